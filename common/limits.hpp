@@ -1,0 +1,33 @@
+// Every bound on input and memory that more than one part of raa must agree on.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace raa::limits {
+
+inline constexpr std::size_t kib = 1024;
+inline constexpr std::size_t mib = 1024 * kib;
+
+inline constexpr std::size_t members = 64;
+inline constexpr std::size_t name_bytes = 255;  // locks, eventcounts, nodes, groups, users and commands
+
+inline constexpr std::size_t message_bytes = 8 * mib;   // between nodes, and from a node
+inline constexpr std::size_t request_bytes = 16 * kib;  // from a client
+inline constexpr std::size_t nesting = 16;
+inline constexpr std::size_t list_items = 65'536;
+
+inline constexpr std::size_t clients = 4'096;
+inline constexpr std::size_t requests_per_client = 12'288;
+inline constexpr std::size_t requests_per_node = 16'384;  // so that a HELLO listing them fits a message
+inline constexpr std::size_t status_claims = 8'192;       // so that a status fits a message
+inline constexpr std::size_t retained_locks = 16'384;
+inline constexpr std::size_t eventcounts = 1'024;
+inline constexpr std::size_t eventcount_callers = 4'096;  // whose last advance an owner can recognise
+inline constexpr std::size_t link_backlog = 65'536;       // unacknowledged messages to one peer
+inline constexpr std::size_t history_events = 16'384;     // kept for a monitor that fell behind
+
+// Exact in a JSON reader's double, and far from overflow.
+inline constexpr std::uint64_t checkpoint_time = std::uint64_t{1} << 52U;
+
+}  // namespace raa::limits

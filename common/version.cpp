@@ -1,0 +1,9 @@
+#include "common/version.hpp"
+
+namespace raa {
+
+std::string release_version() {
+    return RAA_VERSION;
+}
+
+}  // namespace raa

@@ -1,0 +1,3 @@
+add_subdirectory(client)
+add_subdirectory(runtime)
+add_subdirectory(cli)

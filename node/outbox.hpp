@@ -1,0 +1,53 @@
+// All that a Node wants done in the world.
+#pragma once
+
+#include "common/error.hpp"
+#include "common/wire/client.hpp"
+#include "common/wire/event.hpp"
+#include "common/wire/peer.hpp"
+#include "common/wire/stored.hpp"
+
+namespace raa {
+
+enum class ClientId : std::uint64_t {};  // one connection; never 0, and never used again
+
+struct Outbox {
+    struct Mail {
+        Address to;
+        PeerMessage message;
+    };
+    struct Reply {
+        ClientId to{};
+        call::Reply reply;
+    };
+    // A printable line for the node's log, beside what its events tell.
+    struct Note {
+        bool problem{};
+        std::string text;
+    };
+
+    std::vector<Mail> mail;  // may be dropped
+    std::vector<Reply> replies;
+    std::vector<EventPtr> events;
+    std::vector<Note> notes;
+
+    // To be written durably, and answered by Node::saved. The next comes only after that answer.
+    std::optional<StoredState> save;
+    // Each to be written durably, and answered by Node::checkpoint_written.
+    std::vector<LocalState> checkpoints;
+
+    // The process is to end, once the rest is out: after a clean stop, or because the group refused it.
+    bool stopped{};
+    std::optional<Failure> refused;
+
+    void clear() {
+        mail.clear();
+        replies.clear();
+        events.clear();
+        notes.clear();
+        save.reset();
+        checkpoints.clear();
+    }
+};
+
+}  // namespace raa

@@ -1,0 +1,14 @@
+find_package(Catch2 REQUIRED)
+
+# A Catch2 program that CTest runs as one test.
+function(raa_catch_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} Catch2::Catch2WithMain)
+  # Optimising test bodies takes longer than it saves.
+  target_compile_options(${name} PRIVATE -O0)
+  target_compile_definitions(${name} PRIVATE RAA_SAMPLES="${PROJECT_SOURCE_DIR}/tests/samples")
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_subdirectory(unit)
