@@ -12,3 +12,4 @@ function(raa_catch_test name)
 endfunction()
 
 add_subdirectory(unit)
+add_subdirectory(e2e)

@@ -1,0 +1,28 @@
+"""Fixtures for tests on real processes. harness/__init__.py shows how a test reads."""
+import pytest
+
+from harness import Lab
+
+
+@pytest.fixture
+def lab():
+    """Owns a test's directory, ports and processes."""
+    with Lab() as lab:
+        yield lab
+
+
+@pytest.fixture(scope="module")
+def shared_lab():
+    """A lab for what the tests of one file share, such as a group that none of them harms."""
+    with Lab() as lab:
+        yield lab
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    """Shows with a failure what the test's processes printed."""
+    report = (yield).get_result()
+    if report.failed:
+        for lab in (getattr(item, "funcargs", None) or {}).values():
+            if isinstance(lab, Lab):
+                report.sections.extend(lab.transcripts())
