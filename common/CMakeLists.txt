@@ -20,3 +20,15 @@ add_library(raa_wire STATIC
 target_compile_definitions(raa_wire PRIVATE MSGPACK_NO_BOOST)
 target_include_directories(raa_wire SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
 target_link_libraries(raa_wire PUBLIC raa_common PRIVATE ZLIB::ZLIB)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ZMQ REQUIRED IMPORTED_TARGET GLOBAL libzmq)
+find_path(CPPZMQ_INCLUDE_DIR zmq_addon.hpp REQUIRED)
+
+add_library(raa_net STATIC
+  net/resolver.cpp
+  net/secret.cpp
+  net/socket.cpp)
+target_include_directories(raa_net SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR})
+target_link_libraries(raa_net PUBLIC raa_common PRIVATE PkgConfig::ZMQ Threads::Threads)

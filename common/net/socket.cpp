@@ -1,0 +1,295 @@
+#include "common/net/socket.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <thread>
+#include <zmq_addon.hpp>
+
+#include "common/limits.hpp"
+
+namespace raa::net {
+namespace {
+
+namespace option = zmq::sockopt;
+
+constexpr int most_sockets = 4096;
+constexpr std::int64_t curve_overhead = 1024;
+constexpr int handshake_ms = 2000;
+// A dialler with the wrong key is merely hung up on, as it is by a peer that happens to die just then.
+constexpr int hang_ups_for_a_verdict = 3;
+
+// In messages, for each connection.
+constexpr int queued_for_peer = 1024;
+constexpr int queued_queries = 64;
+constexpr int queued_answers = 64;
+constexpr int queued_bulletins = 256;
+
+// The C calls, since cppzmq's throw when a signal interrupts them.
+bool send_frame(zmq::socket_t& socket, std::string_view bytes, int flags = 0) {
+    while (zmq_send(socket.handle(), bytes.data(), bytes.size(), ZMQ_DONTWAIT | flags) < 0) {
+        if (errno != EINTR) return false;
+    }
+    return true;
+}
+
+bool receive_frame(zmq::socket_t& socket, zmq::message_t& frame) {
+    while (zmq_msg_recv(frame.handle(), socket.handle(), ZMQ_DONTWAIT) < 0) {
+        if (errno != EINTR) return false;
+    }
+    return true;
+}
+
+// ZAP (ZeroMQ RFC 27). With no handler, a CURVE server admits any client that knows its public key.
+void admit_only(const std::string& public_key, zmq::socket_t handler) {
+    constexpr std::size_t id_frame = 1;
+    constexpr std::size_t key_frame = 6;
+    std::string key(32, '\0');
+    zmq_z85_decode(reinterpret_cast<std::uint8_t*>(key.data()), public_key.c_str());
+    for (;;) {
+        try {
+            zmq::multipart_t request{handler};
+            const bool ours = request.size() > key_frame && request.peekstr(key_frame) == key;
+            zmq::multipart_t answer{"1.0"};
+            answer.addstr(request.peekstr(id_frame));
+            answer.addstr(ours ? "200" : "400");
+            for (const char* unused : {"status text", "user", ""}) answer.addstr(unused);
+            answer.send(handler);
+        } catch (const zmq::error_t& error) {
+            if (error.num() != EINTR) return;  // the context has shut down
+        }
+    }
+}
+
+Failure cannot_listen(const Endpoint& endpoint, const zmq::error_t& error) {
+    const auto failure = [&](ExitCode code, std::string_view advice) {
+        return Failure{code, fmt::format("cannot listen on {}: {}", endpoint.text(), advice)};
+    };
+    switch (error.num()) {
+    case EADDRINUSE:
+        return failure(ExitCode::unavailable, "the port is taken; stop what is using it, or choose another");
+    case EACCES:
+        return failure(ExitCode::denied, "no permission; choose a port above 1023");
+    case EADDRNOTAVAIL:
+    case ENODEV:
+        return failure(ExitCode::unavailable,
+                       "this host has no such address; use one of its own, or 0.0.0.0");
+    default:
+        return failure(ExitCode::unavailable, error.what());
+    }
+}
+
+}  // namespace
+
+std::string_view explain(Handshake outcome) {
+    switch (outcome) {
+    case Handshake::succeeded:
+        return "connected";
+    case Handshake::wrong_secret:
+        return "the handshake failed, so the secrets differ; copy one --secret-file to both ends";
+    case Handshake::secret_only_here:
+        return "the other end has no secret, and this one has; give both the same --secret-file";
+    case Handshake::secret_only_there:
+        return "the other end has a secret, and this one has none; give both the same --secret-file";
+    case Handshake::not_raa:
+        break;
+    }
+    return "the other end does not speak raa's protocol; check the address and the port";
+}
+
+struct Socket::Parts {
+    Parts(zmq::context_t& context, zmq::socket_type type, bool with_secret, std::uint64_t serial)
+        : socket{context, type},
+          handshakes{context, zmq::socket_type::pair},
+          routed{type == zmq::socket_type::router},
+          secured{with_secret} {
+        socket.set(option::linger, 0);
+        socket.set(option::maxmsgsize, static_cast<std::int64_t>(limits::message_bytes) + curve_overhead);
+        socket.set(option::handshake_ivl, handshake_ms);
+        // Without these, a connection that a partition cut takes half a minute to be replaced, or for ever.
+        // ZeroMQ's own heartbeats can abort the process.
+        socket.set(option::tcp_maxrt, 2000);
+        socket.set(option::tcp_keepalive, 1);
+        socket.set(option::tcp_keepalive_idle, 10);
+        socket.set(option::tcp_keepalive_intvl, 2);
+        socket.set(option::tcp_keepalive_cnt, 3);
+
+        const std::string name = fmt::format("inproc://handshakes-{}", serial);
+        constexpr int outcomes = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
+                                 ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
+        if (zmq_socket_monitor(socket.handle(), name.c_str(), outcomes) != 0) throw zmq::error_t{};
+        handshakes.set(option::linger, 0);
+        handshakes.set(option::rcvhwm, 0);  // a full queue would freeze the I/O thread
+        handshakes.connect(name);
+        // The descriptor signals nothing until a read has found the queue empty.
+        receive_frame(handshakes, spare);
+    }
+    Parts(const Parts&) = delete;
+    Parts& operator=(const Parts&) = delete;
+    // A reader that closes first would freeze it too.
+    ~Parts() { zmq_socket_monitor(socket.handle(), nullptr, 0); }
+
+    std::optional<Handshake> judge(std::uint16_t event, std::uint32_t detail) {
+        switch (event) {
+        case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
+            hang_ups = 0;
+            // Takes up the new connection now; send() does so only every millisecond.
+            if (only_sends) receive_frame(socket, spare);
+            return Handshake::succeeded;
+        case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH:
+            return Handshake::wrong_secret;
+        case ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL:
+            if (detail == ZMQ_PROTOCOL_ERROR_ZMTP_CRYPTOGRAPHIC) return Handshake::wrong_secret;
+            if (detail != ZMQ_PROTOCOL_ERROR_ZMTP_MECHANISM_MISMATCH) return Handshake::not_raa;
+            return secured ? Handshake::secret_only_here : Handshake::secret_only_there;
+        default:
+            if (listens) return Handshake::not_raa;
+            if (detail == EAGAIN) return std::nullopt;  // timed out, as with a frozen peer
+            if (++hang_ups < hang_ups_for_a_verdict) return std::nullopt;
+            return secured ? Handshake::wrong_secret : Handshake::not_raa;
+        }
+    }
+
+    zmq::socket_t socket;
+    zmq::socket_t handshakes;
+    zmq::message_t route;
+    zmq::message_t body;
+    zmq::message_t spare;
+    bool routed;
+    bool secured;
+    bool listens{};
+    bool only_sends{};
+    int hang_ups{};
+};
+
+Socket::Socket(std::unique_ptr<Parts> parts) : parts_{std::move(parts)} {}
+Socket::Socket(Socket&& other) noexcept = default;
+Socket& Socket::operator=(Socket&& other) noexcept = default;
+Socket::~Socket() = default;
+
+int Socket::descriptor() const {
+    return parts_->socket.get(option::fd);
+}
+
+std::optional<Message> Socket::receive() {
+    Parts& it = *parts_;
+    if (it.routed && !receive_frame(it.socket, it.route)) return std::nullopt;
+    if (!receive_frame(it.socket, it.body)) return std::nullopt;
+    for (bool more = it.body.more(); more;) more = receive_frame(it.socket, it.spare) && it.spare.more();
+    return Message{it.route.to_string_view(), it.body.to_string_view(), it.body.more()};
+}
+
+std::string Socket::sender() const {
+    const char* address = zmq_msg_gets(parts_->body.handle(), "Peer-Address");
+    return address != nullptr ? address : "an unknown address";
+}
+
+bool Socket::send(std::string_view body) {
+    return body.size() <= limits::message_bytes && send_frame(parts_->socket, body);
+}
+
+bool Socket::reply(std::string_view route, std::string_view body) {
+    return body.size() <= limits::message_bytes && send_frame(parts_->socket, route, ZMQ_SNDMORE) &&
+           send_frame(parts_->socket, body);
+}
+
+void Socket::subscribe(std::string_view topic) {
+    parts_->socket.set(option::subscribe, topic);
+}
+
+int Socket::handshake_descriptor() const {
+    return parts_->handshakes.get(option::fd);
+}
+
+std::optional<Handshake> Socket::next_handshake() {
+    zmq::message_t frame;
+    while (receive_frame(parts_->handshakes, frame)) {
+        std::uint16_t event = 0;
+        std::uint32_t detail = 0;
+        std::memcpy(&event, frame.data(), sizeof event);
+        std::memcpy(&detail, frame.data<char>() + sizeof event, sizeof detail);
+        receive_frame(parts_->handshakes, frame);  // our own endpoint
+        if (const auto outcome = parts_->judge(event, detail)) return outcome;
+    }
+    return std::nullopt;
+}
+
+std::uint16_t Socket::port() const {
+    const std::string endpoint = parts_->socket.get(option::last_endpoint);
+    return parse_port(endpoint.substr(endpoint.rfind(':') + 1));
+}
+
+void Socket::linger(Duration longest) {
+    parts_->socket.set(option::linger, static_cast<int>(longest / std::chrono::milliseconds{1}));
+}
+
+struct Network::Parts {
+    Socket open(zmq::socket_type type, const Endpoint& endpoint) {
+        Socket opened{std::make_unique<Socket::Parts>(context, type, secret.has_value(), ++sockets_made)};
+        opened.parts_->socket.set(option::ipv6, endpoint.ipv6());
+        if (secret) opened.parts_->socket.set(option::curve_secretkey, secret->secret_key);
+        return opened;
+    }
+
+    std::optional<Secret> secret;
+    zmq::context_t context{1, most_sockets};
+    std::thread gatekeeper;
+    std::uint64_t sockets_made{};
+};
+
+Network::Network(std::optional<Secret> secret) : parts_{std::make_unique<Parts>()} {
+    parts_->secret = std::move(secret);
+}
+
+Network::~Network() {
+    if (!parts_->gatekeeper.joinable()) return;
+    parts_->context.shutdown();
+    parts_->gatekeeper.join();
+}
+
+Socket Network::listen(Listener kind, const Endpoint& endpoint) try {
+    if (parts_->secret && !parts_->gatekeeper.joinable()) {
+        zmq::socket_t handler{parts_->context, zmq::socket_type::rep};
+        handler.set(option::linger, 0);
+        handler.bind("inproc://zeromq.zap.01");
+        parts_->gatekeeper = std::thread{admit_only, parts_->secret->public_key, std::move(handler)};
+    }
+    const bool router = kind == Listener::router;
+    Socket listener = parts_->open(router ? zmq::socket_type::router : zmq::socket_type::xpub, endpoint);
+    listener.parts_->listens = true;
+    zmq::socket_t& socket = listener.parts_->socket;
+    socket.set(option::zap_domain, "raa");  // also refuses ZMTP 1.0, as which any junk would be read
+    socket.set(option::sndhwm, router ? queued_answers : queued_bulletins);
+    if (!router) socket.set(option::xpub_verbose, true);
+    if (parts_->secret) socket.set(option::curve_server, true);
+    socket.bind("tcp://" + endpoint.text());
+    return listener;
+} catch (const zmq::error_t& error) {
+    throw cannot_listen(endpoint, error);
+}
+
+Socket Network::dial(Dialler kind, const Endpoint& endpoint) try {
+    Socket dialler = parts_->open(
+        kind == Dialler::subscriber ? zmq::socket_type::sub : zmq::socket_type::dealer, endpoint);
+    dialler.parts_->only_sends = kind == Dialler::peer;
+    zmq::socket_t& socket = dialler.parts_->socket;
+    socket.set(option::connect_timeout, 1000);
+    socket.set(option::reconnect_ivl, 50);
+    socket.set(option::reconnect_ivl_max, 400);
+    if (kind == Dialler::query) socket.set(option::sndhwm, queued_queries);
+    if (kind == Dialler::peer) {
+        socket.set(option::immediate, true);
+        socket.set(option::sndhwm, queued_for_peer);
+        socket.set(option::rcvhwm, 1);
+    }
+    if (parts_->secret) {
+        socket.set(option::curve_publickey, parts_->secret->public_key);
+        socket.set(option::curve_serverkey, parts_->secret->public_key);
+    }
+    socket.connect("tcp://" + endpoint.text());
+    return dialler;
+} catch (const zmq::error_t& error) {
+    throw Failure{ExitCode::unavailable, fmt::format("cannot dial {}: {}", endpoint.text(), error.what())};
+}
+
+}  // namespace raa::net

@@ -1,0 +1,97 @@
+// ZeroMQ sockets, set up the one way that nodes and monitors use them. No call blocks.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "common/clock/time.hpp"
+#include "common/net/resolver.hpp"
+#include "common/net/secret.hpp"
+
+namespace raa::net {
+
+// How a connection's handshake ended. After a failure, a dialling socket may never try again: replace it.
+enum class Handshake : std::uint8_t {
+    succeeded,
+    wrong_secret,
+    secret_only_here,
+    secret_only_there,
+    not_raa,  // something else is at the other end, or it hung up
+};
+
+constexpr bool about_secret(Handshake outcome) {
+    return outcome != Handshake::succeeded && outcome != Handshake::not_raa;
+}
+
+// The fact and the fix, to follow "cannot talk to PEER: " or "refused a connection: ".
+std::string_view explain(Handshake outcome);
+
+// Valid until the socket's next receive().
+struct Message {
+    std::string_view route;  // on a ROUTER: the connection, for reply()
+    std::string_view body;
+    bool extra_frames{};  // junk: no raa program sends any
+};
+
+class Socket {
+public:
+    Socket(Socket&& other) noexcept;
+    Socket& operator=(Socket&& other) noexcept;
+    ~Socket();
+
+    // ZeroMQ's descriptors signal a change, not a state. Before waiting on one, call receive() until it gives
+    // nothing, and do that again after any other call on the socket, which may swallow the signal.
+    [[nodiscard]] int descriptor() const;
+    std::optional<Message> receive();
+    [[nodiscard]] std::string sender() const;  // the IP address that the last message came from
+
+    // False if the message was dropped: too large, too much queued, or nobody there.
+    bool send(std::string_view body);
+    bool reply(std::string_view route, std::string_view body);
+    void subscribe(std::string_view topic);
+
+    // Wait on this too, and take every outcome each time: they queue without bound.
+    [[nodiscard]] int handshake_descriptor() const;
+    std::optional<Handshake> next_handshake();
+
+    [[nodiscard]] std::uint16_t port() const;  // of a listener
+    void linger(Duration longest);             // lets what is queued leave after the socket is destroyed
+
+private:
+    friend class Network;
+    struct Parts;
+    explicit Socket(std::unique_ptr<Parts> parts);
+    std::unique_ptr<Parts> parts_;
+};
+
+enum class Listener : std::uint8_t {
+    router,
+    publisher,  // XPUB: receive() gives 1 + topic for every subscription, and 0 + topic once nobody has it
+};
+
+enum class Dialler : std::uint8_t {
+    peer,        // DEALER that only sends, and queues nothing while it has no connection
+    query,       // DEALER that queues a few questions until it has one
+    subscriber,  // SUB
+};
+
+// With a secret, every socket uses CURVE and admits that key alone. It starts threads, and must outlive its
+// sockets.
+class Network {
+public:
+    explicit Network(std::optional<Secret> secret);
+    Network(const Network&) = delete;
+    Network& operator=(const Network&) = delete;
+    ~Network();
+
+    // These throw Failure. Port 0 listens on any free port. Dialling succeeds though nothing listens.
+    Socket listen(Listener kind, const Endpoint& endpoint);
+    Socket dial(Dialler kind, const Endpoint& endpoint);
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace raa::net
