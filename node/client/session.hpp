@@ -1,0 +1,135 @@
+// The client's side of the client protocol, with no socket, thread or clock: replies and the time go in,
+// requests and notices come out. The library, `raa lock` and the simulator all drive this class.
+//
+// Read the clock for a call before sending anything, and for a reply after receiving it.
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "common/wire/client.hpp"
+
+namespace raa {
+
+// One call, however often it has to be asked. Never 0, and never used again.
+enum class CallId : std::uint64_t {};
+
+namespace notice {
+
+// The lock is held from now until it is released or Lost.
+struct Held {
+    Token token{};
+};
+
+// The hold will not be renewed again: stop working, and release it.
+struct Ending {
+    Instant deadline;
+    bool recalled{};  // the node is stopping, and the group is waiting for this hold
+};
+
+// The deadline has passed, and somebody else may hold the lock.
+struct Lost {};
+
+}  // namespace notice
+
+// Lost, Value, Failed and Status each end their call.
+struct Notice {
+    CallId call{};
+    std::variant<notice::Held, notice::Ending, notice::Lost, call::Value, call::Failed, call::Status> what;
+};
+
+class Session {
+public:
+    // The session sets `id`. A `wait` covers the whole call, across connections. An advance keeps its
+    // AdvanceId when it is asked again. Inspect and Checkpoint wait like a try.
+    using Question = std::variant<call::Acquire, call::Count, call::Inspect, call::Checkpoint>;
+
+    // Any method may add to these. Send the requests in order, act on the notices, and clear both.
+    struct Output {
+        std::vector<call::Request> requests;
+        std::vector<Notice> notices;
+    };
+
+    explicit Session(call::Hello hello = {}) : hello_{std::move(hello)} {}
+
+    CallId ask(Instant now, Question question);
+    // Ends a hold, or gives a call up; no notice follows. `unused` says that a hold was never acted on.
+    void release(CallId id, bool unused = false);
+
+    void connected(Instant now);
+    void disconnected(Instant now);
+    void receive(Instant now, call::Reply reply);
+
+    // Runs what is due. Call it at next_step(), after receiving what has arrived.
+    void step(Instant now);
+    [[nodiscard]] Instant next_step() const;
+
+    [[nodiscard]] Output& output() { return output_; }
+
+    // False also once the node has refused the connection.
+    [[nodiscard]] bool is_connected() const { return connected_; }
+    [[nodiscard]] bool wants_connection() const { return !connected_ && calls_.size() > holds_; }
+    // A node takes a closed socket for a client that has stopped, so close none that still has holds.
+    [[nodiscard]] bool has_holds() const { return holds_ > 0; }
+    [[nodiscard]] std::optional<Instant> deadline(CallId id) const;  // of a hold
+    [[nodiscard]] Duration lease() const { return lease_; }          // as of the last Welcome
+
+private:
+    enum class State : std::uint8_t {
+        unsent,  // waiting for a connection, or for its turn to be asked again
+        asked,
+        held,
+        ending,
+    };
+    struct Call {
+        Question question;
+        Instant until;  // the end of its wait
+        State state{};
+        std::uint64_t wire_id{};  // 0 unless this connection knows the call
+        Instant asked_at{};
+        Instant deadline{};
+        Instant timer = never;
+    };
+    struct Renewal {
+        std::uint64_t wire_id{};
+        Instant asked_at;
+    };
+
+    void send(Instant now, CallId id, Call& call);
+    void ask_again(Instant now, CallId id, Call& call);
+    void renew(Instant now);
+
+    void on_granted(Instant now, CallId id, const call::Granted& granted);
+    void on_renewed(Instant now, Instant until);
+    void on_failed(Instant now, CallId id, call::Failed failed);
+    void on_refused(Instant now, const call::Failed& failed);
+    void on_timer(Instant now, CallId id);
+
+    void warn(CallId id, bool recalled);
+    void finish(CallId id, decltype(Notice::what) what);
+    void withdraw(Call& call, bool unused);
+    void forget(CallId id);
+    void set_timer(CallId id, Call& call, Instant at);
+    [[nodiscard]] Instant warning_time(Instant deadline) const { return deadline - lease_ / 4; }
+    [[nodiscard]] Duration heartbeat() const { return lease_ / 10; }
+
+    call::Hello hello_;
+    Output output_;
+    bool connected_{};
+    Duration lease_ = shortest_lease;
+
+    std::uint64_t last_id_{};
+    std::map<CallId, Call> calls_;
+    std::unordered_map<std::uint64_t, CallId> by_wire_id_;
+    std::set<std::pair<Instant, CallId>> timers_;
+    std::size_t holds_{};
+
+    // Holds that a renewal has covered share one deadline, so that the next renewal need not visit them.
+    std::set<CallId> fresh_;
+    std::set<CallId> renewed_;
+    Instant renewed_until_ = Instant::min();
+    std::optional<Renewal> renewal_;  // the one that is not yet answered
+    Instant renew_at_ = never;
+};
+
+}  // namespace raa
