@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# From a fresh Debian 12 to a running group, the tests or the benchmark.
+set -euo pipefail
+
+root=$(dirname "$(readlink -f "$0")")
+# shellcheck source=tests/packages.sh
+source "$root/tests/packages.sh"
+
+build_packages=(g++ cmake ninja-build pkg-config libzmq3-dev cppzmq-dev libmsgpack-cxx-dev libcli11-dev
+    libfmt-dev nlohmann-json3-dev libncurses-dev prometheus-cpp-dev zlib1g-dev)
+demo_packages=(python3)
+test_packages=(catch2 python3-pytest python3-pytest-xdist python3-psutil python3-msgpack python3-zmq
+    python3-selenium chromium chromium-driver tmux iproute2 nftables procps)
+
+usage() {
+    cat <<'END'
+Usage: ./launch.sh [DEMO] [-n N] [-a ALGORITHM] [--duration D] [--html FILE]
+       ./launch.sh build | test [CTEST OPTION...] | bench [OPTION...]
+
+Each installs the packages that it lacks, and builds ./raa and ./raa-monitor.
+
+  demo               nodes take turns under the monitor (the default)
+  contention         every node always wants the lock
+  overlap            nodes with no algorithm set off the monitor's alarm
+  crash              the holder is killed, the others carry on, and it comes back
+  compare            each algorithm's messages, waiting, hand-over and fairness
+  producer-consumer  items cross a ring that two eventcounts guard
+  clocks             false physical clocks converge
+  checkpoint         a consistent global state is saved under contention
+
+Example: ./launch.sh contention -n 7 -a maekawa --duration 10s --html run.html
+END
+}
+
+# build TARGET...
+build() {
+    local testing=ON
+    if command -v dpkg-query >/dev/null && ! is_installed catch2; then testing=OFF; fi
+    say "building in $root/build"
+    CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$root/build" --log-level=WARNING -DBUILD_TESTING=$testing \
+        ${RAA_WERROR:+"-DRAA_WERROR=$RAA_WERROR"} >&2
+    cmake --build "$root/build" --parallel "$(nproc)" --target "$@" >&2
+    install "$root/build/raa" "$root/build/raa-monitor" "$root"
+}
+
+programs=(raa raa-monitor)
+command=demo
+if [[ ${1:--} != -* ]]; then
+    command=$1
+    shift
+fi
+if [[ $command == help || ($command != bench && " $* " =~ \ (-h|--help)\ ) ]]; then
+    usage
+    exit
+fi
+
+case $command in
+build)
+    install_packages "${build_packages[@]}"
+    build "${programs[@]}"
+    say "built $root/raa and $root/raa-monitor"
+    ;;
+test)
+    install_packages "${build_packages[@]}" "${test_packages[@]}"
+    unpack_program promtool prometheus "$root/build/tools"
+    build all
+    exec ctest --test-dir "$root/build" --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"
+    ;;
+bench)
+    install_packages "${build_packages[@]}"
+    build "${programs[@]}"
+    exec "$root/tests/bench/run" "$@"
+    ;;
+demo | contention | overlap | crash | compare | producer-consumer | clocks | checkpoint)
+    install_packages "${build_packages[@]}" "${demo_packages[@]}"
+    build "${programs[@]}"
+    exec python3 -B "$root/tests/demos" "$command" "$@"
+    ;;
+*)
+    say "there is no command '$command'; ./launch.sh --help lists them"
+    exit 64
+    ;;
+esac

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Getting Debian's packages, for launch.sh, the benchmark and the CI. Source it.
+
+say() { echo "${0##*/}: $*" >&2; }
+
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]; }
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# install_packages PACKAGE...: installs those that are missing.
+install_packages() {
+    local package missing=()
+    if ! command -v apt-get >/dev/null; then
+        say "there is no apt-get, so make sure that you have your system's form of: $*"
+        return
+    fi
+    for package; do is_installed "$package" || missing+=("$package"); done
+    ((${#missing[@]})) || return 0
+    say "installing ${missing[*]}"
+    if ! as_root true; then
+        say "that needs root; have this run, then try again: apt-get install ${missing[*]}"
+        exit 77
+    fi
+    as_root apt-get update -q >&2 || say "could not update every package list; trying with the old ones"
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends \
+        -o DPkg::Lock::Timeout=300 "${missing[@]}" >&2
+}
+
+# unpack_program PROGRAM PACKAGE DIRECTORY: puts PROGRAM on the PATH, from a package whose installation would
+# start a service.
+unpack_program() {
+    local program=$1 package=$2 directory=$3
+    export PATH=$PATH:$directory/usr/bin
+    if command -v "$program" >/dev/null || ! command -v apt-get >/dev/null; then return; fi
+    say "unpacking $package into $directory for $program"
+    mkdir -p "$directory"
+    (
+        cd "$directory" || exit
+        apt-get download -qq "$package" || { as_root apt-get update -q && apt-get download -qq "$package"; }
+        dpkg-deb --extract "$package"_*.deb .
+        rm "$package"_*.deb
+    ) >&2
+}
