@@ -1,0 +1,25 @@
+#include "monitor/model/findings.hpp"
+
+namespace raa::monitor {
+
+const event::Subject* subject_of(const Event& event) {
+    return std::visit(
+        [](const auto& what) -> const event::Subject* {
+            if constexpr (requires { what.subject; }) return &what.subject;
+            return nullptr;
+        },
+        event.what);
+}
+
+bool concerns(const Event& event, const std::optional<std::string>& lock) {
+    if (!lock) return true;
+    return std::visit(
+        [&](const auto& what) {
+            if constexpr (requires { what.subject; }) return what.subject.lock == *lock;
+            if constexpr (requires { what.lock; }) return what.lock == *lock;
+            return !requires { what.eventcount; };
+        },
+        event.what);
+}
+
+}  // namespace raa::monitor

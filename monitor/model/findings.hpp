@@ -1,0 +1,141 @@
+// What the monitor's model tells its views.
+#pragma once
+
+#include <limits>
+
+#include "common/wire/watch.hpp"
+
+namespace raa::monitor {
+
+struct Group {
+    Settings settings;
+    std::vector<MemberView> members;  // by Member
+
+    // Not yet printable. Names need not be unique.
+    [[nodiscard]] std::string name(Member member) const {
+        return raw(member) < members.size() ? members[raw(member)].name
+                                            : "member " + std::to_string(raw(member));
+    }
+
+    static void fields(auto& self, auto& field) {
+        field("settings", self.settings);
+        field("members", self.members);
+    }
+};
+
+// Where the watch of an incarnation began, if not at its first event.
+struct Window {
+    Pulse pulse;
+    std::vector<std::uint64_t> open;  // the earlier events that its snapshot held
+
+    static void fields(auto& self, auto& field) {
+        field("pulse", self.pulse);
+        field("open", self.open);
+    }
+};
+
+enum class Absence : std::uint8_t {
+    early,   // before the watch began
+    lost,    // their node died before it published them
+    missed,  // published, and the monitor could not get them
+};
+constexpr auto names(Absence /*unused*/) {
+    return name_list("early", "lost", "missed");
+}
+
+// Events that will never be judged.
+struct Gap {
+    Incarnation of;
+    std::uint64_t first{};
+    std::uint64_t last{};
+    Absence why{};
+
+    [[nodiscard]] std::uint64_t size() const { return last - first + 1; }
+    static void fields(auto& self, auto& field) {
+        field("incarnation", self.of);
+        field("first", self.first);
+        field("last", self.last);
+        field("why", self.why);
+    }
+};
+
+// One stay in a critical section.
+struct Section {
+    static constexpr std::uint64_t unended = std::numeric_limits<std::uint64_t>::max();
+
+    EventPtr enter;
+    EventPtr exit;                // null while it is open, or if the Exit is in a gap
+    std::uint64_t end = unended;  // the earliest event of its node that can have ended it
+
+    [[nodiscard]] Incarnation by() const { return enter->by; }
+    [[nodiscard]] const event::Enter& entry() const { return std::get<event::Enter>(enter->what); }
+};
+
+enum class Fault : std::uint8_t {
+    overlap,  // neither section ended before the other began
+    zombie,   // `first` went on causally after its node was dropped; there is no `second`
+    token,    // `first` came before `second`, whose token is no higher
+};
+constexpr auto names(Fault /*unused*/) {
+    return name_list("overlap", "held_after_drop", "token_order");
+}
+
+struct Alarm {
+    Fault fault{};
+    Section first;  // as it was known when the alarm was raised
+    std::optional<Section> second;
+    EventPtr drop;  // for a zombie
+};
+
+enum class Verdict : std::uint8_t { clean, overlap, incomplete };  // the values are the exit codes
+constexpr auto names(Verdict /*unused*/) {
+    return name_list("clean", "overlap", "incomplete");
+}
+
+struct Summary {
+    std::uint64_t events{};
+    std::uint64_t entries{};
+    std::uint64_t overlaps{};  // entries that overlap a section judged before them, and zombies
+    std::uint64_t token_faults{};
+    std::uint64_t missed{};
+    std::uint64_t lost{};
+    // The one to show: the first, or else the first that the nodes' physical clocks show too.
+    std::optional<Alarm> alarm;
+
+    [[nodiscard]] Verdict verdict() const {
+        if (alarm) return Verdict::overlap;
+        return missed > 0 ? Verdict::incomplete : Verdict::clean;
+    }
+};
+
+// A view overrides what it needs, and is given to Judge::attach.
+class Observer {
+public:
+    Observer() = default;
+    Observer(const Observer&) = delete;
+    Observer& operator=(const Observer&) = delete;
+    virtual ~Observer() = default;
+
+    // Before the first event, and whenever names, members or settings change.
+    virtual void on_group(const Group& /*group*/) {}
+    virtual void on_window(const Window& /*window*/) {}
+    // Every judged event, once and in causal order, whatever its lock: see `concerns`.
+    virtual void on_event(const EventPtr& /*event*/) {}
+    virtual void on_gap(const Gap& /*gap*/) {}
+    // Straight after the event that raised it. With `-a none` that is nearly every entry.
+    virtual void on_alarm(const Alarm& /*alarm*/) {}
+    // These two come as they arrive, in no order with the events.
+    virtual void on_pulse(const Pulse& /*pulse*/) {}
+    virtual void on_eventcount(Member /*owner*/, const EventcountValue& /*count*/) {}
+    // The watch of an incarnation ended with its event `last`.
+    virtual void on_close(Incarnation /*of*/, std::uint64_t /*last*/) {}
+    virtual void on_finish(const Summary& /*summary*/) {}
+};
+
+// The request that an event is about, or null.
+const event::Subject* subject_of(const Event& event);
+
+// Whether `--lock` lets an event through: it is about that lock, or about the group's members.
+bool concerns(const Event& event, const std::optional<std::string>& lock);
+
+}  // namespace raa::monitor

@@ -1,0 +1,119 @@
+#include "monitor/model/judge.hpp"
+
+namespace raa::monitor {
+namespace {
+
+// Forged numbers must not wrap a count of missed events round to 0.
+void add_to(std::uint64_t& count, std::uint64_t more) {
+    count += std::min(more, std::numeric_limits<std::uint64_t>::max() - count);
+}
+
+}  // namespace
+
+void Judge::see(const Group& group) {
+    group_ = group;
+    for (Observer* observer : observers_) observer->on_group(group_);
+}
+
+void Judge::see(const Snapshot& snapshot) {
+    Window window{snapshot.pulse, {}};
+    for (const EventPtr& event : snapshot.open) window.open.push_back(event->seq);
+    see(window);
+    for (const EventPtr& event : snapshot.open) see(event);
+    for (const EventcountValue& count : snapshot.eventcounts) show(snapshot.pulse.by.member, count);
+    see(snapshot.pulse);
+}
+
+void Judge::see(const Window& window) {
+    if (full() || !order_.begin(window)) return;
+    checker_.note(window);
+    for (Observer* observer : observers_) observer->on_window(window);
+    deliver();
+}
+
+void Judge::see(const Pulse& pulse) {
+    order_.add(pulse);
+    show(pulse);
+}
+
+void Judge::see(const EventPtr& event) {
+    if (full()) return;
+    order_.add(event);
+    deliver();
+    if (order_.held_back() > scope_.backlog) {
+        for (const Missing& hole : order_.missing()) {
+            order_.give_up(hole.of, hole.last, hole.dropped ? Cause::dead : Cause::forgotten);
+        }
+        deliver();
+        if (order_.held_back() > scope_.backlog && order_.missing().empty() && order_.break_cycle()) deliver();
+    }
+}
+
+void Judge::see(const Gap& gap) {
+    order_.add(gap);
+    deliver();
+}
+
+void Judge::show(const Pulse& pulse) {
+    for (Observer* observer : observers_) observer->on_pulse(pulse);
+}
+
+void Judge::show(Member owner, const EventcountValue& count) {
+    for (Observer* observer : observers_) observer->on_eventcount(owner, count);
+}
+
+void Judge::give_up(Incarnation of, std::uint64_t last, Cause cause) {
+    order_.give_up(of, last, cause);
+    deliver();
+}
+
+const Summary& Judge::finish(std::optional<Cause> cause) {
+    order_.give_up_all(cause);
+    do {
+        deliver();
+    } while (!full() && order_.break_cycle());
+    for (const auto& [of, last] : order_.positions()) {
+        for (Observer* observer : observers_) observer->on_close(of, last);
+    }
+    for (Observer* observer : observers_) observer->on_finish(summary_);
+    return summary_;
+}
+
+void Judge::deliver() {
+    while (!full()) {
+        const std::optional<CausalOrder::Item> item = order_.take();
+        if (!item) return;
+        std::visit([this](const auto& it) { judge(it); }, *item);
+    }
+}
+
+void Judge::judge(const EventPtr& event) {
+    ++summary_.events;
+    if (std::holds_alternative<event::Enter>(event->what) && concerns(*event, scope_.lock)) ++summary_.entries;
+    const std::vector<Alarm> alarms = checker_.judge(event);
+    for (Observer* observer : observers_) observer->on_event(event);
+    for (const Alarm& alarm : alarms) {
+        ++(alarm.fault == Fault::token ? summary_.token_faults : summary_.overlaps);
+        if (!summary_.alarm || (!plain_to_see(*summary_.alarm) && plain_to_see(alarm))) summary_.alarm = alarm;
+        for (Observer* observer : observers_) observer->on_alarm(alarm);
+    }
+    if (event->seq == 1) count_newcomer();
+}
+
+void Judge::judge(const Gap& gap) {
+    if (gap.why == Absence::missed) add_to(summary_.missed, gap.size());
+    if (gap.why == Absence::lost) add_to(summary_.lost, gap.size());
+    checker_.note(gap);
+    for (Observer* observer : observers_) observer->on_gap(gap);
+    if (gap.first == 1) count_newcomer();
+}
+
+void Judge::count_newcomer() {
+    if (++newcomers_ % (idle_incarnations / 4) != 0) return;
+    for (const auto& [of, last] : order_.retire(idle_incarnations)) {
+        checker_.forget(of);
+        for (Observer* observer : observers_) observer->on_close(of, last);
+    }
+}
+
+}  // namespace raa::monitor

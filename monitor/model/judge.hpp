@@ -1,0 +1,81 @@
+// The model's entry point: snapshots, pulses and events go in, in any order and with repeats, and a verdict
+// comes out. It has no socket, thread, file or clock.
+//
+//     Judge judge;
+//     judge.see(snapshot);   // only for an incarnation that is not to be judged from its first event
+//     judge.see(event);
+//     for (const Missing& hole : judge.missing()) ...   // fetch it, or judge.give_up(...)
+//     judge.finish().verdict();
+#pragma once
+
+#include "monitor/model/causal_order.hpp"
+#include "monitor/model/checker.hpp"
+
+namespace raa::monitor {
+
+struct Scope {
+    std::optional<std::string> lock;       // judge only this one
+    std::optional<std::uint64_t> entries;  // end the window with this entry
+    std::size_t backlog = 131'072;         // with more events held back, stop waiting for their causes
+};
+
+class Judge {
+public:
+    // Beyond those with events outstanding, the incarnations that are remembered.
+    static constexpr std::size_t idle_incarnations = 512;
+
+    explicit Judge(Scope scope = {}) : scope_{std::move(scope)}, checker_{scope_.lock} {}
+
+    // The observer must outlive the judge's last input.
+    void attach(Observer& observer) { observers_.push_back(&observer); }
+
+    void see(const Group& group);
+    // Starts the incarnation's window, unless some of it has been judged already.
+    void see(const Snapshot& snapshot);
+    void see(const Pulse& pulse);
+    void see(const EventPtr& event);
+
+    // A recording states these outright.
+    void see(const Window& window);
+    void see(const Gap& gap);
+    void expect(Incarnation of, std::uint64_t last) { order_.published(of, last); }
+
+    // For the views alone: these say nothing of which events exist.
+    void show(const Pulse& pulse);
+    void show(Member owner, const EventcountValue& count);
+
+    [[nodiscard]] std::vector<Missing> missing() const { return order_.missing(); }
+    // Stops waiting for those of an incarnation's events up to `last` that have not arrived.
+    void give_up(Incarnation of, std::uint64_t last, Cause cause);
+
+    // Ends the window at what is known to exist. Those events may still arrive, until `settled`.
+    void stop() { order_.stop(); }
+    [[nodiscard]] bool settled() const { return full() || order_.settled(); }
+    [[nodiscard]] bool full() const { return scope_.entries && summary_.entries >= *scope_.entries; }
+
+    // Gives up what is still missing, and judges the rest. Without a cause, events that only other nodes
+    // have counted are lost if their node was ever heard from or dropped, and otherwise missed.
+    const Summary& finish(std::optional<Cause> cause = std::nullopt);
+
+    [[nodiscard]] const Summary& summary() const { return summary_; }
+    [[nodiscard]] const Group& group() const { return group_; }
+    [[nodiscard]] const Scope& scope() const { return scope_; }
+    [[nodiscard]] std::size_t held_back() const { return order_.held_back(); }
+    [[nodiscard]] std::size_t sections_kept() const { return checker_.sections_kept(); }
+
+private:
+    void deliver();
+    void judge(const EventPtr& event);
+    void judge(const Gap& gap);
+    void count_newcomer();
+
+    Scope scope_;
+    CausalOrder order_;
+    Checker checker_;
+    Group group_;
+    Summary summary_;
+    std::vector<Observer*> observers_;
+    std::size_t newcomers_{};
+};
+
+}  // namespace raa::monitor
