@@ -1,0 +1,30 @@
+// A node's command line, as it was typed.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace raa::cli {
+
+struct NodeArguments {
+    using Text = std::optional<std::string>;
+
+    std::vector<std::string> words;  // all of it, from the program's name on
+    bool serve{};
+    std::vector<std::string> peers;
+    Text listen, nodes, algorithm, hold, rest, name, group, advertise, events, lease;
+    Text socket, socket_group, state_dir, secret_file, clock_offset, clock_drift;
+    bool no_retention{}, new_group{}, insecure{}, verbose{}, quiet{};
+
+    // The same line with one option set, for an error to suggest. `letter` is its short form, if it has one.
+    [[nodiscard]] std::string line_with(std::string_view option, std::string_view value,
+                                        std::string_view letter = "") const;
+};
+
+// These give nothing if they printed the help or the version. They throw Failure{usage}.
+std::optional<NodeArguments> parse_node_line(std::vector<std::string> words);
+std::optional<std::string> parse_keygen_line(const std::vector<std::string>& words);
+
+}  // namespace raa::cli

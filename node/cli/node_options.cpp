@@ -1,0 +1,172 @@
+#include "node/cli/node_options.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "common/text/duration.hpp"
+#include "common/text/text.hpp"
+#include "common/version.hpp"
+#include "node/cli/node_addresses.hpp"
+
+namespace raa::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int events_port_distance = 1000;
+constexpr double largest_drift_ppm = 500'000;
+
+Failure usage(const std::string& text) {
+    return {ExitCode::usage, text};
+}
+
+// The option's value or its default. An error names the option.
+template <class Value>
+Value value_of(std::string_view option, const NodeArguments::Text& text, const auto& parse, Value otherwise) {
+    try {
+        return text ? Value{parse(*text)} : std::move(otherwise);
+    } catch (const Failure& failure) {
+        throw Failure{failure.code(), fmt::format("{}: {}", option, failure.what())};
+    }
+}
+
+template <class Number>
+std::optional<Number> number_in(std::string_view text) {
+    text = trim(text);
+    if (text.starts_with('+')) text.remove_prefix(1);
+    Number number{};
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    if (error != std::errc{} || end != text.end()) return std::nullopt;
+    return number;
+}
+
+std::uint8_t parse_size(std::string_view text) {
+    const std::uint8_t size = number_in<std::uint8_t>(text).value_or(0);
+    if (size >= 1 && size <= limits::members) return size;
+    throw usage(
+        fmt::format("{} is not a group's size; give a number from 1 to {}", quote(text), limits::members));
+}
+
+Algorithm parse_algorithm(std::string_view text) {
+    std::string name = lower_case(trim(text));
+    std::ranges::replace(name, '_', '-');
+    const auto known = names(Algorithm{});
+    const auto* found = std::ranges::find(known, name);
+    if (found != known.end()) return static_cast<Algorithm>(found - known.begin());
+    throw usage(fmt::format("{} is not an algorithm; choose from {}", quote(text), fmt::join(known, ", ")));
+}
+
+Duration parse_lease(std::string_view text) {
+    const Duration lease = parse_duration(text);
+    if (lease >= shortest_lease && lease <= longest_lease) return lease;
+    throw usage(fmt::format("{} is out of range; give a lease from {} to {}h", quote(text),
+                            exactly(shortest_lease), longest_lease / 1h));
+}
+
+double parse_drift(std::string_view text) {
+    const std::optional<double> drift = number_in<double>(text);
+    if (drift && std::abs(*drift) <= largest_drift_ppm) return *drift;
+    throw usage(fmt::format("{} is not a drift; give parts per million from -{} to {}", quote(text),
+                            largest_drift_ppm, largest_drift_ppm));
+}
+
+std::string parse_name(const std::string& text) {
+    check_name(text, "a name");
+    return text;
+}
+
+std::optional<std::string> parse_path(const std::string& text) {
+    if (text.empty()) throw usage("the path is empty; give one, or leave the option out");
+    return text;
+}
+
+std::uint16_t events_port(const NodeArguments& typed, std::uint16_t listening) {
+    const int usual = listening + events_port_distance;
+    if (!typed.events && usual > UINT16_MAX) {
+        throw usage(fmt::format("the port for events would be {}, which is past 65535; run: {}", usual,
+                                typed.line_with("--events", "0")));
+    }
+    const auto parse = [](std::string_view text) {
+        return trim(text) == "0" ? std::uint16_t{0} : parse_port(text);
+    };
+    const std::uint16_t port = value_of("--events", typed.events, parse, static_cast<std::uint16_t>(usual));
+    if (port == listening)
+        throw usage(fmt::format("--events and -l are both port {}; give events another, or 0 for any", port));
+    return port;
+}
+
+void check_combinations(const NodeArguments& typed) {
+    if (!typed.listen) {
+        throw usage(fmt::format("a node needs a port to listen on; run: {}",
+                                typed.line_with("--listen", "1234", "-l")));
+    }
+    if (typed.serve && (typed.hold || typed.rest)) {
+        throw usage(
+            "--hold and --rest set the loop, which `raa serve` does not run; leave them out, or leave out "
+            "`serve`");
+    }
+    if (typed.verbose && typed.quiet) throw usage("-v and -q contradict each other; give one of them");
+    if (typed.secret_file && typed.insecure)
+        throw usage("--secret-file and --insecure contradict each other; give one of them");
+}
+
+Settings settings_of(const NodeArguments& typed) {
+    Settings settings;
+    settings.group = value_of("--group", typed.group, parse_name, settings.group);
+    settings.size = value_of("-n", typed.nodes, parse_size, settings.size);
+    settings.algorithm = value_of("-a", typed.algorithm, parse_algorithm, settings.algorithm);
+    settings.lease = value_of<Duration>("--lease", typed.lease, parse_lease, typed.serve ? 10s : 3s);
+    if (typed.serve && settings.algorithm == Algorithm::none) {
+        throw usage(
+            "-a none excludes nobody, so `raa serve` refuses it; leave out `serve` to see the monitor's "
+            "alarm");
+    }
+    return settings;
+}
+
+runtime::Verbosity verbosity_of(const NodeArguments& typed) {
+    if (typed.quiet) return runtime::Verbosity::problems;
+    if (typed.verbose) return runtime::Verbosity::messages;
+    return typed.serve ? runtime::Verbosity::membership : runtime::Verbosity::story;
+}
+
+}  // namespace
+
+runtime::Options node_options(const NodeArguments& typed) {
+    check_combinations(typed);
+    runtime::Options options{.socket_group = typed.socket_group, .verbosity = verbosity_of(typed)};
+    options.socket_path = value_of<NodeArguments::Text>("--socket", typed.socket, parse_path, {});
+    options.state_dir = value_of<NodeArguments::Text>("--state-dir", typed.state_dir, parse_path, {});
+
+    NodeConfig& node = options.node;
+    node.version = release_version();
+    node.settings = settings_of(typed);
+    if (!typed.serve) {
+        node.loop = LoopTimes{value_of<Duration>("--hold", typed.hold, parse_duration, 2s),
+                              value_of<Duration>("--rest", typed.rest, parse_duration, 5s)};
+    }
+    node.retention = !typed.no_retention;
+    node.new_group = typed.new_group;
+    node.clock_offset = value_of<Duration>("--clock-offset", typed.clock_offset, parse_signed_duration, 0s);
+    node.clock_drift_ppm = value_of("--clock-drift", typed.clock_drift, parse_drift, 0.0);
+
+    const NodeAddresses addresses = settle_addresses(typed, node.settings.size);
+    node.address = addresses.own;
+    node.peers = addresses.peers;
+    node.name = value_of("--name", typed.name, parse_name, clip(node.address.text(), limits::name_bytes));
+    options.listen = addresses.listen;
+    options.events_port = events_port(typed, options.listen.port);
+
+    if (!typed.insecure) options.secret = net::load_secret(typed.secret_file);
+    if (!options.listen.loopback() && !options.secret && !typed.insecure) {
+        throw usage(fmt::format(
+            "anybody who reaches {} could take or break locks; add --insecure to allow that, or copy one "
+            "FILE from `raa keygen FILE` to every host and run: {}",
+            options.listen.text(), typed.line_with("--secret-file", "FILE")));
+    }
+    return options;
+}
+
+}  // namespace raa::cli

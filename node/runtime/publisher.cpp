@@ -1,0 +1,78 @@
+#include "node/runtime/publisher.hpp"
+
+#include "common/wire/codec.hpp"
+
+namespace raa::runtime {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A bulletin wakes two I/O threads and the monitor, which costs more than a hand-over.
+constexpr Duration between_batches = 20ms;
+constexpr std::ptrdiff_t largest_batch = 512;
+constexpr Duration time_to_leave = 250ms;
+
+}  // namespace
+
+Publisher::Publisher(net::Socket socket, Poller& poller, Log& log) : inlet_{std::move(socket), poller, log} {}
+
+void Publisher::read_subscriptions() {
+    inlet_.drain([this](const net::Message& message) {
+        if (message.body.empty()) return;
+        const std::string topic{message.body.substr(1)};
+        if (!bulletin_topic.starts_with(topic) && topic != trace_topic) return;
+        if (message.body.front() == '\1') {
+            topics_.insert(topic);
+            next_pulse_ = at_once;  // tells the newcomer that it is subscribed
+        } else if (message.body.front() == '\0') {
+            topics_.erase(topic);
+        }
+        watched_ = topics_.contains(bulletin_topic) || topics_.contains("");
+        tracing_ = topics_.contains(trace_topic);
+        if (!watched_) waiting_.clear();
+    });
+}
+
+void Publisher::add(const std::vector<EventPtr>& events) {
+    if (watched_) waiting_.insert(waiting_.end(), events.begin(), events.end());
+}
+
+void Publisher::publish_due(Now now, Node& node) {
+    if (!watched_) return;
+    const bool pulse_due = now.steady >= next_pulse_;
+    // A pulse that overtook events would make the monitor think that it had missed them.
+    if (!waiting_.empty() && (pulse_due || now.steady >= next_batch_)) {
+        flush();
+        next_batch_ = now.steady + between_batches;
+    }
+    if (pulse_due) {
+        if (std::optional<Pulse> pulse = node.pulse(now)) send(std::move(*pulse));
+        next_pulse_ = now.steady + pulse_interval;
+    }
+}
+
+Instant Publisher::next_due() const {
+    if (inlet_.unread()) return at_once;
+    if (!watched_) return never;
+    return waiting_.empty() ? next_pulse_ : std::min(next_batch_, next_pulse_);
+}
+
+void Publisher::finish() {
+    flush();
+    inlet_.socket().linger(time_to_leave);
+}
+
+void Publisher::flush() {
+    for (auto first = waiting_.begin(); first != waiting_.end();) {
+        const auto last = first + std::min(largest_batch, waiting_.end() - first);
+        send(Batch{{first, last}});
+        first = last;
+    }
+    waiting_.clear();
+}
+
+void Publisher::send(const Bulletin& bulletin) {
+    inlet_.socket().send(std::string{bulletin_topic} + wire::encode(bulletin));
+}
+
+}  // namespace raa::runtime

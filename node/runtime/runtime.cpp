@@ -1,0 +1,200 @@
+#include "node/runtime/runtime.hpp"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "common/clock/host.hpp"
+#include "common/text/duration.hpp"
+#include "common/text/text.hpp"
+#include "common/wire/codec.hpp"
+#include "node/client/socket_path.hpp"
+#include "node/runtime/clients.hpp"
+#include "node/runtime/peers.hpp"
+#include "node/runtime/process.hpp"
+#include "node/runtime/publisher.hpp"
+#include "node/runtime/state_directory.hpp"
+
+namespace raa::runtime {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A terminal and a supervising script may each pass on the same Ctrl-C.
+constexpr Duration same_signal_within = 1s;
+
+// A peer takes a connection each way and three ZeroMQ sockets. The rest is for files and monitors.
+std::size_t descriptors_for(const Settings& settings) {
+    return 96 + 6 * std::size_t{settings.size};
+}
+
+net::Socket listen_for_monitors(net::Network& network, const Options& options) {
+    try {
+        return network.listen(net::Listener::publisher, {options.listen.ip, options.events_port});
+    } catch (const Failure& failure) {
+        throw Failure{failure.code(),
+                      fmt::format("{} (it is the port for events, which --events sets)", failure.what())};
+    }
+}
+
+class Runtime {
+public:
+    Runtime(const Options& options, const Descriptor& signals)
+        : verbose_{options.verbosity == Verbosity::messages},
+          log_{options.verbosity, options.node.name},
+          network_{options.secret},
+          router_{network_.listen(net::Listener::router, options.listen), poller_, log_},
+          publisher_{listen_for_monitors(network_, options), poller_, log_},
+          state_{options.state_dir ? std::make_unique<StateDirectory>(*options.state_dir, poller_) : nullptr},
+          node_{completed(options.node), host_now()},
+          socket_{options.socket_path ? *options.socket_path : prepare_socket_path(options.listen.port),
+                  options.socket_group},
+          clients_{socket_, descriptors_for(options.node.settings), node_, poller_, log_},
+          peers_{network_, poller_, log_} {
+        poller_.watch(signals.get(), [this, &signals] { on_signal(signals); });
+        introduce(options);
+    }
+
+    void run() {
+        for (Instant deadline = at_once;; deadline = next_due()) {
+            poller_.wait(deadline);  // clients' calls, finished writes and signals reach the node in here
+            router_.drain([this](const net::Message& message) { on_message(message); });
+            publisher_.read_subscriptions();
+            if (const bool wanted = verbose_ || publisher_.wants_trace(); wanted != tracing_) {
+                node_.trace(tracing_ = wanted);
+            }
+
+            const Now now = host_now();
+            clients_.run_due(now);
+            Outbox& outbox = node_.step(now);
+            carry_out(now, outbox);
+            if (outbox.stopped || outbox.refused || impatient_) {
+                publisher_.finish();
+                if (outbox.refused) throw Failure{*outbox.refused};
+                return;
+            }
+            outbox.clear();
+            publisher_.publish_due(now, node_);
+        }
+    }
+
+private:
+    NodeConfig completed(NodeConfig config) {
+        std::random_device entropy;
+        config.seed = std::uniform_int_distribution<std::uint64_t>{}(entropy);
+        config.process = this_process("the demo loop");
+        config.events_port = publisher_.port();
+        config.has_state_dir = state_ != nullptr;
+        if (state_) config.stored = state_->load();
+        return config;
+    }
+
+    void introduce(const Options& options) {
+        const Settings& settings = options.node.settings;
+        log_.note(fmt::format("listens on {}{}, for monitors on port {}, and for clients at {}",
+                              options.listen.text(), options.secret ? " with a secret" : "",
+                              publisher_.port(), printable(socket_.path())));
+        log_.note(fmt::format("runs {} in the group {} of {}, with a lease of {}",
+                              name_of(settings.algorithm), quote(settings.group), settings.size,
+                              exactly(settings.lease)));
+        if (options.secret && options.secret->warning) log_.problem(*options.secret->warning);
+        if (!options.node.loop && !state_) {
+            log_.note(
+                "has no --state-dir: a restart loses its eventcounts, it takes no checkpoints, and if most "
+                "members restart together, tokens rise only as their wall clocks do");
+        }
+    }
+
+    [[nodiscard]] Instant next_due() const {
+        if (router_.unread()) return at_once;
+        return std::min({node_.next_step(), publisher_.next_due(), clients_.next_due()});
+    }
+
+    void on_signal(const Descriptor& signals) {
+        clear_signal(signals);
+        const Now now = host_now();
+        if (!asked_to_stop_) {
+            asked_to_stop_ = now.steady;
+            node_.stop(now);
+        } else if (now.steady - *asked_to_stop_ > same_signal_within) {
+            log_.problem("stops without waiting for its holders; the others will wait out its lease");
+            impatient_ = true;
+        }
+    }
+
+    std::optional<wire::Inbound> decode(const net::Message& message) {
+        try {
+            if (message.extra_frames) throw wire::Malformed{"it has several frames"};
+            return wire::decode_inbound(message.body);
+        } catch (const wire::OtherVersion& other) {
+            log_.complain("version",
+                          fmt::format("refused a message from {}: it speaks protocol version {}, and this "
+                                      "node version {}; run releases of raa that share one",
+                                      router_.socket().sender(), other.theirs(), wire::protocol_version));
+        } catch (const wire::Malformed& malformed) {
+            log_.complain("junk", fmt::format("ignored junk from {}: {}; see what is sending to this port",
+                                              router_.socket().sender(), malformed.what()));
+        }
+        return std::nullopt;
+    }
+
+    void on_message(const net::Message& message) {
+        const std::optional<wire::Inbound> inbound = decode(message);
+        if (!inbound) return;
+        const Now now = host_now();
+        const auto answer = [&](const Answer& it) {
+            router_.socket().reply(message.route, wire::encode(it));
+        };
+        std::visit(Overloaded{[&](const Describe&) { answer(node_.describe(now)); },
+                              [&](const Fetch& query) { answer(node_.fetch(query)); },
+                              [&](const auto& from_peer) { node_.receive(now, from_peer); }},
+                   *inbound);
+    }
+
+    // What somebody waits for goes first.
+    void carry_out(Now now, Outbox& outbox) {
+        for (const auto& [to, message] : outbox.mail) peers_.send(now.steady, to, wire::encode(message));
+        clients_.send(outbox.replies);
+
+        if (outbox.save && state_) {
+            state_->save(std::move(*outbox.save),
+                         [this](const auto& error) { node_.saved(host_now(), error); });
+        }
+        for (LocalState& checkpoint : outbox.checkpoints) {
+            const LamportTime at = checkpoint.at;
+            if (state_) {
+                state_->save(std::move(checkpoint), [this, at](const auto& error) {
+                    node_.checkpoint_written(host_now(), at, error);
+                });
+            }
+        }
+
+        publisher_.add(outbox.events);
+        for (const auto& [problem, text] : outbox.notes) problem ? log_.problem(text) : log_.note(text);
+        for (const EventPtr& event : outbox.events) log_.tell(*event, name_of_member_);
+    }
+
+    bool verbose_;
+    Log log_;
+    Poller poller_;
+    net::Network network_;
+    Inlet router_;
+    Publisher publisher_;
+    std::unique_ptr<StateDirectory> state_;
+    Node node_;
+    ClientSocket socket_;
+    Clients clients_;
+    Peers peers_;
+    NameOf name_of_member_ = [this](Member member) { return node_.name_of(member); };
+    bool tracing_{};
+    std::optional<Instant> asked_to_stop_;
+    bool impatient_{};
+};
+
+}  // namespace
+
+void run(const Options& options, const Descriptor& signals) {
+    Runtime{options, signals}.run();
+}
+
+}  // namespace raa::runtime
