@@ -6,7 +6,7 @@
 
 namespace raa {
 
-// The same in every command; the values are those of <sysexits.h>.
+// The same in every command; the values are those of <sysexits.h> and the shell.
 enum class ExitCode : std::uint8_t {
     ok = 0,
     usage = 64,
@@ -16,6 +16,8 @@ enum class ExitCode : std::uint8_t {
     lock_lost = 75,
     denied = 77,
     settings = 78,
+    cannot_run = 126,
+    not_found = 127,
 };
 
 // Ends a command. The text is one line: the fact, the values, and what to do next.

@@ -3,3 +3,20 @@ target_link_libraries(raa_socket_path PUBLIC raa_common)
 
 add_library(raa_session STATIC session.cpp)
 target_link_libraries(raa_session PUBLIC raa_common)
+
+add_library(raa_channel STATIC channel.cpp dial.cpp)
+target_link_libraries(raa_channel PUBLIC raa_session raa_socket_path raa_wire)
+
+# Shared, so that a program that links it needs none of raa's dependencies to build.
+find_package(Threads REQUIRED)
+include(GNUInstallDirs)
+add_library(raa_client SHARED client.cpp mutex.cpp shared_channel.cpp)
+add_library(raa::client ALIAS raa_client)
+target_link_libraries(raa_client PRIVATE raa_channel Threads::Threads)
+target_link_options(raa_client PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
+target_compile_features(raa_client INTERFACE cxx_std_17)
+target_include_directories(raa_client PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(raa_client PROPERTIES
+  OUTPUT_NAME raa-client EXPORT_NAME client VERSION ${PROJECT_VERSION} SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

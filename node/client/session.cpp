@@ -68,7 +68,7 @@ void Session::disconnected(Instant now) {
             set_timer(id, call, std::min(call.timer, warning_time(call.deadline)));
         } else if (call.state != State::ending) {
             call.state = State::unsent;
-            set_timer(id, call, call.until);
+            set_timer(id, call, std::max(call.until, now));
         }
     }
     connected_ = false;
@@ -79,7 +79,6 @@ void Session::disconnected(Instant now) {
     renewed_until_ = Instant::min();
     renewal_.reset();
     renew_at_ = never;
-    step(now);
 }
 
 void Session::receive(Instant now, call::Reply reply) {

@@ -1,0 +1,14 @@
+raa_catch_test(raa_session_tests SOURCES session_test.cpp LIBRARIES raa_session)
+
+if(NOT TARGET raa)
+  return()
+endif()
+raa_catch_test(raa_client_tests SOURCES library_test.cpp LIBRARIES raa::client fmt::fmt)
+if(RAA_SANITIZE STREQUAL "thread")
+  # Only the library is under test, so the nodes come from the ordinary build.
+  target_compile_definitions(raa_client_tests PRIVATE RAA_BUILD="${PROJECT_SOURCE_DIR}/build")
+else()
+  target_compile_definitions(raa_client_tests PRIVATE RAA_BUILD="${PROJECT_BINARY_DIR}")
+  add_dependencies(raa_client_tests raa)
+endif()
+set_tests_properties(raa_client_tests PROPERTIES TIMEOUT 300)

@@ -1,0 +1,157 @@
+#include "node/client/channel.hpp"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <cstdlib>
+
+#include "common/clock/host.hpp"
+#include "common/error.hpp"
+#include "common/text/text.hpp"
+#include "common/wire/codec.hpp"
+
+namespace raa {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration redial_pause = 100ms;
+constexpr Duration rewrite_pause = 2ms;  // when the socket is full
+constexpr Duration hang_up_patience = 100ms;
+
+}  // namespace
+
+AdvanceId new_caller() {
+    AdvanceId id;
+    arc4random_buf(&id.caller, sizeof id.caller);
+    return id;
+}
+
+void poll_until(std::span<pollfd> descriptors, Instant until) {
+    if (until == never) {
+        poll(descriptors.data(), descriptors.size(), -1);
+        return;
+    }
+    const timespec left = to_timespec(std::max(until - host_instant(), Duration::zero()));
+    ppoll(descriptors.data(), descriptors.size(), &left, nullptr);
+}
+
+Channel::Channel(LocalNode node, std::string_view command)
+    : node_{std::move(node)}, hello_{.command = clip(command, limits::name_bytes)}, session_{hello_} {
+    connect();
+}
+
+CallId Channel::ask(Session::Question question) {
+    if (!socket_ && !dialling_again_) connect();
+    const CallId id = session_.ask(host_instant(), std::move(question));
+    write();
+    return id;
+}
+
+void Channel::release(CallId id, bool unused) {
+    session_.release(id, unused);
+    write();
+}
+
+void Channel::exchange() {
+    if (socket_) read();
+    if (session_.wants_connection() && host_instant() >= dial_at_) {
+        try {
+            connect();
+        } catch (const Failure&) {
+            dial_at_ = host_instant() + redial_pause;
+        }
+    }
+    session_.step(host_instant());
+    write();
+    if (!session_.has_holds()) retired_.clear();
+}
+
+Instant Channel::next_exchange() const {
+    return std::min({session_.next_step(), write_at_, session_.wants_connection() ? dial_at_ : never});
+}
+
+Notice Channel::next_notice() {
+    while (notices().empty()) {
+        pollfd readable{descriptor(), POLLIN};
+        poll_until({&readable, 1}, next_exchange());
+        exchange();
+    }
+    Notice first = std::move(notices().front());
+    notices().erase(notices().begin());
+    return first;
+}
+
+Notice Channel::call(Session::Question question) {
+    ask(std::move(question));
+    return next_notice();
+}
+
+void Channel::hang_up() {
+    if (!socket_ || shutdown(descriptor(), SHUT_WR) != 0) return;
+    pollfd closed{descriptor(), POLLRDHUP};
+    poll_until({&closed, 1}, host_instant() + hang_up_patience);
+}
+
+void Channel::start_afresh() {
+    session_ = Session{hello_};
+    socket_ = {};
+    retired_.clear();
+    dial_at_ = {};
+    dialling_again_ = true;
+}
+
+void Channel::connect() {
+    socket_ = node_.dial();
+    received_.clear();
+    unsent_.clear();
+    const Instant now = host_instant();
+    dial_at_ = now + redial_pause;
+    session_.connected(now);
+}
+
+void Channel::read() {
+    std::array<char, 16 * limits::kib> buffer;
+    ssize_t size = 0;
+    do {
+        size = recv(descriptor(), buffer.data(), buffer.size(), 0);
+        if (size > 0) received_.append(buffer.data(), static_cast<std::size_t>(size));
+    } while (size == std::ssize(buffer) && received_.size() <= limits::message_bytes);
+    const bool closed = size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR);
+
+    const Instant now = host_instant();
+    std::string_view rest = received_;
+    try {
+        while (std::optional<call::Reply> reply = wire::take_reply(rest)) {
+            session_.receive(now, std::move(*reply));
+        }
+    } catch (const wire::Malformed& fault) {
+        session_.receive(now, call::Failed{0, call::Error::unavailable,
+                                           fmt::format("the answer on the socket is not a raa node's: {}; "
+                                                       "check --node or RAA_NODE",
+                                                       fault.what())});
+    }
+    received_.erase(0, received_.size() - rest.size());
+
+    if (closed) session_.disconnected(now);
+    // Closing it now would tell a node that still reads that our holders have stopped.
+    if (!session_.is_connected()) retired_.push_back(std::move(socket_));
+}
+
+void Channel::write() {
+    std::vector<call::Request>& requests = session_.output().requests;
+    for (const call::Request& request : requests) wire::append(unsent_, request);
+    requests.clear();
+    write_at_ = never;
+    if (unsent_.empty() || !socket_) return;
+
+    const ssize_t size = send(descriptor(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
+    if (size >= 0) {
+        unsent_.erase(0, static_cast<std::size_t>(size));
+    } else if (errno == EPIPE || errno == ECONNRESET) {
+        unsent_.clear();  // Reading finds the node's last words, and then the end.
+    }
+    if (!unsent_.empty()) write_at_ = host_instant() + rewrite_pause;
+}
+
+}  // namespace raa

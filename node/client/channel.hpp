@@ -1,0 +1,69 @@
+// A Session on a real socket and the host's clock, for one thread at a time.
+#pragma once
+
+#include <poll.h>
+
+#include <span>
+
+#include "node/client/dial.hpp"
+#include "node/client/session.hpp"
+
+namespace raa {
+
+class Channel {
+public:
+    // Throws as LocalNode::dial does. `command` is what `raa status` shows of this client.
+    Channel(LocalNode node, std::string_view command);
+
+    // Throws likewise if the node has gone and is not back.
+    CallId ask(Session::Question question);
+    void release(CallId id, bool unused = false);
+
+    // Never blocks: reads what has arrived, reconnects for those who wait, runs what is due, and writes. Call
+    // it when descriptor() is readable and at next_exchange().
+    void exchange();
+    [[nodiscard]] int descriptor() const { return socket_.get(); }  // negative with no connection
+    [[nodiscard]] Instant next_exchange() const;
+
+    // In order. Whoever acts on them clears them.
+    [[nodiscard]] std::vector<Notice>& notices() { return session_.output().notices; }
+    [[nodiscard]] const Session& session() const { return session_; }
+
+    // These block, for a program with nothing else to wait for.
+    Notice next_notice();
+    Notice call(Session::Question question);
+    // Returns once the node has seen all that was sent, so that a lock is free for the script's next line.
+    void hang_up();
+
+    // Forgets every call, and connects again now or later. For when a child process has used the connection.
+    void start_afresh();
+
+private:
+    void connect();
+    void read();
+    void write();
+
+    LocalNode node_;
+    call::Hello hello_;
+    Session session_;
+    Descriptor socket_;
+    std::vector<Descriptor> retired_;  // given up while the node may still read them
+    std::string received_;
+    std::string unsent_;
+    Instant dial_at_{};
+    Instant write_at_ = never;
+    bool dialling_again_{};  // so a missing node is a reason to wait, not to fail
+};
+
+// A random caller that has not advanced anything yet.
+AdvanceId new_caller();
+
+inline timespec to_timespec(Duration duration) {
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(duration);
+    return {seconds.count(), std::chrono::nanoseconds{duration - seconds}.count()};
+}
+
+// poll(2) until a time on the host's clock. A signal may end it early.
+void poll_until(std::span<pollfd> descriptors, Instant until);
+
+}  // namespace raa

@@ -1,0 +1,129 @@
+// raa::Client and raa::Eventcount.
+#include <fstream>
+
+#include "common/error.hpp"
+#include "common/text/text.hpp"
+#include "node/client/client_parts.hpp"
+
+namespace raa {
+namespace {
+
+// The commands' failures become the library's exceptions.
+template <class Action>
+auto translated(const Action& action) {
+    try {
+        return action();
+    } catch (const Failure& failure) {
+        if (failure.code() == ExitCode::usage) throw std::invalid_argument{failure.what()};
+        if (failure.code() == ExitCode::denied) throw Denied{failure.what()};
+        throw Unavailable{failure.what()};
+    }
+}
+
+std::string own_command_line() {
+    std::string line;
+    std::getline(std::ifstream{"/proc/self/cmdline"}, line);
+    std::ranges::replace(line, '\0', ' ');
+    return std::string{trim(line)};
+}
+
+}  // namespace
+
+std::string checked_name(std::string name, std::string_view what) {
+    translated([&] { check_name(name, what); });
+    return name;
+}
+
+CallbackThread::~CallbackThread() {
+    if (!thread_.joinable()) return;
+    {
+        const std::lock_guard guard{queue_->mutex};
+        queue_->closing = true;
+    }
+    queue_->changed.notify_one();
+    if (thread_.get_id() == std::this_thread::get_id()) {
+        thread_.detach();
+    } else {
+        thread_.join();
+    }
+}
+
+void CallbackThread::start() {
+    const std::lock_guard starting{queue_->mutex};
+    if (thread_.joinable()) return;
+    thread_ = start_quiet_thread([queue = queue_] {
+        while (true) {
+            std::unique_lock guard{queue->mutex};
+            queue->changed.wait(guard, [&] { return queue->closing || !queue->callbacks.empty(); });
+            if (queue->closing) return;
+            const std::function<void()> callback = std::move(queue->callbacks.front());
+            queue->callbacks.pop_front();
+            guard.unlock();
+            callback();
+        }
+    });
+}
+
+void CallbackThread::post(std::function<void()> callback) {
+    const std::lock_guard guard{queue_->mutex};
+    if (!thread_.joinable()) return;
+    queue_->callbacks.push_back(std::move(callback));
+    queue_->changed.notify_one();
+}
+
+Client::Parts::Parts(std::optional<std::string> node)
+    : channel{LocalNode{std::move(node)}, own_command_line()} {}
+
+Notice Client::Parts::call(SharedChannel::Guard& guard, Session::Question question) {
+    Notice answer = translated([&] { return channel.call(guard, std::move(question)); });
+    const auto* failed = std::get_if<call::Failed>(&answer.what);
+    if (failed == nullptr || failed->error == call::Error::busy) return answer;
+    if (failed->error == call::Error::invalid) throw std::invalid_argument{failed->text};
+    if (failed->error == call::Error::value_lost) throw ValueLost{failed->text};
+    throw Unavailable{failed->text};
+}
+
+std::optional<std::int64_t> Client::Parts::count(call::Count question, std::optional<Timeout> timeout) {
+    if (timeout) question.wait = timeout->get();
+    SharedChannel::Guard guard = channel.guard();
+    if (question.operation == call::Operation::advance) {
+        // An owner remembers only a caller's latest advance, so two that are open need two callers.
+        if (idle_callers.empty()) idle_callers.push_back(new_caller());
+        question.advance = idle_callers.back();
+        idle_callers.pop_back();
+        ++question.advance->number;
+    }
+    const Notice answer = call(guard, question);
+    if (const auto* value = std::get_if<call::Value>(&answer.what)) {
+        // After a failure the advance may still be on its way, so that caller is not used again.
+        if (question.advance) idle_callers.push_back(*question.advance);
+        return value->value;
+    }
+    if (question.operation == call::Operation::await) return std::nullopt;
+    throw Unavailable{std::get<call::Failed>(answer.what).text};
+}
+
+Client::Client() : parts_{translated([] { return std::make_shared<Parts>(std::nullopt); })} {}
+
+Client::Client(const std::string& node) : parts_{translated([&] { return std::make_shared<Parts>(node); })} {}
+
+Eventcount::Eventcount(const Client& client, std::string name)
+    : client_{client.parts_}, name_{checked_name(std::move(name), "an eventcount's name")} {}
+
+std::int64_t Eventcount::advance(std::optional<Timeout> timeout) {
+    return client_->count({.operation = call::Operation::advance, .name = name_}, timeout).value();
+}
+
+std::int64_t Eventcount::read(std::optional<Timeout> timeout) {
+    return client_->count({.operation = call::Operation::read, .name = name_}, timeout).value();
+}
+
+std::int64_t Eventcount::await(std::int64_t value) {
+    return client_->count({.operation = call::Operation::await, .name = name_, .value = value}, {}).value();
+}
+
+std::optional<std::int64_t> Eventcount::await_for(std::int64_t value, Timeout timeout) {
+    return client_->count({.operation = call::Operation::await, .name = name_, .value = value}, timeout);
+}
+
+}  // namespace raa

@@ -1,0 +1,100 @@
+#include "node/client/dial.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cstdlib>
+
+#include "common/error.hpp"
+#include "common/net/address.hpp"
+#include "common/text/text.hpp"
+#include "node/client/socket_path.hpp"
+
+namespace raa {
+namespace {
+
+struct Attempt {
+    std::string path;
+    Descriptor socket;
+    int error{};
+
+    [[nodiscard]] bool nobody_there() const { return error == ENOENT || error == ECONNREFUSED; }
+    [[nodiscard]] bool denied() const { return error == EACCES || error == EPERM; }
+};
+
+Attempt connect_to(const std::string& path) {
+    Descriptor socket{::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+    if (socket && socket.get() <= STDERR_FILENO) {
+        // With a standard stream closed, whatever the program prints would go to the node.
+        socket = Descriptor{fcntl(socket.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+    }
+    sockaddr_un address{.sun_family = AF_UNIX};
+    path.copy(address.sun_path, sizeof address.sun_path - 1);
+    if (!socket || connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+        const int error = errno;
+        return {path, {}, error};
+    }
+    return {path, std::move(socket)};
+}
+
+[[noreturn]] void refuse(const Attempt& attempt) {
+    if (attempt.denied()) {
+        throw Failure{ExitCode::denied,
+                      fmt::format("user {} may not use the node's socket {}; run as the node's user, or as a "
+                                  "member of its --socket-group",
+                                  geteuid(), quote(attempt.path))};
+    }
+    const std::string why =
+        attempt.error == EAGAIN ? "it accepts no more clients" : error_text(attempt.error);
+    throw Failure{ExitCode::unavailable,
+                  fmt::format("no node answers at {} ({}); start one with `raa serve`, or name another with "
+                              "--node or RAA_NODE",
+                              quote(attempt.path), why)};
+}
+
+}  // namespace
+
+LocalNode::LocalNode(std::optional<std::string> named) {
+    if (!named) {
+        const char* variable = std::getenv("RAA_NODE");
+        named = variable != nullptr && !trim(variable).empty() ? variable : std::to_string(default_port);
+    }
+    const std::string_view text = trim(*named);
+    const bool address = lower_case(text).starts_with("tcp://") ||
+                         (text.find(':') != std::string::npos && text.find('/') == std::string::npos);
+    if (!address && text.find_first_not_of("+-0123456789") != std::string::npos) {
+        check_socket_path(text);
+        path_ = text;
+        return;
+    }
+    const Address parsed = parse_address(text);
+    if (parsed.host != "localhost" && parsed.host != "::1") {
+        throw Failure{ExitCode::usage,
+                      fmt::format("a client talks to the node on its own host, and {} names a host; give "
+                                  "the local node's port, such as {}, or its socket",
+                                  quote(text), parsed.port)};
+    }
+    port_ = parsed.port;
+}
+
+Descriptor LocalNode::dial() const {
+    Attempt first = connect_to(port_ ? system_socket_path(*port_) : path_);
+    if (first.socket) return std::move(first.socket);
+    if (!port_ || !(first.nobody_there() || first.denied())) refuse(first);
+
+    if (check_user_socket_directory()) {
+        Attempt second = connect_to(user_socket_path(*port_));
+        if (second.socket) return std::move(second.socket);
+        if (!second.nobody_there()) refuse(second);
+    }
+    if (first.denied()) refuse(first);
+    throw Failure{
+        ExitCode::unavailable,
+        fmt::format("no node on port {0} (looked for {1} and {2}); start one with `raa serve -l {0}`, "
+                    "or name another with --node or RAA_NODE",
+                    *port_, first.path, user_socket_path(*port_))};
+}
+
+}  // namespace raa

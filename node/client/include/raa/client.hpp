@@ -1,0 +1,167 @@
+// Locks and eventcounts across hosts, through the raa node on this one. Needs C++17.
+//
+//     raa::Client client{"1234"};
+//     raa::Mutex mutex{client, "orders"};
+//     std::unique_lock guard{mutex};
+//     store.write(row, mutex.token());
+//
+// Threads may share every class here. None survives fork(): a child makes a Client of its own.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+#include <stdexcept>
+#include <string>
+
+#pragma GCC visibility push(default)
+
+namespace raa {
+inline namespace v1 {
+
+// A wrong name or port is std::invalid_argument instead.
+class Error : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+// There is no node, or it cannot reach its group, or it is at one of its limits.
+class Unavailable : public Error {
+public:
+    using Error::Error;
+};
+
+// This user may not use the node's socket.
+class Denied : public Error {
+public:
+    using Error::Error;
+};
+
+// The eventcount's owner restarted with no state directory, and no longer knows its value.
+class ValueLost : public Error {
+public:
+    using Error::Error;
+};
+
+// A wait of any length, such as hours::max(), as the node takes it.
+class Timeout {
+public:
+    template <class Rep, class Period>
+    Timeout(std::chrono::duration<Rep, Period> wait) {
+        const std::chrono::duration<double> seconds = wait;
+        if (seconds.count() > 0)
+            wait_ = std::chrono::ceil<std::chrono::microseconds>(std::min(seconds, most));
+    }
+    [[nodiscard]] std::chrono::microseconds get() const { return wait_; }
+
+private:
+    static constexpr std::chrono::duration<double> most = std::chrono::hours{24 * 3653};
+    std::chrono::microseconds wait_{};
+};
+
+// One connection to a node, and a thread that keeps its holds renewed. Copies share them, and they last as
+// long as any Client, Mutex or Eventcount that uses them.
+class Client {
+public:
+    // These throw Unavailable or Denied. After the node restarts, a Client connects again by itself.
+    Client();                                  // the node that RAA_NODE names, or port 1234
+    explicit Client(const std::string& node);  // a port, or a socket's path
+
+private:
+    friend class Mutex;
+    friend class Eventcount;
+    struct Parts;
+    std::shared_ptr<Parts> parts_;
+};
+
+// A named lock of the whole group, with the interface of std::shared_timed_mutex. As there, the thread that
+// locks must unlock, and may not lock twice.
+class Mutex {
+public:
+    Mutex(const Client& client, std::string name);
+    Mutex(const Mutex&) = delete;
+    Mutex& operator=(const Mutex&) = delete;
+    ~Mutex();
+
+    // These wait as long as it takes: through a lost majority and a restart of the node too. They throw
+    // Unavailable if no node is there to ask.
+    void lock();
+    void lock_shared();
+
+    // False means that somebody else holds or awaits the lock. If the group cannot say, these throw
+    // Unavailable.
+    [[nodiscard]] bool try_lock() { return try_lock_for(std::chrono::seconds{0}); }
+    [[nodiscard]] bool try_lock_shared() { return try_lock_shared_for(std::chrono::seconds{0}); }
+    [[nodiscard]] bool try_lock_for(Timeout timeout);
+    [[nodiscard]] bool try_lock_shared_for(Timeout timeout);
+    template <class Clock, class Unit>
+    [[nodiscard]] bool try_lock_until(const std::chrono::time_point<Clock, Unit>& time) {
+        return try_lock_for(left_until(time));
+    }
+    template <class Clock, class Unit>
+    [[nodiscard]] bool try_lock_shared_until(const std::chrono::time_point<Clock, Unit>& time) {
+        return try_lock_shared_for(left_until(time));
+    }
+
+    // These wait for no answer. A hold that has been lost is still to be unlocked.
+    void unlock() noexcept;
+    void unlock_shared() noexcept { unlock(); }
+
+    // The fencing token of the calling thread's hold, lost or not; 0 if it has none.
+    [[nodiscard]] std::int64_t token() const;
+
+    // Whether the calling thread has a hold that can still be trusted. It turns false, for good, when the
+    // node is stopping or about a quarter of the lease is left with no renewal. Stop, and unlock.
+    [[nodiscard]] bool held() const;
+
+    // `callback` gets the token of each hold whose held() turns false, on a thread of the Client's. It may
+    // still run after unlock(), but never after this Mutex is destroyed. It must not throw.
+    void on_lost(std::function<void(std::int64_t token)> callback);
+
+    [[nodiscard]] const std::string& name() const;
+
+private:
+    template <class Clock, class Unit>
+    static Timeout left_until(const std::chrono::time_point<Clock, Unit>& time) {
+        // In floating point, where time_point::max() does not overflow.
+        using Seconds = std::chrono::duration<long double>;
+        return Seconds{time.time_since_epoch()} - Seconds{Clock::now().time_since_epoch()};
+    }
+
+    class Holds;
+    std::unique_ptr<Holds> holds_;
+};
+
+// A named counter of the whole group that starts at 0 and only rises (Reed and Kanodia, 1979).
+//
+// With no timeout, a call waits for the counter's owner as long as it takes. Any call may throw ValueLost.
+class Eventcount {
+public:
+    Eventcount(const Client& client, std::string name);
+
+    // Adds 1, once, however often nodes restart meanwhile, and returns the new value. If it throws
+    // Unavailable, the advance may or may not have counted.
+    std::int64_t advance(std::optional<Timeout> timeout = std::nullopt);
+
+    // A lower bound of the value, which never falls.
+    std::int64_t read(std::optional<Timeout> timeout = std::nullopt);
+
+    // The value, once it is at least `value`; nothing if the time runs out first.
+    std::int64_t await(std::int64_t value);
+    [[nodiscard]] std::optional<std::int64_t> await_for(std::int64_t value, Timeout timeout);
+
+    [[nodiscard]] const std::string& name() const { return name_; }
+
+private:
+    std::shared_ptr<Client::Parts> client_;
+    std::string name_;
+};
+
+}  // namespace v1
+}  // namespace raa
+
+#pragma GCC visibility pop

@@ -1,0 +1,320 @@
+// <raa/client.hpp> against real nodes. RAA_BUILD names another build's directory to take `raa` from, so that
+// a ThreadSanitizer build need compile only the library. Catch2's checks are for the main thread alone.
+#include <fmt/core.h>
+#include <netinet/in.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <atomic>
+#include <csignal>
+#include <deque>
+#include <filesystem>
+#include <future>
+#include <raa/client.hpp>
+#include <thread>
+
+#include "common/net/descriptor.hpp"
+#include "tests/unit/catch.hpp"
+
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto patience = 30s;
+
+bool eventually(const std::function<bool()>& condition) {
+    for (const auto until = Clock::now() + patience; Clock::now() < until; std::this_thread::sleep_for(5ms)) {
+        if (condition()) return true;
+    }
+    return false;
+}
+
+// Below the ephemeral range, and apart from the ports of tests/e2e.
+int free_port() {
+    static int tried = getpid() * 16;
+    for (int attempt = 0; attempt < 1000; ++attempt) {
+        const int port = 31'000 + tried++ % 1700;
+        const raa::Descriptor probe{socket(AF_INET, SOCK_STREAM, 0)};
+        const sockaddr_in address{AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}};
+        if (bind(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return port;
+    }
+    throw std::runtime_error{"no free port"};
+}
+
+// Three `raa serve` with a lease of 1 s.
+class Group {
+public:
+    Group() {
+        REQUIRE(mkdtemp(directory_.data()) != nullptr);
+        for (std::size_t node = 0; node < pids_.size(); ++node) start(node);
+        for (std::size_t node = 0; node < pids_.size(); ++node) wait_ready(node);
+    }
+    Group(const Group&) = delete;
+    Group& operator=(const Group&) = delete;
+    ~Group() {
+        for (std::size_t node = 0; node < pids_.size(); ++node) stop(node, SIGKILL);
+        std::error_code ignored;
+        std::filesystem::remove_all(directory_, ignored);
+    }
+
+    [[nodiscard]] std::string socket(std::size_t node) const {
+        return fmt::format("{}/{}.sock", directory_, node);
+    }
+    [[nodiscard]] raa::Client client(std::size_t node) const { return raa::Client{socket(node)}; }
+
+    void start(std::size_t node) {
+        const char* build = std::getenv("RAA_BUILD");
+        std::vector<std::string> words{fmt::format("{}/raa", build != nullptr ? build : RAA_BUILD),
+                                       "serve",
+                                       "-q",
+                                       "--lease=1s",
+                                       "--events=0",
+                                       "--socket=" + socket(node),
+                                       fmt::format("--state-dir={}/{}", directory_, node),
+                                       fmt::format("--listen={}", ports_.at(node))};
+        for (const int port : ports_) words.push_back(std::to_string(port));
+        std::vector<char*> argv(words.size() + 1);
+        std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+        pids_.at(node) = fork();
+        if (pids_.at(node) != 0) return;
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        execv(argv.front(), argv.data());
+        _exit(127);
+    }
+
+    void wait_ready(std::size_t node) const {
+        REQUIRE(eventually([&] {
+            try {
+                raa::Mutex probe{client(node), "ready"};
+                return probe.try_lock_for(1s);
+            } catch (const raa::Unavailable&) {
+                return false;
+            }
+        }));
+    }
+
+    void signal(std::size_t node, int number) const {
+        if (pids_.at(node) > 0) kill(pids_.at(node), number);
+    }
+    void stop(std::size_t node, int number) {
+        signal(node, number);
+        if (pids_.at(node) > 0) waitpid(std::exchange(pids_.at(node), 0), nullptr, 0);
+    }
+
+private:
+    std::string directory_ = "/tmp/raa-library-XXXXXX";
+    std::array<int, 3> ports_{free_port(), free_port(), free_port()};
+    std::array<pid_t, 3> pids_{};
+};
+
+// For the tests that harm no node.
+const Group& healthy() {
+    static const Group group;
+    return group;
+}
+
+template <class Work>
+auto in_thread(Work work) {
+    return std::async(std::launch::async, std::move(work));
+}
+
+void in_threads(int count, const std::function<void(int)>& work) {
+    std::vector<std::future<void>> all;
+    all.reserve(static_cast<std::size_t>(count));
+    for (int index = 0; index < count; ++index) all.push_back(in_thread([&work, index] { work(index); }));
+    for (std::future<void>& one : all) one.get();
+}
+
+TEST_CASE("a hold has a token, excludes other nodes, and ends with its guard") {
+    raa::Mutex here{healthy().client(0), "plain"};
+    raa::Mutex there{healthy().client(1), "plain"};
+    CHECK_FALSE(here.held());
+    CHECK(here.token() == 0);
+
+    std::unique_lock guard{here};
+    const std::int64_t first = here.token();
+    CHECK(first > 0);
+    CHECK(here.held());
+    CHECK_FALSE(there.try_lock());
+    CHECK_FALSE(there.try_lock_shared());
+    const auto start = Clock::now();
+    CHECK_FALSE(std::unique_lock{there, 100ms}.owns_lock());
+    CHECK_FALSE(std::shared_lock{there, std::chrono::system_clock::now() + 100ms}.owns_lock());
+    CHECK(Clock::now() - start >= 195ms);
+
+    guard.unlock();
+    CHECK_FALSE(here.held());
+    const std::unique_lock next{there, Clock::time_point::max()};
+    CHECK(there.token() > first);
+}
+
+TEST_CASE("waits of any length are taken as they are meant") {
+    raa::Mutex mutex{healthy().client(0), "lengths"};
+    CHECK(std::unique_lock{mutex, std::chrono::hours::max()}.owns_lock());
+    CHECK(std::unique_lock{mutex, -5s}.owns_lock());
+    CHECK(std::unique_lock{mutex, 0.5s}.owns_lock());
+    CHECK(std::unique_lock{mutex, Clock::time_point::min()}.owns_lock());
+}
+
+TEST_CASE("threads that share a Mutex exclude each other, and their tokens rise") {
+    raa::Mutex mutex{healthy().client(0), "threads"};
+    std::vector<std::int64_t> tokens;  // ThreadSanitizer watches this
+    in_threads(8, [&](int index) {
+        for (int round = 0; round < 100; ++round) {
+            if (index % 4 == 0) {
+                const std::shared_lock guard{mutex};
+                if (!tokens.empty() && tokens.back() > mutex.token()) throw std::logic_error{"a token fell"};
+            } else {
+                const std::unique_lock guard{mutex};
+                tokens.push_back(mutex.token());
+            }
+        }
+    });
+    CHECK(tokens.size() == 600);
+    CHECK(std::ranges::adjacent_find(tokens, std::greater_equal{}) == tokens.end());
+}
+
+TEST_CASE("threads on three nodes are never inside together") {
+    const std::array clients{healthy().client(0), healthy().client(1), healthy().client(2)};
+    std::atomic<int> inside;
+    std::atomic<int> overlaps;
+    in_threads(6, [&](int index) {
+        raa::Mutex mutex{clients.at(static_cast<std::size_t>(index % 3)), "nodes"};
+        for (int round = 0; round < 100; ++round) {
+            const std::unique_lock guard{mutex};
+            if (++inside > 1) ++overlaps;
+            std::this_thread::yield();
+            --inside;
+        }
+    });
+    CHECK(overlaps == 0);
+}
+
+TEST_CASE("readers are inside together, each with a hold of its own") {
+    raa::Mutex mutex{healthy().client(0), "readers"};
+    const std::shared_lock mine{mutex};
+    const auto [before, during] = in_thread([&] {
+                                      const bool held = mutex.held();
+                                      const std::shared_lock theirs{mutex, patience};
+                                      return std::pair{held, mutex.held()};
+                                  }).get();
+    CHECK_FALSE(before);
+    CHECK(during);
+    CHECK(mutex.held());
+}
+
+TEST_CASE("holds stay renewed while their thread is busy, and while another waits") {
+    const raa::Client client = healthy().client(0);
+    std::deque<raa::Mutex> many;
+    for (int index = 0; index < 2000; ++index)
+        many.emplace_back(client, fmt::format("busy {}", index)).lock();
+    raa::Mutex rival{client, "busy 0"};
+    CHECK_FALSE(in_thread([&] { return rival.try_lock_for(1500ms); }).get());
+    std::this_thread::sleep_for(1500ms);
+    CHECK(std::ranges::all_of(many, &raa::Mutex::held));
+
+    many.clear();
+    CHECK(rival.try_lock_for(patience));
+}
+
+TEST_CASE("misuse is refused, and harms no hold") {
+    const raa::Client client = healthy().client(0);
+    CHECK_THROWS_AS(raa::Mutex(client, ""), std::invalid_argument);
+    CHECK_THROWS_AS(raa::Mutex(client, std::string(256, 'x')), std::invalid_argument);
+    CHECK_THROWS_AS(raa::Eventcount(client, "\xff"), std::invalid_argument);
+    CHECK_THROWS_AS(raa::Client{"70000"}, std::invalid_argument);
+    CHECK_THROWS_AS(raa::Client{healthy().socket(9)}, raa::Unavailable);
+
+    raa::Mutex mutex{client, "misuse"};
+    mutex.unlock();
+    const std::unique_lock guard{mutex};
+    CHECK_THROWS_AS(mutex.lock(), std::system_error);
+    CHECK_FALSE(mutex.try_lock());
+    in_thread([&] { mutex.unlock(); }).get();
+    CHECK(mutex.held());
+}
+
+TEST_CASE("advances from many threads count once each, and wake an await") {
+    raa::Eventcount count{healthy().client(0), "count"};
+    raa::Eventcount far{healthy().client(1), "count"};
+    CHECK(far.read() == 0);
+    CHECK(far.await(-3) >= 0);
+    CHECK_FALSE(far.await_for(1, 200ms));
+
+    auto awaited = in_thread([&] { return far.await(100); });
+    std::array<std::atomic<int>, 101> seen{};
+    in_threads(4, [&](int /*index*/) {
+        for (int round = 0; round < 25; ++round) ++seen.at(static_cast<std::size_t>(count.advance()));
+    });
+    CHECK(awaited.get() == 100);
+    CHECK(std::count(seen.begin() + 1, seen.end(), 1) == 100);
+    CHECK(far.read(patience) == 100);
+}
+
+TEST_CASE("a holder learns of its loss before the next one enters") {
+    Group group;
+    raa::Mutex mutex{group.client(0), "x"};
+    raa::Mutex next{group.client(1), "x"};
+    std::atomic<std::int64_t> lost;
+    mutex.on_lost([&](std::int64_t token) { lost = token; });
+    mutex.lock();
+
+    group.signal(0, GENERATE(SIGSTOP, SIGKILL));
+    next.lock();
+    CHECK_FALSE(mutex.held());
+    CHECK(eventually([&] { return lost == mutex.token(); }));
+    CHECK(next.token() > mutex.token());
+    mutex.unlock();
+    CHECK_THROWS_AS(mutex.try_lock(), raa::Unavailable);
+}
+
+TEST_CASE("a stopping node recalls a hold, and a waiter carries on after the restart") {
+    Group group;
+    raa::Mutex mutex{group.client(0), "x"};
+    mutex.lock();
+    std::atomic<bool> entered;
+    auto waiter = in_thread([&] {
+        const std::unique_lock guard{mutex};
+        entered = true;
+        return mutex.held();
+    });
+    CHECK_FALSE(raa::Mutex(group.client(1), "x").try_lock_for(200ms));
+
+    group.signal(0, SIGTERM);
+    CHECK(eventually([&] { return !mutex.held(); }));
+    group.stop(0, SIGTERM);
+    group.start(0);
+    group.wait_ready(0);
+
+    // The group has given the lock up, but a thread that shares this Mutex stays out until we unlock.
+    CHECK(raa::Mutex(group.client(1), "x").try_lock_for(patience));
+    CHECK(waiter.wait_for(300ms) == std::future_status::timeout);
+    CHECK_FALSE(entered);
+    mutex.unlock();
+    CHECK(waiter.get());
+}
+
+TEST_CASE("without a majority a try throws, and lock waits until it is back") {
+    Group group;
+    const raa::Client client = group.client(0);
+    raa::Mutex mutex{client, "x"};
+    group.signal(1, SIGSTOP);
+    group.signal(2, SIGSTOP);
+    CHECK_THROWS_AS(mutex.try_lock_for(1500ms), raa::Unavailable);
+    CHECK_THROWS_AS(mutex.try_lock(), raa::Unavailable);
+
+    auto waiter = in_thread([&] { return std::unique_lock{mutex}.owns_lock(); });
+    CHECK(waiter.wait_for(200ms) == std::future_status::timeout);
+    group.signal(1, SIGCONT);
+    group.signal(2, SIGCONT);
+    CHECK(waiter.get());
+
+    // An idle client, too, finds its node again.
+    group.stop(0, SIGKILL);
+    group.start(0);
+    group.wait_ready(0);
+    CHECK(mutex.try_lock_for(patience));
+}
+
+}  // namespace
