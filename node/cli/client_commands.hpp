@@ -1,0 +1,35 @@
+// The commands that talk to a node. Each returns its exit code, or throws Failure.
+#pragma once
+
+#include "node/cli/arguments.hpp"
+#include "node/client/session.hpp"
+
+namespace raa::cli {
+
+int lock_command(Words words);
+int status_command(Words words);
+int eventcount_command(Words words);
+int checkpoint_command(Words words);
+
+inline Failure failure_of(const call::Failed& failed) {
+    switch (failed.error) {
+    case call::Error::invalid:
+        return {ExitCode::usage, failed.text};
+    case call::Error::value_lost:
+        return {ExitCode::damaged, failed.text};
+    default:
+        return {ExitCode::unavailable, failed.text};
+    }
+}
+
+// Throws the failure that came in its place.
+template <class Answer>
+Answer expect(Notice notice) {
+    if (const auto* failed = std::get_if<call::Failed>(&notice.what)) throw failure_of(*failed);
+    return std::get<Answer>(std::move(notice.what));
+}
+
+// One line on stderr. A failure to write it changes nothing.
+void say(std::string_view line);
+
+}  // namespace raa::cli

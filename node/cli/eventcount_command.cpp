@@ -1,0 +1,71 @@
+// raa eventcount: advance, read and await.
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "common/text/text.hpp"
+#include "node/cli/client_commands.hpp"
+#include "node/client/channel.hpp"
+
+namespace raa::cli {
+namespace {
+
+constexpr std::string_view help = R"(Use a counter of the whole group that starts at 0 and only rises.
+
+Usage: raa eventcount advance NAME      add 1, and print the new value
+       raa eventcount read NAME         print the value
+       raa eventcount await NAME VALUE  print the value once it is at least VALUE
+
+Options:
+  -w, --wait, --timeout D  give up after this long, such as 500ms or 2s (default: never)
+      --node PORT|SOCKET   this host's node (default: $RAA_NODE, or 1234)
+  -h, --help    -V, --version
+
+Exit code: 0; 1 await timed out; 64 wrong usage; 65 the owner has lost the value; 69 no node, or
+the owner did not answer in time, and an advance may or may not have counted; 77 no permission.
+
+Examples:
+  raa eventcount advance ready           on each of three hosts, once it is set up
+  raa eventcount await ready 3 -w 5m     wait for all three
+)";
+
+call::Count parse(Arguments& arguments, Words words) {
+    call::Count count;
+    arguments.duration("w", {"wait", "timeout"}, count.wait);
+    const std::vector<std::string> operands = arguments.parse(words);
+
+    constexpr auto operations = names(call::Operation{});
+    const auto* found = std::ranges::find(operations, operands.empty() ? "" : operands.front());
+    if (found == operations.end())
+        throw arguments.misuse("say advance, read or await after `raa eventcount`");
+    count.operation = static_cast<call::Operation>(found - operations.begin());
+
+    const bool awaits = count.operation == call::Operation::await;
+    if (operands.size() != (awaits ? 3 : 2)) {
+        throw arguments.misuse(fmt::format("{} takes a name{}", *found, awaits ? " and a value" : ""));
+    }
+    check_name(operands[1], "an eventcount's name");
+    count.name = operands[1];
+    using Range = std::numeric_limits<std::int64_t>;
+    if (awaits) count.value = arguments.integer(operands[2], "the value", Range::min(), Range::max());
+    if (count.operation == call::Operation::advance) count.advance = AdvanceId{new_caller().caller, 1};
+    return count;
+}
+
+}  // namespace
+
+int eventcount_command(Words words) {
+    Arguments arguments{"raa eventcount", help};
+    const call::Count count = parse(arguments, words);
+    const Notice answer = Channel{arguments.node(), "raa eventcount"}.call(count);
+
+    const auto* failed = std::get_if<call::Failed>(&answer.what);
+    if (failed != nullptr && failed->error == call::Error::busy && count.value) {
+        say(failed->text);
+        return 1;
+    }
+    fmt::print("{}\n", expect<call::Value>(answer).value);
+    return 0;
+}
+
+}  // namespace raa::cli

@@ -1,0 +1,145 @@
+// raa lock: wait for the lock, and run a job under it.
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "common/clock/host.hpp"
+#include "node/cli/claims.hpp"
+#include "node/cli/client_commands.hpp"
+#include "node/cli/job/front.hpp"
+
+namespace raa::cli {
+namespace {
+
+constexpr std::string_view help = R"(Run a command under a lock of the whole group, as flock does on one host.
+
+Usage: raa lock [OPTIONS] NAME [--] COMMAND [ARG...]
+       raa lock [OPTIONS] NAME -c 'SHELL LINE'
+
+Options:
+  -x, -e, --exclusive            hold it alone (the default)
+  -s, --shared                   hold it with other shared holders
+  -n, --nb, --nonblock           fail if somebody holds or awaits it
+  -w, --wait, --timeout D        fail after this long, such as 500ms, 2s or 1.5m; 0 is -n
+  -E, --conflict-exit-code CODE  the exit code of those two failures (default 1)
+  -c, --command LINE             run LINE with $SHELL, or /bin/sh
+      --at-least D               keep the lock until D after the grant, though the command ends sooner
+      --verbose                  say who is ahead, and how long the wait took
+      --node PORT|SOCKET         this host's node (default: $RAA_NODE, or 1234)
+  -h, --help    -V, --version
+
+The command gets RAA_LOCK, and the fencing token in RAA_TOKEN. If the lock cannot be renewed, the
+command and its descendants get TERM and then KILL, before anybody else can have it.
+
+Exit code: the command's, or 128 + the signal that ended it; 126 or 127 if it could not be run;
+64 wrong usage; 69 no node, or no majority; 75 the lock was lost; 77 no permission.
+
+Examples:
+  raa lock migrate ./migrate.sh                  wait for the lock, however long
+  raa lock -n --at-least 5m backup ./backup.sh   from cron on every host: one of them runs it
+  raa lock -s -w 30s catalog -c 'cat *.csv'      one of many readers
+)";
+
+constexpr std::size_t most_shown_ahead = 10;
+
+struct Wish {
+    call::Acquire acquire;
+    std::vector<std::string> command;
+    std::optional<std::string> shell_line;
+    int conflict_code = 1;
+    bool verbose{};
+};
+
+Wish parse(Arguments& arguments, Words words) {
+    Wish wish;
+    bool trying = false;
+    arguments.flag("xe", {"exclusive"}, [&] { wish.acquire.mode = Mode::exclusive; });
+    arguments.flag("s", {"shared"}, [&] { wish.acquire.mode = Mode::shared; });
+    arguments.flag("n", {"nb", "nonblock", "nonblocking"}, [&] { trying = true; });
+    arguments.duration("w", {"wait", "timeout"}, wish.acquire.wait);
+    arguments.option("E", {"conflict-exit-code"}, [&](const char* code) {
+        wish.conflict_code = static_cast<int>(arguments.integer(code, "the code after -E", 0, 255));
+    });
+    arguments.option("c", {"command"}, [&](const char* line) { wish.shell_line = line; });
+    arguments.duration("", {"at-least"}, wish.acquire.at_least);
+    arguments.flag("", {"verbose"}, [&] { wish.verbose = true; });
+    arguments.flag("o", {"close"}, [] {});  // flock's; a job never inherits the lock
+
+    const std::vector<std::string> operands = arguments.parse(words, 1);
+    if (operands.empty()) throw arguments.misuse("give the lock's name, and a command to run under it");
+    check_name(operands.front(), "a lock name");
+    wish.acquire.lock = operands.front();
+    if (trying) wish.acquire.wait = Duration::zero();
+
+    wish.command.assign(operands.begin() + 1, operands.end());
+    if (wish.shell_line) {
+        if (!wish.command.empty())
+            throw arguments.misuse("-c takes the whole shell line as one word; quote it");
+        const char* shell = std::getenv("SHELL");
+        wish.command = {shell != nullptr && *shell != '\0' ? shell : "/bin/sh", "-c", *wish.shell_line};
+    }
+    if (wish.command.empty()) {
+        throw arguments.misuse(
+            fmt::format("give a command to run under the lock {}", quote(wish.acquire.lock)));
+    }
+    return wish;
+}
+
+void say_who_is_ahead(const call::Status& status) {
+    if (status.standing != Standing::ready) say(printable(status.summary));
+    std::size_t ahead = 0;
+    for (const Claim& claim : status.claims) {
+        const std::string node = name_of_member(status.members, claim.member);
+        if (node == status.node && std::cmp_equal(claim.client->pid, getpid())) break;
+        if (++ahead <= most_shown_ahead)
+            say(fmt::format("{} is {}", quote(claim.lock), describe(claim, node)));
+    }
+    if (ahead > most_shown_ahead) say(fmt::format("{} more are ahead", ahead - most_shown_ahead));
+}
+
+// Held, or Failed.
+Notice wait_for_lock(Channel& channel, const Wish& wish) {
+    const CallId lock = channel.ask(wish.acquire);
+    if (!wish.verbose) return channel.next_notice();
+
+    const CallId queue = channel.ask(call::Inspect{.lock = wish.acquire.lock});
+    Notice first = channel.next_notice();
+    if (first.call == lock) {
+        channel.release(queue);
+        return first;
+    }
+    if (const auto* status = std::get_if<call::Status>(&first.what)) say_who_is_ahead(*status);
+    return channel.next_notice();
+}
+
+}  // namespace
+
+int lock_command(Words words) {
+    Arguments arguments{"raa lock", help};
+    Wish wish = parse(arguments, words);
+    const std::string shown = wish.shell_line.value_or(fmt::format("{}", fmt::join(wish.command, " ")));
+    const std::optional<Duration> wait = wish.acquire.wait;
+    const Instant start = host_instant();
+
+    Channel channel{arguments.node(), shown};
+    // There is a second round only if the hold went bad before the job could start.
+    while (true) {
+        const Notice answer = wait_for_lock(channel, wish);
+        const auto* failed = std::get_if<call::Failed>(&answer.what);
+        if (failed != nullptr && failed->error == call::Error::busy) {
+            if (wish.verbose) say(failed->text);
+            return wish.conflict_code;
+        }
+        const Job job{wish.command, wish.acquire.lock, answer.call, expect<notice::Held>(answer).token};
+        if (wish.verbose) {
+            say(fmt::format("got {} after waiting {} (token {})", quote(job.lock),
+                            approximately(host_instant() - start), raw(job.token)));
+        }
+        if (const std::optional<int> code = run_job(channel, job)) return *code;
+
+        channel.start_afresh();
+        if (wait) wish.acquire.wait = std::max(start + *wait - host_instant(), Duration::zero());
+    }
+}
+
+}  // namespace raa::cli
