@@ -10,7 +10,8 @@ inline constexpr std::size_t kib = 1024;
 inline constexpr std::size_t mib = 1024 * kib;
 
 inline constexpr std::size_t members = 64;
-inline constexpr std::size_t name_bytes = 255;  // locks, eventcounts, nodes, groups, users and commands
+inline constexpr std::size_t incarnations = 512;  // that a witness remembers at once
+inline constexpr std::size_t name_bytes = 255;    // locks, eventcounts, nodes, groups, users and commands
 
 inline constexpr std::size_t message_bytes = 8 * mib;   // between nodes, and from a node
 inline constexpr std::size_t request_bytes = 16 * kib;  // from a client
@@ -21,6 +22,8 @@ inline constexpr std::size_t clients = 4'096;
 inline constexpr std::size_t requests_per_client = 12'288;
 inline constexpr std::size_t requests_per_node = 16'384;  // so that a HELLO listing them fits a message
 inline constexpr std::size_t status_claims = 8'192;       // so that a status fits a message
+inline constexpr std::size_t open_surveys = 256;
+inline constexpr std::size_t open_checkpoints = 16;
 inline constexpr std::size_t retained_locks = 16'384;
 inline constexpr std::size_t eventcounts = 1'024;
 inline constexpr std::size_t eventcount_callers = 4'096;  // whose last advance an owner can recognise

@@ -80,6 +80,10 @@ constexpr auto names(CountVerb /*unused*/) {
     return name_list("ADVANCE", "READ", "AWAIT", "FORGET", "VALUE", "LOST", "FULL", "DEED", "NOTED");
 }
 
+constexpr bool is_answer(CountVerb verb) {
+    return verb == CountVerb::value || verb == CountVerb::lost || verb == CountVerb::full;
+}
+
 struct CountMessage {
     static constexpr std::string_view tag = "COUNT";
     CountVerb verb{};
@@ -100,6 +104,10 @@ struct CountMessage {
 enum class CutVerb : std::uint8_t { announce, agreed, passed, diskless, write, written, unwritten, abandon };
 constexpr auto names(CutVerb /*unused*/) {
     return name_list("ANNOUNCE", "AGREED", "PASSED", "DISKLESS", "WRITE", "WRITTEN", "UNWRITTEN", "ABANDON");
+}
+
+constexpr bool is_answer(CutVerb verb) {
+    return verb != CutVerb::announce && verb != CutVerb::write && verb != CutVerb::abandon;
 }
 
 // About the checkpoint at logical time `at`.

@@ -7,7 +7,7 @@ namespace raa {
 
 struct StoredEventcount {
     std::string name;
-    Address owner;                      // not a Member, which --new-group renumbers
+    std::optional<Address> owner;       // not a Member, which --new-group renumbers; none if it has left
     std::optional<std::int64_t> value;  // at its owner
 
     static void fields(auto& self, auto& field) {

@@ -1,0 +1,50 @@
+#include "node/eventcount/deeds.hpp"
+
+#include "common/text/text.hpp"
+
+namespace raa {
+
+void Deeds::load() {
+    const std::vector<Address>& members = group_.addresses();
+    for (const StoredEventcount& stored : storage_.draft().eventcounts) {
+        std::optional<Member>& owner = owners_[stored.name];
+        if (stored.value) {
+            owner = group_.self().member;
+        } else if (const auto place = std::ranges::find(members, stored.owner); place != members.end()) {
+            owner = static_cast<Member>(place - members.begin());
+        }
+    }
+}
+
+void Deeds::learn(const Deed& deed) {
+    if (!is_name(deed.name) || (deed.owner && raw(*deed.owner) >= group_.size())) return;
+    // Owners that create eventcounts at the same moment may pass the limit together, though not by this much.
+    if (!has(deed.name) && size() >= 2 * limits::eventcounts) return;
+    const auto [entry, added] = owners_.try_emplace(deed.name, deed.owner);
+    if (!added && (entry->second || !deed.owner)) return;
+    entry->second = deed.owner;
+    storage_.edit();
+}
+
+Member Deeds::owner(const std::string& name) const {
+    const auto found = owners_.find(name);
+    if (found != owners_.end() && found->second) return *found->second;
+    return static_cast<Member>(digest(name) % group_.size());
+}
+
+std::vector<Deed> Deeds::all() const {
+    std::vector<Deed> deeds;
+    deeds.reserve(owners_.size());
+    for (const auto& [name, owner] : owners_) deeds.push_back({name, owner});
+    return deeds;
+}
+
+bool Deeds::complete() const {
+    if (!group_.joined()) return false;
+    MemberSet met;
+    met.insert(group_.self().member);
+    for (const Incarnation peer : group_.roster().peers()) met.insert(peer.member);
+    return met.is_majority_of(group_.size());
+}
+
+}  // namespace raa

@@ -1,0 +1,54 @@
+// Rules 4 and 5: the other incarnations that may be alive, and the evidence that adds or drops one.
+#pragma once
+
+#include "node/group/lease.hpp"
+#include "node/group/link.hpp"
+
+namespace raa {
+
+class Roster {
+public:
+    struct Entry {
+        Link link;
+        std::uint64_t rounds_before{};  // rounds started before it was added, which cannot drop it
+        Instant sign_of_life;           // the latest, first or second hand; for reports only
+        bool greeted{};                 // its HELLO has come
+        bool reported_silent{};
+    };
+
+    // What a PONG proves.
+    struct Findings {
+        bool census{};  // it completed the majority of rule 4
+        std::vector<Incarnation> to_add;
+        std::vector<Incarnation> to_drop;
+    };
+
+    Roster(Incarnation self, Timing timing, std::size_t group_size)
+        : self_{self}, timing_{timing}, group_size_{group_size} {}
+
+    Findings weigh(Instant now, Member witness, const Pong& pong, Round& round);
+
+    Entry& add(Instant now, Incarnation peer, std::uint64_t rounds_started);
+    void drop(Incarnation peer);
+
+    // The census is taken, and everybody in it has said HELLO.
+    [[nodiscard]] bool complete() const;
+    [[nodiscard]] bool census_taken() const { return census_taken_; }
+
+    [[nodiscard]] const std::vector<Incarnation>& peers() const { return peers_; }
+    [[nodiscard]] const std::map<Incarnation, Entry>& entries() const { return entries_; }
+    std::map<Incarnation, Entry>& entries() { return entries_; }
+    Entry* find(Incarnation peer);
+
+private:
+    void take_census(Member witness, const Pong& pong, Round& round, Findings& findings);
+
+    Incarnation self_;
+    Timing timing_;
+    std::size_t group_size_;
+    std::map<Incarnation, Entry> entries_;
+    std::vector<Incarnation> peers_;  // the keys of entries_
+    bool census_taken_ = false;
+};
+
+}  // namespace raa

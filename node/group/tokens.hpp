@@ -1,0 +1,41 @@
+// Rule 9: fencing tokens. One counter per process rises by 1 per grant, and never passes a ceiling that a
+// majority has seen, so whoever succeeds a silent holder can start above all that it may have handed out.
+#pragma once
+
+#include <algorithm>
+
+#include "common/clock/time.hpp"
+#include "common/types.hpp"
+
+namespace raa {
+
+class Tokens {
+public:
+    static constexpr std::int64_t stride = 65'536;
+
+    [[nodiscard]] Token counter() const { return counter_; }
+    void observe(Token theirs) { counter_ = std::max(counter_, theirs); }
+
+    // On joining, and on a drop by silence. The wall clock stands in for witnesses that have lost their
+    // memory.
+    void jump(Token highest_ceiling, WallTime wall) {
+        observe(highest_ceiling);
+        observe(Token{wall.time_since_epoch().count()});
+    }
+
+    // For a PING.
+    Token propose_ceiling() { return proposed_ = Token{raw(counter_) + stride}; }
+    [[nodiscard]] bool needs_round() const { return counter_ >= proposed_; }
+    // A majority answered the PING of ours that proposed it.
+    void confirm(Token ceiling) { confirmed_ = std::max(confirmed_, ceiling); }
+
+    [[nodiscard]] bool available() const { return counter_ < confirmed_; }
+    Token take() { return counter_ = Token{raw(counter_) + 1}; }
+
+private:
+    Token counter_{};
+    Token proposed_{};
+    Token confirmed_{};
+};
+
+}  // namespace raa
