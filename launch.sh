@@ -7,7 +7,7 @@ root=$(dirname "$(readlink -f "$0")")
 source "$root/tests/packages.sh"
 
 build_packages=(g++ cmake ninja-build pkg-config libzmq3-dev cppzmq-dev libmsgpack-cxx-dev libcli11-dev
-    libfmt-dev nlohmann-json3-dev libncurses-dev prometheus-cpp-dev zlib1g-dev)
+    libfmt-dev nlohmann-json3-dev libncurses-dev prometheus-cpp-dev libutfcpp-dev zlib1g-dev)
 demo_packages=(python3)
 test_packages=(catch2 python3-pytest python3-pytest-xdist python3-psutil python3-msgpack python3-zmq
     python3-selenium chromium chromium-driver tmux iproute2 nftables procps)
@@ -43,7 +43,6 @@ build() {
     install "$root/build/raa" "$root/build/raa-monitor" "$root"
 }
 
-programs=(raa raa-monitor)
 command=demo
 if [[ ${1:--} != -* ]]; then
     command=$1
@@ -57,7 +56,7 @@ fi
 case $command in
 build)
     install_packages "${build_packages[@]}"
-    build "${programs[@]}"
+    build raa raa-monitor raa_client
     say "built $root/raa and $root/raa-monitor"
     ;;
 test)
@@ -68,12 +67,12 @@ test)
     ;;
 bench)
     install_packages "${build_packages[@]}"
-    build "${programs[@]}"
+    build raa raa-monitor
     exec "$root/tests/bench/run" "$@"
     ;;
 demo | contention | overlap | crash | compare | producer-consumer | clocks | checkpoint)
     install_packages "${build_packages[@]}" "${demo_packages[@]}"
-    build "${programs[@]}"
+    build raa raa-monitor
     exec python3 -B "$root/tests/demos" "$command" "$@"
     ;;
 *)

@@ -6,3 +6,4 @@ add_library(raa_model STATIC
   model/findings.cpp
   model/judge.cpp)
 target_link_libraries(raa_model PUBLIC raa_common)
+add_subdirectory(view/diagram)

@@ -13,7 +13,7 @@ def reserve():
     for port in random.SystemRandom().sample(CANDIDATES, 1000):
         claim = socket.socket(socket.AF_UNIX)
         try:
-            claim.bind(f"\0raa-test-port-{port}")
+            claim.bind(f"\0raa-port-{port}")
             for needed in (port, port + EVENTS):
                 with socket.socket() as probe:
                     probe.bind(("127.0.0.1", needed))

@@ -1,0 +1,197 @@
+// Writes the run into the page as JSON. scene.js describes the fields; the page's scripts do the drawing.
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "common/text/duration.hpp"
+#include "common/text/story.hpp"
+#include "common/text/text.hpp"
+#include "monitor/view/diagram/causality.hpp"
+#include "monitor/view/diagram/diagram.hpp"
+
+namespace raa::monitor {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::string_view page{
+#include "page.inc"
+};
+constexpr std::string_view placeholder = "@RUN@";
+
+std::string_view label(Fault fault) {
+    switch (fault) {
+    case Fault::zombie:
+        return "HELD AFTER ITS DROP";
+    case Fault::token:
+        return "TOKEN DID NOT RISE";
+    case Fault::overlap:
+        break;
+    }
+    return "OVERLAP";
+}
+
+class RunWriter {
+public:
+    explicit RunWriter(const Excerpt& excerpt) : excerpt_{&excerpt}, events_{excerpt.events()} {
+        if (!events_.empty()) origin_ = events_.front()->time;
+        // Those that are only mentioned come first, as they ended before the window began.
+        std::map<Incarnation, WallTime> born;
+        for (const EventPtr& event : events_) born.emplace(event->by, event->time);
+        for (const EventPtr& event : events_) {
+            for (const auto& entry : event->vector.entries()) born.emplace(entry.of, WallTime{});
+        }
+        std::vector<std::pair<WallTime, Incarnation>> order;
+        order.reserve(born.size());
+        for (const auto& [who, time] : born) order.emplace_back(time, who);
+        std::ranges::sort(order);
+        for (const auto& [time, who] : order) life(who);
+    }
+
+    Json run() {
+        const Group& group = excerpt_->group();
+        const Summary& summary = excerpt_->summary();
+        Json run;
+        run["events"] = events();
+        run["alarms"] = alarms();
+        run["lives"] = lives_;
+        run["nodes"] = Json::array();
+        const std::size_t members = ordinals_.empty() ? 0 : raw(ordinals_.rbegin()->first) + 1U;
+        for (std::size_t member = 0; member < std::max(members, group.members.size()); ++member) {
+            run["nodes"].push_back(printable(group.name(static_cast<Member>(member))));
+        }
+        run["algorithm"] = name_of(group.settings.algorithm);
+        run["verdict"] = name_of(summary.verdict());
+        run["totals"] = fmt::format("{} entries, {} overlaps, {} events missed", summary.entries,
+                                    summary.overlaps, summary.missed);
+        run["window"] = excerpt_->window();
+        run["origin"] = origin_.time_since_epoch().count();
+        return run;
+    }
+
+private:
+    std::size_t life(Incarnation who) {
+        const auto [known, fresh] = life_of_.emplace(who, lives_.size());
+        if (fresh) {
+            lives_.push_back({{"node", raw(who.member)},
+                              {"ordinal", ++ordinals_[who.member]},
+                              {"heard", (excerpt_->life(who).heard - origin_).count()}});
+        }
+        return known->second;
+    }
+
+    Json events() {
+        const Causality causality{events_};
+        const NameOf name_of_member = [&](Member member) { return excerpt_->group().name(member); };
+        Json steps = Json::array();
+        for (const EventPtr& event : events_) {
+            Json step;
+            step["life"] = life(event->by);
+            step["text"] = tell(*event, name_of_member);
+            step["lamport"] = raw(event->lamport);
+            step["time"] = (event->time - origin_).count();
+            step["after"] = causality.place(steps.size()).after;
+            Json& vector = step["vector"] = Json::array();
+            for (const auto& [who, seq] : event->vector.entries()) {
+                vector.push_back(life(who));
+                vector.push_back(seq);
+            }
+            if (event->seq <= excerpt_->life(event->by).before_window) step["early"] = true;
+            if (const event::Subject* subject = subject_of(*event)) {
+                step["id"] = fmt::format("request {} {}", life(event->by), subject->request);
+                step["lock"] = printable(subject->lock);
+                if (subject->mode == Mode::shared) step["shared"] = true;
+            }
+            std::visit(
+                [&](const auto& what) {
+                    step["kind"] = what.tag;
+                    add(step, event->by, what);
+                },
+                event->what);
+            steps.push_back(std::move(step));
+        }
+        return steps;
+    }
+
+    [[nodiscard]] Json alarms() const {
+        std::map<EventPtr, std::size_t> index;
+        for (const EventPtr& event : events_) index.emplace(event, index.size());
+        Json alarms = Json::array();
+        for (const Alarm& alarm : excerpt_->alarms()) {
+            const auto first = index.find(alarm.first.enter);
+            const auto second = alarm.second ? index.find(alarm.second->enter) : first;
+            if (first == index.end() || second == index.end()) continue;
+            alarms.push_back({{"label", label(alarm.fault)}, {"enters", {first->second, second->second}}});
+        }
+        return alarms;
+    }
+
+    std::string about(const std::string& lock, LamportTime stamp, Incarnation requester) {
+        return fmt::format("{} {} {}", life(requester), raw(stamp), printable(lock));
+    }
+
+    void add_passage(Json& step, Incarnation from, Incarnation to, const event::Passage& it) {
+        step["id"] = fmt::format("message {} {} {}", life(from), life(to), it.number);
+        step["peer"] = life(it.peer);
+        step["verb"] = printable(it.kind);
+        step["label"] = fmt::format("{} {}", printable(it.kind), raw(it.timestamp));
+        if (it.lock) step["lock"] = printable(*it.lock);
+        if (it.lock && it.stamp) step["about"] = about(*it.lock, *it.stamp, to);
+    }
+
+    // What each kind of event adds to its step.
+    void add(Json& /*step*/, Incarnation /*by*/, const auto& /*it*/) {}
+    void add(Json& step, Incarnation by, const event::Send& it) { add_passage(step, by, it.peer, it); }
+    void add(Json& step, Incarnation by, const event::Receive& it) { add_passage(step, it.peer, by, it); }
+    void add(Json& step, Incarnation /*by*/, const event::Decide& it) {
+        step["lock"] = printable(it.lock);
+        step["about"] = about(it.lock, it.stamp.time, it.stamp.by);
+        step["deferred"] = it.deferred;
+    }
+    void add(Json& step, Incarnation /*by*/, const event::Drop& it) {
+        step["peer"] = life(it.peer);
+        step["bye"] = it.bye;
+        step["label"] = "drops " + printable(excerpt_->group().name(it.peer.member));
+    }
+    void add(Json& step, Incarnation by, const event::Await& it) {
+        step["id"] = fmt::format("await {} {}", life(by), it.call);
+        step["label"] = fmt::format("awaits {} ≥ {}", printable(it.eventcount), it.value);
+    }
+    void add(Json& step, Incarnation by, const event::Awaited& it) {
+        step["id"] = fmt::format("await {} {}", life(by), it.call);
+    }
+    void add(Json& step, Incarnation /*by*/, const event::Advance& it) {
+        step["label"] = fmt::format("{} = {}", printable(it.eventcount), it.value);
+    }
+    void add(Json& step, Incarnation /*by*/, const event::Checkpoint& it) {
+        step["label"] = fmt::format("checkpoint at T={}", raw(it.at));
+    }
+    void add(Json& step, Incarnation /*by*/, const event::ClockJump& it) {
+        step["label"] = "clock +" + approximately(it.jump);
+    }
+    void add(Json& step, Incarnation /*by*/, const event::Start& /*it*/) { step["label"] = "starts"; }
+    void add(Json& step, Incarnation /*by*/, const event::Join& /*it*/) { step["label"] = "joins"; }
+    void add(Json& step, Incarnation /*by*/, const event::Bye& /*it*/) { step["label"] = "stops"; }
+    void add(Json& step, Incarnation /*by*/, const event::Lapse& /*it*/) { step["label"] = "lease lost"; }
+
+    const Excerpt* excerpt_;
+    std::vector<EventPtr> events_;
+    WallTime origin_;
+    std::map<Incarnation, std::size_t> life_of_;
+    std::map<Member, int> ordinals_;
+    Json lives_ = Json::array();
+};
+
+}  // namespace
+
+std::string html_page(const Excerpt& excerpt) {
+    const std::size_t place = page.find(placeholder);
+    std::string html{page.substr(0, place)};
+    // Inside a script element, only a '<' can end the data early.
+    for (const char c : RunWriter{excerpt}.run().dump(-1, ' ', false, Json::error_handler_t::replace)) {
+        html += c == '<' ? std::string_view{"\\u003c"} : std::string_view{&c, 1};
+    }
+    return html.append(page.substr(place + placeholder.size()));
+}
+
+}  // namespace raa::monitor

@@ -1,0 +1,149 @@
+// Where things go along the axis, and where the arrows' labels find room.
+"use strict";
+
+/**
+ * Positions are in the axis's own unit: pixels at normal zoom, or microseconds.
+ * @typedef {object} Layout
+ * @property {boolean} logical
+ * @property {boolean[]} shown by event
+ * @property {number[]} at by event
+ * @property {number[]} ends by life; Infinity while it lasts
+ * @property {number} length
+ * @property {{time: number, from: number, to: number}[]} bands the stretch of each Lamport time
+ * @property {Map<Bar, {track: number, tracks: number}>} tracks
+ */
+
+/**
+ * The room that an event needs after the one before it.
+ * @param {Step} step
+ */
+function roomFor(step) {
+  if (step.kind === "exit") return 56;
+  if (step.kind === "send") return 17;
+  if (step.kind === "receive") return 26;
+  return step.label && step.kind !== "checkpoint" ? 44 : 17;
+}
+
+/**
+ * A band for each Lamport time, as wide as the longest chain of events that share it.
+ * @param {Scene} scene @param {boolean[]} shown
+ */
+function logicalPositions({ run, lives }, shown) {
+  /** @type {number[]} */ const band = [];
+  /** @type {number[]} */ const offset = [];
+  /** @type {Map<number, number>} */ const widths = new Map();
+  let latest = -1;
+  run.events.forEach((step, index) => {
+    // A crash sends no message, so Lamport time alone could put the drop, or the restart, before it.
+    const dropped = step.kind === "drop" && step.peer !== undefined ? lives[step.peer].last : -1;
+    const restarted = lives[step.life].first === index && run.lives[step.life].ordinal > 1;
+    const death = restarted ? latest : dropped < index ? dropped : -1;
+    const before = death < 0 ? step.after : [...step.after, death];
+    const time = Math.max(step.lamport, ...before.map((cause) => band[cause]));
+    const taken = Math.max(0, ...before.filter((cause) => band[cause] === time).map((cause) => offset[cause]));
+    band[index] = time;
+    offset[index] = taken + (shown[index] ? roomFor(step) : 0) + (death < 0 ? 0 : 70);
+    widths.set(time, Math.max(widths.get(time) || 0, offset[index]));
+    if (latest < 0 || (time - band[latest] || offset[index] - offset[latest]) > 0) latest = index;
+  });
+  /** @type {Map<number, number>} */ const starts = new Map();
+  const bands = [];
+  let length = 0;
+  for (const [time, width] of [...widths].sort((one, other) => one[0] - other[0])) {
+    starts.set(time, length);
+    if (width > 0) bands.push({ time, from: length, to: (length += width + 12) });
+  }
+  return { at: band.map((time, index) => (starts.get(time) || 0) + offset[index]), bands, length };
+}
+
+/** @param {Scene} scene */
+function physicalPositions({ run }) {
+  const times = run.events.filter((step) => !step.early).map((step) => step.time);
+  const start = times.length ? Math.min(...times) : 0;
+  const at = run.events.map((step) => Math.max(0, step.time - start));
+  return { at, bands: [], length: Math.max(1, ...at), start };
+}
+
+/**
+ * Bars of one node that run at once are stacked.
+ * @param {Scene} scene @param {Layout} layout
+ */
+function stackBars({ run, bars }, layout) {
+  run.nodes.forEach((_, node) => {
+    /** @type {number[]} */ let busyUntil = [];
+    /** @type {{track: number, tracks: number}[]} */ let stack = [];
+    for (const bar of bars) {
+      if (run.lives[bar.step.life].node !== node || !layout.shown[bar.from]) continue;
+      const from = layout.at[bar.from];
+      if (busyUntil.every((end) => end <= from)) [busyUntil, stack] = [[], []];
+      let track = busyUntil.indexOf(from); // a hold goes on from its own wait
+      if (track < 0) track = busyUntil.findIndex((end) => end <= from);
+      if (track < 0) track = busyUntil.length;
+      busyUntil[track] = barEnd(bar, layout);
+      const place = { track, tracks: 1 };
+      layout.tracks.set(bar, place);
+      stack.push(place);
+      for (const each of stack) each.tracks = busyUntil.length;
+    }
+  });
+}
+
+/** @param {Bar} bar @param {Layout} layout */
+function barEnd(bar, layout) {
+  return bar.to >= 0 ? layout.at[bar.to] : layout.ends[bar.step.life];
+}
+
+/** @param {Scene} scene @param {boolean} logical @param {string} lock "" for all @returns {Layout} */
+function layOut(scene, logical, lock) {
+  const { run } = scene;
+  const membership = ["start", "join", "drop", "lapse", "bye", "checkpoint"];
+  const shown = run.events.map((step) => !lock || step.lock === lock || membership.includes(step.kind));
+  const { at, bands, length } = logical ? logicalPositions(scene, shown) : physicalPositions(scene);
+  const ends = scene.lives.map(({ last, crashed, ended, drop }, life) => {
+    if (last < 0 || !(crashed || ended)) return Infinity;
+    if (ended) return at[last];
+    if (logical) return at[last] + 40;
+    const heard = at[last] + Math.max(0, run.lives[life].heard - run.events[last].time);
+    return Math.max(at[last], Math.min(heard, drop < 0 ? length : at[drop]));
+  });
+  const layout = { logical, shown, at, ends, length, bands, tracks: new Map() };
+  stackBars(scene, layout);
+  return layout;
+}
+
+/** Remembers which parts of the drawing carry text. */
+class Occupancy {
+  constructor() {
+    /** @type {Set<number>} */
+    this.cells = new Set();
+  }
+
+  /**
+   * Takes the room of a line of text, unless some of it is taken.
+   * @param {number} x its middle @param {number} y @param {number} angle @param {number} length
+   */
+  claim(x, y, angle, length) {
+    const size = 6;
+    const wanted = [];
+    for (let along = -length / 2; along <= length / 2; along += size / 1.5) {
+      for (const across of [-3, 3]) {
+        const column = Math.floor((x + along * Math.cos(angle) - across * Math.sin(angle)) / size);
+        const row = Math.floor((y + along * Math.sin(angle) + across * Math.cos(angle)) / size);
+        const cell = column * 4096 + row;
+        if (this.cells.has(cell)) return false;
+        wanted.push(cell);
+      }
+    }
+    for (const cell of wanted) this.cells.add(cell);
+    return true;
+  }
+}
+
+/**
+ * Ticks at round times, about `apart` microseconds from each other.
+ * @param {number} apart
+ */
+function tickStep(apart) {
+  const power = 10 ** Math.floor(Math.log10(Math.max(apart, 1)));
+  return power * ([1, 2, 5].find((factor) => factor * power >= apart) || 10);
+}

@@ -1,0 +1,55 @@
+#include <fmt/core.h>
+
+#include <cctype>
+#include <set>
+
+#include "common/text/story.hpp"
+#include "monitor/view/diagram/causality.hpp"
+#include "monitor/view/diagram/diagram.hpp"
+
+namespace raa::monitor {
+namespace {
+
+// The expression that parses an entry, and an empty delimiter, as the log holds one execution.
+constexpr std::string_view header = "(?<host>\\S+) (?<clock>{.*})\\n(?<event>.*)\n\n";
+
+// A host stands both bare and as a JSON key, so it holds nothing that either would have to escape.
+std::vector<std::string> host_names(const std::vector<Incarnation>& lives, const Group& group) {
+    std::vector<std::string> hosts;
+    std::set<std::string> taken;
+    for (const Incarnation& life : lives) {
+        std::string name = group.name(life.member);
+        const auto unsafe = [](unsigned char c) {
+            return std::isalnum(c) == 0 && c != ':' && c != '.' && c != '-';
+        };
+        std::ranges::replace_if(name, unsafe, '_');
+        std::string host = name;
+        for (int ordinal = 2; !taken.insert(host).second; ++ordinal)
+            host = fmt::format("{}~{}", name, ordinal);
+        hosts.push_back(std::move(host));
+    }
+    return hosts;
+}
+
+}  // namespace
+
+std::string shiviz_log(const Excerpt& excerpt) {
+    const std::vector<EventPtr> events = excerpt.events();
+    const Causality causality{events};
+    const std::vector<std::string> hosts = host_names(causality.lives(), excerpt.group());
+    const NameOf name_of_member = [&](Member member) { return excerpt.group().name(member); };
+
+    std::string log{header};
+    for (std::size_t index = 0; index < events.size(); ++index) {
+        const Causality::Place& place = causality.place(index);
+        std::string clock;
+        for (std::size_t life = 0; life < hosts.size(); ++life) {
+            if (place.clock[life] == 0) continue;
+            clock += fmt::format("{}\"{}\":{}", clock.empty() ? "" : ", ", hosts[life], place.clock[life]);
+        }
+        log += fmt::format("{} {{{}}}\n{}\n", hosts[place.life], clock, tell(*events[index], name_of_member));
+    }
+    return log;
+}
+
+}  // namespace raa::monitor

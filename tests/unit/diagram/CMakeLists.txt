@@ -1,0 +1,1 @@
+raa_catch_test(raa_diagram_tests SOURCES diagram_test.cpp LIBRARIES raa_diagram)
