@@ -7,6 +7,7 @@
  * @property {number} scale pixels for each unit of position
  * @property {number} width in pixels, with the names
  * @property {number} height what there is room for; many nodes need more
+ * @property {number} overlap the one that the reader went to last
  * @typedef {[number, number]} Point
  */
 
@@ -19,7 +20,7 @@ class Drawing {
     this.view = view;
     this.relation = relation;
     const nodes = this.run.nodes.length;
-    this.gap = Math.max(84, Math.min(210, (view.height - 124) / Math.max(1, nodes - 1)));
+    this.gap = Math.max(72, Math.min(260, (view.height - 124) / Math.max(1, nodes - 1)));
     this.height = 124 + this.gap * Math.max(0, nodes - 1);
     this.width = view.width - namesWidth(this.run);
     this.text = new Occupancy();
@@ -53,7 +54,7 @@ class Drawing {
    * @param {number} position
    */
   near(position) {
-    return Math.max(-200, Math.min(this.width + 200, this.x(position)));
+    return Math.max(-200, Math.min(this.width + 200, this.x(this.layout.length) + 50, this.x(position)));
   }
 
   /** @param {number} life */
@@ -175,12 +176,15 @@ class Drawing {
   }
 
   drawOverlaps() {
-    for (const { label, pair } of this.scene.overlaps) {
+    for (const [index, { label, pair }] of this.scene.overlaps.entries()) {
       if (!this.layout.shown[pair[0].from]) continue;
       const [one, other] = pair.map((bar) => ({
         from: this.near(this.layout.at[bar.from]), to: this.near(barEnd(bar, this.layout)), y: this.y(bar.step.life),
       }));
       if (!this.inView(Math.min(one.from, other.from), Math.max(one.to, other.to))) continue;
+      // Without an algorithm nearly all holds are concurrent, and joining every pair would hide them.
+      const sideBySide = one.from < other.to && other.from < one.to;
+      if (!sideBySide && index !== Math.max(0, this.view.overlap)) continue;
       const group = shape(this.plot, "g", { class: "clash" });
       const corners = [one.from, one.y, one.to, one.y, other.to, other.y, other.from, other.y];
       shape(group, "polygon", { points: corners.join(" ") });
@@ -235,7 +239,7 @@ class Drawing {
   endsOf({ from, to, step }) {
     if (from >= 0 && to >= 0) return [this.point(from), this.point(to)];
     const [x, y] = this.point(Math.max(from, to));
-    const towards = y + Math.sign(this.y(step.peer || 0) - y) * this.gap * 0.55;
+    const towards = y + (Math.sign(this.y(step.peer || 0) - y) || 0.4) * this.gap * 0.55;
     return /** @type {Point[]} */ (from >= 0 ? [[x, y], [x + 16, towards]] : [[x - 16, towards], [x, y]]);
   }
 
@@ -245,20 +249,25 @@ class Drawing {
       .filter((message) => this.layout.shown[Math.max(message.from, message.to)])
       .map((message) => ({ message, ends: this.endsOf(message) }));
     const visible = messages.filter(({ ends }) => this.inView(ends[0][0], ends[1][0]));
+    // HELLOs only build the group, so their labels get what room is left.
+    /** @param {{message: Message}} arrow */
+    const rank = ({ message }) => Number(message.step.verb === "HELLO");
+    visible.sort((one, other) => rank(one) - rank(other));
     const dense = visible.length > this.width / 2;
     if (dense) layer.classList.add("dense");
     for (const { message, ends } of dense ? [] : messages) {
       const deferred = message.deferral >= 0 && this.near(this.layout.at[message.deferral]);
       const [x, y] = [this.near(this.layout.at[message.from]), ends[0][1]];
       if (deferred === false || !this.inView(deferred, x) || x - deferred < 12) continue;
-      const rise = Math.sign(ends[1][1] - y) * Math.min(40, 14 + (x - deferred) / 6);
+      const rise = Math.sign(ends[1][1] - y) * Math.min(this.gap / 4, 40, 14 + (x - deferred) / 6);
       const d = `M${deferred} ${y}C${deferred} ${y + rise} ${x} ${y + rise} ${x} ${y}`;
       shape(layer, "path", { class: "deferral", d });
     }
     for (const { message, ends } of visible) {
       const style = `${family(message.step.verb)}${message.deferral >= 0 ? " deferred" : ""}`;
       const stub = message.from < 0 || message.to < 0 ? " stub" : "";
-      const group = shape(layer, "g", { class: `message ${style}${stub}` });
+      const group = shape(null, "g", { class: `message ${style}${stub}` });
+      layer.prepend(group); // under those that matter more
       const [from, to] = this.clip(ends[0], ends[1]);
       drawArrow(group, from, to);
       const label = shape(group, "text", { class: "label" }, message.step.label);
@@ -271,7 +280,7 @@ class Drawing {
    * @param {Element} label @param {Point} from @param {Point} to
    */
   placeAlong(label, [x1, y1], [x2, y2]) {
-    const length = 7 * (label.textContent || "").length;
+    const length = 7.2 * (label.textContent || "").length + 4;
     const angle = x2 === x1 ? -Math.PI / 2 : Math.atan((y2 - y1) / (x2 - x1));
     const gaps = Math.max(1, Math.round(Math.abs(y2 - y1) / this.gap));
     const reach = Math.max(0, 0.5 - (length / 2 + 16) / (Math.hypot(x2 - x1, y2 - y1) / gaps));

@@ -134,7 +134,7 @@ private:
         step["id"] = fmt::format("message {} {} {}", life(from), life(to), it.number);
         step["peer"] = life(it.peer);
         step["verb"] = printable(it.kind);
-        step["label"] = fmt::format("{} {}", printable(it.kind), raw(it.timestamp));
+        step["label"] = fmt::format("{} @{}", printable(it.kind), raw(it.timestamp));
         if (it.lock) step["lock"] = printable(*it.lock);
         if (it.lock && it.stamp) step["about"] = about(*it.lock, *it.stamp, to);
     }
@@ -148,10 +148,12 @@ private:
         step["about"] = about(it.lock, it.stamp.time, it.stamp.by);
         step["deferred"] = it.deferred;
     }
-    void add(Json& step, Incarnation /*by*/, const event::Drop& it) {
+    void add(Json& step, Incarnation by, const event::Drop& it) {
         step["peer"] = life(it.peer);
         step["bye"] = it.bye;
-        step["label"] = "drops " + printable(excerpt_->group().name(it.peer.member));
+        const bool own = it.peer.member == by.member;
+        step["label"] =
+            "drops " + (own ? "its former self" : printable(excerpt_->group().name(it.peer.member)));
     }
     void add(Json& step, Incarnation by, const event::Await& it) {
         step["id"] = fmt::format("await {} {}", life(by), it.call);

@@ -13,12 +13,15 @@
  * @property {Map<Bar, {track: number, tracks: number}>} tracks
  */
 
+const CRASH_ROOM = 60; // on the logical axis, between a node's last event and its cross
+
 /**
  * The room that an event needs after the one before it.
  * @param {Step} step
  */
 function roomFor(step) {
   if (step.kind === "exit") return 56;
+  if (step.verb === "HELLO" || step.kind === "add") return 11;
   if (step.kind === "send") return 17;
   if (step.kind === "receive") return 26;
   return step.label && step.kind !== "checkpoint" ? 44 : 17;
@@ -42,7 +45,7 @@ function logicalPositions({ run, lives }, shown) {
     const time = Math.max(step.lamport, ...before.map((cause) => band[cause]));
     const taken = Math.max(0, ...before.filter((cause) => band[cause] === time).map((cause) => offset[cause]));
     band[index] = time;
-    offset[index] = taken + (shown[index] ? roomFor(step) : 0) + (death < 0 ? 0 : 70);
+    offset[index] = taken + (shown[index] ? roomFor(step) : 0) + (death < 0 ? 0 : CRASH_ROOM + 50);
     widths.set(time, Math.max(widths.get(time) || 0, offset[index]));
     if (latest < 0 || (time - band[latest] || offset[index] - offset[latest]) > 0) latest = index;
   });
@@ -102,7 +105,7 @@ function layOut(scene, logical, lock) {
   const ends = scene.lives.map(({ last, crashed, ended, drop }, life) => {
     if (last < 0 || !(crashed || ended)) return Infinity;
     if (ended) return at[last];
-    if (logical) return at[last] + 40;
+    if (logical) return at[last] + CRASH_ROOM;
     const heard = at[last] + Math.max(0, run.lives[life].heard - run.events[last].time);
     return Math.max(at[last], Math.min(heard, drop < 0 ? length : at[drop]));
   });
@@ -126,7 +129,7 @@ class Occupancy {
     const size = 6;
     const wanted = [];
     for (let along = -length / 2; along <= length / 2; along += size / 1.5) {
-      for (const across of [-3, 3]) {
+      for (const across of [-4, 0, 4]) {
         const column = Math.floor((x + along * Math.cos(angle) - across * Math.sin(angle)) / size);
         const row = Math.floor((y + along * Math.sin(angle) + across * Math.cos(angle)) / size);
         const cell = column * 4096 + row;

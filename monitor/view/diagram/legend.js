@@ -23,10 +23,11 @@ function drawLegend(legend, { run, messages, bars, lives, cuts, overlaps }) {
   if (bars.some((bar) => !bar.holding)) entry("waiting", "bar waiting", box(""));
   if (bars.some((bar) => bar.holding)) entry("holding", "bar holding", box(""));
   if (overlaps.length) entry("overlap", "bar holding overlap", box(""));
-  for (const style of ["request", "grant", "release", "dispute", "other"]) {
+  for (const style of ["request", "grant", "release", "dispute", "other", "hello"]) {
     const verbs = [...new Set(messages.map(({ step }) => step.verb))].filter((verb) => family(verb) === style);
     if (verbs.length) entry(verbs.join(", "), `message ${style}`, (group) => drawArrow(group, [0, 9], [38, 9]));
   }
+  if (messages.length) legend.appendChild(document.createElement("span")).append("@ timestamp");
   mark("answer deferred", (step) => step.deferred);
   mark("eventcount advanced", (step) => step.kind === "advance");
   mark("clock set forward", (step) => step.kind === "clock");

@@ -121,8 +121,8 @@ class Page {
 
   draw() {
     const main = byId("diagram");
-    const { left, scale, layout, relation } = this;
-    const view = { left, scale, width: this.room + namesWidth(this.run), height: main.clientHeight - 4 };
+    const { left, scale, layout, relation, overlap } = this;
+    const view = { left, scale, overlap, width: this.room + namesWidth(this.run), height: main.clientHeight - 4 };
     main.replaceChildren(new Drawing(this.scene, layout, view, relation).svg);
     this.drawOverview();
     byId("logical").setAttribute("aria-pressed", String(layout.logical));
@@ -168,12 +168,13 @@ class Page {
 
   /** Paper cannot scroll, so the run wraps into rows, from the view onwards. */
   drawForPrint() {
-    const width = this.room + namesWidth(this.run);
+    const room = 1100;
+    const width = room + namesWidth(this.run);
     const paper = byId("paper");
     paper.replaceChildren();
     let left = this.left;
-    for (let row = 0; row < PRINTED_ROWS && left < this.layout.length; row++, left += this.room / this.scale) {
-      const view = { left, scale: this.scale, width, height: 130 * this.run.nodes.length };
+    for (let row = 0; row < PRINTED_ROWS && left < this.layout.length; row++, left += room / this.scale) {
+      const view = { left, scale: this.scale, overlap: this.overlap, width, height: 130 * this.run.nodes.length };
       paper.append(new Drawing(this.scene, this.layout, view, this.relation).svg);
     }
     if (left < this.layout.length) paper.append("The run goes on. Zoom out or move on to print more of it.");
@@ -319,9 +320,14 @@ function main() {
   fillHeader(page);
   connectControls(page);
   connectPointer(page);
-  // A run that nearly fits is shown whole. Any other opens on its first request.
+  // A run that nearly fits is shown whole. Any other opens on its first crash or cut, or its first request.
+  const { at } = page.layout;
+  const crashes = page.scene.lives.filter((life) => life.crashed && life.last >= 0).map((life) => life.last);
+  const [sight] = [...crashes, ...page.scene.cuts.flat()];
   const first = page.run.events.findIndex((step) => ["request", "await", "advance"].includes(step.kind));
-  page.move(page.layout.at[first] || 0, MARGIN, page.wholeScale > 0.75 ? 0 : 1);
+  const scale = page.wholeScale > 0.75 ? 0 : 1;
+  if (sight === undefined) page.move(at[first] || 0, MARGIN, scale);
+  else page.move(at[sight], page.room / 3, scale);
   page.draw();
 }
 

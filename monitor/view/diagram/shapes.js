@@ -21,7 +21,7 @@ function shorten(text, most) {
 
 /** @param {Run} run */
 function namesWidth(run) {
-  return 22 + 10 * Math.max(3, ...run.nodes.map((name) => shorten(name, 22).length));
+  return 22 + 10 * Math.max(5, ...run.nodes.map((name) => shorten(name, 22).length));
 }
 
 /** @param {Element} svg */
@@ -47,6 +47,7 @@ function family(verb = "") {
   if (["REQUEST", "ADVANCE", "READ", "AWAIT"].includes(verb)) return "request";
   if (["REPLY", "VOTE", "VALUE"].includes(verb)) return "grant";
   if (["RELEASE", "CANCEL"].includes(verb)) return "release";
+  if (verb === "HELLO") return "hello";
   return ["INQUIRE", "RELINQUISH", "BUSY", "HOLDING"].includes(verb) ? "dispute" : "other";
 }
 

@@ -1,0 +1,97 @@
+"""The demos behind launch.sh. Each drives the built programs as a user would."""
+import argparse
+import asyncio
+import os
+import re
+import signal
+import sys
+from pathlib import Path
+from typing import Callable, Coroutine, NamedTuple, NoReturn
+
+import checkpoint
+import clocks
+import compare
+import ring
+import turns
+from stage import USAGE, Failure, Options, Stage
+
+
+class Demo(NamedTuple):
+    play: Callable[[Stage], Coroutine[None, None, int]]
+    nodes: int
+
+
+DEMOS = {
+    "demo": Demo(turns.demo, 3),
+    "contention": Demo(turns.contention, 5),
+    "overlap": Demo(turns.overlap, 3),
+    "crash": Demo(turns.crash, 3),
+    "compare": Demo(compare.compare, 7),
+    "producer-consumer": Demo(ring.producer_consumer, 3),
+    "clocks": Demo(clocks.clocks, 3),
+    "checkpoint": Demo(checkpoint.checkpoint, 3),
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Failure(USAGE, f"{message}; see ./launch.sh --help")
+
+
+def duration(text: str) -> float:
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(ms|s|m|h|)", text.strip().lower())
+    if not match or not float(match[1]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a length of time such as 500ms, 10s or 1.5m")
+    return float(match[1]) * {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600}[match[2]]
+
+
+def between(least: int, most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"{text} is not between {least} and {most}")
+        return int(text)
+
+    return number
+
+
+def parse() -> tuple[Demo, Options]:
+    parser = Parser(prog="launch.sh")
+    parser.add_argument("demo", choices=DEMOS)
+    parser.add_argument("-n", "--nodes", type=between(1, 64))
+    parser.add_argument("-a", "--algorithm", type=str.lower, choices=[*compare.FORMULAS, "none"])
+    parser.add_argument("--duration", type=duration)
+    parser.add_argument("--html", type=Path)
+    parser.add_argument("--port", type=between(1024, 31000), default=1234)
+    parser.add_argument("--slots", type=between(1, 1000), default=4)
+    given = parser.parse_args()
+    demo = DEMOS[given.demo]
+    return demo, Options(given.nodes or demo.nodes, given.algorithm, given.duration, given.html, given.port,
+                         given.slots)
+
+
+async def main() -> int:
+    demo, options = parse()
+    async with Stage(options) as stage:
+        playing = asyncio.create_task(demo.play(stage))
+
+        def interrupt() -> None:
+            stage.interrupted.set()
+            if not stage.watching:  # otherwise the monitor gives its verdict first
+                playing.cancel()
+
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+            asyncio.get_running_loop().add_signal_handler(number, interrupt)
+        try:
+            return await playing
+        except asyncio.CancelledError:
+            return 128 + signal.SIGINT
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(asyncio.run(main()))
+    except Failure as failure:
+        print(f"launch.sh: {failure}", file=sys.stderr)
+        sys.exit(failure.code)
+    except BrokenPipeError:
+        os._exit(128 + signal.SIGPIPE)  # an ordinary exit would flush, and fail again
