@@ -16,7 +16,7 @@ namespace option = zmq::sockopt;
 constexpr int most_sockets = 4096;
 constexpr std::int64_t curve_overhead = 1024;
 constexpr int handshake_ms = 2000;
-// A dialler with the wrong key is merely hung up on, as it is by a peer that happens to die just then.
+// A dialler with the wrong key or none may be merely hung up on, as by a peer that happens to die just then.
 constexpr int hang_ups_for_a_verdict = 3;
 
 // In messages, for each connection.
@@ -86,11 +86,12 @@ std::string_view explain(Handshake outcome) {
     case Handshake::succeeded:
         return "connected";
     case Handshake::wrong_secret:
-        return "the handshake failed, so the secrets differ; copy one --secret-file to both ends";
+        return "the handshake failed, as it does when the secrets differ; copy one --secret-file to both "
+               "ends";
     case Handshake::secret_only_here:
         return "the other end has no secret, and this one has; give both the same --secret-file";
     case Handshake::secret_only_there:
-        return "the other end has a secret, and this one has none; give both the same --secret-file";
+        return "the other end seems to want a secret, and this one has none; give both one --secret-file";
     case Handshake::not_raa:
         break;
     }
@@ -115,7 +116,8 @@ struct Socket::Parts {
         socket.set(option::tcp_keepalive_cnt, 3);
 
         const std::string name = fmt::format("inproc://handshakes-{}", serial);
-        constexpr int outcomes = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
+        constexpr int outcomes = ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED |
+                                 ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
                                  ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
         if (zmq_socket_monitor(socket.handle(), name.c_str(), outcomes) != 0) throw zmq::error_t{};
         handshakes.set(option::linger, 0);
@@ -128,6 +130,26 @@ struct Socket::Parts {
     Parts& operator=(const Parts&) = delete;
     // A reader that closes first would freeze it too.
     ~Parts() { zmq_socket_monitor(socket.handle(), nullptr, 0); }
+
+    // When the other end is no ZeroMQ socket of the right kind, the connection ends with no outcome at all.
+    // Outcomes do not name their connection, so they are counted against those that have opened.
+    std::optional<Handshake> follow(std::uint16_t event, std::uint32_t detail) {
+        std::optional<Handshake> outcome;
+        if (event == ZMQ_EVENT_ACCEPTED || event == ZMQ_EVENT_CONNECTED) {
+            opened.insert(detail);
+        } else if (event != ZMQ_EVENT_DISCONNECTED) {
+            ++outcomes_among_opened;
+            outcome = judge(event, detail);
+        } else if (opened.erase(detail) > 0) {
+            if (outcomes_among_opened == 0) return Handshake::not_raa;
+            --outcomes_among_opened;
+        }
+        if (outcomes_among_opened >= opened.size()) {
+            opened.clear();
+            outcomes_among_opened = 0;
+        }
+        return outcome;
+    }
 
     std::optional<Handshake> judge(std::uint16_t event, std::uint32_t detail) {
         switch (event) {
@@ -143,10 +165,10 @@ struct Socket::Parts {
             if (detail != ZMQ_PROTOCOL_ERROR_ZMTP_MECHANISM_MISMATCH) return Handshake::not_raa;
             return secured ? Handshake::secret_only_here : Handshake::secret_only_there;
         default:
-            if (listens) return Handshake::not_raa;
-            if (detail == EAGAIN) return std::nullopt;  // timed out, as with a frozen peer
+            // A dialler gave up, or the handshake timed out: both happen when a process is frozen.
+            if (listens || detail == EAGAIN) return std::nullopt;
             if (++hang_ups < hang_ups_for_a_verdict) return std::nullopt;
-            return secured ? Handshake::wrong_secret : Handshake::not_raa;
+            return secured ? Handshake::wrong_secret : Handshake::secret_only_there;
         }
     }
 
@@ -160,6 +182,8 @@ struct Socket::Parts {
     bool listens{};
     bool only_sends{};
     int hang_ups{};
+    std::set<std::uint32_t> opened;  // descriptors of connections that may still be shaking hands
+    std::size_t outcomes_among_opened{};
 };
 
 Socket::Socket(std::unique_ptr<Parts> parts) : parts_{std::move(parts)} {}
@@ -209,7 +233,7 @@ std::optional<Handshake> Socket::next_handshake() {
         std::memcpy(&event, frame.data(), sizeof event);
         std::memcpy(&detail, frame.data<char>() + sizeof event, sizeof detail);
         receive_frame(parts_->handshakes, frame);  // our own endpoint
-        if (const auto outcome = parts_->judge(event, detail)) return outcome;
+        if (const auto outcome = parts_->follow(event, detail)) return outcome;
     }
     return std::nullopt;
 }

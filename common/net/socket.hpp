@@ -17,7 +17,7 @@ enum class Handshake : std::uint8_t {
     wrong_secret,
     secret_only_here,
     secret_only_there,
-    not_raa,  // something else is at the other end, or it hung up
+    not_raa,  // something else is at the other end
 };
 
 constexpr bool about_secret(Handshake outcome) {
