@@ -1,0 +1,58 @@
+"""Speaking to a node by hand, to say what no raa program would."""
+import contextlib
+import socket
+import struct
+
+import msgpack
+import zmq
+
+from .process import PATIENCE
+
+
+def framed(**message):
+    body = msgpack.packb(message)
+    return struct.pack(">I", len(body)) + body
+
+
+class Connection:
+    """To a node's Unix socket."""
+
+    def __init__(self, node, hello=True):
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.connect(str(node.socket))
+        self.socket.settimeout(PATIENCE)
+        self._stream = self.socket.makefile("rb")
+        self.greeting = None
+        if hello:
+            with contextlib.suppress(BrokenPipeError):  # refused already; the reason can still be read
+                self.send(type="hello", version=1)
+            self.greeting = self.receive()
+
+    def send(self, **message):
+        self.socket.sendall(framed(**message))
+
+    def receive(self):
+        """None at the end."""
+        head = self._stream.read(4)
+        return msgpack.unpackb(self._stream.read(*struct.unpack(">I", head))) if head else None
+
+    def call(self, **message):
+        self.send(**message)
+        return self.receive()
+
+    def acquire(self, lock, id=1):
+        return self.call(type="acquire", id=id, lock=lock, mode="exclusive")
+
+    def close(self):
+        self._stream.close()
+        self.socket.close()
+
+
+@contextlib.contextmanager
+def zmq_socket(kind, port, **options):
+    """Connected to a port on loopback."""
+    with zmq.Context() as context, context.socket(kind) as connected:
+        for name, value in ({"linger": 0, "rcvtimeo": PATIENCE * 1000} | options).items():
+            setattr(connected, name, value)
+        connected.connect(f"tcp://127.0.0.1:{port}")
+        yield connected
