@@ -1,0 +1,44 @@
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+install(TARGETS raa raa-monitor)
+install(TARGETS raa_node_module DESTINATION ${CMAKE_INSTALL_LIBDIR}/raa)
+install(FILES raa.1 raa-monitor.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+foreach(program raa raa-monitor)
+  install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME ${program})
+endforeach()
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC OPTIONAL)
+
+# find_package(raa)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/raa)
+install(TARGETS raa_client EXPORT raa INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY ../client/include/raa TYPE INCLUDE)
+install(EXPORT raa NAMESPACE raa:: FILE raaConfig.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(raaConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/raaConfigVersion.cmake DESTINATION ${package_dir})
+
+# The service
+install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME raa.conf)
+install(CODE "set(bin_dir \"${CMAKE_INSTALL_BINDIR}\")")
+install(SCRIPT install-service.cmake)
+
+# `cpack` in the build directory makes the .deb.
+set(CPACK_GENERATOR DEB)
+set(CPACK_SET_DESTDIR ON)
+set(CPACK_INSTALL_PREFIX /usr)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The raa project")
+set(CPACK_PACKAGE_DESCRIPTION
+  "flock across hosts: a node, its clients, a C++ library, and a monitor that flags overlaps.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS adduser)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst postrm prerm triggers)
+list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/debian/)
+include(CPack)

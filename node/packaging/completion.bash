@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Completion for raa and raa-monitor. Options come from --help, so they are never out of date.
+
+_raa_offer() {
+    mapfile -t COMPREPLY < <(compgen "$@" -- "${COMP_WORDS[COMP_CWORD]}")
+}
+
+_raa() {
+    local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} asked=("${COMP_WORDS[0]}")
+    COMPREPLY=()
+    # What follows -- is the job's own command line.
+    if [[ " ${COMP_WORDS[*]:1:COMP_CWORD-1} " == *" -- "* ]]; then
+        if [[ $previous == -- ]]; then _raa_offer -c; fi
+        return
+    fi
+
+    case $previous in
+    -a | --algorithm) _raa_offer -W "ricart-agrawala lamport maekawa central none" ;;
+    --socket-group) _raa_offer -g ;;
+    eventcount) _raa_offer -W "advance read await" ;;
+    checkpoint) _raa_offer -W "take verify" ;;
+    esac
+    if ((${#COMPREPLY[@]})); then return; fi
+
+    if [[ $current == -* ]]; then
+        local word
+        for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+            [[ $word =~ ^(serve|lock|status|eventcount|checkpoint|keygen|advance|read|await|take|verify)$ ]] || break
+            asked+=("$word")
+            [[ $word == eventcount || $word == checkpoint ]] || break
+        done
+        _raa_offer -W "$("${asked[@]}" --help 2>/dev/null | grep -E '^ +-' | grep -oE -- '--[a-z][a-z-]*' | sort -u)"
+    elif ((COMP_CWORD == 1)) && [[ ${COMP_WORDS[0]} != *raa-monitor ]]; then
+        _raa_offer -W "serve lock status eventcount checkpoint keygen"
+    fi
+}
+
+complete -o default -F _raa raa raa-monitor
