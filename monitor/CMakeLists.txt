@@ -1,9 +1,49 @@
 # Pure: no socket, thread, file, clock or random source.
 add_library(raa_model STATIC
+  model/board.cpp
   model/causal_order.cpp
   model/checker.cpp
   model/deaths.cpp
   model/findings.cpp
-  model/judge.cpp)
+  model/judge.cpp
+  model/statistics.cpp)
 target_link_libraries(raa_model PUBLIC raa_common)
 add_subdirectory(view/diagram)
+
+find_package(nlohmann_json REQUIRED)
+add_library(raa_recording STATIC
+  feed/json.cpp
+  feed/json_writer.cpp
+  feed/recorder.cpp
+  feed/replay.cpp)
+target_link_libraries(raa_recording PUBLIC raa_model PRIVATE nlohmann_json::nlohmann_json)
+
+# Views as text, with no terminal or server.
+add_library(raa_views STATIC
+  view/dashboard.cpp
+  view/lines.cpp
+  view/panels.cpp
+  view/screen.cpp
+  view/words.cpp)
+target_link_libraries(raa_views PUBLIC raa_recording)
+
+find_package(CLI11 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
+# prometheus-cpp's CMake package insists on libcurl's headers, which only its push client needs.
+find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
+find_library(PROMETHEUS_PULL prometheus-cpp-pull REQUIRED)
+
+add_executable(raa-monitor
+  feed/catch_up.cpp
+  feed/contact.cpp
+  feed/live.cpp
+  main.cpp
+  options.cpp
+  output.cpp
+  view/metrics.cpp
+  view/terminal.cpp)
+target_link_libraries(raa-monitor PRIVATE raa_views raa_diagram raa_net raa_wire CLI11::CLI11 PkgConfig::NCURSES
+  ${PROMETHEUS_PULL} ${PROMETHEUS_CORE})
+# Run once, and slow to optimise.
+set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)

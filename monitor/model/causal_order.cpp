@@ -77,14 +77,15 @@ void CausalOrder::add(const Gap& gap) {
 
 void CausalOrder::add(const Pulse& pulse) {
     if (stopped_) return;
-    published(pulse.by, pulse.vector.at(pulse.by));
+    Stream& own = stream(pulse.by);
+    own.published = std::max(own.published, pulse.vector.at(pulse.by));
     cite(pulse.vector);
 }
 
-void CausalOrder::published(Incarnation of, std::uint64_t last) {
+void CausalOrder::end_at(Incarnation of, std::uint64_t last) {
     Stream& own = stream(of);
-    own.published = std::max(own.published, last);
-    own.known = std::max(own.known, last);
+    own.published = last;
+    own.known = own.pending.empty() ? last : std::max(own.known, last);
 }
 
 bool CausalOrder::ready(const Event& event) const {

@@ -36,7 +36,7 @@ public:
     void add(const EventPtr& event);
     void add(const Gap& gap);
     void add(const Pulse& pulse);
-    void published(Incarnation of, std::uint64_t last);
+    void end_at(Incarnation of, std::uint64_t last);  // it published that many, and no later one matters
 
     // The next item whose causes have all been delivered.
     std::optional<Item> take();

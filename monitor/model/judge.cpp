@@ -40,12 +40,12 @@ void Judge::see(const EventPtr& event) {
     if (full()) return;
     order_.add(event);
     deliver();
-    if (order_.held_back() > scope_.backlog) {
+    if (scope_.endless && order_.held_back() > backlog) {
         for (const Missing& hole : order_.missing()) {
             order_.give_up(hole.of, hole.last, hole.dropped ? Cause::dead : Cause::forgotten);
         }
         deliver();
-        if (order_.held_back() > scope_.backlog && order_.missing().empty() && order_.break_cycle()) deliver();
+        if (order_.held_back() > backlog && order_.missing().empty() && order_.break_cycle()) deliver();
     }
 }
 
@@ -109,7 +109,7 @@ void Judge::judge(const Gap& gap) {
 }
 
 void Judge::count_newcomer() {
-    if (++newcomers_ % (idle_incarnations / 4) != 0) return;
+    if (!scope_.endless || ++newcomers_ % (idle_incarnations / 4) != 0) return;
     for (const auto& [of, last] : order_.retire(idle_incarnations)) {
         checker_.forget(of);
         for (Observer* observer : observers_) observer->on_close(of, last);

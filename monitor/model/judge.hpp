@@ -16,11 +16,14 @@ namespace raa::monitor {
 struct Scope {
     std::optional<std::string> lock;       // judge only this one
     std::optional<std::uint64_t> entries;  // end the window with this entry
-    std::size_t backlog = 131'072;         // with more events held back, stop waiting for their causes
+    // A live watch has no end, so it must stop waiting and forget. A recording's may do neither.
+    bool endless = true;
 };
 
 class Judge {
 public:
+    // With more events held back, an endless watch stops waiting for their causes.
+    static constexpr std::size_t backlog = 131'072;
     // Beyond those with events outstanding, the incarnations that are remembered.
     static constexpr std::size_t idle_incarnations = 512;
 
@@ -38,7 +41,7 @@ public:
     // A recording states these outright.
     void see(const Window& window);
     void see(const Gap& gap);
-    void expect(Incarnation of, std::uint64_t last) { order_.published(of, last); }
+    void expect(Incarnation of, std::uint64_t last) { order_.end_at(of, last); }
 
     // For the views alone: these say nothing of which events exist.
     void show(const Pulse& pulse);

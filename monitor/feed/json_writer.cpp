@@ -1,0 +1,30 @@
+#include "monitor/feed/json_writer.hpp"
+
+namespace raa::monitor::json {
+
+void add_event(Object& line, const Event& event, const Group& group) {
+    std::visit(
+        [&]<class Kind>(const Kind& what) {
+            line("event", Kind::tag);
+            line("node", group.name(event.by.member));
+            line("seq", event.seq);
+            Kind::fields(what, line);
+        },
+        event.what);
+    line("lamport", event.lamport);
+    line("vector", event.vector);
+    line("time_us", event.time);
+    line("incarnation", event.by);
+}
+
+void add_summary(Object& line, const Summary& summary) {
+    line("verdict", summary.verdict());
+    line("entries", summary.entries);
+    line("overlaps", summary.overlaps);
+    line("missed", summary.missed);
+    line("lost", summary.lost);
+    line("token_faults", summary.token_faults);
+    line("events", summary.events);
+}
+
+}  // namespace raa::monitor::json

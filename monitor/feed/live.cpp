@@ -1,0 +1,217 @@
+// Finding the group and following its nodes. catch_up.cpp has the rest of LiveFeed.
+#include "monitor/feed/live.hpp"
+
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "common/clock/host.hpp"
+#include "common/text/text.hpp"
+
+namespace raa::monitor {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration describe_interval = 200ms;
+constexpr Duration longest_turn = 250ms;
+// Under load, waking for every bulletin would cost more than judging it.
+constexpr Duration batching_pause = 2ms;
+
+bool same_members(const std::vector<MemberView>& one, const std::vector<MemberView>& other) {
+    return std::ranges::equal(one, other, {}, &MemberView::address, &MemberView::address);
+}
+
+}  // namespace
+
+LiveFeed::LiveFeed(Config config, Judge& judge)
+    : config_{std::move(config)}, judge_{&judge}, network_{config_.secret}, host_time_{host_instant()} {
+    for (const Address& seed : config_.seeds) nodes_.push_back({{network_, seed, config_.trace, now_}, true});
+}
+
+void LiveFeed::wait(Duration longest, int also) const {
+    if (hurry_) return;
+    if (busy_) std::this_thread::sleep_for(batching_pause);
+    std::vector<pollfd> descriptors{{also, POLLIN, 0}, {resolver_.descriptor(), POLLIN, 0}};
+    for (const Node& node : nodes_) node.contact.add_descriptors(descriptors);
+    if (!wants_.empty()) longest = std::min<Duration>(longest, 20ms);
+    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(std::max<Duration>(longest, 0s));
+    ::poll(descriptors.data(), descriptors.size(), static_cast<int>(timeout.count()));
+}
+
+// A monitor that was stopped must not take its own pause for the silence of every node.
+void LiveFeed::advance_clock() {
+    const Instant before = std::exchange(host_time_, host_instant());
+    now_ += std::min(host_time_ - before, longest_turn);
+}
+
+void LiveFeed::turn() {
+    advance_clock();
+    hurry_ = busy_ = false;
+    for (const net::Resolution& resolution : resolver_.take()) {
+        for (Node& node : nodes_) {
+            if (node.contact.address() != resolution.address) continue;
+            if (resolution.endpoints.empty()) complain(node, printable(resolution.error));
+            node.contact.dial(resolution, now_);
+        }
+    }
+    for (Node& node : nodes_) dial(node);
+    fill_holes();
+    for (Node& node : nodes_) receive(node);
+    if (hurry_) match_members();
+
+    if (!reached_ && now_ > Instant{1s} && !std::exchange(said_waiting_, true)) {
+        config_.notify(fmt::format("waiting for a node at {}", config_.seeds.front().text()));
+    }
+}
+
+void LiveFeed::dial(Node& node) {
+    if (node.contact.wants_dialling(now_)) resolver_.ask(node.contact.address());
+    // Without pulses it is forming, or has restarted with another events port, or that port is closed to us.
+    const bool unsure = !node.pulse || now_ - node.pulsed > 3 * pulse_interval || !node.undescribed.empty();
+    if (unsure && !node.behind && now_ - node.asked >= describe_interval) {
+        node.asked = now_;
+        node.contact.ask(Describe{});
+    }
+}
+
+void LiveFeed::receive(Node& node) {
+    const Contact::Arrivals arrivals = node.contact.receive(now_);
+    node.behind = arrivals.more;
+    busy_ = busy_ || !arrivals.bulletins.empty();
+    // An answer leads to calls on sockets, after which they must be read again.
+    hurry_ = hurry_ || arrivals.more || !arrivals.answers.empty();
+    for (const Bulletin& bulletin : arrivals.bulletins) std::visit([&](const auto& it) { take(node, it); }, bulletin);
+    for (const Answer& answer : arrivals.answers) std::visit([&](const auto& it) { take(node, it); }, answer);
+
+    if (arrivals.junk) complain(node, "its message cannot be read: " + *arrivals.junk);
+    if (!arrivals.refusal) return;
+    const std::string reason{net::explain(*arrivals.refusal)};
+    if (!reached_ && net::about_secret(*arrivals.refusal)) {
+        throw Failure{ExitCode::denied, fmt::format("cannot talk to {}: {}", node.contact.address().text(), reason)};
+    }
+    complain(node, reason);
+}
+
+void LiveFeed::complain(Node& node, const std::string& trouble) {
+    if (std::exchange(node.trouble, trouble) == trouble) return;
+    config_.notify(fmt::format("cannot watch {}: {}", node.contact.address().text(), trouble));
+}
+
+std::string LiveFeed::why_unreached() const {
+    std::vector<std::string> addresses;
+    std::string advice = "start one there, or give the address of one that runs";
+    for (const Node& node : nodes_) {
+        addresses.push_back(node.contact.address().text());
+        if (!node.trouble.empty()) advice = node.trouble;
+    }
+    return fmt::format("no node answered at {}; {}", fmt::join(addresses, ", "), advice);
+}
+
+void LiveFeed::take(Node& node, const Batch& batch) {
+    for (const EventPtr& event : batch.events) {
+        if (node.pulse && event->by == node.pulse->by) {
+            node.streamed = event->seq;
+            judge_->see(event);
+        } else if (node.undescribed.size() < limits::history_events) {
+            if (node.undescribed.empty()) node.asked = Instant{};
+            node.undescribed.push_back(event);
+            hurry_ = true;
+        }
+    }
+}
+
+void LiveFeed::take(Node& node, const Pulse& pulse) {
+    if (!node.pulse || pulse.by != node.pulse->by) {
+        node.pulsed = Instant{};
+        return;
+    }
+    node.pulse = pulse;
+    node.pulsed = now_;
+    judge_->see(pulse);
+}
+
+void LiveFeed::take(Node& node, const Description& description) {
+    if (description.members.size() > limits::members) return;
+    reached_ = node.answered = true;
+    node.identity = description.address;
+    const std::vector<EventPtr> undescribed = std::exchange(node.undescribed, {});
+    if (!adopt(description)) {
+        complain(node, "it belongs to another group");
+        node.contact.unsubscribe();
+        return;
+    }
+    node.trouble.clear();
+    node.written_off = false;
+    node.contact.subscribe(description.events_port);
+    if (!description.snapshot) {
+        seen_forming_ = node.seen_forming = true;
+        return;
+    }
+    const Snapshot& snapshot = *description.snapshot;
+    if (!node.pulse || node.pulse->by != snapshot.pulse.by) begin(node, snapshot);
+    node.pulse = snapshot.pulse;
+    for (const EventPtr& event : undescribed) judge_->see(event);
+    judge_->see(snapshot.pulse);
+}
+
+// Whether the node is of the group under watch, which a description starts, or replaces once it is gone.
+bool LiveFeed::adopt(const Description& description) {
+    const Group& known = judge_->group();
+    Group group{description.settings, description.members};
+    const bool same = group.settings == known.settings && same_members(group.members, known.members);
+    if (!description.snapshot) {
+        if (!formed_ && group.members.size() > known.members.size()) judge_->see(group);
+        return true;
+    }
+    if (formed_ && !same) {
+        if (std::ranges::any_of(nodes_, [&](const Node& other) { return lively(other); })) return false;
+        config_.notify("the group has formed afresh with other members or settings; watching the new one");
+        for (const Missing& hole : judge_->missing()) judge_->give_up(hole.of, hole.last, Cause::dead);
+        for (Node& other : nodes_) {
+            other.pulse.reset();
+            other.seen_forming = true;
+        }
+    }
+    // A node knows its own name best.
+    bool news = !std::exchange(formed_, true) || !same;
+    for (std::size_t i = 0; same && i < group.members.size(); ++i) {
+        if (group.members[i].address != description.address) group.members[i] = known.members[i];
+        news = news || group.members[i].name != known.members[i].name;
+    }
+    if (news) judge_->see(group);
+    return true;
+}
+
+// An incarnation that ran before the monitor did is judged from this snapshot, any other from its start.
+void LiveFeed::begin(Node& node, const Snapshot& snapshot) {
+    const Pulse& pulse = snapshot.pulse;
+    const bool in_history = pulse.vector.at(pulse.by) < limits::history_events / 2;
+    const bool waited_for = seen_forming_ || now_ > Instant{1s} || pulse.standing != Standing::ready;
+    if (node.pulse || node.seen_forming || (waited_for && in_history)) {
+        for (const EventcountValue& count : snapshot.eventcounts) judge_->show(pulse.by.member, count);
+    } else {
+        judge_->see(snapshot);
+    }
+    // No pulse will reveal what PUB dropped of a lapsed incarnation's last events.
+    if (node.pulse) node.contact.ask(Fetch{node.pulse->by, node.streamed + 1});
+    node.streamed = pulse.vector.at(pulse.by);
+    node.pulsed = now_;
+}
+
+// One contact for each member, and the seeds.
+void LiveFeed::match_members() {
+    const std::vector<MemberView>& members = judge_->group().members;
+    const auto identity = [](const Node& node) { return node.identity.value_or(node.contact.address()); };
+    std::set<Address> covered;
+    for (auto node = nodes_.begin(); node != nodes_.end();) {
+        const bool member = std::ranges::count(members, identity(*node), &MemberView::address) > 0;
+        const bool wanted = (member || node->seed) && covered.insert(identity(*node)).second;
+        node = wanted ? std::next(node) : nodes_.erase(node);
+    }
+    for (const MemberView& member : members) {
+        if (covered.insert(member.address).second) nodes_.push_back({{network_, member.address, config_.trace, now_}});
+    }
+}
+
+}  // namespace raa::monitor

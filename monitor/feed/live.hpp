@@ -1,0 +1,92 @@
+// Feeds a judge from a running group: finds the members, subscribes, and fetches what PUB dropped.
+#pragma once
+
+#include <list>
+#include <set>
+
+#include "monitor/feed/contact.hpp"
+#include "monitor/model/judge.hpp"
+
+namespace raa::monitor {
+
+class LiveFeed {
+public:
+    struct Config {
+        std::vector<Address> seeds;
+        std::optional<net::Secret> secret;
+        bool trace{};
+        std::function<void(const std::string&)> notify;  // a printable line for the user
+    };
+
+    LiveFeed(Config config, Judge& judge);
+
+    // Waits up to `longest` for a node or for `also`, a descriptor or -1.
+    void wait(Duration longest, int also) const;
+    // Handles what has come. Throws Failure{denied} for a wrong secret.
+    void turn();
+    // Waits up to a second for events that are on their way, and gives up the rest.
+    void stop();
+
+    [[nodiscard]] bool reached() const { return reached_; }
+    [[nodiscard]] std::string why_unreached() const;
+
+private:
+    struct Node {
+        Contact contact;
+        bool seed{};
+        std::optional<Address> identity;   // a seed may be dialled under another name
+        std::optional<Pulse> pulse;        // its latest, once it has described itself as of our group
+        std::vector<EventPtr> undescribed;  // of an incarnation that may belong to another group
+        std::uint64_t streamed{};          // the latest event that its bulletins brought
+        Instant pulsed{};
+        Instant asked{};
+        bool answered{};
+        bool seen_forming{};
+        bool behind{};
+        bool written_off{};
+        std::string trouble;
+    };
+    // An incarnation's first hole.
+    struct Want {
+        Missing hole;
+        Instant since{};
+        std::optional<Instant> asked;
+    };
+
+    void advance_clock();
+    void dial(Node& node);
+    void receive(Node& node);
+    void complain(Node& node, const std::string& trouble);
+    void take(Node& node, const Batch& batch);
+    void take(Node& node, const Pulse& pulse);
+    void take(Node& node, const Description& description);
+    void take(Node& node, const Fetched& fetched);
+    bool adopt(const Description& description);
+    void begin(Node& node, const Snapshot& snapshot);
+    void match_members();
+
+    void fill_holes();
+    void pursue(Want& want);
+    [[nodiscard]] Node* node_of(Member member);
+    [[nodiscard]] bool lively(const Node& node) const;
+    [[nodiscard]] std::optional<Incarnation> vouched_for(Member member) const;
+    [[nodiscard]] Duration patience() const;
+
+    Config config_;
+    Judge* judge_;
+    net::Network network_;
+    net::Resolver resolver_;
+    std::list<Node> nodes_;
+    std::map<Incarnation, Want> wants_;
+    Instant host_time_;
+    Instant now_{};  // counts from 0, and stands still while the monitor does
+    Instant holes_due_{};
+    bool reached_{};
+    bool formed_{};
+    bool seen_forming_{};
+    bool hurry_{};
+    bool busy_{};
+    bool said_waiting_{};
+};
+
+}  // namespace raa::monitor

@@ -1,0 +1,69 @@
+#include "monitor/feed/json_writer.hpp"
+#include "monitor/feed/recording.hpp"
+#include "monitor/feed/records.hpp"
+
+namespace raa::monitor {
+
+void Recorder::write(const auto& record) {
+    json::Object line{*out_};
+    line("record", record.tag);
+    record.fields(record, line);
+    line("order", ++order_);
+    line.close_line();
+}
+
+// Not in the constructor: a monitor that reaches no node writes nothing.
+void Recorder::begin() {
+    if (order_ == 0) write(record::Header{});
+}
+
+void Recorder::on_group(const Group& group) {
+    begin();
+    group_ = group;
+    write(record::GroupLine{group});
+}
+
+void Recorder::on_window(const Window& window) {
+    write(record::WindowLine{window});
+}
+
+void Recorder::on_event(const EventPtr& event) {
+    json::Object line{*out_};
+    json::add_event(line, *event, group_);
+    line("order", ++order_);
+    line.close_line();
+}
+
+void Recorder::on_gap(const Gap& gap) {
+    write(record::GapLine{gap});
+}
+
+// Only those that bring news: a quiet group's recording does not grow.
+void Recorder::on_pulse(const Pulse& pulse) {
+    const auto [place, first] = pulses_.try_emplace(pulse.by.member, pulse);
+    Pulse& last = place->second;
+    if (first || last.by != pulse.by || last.standing != pulse.standing || last.silent != pulse.silent) {
+        write(record::PulseLine{pulse});
+    }
+    last = pulse;
+}
+
+void Recorder::on_eventcount(Member owner, const EventcountValue& count) {
+    write(record::Count{owner, count});
+}
+
+void Recorder::on_close(Incarnation of, std::uint64_t last) {
+    write(record::Close{of, last});
+}
+
+void Recorder::on_finish(const Summary& summary) {
+    begin();
+    for (const auto& [member, pulse] : pulses_) write(record::PulseLine{pulse});
+    json::Object line{*out_};
+    line("record", record::End::tag);
+    json::add_summary(line, summary);
+    line("order", ++order_);
+    line.close_line();
+}
+
+}  // namespace raa::monitor

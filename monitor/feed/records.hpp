@@ -1,0 +1,69 @@
+// The lines of a recording that are not events. Each names its kind under "record".
+#pragma once
+
+#include "monitor/model/findings.hpp"
+
+namespace raa::monitor::record {
+
+struct Header {
+    static constexpr std::string_view tag = "header";
+    static constexpr std::string_view our_format = "raa-recording";
+    static constexpr std::uint64_t our_version = 1;
+    std::string format{our_format};
+    std::uint64_t version = our_version;
+
+    static void fields(auto& self, auto& field) {
+        field("format", self.format);
+        field("version", self.version);
+    }
+};
+
+struct GroupLine : Group {
+    static constexpr std::string_view tag = "group";
+};
+struct WindowLine : Window {
+    static constexpr std::string_view tag = "window";
+};
+struct GapLine : Gap {
+    static constexpr std::string_view tag = "gap";
+};
+
+struct PulseLine {
+    static constexpr std::string_view tag = "pulse";
+    Pulse pulse;
+
+    static void fields(auto& self, auto& field) { field("pulse", self.pulse); }
+};
+
+struct Count {
+    static constexpr std::string_view tag = "eventcount";
+    Member owner{};
+    EventcountValue count;
+
+    static void fields(auto& self, auto& field) {
+        field("owner", self.owner);
+        EventcountValue::fields(self.count, field);
+    }
+};
+
+// It shows whether an incarnation's last events were taken out.
+struct Close {
+    static constexpr std::string_view tag = "close";
+    Incarnation of;
+    std::uint64_t last{};
+
+    static void fields(auto& self, auto& field) {
+        field("incarnation", self.of);
+        field("last", self.last);
+    }
+};
+
+// It also has the summary, for people; a replay works out its own.
+struct End {
+    static constexpr std::string_view tag = "end";
+    static void fields(auto& /*self*/, auto& /*field*/) {}
+};
+
+using Record = std::variant<Header, GroupLine, WindowLine, GapLine, PulseLine, Count, Close, End>;
+
+}  // namespace raa::monitor::record

@@ -1,0 +1,194 @@
+// raa-monitor: a feed gives events to the judge, and the judge to the views that the options ask for.
+#include <fmt/core.h>
+
+#include <clocale>
+#include <fstream>
+#include <iostream>
+
+#include "common/clock/host.hpp"
+#include "common/text/text.hpp"
+#include "monitor/feed/live.hpp"
+#include "monitor/feed/recording.hpp"
+#include "monitor/model/board.hpp"
+#include "monitor/options.hpp"
+#include "monitor/output.hpp"
+#include "monitor/view/diagram/diagram.hpp"
+#include "monitor/view/lines.hpp"
+#include "monitor/view/metrics.hpp"
+#include "monitor/view/terminal.hpp"
+
+namespace raa::monitor {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration frame_interval = 100ms;
+
+void say(std::string_view text) {
+    std::cerr << fmt::format("raa-monitor: {}\n", text);
+}
+
+net::Endpoint endpoint_of(const Address& address) {
+    const net::Resolution resolution = net::resolve(address);
+    if (!resolution.endpoints.empty()) return resolution.endpoints.front();
+    throw Failure{ExitCode::unavailable,
+                  fmt::format("cannot serve metrics on {}: {}; give --metrics an address of this host",
+                              address.text(), printable(resolution.error))};
+}
+
+class Monitor {
+public:
+    explicit Monitor(Options options)
+        : options_{std::move(options)},
+          judge_{{options_.lock, options_.entries, !options_.replay}},
+          board_{options_.lock},
+          dashboard_{options_.replay ? std::optional{"replay"} : std::nullopt} {
+        if (options_.format == Format::plain) add<PlainLines>(out_.text(), options_.lock, options_.verbose);
+        if (options_.format == Format::json) add<JsonLines>(out_.text(), options_.lock);
+        if (options_.record) add<Recorder>(recording_.emplace(*options_.record).text());
+        if (options_.metrics) metrics_ = &add<Metrics>(endpoint_of(*options_.metrics), options_.lock);
+        if (options_.html) html_.emplace(*options_.html);
+        if (options_.shiviz) shiviz_.emplace(*options_.shiviz);
+        if (html_ || shiviz_) excerpt_ = &add<Excerpt>(options_.lock);
+        if (pictured()) judge_.attach(board_);
+    }
+
+    Verdict run() {
+        options_.replay ? replay_recording() : watch_group();
+        terminal_.reset();
+        if (options_.format == Format::dashboard)
+            out_.text() += summary_text(judge_.summary(), judge_.group());
+        if (html_) html_->text() = html_page(*excerpt_);
+        if (shiviz_) shiviz_->text() = shiviz_log(*excerpt_);
+        out_.close();
+        for (std::optional<Output>* file : {&recording_, &html_, &shiviz_}) {
+            if (*file) (*file)->close();
+        }
+        if (excerpt_ != nullptr && !excerpt_->window().empty()) say(excerpt_->window());
+        return judge_.summary().verdict();
+    }
+
+private:
+    template <class View, class... Arguments>
+    View& add(Arguments&&... arguments) {
+        auto view = std::make_unique<View>(std::forward<Arguments>(arguments)...);
+        View& added = *view;
+        views_.push_back(std::move(view));
+        judge_.attach(added);
+        return added;
+    }
+
+    void watch_group() {
+        std::optional<net::Secret> secret = net::load_secret(options_.secret_file);
+        if (secret && secret->warning) say(*secret->warning);
+        const auto notify = [this](const std::string& text) { terminal_ ? board_.note(text) : say(text); };
+        LiveFeed feed{{options_.nodes, std::move(secret), options_.trace(), notify}, judge_};
+        catch_signals();
+        if (options_.format == Format::dashboard) terminal_.emplace();
+
+        do {
+            feed.wait(until_next_frame(), keyboard());
+            board_.set_time(host_instant());
+            feed.turn();
+            present();
+        } while (!over() && !judge_.full() && !out_.unread());
+
+        feed.stop();
+        if (!feed.reached()) throw Failure{ExitCode::unavailable, feed.why_unreached()};
+        judge_.finish();
+    }
+
+    // The dashboard and the metrics then show how it ended, until they are stopped.
+    void replay_recording() {
+        const std::string& path = *options_.replay;
+        std::ifstream file{path == "-" ? "/dev/stdin" : path, std::ios::binary};
+        if (!file) {
+            throw Failure{
+                errno == EACCES ? ExitCode::denied : ExitCode::usage,
+                fmt::format("cannot read {}: {}; give a recording's file", quote(path), error_text())};
+        }
+        if (const auto warning = replay(file, path, judge_, [this] { flush(); })) say("warning: " + *warning);
+        if (!pictured()) return;
+
+        catch_signals();
+        if (options_.format == Format::dashboard) terminal_.emplace();
+        do {
+            present();
+            pollfd key{keyboard(), POLLIN, 0};
+            ::poll(&key, 1, static_cast<int>(frame_interval / 1ms));
+        } while (!over() && (metrics_ != nullptr || keyboard() >= 0));
+    }
+
+    void flush() {
+        if (recording_) recording_->flush();
+        out_.flush();
+    }
+
+    void present() {
+        flush();
+        const Instant now = host_instant();
+        bool due = now >= next_frame_;
+        if (due) {
+            next_frame_ = now + frame_interval;
+            if (pictured()) take_picture(now);
+        }
+        if (!terminal_) return;
+        while (const std::optional<Keypress> press = terminal_->next_key()) {
+            dashboard_.press(*press);
+            due = true;
+        }
+        if (due) terminal_->paint(dashboard_.draw(judge_.summary(), now - start_, Terminal::size()));
+    }
+
+    void take_picture(Instant now) {
+        Picture picture = board_.picture();
+        if (metrics_ != nullptr) metrics_->publish(picture, judge_.summary());
+        if (terminal_) dashboard_.show(std::move(picture));
+        // With tens of thousands of locks in use, fewer frames leave the time for judging.
+        next_frame_ = std::max(next_frame_, now + std::min<Duration>(20 * (host_instant() - now), 1s));
+    }
+
+    [[nodiscard]] bool pictured() const { return options_.format == Format::dashboard || options_.metrics; }
+    [[nodiscard]] int keyboard() const { return terminal_ ? terminal_->descriptor() : -1; }
+    [[nodiscard]] Instant deadline() const { return options_.duration ? start_ + *options_.duration : never; }
+    [[nodiscard]] Duration until_next_frame() const {
+        return std::min(frame_interval, std::min(next_frame_, deadline()) - host_instant());
+    }
+    [[nodiscard]] bool over() const {
+        return stop_signalled() || dashboard_.quit() || host_instant() >= deadline() ||
+               (terminal_ && terminal_->hung_up());
+    }
+
+    Options options_;
+    Judge judge_;
+    Board board_;
+    Dashboard dashboard_;
+    Output out_;
+    std::optional<Output> recording_;
+    std::optional<Output> html_;
+    std::optional<Output> shiviz_;
+    std::vector<std::unique_ptr<Observer>> views_;
+    Excerpt* excerpt_{};
+    Metrics* metrics_{};
+    std::optional<Terminal> terminal_;
+    Instant start_ = host_instant();
+    Instant next_frame_ = start_;
+};
+
+}  // namespace
+}  // namespace raa::monitor
+
+int main(int argc, char** argv) try {
+    using namespace raa::monitor;
+    // Names are UTF-8, whatever the environment says.
+    std::setlocale(LC_CTYPE, "C.UTF-8");
+    std::optional<Options> options = parse_options(argc, argv);
+    return options ? raa::raw(Monitor{std::move(*options)}.run()) : 0;
+} catch (const raa::Failure& failure) {
+    raa::monitor::say(failure.what());
+    return raa::raw(failure.code());
+} catch (const std::exception& error) {
+    // Any other code could pass for a verdict.
+    raa::monitor::say(error.what());
+    return raa::raw(raa::ExitCode::io);
+}

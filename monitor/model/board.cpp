@@ -1,0 +1,291 @@
+#include "monitor/model/board.hpp"
+
+namespace raa::monitor {
+namespace {
+
+constexpr std::size_t news_kept = 200;
+constexpr std::size_t offsets_kept = 3;
+constexpr std::size_t free_locks_shown = 3;
+constexpr Duration unheard_after = 5 * pulse_interval;
+
+template <class... Kinds>
+bool is(const Event& event) {
+    return (std::holds_alternative<Kinds>(event.what) || ...);
+}
+
+RequesterPtr client_of(const EventPtr& asked) {
+    static const auto unknown = std::make_shared<const Requester>();
+    if (!asked) return unknown;
+    const auto* request = std::get_if<event::Request>(&asked->what);
+    return request != nullptr ? request->client : std::get<event::Park>(asked->what).client;
+}
+
+}  // namespace
+
+Activity Board::Node::activity() const {
+    if (dropped || said_bye) return Activity::absent;
+    if (holds > 0) return Activity::holding;
+    return open.empty() ? Activity::resting : Activity::waiting;
+}
+
+void Board::Node::clear() {
+    open.clear();
+    holds = 0;
+}
+
+Board::Node* Board::find(Member member) {
+    return raw(member) < nodes_.size() ? &nodes_[raw(member)] : nullptr;
+}
+
+void Board::add_news(Picture::News news) {
+    news_.push_back(std::move(news));
+    if (news_.size() > news_kept) news_.pop_front();
+}
+
+void Board::on_group(const Group& group) {
+    if (!std::ranges::equal(group.members, group_.members, {}, &MemberView::address, &MemberView::address)) {
+        nodes_.assign(group.members.size(), Node{});
+        eventcounts_.clear();
+        // They name members by their places in the old list.
+        std::erase_if(news_, [](const auto& news) { return !std::holds_alternative<std::string>(news); });
+    }
+    group_ = group;
+}
+
+void Board::meet(Node& node, Incarnation who, WallTime time) {
+    if (node.incarnation == who) return;
+    if (node.incarnation) ++node.restarts;
+    node.incarnation = who;
+    node.dropped = node.said_bye = false;
+    node.lamport = {};
+    node.offsets.clear();
+    node.awaits.clear();
+    node.clear();
+    node.timeline.switch_to(Activity::resting, time);
+}
+
+void Board::on_pulse(const Pulse& pulse) {
+    Node* node = find(pulse.by.member);
+    if (node == nullptr) return;
+    // A recording ends with each member's last pulse, which may be older than its last incarnation.
+    if (now_ || pulse.time >= node->latest) meet(*node, pulse.by, pulse.time);
+    if (node->incarnation != pulse.by) return;
+    node->pulse = pulse;
+    node->heard = now_;
+    node->lamport = std::max(node->lamport, pulse.lamport);
+    node->latest = pulse.time;
+    latest_ = std::max(latest_, pulse.time);
+    if (!now_) return;
+    node->offsets.push_back(pulse.time.time_since_epoch() - now_->time_since_epoch());
+    if (node->offsets.size() > offsets_kept) node->offsets.pop_front();
+}
+
+void Board::on_eventcount(Member owner, const EventcountValue& count) {
+    const bool room = eventcounts_.size() < limits::members * limits::eventcounts;
+    if (only_lock_ || (!room && !eventcounts_.contains(count.name))) return;
+    Picture::Eventcount& shown = eventcounts_[count.name];
+    shown.value = shown.owner == owner ? std::max(shown.value, count.value) : count.value;
+    shown.owner = owner;
+}
+
+// Any of its requests may have ended in the gap.
+void Board::on_gap(const Gap& gap) {
+    if (gap.why != Absence::early) add_news(gap);
+    Node* node = find(gap.of.member);
+    if (node == nullptr || node->incarnation != gap.of || gap.why != Absence::missed) return;
+    node->clear();
+    node->awaits.clear();
+}
+
+void Board::on_event(const EventPtr& event) {
+    Node* node = find(event->by.member);
+    if (node == nullptr || is<event::Send, event::Receive, event::Decide>(*event)) return;
+    latest_ = std::max(latest_, event->time);
+    if (!concerns(*event, only_lock_)) return;
+    add_news(event);
+
+    if (!node->incarnation || event->time > node->latest) meet(*node, event->by, event->time);
+    if (const auto* enter = std::get_if<event::Enter>(&event->what)) node->waits.add(enter->waited);
+    if (const auto* advance = std::get_if<event::Advance>(&event->what)) {
+        on_eventcount(event->by.member, {advance->eventcount, advance->value});
+    }
+    if (const auto* drop = std::get_if<event::Drop>(&event->what)) {
+        Node* gone = find(drop->peer.member);
+        if (gone != nullptr && gone->incarnation == drop->peer && !gone->dropped) {
+            gone->dropped = true;
+            gone->said_bye = gone->said_bye || drop->bye;
+            gone->awaits.clear();
+            gone->clear();
+            gone->timeline.switch_to(Activity::absent, event->time);
+        }
+    }
+    if (node->incarnation == event->by && !node->dropped) follow(*node, event);
+}
+
+void Board::follow(Node& node, const EventPtr& event) {
+    node.latest = std::max(node.latest, event->time);
+    node.lamport = std::max(node.lamport, event->lamport);
+    const Activity before = node.activity();
+    if (const event::Subject* subject = subject_of(*event)) {
+        Open& open = node.open[subject->request];
+        node.holds -= open.entered ? 1U : 0U;
+        if (is<event::Exit, event::Withdraw>(*event)) {
+            node.open.erase(subject->request);
+        } else {
+            (is<event::Enter>(*event) ? open.entered : open.asked) = event;
+            node.holds += open.entered ? 1U : 0U;
+        }
+    } else if (const auto* await = std::get_if<event::Await>(&event->what)) {
+        node.awaits[await->call] = event;
+    } else if (const auto* awaited = std::get_if<event::Awaited>(&event->what)) {
+        node.awaits.erase(awaited->call);
+    } else if (is<event::Lapse, event::Bye>(*event)) {
+        node.said_bye = is<event::Bye>(*event);
+        node.clear();
+    }
+    if (node.activity() != before) node.timeline.switch_to(node.activity(), event->time);
+}
+
+bool Board::heard(const Node& node) const {
+    if (!now_) return node.incarnation && !node.dropped;
+    return node.heard && *now_ - *node.heard < unheard_after;
+}
+
+// By the word of a node that has a majority.
+bool Board::silent(Member member) const {
+    return std::ranges::any_of(nodes_, [&](const Node& node) {
+        return heard(node) && node.pulse && node.pulse->standing == Standing::ready &&
+               std::ranges::count(node.pulse->silent, member) > 0;
+    });
+}
+
+Health Board::health(Member member) const {
+    const Node& node = nodes_[raw(member)];
+    if (node.said_bye) return Health::stopped;
+    if (std::ranges::none_of(nodes_, [](const Node& any) { return any.incarnation.has_value(); })) {
+        return Health::forming;
+    }
+    const bool vouched_for = std::ranges::any_of(nodes_, [&](const Node& other) {
+        return heard(other) && other.pulse && std::ranges::count(other.pulse->silent, member) == 0;
+    });
+    if (node.dropped) return Health::down;
+    if (!heard(node)) return vouched_for && !silent(member) ? Health::unheard : Health::down;
+    switch (node.pulse ? node.pulse->standing : Standing::ready) {
+    case Standing::forming:
+    case Standing::joining:
+        return Health::joining;
+    case Standing::no_majority:
+        return Health::cut_off;
+    case Standing::stopping:
+        return Health::stopping;
+    case Standing::ready:
+        break;
+    }
+    return Health::ready;
+}
+
+WallTime Board::time_at(const Node& node) const {
+    if (!now_) return latest_;
+    if (node.offsets.empty()) return std::max(node.latest, latest_);
+    return std::max(node.latest, WallTime{now_->time_since_epoch() + std::ranges::max(node.offsets)});
+}
+
+Picture Board::picture() const {
+    Picture picture{group_};
+    draw_nodes(picture);
+    draw_locks(picture);
+    picture.eventcounts = eventcounts_;
+    for (const Node& node : nodes_) {
+        for (const auto& [call, event] : node.awaits) {
+            const auto& await = std::get<event::Await>(event->what);
+            picture.eventcounts[await.eventcount].awaiters.push_back({event->by.member, await.value});
+        }
+    }
+    picture.news.assign(news_.begin(), news_.end());
+    return picture;
+}
+
+void Board::draw_nodes(Picture& picture) const {
+    const auto timed = [&](const Node& node) { return heard(node) && !node.offsets.empty(); };
+    Duration slowest = Duration::max();
+    for (const Node& node : nodes_) {
+        if (timed(node)) slowest = std::min(slowest, std::ranges::max(node.offsets));
+    }
+    picture.nodes.reserve(nodes_.size());
+    for (const Node& node : nodes_) {
+        const auto member = static_cast<Member>(picture.nodes.size());
+        Picture::Node& shown = picture.nodes.emplace_back();
+        shown.health = health(member);
+        shown.activity = node.activity();
+        shown.lamport = node.lamport;
+        shown.time = time_at(node);
+        shown.restarts = node.restarts;
+        shown.entries = node.waits.count();
+        shown.median_wait = node.waits.at(0.5);
+        shown.slow_wait = node.waits.at(0.99);
+        shown.timeline = node.timeline;
+        shown.timeline.switch_to(shown.activity, shown.time);
+        if (node.pulse) shown.messages = node.pulse->messages;
+        if (timed(node)) shown.ahead = std::ranges::max(node.offsets) - slowest;
+        picture.skew = std::max(picture.skew, shown.ahead.value_or(Duration{}));
+    }
+}
+
+void Board::draw_locks(Picture& picture) const {
+    for (const Node& node : nodes_) {
+        const WallTime time = time_at(node);
+        for (const auto& [request, open] : node.open) {
+            const Event& last = open.entered ? *open.entered : *open.asked;
+            const event::Subject& subject = *subject_of(last);
+            Claim claim{subject.lock, subject.mode, last.by.member, client_of(open.asked)};
+            claim.age = std::max(Duration{}, time - last.time);
+            if (open.asked && is<event::Request>(*open.asked)) claim.stamp = open.asked->lamport;
+            Picture::Lock& lock = picture.locks[subject.lock];
+            if (open.entered) {
+                claim.token = std::get<event::Enter>(last.what).token;
+                lock.holders.push_back(std::move(claim));
+            } else {
+                lock.waiters.push_back({std::move(claim)});
+            }
+        }
+    }
+    for (auto& [name, lock] : picture.locks) explain(lock, picture);
+    for (auto news = news_.rbegin(); news != news_.rend() && picture.locks.size() < free_locks_shown; ++news) {
+        const auto* event = std::get_if<EventPtr>(&*news);
+        if (const auto* subject = event != nullptr ? subject_of(**event) : nullptr) picture.locks[subject->lock];
+    }
+}
+
+void Board::explain(Picture::Lock& lock, const Picture& picture) const {
+    using Kind = Picture::Obstacle::Kind;
+    std::ranges::stable_sort(lock.waiters, {}, [](const Picture::Waiter& waiter) {
+        return std::tuple{!waiter.claim.stamp, waiter.claim.stamp, waiter.claim.member};
+    });
+    const auto writer = std::ranges::find(lock.holders, Mode::exclusive, &Claim::mode);
+    const Claim* last_waiter = nullptr;
+    const Claim* last_writer = nullptr;
+    for (auto& [claim, obstacle] : lock.waiters) {
+        const bool exclusive = claim.mode == Mode::exclusive;
+        const auto holder = exclusive ? lock.holders.begin() : writer;
+        const Claim* earlier = exclusive ? last_waiter : last_writer;
+        const std::optional<Pulse>& pulse = nodes_[raw(claim.member)].pulse;
+        if (picture.nodes[raw(claim.member)].health == Health::cut_off) {
+            obstacle = {Kind::majority};
+        } else if (!claim.stamp) {
+            obstacle = {Kind::joining};
+        } else if (earlier != nullptr) {
+            obstacle = {Kind::earlier_request, earlier->member};
+        } else if (holder != lock.holders.end()) {
+            obstacle = {silent(holder->member) ? Kind::silent_holder : Kind::holder, holder->member};
+        } else if (pulse) {
+            for (const VectorClock::Entry& peer : pulse->vector.entries()) {
+                if (std::ranges::count(pulse->silent, peer.of.member) == 0) continue;
+                obstacle = {Kind::silent_member, peer.of.member};
+            }
+        }
+        last_waiter = &claim;
+        if (exclusive) last_writer = &claim;
+    }
+}
+
+}  // namespace raa::monitor

@@ -1,0 +1,73 @@
+// Follows the judged events to know who holds, who waits and why, and how each node is.
+#pragma once
+
+#include <deque>
+
+#include "monitor/model/picture.hpp"
+
+namespace raa::monitor {
+
+class Board : public Observer {
+public:
+    explicit Board(std::optional<std::string> only_lock) : only_lock_{std::move(only_lock)} {}
+
+    // A live watch says this before its inputs. Without it, the time is that of the latest event.
+    void set_time(Instant now) { now_ = now; }
+    void note(const std::string& notice) { add_news(notice); }
+    [[nodiscard]] Picture picture() const;
+
+    void on_group(const Group& group) override;
+    void on_event(const EventPtr& event) override;
+    void on_gap(const Gap& gap) override;
+    void on_pulse(const Pulse& pulse) override;
+    void on_eventcount(Member owner, const EventcountValue& count) override;
+
+private:
+    struct Open {
+        EventPtr asked;  // its Park or Request, unless that was missed
+        EventPtr entered;
+    };
+    struct Node {
+        std::optional<Incarnation> incarnation;
+        std::optional<Pulse> pulse;
+        std::optional<Instant> heard;
+        // Its clock less ours, from the last few pulses. The largest had the shortest delay.
+        std::deque<Duration> offsets;
+        WallTime latest = WallTime::min();
+        LamportTime lamport{};
+        bool dropped{};
+        bool said_bye{};
+        std::uint64_t restarts{};
+        std::map<std::uint64_t, Open> open;        // by request
+        std::map<std::uint64_t, EventPtr> awaits;  // by call
+        std::size_t holds{};
+        Percentiles waits;
+        Timeline timeline;
+
+        [[nodiscard]] Activity activity() const;
+        void clear();
+    };
+
+    Node* find(Member member);
+    static void meet(Node& node, Incarnation who, WallTime time);
+    void follow(Node& node, const EventPtr& event);
+    void add_news(Picture::News news);
+
+    [[nodiscard]] bool heard(const Node& node) const;
+    [[nodiscard]] bool silent(Member member) const;
+    [[nodiscard]] Health health(Member member) const;
+    [[nodiscard]] WallTime time_at(const Node& node) const;
+    void draw_nodes(Picture& picture) const;
+    void draw_locks(Picture& picture) const;
+    void explain(Picture::Lock& lock, const Picture& picture) const;
+
+    std::optional<std::string> only_lock_;
+    std::optional<Instant> now_;
+    WallTime latest_;
+    Group group_;
+    std::vector<Node> nodes_;
+    std::map<std::string, Picture::Eventcount> eventcounts_;
+    std::deque<Picture::News> news_;
+};
+
+}  // namespace raa::monitor

@@ -1,0 +1,72 @@
+// The group at one moment, as plain data for the dashboard and the metrics.
+#pragma once
+
+#include "monitor/model/findings.hpp"
+#include "monitor/model/statistics.hpp"
+
+namespace raa::monitor {
+
+enum class Health : std::uint8_t {
+    forming,
+    joining,
+    ready,
+    cut_off,   // it runs, without a majority
+    stopping,
+    stopped,   // it said BYE
+    down,      // the group does not hear it either
+    unheard,   // the monitor does not hear it, and the group has not said that it is gone
+};
+
+struct Picture {
+    struct Node {
+        Health health{};
+        Activity activity{};
+        LamportTime lamport{};
+        WallTime time;                  // what its physical clock reads now
+        std::optional<Duration> ahead;  // of the slowest clock
+        std::uint64_t restarts{};       // new incarnations
+        std::uint64_t entries{};
+        Duration median_wait{};
+        Duration slow_wait{};  // the 99th percentile
+        Timeline timeline;
+        std::map<std::string, std::uint64_t> messages;
+
+        [[nodiscard]] bool up() const { return health <= Health::ready || health == Health::stopping; }
+    };
+
+    // Why a request has not been granted.
+    struct Obstacle {
+        enum class Kind : std::uint8_t { replies, holder, silent_holder, earlier_request, silent_member, majority, joining };
+        Kind kind{};
+        Member who{};
+    };
+    struct Waiter {
+        Claim claim;
+        Obstacle obstacle;
+    };
+    struct Lock {
+        std::vector<Claim> holders;
+        std::vector<Waiter> waiters;  // in the order of their stamps
+    };
+
+    struct Eventcount {
+        struct Awaiter {
+            Member member{};
+            std::int64_t value{};
+        };
+        std::optional<Member> owner;  // with `value`, once it has been advanced
+        std::int64_t value{};
+        std::vector<Awaiter> awaiters;
+    };
+
+    using News = std::variant<EventPtr, Gap, std::string>;
+
+    Group group;
+    std::vector<Node> nodes;            // by Member
+    std::map<std::string, Lock> locks;  // those in use, and the last few that were
+    std::map<std::string, Eventcount> eventcounts;
+    std::vector<News> news;  // the latest last
+    Duration skew{};
+};
+
+}  // namespace raa::monitor

@@ -1,0 +1,114 @@
+#include "monitor/options.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <filesystem>
+
+#include "common/error.hpp"
+#include "common/text/duration.hpp"
+#include "common/text/text.hpp"
+#include "common/version.hpp"
+
+namespace raa::monitor {
+namespace {
+
+constexpr const char* footer = R"(Exit codes:
+  0  clean        no overlap, and no event missed
+  1  overlap      two holders at once, or a token that did not rise
+  2  incomplete   no overlap, but events were missed
+  64 wrong usage, 65 damaged recording, 69 no node reached, 74 failed write, 77 wrong secret
+
+Examples:
+  raa-monitor                                  watch the group of localhost:1234
+  raa-monitor --json --duration 10s db1:1234   judge ten seconds, for a script
+  raa-monitor --record run.jsonl               watch and record
+  raa-monitor --replay run.jsonl --html run.html
+  raa-monitor --metrics 9464 >/dev/null        serve http://localhost:9464/metrics)";
+
+std::uint64_t parse_entries(std::string_view text) {
+    const std::string_view digits = trim(text);
+    std::uint64_t count = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), count);
+    if (error == std::errc{} && end == digits.end() && count > 0) return count;
+    throw Failure{ExitCode::usage, fmt::format("--entries is {}; give a whole number of 1 or more", quote(text))};
+}
+
+// Writing one would destroy the other.
+void check_distinct(const Options& options) {
+    std::vector<std::filesystem::path> seen;
+    for (const auto* file : {&options.replay, &options.secret_file, &options.record, &options.html, &options.shiviz}) {
+        if (!*file) continue;
+        std::error_code unknown;
+        const auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(**file, unknown), unknown);
+        const auto same = [&](const auto& other) { return path == other || equivalent(path, other, unknown); };
+        if (!path.empty() && path != "/dev/null" && std::ranges::any_of(seen, same)) {
+            throw Failure{ExitCode::usage, fmt::format("two options name the file {}; give each its own", quote(**file))};
+        }
+        seen.push_back(path);
+    }
+}
+
+bool on_a_terminal() {
+    const char* type = std::getenv("TERM");
+    return isatty(STDOUT_FILENO) != 0 && type != nullptr && std::string_view{type} != "dumb";
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(int argc, const char* const* argv) {
+    Options options;
+    std::vector<std::string> nodes;
+    std::optional<std::string> duration;
+    std::optional<std::string> entries;
+    std::optional<std::string> metrics;
+    bool plain = false;
+    bool json = false;
+
+    CLI::App app{"Watches a group of raa nodes, shows who holds each lock, and flags overlaps.", "raa-monitor"};
+    const auto value = [&](const char* name, std::optional<std::string>& text, const char* type, const char* help) {
+        const auto keep = [&text](const std::string& given) { text = given; };
+        return app.add_option_function<std::string>(name, keep, help)->type_name(type);
+    };
+    app.footer(footer);
+    app.set_version_flag("--version", "raa-monitor " + release_version());
+    auto* as_plain = app.add_flag("--plain", plain, "A line per event, then a summary (the default in a pipe)");
+    app.add_flag("--json", json, "The same as JSON Lines")->excludes(as_plain);
+    app.add_flag("-v,--verbose", options.verbose, "Lines for the nodes' messages too");
+    value("--duration", duration, "D", "Stop after this long, such as 30s");
+    value("--entries", entries, "K", "Stop after this many entries");
+    value("--lock", options.lock, "NAME", "Only this lock");
+    value("--record", options.record, "FILE", "Write the events as JSON Lines");
+    value("--replay", options.replay, "FILE", "Judge a recording in place of a live group; - is stdin");
+    value("--html", options.html, "FILE", "Write a space-time diagram");
+    value("--shiviz", options.shiviz, "FILE", "Write a ShiViz log");
+    value("--metrics", metrics, "[HOST:]PORT", "Serve Prometheus metrics; a bare port is loopback");
+    value("--secret-file", options.secret_file, "FILE", "The group's secret (or RAA_SECRET_FILE)");
+    app.add_option("NODE", nodes, "HOST:PORT of any member; default localhost:1234")->type_name("");
+
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::Success& done) {
+        app.exit(done);
+        return std::nullopt;
+    } catch (const CLI::ParseError& error) {
+        throw Failure{ExitCode::usage, printable(error.what()) + "; see raa-monitor --help"};
+    }
+
+    if (options.replay && !nodes.empty()) {
+        throw Failure{ExitCode::usage, "--replay judges a recording, not a node; leave one of the two out"};
+    }
+    options.nodes = parse_addresses(nodes);
+    if (options.nodes.empty()) options.nodes.push_back(parse_address("localhost:1234"));
+    options.format = json ? Format::json : plain || options.verbose || !on_a_terminal() ? Format::plain : Format::dashboard;
+    if (duration) options.duration = parse_duration(*duration);
+    if (entries) options.entries = parse_entries(*entries);
+    if (metrics) options.metrics = parse_address(*metrics);
+    if (options.lock) check_name(*options.lock, "a lock name");
+    check_distinct(options);
+    return options;
+}
+
+}  // namespace raa::monitor

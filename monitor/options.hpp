@@ -1,0 +1,34 @@
+// raa-monitor's command line.
+#pragma once
+
+#include <optional>
+
+#include "common/clock/time.hpp"
+#include "common/net/address.hpp"
+
+namespace raa::monitor {
+
+enum class Format : std::uint8_t { dashboard, plain, json };
+
+struct Options {
+    std::vector<Address> nodes;
+    Format format{};
+    bool verbose{};
+    std::optional<Duration> duration;
+    std::optional<std::uint64_t> entries;
+    std::optional<std::string> lock;
+    std::optional<std::string> record;
+    std::optional<std::string> replay;
+    std::optional<std::string> html;
+    std::optional<std::string> shiviz;
+    std::optional<Address> metrics;
+    std::optional<std::string> secret_file;
+
+    // Whether the nodes are to publish their messages too.
+    [[nodiscard]] bool trace() const { return verbose || record || html || shiviz; }
+};
+
+// Nothing, if it has printed the help or the version. Throws Failure{usage}.
+std::optional<Options> parse_options(int argc, const char* const* argv);
+
+}  // namespace raa::monitor

@@ -1,0 +1,126 @@
+#include "monitor/view/lines.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "common/text/duration.hpp"
+#include "common/text/story.hpp"
+#include "common/text/text.hpp"
+#include "monitor/feed/json_writer.hpp"
+#include "monitor/view/words.hpp"
+
+namespace raa::monitor {
+namespace {
+
+std::string_view label(const Alarm& alarm) {
+    return alarm.fault == Fault::token ? "TOKEN ORDER BROKEN" : "OVERLAP";
+}
+
+struct SectionFields {
+    const Section* section;
+    const Group* group;
+
+    static void fields(const SectionFields& self, auto& field) {
+        const Section& it = *self.section;
+        field("node", self.group->name(it.by().member));
+        field("incarnation", it.by());
+        field("mode", it.entry().subject.mode);
+        field("token", it.entry().token);
+        field("enter_seq", it.enter->seq);
+        if (it.exit) field("exit_seq", it.exit->seq);
+    }
+};
+
+}  // namespace
+
+void PlainLines::on_group(const Group& group) {
+    constexpr std::size_t widest = 24;
+    group_ = group;
+    names_.clear();
+    std::size_t width = 0;
+    for (const MemberView& member : group.members) {
+        width = std::max(width, names_.emplace_back(printable(member.name)).size());
+    }
+    for (std::string& name : names_) name = fmt::format("{:{}}", name, std::min(width, widest));
+
+    const Settings& settings = group.settings;
+    if (std::exchange(announced_, settings) == settings) return;
+    *out_ += fmt::format("watching group {}: {}, {}, lease {}\n", printable(settings.group),
+                         counted(settings.size, "node", "nodes"), name_of(settings.algorithm),
+                         exactly(settings.lease));
+}
+
+void PlainLines::write(Member member, std::string_view text) {
+    ((*out_ += clock_text(time_)) += "  ") +=
+        raw(member) < names_.size() ? names_[raw(member)] : group_.name(member);
+    ((*out_ += "  ") += text) += '\n';
+}
+
+void PlainLines::on_event(const EventPtr& event) {
+    time_ = event->time;
+    const event::What& what = event->what;
+    const bool message = std::holds_alternative<event::Send>(what) ||
+                         std::holds_alternative<event::Receive>(what) ||
+                         std::holds_alternative<event::Decide>(what);
+    if ((message && !with_messages_) || !concerns(*event, only_lock_)) return;
+    write(event->by.member, raa::tell(*event, [this](Member member) { return group_.name(member); }));
+}
+
+void PlainLines::on_gap(const Gap& gap) {
+    if (gap.why != Absence::early) write(gap.of.member, tell(gap));
+}
+
+void PlainLines::on_alarm(const Alarm& alarm) {
+    *out_ += fmt::format("{}  {}: {}\n", clock_text(time_), label(alarm), tell(alarm, group_));
+}
+
+void PlainLines::on_finish(const Summary& summary) {
+    *out_ += summary_text(summary, group_);
+}
+
+std::string summary_text(const Summary& summary, const Group& group) {
+    std::string text;
+    if (summary.alarm) {
+        text = fmt::format("{}: {}\n", label(*summary.alarm), tell(*summary.alarm, group));
+        for (const std::string& line : evidence(*summary.alarm, group)) text += fmt::format("  {}\n", line);
+    }
+    return text + fmt::format("verdict: {} ({})\n", name_of(summary.verdict()), totals(summary));
+}
+
+void JsonLines::on_event(const EventPtr& event) {
+    if (!concerns(*event, only_lock_)) return;
+    json::Object line{*out_};
+    json::add_event(line, *event, group_);
+    line.close_line();
+}
+
+void JsonLines::on_gap(const Gap& gap) {
+    if (gap.why == Absence::early) return;
+    json::Object line{*out_};
+    line("event", "gap");
+    line("node", group_.name(gap.of.member));
+    Gap::fields(gap, line);
+    line.close_line();
+}
+
+void JsonLines::on_alarm(const Alarm& alarm) {
+    std::vector<SectionFields> sections{{&alarm.first, &group_}};
+    if (alarm.second) sections.push_back({&*alarm.second, &group_});
+    json::Object line{*out_};
+    line("event", alarm.fault);
+    line("node", group_.name(sections.back().section->by().member));
+    line("lock", alarm.first.entry().subject.lock);
+    line("sections", sections);
+    if (alarm.drop) line("dropped_by", group_.name(alarm.drop->by.member));
+    line.close_line();
+}
+
+void JsonLines::on_finish(const Summary& summary) {
+    json::Object line{*out_};
+    line("event", "summary");
+    json::add_summary(line, summary);
+    line.close_line();
+}
+
+}  // namespace raa::monitor

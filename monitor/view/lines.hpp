@@ -1,0 +1,51 @@
+// A line for each event and then a summary, for people or as JSON. Both append to a string.
+#pragma once
+
+#include "monitor/model/findings.hpp"
+
+namespace raa::monitor {
+
+class PlainLines : public Observer {
+public:
+    PlainLines(std::string& out, std::optional<std::string> only_lock, bool with_messages)
+        : out_{&out}, only_lock_{std::move(only_lock)}, with_messages_{with_messages} {}
+
+    void on_group(const Group& group) override;
+    void on_event(const EventPtr& event) override;
+    void on_gap(const Gap& gap) override;
+    void on_alarm(const Alarm& alarm) override;
+    void on_finish(const Summary& summary) override;
+
+private:
+    void write(Member member, std::string_view text);
+
+    std::string* out_;
+    std::optional<std::string> only_lock_;
+    bool with_messages_;
+    Group group_;
+    std::vector<std::string> names_;  // printable, and padded to one width
+    std::optional<Settings> announced_;
+    WallTime time_;
+};
+
+class JsonLines : public Observer {
+public:
+    JsonLines(std::string& out, std::optional<std::string> only_lock)
+        : out_{&out}, only_lock_{std::move(only_lock)} {}
+
+    void on_group(const Group& group) override { group_ = group; }
+    void on_event(const EventPtr& event) override;
+    void on_gap(const Gap& gap) override;
+    void on_alarm(const Alarm& alarm) override;
+    void on_finish(const Summary& summary) override;
+
+private:
+    std::string* out_;
+    std::optional<std::string> only_lock_;
+    Group group_;
+};
+
+// The alarm, if there is one, and the verdict's line.
+std::string summary_text(const Summary& summary, const Group& group);
+
+}  // namespace raa::monitor

@@ -1,0 +1,160 @@
+#include "monitor/view/metrics.hpp"
+
+#include <fmt/core.h>
+#include <prometheus/exposer.h>
+#include <prometheus/histogram.h>
+#include <prometheus/metric_family.h>
+
+#include <mutex>
+
+#include "common/text/text.hpp"
+
+namespace raa::monitor {
+namespace {
+
+using prometheus::MetricType;
+using Families = std::vector<prometheus::MetricFamily>;
+using Labels = std::vector<prometheus::ClientMetric::Label>;
+
+constexpr std::size_t kinds_per_member = 32;
+
+// Scrapes run on the server's threads, and see one moment whole.
+class Latest : public prometheus::Collectable {
+public:
+    void set(Families families) {
+        const std::lock_guard guard{mutex_};
+        families_ = std::move(families);
+    }
+    Families Collect() const override {
+        const std::lock_guard guard{mutex_};
+        return families_;
+    }
+
+private:
+    mutable std::mutex mutex_;
+    Families families_;
+};
+
+// Each series goes into the family before it.
+class Page {
+public:
+    Page& family(const char* name, MetricType type, const char* help) {
+        families_.push_back({name, help, type, {}});
+        return *this;
+    }
+    void series(double value, Labels labels = {}) {
+        prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
+        metric.label = std::move(labels);
+        metric.counter.value = metric.gauge.value = value;
+    }
+    void series(std::integral auto value, Labels labels = {}) { series(static_cast<double>(value), std::move(labels)); }
+    void series(const prometheus::Histogram& histogram) { families_.back().metric.push_back(histogram.Collect()); }
+    Families take() { return std::move(families_); }
+
+private:
+    Families families_;
+};
+
+double seconds(Duration duration) {
+    return std::chrono::duration<double>{duration}.count();
+}
+
+prometheus::Histogram::BucketBoundaries buckets() {
+    return {0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3600};
+}
+
+void add_members(Page& page, const Picture& picture) {
+    const auto labels = [&](std::size_t member) { return Labels{{"member", picture.group.members[member].address.text()}}; };
+    page.family("raa_members", MetricType::Gauge, "Members in the group.").series(picture.nodes.size());
+    page.family("raa_members_up", MetricType::Gauge, "Members that run and are not cut off.")
+        .series(std::ranges::count_if(picture.nodes, &Picture::Node::up));
+    page.family("raa_clock_skew_seconds", MetricType::Gauge, "The spread of the members' physical clocks.")
+        .series(seconds(picture.skew));
+    page.family("raa_member_up", MetricType::Gauge, "1 if the member runs and is not cut off.");
+    for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
+        page.series(picture.nodes[member].up(), labels(member));
+    }
+    page.family("raa_messages_total", MetricType::Counter, "The algorithm's messages that a member's process has sent.");
+    for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
+        std::size_t kinds = 0;
+        for (const auto& [kind, count] : picture.nodes[member].messages) {
+            if (++kinds > kinds_per_member) break;
+            page.series(count, {labels(member).front(), {"kind", printable(kind)}});
+        }
+    }
+}
+
+}  // namespace
+
+struct Metrics::Parts {
+    Parts(const std::string& address, std::optional<std::string> lock) : only_lock{std::move(lock)}, server{address} {}
+
+    std::optional<std::string> only_lock;
+    prometheus::Histogram waits{buckets()};
+    prometheus::Histogram holds{buckets()};
+    std::map<std::string, std::uint64_t> entries;  // by lock; the rest under the empty name
+    std::uint64_t lapses{};
+    std::shared_ptr<Latest> latest = std::make_shared<Latest>();
+    prometheus::Exposer server;
+};
+
+Metrics::Metrics(const net::Endpoint& endpoint, std::optional<std::string> only_lock) {
+    try {
+        parts_ = std::make_unique<Parts>(endpoint.text(), std::move(only_lock));
+    } catch (const std::runtime_error&) {
+        throw Failure{ExitCode::unavailable,
+                      fmt::format("cannot serve metrics on {}: the port is taken, or the address is not this "
+                                  "host's; give --metrics another",
+                                  endpoint.text())};
+    }
+    publish({}, {});
+    parts_->server.RegisterCollectable(parts_->latest);
+}
+
+Metrics::~Metrics() = default;
+
+void Metrics::on_event(const EventPtr& event) {
+    Parts& it = *parts_;
+    if (!concerns(*event, it.only_lock)) return;
+    if (const auto* enter = std::get_if<event::Enter>(&event->what)) {
+        it.waits.Observe(seconds(enter->waited));
+        const std::string& lock = enter->subject.lock;
+        ++it.entries[it.entries.size() < labelled_locks || it.entries.contains(lock) ? lock : ""];
+    } else if (const auto* exit = std::get_if<event::Exit>(&event->what)) {
+        it.holds.Observe(seconds(exit->held));
+    } else if (std::holds_alternative<event::Lapse>(event->what)) {
+        ++it.lapses;
+    }
+}
+
+void Metrics::publish(const Picture& picture, const Summary& summary) {
+    const Parts& it = *parts_;
+    std::size_t holders = 0;
+    std::size_t waiters = 0;
+    for (const auto& [name, lock] : picture.locks) {
+        holders += lock.holders.size();
+        waiters += lock.waiters.size();
+    }
+
+    Page page;
+    const auto counter = [&](const char* name, const char* help, std::uint64_t value) {
+        page.family(name, MetricType::Counter, help).series(value);
+    };
+    counter("raa_entries_total", "Entries into critical sections.", summary.entries);
+    counter("raa_overlaps_total", "Entries that overlapped a conflicting section.", summary.overlaps);
+    counter("raa_token_faults_total", "Entries whose fencing token failed to rise.", summary.token_faults);
+    counter("raa_events_total", "Events judged.", summary.events);
+    counter("raa_missed_events_total", "Events that the monitor could not get.", summary.missed);
+    counter("raa_lost_events_total", "Events that a node died before publishing.", summary.lost);
+    counter("raa_lost_leases_total", "Leases that a running node failed to renew.", it.lapses);
+    page.family("raa_holders", MetricType::Gauge, "Requests that hold a lock.").series(holders);
+    page.family("raa_waiters", MetricType::Gauge, "Requests that wait for a lock.").series(waiters);
+    page.family("raa_wait_seconds", MetricType::Histogram, "Time from request to entry.").series(it.waits);
+    page.family("raa_hold_seconds", MetricType::Histogram, "Time from entry to exit.").series(it.holds);
+    page.family("raa_lock_entries_total", MetricType::Counter, "Entries by lock; an empty name stands for the rest.");
+    for (const auto& [lock, count] : it.entries) page.series(count, {{"lock", printable(lock)}});
+    add_members(page, picture);
+    it.latest->set(page.take());
+}
+
+}  // namespace raa::monitor

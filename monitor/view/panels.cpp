@@ -1,0 +1,263 @@
+#include "monitor/view/panels.hpp"
+
+#include <fmt/core.h>
+
+#include "common/text/duration.hpp"
+#include "common/text/story.hpp"
+#include "common/text/text.hpp"
+#include "monitor/view/words.hpp"
+
+namespace raa::monitor {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int time_width = 6;
+constexpr int roomy = 110;  // columns
+
+int count_of(const auto& items) {
+    return static_cast<int>(items.size());
+}
+
+bool matches(std::string_view text, std::string_view filter) {
+    return filter.empty() || lower_case(text).find(lower_case(filter)) != std::string::npos;
+}
+
+std::string name_in(const Picture& picture, Member member) {
+    return printable(picture.group.name(member));
+}
+
+int name_width(const Picture& picture, int columns) {
+    int width = 4;
+    for (const MemberView& member : picture.group.members) width = std::max(width, columns_of(printable(member.name)));
+    return std::min(width, std::max(8, columns / 5));
+}
+
+// At most six columns.
+std::string briefly(Duration duration) {
+    if (duration < 1min) return approximately(duration);
+    if (duration < 100min) return fmt::format("{} min", duration / 1min);
+    return duration < 100h ? fmt::format("{} h", duration / 1h) : fmt::format("{} d", duration / 24h);
+}
+
+std::string text_of(const Line& line) {
+    std::string text;
+    for (const Line::Span& span : line.spans()) text += span.text;
+    return text;
+}
+
+struct LockRow {
+    const std::string* name;
+    const Picture::Lock* lock;
+    int place;   // among its holders and then its waiters
+    int hidden;  // claims after this one that have no row
+};
+
+Line lock_row(const Picture& picture, const LockRow& row, int lock_width, int columns) {
+    const int holders = count_of(row.lock->holders);
+    Line line;
+    line.left(row.place == 0 ? printable(*row.name) : "", lock_width, Style::strong);
+    if (holders + count_of(row.lock->waiters) == 0) return line.add("free", Style::faint);
+
+    const bool holds = row.place < holders;
+    const auto* waiter = holds ? nullptr : &row.lock->waiters[static_cast<std::size_t>(row.place - holders)];
+    const Claim& claim = holds ? row.lock->holders[static_cast<std::size_t>(row.place)] : waiter->claim;
+    const bool shared = claim.mode == Mode::shared;
+    const bool clash = holds && holders > 1 && !shared;
+    const Style style = clash ? Style::trouble : holds ? Style::holding : Style::waiting;
+    const std::string_view state = holds ? (shared ? "SHARES" : "HOLDS") : row.place == holders ? "next" : "then";
+    line.left(state, 6, style).left(name_in(picture, claim.member), name_width(picture, columns), style);
+    line.right(briefly(claim.age), time_width);
+
+    const std::string more = row.hidden > 0 ? fmt::format("  +{} more", row.hidden) : "";
+    std::string detail = tell(*claim.client);
+    if (!holds) {
+        const std::string why = (shared ? "to share, " : "") + tell(waiter->obstacle, picture.group);
+        detail = columns >= roomy && !detail.empty() ? fmt::format("{}  ({})", why, detail) : why;
+    }
+    return line.fill(detail, columns - line.columns() - count_of(more)).add(more, Style::waiting);
+}
+
+std::pair<std::string_view, Style> state_of(const Picture::Node& node) {
+    switch (node.health) {
+    case Health::forming:
+        return {"forming", Style::faint};
+    case Health::joining:
+        return {node.restarts > 0 ? "rejoins" : "joining", Style::waiting};
+    case Health::cut_off:
+        return {"CUT OFF", Style::trouble};
+    case Health::stopping:
+        return {"leaving", Style::waiting};
+    case Health::stopped:
+        return {"stopped", Style::faint};
+    case Health::down:
+        return {"DOWN", Style::trouble};
+    case Health::unheard:
+        return {"UNHEARD", Style::trouble};
+    case Health::ready:
+        break;
+    }
+    if (node.activity == Activity::holding) return {"HOLDING", Style::holding};
+    if (node.activity == Activity::waiting) return {"waiting", Style::waiting};
+    return {"resting", Style::normal};
+}
+
+void add_timeline(Line& line, const Picture::Node& node, std::int64_t cells, std::int64_t slots_per_cell) {
+    // Cells begin at fixed times, so that the picture slides and does not shimmer.
+    const std::int64_t last = Timeline::slot_of(node.time) / slots_per_cell;
+    for (std::int64_t cell = last - cells + 1; cell <= last; ++cell) {
+        const auto [resting, waiting, holding, absent] = node.timeline.spent(cell * slots_per_cell, slots_per_cell);
+        const std::uint32_t all = resting + waiting + holding + absent;
+        if (2 * holding > all) {
+            line.add("█", Style::holding);
+        } else if (holding > 0) {
+            line.add("▄", Style::holding);
+        } else if (absent > 0) {
+            line.add("×", Style::trouble);
+        } else if (waiting > 0) {
+            line.add("░", Style::waiting);
+        } else {
+            line.add(all > 0 ? "·" : " ", Style::faint);
+        }
+    }
+}
+
+Style style_of(const Event& event) {
+    const event::What& what = event.what;
+    if (std::holds_alternative<event::Enter>(what)) return Style::holding;
+    if (std::holds_alternative<event::Drop>(what) || std::holds_alternative<event::Lapse>(what)) return Style::trouble;
+    return Style::normal;
+}
+
+Line news_row(const Picture& picture, const Picture::News& news, int width) {
+    Line line;
+    if (const auto* event = std::get_if<EventPtr>(&news)) {
+        line.left(clock_text((*event)->time), 12, Style::faint).left(name_in(picture, (*event)->by.member), width);
+        line.add(raa::tell(**event, [&](Member member) { return picture.group.name(member); }), style_of(**event));
+    } else if (const auto* gap = std::get_if<Gap>(&news)) {
+        line.left("", 12).left(name_in(picture, gap->of.member), width).add(tell(*gap), Style::trouble);
+    } else {
+        line.add(std::get<std::string>(news), Style::waiting);
+    }
+    return line;
+}
+
+}  // namespace
+
+Panel lock_panel(const Picture& picture, std::string_view filter, int columns, int room) {
+    std::vector<LockRow> locks;
+    int lock_width = 4;
+    for (const auto& [name, lock] : picture.locks) {
+        if (!matches(name, filter)) continue;
+        locks.push_back({&name, &lock, 0, count_of(lock.holders) + count_of(lock.waiters)});
+        if (lock_width < columns / 5) lock_width = std::min(columns / 5, std::max(lock_width, columns_of(printable(name))));
+    }
+    // With too many to see, those that somebody waits for come first.
+    if (count_of(locks) > room) std::ranges::stable_partition(locks, [](const LockRow& it) { return !it.lock->waiters.empty(); });
+    // Each has a row for who is next. One lock alone shows its whole queue, to scroll through.
+    const int share = locks.size() <= 1 ? std::numeric_limits<int>::max() : std::max(2, room / count_of(locks));
+    std::vector<LockRow> rows;
+    for (const LockRow& lock : locks) {
+        const int claims = lock.hidden;
+        const int shown = std::clamp(claims, 1, share);
+        for (int place = 0; place + 1 < shown; ++place) rows.push_back({lock.name, lock.lock, place, 0});
+        const int holders = count_of(lock.lock->holders);
+        const int last = claims > holders ? std::max(shown - 1, holders) : shown - 1;
+        rows.push_back({lock.name, lock.lock, last, std::max(0, claims - shown)});
+    }
+
+    Line heading;
+    heading.left("LOCK", lock_width).left("", 6).left("NODE", name_width(picture, columns)).right("FOR", time_width);
+    heading.add("WHO, OR WHY IT WAITS");
+    if (rows.empty()) {
+        return {text_of(heading), 1, [filtered = !filter.empty()](int) {
+                    return Line{}.add(filtered ? "no lock in use matches the filter" : "no lock is in use", Style::faint);
+                }};
+    }
+    const int count = count_of(rows);
+    return {text_of(heading), count, [&picture, rows = std::move(rows), lock_width, columns](int row) {
+                return lock_row(picture, rows[static_cast<std::size_t>(row)], lock_width, columns);
+            }};
+}
+
+Panel node_panel(const Picture& picture, int columns) {
+    const int width = name_width(picture, columns);
+    int clock_width = 5;
+    int entries_width = 7;
+    std::uint64_t restarts = 0;
+    for (const Picture::Node& node : picture.nodes) {
+        clock_width = std::max(clock_width, count_of(std::to_string(raw(node.lamport))));
+        entries_width = std::max(entries_width, count_of(std::to_string(node.entries)));
+        restarts = std::max(restarts, node.restarts);
+    }
+    const int state_width = restarts > 0 ? 9 + count_of(std::to_string(restarts)) : 7;
+    const bool with_skew = columns >= roomy || picture.skew > 50ms;
+
+    Line heading;
+    heading.left("NODE", width).left("STATE", state_width).right("CLOCK", clock_width);
+    if (with_skew) heading.right("AHEAD", time_width);
+    heading.right("ENTRIES", entries_width).right("WAIT p50/p99", 2 * time_width + 1);
+    const std::int64_t cells = std::clamp(columns - heading.columns(), 1, 150);
+    const std::int64_t slots_per_cell = std::clamp<std::int64_t>((300 + cells / 2) / cells, 2, 10);
+    heading.add(fmt::format("LAST {} s", Timeline::slot * cells * slots_per_cell / 1s));
+    const std::string_view key = cells >= 45 ? "█ holding  ░ waiting  × gone" : cells >= 24 ? "█ hold ░ wait" : "";
+    heading.right(key, columns - heading.columns() - 1);
+
+    return {text_of(heading), count_of(picture.nodes), [=, &picture](int row) {
+                const Picture::Node& node = picture.nodes[static_cast<std::size_t>(row)];
+                const auto [state, style] = state_of(node);
+                Line line;
+                line.left(name_in(picture, static_cast<Member>(row)), width, Style::strong);
+                line.left(node.restarts > 0 ? fmt::format("{:7} ↻{}", state, node.restarts) : std::string{state},
+                          state_width, style);
+                line.right(std::to_string(raw(node.lamport)), clock_width);
+                if (with_skew) line.right(node.ahead ? briefly(*node.ahead) : "", time_width);
+                line.right(std::to_string(node.entries), entries_width);
+                line.right(node.entries > 0 ? briefly(node.median_wait) + "/" + briefly(node.slow_wait) : "",
+                           2 * time_width + 1);
+                add_timeline(line, node, cells, slots_per_cell);
+                return line;
+            }};
+}
+
+Panel eventcount_panel(const Picture& picture, std::string_view filter, int columns) {
+    constexpr int value_width = 9;
+    constexpr std::size_t awaiters_named = 8;
+    std::vector<const std::pair<const std::string, Picture::Eventcount>*> rows;
+    for (const auto& count : picture.eventcounts) {
+        if (matches(count.first, filter)) rows.push_back(&count);
+    }
+    const int width = name_width(picture, columns);
+    const int count_width = std::max(10, columns / 7);
+    Line heading;
+    heading.left("EVENTCOUNT", count_width).right("VALUE", value_width).left("OWNER", width).add("AWAITED BY");
+    const int size = count_of(rows);
+    return {text_of(heading), size, [=, &picture, rows = std::move(rows)](int row) {
+                const auto& [name, count] = *rows[static_cast<std::size_t>(row)];
+                Line line;
+                line.left(printable(name), count_width, Style::strong);
+                line.right(std::to_string(count.value), value_width, Style::holding);
+                line.left(count.owner ? name_in(picture, *count.owner) : "", width);
+                if (count.awaiters.size() > 2) line.add(fmt::format("{}: ", count.awaiters.size()), Style::waiting);
+                for (std::size_t i = 0; i < std::min(count.awaiters.size(), awaiters_named); ++i) {
+                    line.add(fmt::format("{}{} for {}", i > 0 ? ", " : "", name_in(picture, count.awaiters[i].member),
+                                         count.awaiters[i].value),
+                             Style::waiting);
+                }
+                return line;
+            }};
+}
+
+Panel news_panel(const Picture& picture, std::string_view filter, int columns) {
+    const int width = name_width(picture, columns);
+    std::vector<const Picture::News*> rows;
+    for (const Picture::News& news : picture.news) {
+        if (filter.empty() || matches(text_of(news_row(picture, news, width)), filter)) rows.push_back(&news);
+    }
+    const int count = count_of(rows);
+    return {"EVENTS", count, [&picture, width, rows = std::move(rows)](int row) {
+                return news_row(picture, *rows[static_cast<std::size_t>(row)], width);
+            }};
+}
+
+}  // namespace raa::monitor

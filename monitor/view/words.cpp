@@ -1,0 +1,119 @@
+#include "monitor/view/words.hpp"
+
+#include <fmt/core.h>
+
+#include <ctime>
+
+#include "common/text/text.hpp"
+#include "monitor/model/checker.hpp"
+
+namespace raa::monitor {
+namespace {
+
+std::string name_of(const Section& section, const Group& group) {
+    return printable(group.name(section.by().member));
+}
+
+std::string tell(const Section& section, const Group& group) {
+    const std::string end = section.exit ? fmt::format("to {} (#{})", clock_text(section.exit->time), section.exit->seq)
+                                         : "on";
+    return fmt::format("{} from {} (#{}) {}{}", name_of(section, group), clock_text(section.enter->time),
+                       section.enter->seq, end, section.entry().subject.mode == Mode::shared ? ", shared" : "");
+}
+
+}  // namespace
+
+std::string clock_text(WallTime time) {
+    const auto second = std::chrono::floor<std::chrono::seconds>(time);
+    const std::time_t count = second.time_since_epoch().count();
+    std::tm local{};
+    localtime_r(&count, &local);
+    return fmt::format("{:02}:{:02}:{:02}.{:03}", local.tm_hour, local.tm_min, local.tm_sec,
+                       (time - second) / std::chrono::milliseconds{1});
+}
+
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
+    return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+std::string headline(const Summary& summary) {
+    if (summary.overlaps > 0) return "OVERLAP";
+    if (summary.token_faults > 0) return "TOKEN ORDER BROKEN";
+    return summary.missed > 0 ? "INCOMPLETE" : "NO OVERLAP";
+}
+
+std::string totals(const Summary& summary) {
+    std::string text = counted(summary.entries, "entry", "entries");
+    if (summary.overlaps > 0) text += ", " + counted(summary.overlaps, "overlap", "overlaps");
+    if (summary.token_faults > 0) text += ", " + counted(summary.token_faults, "token fault", "token faults");
+    text += fmt::format(", {} missed", summary.missed);
+    if (summary.lost > 0) text += fmt::format(", {} lost", summary.lost);
+    return text;
+}
+
+std::string tell(const Alarm& alarm, const Group& group) {
+    const std::string lock = printable(alarm.first.entry().subject.lock);
+    const std::string first = name_of(alarm.first, group);
+    if (alarm.fault == Fault::zombie) {
+        return fmt::format("{} still held {} after {} had dropped it", first, lock,
+                           printable(group.name(alarm.drop->by.member)));
+    }
+    const std::string second = name_of(*alarm.second, group);
+    if (alarm.fault == Fault::token) return fmt::format("the token of {} did not rise from {} to {}", lock, first, second);
+    return fmt::format("{} and {} both held {}", first, second, lock);
+}
+
+std::vector<std::string> evidence(const Alarm& alarm, const Group& group) {
+    std::vector<std::string> lines{tell(alarm.first, group)};
+    if (alarm.second) lines.push_back(tell(*alarm.second, group));
+    switch (alarm.fault) {
+    case Fault::overlap:
+        lines.emplace_back(plain_to_see(alarm) ? "neither's exit happened before the other's entry"
+                                               : "apart by the clocks, but no message orders them: that was luck");
+        break;
+    case Fault::zombie:
+        lines.push_back(fmt::format("{} dropped it at {} (#{})", printable(group.name(alarm.drop->by.member)),
+                                    clock_text(alarm.drop->time), alarm.drop->seq));
+        break;
+    case Fault::token:
+        lines.push_back(fmt::format("token {} was followed by {}", raw(alarm.first.entry().token),
+                                    raw(alarm.second->entry().token)));
+        break;
+    }
+    return lines;
+}
+
+std::string tell(const Gap& gap) {
+    const std::string events = fmt::format("{} from #{}", counted(gap.size(), "event", "events"), gap.first);
+    return gap.why == Absence::lost ? fmt::format("died before it published {}", events)
+                                    : fmt::format("MISSED {}: the verdict is incomplete", events);
+}
+
+std::string tell(const Picture::Obstacle& obstacle, const Group& group) {
+    using Kind = Picture::Obstacle::Kind;
+    const std::string who = printable(group.name(obstacle.who));
+    switch (obstacle.kind) {
+    case Kind::holder:
+        return fmt::format("behind holder {}", who);
+    case Kind::silent_holder:
+        return fmt::format("behind silent holder {}", who);
+    case Kind::earlier_request:
+        return fmt::format("behind earlier request of {}", who);
+    case Kind::silent_member:
+        return fmt::format("for silent member {}", who);
+    case Kind::majority:
+        return "for a majority";
+    case Kind::joining:
+        return "for its node to join";
+    case Kind::replies:
+        break;
+    }
+    return "for replies";
+}
+
+std::string tell(const Requester& client) {
+    if (client.pid == 0 && client.command.empty()) return "";
+    return printable(fmt::format("{}@{} pid {}: {}", client.user, client.host, client.pid, client.command));
+}
+
+}  // namespace raa::monitor

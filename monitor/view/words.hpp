@@ -1,0 +1,22 @@
+// The monitor's findings as printable text, for the plain lines and the dashboard.
+#pragma once
+
+#include "monitor/model/picture.hpp"
+
+namespace raa::monitor {
+
+std::string clock_text(WallTime time);  // "12:00:41.204", in the local zone
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many);
+
+std::string headline(const Summary& summary);  // "NO OVERLAP"
+std::string totals(const Summary& summary);    // "18 entries, 0 missed"
+
+std::string tell(const Alarm& alarm, const Group& group);
+// A line for each section, and one that says why they are in no order.
+std::vector<std::string> evidence(const Alarm& alarm, const Group& group);
+
+std::string tell(const Gap& gap);  // without its subject
+std::string tell(const Picture::Obstacle& obstacle, const Group& group);
+std::string tell(const Requester& client);
+
+}  // namespace raa::monitor
