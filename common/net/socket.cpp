@@ -1,6 +1,8 @@
 #include "common/net/socket.hpp"
 
 #include <fmt/core.h>
+#include <netinet/in.h>
+#include <sys/resource.h>
 
 #include <cstring>
 #include <thread>
@@ -22,7 +24,7 @@ constexpr int hang_ups_for_a_verdict = 3;
 // In messages, for each connection.
 constexpr int queued_for_peer = 1024;
 constexpr int queued_queries = 64;
-constexpr int queued_answers = 64;
+constexpr int queued_answers = 16;
 constexpr int queued_bulletins = 256;
 
 // The C calls, since cppzmq's throw when a signal interrupts them.
@@ -58,6 +60,22 @@ void admit_only(const std::string& public_key, zmq::socket_t handler) {
         } catch (const zmq::error_t& error) {
             if (error.num() != EINTR) return;  // the context has shut down
         }
+    }
+}
+
+// With no descriptor left, libzmq's accept spins. So connections that take one of the last few are ended.
+void shed_if_scarce(int descriptor, std::uint16_t listening_port) {
+    constexpr rlim_t kept_free = 8;
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    if (static_cast<rlim_t>(descriptor) + kept_free < files.rlim_cur) return;
+
+    // libzmq may have closed it since, and the number may now be a client's.
+    sockaddr_in6 local{};  // the port is in the same place in both families
+    socklen_t size = sizeof local;
+    if (getsockname(descriptor, reinterpret_cast<sockaddr*>(&local), &size) == 0 &&
+        local.sin6_family != AF_UNIX && ntohs(local.sin6_port) == listening_port) {
+        shutdown(descriptor, SHUT_RDWR);
     }
 }
 
@@ -233,6 +251,7 @@ std::optional<Handshake> Socket::next_handshake() {
         std::memcpy(&event, frame.data(), sizeof event);
         std::memcpy(&detail, frame.data<char>() + sizeof event, sizeof detail);
         receive_frame(parts_->handshakes, frame);  // our own endpoint
+        if (event == ZMQ_EVENT_ACCEPTED) shed_if_scarce(static_cast<int>(detail), port());
         if (const auto outcome = parts_->follow(event, detail)) return outcome;
     }
     return std::nullopt;

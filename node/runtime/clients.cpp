@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t read_bytes = 16 * limits::kib;  // at a turn, so that others get theirs
+constexpr std::size_t read_bytes = 16 * limits::kib;
 constexpr std::size_t most_unsent = limits::message_bytes + limits::mib;
 constexpr std::size_t most_unsent_in_all = 64 * limits::mib;
 constexpr std::size_t always_allowed = 16 * limits::kib;  // however much the others leave unread
@@ -49,12 +49,23 @@ void Clients::listen() {
     poller_->watch(socket_->descriptor(), [this] { accept(); });
 }
 
-void Clients::run_due(Now now) {
+void Clients::run_due() {
+    if (!unfinished_.empty()) {
+        const ClientId id = unfinished_.front();
+        unfinished_.pop_front();
+        Connection& client = connections_.at(id);
+        client.unfinished = false;
+        if (!client.expelled) handle(id, client, "");
+    }
     for (const ClientId id : expelled_) {
-        if (connections_.contains(id)) node_->expelled(now, id);
+        if (connections_.contains(id)) node_->expelled(host_now(), id);
     }
     expelled_.clear();
-    if (now.steady >= listen_again_at_) listen();
+    if (listen_again_at_ != never && host_instant() >= listen_again_at_) listen();
+}
+
+Instant Clients::next_due() const {
+    return unfinished_.empty() && expelled_.empty() ? listen_again_at_ : at_once;
 }
 
 void Clients::accept() {
@@ -107,6 +118,7 @@ void Clients::admit(ClientId id, Requester who) {
 void Clients::on_ready(ClientId id) {
     Connection& client = connections_.at(id);
     if (client.blocked) write(client);
+    if (client.unfinished) return;
 
     std::array<char, read_bytes> bytes;
     const ssize_t count = recv(client.socket.get(), bytes.data(), bytes.size(), 0);
@@ -116,12 +128,20 @@ void Clients::on_ready(ClientId id) {
 }
 
 void Clients::handle(ClientId id, Connection& client, std::string_view bytes) {
-    const Now now = host_now();
+    Now now = host_now();
+    const Instant end = now.steady + longest_turn;
     if (!client.input.empty()) bytes = client.input.append(bytes);
     try {
         while (const std::optional<call::Request> request = wire::take_request(bytes)) {
             if (!std::exchange(client.spoke, true)) mute_.erase(id);
             node_->receive(now, id, *request);
+            if (bytes.empty()) break;
+            now = host_now();
+            if (now.steady >= end) {
+                client.unfinished = true;
+                unfinished_.push_back(id);
+                break;
+            }
         }
         client.input = std::string{bytes};
     } catch (const wire::Malformed& malformed) {

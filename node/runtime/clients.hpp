@@ -1,6 +1,7 @@
 // Connections of local clients. One that is slow, silent or sends junk harms only itself.
 #pragma once
 
+#include <deque>
 #include <set>
 #include <unordered_map>
 
@@ -23,19 +24,20 @@ public:
     // One write for each client, whatever the number of its replies.
     void send(const std::vector<Outbox::Reply>& replies);
 
-    void run_due(Now now);
-    [[nodiscard]] Instant next_due() const { return expelled_.empty() ? listen_again_at_ : at_once; }
+    void run_due();
+    [[nodiscard]] Instant next_due() const;
 
 private:
     struct Connection {
         Descriptor socket;
         Instant since;
-        std::string input;    // the start of a message
+        std::string input;    // read, and not handled yet
         std::string sending;  // what the kernel has not taken yet; it may start inside a message
         std::string queued;   // whole messages, to follow
         bool spoke{};
-        bool blocked{};   // we wait for room to write
-        bool expelled{};  // we wait only for its end
+        bool unfinished{};  // its input was too much for one turn
+        bool blocked{};     // we wait for room to write
+        bool expelled{};    // we wait only for its end
     };
 
     void listen();
@@ -55,7 +57,8 @@ private:
     Poller* poller_;
     Log* log_;
     std::unordered_map<ClientId, Connection> connections_;
-    std::set<ClientId> mute_;         // have sent no whole message yet, and so hold nothing
+    std::set<ClientId> mute_;  // have sent no whole message yet, and so hold nothing
+    std::deque<ClientId> unfinished_;
     std::vector<ClientId> expelled_;  // to tell the node of, when we are not reading its outbox
     std::vector<Connection*> to_write_;
     std::uint64_t accepted_{};

@@ -1,6 +1,7 @@
 // A listening ZeroMQ socket in the event loop.
 #pragma once
 
+#include "common/clock/host.hpp"
 #include "common/net/socket.hpp"
 #include "node/runtime/log.hpp"
 #include "node/runtime/poller.hpp"
@@ -17,14 +18,15 @@ public:
     // The descriptor will not signal again until drain() has emptied the socket, so do not sleep.
     [[nodiscard]] bool unread() const { return unread_; }
 
-    // Takes a bounded number of messages, so that a flood cannot starve the timers and the clients.
+    // For one turn at most.
     void drain(const auto& handle) {
-        constexpr int most = 256;
-        for (int taken = 0; unread_ && taken < most; ++taken) {
+        if (!unread_) return;
+        const Instant end = host_instant() + longest_turn;
+        do {
             const std::optional<net::Message> message = socket_.receive();
             unread_ = message.has_value();
             if (message) handle(*message);
-        }
+        } while (unread_ && host_instant() < end);
     }
 
     // Any use of the socket may swallow its descriptor's signal.

@@ -34,4 +34,7 @@ private:
 
 inline constexpr Instant at_once{};
 
+// One source of input is served for no longer than this at a time, so that a flood cannot cost the lease.
+inline constexpr Duration longest_turn = std::chrono::milliseconds{2};
+
 }  // namespace raa::runtime

@@ -63,9 +63,9 @@ public:
             if (const bool wanted = verbose_ || publisher_.wants_trace(); wanted != tracing_) {
                 node_.trace(tracing_ = wanted);
             }
+            clients_.run_due();
 
             const Now now = host_now();
-            clients_.run_due(now);
             Outbox& outbox = node_.step(now);
             carry_out(now, outbox);
             if (outbox.stopped || outbox.refused || impatient_) {
@@ -142,13 +142,21 @@ private:
         const std::optional<wire::Inbound> inbound = decode(message);
         if (!inbound) return;
         const Now now = host_now();
-        const auto answer = [&](const Answer& it) {
-            router_.socket().reply(message.route, wire::encode(it));
-        };
-        std::visit(Overloaded{[&](const Describe&) { answer(node_.describe(now)); },
-                              [&](const Fetch& query) { answer(node_.fetch(query)); },
+        std::visit(Overloaded{[&](const Describe&) { answer(message, node_.describe(now)); },
+                              [&](const Fetch& query) { answer(message, node_.fetch(query)); },
                               [&](const auto& from_peer) { node_.receive(now, from_peer); }},
                    *inbound);
+    }
+
+    void answer(const net::Message& query, const Answer& contents) {
+        const std::string bytes = wire::encode(contents);
+        if (bytes.size() > limits::message_bytes) {
+            log_.complain("answer",
+                          fmt::format("cannot answer a monitor: the open requests take {} bytes, and a "
+                                      "message holds {}; it will attach once there are fewer",
+                                      bytes.size(), limits::message_bytes));
+        }
+        router_.socket().reply(query.route, bytes);
     }
 
     // What somebody waits for goes first.

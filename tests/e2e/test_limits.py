@@ -1,6 +1,7 @@
 """Past each limit of docs/limits.md comes a refusal, and the node still grants."""
 import contextlib
 import resource
+import socket
 import struct
 
 import msgpack
@@ -75,6 +76,19 @@ def test_requests_per_client_and_per_node(node):
     assert (len(status["claims"]), status["omitted"]) == (8_192, 8_192)
 
 
+def test_a_flood_of_costly_questions_starves_nobody(node):
+    crowd, asker = Connection(node), Connection(node)
+    ask_for_many(crowd, 12_289)
+    asker.socket.sendall(b"".join(framed(type="inspect", id=id + 1) for id in range(2_000)))
+    with zmq_socket(zmq.DEALER, node.port) as dealer:
+        for _ in range(500):
+            dealer.send(msgpack.packb({"v": 1, "type": "DESCRIBE"}))
+        assert dealer.recv()
+        node.process.wait_for("replies are unread")
+        assert node.client("lock", "meanwhile", "true").code == 0
+        crowd.close()
+
+
 def test_eventcounts(node):
     client = Connection(node)
     replies = [client.call(type="count", id=id, operation="advance", name=str(id),
@@ -126,6 +140,16 @@ def test_no_descriptors_left(node):
     assert process.cpu_percent(interval=1) < 25
     process.rlimit(resource.RLIMIT_NOFILE, usual)
     assert waiting.call(type="hello", version=1)["type"] == "welcome"
+
+
+def test_a_flood_of_connections_leaves_some_descriptors(node):
+    process = psutil.Process(node.process.pid)
+    process.rlimit(resource.RLIMIT_NOFILE, (100, 100))
+    with contextlib.ExitStack() as flood:
+        for _ in range(150):
+            flood.enter_context(socket.create_connection(("127.0.0.1", node.port)))
+        assert process.cpu_percent(interval=1) < 25
+        assert node.client("lock", "-n", "x", "true").code == 0
 
 
 def test_an_oversized_message_costs_only_its_connection(node):
