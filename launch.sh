@@ -10,7 +10,7 @@ build_packages=(g++ cmake ninja-build pkg-config libzmq3-dev cppzmq-dev libmsgpa
     libfmt-dev nlohmann-json3-dev libncurses-dev prometheus-cpp-dev libutfcpp-dev zlib1g-dev)
 demo_packages=(python3)
 test_packages=(catch2 python3-pytest python3-pytest-xdist python3-psutil python3-msgpack python3-zmq
-    python3-selenium chromium chromium-driver tmux iproute2 nftables procps tcpdump)
+    python3-selenium chromium chromium-driver tmux iproute2 nftables procps sqlite3 tcpdump)
 
 usage() {
     cat <<'END'

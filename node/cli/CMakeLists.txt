@@ -13,6 +13,7 @@ include(GNUInstallDirs)
 add_library(raa_client_commands STATIC
   arguments.cpp
   checkpoint_command.cpp
+  claims.cpp
   eventcount_command.cpp
   job/descendants.cpp
   job/front.cpp
@@ -20,11 +21,7 @@ add_library(raa_client_commands STATIC
   json_output.cpp
   lock_command.cpp
   status_command.cpp)
-target_link_libraries(raa_client_commands PUBLIC raa_channel PRIVATE nlohmann_json::nlohmann_json)
-
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/node/node.cpp)
-  return()
-endif()
+target_link_libraries(raa_client_commands PUBLIC raa_channel PRIVATE raa_node nlohmann_json::nlohmann_json)
 
 # `raa` loads this only to be a node, so that the client commands start without ZeroMQ.
 add_library(raa_node_module MODULE node_module.cpp)

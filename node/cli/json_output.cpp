@@ -15,13 +15,13 @@ std::string text_of(const Json& json) {
 }
 
 // `claims` are sorted by lock.
-Json locks_of(const std::vector<Claim>& claims, const std::vector<MemberView>& members) {
+Json locks_of(const std::vector<Claim>& claims, const Names& names) {
     Json locks = Json::array();
     for (const Claim& claim : claims) {
         if (locks.empty() || locks.back()["name"] != claim.lock) {
             locks.push_back({{"name", claim.lock}, {"holders", Json::array()}, {"waiters", Json::array()}});
         }
-        Json entry{{"node", name_of_member(members, claim.member)},
+        Json entry{{"node", name_of_member(names, claim.member)},
                    {"mode", name_of(claim.mode)},
                    {"host", claim.client->host},
                    {"pid", claim.client->pid},
@@ -41,15 +41,16 @@ Json eventcounts_of(const std::vector<EventcountValue>& eventcounts) {
     return all;
 }
 
-Json names_of(const std::vector<Member>& some, const std::vector<MemberView>& members) {
+Json names_of(const std::vector<Member>& some, const Names& names) {
     Json all = Json::array();
-    for (const Member member : some) all.push_back(name_of_member(members, member));
+    for (const Member member : some) all.push_back(name_of_member(names, member));
     return all;
 }
 
 }  // namespace
 
 std::string to_json(const call::Status& status) {
+    const Names names = names_in(status);
     Json members = Json::array();
     for (const MemberView& member : status.members) {
         members.push_back({{"name", member.name},
@@ -66,16 +67,35 @@ std::string to_json(const call::Status& status) {
                     {"algorithm", name_of(status.settings.algorithm)},
                     {"lease_us", status.settings.lease.count()},
                     {"members", std::move(members)},
-                    {"quorum", names_of(status.quorum, status.members)},
-                    {"locks", locks_of(status.claims, status.members)},
+                    {"quorum", names_of(status.quorum, names)},
+                    {"locks", locks_of(status.claims, names)},
                     {"omitted", status.omitted},
-                    {"unanswered", names_of(status.unanswered, status.members)},
+                    {"unanswered", names_of(status.unanswered, names)},
                     {"eventcounts", eventcounts_of(status.eventcounts)},
                     {"lamport", raw(status.lamport)},
                     {"time_us", status.time.time_since_epoch().count()},
                     {"entries", status.entries},
                     {"messages", status.messages},
                     {"remembered", status.remembered}});
+}
+
+std::string to_json(const GlobalState& global) {
+    Json links = Json::array();
+    std::uint64_t in_flight = 0;
+    for (const GlobalState::InFlight& link : global.in_flight) {
+        links.push_back({{"from", name_of_member(global.names, link.from)},
+                         {"to", name_of_member(global.names, link.to)},
+                         {"in_flight", link.messages}});
+        in_flight += link.messages;
+    }
+    return text_of({{"consistent", global.problems.empty()},
+                    {"at", raw(global.at)},
+                    {"problems", global.problems},
+                    {"members", global.names},
+                    {"locks", locks_of(global.claims, global.names)},
+                    {"eventcounts", eventcounts_of(global.eventcounts)},
+                    {"in_flight", in_flight},
+                    {"links", std::move(links)}});
 }
 
 }  // namespace raa::cli

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "common/wire/client.hpp"
+#include "node/checkpoint/global_state.hpp"
 
 namespace raa::cli {
 
 std::string to_json(const call::Status& status);
+std::string to_json(const GlobalState& global);
 
 }  // namespace raa::cli

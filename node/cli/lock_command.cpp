@@ -4,6 +4,8 @@
 #include <cstdlib>
 
 #include "common/clock/host.hpp"
+#include "common/text/duration.hpp"
+#include "common/text/text.hpp"
 #include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
 #include "node/cli/job/front.hpp"
@@ -87,12 +89,13 @@ Wish parse(Arguments& arguments, Words words) {
 
 void say_who_is_ahead(const call::Status& status) {
     if (status.standing != Standing::ready) say(printable(status.summary));
+    const Names names = names_in(status);
     std::size_t ahead = 0;
     for (const Claim& claim : status.claims) {
-        const std::string node = name_of_member(status.members, claim.member);
+        const std::string node = name_of_member(names, claim.member);
         if (node == status.node && std::cmp_equal(claim.client->pid, getpid())) break;
         if (++ahead <= most_shown_ahead)
-            say(fmt::format("{} is {}", quote(claim.lock), describe(claim, node)));
+            say(fmt::format("{} is {}", quote(claim.lock), describe(claim, names)));
     }
     if (ahead > most_shown_ahead) say(fmt::format("{} more are ahead", ahead - most_shown_ahead));
 }

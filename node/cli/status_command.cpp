@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 
 #include "common/clock/host.hpp"
+#include "common/text/duration.hpp"
+#include "common/text/text.hpp"
 #include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
 #include "node/cli/json_output.hpp"
@@ -48,7 +50,7 @@ call::Status inspect(const LocalNode& node, Instant until) {
 std::string list_members(const call::Status& status, const std::vector<Member>& members) {
     std::vector<std::string> all;
     all.reserve(members.size());
-    for (const Member member : members) all.push_back(printable(name_of_member(status.members, member)));
+    for (const Member member : members) all.push_back(printable(name_of_member(names_in(status), member)));
     return fmt::format("{}", fmt::join(all, ", "));
 }
 
@@ -71,12 +73,7 @@ void print_members(const call::Status& status) {
 }
 
 void print_locks(const call::Status& status) {
-    if (status.claims.empty()) fmt::print("no lock is in use\n");
-    for (const std::string* lock = nullptr; const Claim& claim : status.claims) {
-        if (lock == nullptr || *lock != claim.lock) fmt::print("lock {}\n", quote(claim.lock));
-        lock = &claim.lock;
-        fmt::print("  {}\n", describe(claim, name_of_member(status.members, claim.member)));
-    }
+    print_claims(status.claims, names_in(status));
     if (status.omitted > 0) fmt::print("{} more holders and waiters are not shown\n", status.omitted);
     if (!status.unanswered.empty()) {
         fmt::print("no answer from {}, whose clients are not shown\n",
@@ -94,9 +91,7 @@ void print(const call::Status& status) {
     print_members(status);
     fmt::print("\n");
     print_locks(status);
-    for (const EventcountValue& eventcount : status.eventcounts) {
-        fmt::print("eventcount {} is at {}\n", quote(eventcount.name), eventcount.value);
-    }
+    print_eventcounts(status.eventcounts);
 
     fmt::print("\nthis node: Lamport time {}, entries {}", raw(status.lamport), status.entries);
     for (const auto& [kind, count] : status.messages) fmt::print(", {} {}", printable(kind), count);

@@ -1,0 +1,43 @@
+#include "node/cli/claims.hpp"
+
+#include <fmt/core.h>
+
+#include "common/text/duration.hpp"
+#include "common/text/text.hpp"
+
+namespace raa::cli {
+
+Names names_in(const call::Status& status) {
+    Names names;
+    for (const MemberView& member : status.members) names.push_back(member.name);
+    return names;
+}
+
+std::string name_of_member(const Names& names, Member member) {
+    return raw(member) < names.size() ? names[raw(member)] : fmt::format("member {}", raw(member));
+}
+
+std::string describe(const Claim& claim, const Names& names) {
+    const Requester& client = *claim.client;
+    return printable(fmt::format("{}{} for {} by {}@{} pid {} ({}) on {}{}", claim.token ? "held" : "awaited",
+                                 claim.mode == Mode::shared ? " shared" : "", approximately(claim.age),
+                                 client.user, client.host, client.pid, client.command,
+                                 name_of_member(names, claim.member),
+                                 claim.token ? fmt::format(", token {}", raw(*claim.token)) : ""));
+}
+
+void print_claims(const std::vector<Claim>& claims, const Names& names) {
+    if (claims.empty()) fmt::print("no lock is in use\n");
+    for (const std::string* lock = nullptr; const Claim& claim : claims) {
+        if (lock == nullptr || *lock != claim.lock) fmt::print("lock {}\n", quote(claim.lock));
+        lock = &claim.lock;
+        fmt::print("  {}\n", describe(claim, names));
+    }
+}
+
+void print_eventcounts(const std::vector<EventcountValue>& eventcounts) {
+    for (const EventcountValue& one : eventcounts)
+        fmt::print("eventcount {} is at {}\n", quote(one.name), one.value);
+}
+
+}  // namespace raa::cli
