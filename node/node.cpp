@@ -136,7 +136,7 @@ public:
     }
 
     void peer_joined(Incarnation peer, const Hello& hello) override {
-        for (const Deed& deed : hello.deeds) deeds.learn(deed);
+        deeds.learn(peer.member, hello);
         locks.contender().peer_joined(peer, hello);
         owner.peer_joined(peer);
         asker.roster_grew();

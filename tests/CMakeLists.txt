@@ -11,5 +11,6 @@ function(raa_catch_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+add_subdirectory(sim)
 add_subdirectory(unit)
 add_subdirectory(e2e)

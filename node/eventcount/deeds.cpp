@@ -26,6 +26,17 @@ void Deeds::learn(const Deed& deed) {
     storage_.edit();
 }
 
+void Deeds::learn(Member from, const Hello& hello) {
+    for (const Deed& deed : hello.deeds) learn(deed);
+    if (from != group_.self().member) told_by_.insert(from);
+}
+
+bool Deeds::recovered() const {
+    // At least N/2 others noted each deed, so one of them is among this many.
+    const std::size_t enough = std::min(group_.size() - group_.size() / 2, group_.size() - 1);
+    return complete() && (remembers_ || told_by_.size() >= enough);
+}
+
 Member Deeds::owner(const std::string& name) const {
     const auto found = owners_.find(name);
     if (found != owners_.end() && found->second) return *found->second;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "node/group/group.hpp"
 
@@ -11,22 +12,28 @@ namespace raa {
 
 class Deeds {
 public:
-    Deeds(const Group& group, Storage& storage) : group_{group}, storage_{storage} {}
+    Deeds(const Group& group, Storage& storage)
+        : group_{group}, storage_{storage}, remembers_{storage.draft().agreement.has_value()} {}
 
     void load();
     void learn(const Deed& deed);
+    void learn(Member from, const Hello& hello);
 
     [[nodiscard]] bool has(const std::string& name) const { return owners_.contains(name); }
     [[nodiscard]] std::size_t size() const { return owners_.size(); }
     [[nodiscard]] Member owner(const std::string& name) const;
     [[nodiscard]] std::vector<Deed> all() const;
 
-    // We have met a majority, and a majority has each deed, so none is unknown to us.
+    // We have met a majority, and a majority has each deed, so we know whom to ask.
     [[nodiscard]] bool complete() const;
+    // We know each deed of our own too. The majority that had it may have included our memory, now lost.
+    [[nodiscard]] bool recovered() const;
 
 private:
     const Group& group_;
     Storage& storage_;
+    bool remembers_;  // the state directory is of an earlier run
+    std::set<Member> told_by_;
     std::map<std::string, std::optional<Member>> owners_;
 };
 

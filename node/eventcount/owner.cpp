@@ -20,7 +20,7 @@ void EventcountOwner::receive(Incarnation from, const CountMessage& message) {
 
 bool EventcountOwner::settle() {
     bool acted = false;
-    for (; !inbox_.empty() && deeds_.complete(); inbox_.pop_front(), acted = true) {
+    for (; !inbox_.empty() && deeds_.recovered(); inbox_.pop_front(), acted = true) {
         serve(inbox_.front().first, inbox_.front().second);
     }
     for (; !unstored_.empty() && storage_.has(unstored_.front().revision);

@@ -64,7 +64,7 @@ private:
     Journal& journal_;
     Deeds& deeds_;
     std::map<std::string, Count> counts_;
-    std::deque<std::pair<Incarnation, CountMessage>> inbox_;  // until the deeds are complete
+    std::deque<std::pair<Incarnation, CountMessage>> inbox_;  // until the deeds are recovered
     std::deque<Unstored> unstored_;
     std::list<Receipt> receipts_;  // oldest first
     std::unordered_map<std::uint64_t, std::list<Receipt>::iterator> receipt_of_;

@@ -1,0 +1,11 @@
+# Optimised, unlike the tests themselves: the search through every order spends its time here.
+add_library(raa_cluster STATIC cluster.cpp orders.cpp)
+target_link_libraries(raa_cluster PUBLIC raa_node)
+
+raa_catch_test(raa_algorithm_tests
+  SOURCES algorithms_test.cpp lamport_test.cpp ricart_agrawala_test.cpp voting_test.cpp
+  LIBRARIES raa_cluster)
+raa_catch_test(raa_node_tests
+  SOURCES checkpoint_test.cpp eventcount_test.cpp fault_test.cpp formation_test.cpp membership_test.cpp
+          token_test.cpp
+  LIBRARIES raa_world)

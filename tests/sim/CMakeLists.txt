@@ -1,0 +1,8 @@
+add_library(raa_world STATIC client.cpp observe.cpp referee.cpp run.cpp scenario.cpp user.cpp world.cpp)
+target_link_libraries(raa_world PUBLIC raa_node raa_session raa_model raa_wire)
+
+add_executable(raa-sim main.cpp)
+target_link_libraries(raa-sim PRIVATE raa_world)
+foreach(algorithm ricart-agrawala lamport maekawa central)
+  add_test(NAME sim-${algorithm} COMMAND raa-sim ${algorithm})
+endforeach()

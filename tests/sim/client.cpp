@@ -1,0 +1,143 @@
+#include "tests/sim/client.hpp"
+
+namespace raa::sim {
+
+void Client::ask(Session::Question question) {
+    if (const auto* wish = std::get_if<call::Acquire>(&question)) {
+        world_.log("{} asks for {} ({})", name_, wish->lock, name_of(wish->mode));
+    }
+    warned = lost = false;
+    failed.reset();
+    value.reset();
+    status.reset();
+    question_ = std::move(question);
+    pump();
+    if (!connection_ && world_.hosts[host_].node) connect();
+    call_ = session_.ask(now(), question_);
+    pump();
+}
+
+void Client::connect() {
+    connection_ = {{}, world_.hosts[host_].process};
+    connection_->id = world_.connect(host_, *this);
+    session_.connected(now());
+}
+
+void Client::release() {
+    if (!call_ || silent_) return;
+    leave();
+    session_.release(*std::exchange(call_, std::nullopt));
+    pump();
+}
+
+void Client::leave() {
+    if (!inside_) return;
+    world_.log("{} is out of {}", name_, *inside_);
+    world_.referee.leave(name_, *std::exchange(inside_, std::nullopt));
+}
+
+void Client::die() {
+    world_.log("{} DIES", name_);
+    leave();
+    if (connection_) {
+        world_.hosts[host_].clients.erase(connection_->id);
+        to_node([id = connection_->id](Node& node, Now now) { node.disconnected(now, id); });
+    }
+    ++life_;
+    session_ = Session{};
+    connection_.reset();
+    call_.reset();
+    silent_ = false;
+}
+
+void Client::fall_silent() {
+    world_.log("{} falls SILENT", name_);
+    silent_ = true;
+    if (!inside_) return;
+    world_.after(world_.until(host_, *session_.deadline(*call_)), [this, life = life_] {
+        if (life == life_) leave();
+    });
+}
+
+void Client::to_node(std::function<void(Node&, Now)> give) {
+    last_up_ = std::max(last_up_, world_.now() + socket_delay());
+    world_.after(last_up_ - world_.now(), [this, process = connection_->process, give = std::move(give)] {
+        world_.input(host_, process, give);
+    });
+}
+
+void Client::from_node(Action action) {
+    last_down_ = std::max(last_down_, world_.now() + socket_delay());
+    world_.after(last_down_ - world_.now(), [this, life = life_, action = std::move(action)] {
+        if (life != life_ || silent_) return;
+        action();
+        pump();
+    });
+}
+
+void Client::hear(call::Reply reply) {
+    from_node([this, reply = std::move(reply)] { session_.receive(now(), reply); });
+}
+
+void Client::hang_up() {
+    from_node([this] {
+        if (inside_) world_.coverage.reach(Path::outlived_node);
+        connection_.reset();
+        session_.disconnected(now());
+    });
+}
+
+void Client::pump() {
+    if (silent_) return;
+    if (session_.wants_connection() && !connection_ && world_.hosts[host_].node) connect();
+    session_.step(now());
+    Session::Output output = std::exchange(session_.output(), {});
+    for (call::Request& request : output.requests) {
+        const auto* release = std::get_if<call::Release>(&request);
+        if (release != nullptr && release->unused && call_) world_.coverage.reach(Path::stale_grant);
+        to_node([id = connection_->id, request = std::move(request)](Node& node, Now now) {
+            node.receive(now, id, request);
+        });
+    }
+    for (const Notice& each : output.notices) notice(each);
+
+    Instant next = session_.next_step();
+    if (session_.wants_connection()) next = std::min(next, now() + 100ms);
+    if (next == never) return;
+    if (const Duration wake = world_.now() + world_.until(host_, next); wake < wake_) {
+        wake_ = wake;
+        world_.after(wake - world_.now(), [this] {
+            if (wake_ != world_.now()) return;
+            wake_ = Duration::max();
+            pump();
+        });
+    }
+}
+
+void Client::notice(const Notice& notice) {
+    if (notice.call != call_) return;
+    std::visit(Overloaded{[&](const notice::Held& held) {
+                              const auto& wish = std::get<call::Acquire>(question_);
+                              token = held.token;
+                              inside_ = wish.lock;
+                              world_.log("{} is INSIDE {} with token {}", name_, wish.lock, raw(token));
+                              world_.referee.enter(name_, wish.lock, wish.mode == Mode::exclusive, raw(token),
+                                                   world_.now());
+                          },
+                          [&](const notice::Ending&) { warned = true; },
+                          [&](const notice::Lost&) {
+                              lost = true;
+                              leave();
+                          },
+                          [&](const call::Value& it) { value = it.value; },
+                          [&](const call::Failed& it) {
+                              world_.log("{} is told: {}", name_, it.text);
+                              failed = it;
+                          },
+                          [&](const call::Status& it) { status = it; }},
+               notice.what);
+    if (!inside_) call_.reset();
+    if (on_notice) on_notice(notice);
+}
+
+}  // namespace raa::sim

@@ -1,0 +1,71 @@
+// A client process around the shipped Session, with one call open at a time. It stays inside a lock for as
+// long as the session allows, which is the worst that a correct client may do.
+#pragma once
+
+#include "node/client/session.hpp"
+#include "tests/sim/world.hpp"
+
+namespace raa::sim {
+
+class Client {
+public:
+    Client(World& world, std::size_t host, std::string name)
+        : world_{world}, host_{host}, name_{std::move(name)} {}
+
+    void ask(Session::Question question);
+    void acquire(const std::string& lock, Mode mode = Mode::exclusive, std::optional<Duration> wait = {}) {
+        ask(call::Acquire{.lock = lock, .mode = mode, .wait = wait});
+    }
+    void release();      // or gives the call up
+    void die();          // its socket closes, and a new process takes its place
+    void fall_silent();  // it neither renews nor closes, and trusts its hold up to the deadline
+
+    [[nodiscard]] bool busy() const { return call_.has_value(); }
+    [[nodiscard]] bool holding() const { return inside_.has_value(); }
+    [[nodiscard]] const std::string& name() const { return name_; }
+
+    // The outcome of the latest call.
+    Token token{};
+    bool warned = false;
+    bool lost = false;
+    std::optional<call::Failed> failed;
+    std::optional<std::int64_t> value;
+    std::optional<call::Status> status;
+
+    std::function<void(const Notice&)> on_notice;
+    std::function<Duration()> socket_delay = [] { return 50us; };
+
+    // From the world.
+    void hear(call::Reply reply);
+    void hang_up();
+
+private:
+    struct Connection {
+        ClientId id{};
+        std::uint64_t process{};
+    };
+
+    void connect();
+    void pump();
+    void notice(const Notice& notice);
+    void leave();
+    void to_node(std::function<void(Node&, Now)> give);
+    void from_node(Action action);
+    [[nodiscard]] Instant now() const { return world_.clock(host_).steady; }
+
+    World& world_;
+    std::size_t host_;
+    std::string name_;
+    Session session_;
+    std::optional<Connection> connection_;
+    std::optional<CallId> call_;
+    Session::Question question_;
+    std::optional<std::string> inside_;
+    bool silent_ = false;
+    std::uint64_t life_ = 0;
+    Duration wake_ = Duration::max();
+    Duration last_up_{};  // a socket keeps order
+    Duration last_down_{};
+};
+
+}  // namespace raa::sim

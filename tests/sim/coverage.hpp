@@ -1,0 +1,56 @@
+// How often a run reached each rare path, as seen from outside the nodes.
+#pragma once
+
+#include "common/types.hpp"
+
+namespace raa::sim {
+
+enum class Path : std::uint8_t {
+    entry,
+    shared_entry,
+    reentry,
+    lingering,
+    refused_try,
+    timeout,
+    stale_grant,
+    silent_client,
+    outlived_node,
+    lapse,
+    lapse_while_holding,
+    drop_by_silence,
+    drop_by_bye,
+    added_again,
+    relay,
+    failed_write,
+    clock_past_32_bits,
+    cancel,
+    inquire,
+    relinquish,
+    holding,
+    hello_with_holds,
+    advance,
+    await,
+    lost_value,
+    checkpoint,
+    checkpoint_overtaken,
+    skew_measured,
+    lost_events,
+};
+constexpr auto names(Path /*unused*/) {
+    return name_list("entry", "shared entry", "re-entry by retention", "hold kept by --at-least",
+                     "try refused", "time-out", "grant given back unused", "silent client's hold expired",
+                     "holder outlived its node", "lease lapsed", "lease lapsed under a holder",
+                     "drop by silence", "drop by BYE", "dead incarnation added again", "segment relayed",
+                     "disk write failed", "clock past 2^32", "CANCEL", "INQUIRE", "RELINQUISH", "HOLDING",
+                     "HELLO with holds", "advance", "await", "lost value reported", "checkpoint verified",
+                     "checkpoint's time overtaken", "skew measured", "events lost in a crash");
+}
+
+struct Coverage {
+    std::array<std::uint64_t, names(Path{}).size()> counts{};
+
+    void reach(Path path) { ++counts.at(raw(path)); }
+    [[nodiscard]] std::uint64_t operator[](Path path) const { return counts.at(raw(path)); }
+};
+
+}  // namespace raa::sim

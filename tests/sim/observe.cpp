@@ -1,0 +1,115 @@
+// What the world shows the referee, the monitor, the coverage counts and the trace.
+#include "common/text/story.hpp"
+#include "tests/sim/world.hpp"
+
+namespace raa::sim {
+namespace {
+
+std::optional<Path> path_of(const Payload& payload) {
+    if (const auto* hello = std::get_if<Hello>(&payload); hello != nullptr && !hello->holds.empty())
+        return Path::hello_with_holds;
+    if (const auto* cut = std::get_if<CutMessage>(&payload); cut != nullptr && cut->verb == CutVerb::passed)
+        return Path::checkpoint_overtaken;
+    const auto* message = std::get_if<LockMessage>(&payload);
+    if (message == nullptr) return std::nullopt;
+    if (message->verb == Verb::cancel) return Path::cancel;
+    if (message->verb == Verb::inquire) return Path::inquire;
+    if (message->verb == Verb::relinquish) return Path::relinquish;
+    if (message->verb == Verb::holding) return Path::holding;
+    return std::nullopt;
+}
+
+std::string describe(const Payload& payload) {
+    return std::visit(Overloaded{[](const Hello&) { return std::string{"HELLO"}; },
+                                 [](const LockMessage& it) {
+                                     return fmt::format("{}({}, t={})", name_of(it.verb), it.about.lock,
+                                                        raw(it.about.stamp.time));
+                                 },
+                                 [](const auto& it) { return std::string{name_of(it.verb)}; }},
+                      payload);
+}
+
+}  // namespace
+
+void World::write(const std::string& line) {
+    trace_->push_back(fmt::format("{:10.6f}  {}", now_ / 1.0s, line));
+}
+
+void World::observe(std::size_t host, const Outbox& out) {
+    Host& it = hosts[host];
+    for (const Outbox::Note& note : out.notes) {
+        log("n{} says: {}", host, note.text);
+        it.notes.push_back(note.text);
+    }
+    if (!out.events.empty() && it.unpublished.empty()) after(15ms, [this, host] { publish(host); });
+
+    bool just_requested = false;
+    for (const EventPtr& event : out.events) {
+        if (trace_ != nullptr)
+            log("n{} {}", host, tell(*event, [](Member member) { return fmt::format("n{}", raw(member)); }));
+        it.unpublished.push_back(event);
+        referee.see(*event);
+        if (on_event) on_event(host, *event);
+        std::visit(Overloaded{[&](const event::Enter& entry) {
+                                  coverage.reach(entry.subject.mode == Mode::shared ? Path::shared_entry
+                                                                                    : Path::entry);
+                                  if (raw(event->lamport) >> 32U != 0)
+                                      coverage.reach(Path::clock_past_32_bits);
+                                  const bool alone = event->vector.entries().size() == 1;
+                                  if (just_requested && !alone &&
+                                      settings_.algorithm == Algorithm::ricart_agrawala) {
+                                      coverage.reach(Path::reentry);
+                                  }
+                              },
+                              [&](const event::Exit& exit) {
+                                  if (exit.reason == event::Reason::lease_lost)
+                                      coverage.reach(Path::lapse_while_holding);
+                                  if (exit.reason == event::Reason::client_silent)
+                                      coverage.reach(Path::silent_client);
+                              },
+                              [&](const event::Withdraw& withdrawal) {
+                                  if (withdrawal.reason == event::Reason::busy)
+                                      coverage.reach(Path::refused_try);
+                                  if (withdrawal.reason == event::Reason::timeout)
+                                      coverage.reach(Path::timeout);
+                              },
+                              [&](const event::Lapse&) { coverage.reach(Path::lapse); },
+                              [&](const event::Drop& drop) {
+                                  coverage.reach(drop.bye ? Path::drop_by_bye : Path::drop_by_silence);
+                                  dropped_.insert({event->by, drop.peer});
+                              },
+                              [&](const event::Add& add) {
+                                  if (dropped_.contains({event->by, add.peer}))
+                                      coverage.reach(Path::added_again);
+                              },
+                              [](const auto&) {}},
+                   event->what);
+        just_requested = std::holds_alternative<event::Request>(event->what);
+    }
+}
+
+void World::observe(std::size_t from, std::size_t to, const PeerMessage& message, bool lost) {
+    const auto* frame = std::get_if<Frame>(&message);
+    const auto* segment = frame == nullptr ? nullptr : std::get_if<Segment>(&frame->body);
+    if (segment == nullptr) return;
+    if (frame->sender != segment->from.member) coverage.reach(Path::relay);
+    std::uint64_t number = segment->first;
+    for (const auto& letter : segment->letters) {
+        if (const std::optional<Path> path = path_of(letter->payload)) coverage.reach(*path);
+        if (trace_ == nullptr) continue;
+        log("    n{} -> n{}  {} #{} from n{} to n{}{}", from, to, describe(letter->payload), number++,
+            raw(segment->from.member), raw(segment->to.member), lost ? ", LOST" : "");
+    }
+}
+
+void World::publish(std::size_t host) {
+    for (const EventPtr& event : hosts[host].unpublished) monitor_.see(event);
+    hosts[host].unpublished.clear();
+}
+
+const monitor::Summary& World::monitor_summary() {
+    for (std::size_t host = 0; host < hosts.size(); ++host) publish(host);
+    return monitor_.finish();
+}
+
+}  // namespace raa::sim

@@ -1,0 +1,228 @@
+#include "tests/sim/run.hpp"
+
+#include "tests/sim/user.hpp"
+
+namespace raa::sim {
+namespace {
+
+constexpr double worst_drift = 0.01;
+
+class Run {
+public:
+    Run(Algorithm algorithm, std::uint64_t seed, std::vector<std::string>* trace)
+        : planner_{seed},
+          scenario_{algorithm, planner_},
+          world_{scenario_.settings, planner_.next(), trace} {}
+
+    Coverage play() {
+        world_.log("{}", scenario_.describe());
+        prepare();
+        world_.after(random_.up_to(2 * lease_), [this] { inflict(); });
+        world_.run_for(lease_ * (scenario_.calm ? 4 : 6));
+        if (scenario_.calm) measure_skew();
+        recover();
+        expect_everybody_served();
+        expect_nothing_left();
+        expect_quiet_monitor();
+        return world_.coverage;
+    }
+
+private:
+    void prepare() {
+        world_.through_codec = random_.chance(0.01);
+        world_.tracing = random_.chance(0.05);
+        world_.network = [this](std::size_t, std::size_t, const PeerMessage&) { return fate(); };
+        const bool ordered =
+            scenario_.settings.algorithm == Algorithm::lamport ||
+            (scenario_.settings.algorithm == Algorithm::ricart_agrawala && !scenario_.retention);
+        world_.referee.promises.stamp_order = scenario_.calm && ordered;
+
+        const auto first_time = random_.pick<std::uint64_t>({0, 0, (1ULL << 31U) - 20, (1ULL << 32U) - 20});
+        for (std::size_t index = 0; index < size_; ++index) {
+            Host& host = world_.hosts[index];
+            host.config.has_state_dir = scenario_.disks != Disks::none;
+            host.config.retention = scenario_.retention;
+            host.config.clock_offset = random_.up_to(20s);
+            host.disk = StoredState{.last_checkpoint = LamportTime{first_time}};
+            if (scenario_.drift)
+                host.rate = 1 + worst_drift * random_.pick({-1.0, 1.0, 2 * random_.unit() - 1});
+            if (scenario_.wall_steps) host.wall_error = random_.up_to(2h) - 1h;
+            if (scenario_.bad_disks) host.disk_latency = random_.up_to(lease_ / 10);
+            world_.after(random_.up_to(lease_ / 10), [this, index] { world_.start(index); });
+        }
+        while (users_.size() < scenario_.clients)
+            users_.emplace_back(world_, scenario_, random_.below(size_));
+    }
+
+    std::vector<Duration> fate() {
+        const auto delay = [&] {
+            return 5us + random_.up_to(faulty_ && random_.chance(scenario_.straggling) ? 2 * lease_
+                                                                                       : scenario_.latency);
+        };
+        if (faulty_ && random_.chance(scenario_.loss)) return {};
+        if (faulty_ && random_.chance(scenario_.duplication))
+            return {delay(), delay() + random_.up_to(3 * lease_)};
+        return {delay()};
+    }
+
+    // Lengths cluster around one lease, where the protocol's decisions fall.
+    Duration outage() {
+        return random_.chance(0.3) ? random_.up_to(lease_ / 10) : random_.up_to(lease_ * 5 / 2);
+    }
+
+    void inflict() {
+        if (!faulty_ || scenario_.calm) return;
+        const std::size_t host = random_.below(size_);
+        const std::size_t kind = random_.below(9);
+        if (kind < 3 && scenario_.partitions) partition(host);
+        if ((kind == 3 || kind == 4) && scenario_.crashes) end(host, false);
+        if (kind == 5 && scenario_.stops) end(host, true);
+        if (kind == 6 && scenario_.pauses) {
+            world_.pause(host);
+            world_.after(outage(), [this, host] { world_.resume(host); });
+        }
+        if (kind == 7 && scenario_.wall_steps)
+            world_.hosts[host].wall_error += random_.pick<Duration>({-1h, 1h, -5s});
+        if (kind == 8 && scenario_.bad_disks) {
+            world_.hosts[host].disk_full = true;
+            world_.after(outage(), [this, host] { world_.hosts[host].disk_full = false; });
+        }
+        world_.after(random_.up_to(lease_ / random_.pick({1, 2, 8})), [this] { inflict(); });
+    }
+
+    // One host, one link, or two sides; in both directions or in one.
+    void partition(std::size_t host) {
+        std::vector<bool> inside(size_);
+        const bool sides = random_.chance(0.3);
+        for (std::size_t other = 0; other < size_; ++other)
+            inside[other] = other == host || (sides && random_.chance(0.4));
+        const double share = random_.pick({1.0, 1.0, 0.5});
+        const std::size_t directions = random_.pick<std::size_t>({1, 2, 3, 3});
+        const Duration length = outage();
+        const auto cut = [&](std::size_t from, std::size_t to) {
+            world_.set_link(from, to, false);
+            world_.after(length, [this, from, to] { world_.set_link(from, to, true); });
+        };
+        for (std::size_t one = 0; one < size_; ++one) {
+            for (std::size_t other = 0; other < size_; ++other) {
+                if (!inside[one] || inside[other] || !random_.chance(share)) continue;
+                if ((directions & 1U) != 0) cut(one, other);
+                if ((directions & 2U) != 0) cut(other, one);
+            }
+        }
+    }
+
+    void end(std::size_t host, bool cleanly) {
+        cleanly ? world_.stop(host) : world_.crash(host);
+        const bool wipe = !cleanly && scenario_.disks == Disks::unreliable && random_.chance(0.5);
+        if (wipe) world_.hosts[host].disk.reset();
+        if (wipe || scenario_.disks == Disks::none) lose_memory(host);
+        restart(host, outage());
+    }
+
+    void restart(std::size_t host, Duration delay) {
+        world_.after(delay, [this, host, process = world_.hosts[host].process] {
+            const Host& it = world_.hosts[host];
+            if (it.node && it.process == process && stopping(host)) return restart(host, lease_ / 10);
+            world_.start(host);
+        });
+    }
+
+    bool stopping(std::size_t host) {
+        if (world_.hosts[host].paused) return true;  // it may not have heard yet
+        const std::optional<Pulse> pulse = world_.hosts[host].node->pulse(world_.clock(host));
+        return pulse && pulse->standing == Standing::stopping;
+    }
+
+    // Without a disk, tokens rest on true wall clocks, and on a lease that outlasts the counters' lead over
+    // them.
+    void lose_memory(std::size_t host) {
+        Referee::Promises& promises = world_.referee.promises;
+        amnesiacs_.insert(host);
+        promises.tokens_rise &= scenario_.disks == Disks::none && !scenario_.wall_steps && lease_ >= 3s;
+        promises.counts_safe = false;
+        promises.counts_kept = amnesiacs_.size() == 1 && size_ > 1;
+    }
+
+    // The bound that docs/clocks.md derives.
+    void measure_skew() {
+        std::vector<WallTime> readings;
+        for (std::size_t host = 0; host < size_; ++host)
+            readings.push_back(world_.hosts[host].node->pulse(world_.clock(host))->time);
+        const double drift = scenario_.drift ? worst_drift : 0;
+        const auto bound = 2 * drift * (lease_ / 10) / (1 - drift) + (1 + drift) * (scenario_.latency + 5us);
+        const auto [least, most] = std::ranges::minmax(readings);
+        if (most - least > bound)
+            throw Violation{
+                fmt::format("clocks are {} us apart, above {:.0f}", (most - least).count(), bound.count())};
+        world_.coverage.reach(Path::skew_measured);
+    }
+
+    void recover() {
+        world_.log("the faults end");
+        faulty_ = false;
+        world_.heal();
+        for (std::size_t host = 0; host < size_; ++host) {
+            world_.hosts[host].disk_full = false;
+            world_.resume(host);
+            world_.start(host);
+        }
+        for (User& user : users_) user.wind_down();
+    }
+
+    void expect_everybody_served() {
+        const auto served = [&] { return std::ranges::all_of(users_, &User::done); };
+        if (world_.run_until(served, 12 * lease_)) return;
+        throw Violation{fmt::format("{} is still waiting, 12 leases after the last fault",
+                                    std::ranges::find_if_not(users_, &User::done)->name())};
+    }
+
+    void expect_nothing_left() {
+        std::vector<Client*> inspectors;
+        for (std::size_t host = 0; host < size_; ++host) inspectors.push_back(&world_.add_client(host));
+        const auto tidy = [&](Client* inspector) {
+            inspector->ask(call::Inspect{});
+            world_.run_until([&] { return !inspector->busy(); }, 10 * lease_);
+            const std::optional<call::Status>& status = inspector->status;
+            return status && status->standing == Standing::ready && status->claims.empty() &&
+                   status->remembered == 0 && status->unanswered.empty();
+        };
+        for (int attempt = 0; attempt < 24; ++attempt) {
+            std::erase_if(inspectors, tidy);
+            if (inspectors.empty()) return;
+            world_.run_for(lease_ / 4);
+        }
+        throw Violation{
+            fmt::format("{} finds its node not ready, or requests left on it", inspectors.front()->name())};
+    }
+
+    void expect_quiet_monitor() {
+        const monitor::Summary& summary = world_.monitor_summary();
+        if (summary.overlaps > 0 || summary.missed > 0 ||
+            (summary.token_faults > 0 && world_.referee.promises.tokens_rise)) {
+            throw Violation{fmt::format(
+                "the monitor reports {} overlaps, {} token faults and {} missed events{}", summary.overlaps,
+                summary.token_faults, summary.missed,
+                summary.alarm ? fmt::format(", first at token {}", raw(summary.alarm->first.entry().token))
+                              : "")};
+        }
+    }
+
+    Random planner_;
+    Scenario scenario_;
+    World world_;
+    Random& random_ = world_.random;
+    Duration lease_ = scenario_.settings.lease;
+    std::size_t size_ = scenario_.settings.size;
+    std::deque<User> users_;
+    std::set<std::size_t> amnesiacs_;
+    bool faulty_ = true;
+};
+
+}  // namespace
+
+Coverage run(Algorithm algorithm, std::uint64_t seed, std::vector<std::string>* trace) {
+    return Run{algorithm, seed, trace}.play();
+}
+
+}  // namespace raa::sim

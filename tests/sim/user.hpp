@@ -1,0 +1,47 @@
+// Drives one client at random: locks of either mode, tries, time-outs, eventcounts and checkpoints.
+#pragma once
+
+#include "tests/sim/client.hpp"
+#include "tests/sim/scenario.hpp"
+
+namespace raa::sim {
+
+class User {
+public:
+    User(World& world, const Scenario& scenario, std::size_t host);
+    User(const User&) = delete;
+    User& operator=(const User&) = delete;
+
+    // The faults are over: finish the call in hand, then take one more lock, however long that takes.
+    void wind_down();
+    [[nodiscard]] bool done() const { return done_; }
+    [[nodiscard]] const std::string& name() const { return client_.name(); }
+
+private:
+    void rest();
+    void act();
+    void ask_for_lock();
+    void ask_for_count();
+    void on_notice(const Notice& notice);
+    void on_held();
+    void on_value(std::int64_t value);
+    void misbehave();
+    void later(Duration delay, Action action);  // unless the call has ended by then
+
+    World& world_;
+    const Scenario& scenario_;
+    Random& random_;
+    Duration lease_;
+    Client& client_;
+    Session::Question question_;
+    Duration asked_{};
+    std::int64_t at_least_{};  // what the eventcount is known to have reached
+    AdvanceId advance_;
+    std::uint64_t turn_ = 0;
+    bool silent_ = false;
+    bool winding_down_ = false;
+    bool last_ = false;
+    bool done_ = false;
+};
+
+}  // namespace raa::sim

@@ -1,0 +1,260 @@
+#include "tests/sim/world.hpp"
+
+#include <cmath>
+
+#include "common/wire/codec.hpp"
+#include "tests/sim/client.hpp"
+
+namespace raa::sim {
+namespace {
+
+constexpr Duration wall_at_start = 1'800'000'000s;
+constexpr std::uint64_t most_appointments = 20'000'000;
+
+Duration boot_time(std::size_t host) {
+    return 1000s * static_cast<std::int64_t>(host + 1);
+}
+
+PeerMessage recoded(const PeerMessage& message) {
+    wire::Inbound inbound = wire::decode_inbound(wire::encode(message));
+    if (auto* frame = std::get_if<Frame>(&inbound)) return std::move(*frame);
+    return std::get<Introduce>(std::move(inbound));
+}
+
+}  // namespace
+
+World::World(const Settings& settings, std::uint64_t seed, std::vector<std::string>* trace)
+    : random{seed}, settings_{settings}, trace_{trace} {
+    while (hosts.size() < settings.size) add_host();
+}
+
+World::~World() = default;
+
+// Host i is member i, is named n<i>, and is told of the host before it.
+Host& World::add_host() {
+    NodeConfig config{.address = {"host", static_cast<std::uint16_t>(hosts.size() + 1)},
+                      .name = fmt::format("n{}", hosts.size()),
+                      .settings = settings_};
+    if (!hosts.empty()) config.peers = {hosts.back().config.address};
+    return hosts.emplace_back(Host{std::move(config)});
+}
+
+Client& World::add_client(std::size_t host) {
+    return *clients_.emplace_back(
+        std::make_unique<Client>(*this, host, fmt::format("c{}@n{}", clients_.size(), host)));
+}
+
+Now World::clock(std::size_t host) const {
+    const auto elapsed = std::chrono::floor<Duration>(now_ * hosts[host].rate);
+    return {Instant{boot_time(host) + elapsed}, WallTime{wall_at_start + now_ + hosts[host].wall_error}};
+}
+
+Duration World::until(std::size_t host, Instant instant) const {
+    if (instant <= clock(host).steady) return 0us;
+    const auto when =
+        std::chrono::ceil<Duration>((instant.time_since_epoch() - boot_time(host)) / hosts[host].rate);
+    return std::max(when - now_, 1us);
+}
+
+void World::after(Duration delay, Action action) {
+    if (++appointments_ > most_appointments) throw Violation{"something spins: the run takes too many steps"};
+    agenda_.push_back({now_ + delay, appointments_, std::move(action)});
+    std::ranges::push_heap(agenda_, [](const auto& one, const auto& other) { return one > other; });
+}
+
+void World::run_next() {
+    std::ranges::pop_heap(agenda_, [](const auto& one, const auto& other) { return one > other; });
+    const Appointment next = std::move(agenda_.back());
+    agenda_.pop_back();
+    now_ = next.when;
+    next.action();
+}
+
+bool World::run_until(const std::function<bool()>& done, Duration limit) {
+    const Duration end = now_ + limit;
+    while (!done()) {
+        if (agenda_.empty() || agenda_.front().when > end) {
+            now_ = end;
+            return false;
+        }
+        run_next();
+    }
+    return true;
+}
+
+void World::run_for(Duration span) {
+    run_until([] { return false; }, span);
+}
+
+void World::start(std::size_t host) {
+    Host& it = hosts[host];
+    if (it.node) return;
+    log("n{} is started", host);
+    it.config.seed = random.next();
+    it.config.stored = it.config.has_state_dir ? it.disk : std::nullopt;
+    it.node = std::make_unique<Node>(it.config, clock(host));
+    it.node->trace(tracing);
+    step(host);
+}
+
+void World::start_all() {
+    for (std::size_t host = 0; host < hosts.size(); ++host) start(host);
+}
+
+void World::crash(std::size_t host) {
+    if (!hosts[host].node) return;
+    log("n{} CRASHES", host);
+    if (!hosts[host].unpublished.empty()) coverage.reach(Path::lost_events);
+    hosts[host].unpublished.clear();
+    end_process(host);
+}
+
+void World::end_process(std::size_t host) {
+    Host& it = hosts[host];
+    publish(host);
+    it.node.reset();
+    ++it.process;
+    it.paused = false;
+    it.backlog.clear();
+    it.wake = Duration::max();
+    for (const auto& [id, client] : std::exchange(it.clients, {})) client->hang_up();
+}
+
+void World::stop(std::size_t host) {
+    log("n{} is told to stop", host);
+    input(host, hosts[host].process, [](Node& node, Now now) { node.stop(now); });
+}
+
+void World::pause(std::size_t host) {
+    log("n{} FREEZES", host);
+    hosts[host].paused = hosts[host].node != nullptr;
+}
+
+void World::resume(std::size_t host) {
+    Host& it = hosts[host];
+    if (!std::exchange(it.paused, false)) return;
+    log("n{} thaws", host);
+    // Inputs first, timers last: the order in which a stale PONG could do harm.
+    for (const auto& give : std::exchange(it.backlog, {})) give(*it.node, clock(host));
+    step(host);
+}
+
+void World::set_link(std::size_t from, std::size_t to, bool works) {
+    if (works ? cuts_.erase({from, to}) != 0 : cuts_.insert({from, to}).second) {
+        log("n{} -> n{} {}", from, to, works ? "heals" : "is CUT");
+    }
+}
+
+void World::isolate(std::size_t host) {
+    for (std::size_t other = 0; other < hosts.size(); ++other) {
+        set_link(host, other, false);
+        set_link(other, host, false);
+    }
+}
+
+bool World::ready(std::size_t host) {
+    if (!hosts[host].node || hosts[host].paused) return false;
+    const std::optional<Pulse> pulse = hosts[host].node->pulse(clock(host));
+    return pulse && pulse->standing == Standing::ready;
+}
+
+bool World::all_ready() {
+    for (std::size_t host = 0; host < settings_.size; ++host) {
+        if (!ready(host)) return false;
+    }
+    return true;
+}
+
+ClientId World::connect(std::size_t host, Client& client) {
+    const ClientId id{++connections_};
+    hosts[host].clients[id] = &client;
+    input(host, hosts[host].process, [id](Node& node, Now now) { node.connected(now, id, {}); });
+    return id;
+}
+
+void World::input(std::size_t host, std::uint64_t process, std::function<void(Node&, Now)> give) {
+    Host& it = hosts[host];
+    if (!it.node || it.process != process) return;
+    if (it.paused) return it.backlog.push_back(std::move(give));
+    give(*it.node, clock(host));
+    step(host);
+}
+
+void World::step(std::size_t host) {
+    Host& it = hosts[host];
+    Outbox& out = it.node->step(clock(host));
+    observe(host, out);
+    for (Outbox::Mail& mail : out.mail) post(host, std::move(mail));
+    for (Outbox::Reply& reply : out.replies) {
+        if (const auto client = it.clients.find(reply.to); client != it.clients.end())
+            client->second->hear(std::move(reply.reply));
+    }
+    store(host, out);
+    if (out.stopped || out.refused) {
+        it.refusal = out.refused;
+        return end_process(host);
+    }
+    out.clear();
+
+    const Instant next = it.node->next_step();
+    if (next == never) return;
+    if (const Duration wake = now_ + until(host, next); wake < it.wake) {
+        it.wake = wake;
+        after(wake - now_, [this, host] {
+            if (hosts[host].wake != now_) return;
+            hosts[host].wake = Duration::max();
+            if (!hosts[host].paused) step(host);
+        });
+    }
+}
+
+void World::post(std::size_t from, Outbox::Mail mail) {
+    const std::size_t to = mail.to.port - 1U;
+    if (to >= hosts.size()) return;
+    std::vector<Duration> delays;
+    if (!cuts_.contains({from, to}))
+        delays = network ? network(from, to, mail.message) : std::vector<Duration>{1ms};
+    observe(from, to, mail.message, delays.empty());
+    if (delays.empty()) return;
+
+    const auto message =
+        std::make_shared<const PeerMessage>(through_codec ? recoded(mail.message) : std::move(mail.message));
+    for (const Duration delay : delays) {
+        // It reaches whichever process has the address by then.
+        after(delay, [this, to, message] {
+            input(to, hosts[to].process, [message](Node& node, Now now) {
+                std::visit([&](const auto& kind) { node.receive(now, kind); }, *message);
+            });
+        });
+    }
+}
+
+void World::store(std::size_t host, Outbox& out) {
+    const auto write_to_disk = [&](Action change,
+                                   std::function<void(Node&, Now, std::optional<std::string>)> done) {
+        after(hosts[host].disk_latency, [this, host, change = std::move(change), done = std::move(done),
+                                         process = hosts[host].process] {
+            if (hosts[host].process != process) return;
+            const bool full = hosts[host].disk_full;
+            full ? coverage.reach(Path::failed_write) : change();
+            input(host, process, [done, full](Node& node, Now now) {
+                done(node, now, full ? std::optional<std::string>{"No space left on device"} : std::nullopt);
+            });
+        });
+    };
+    if (out.save) {
+        write_to_disk(
+            [this, host, state = std::move(*out.save)] {
+                hosts[host].disk = through_codec ? wire::decode_state(wire::encode(state)) : state;
+            },
+            [](Node& node, Now now, const auto& error) { node.saved(now, error); });
+    }
+    for (const LocalState& state : out.checkpoints) {
+        write_to_disk([this, host, state] { checkpoints[state.at][host] = state; },
+                      [at = state.at](Node& node, Now now, const auto& error) {
+                          node.checkpoint_written(now, at, error);
+                      });
+    }
+}
+
+}  // namespace raa::sim

@@ -1,0 +1,128 @@
+// Hosts, their clocks and disks, and the network between them, in virtual time. Each host runs the shipped
+// Node. Scripted stories use it directly; run.cpp adds random faults and clients.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <functional>
+#include <utility>
+
+#include "monitor/model/judge.hpp"
+#include "node/node.hpp"
+#include "tests/sim/coverage.hpp"
+#include "tests/sim/random.hpp"
+#include "tests/sim/referee.hpp"
+
+namespace raa::sim {
+
+using namespace std::chrono_literals;
+
+class Client;
+using Action = std::function<void()>;
+
+struct Host {
+    NodeConfig config;  // of its next process
+
+    double rate = 1;  // of its clocks against true time; set before it starts
+    Duration wall_error{};
+    std::optional<StoredState> disk;
+    bool disk_full = false;
+    Duration disk_latency = 1ms;
+
+    std::unique_ptr<Node> node;
+    std::uint64_t process = 0;  // changes when one ends
+    bool paused = false;
+    std::vector<std::function<void(Node&, Now)>> backlog;  // what arrived during a pause
+    Duration wake = Duration::max();
+    std::map<ClientId, Client*> clients;
+    std::vector<EventPtr> unpublished;
+    std::optional<Failure> refusal;
+    std::vector<std::string> notes;
+};
+
+class World {
+public:
+    World(const Settings& settings, std::uint64_t seed, std::vector<std::string>* trace = nullptr);
+    World(const World&) = delete;
+    World& operator=(const World&) = delete;
+    ~World();
+
+    Host& add_host();  // beyond the group's size
+    void start(std::size_t host);
+    void start_all();
+    void crash(std::size_t host);
+    void stop(std::size_t host);
+    void pause(std::size_t host);
+    void resume(std::size_t host);
+    void set_link(std::size_t from, std::size_t to, bool works);
+    void isolate(std::size_t host);
+    void heal() { cuts_.clear(); }
+    Client& add_client(std::size_t host);
+
+    void after(Duration delay, Action action);
+    void run_for(Duration span);
+    bool run_until(const std::function<bool()>& done, Duration limit);
+
+    // A host's clock, and how long it will truly be until that shows `instant`.
+    [[nodiscard]] Now clock(std::size_t host) const;
+    [[nodiscard]] Duration until(std::size_t host, Instant instant) const;
+    [[nodiscard]] Duration now() const { return now_; }
+    [[nodiscard]] bool ready(std::size_t host);
+    [[nodiscard]] bool all_ready();
+
+    // Gives the host's process an input, unless that process has ended.
+    void input(std::size_t host, std::uint64_t process, std::function<void(Node&, Now)> give);
+    ClientId connect(std::size_t host, Client& client);
+    const monitor::Summary& monitor_summary();
+
+    template <class... Values>
+    void log(fmt::format_string<Values...> format, Values&&... values) {
+        if (trace_ != nullptr) write(fmt::format(format, std::forward<Values>(values)...));
+    }
+
+    // The delay of each copy of a message that arrives; by default one copy after a millisecond.
+    std::function<std::vector<Duration>(std::size_t from, std::size_t to, const PeerMessage&)> network;
+    std::function<void(std::size_t host, const Event&)> on_event;
+    bool through_codec = false;
+    bool tracing = false;
+
+    std::deque<Host> hosts;
+    std::map<LamportTime, std::map<std::size_t, LocalState>> checkpoints;
+    Random random;
+    Referee referee;
+    Coverage coverage;
+
+private:
+    struct Appointment {
+        Duration when;
+        std::uint64_t order;
+        Action action;
+        bool operator>(const Appointment& other) const {
+            return std::tie(when, order) > std::tie(other.when, other.order);
+        }
+    };
+
+    void run_next();
+    void step(std::size_t host);
+    void post(std::size_t from, Outbox::Mail mail);
+    void store(std::size_t host, Outbox& out);
+    void observe(std::size_t host, const Outbox& out);
+    void observe(std::size_t from, std::size_t to, const PeerMessage& message, bool lost);
+    void publish(std::size_t host);
+    void end_process(std::size_t host);
+    void write(const std::string& line);
+
+    Settings settings_;
+    std::vector<std::string>* trace_;
+    Duration now_{};
+    std::vector<Appointment> agenda_;  // a heap
+    std::uint64_t appointments_ = 0;
+    std::uint64_t connections_ = 0;
+    std::set<std::pair<std::size_t, std::size_t>> cuts_;
+    std::set<std::pair<Incarnation, Incarnation>> dropped_;
+    std::vector<std::unique_ptr<Client>> clients_;
+    monitor::Judge monitor_;
+};
+
+}  // namespace raa::sim
