@@ -1,8 +1,5 @@
 raa_catch_test(raa_session_tests SOURCES session_test.cpp LIBRARIES raa_session)
 
-if(NOT TARGET raa)
-  return()
-endif()
 raa_catch_test(raa_client_tests SOURCES library_test.cpp LIBRARIES raa::client fmt::fmt)
 if(RAA_SANITIZE STREQUAL "thread")
   # Only the library is under test, so the nodes come from the ordinary build.

@@ -42,10 +42,10 @@ int free_port() {
     throw std::runtime_error{"no free port"};
 }
 
-// Three `raa serve` with a lease of 1 s.
+// Three `raa serve`, with state directories.
 class Group {
 public:
-    Group() {
+    explicit Group(std::string algorithm = "ricart-agrawala") : algorithm_{std::move(algorithm)} {
         REQUIRE(mkdtemp(directory_.data()) != nullptr);
         for (std::size_t node = 0; node < pids_.size(); ++node) start(node);
         for (std::size_t node = 0; node < pids_.size(); ++node) wait_ready(node);
@@ -68,7 +68,8 @@ public:
         std::vector<std::string> words{fmt::format("{}/raa", build != nullptr ? build : RAA_BUILD),
                                        "serve",
                                        "-q",
-                                       "--lease=1s",
+                                       "--lease=2s",
+                                       "--algorithm=" + algorithm_,
                                        "--events=0",
                                        "--socket=" + socket(node),
                                        fmt::format("--state-dir={}/{}", directory_, node),
@@ -102,7 +103,12 @@ public:
         if (pids_.at(node) > 0) waitpid(std::exchange(pids_.at(node), 0), nullptr, 0);
     }
 
+    void erase_state(std::size_t node) const {
+        std::filesystem::remove_all(fmt::format("{}/{}", directory_, node));
+    }
+
 private:
+    std::string algorithm_;
     std::string directory_ = "/tmp/raa-library-XXXXXX";
     std::array<int, 3> ports_{free_port(), free_port(), free_port()};
     std::array<pid_t, 3> pids_{};
@@ -175,8 +181,11 @@ TEST_CASE("threads that share a Mutex exclude each other, and their tokens rise"
     CHECK(std::ranges::adjacent_find(tokens, std::greater_equal{}) == tokens.end());
 }
 
-TEST_CASE("threads on three nodes are never inside together") {
-    const std::array clients{healthy().client(0), healthy().client(1), healthy().client(2)};
+TEST_CASE("with each algorithm, threads on three nodes are never inside together") {
+    const std::string algorithm = GENERATE("ricart-agrawala", "lamport", "maekawa", "central");
+    CAPTURE(algorithm);
+    const Group group{algorithm};
+    const std::array clients{group.client(0), group.client(1), group.client(2)};
     std::atomic<int> inside;
     std::atomic<int> overlaps;
     in_threads(6, [&](int index) {
@@ -189,6 +198,13 @@ TEST_CASE("threads on three nodes are never inside together") {
         }
     });
     CHECK(overlaps == 0);
+
+    raa::Mutex reader{clients[0], "nodes"};
+    raa::Mutex other{clients[1], "nodes"};
+    const std::shared_lock reading{reader};
+    CHECK(std::shared_lock{other, patience}.owns_lock());
+    CHECK_FALSE(other.try_lock());
+    CHECK_FALSE(other.try_lock_for(100ms));
 }
 
 TEST_CASE("readers are inside together, each with a hold of its own") {
@@ -210,8 +226,8 @@ TEST_CASE("holds stay renewed while their thread is busy, and while another wait
     for (int index = 0; index < 2000; ++index)
         many.emplace_back(client, fmt::format("busy {}", index)).lock();
     raa::Mutex rival{client, "busy 0"};
-    CHECK_FALSE(in_thread([&] { return rival.try_lock_for(1500ms); }).get());
-    std::this_thread::sleep_for(1500ms);
+    CHECK_FALSE(in_thread([&] { return rival.try_lock_for(2500ms); }).get());
+    std::this_thread::sleep_for(2500ms);
     CHECK(std::ranges::all_of(many, &raa::Mutex::held));
 
     many.clear();
@@ -250,6 +266,36 @@ TEST_CASE("advances from many threads count once each, and wake an await") {
     CHECK(awaited.get() == 100);
     CHECK(std::count(seen.begin() + 1, seen.end(), 1) == 100);
     CHECK(far.read(patience) == 100);
+}
+
+TEST_CASE("an advance counts once across restarts, and a value that is gone is reported") {
+    Group group;
+    raa::Eventcount count{group.client(0), "x"};
+    CHECK(count.advance() == 1);
+
+    // Whichever node owns it, no answer can come.
+    for (std::size_t node = 0; node < 3; ++node) group.signal(node, SIGSTOP);
+    auto advanced = in_thread([&] { return count.advance(); });
+    CHECK(advanced.wait_for(200ms) == std::future_status::timeout);
+    for (std::size_t node = 0; node < 3; ++node) group.stop(node, SIGKILL);
+    for (std::size_t node = 0; node < 3; ++node) group.start(node);
+    CHECK(advanced.get() == 2);
+    CHECK(count.read() == 2);
+
+    const auto is_lost = [&] {
+        try {
+            return count.read() != 2;
+        } catch (const raa::ValueLost&) {
+            return true;
+        }
+    };
+    for (std::size_t node = 0; node < 3 && !is_lost(); ++node) {
+        group.stop(node, SIGTERM);
+        group.erase_state(node);
+        group.start(node);
+        group.wait_ready(node);
+    }
+    CHECK_THROWS_AS(count.advance(), raa::ValueLost);
 }
 
 TEST_CASE("a holder learns of its loss before the next one enters") {
@@ -301,7 +347,7 @@ TEST_CASE("without a majority a try throws, and lock waits until it is back") {
     raa::Mutex mutex{client, "x"};
     group.signal(1, SIGSTOP);
     group.signal(2, SIGSTOP);
-    CHECK_THROWS_AS(mutex.try_lock_for(1500ms), raa::Unavailable);
+    CHECK_THROWS_AS(mutex.try_lock_for(2500ms), raa::Unavailable);
     CHECK_THROWS_AS(mutex.try_lock(), raa::Unavailable);
 
     auto waiter = in_thread([&] { return std::unique_lock{mutex}.owns_lock(); });

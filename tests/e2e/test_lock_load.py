@@ -1,0 +1,61 @@
+"""Many clients, and many names."""
+import os
+
+from harness import wait_until
+from jobs import JUDGED, claims, hold, nothing_remains
+from python_client import Client
+
+WAITERS = int(os.environ.get("RAA_WAITERS", 1000))
+
+
+def test_a_thousand_waiters_are_served_once_each(lab):
+    group = lab.group(3, lease="4s")
+    holder = hold(group[0], "x")
+
+    def start(node, numbers, options=""):
+        words = " ".join(map(str, numbers))
+        line = f"for i in {words}; do raa lock {options} x sh -c \"$JOB\" $i & done; wait"
+        job = JUDGED + "echo $0 $RAA_TOKEN >>served"
+        return lab.start("sh", "-c", line, env={"RAA_NODE": node.socket, "JOB": job})
+
+    shells = [start(node, range(index, WAITERS, 3)) for index, node in enumerate(group)]
+    wait_until(lambda: len(claims(group[1], "x", "waiters")) == WAITERS, "all to wait", 120, interval=0.5)
+
+    # Some more time out, and some more die.
+    assert start(group[1], [-1] * 20, "-w 200ms").wait() == 0
+    doomed = [group[2].start_client("lock", "x", "false") for _ in range(20)]
+    wait_until(lambda: len(claims(group[1], "x", "waiters")) == WAITERS + 20, "those too", interval=0.2)
+    for waiter in doomed:
+        waiter.kill()
+
+    assert holder.stop() == 143
+    assert [(shell.wait(180), shell.err) for shell in shells] == [(0, "")] * 3
+    served = [tuple(map(int, line.split())) for line in (lab.dir / "served").read_text().splitlines()]
+    assert sorted(number for number, _ in served) == list(range(WAITERS))
+    tokens = [token for _, token in served]
+    assert tokens == sorted(set(tokens))
+    nothing_remains(group)
+
+
+def test_memory_levels_off_over_a_hundred_thousand_names(lab):
+    # A sanitizer would hold freed memory back.
+    lab.env["ASAN_OPTIONS"] += ":quarantine_size_mb=0"
+    group = lab.group(3, lease="4s")
+    client = Client(group[0].socket)
+    batch = 500
+    names = int(os.environ.get("RAA_NAMES", 100_000))
+
+    def use(count):
+        for _ in range(count // batch):
+            calls = [next(client.ids) for _ in range(batch)]
+            for call in calls:
+                client.send("acquire", id=call, lock=f"{call:0100}", mode="exclusive")
+            assert {client.receive()["type"] for _ in calls} == {"granted"}
+            for call in calls:
+                client.release(call)
+        return [node.process.resident_bytes() for node in group]
+
+    half, whole = use(names // 2), use(names // 2)
+    # Less than the names themselves would take.
+    assert all(after - before < 100 * names // 4 for before, after in zip(half, whole)), (half, whole)
+    nothing_remains(group)

@@ -1,0 +1,128 @@
+"""Runs the blocks of docs/recipes.md as they stand there, with stand-ins for the programs that they name."""
+import ctypes
+import os
+import re
+import shutil
+import signal
+import sqlite3
+
+import pytest
+
+from harness import ROOT, wait_until
+from jobs import JUDGED, claims, supervisor_of
+
+PTRACE_ATTACH, PTRACE_DETACH = 16, 17
+
+
+def recipe(heading, index=0):
+    section = (ROOT / "docs/recipes.md").read_text().split(f"\n## {heading}")[1].split("\n## ")[0]
+    return re.findall(r"^```\w*\n(.*?)^```", section, re.DOTALL | re.MULTILINE)[index]
+
+
+@pytest.fixture
+def group(lab):
+    lab.env["PATH"] = f"{lab.dir}:{lab.env['PATH']}"
+    return lab.group(3, lease="2s")
+
+
+def program(lab, name, line):
+    (lab.dir / name).write_text(f"#!/bin/sh\n{line}\n")
+    (lab.dir / name).chmod(0o755)
+
+
+def start(node, script, **env):
+    return node.lab.start("sh", "-c", script, env={"RAA_NODE": node.socket, "HOST": node.port} | env)
+
+
+def lines(path):
+    return path.read_text().splitlines() if path.exists() else []
+
+
+def test_a_cron_job_runs_once(lab, group):
+    program(lab, "nightly-report", "echo ran >>log")
+    command = recipe("A cron job").split(maxsplit=5)[5]
+    runs = [start(node, command) for node in group]
+    assert [(run.wait(), run.output) for run in runs] == [(0, "")] * 3
+    assert start(group[1], command).wait() == 0
+    assert lines(lab.dir / "log") == ["ran"]
+
+
+def test_a_migration_runs_once_and_the_others_wait(lab, group):
+    program(lab, "migrate", JUDGED + "[ -e schema ] || { sleep 0.3; echo migrated >>log; touch schema; }")
+    program(lab, "start-app", "echo started >>log")
+    assert [run.wait() for run in [start(node, recipe("A migration")) for node in group]] == [0] * 3
+    assert lines(lab.dir / "log") == ["migrated"] + ["started"] * 3
+
+
+def test_a_rolling_restart_never_has_two_services_down(lab, group):
+    program(lab, "systemctl", "echo down >>log; (sleep 0.3; echo up >>log; touch $HOST.up) &")
+    program(lab, "curl", "test -e $HOST.up")
+    assert [run.wait() for run in [start(node, recipe("A rolling restart")) for node in group]] == [0] * 3
+    assert lines(lab.dir / "log") == ["down", "up"] * 3
+
+
+def test_a_standby_takes_over_and_the_old_active_stands_by(lab, group):
+    program(lab, "scheduler", f"({JUDGED} echo $HOST >>log; exec sleep 600) || echo $? >>exits")
+    start(group[0], recipe("An active"))
+    wait_until(lambda: lines(lab.dir / "log"), "the first to be active")
+    start(group[1], recipe("An active"))
+    for active, standby in ((group[0], group[1]), (group[1], group[0])):
+        wait_until(lambda: claims(active, "scheduler", "waiters"), "a standby")
+        active.restart()
+        wait_until(lambda: lines(lab.dir / "log")[-1] == str(standby.port), "the standby to take over")
+        active.wait_ready()
+    assert len(lines(lab.dir / "log")) == 3 and "99" not in lines(lab.dir / "exits")
+
+
+def test_a_container_reaches_its_node_across_a_restart(lab):
+    if lab.run("unshare", "--mount", "--pid", "--fork", "--mount-proc", "true").code != 0:
+        pytest.skip("mount namespaces need root")
+    node = lab.group(1, start=False)[0]
+    node.socket = lab.dir / "sockets/1234.sock"
+    node.socket.parent.mkdir()
+    node.start().wait_ready()
+
+    # A private /run, so the mount is seen by the container alone.
+    mount = re.search(r"--volume /run/raa:(\S+)", recipe("A container"))[1]
+    line = recipe("A container").split("my-image")[1].strip()
+    program(lab, "import-orders", "echo imported")
+    inside = (f"mount -t tmpfs none /run && mkdir -p {mount} && mount --bind sockets {mount} && {line} && "
+              f"until [ -e restarted ]; do sleep 0.05; done && {line}")
+    container = lab.start("unshare", "--mount", "--pid", "--fork", "--mount-proc", "sh", "-c", inside,
+                          env={"PATH": f"{lab.dir}:{lab.env['PATH']}"})
+    container.wait_for("imported")
+    assert node.stop() == 0
+    node.start().wait_ready()
+    (lab.dir / "restarted").touch()
+    assert (container.wait(), container.out) == (0, "imported\n" * 2)
+
+
+def test_sqlite_rejects_a_frozen_holders_late_write(lab, group):
+    database = sqlite3.connect(lab.dir / "shop.db")
+    database.executescript(recipe("A database"))
+    program(lab, "sqlite3", "echo $$ >$HOST.pid; while [ -e $HOST.gate ]; do sleep 0.05; done; "
+                            f'exec {shutil.which("sqlite3")} "$@"')
+    write = recipe("A database", 1)
+
+    (lab.dir / f"{group[0].port}.gate").touch()
+    frozen = start(group[0], "exec " + write, PRICE=10)
+    wait_until(lambda: lines(lab.dir / f"{group[0].port}.pid"), "the first holder")
+
+    # A supervisor wakes itself from SIGSTOP, so we hold it as a debugger would.
+    supervisor = supervisor_of(frozen).pid
+    ptrace = ctypes.CDLL(None).ptrace
+    if ptrace(PTRACE_ATTACH, supervisor, None, None) != 0:
+        pytest.skip("this machine does not allow ptrace")
+    os.waitpid(supervisor, 0)
+    try:
+        os.killpg(frozen.pid, signal.SIGSTOP)
+        group[0].freeze()
+        assert start(group[1], write, PRICE=20).wait() == 0
+
+        (lab.dir / f"{group[0].port}.gate").unlink()
+        os.killpg(frozen.pid, signal.SIGCONT)
+        frozen.wait_for("stale token")
+    finally:
+        ptrace(PTRACE_DETACH, supervisor, None, None)
+    assert frozen.wait() == 75
+    assert database.execute("SELECT price FROM prices").fetchall() == [(20,)]
