@@ -1,0 +1,95 @@
+"""Runs client processes through one round, and judges it from their own timestamps."""
+import statistics
+import struct
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import cast
+
+Argv = Sequence[object]
+Entry = tuple[int, int, int]  # asked, entered and left, in nanoseconds
+
+
+class BenchError(Exception):
+    pass
+
+
+@dataclass
+class Round:
+    rate: float  # a second: changes of holder, or with one client entries
+    entries: int
+    p50_us: float
+    p99_us: float
+    least_share: float
+    most_share: float
+
+
+def judge(clients: Sequence[Sequence[Entry]], start: int, end: int) -> Round:
+    """An unfair lock that keeps going back to one client scores nothing for that.
+
+    >>> judge([[(0, 1, 2), (2, 3, 4), (4, 5, 6)], [(0, 7, 8)]], 0, 10**9).rate
+    1.0
+    >>> judge([[(0, 1, 5)], [(0, 4, 6)]], 0, 10**9)
+    Traceback (most recent call last):
+    rounds.BenchError: clients 0 and 1 held the lock together
+    """
+    sections = sorted((entered, left, client) for client, entries in enumerate(clients)
+                      for _, entered, left in entries)
+    changes = 0
+    for (_, left, one), (entered, _, other) in zip(sections, sections[1:]):
+        if entered < left:
+            raise BenchError(f"clients {one} and {other} held the lock together")
+        changes += one != other and entered < end
+    waits = sorted(entered - asked for entries in clients for asked, entered, _ in entries)
+    shares = [len(entries) / len(sections) for entries in clients]
+    if len(clients) == 1:
+        rate = len(sections) / (sections[-1][1] - clients[0][0][0])
+    else:
+        rate = changes / (end - start)
+    return Round(rate * 1e9, len(sections), waits[len(waits) // 2] / 1e3, waits[len(waits) * 99 // 100] / 1e3,
+                 min(shares), max(shares))
+
+
+def run_round(clients: Sequence[Argv], seconds: float) -> Round:
+    with ExitStack() as stack:
+        processes = []
+        for argv in clients:
+            process = stack.enter_context(
+                subprocess.Popen([str(word) for word in argv], stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+            stack.callback(process.kill)
+            processes.append(process)
+        for process in processes:
+            assert process.stdout
+            if process.stdout.readline() != b"ready\n":
+                raise BenchError(f"{process.args!r} did not start")
+
+        start = time.monotonic_ns() + 20_000_000 + 200_000 * len(clients)
+        end = start + int(seconds * 1e9)
+        for process in processes:
+            assert process.stdin
+            process.stdin.write(f"{start} {end}\n".encode())
+            process.stdin.flush()
+        outputs = [process.communicate(timeout=seconds + 60)[0] for process in processes]
+        for process in processes:
+            if process.returncode != 0:
+                raise BenchError(f"{process.args!r} ended with {process.returncode}")
+    entries = [cast(list[Entry], list(struct.iter_unpack("qqq", output))) for output in outputs]
+    return judge(entries, start, end)
+
+
+class Series(list[Round]):
+    """The rounds of one contestant."""
+
+    def median(self, field: str = "rate") -> float:
+        return float(statistics.median(getattr(one, field) for one in self))
+
+
+def interleave(contestants: dict[str, list[Argv]], rounds: int, seconds: float) -> dict[str, Series]:
+    """Takes turns, so that a change in the machine's speed falls on all alike."""
+    results = {name: Series() for name in contestants}
+    for _ in range(rounds):
+        for name, clients in contestants.items():
+            results[name].append(run_round(clients, seconds))
+    return results
