@@ -10,9 +10,10 @@
 namespace raa {
 namespace {
 
-const LinkCounts* link_to(const LocalState& state, Incarnation peer) {
+// Two nodes may not have met yet, and have then exchanged nothing.
+LinkCounts link_to(const LocalState& state, Incarnation peer) {
     const auto found = std::ranges::find(state.links, peer, &LinkCounts::peer);
-    return found == state.links.end() ? nullptr : &*found;
+    return found == state.links.end() ? LinkCounts{peer} : *found;
 }
 
 // One state for each member, with null for any that is missing.
@@ -46,18 +47,16 @@ std::vector<const LocalState*> seat(const std::vector<LocalState>& states, Globa
 void check_link(const LocalState& from, const LocalState& to, GlobalState& global) {
     const std::string sender = printable(from.name);
     const std::string receiver = printable(to.name);
-    const LinkCounts* out = link_to(from, to.by);
-    const LinkCounts* in = link_to(to, from.by);
-    if (out == nullptr) {
-        global.problems.push_back(fmt::format("{} had no link to this run of {}", sender, receiver));
-    } else if (in != nullptr && in->received > out->sent) {
+    const std::uint64_t sent = link_to(from, to.by).sent;
+    const std::uint64_t received = link_to(to, from.by).received;
+    if (received > sent) {
         global.problems.push_back(fmt::format("{} had received {} messages from {}, which had sent only {}",
-                                              receiver, in->received, sender, out->sent));
+                                              receiver, received, sender, sent));
     } else if (to.vector.at(from.by) > from.vector.at(from.by)) {
         global.problems.push_back(fmt::format("{} knew of event {} of {}, which had only {}", receiver,
                                               to.vector.at(from.by), sender, from.vector.at(from.by)));
-    } else if (in != nullptr && out->sent > in->received) {
-        global.in_flight.push_back({from.by.member, to.by.member, out->sent - in->received});
+    } else if (sent > received) {
+        global.in_flight.push_back({from.by.member, to.by.member, sent - received});
     }
 }
 

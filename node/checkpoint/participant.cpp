@@ -62,6 +62,11 @@ void CheckpointParticipant::written(LamportTime at, const std::optional<std::str
 
 void CheckpointParticipant::peer_left(Incarnation peer) {
     std::erase_if(plans_, [&](const auto& plan) { return plan.second.coordinator == peer; });
+    // The peer may have written its state, and ours would now lack the link's counts.
+    for (auto entry = plans_.begin(); entry != plans_.end();) {
+        const auto& [at, plan] = *entry++;
+        if (!plan.state) written(LamportTime{at}, group_.label(peer.member) + " left meanwhile; try again");
+    }
     set_alarm();
 }
 
