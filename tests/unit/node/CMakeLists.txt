@@ -9,6 +9,9 @@ target_link_libraries(raa_cluster PUBLIC raa_node)
 raa_catch_test(raa_algorithm_tests
   SOURCES algorithms_test.cpp lamport_test.cpp ricart_agrawala_test.cpp voting_test.cpp
   LIBRARIES raa_cluster)
+if(NOT RAA_SANITIZE)  # where it would take minutes
+  add_test(NAME every-order COMMAND raa_algorithm_tests [orders])
+endif()
 raa_catch_test(raa_node_tests
   SOURCES checkpoint_test.cpp eventcount_test.cpp fault_test.cpp formation_test.cpp membership_test.cpp
           token_test.cpp
