@@ -20,8 +20,15 @@ void RicartAgrawala::on_request(const LockRequest& theirs) {
     if (found == locks_.end()) return reply(theirs, "not interested");
     Lock& lock = found->second;
     if (lock.held.conflicts_with(theirs)) return defer(lock, theirs, "holding the lock");
-    if (lock.ours.has_earlier_conflict(theirs)) return defer(lock, theirs, "waiting with an earlier stamp");
-    reply(theirs, lock.ours.conflicts_with(theirs) ? "its stamp is earlier" : "both requests are shared");
+
+    const std::optional<Stamp> ours = lock.ours.first_conflict(theirs.mode);
+    if (!ours) return reply(theirs, "both requests are shared");
+    const bool tie = ours->time == theirs.stamp.time;
+    if (*ours < theirs.stamp) {
+        return defer(lock, theirs,
+                     tie ? "a tie, and this is the lower member" : "waiting with an earlier stamp");
+    }
+    reply(theirs, tie ? "a tie, and it is the lower member" : "its stamp is earlier");
 }
 
 // Enter on the last REPLY.

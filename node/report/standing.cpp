@@ -25,7 +25,8 @@ std::string StandingReport::sentence() const {
         return group_.formation().progress();
     case Standing::no_majority:
         for (const Member member : all_members(group_.size())) {
-            if (!group_.in_touch(member)) names.push_back(group_.label(member));
+            if (member != group_.self().member && !group_.in_touch(member))
+                names.push_back(group_.label(member));
         }
         return fmt::format(
             "no majority: {}; no lock is granted here until {} of the {} members answer",

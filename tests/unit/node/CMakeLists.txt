@@ -1,7 +1,3 @@
-if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cluster.cpp)
-  return()
-endif()
-
 # Optimised, unlike the tests themselves: the search through every order spends its time here.
 add_library(raa_cluster STATIC cluster.cpp orders.cpp)
 target_link_libraries(raa_cluster PUBLIC raa_node)
