@@ -13,8 +13,8 @@ struct Io {
     Outbox out;
     std::vector<call::Reply> for_loop;
 
-    void note(std::string text) { out.notes.push_back({false, std::move(text)}); }
-    void problem(std::string text) { out.notes.push_back({true, std::move(text)}); }
+    void note(std::string text) { out.note(false, std::move(text)); }
+    void problem(std::string text) { out.note(true, std::move(text)); }
 
     void reply(ClientId client, call::Reply answer) {
         if (client == loop_client) {

@@ -258,6 +258,10 @@ Instant Node::next_step() const {
                      p.loop && !p.standing.stopping() ? p.loop->next_step() : never});
 }
 
+WallTime Node::time() const {
+    return parts_->journal.time();
+}
+
 void Node::trace(bool on) {
     parts_->journal.trace(on);
 }

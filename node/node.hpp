@@ -44,6 +44,8 @@ public:
     Outbox& step(Now now);
     [[nodiscard]] Instant next_step() const;
 
+    [[nodiscard]] WallTime time() const;  // the synchronised physical clock, at the latest input
+
     // For monitors.
     void trace(bool on);
     [[nodiscard]] Description describe(Now now);

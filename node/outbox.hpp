@@ -24,6 +24,7 @@ struct Outbox {
     struct Note {
         bool problem{};
         std::string text;
+        std::size_t after_events{};  // its place among them
     };
 
     std::vector<Mail> mail;  // may be dropped
@@ -39,6 +40,8 @@ struct Outbox {
     // The process is to end, once the rest is out: after a clean stop, or because the group refused it.
     bool stopped{};
     std::optional<Failure> refused;
+
+    void note(bool problem, std::string text) { notes.push_back({problem, std::move(text), events.size()}); }
 
     void clear() {
         mail.clear();

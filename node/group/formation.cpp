@@ -231,8 +231,7 @@ void Formation::step() {
     introduce_at_ = now + interval;
     if (std::string text = progress(); text != told_) {
         told_ = text;
-        io_.out.notes.push_back(
-            {!committed_ && candidates().size() > config_.settings.size, std::move(text)});
+        io_.out.note(!committed_ && candidates().size() > config_.settings.size, std::move(text));
     }
 }
 

@@ -62,7 +62,7 @@ bool StandingReport::announce() {
     if (!formed_at_ && group_.started()) formed_at_ = io_.now.steady;
     const Standing before = std::exchange(announced_, now());
     if (announced_ == before) return false;
-    io_.out.notes.push_back({announced_ == Standing::no_majority, sentence()});
+    io_.out.note(announced_ == Standing::no_majority, sentence());
     return before == Standing::ready;
 }
 

@@ -31,29 +31,49 @@ Log::Log(Verbosity verbosity, std::string_view node_name)
     : verbosity_{verbosity}, name_{printable(node_name)}, out_{STDOUT_FILENO}, err_{STDERR_FILENO} {}
 
 void Log::note(std::string_view text) {
-    if (verbosity_ > Verbosity::problems) out_.write(line(host_now().wall, "", text));
+    write(now(), false, text);
 }
 
 void Log::problem(std::string_view text) {
-    err_.write(line(host_now().wall, "problem", text));
+    write(now(), true, text);
 }
 
-void Log::tell(const Event& event, const NameOf& name_of_member) {
-    if (verbosity_ < needed_for(event.what)) return;
-    out_.write(
-        line(event.time, fmt::format("clock {}", raw(event.lamport)), raa::tell(event, name_of_member)));
+void Log::tell(const Outbox& outbox, const NameOf& name_of_member) {
+    auto note = outbox.notes.begin();
+    for (std::size_t told = 0; told < outbox.events.size(); ++told) {
+        const Event& event = *outbox.events[told];
+        for (; note != outbox.notes.end() && note->after_events <= told; ++note) {
+            write(event.time, note->problem, note->text);
+        }
+        if (verbosity_ < needed_for(event.what)) continue;
+        out_.write(
+            line(event.time, fmt::format("clock {}", raw(event.lamport)), raa::tell(event, name_of_member)));
+    }
+    for (; note != outbox.notes.end(); ++note) write(now(), note->problem, note->text);
 }
 
 void Log::complain(std::string_view kind, std::string_view text) {
-    const Instant now = host_instant();
+    const Instant instant = host_instant();
     Complaint& complaint = complaints_[std::string{kind}];
-    if (now < complaint.quiet_until) {
+    if (instant < complaint.quiet_until) {
         ++complaint.untold;
         return;
     }
     problem(complaint.untold == 0 ? std::string{text}
                                   : fmt::format("{} (and {} more like it)", text, complaint.untold));
-    complaint = {now + between_complaints};
+    complaint = {instant + between_complaints};
+}
+
+void Log::write(WallTime time, bool problem, std::string_view text) {
+    if (problem) {
+        err_.write(line(time, "problem", text));
+    } else if (verbosity_ > Verbosity::problems) {
+        out_.write(line(time, "", text));
+    }
+}
+
+WallTime Log::now() const {
+    return host_now().wall + clock_ahead_;
 }
 
 std::string Log::line(WallTime time, std::string_view clock, std::string_view text) const {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "common/text/story.hpp"
+#include "node/outbox.hpp"
 #include "node/runtime/spool.hpp"
 
 namespace raa::runtime {
@@ -18,7 +19,12 @@ public:
     // Texts are printable already.
     void note(std::string_view text);
     void problem(std::string_view text);
-    void tell(const Event& event, const NameOf& name_of_member);
+
+    // Its notes and events, in the order in which they happened.
+    void tell(const Outbox& outbox, const NameOf& name_of_member);
+
+    // Lines show the node's physical clock, which is this far from the host's.
+    void set_clock_ahead(Duration ahead) { clock_ahead_ = ahead; }
 
     // For problems that others can cause at will: one line for each `kind` every few seconds, however many.
     void complain(std::string_view kind, std::string_view text);
@@ -29,10 +35,13 @@ private:
         std::uint64_t untold{};
     };
 
+    void write(WallTime time, bool problem, std::string_view text);
+    [[nodiscard]] WallTime now() const;
     [[nodiscard]] std::string line(WallTime time, std::string_view clock, std::string_view text) const;
 
     Verbosity verbosity_;
     std::string name_;
+    Duration clock_ahead_{};
     std::map<std::string, Complaint, std::less<>> complaints_;
     Spool out_;
     Spool err_;

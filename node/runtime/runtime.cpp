@@ -52,6 +52,7 @@ public:
           clients_{socket_, descriptors_for(options.node.settings), node_, poller_, log_},
           peers_{network_, poller_, log_} {
         poller_.watch(signals.get(), [this, &signals] { on_signal(signals); });
+        log_.set_clock_ahead(options.node.clock_offset);
         introduce(options);
     }
 
@@ -178,8 +179,8 @@ private:
         }
 
         publisher_.add(outbox.events);
-        for (const auto& [problem, text] : outbox.notes) problem ? log_.problem(text) : log_.note(text);
-        for (const EventPtr& event : outbox.events) log_.tell(*event, name_of_member_);
+        log_.set_clock_ahead(node_.time() - now.wall);
+        log_.tell(outbox, name_of_member_);
     }
 
     bool verbose_;

@@ -11,7 +11,7 @@ import pytest
 import zmq
 
 from harness import ROOT, wait_until
-from harness.mounts import Mounts
+from harness.mounts import OWN_SOCKETS, Mounts
 from harness.wire import zmq_socket
 
 
@@ -121,7 +121,7 @@ def test_the_operators_page(lab, secure):
     network = lab.network(4)
     names = ["alpha", "beta", "gamma"]
     (lab.dir / "hosts").write_text("".join(f"{host.ip} {name}\n" for host, name in zip(network, names)))
-    files = "mount --bind hosts /etc/hosts; mount -t tmpfs a /var/lib; mount -t tmpfs b /run; mkdir /run/raa"
+    files = f"mount --bind hosts /etc/hosts; mount -t tmpfs state /var/lib; {OWN_SOCKETS}"
     *members, outside = [Mounts(lab, files, host) for host in network]
     capture = lab.start("tcpdump", "-i", "br0", "-Z", "root", "--immediate-mode", "-Uw", "-",
                         host=network.switch)

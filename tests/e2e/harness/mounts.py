@@ -5,6 +5,10 @@ import pytest
 
 from .process import wait_until
 
+# Hides both default places of a node's socket, so that a client with no --node finds only the test's own.
+OWN_SOCKETS = ("mkdir -p /tmp/raa-0; mount -t tmpfs -o mode=711 sockets /tmp/raa-0; "
+               "mount -t tmpfs run /run; mkdir /run/raa")
+
 
 class Mounts:
     """Pass it as `host=`. `script` runs first, in a new mount namespace, on `host` if there is one."""
