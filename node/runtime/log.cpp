@@ -21,7 +21,7 @@ bool is_any(const event::What& what) {
 Verbosity needed_for(const event::What& what) {
     using namespace event;
     if (is_any<Send, Receive, Decide>(what)) return Verbosity::messages;
-    if (is_any<Start, Join, Add, Drop, Lapse, Bye>(what)) return Verbosity::membership;
+    if (is_any<Start, Join, Add, Drop, Lapse, event::Bye>(what)) return Verbosity::membership;
     return Verbosity::story;
 }
 

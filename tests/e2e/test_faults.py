@@ -87,8 +87,8 @@ case $$ in *0) sleep 1.5 ;; *) sleep 0.05 ;; esac"""
 def start_load(lab, node, lock):
     for name in ("tokens", "overlaps"):
         (lab.dir / name).touch()
-    return lab.start("sh", "-c", 'while :; do raa lock -w 5 "$0" -c "$1" || sleep 0.2; done', lock, JOB,
-                     env={"RAA_NODE": node.socket})
+    again_and_again = 'until [ -e enough ]; do raa lock -w 5 "$0" -c "$1" || sleep 0.2; done'
+    return lab.start("sh", "-c", again_and_again, lock, JOB, env={"RAA_NODE": node.socket})
 
 
 def numbers_in(path):
@@ -110,6 +110,7 @@ def test_random_kills_and_freezes_never_give_two_holders(lab, algorithm):
     group = lab.group(5, "-a", algorithm, state=True)
     for node in group:
         start_load(lab, node, "x")
+    wait_until(lambda: numbers_in(lab.dir / "tokens"))
 
     def mend(node):
         node.thaw() if down.pop(node) == "freeze" else node.start()
@@ -129,9 +130,11 @@ def test_random_kills_and_freezes_never_give_two_holders(lab, algorithm):
         time.sleep(dice.uniform(0.05, 1.5))
     for node in list(down):
         mend(node)
+    (lab.dir / "enough").touch()
 
+    # A lease of 1 s may lapse by itself on a loaded machine.
     for node in group.wait_ready():
-        assert node.client("lock", "x", "-c", JOB, timeout=60).code == 0
+        wait_until(lambda: node.client("lock", "x", "-c", JOB).code == 0, f"{node.address} to grant")
     tokens = numbers_in(lab.dir / "tokens")
     print(f"{algorithm}: {len(tokens)} jobs, {faults} faults")
     assert numbers_in(lab.dir / "overlaps") == []

@@ -5,9 +5,11 @@ import shutil
 import pytest
 
 from harness import BUILD
+from harness.mounts import OWN_SOCKETS, Mounts
 
-pytestmark = pytest.mark.skipif(bool(re.search(r"^RAA_SANITIZE:\w+=.", (BUILD / "CMakeCache.txt").read_text(),
-                                               re.MULTILINE)), reason="nobody installs a sanitized build")
+SANITIZED = bool(re.search(r"^RAA_SANITIZE:\w+=.", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
+pytestmark = [pytest.mark.skipif(SANITIZED, reason="nobody installs a sanitized build"),
+              pytest.mark.xdist_group("install")]
 
 PROJECT = """cmake_minimum_required(VERSION 3.25)
 project(user CXX)
@@ -82,14 +84,60 @@ def test_completion(lab, prefix, typed, offered):
     assert lab.run("bash", "-c", script).out == offered + "\n"
 
 
-def test_the_debian_package(lab):
+@pytest.fixture(scope="module")
+def package(shared_lab):
     needs("dpkg-shlibdeps")
-    lab.run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", lab.dir, check=True, timeout=120)
-    package, = lab.dir.glob("raa_*.deb")
+    shared_lab.run("cpack", "--config", BUILD / "CPackConfig.cmake", check=True, timeout=120)
+    package, = shared_lab.dir.glob("raa_*.deb")
+    return package
+
+
+def test_the_package_depends_on_libraries_alone(lab, package):
     depends = lab.run("dpkg-deb", "--field", package, "Depends").out
     assert "libzmq5" in depends and "libncursesw" in depends and "-dev" not in depends
-    lab.run("dpkg-deb", "--raw-extract", package, "root", check=True)
-    root = lab.dir / "root"
-    assert (root / "etc/default/raa").exists()
-    assert 'ExecStart="/usr/bin/raa" serve' in (root / "usr/lib/systemd/system/raa.service").read_text()
-    assert lab.run(root / "usr/bin/raa", "serve", "--version").code == 0
+
+
+DPKG = "dpkg --no-triggers"  # indexing the man pages is slow
+
+# What dpkg writes lands in memory, and systemctl only notes what it is asked.
+SCRATCH_SYSTEM = f"""{OWN_SOCKETS}; mkdir -p /run/systemd/system
+for top in etc usr var; do
+    mkdir /run/$top /run/$top.work
+    mount -t overlay scratch -o lowerdir=/$top,upperdir=/run/$top,workdir=/run/$top.work /$top
+done
+printf '#!/bin/sh\\necho "$*" >>/run/systemctl.log' >/usr/local/bin/systemctl
+chmod +x /usr/local/bin/systemctl"""
+
+
+def test_the_life_of_the_package(lab, package):
+    lab.dir.chmod(0o755)
+    host = Mounts(lab, SCRATCH_SYSTEM, lab.network(1)[0])
+    how = dict(host=host, env={"PATH": "/usr/local/bin:/usr/sbin:/usr/bin"})
+
+    def as_root(line):
+        return lab.run("sh", "-ec", line, check=True, timeout=120, **how).out
+
+    def as_user(user, line):
+        return lab.start("setpriv", "--reuid", user, "--regid", user, "--init-groups", "sh", "-c", line, **how)
+
+    # Then the directories that systemd would make.
+    as_root(f"""{DPKG} -i {package}; raa keygen /etc/raa/secret; chown raa /etc/raa/secret
+                install -d -o raa -g raa /run/raa /var/lib/raa; useradd -U -G raa alice; useradd -U bob""")
+    service = as_root("sed -n 's/^ExecStart=//p' /usr/lib/systemd/system/raa.service")
+    as_user("raa", f"RAA_OPTIONS='-l 1234 -n 1 --lease 3s --secret-file /etc/raa/secret'; exec {service}")
+
+    # The main job, beside the service.
+    for line in ["-l 1244", "-l 1245 1244", "-l 1246 1244 1245"]:
+        as_user("raa", f"exec raa {line} --hold 20ms --rest 20ms")
+    assert as_user("bob", "raa-monitor --entries 9 1244").wait() == 0
+
+    assert as_user("alice", "raa status --wait 30s").wait() == 0
+    assert as_user("bob", "raa lock x true").wait() == 77
+    job = as_user("alice", "exec raa lock x -c 'echo inside; exec sleep 600'")
+    job.wait_for("inside")
+    as_root(f"echo RAA_OPTIONS=mine >/etc/default/raa; {DPKG} -i {package}; grep mine /etc/default/raa")
+    assert job.running and as_user("alice", "raa lock -n x true").wait() == 1
+    assert set(as_root("cat /run/systemctl.log").splitlines()) == {"daemon-reload"}
+
+    as_root(f"{DPKG} -P raa; test ! -e /usr/bin/raa; test -s /etc/raa/secret; test -s /var/lib/raa/state")
+    assert "disable --now raa.service" in as_root("cat /run/systemctl.log")

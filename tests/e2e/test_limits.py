@@ -1,8 +1,13 @@
-"""Past each limit of docs/limits.md comes a refusal, and the node still grants."""
+"""Past each limit of docs/limits.md comes a refusal, and the node still grants.
+
+RAA_LONG_TESTS adds one that must first wait out a long lease.
+"""
 import contextlib
+import os
 import resource
 import socket
 import struct
+from pathlib import Path
 
 import msgpack
 import psutil
@@ -13,20 +18,27 @@ from harness import wait_until
 from harness.wire import Connection, framed, zmq_socket
 
 MIB = 2**20
+DESCRIBE = msgpack.packb({"v": 1, "type": "DESCRIBE"})
 
 
-@pytest.fixture
-def node(lab):
-    """Has a holder, which must keep its lock through the test. Memory must stay under a cap."""
-    node, = lab.group(1, lease="3s")
+@contextlib.contextmanager
+def capped(node):
+    """Memory and CPU time are capped. A holder must keep its lock, and the node must grant afterwards."""
+    pid = node.process.pid
+    resource.prlimit(pid, resource.RLIMIT_CPU, (120, 120))
+    if "libasan" not in Path(f"/proc/{pid}/maps").read_text():  # it maps terabytes
+        resource.prlimit(pid, resource.RLIMIT_DATA, (256 * MIB, 256 * MIB))
     holder = node.start_client("lock", "held", "-c", "echo inside; exec sleep 600")
     holder.wait_for("inside")
     yield node
     wait_until(lambda: node.client("lock", "afterwards", "true").code == 0)
     assert holder.running
-    with open(f"/proc/{node.process.pid}/status") as status, open(f"/proc/{node.process.pid}/maps") as maps:
-        peak = next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
-        assert peak < 200 * MIB or "libasan" in maps.read()
+
+
+@pytest.fixture
+def node(lab):
+    with capped(*lab.group(1, lease="3s")) as node:
+        yield node
 
 
 def refusal(reply):
@@ -61,11 +73,15 @@ def test_an_expelled_client_keeps_its_lock_until_it_has_gone(node):
     assert node.client("lock", "-n", "x", "true").code == 0
 
 
-def ask_for_many(client, count):
-    """Returns the first refusal. They all wait behind the fixture's holder."""
-    calls = b"".join(framed(type="acquire", id=id + 1, lock="held", mode="exclusive") for id in range(count))
-    client.socket.sendall(calls)
+def send_many(client, count, message):
+    """Sends message(id) for ids from 1, and returns the first reply."""
+    client.socket.sendall(b"".join(framed(id=id, **message(id)) for id in range(1, count + 1)))
     return client.receive()
+
+
+def ask_for_many(client, count):
+    """They all wait behind the fixture's holder."""
+    return send_many(client, count, lambda _: dict(type="acquire", lock="held", mode="exclusive"))
 
 
 def test_requests_per_client_and_per_node(node):
@@ -82,19 +98,75 @@ def test_a_flood_of_costly_questions_starves_nobody(node):
     asker.socket.sendall(b"".join(framed(type="inspect", id=id + 1) for id in range(2_000)))
     with zmq_socket(zmq.DEALER, node.port) as dealer:
         for _ in range(500):
-            dealer.send(msgpack.packb({"v": 1, "type": "DESCRIBE"}))
+            dealer.send(DESCRIBE)
         assert dealer.recv()
         node.process.wait_for("replies are unread")
         assert node.client("lock", "meanwhile", "true").code == 0
         crowd.close()
 
 
-def test_eventcounts(node):
+def test_eventcounts_their_callers_and_open_calls(node):
     client = Connection(node)
-    replies = [client.call(type="count", id=id, operation="advance", name=str(id),
-                           advance={"caller": 7, "number": id}) for id in range(1, 1_026)]
+
+    def advance(name, caller, number):
+        return client.call(type="count", id=1, operation="advance", name=str(name),
+                           advance={"caller": caller, "number": number})
+
+    replies = [advance(name, 0, name) for name in range(1, 1_026)]
     assert {reply.get("value") for reply in replies[:-1]} == {1}
-    assert refusal(replies[-1]) == (1_025, "limit")
+    assert refusal(replies[-1]) == (1, "limit")
+
+    assert [advance(1, caller, 1)["value"] for caller in range(1, 4_098)] == list(range(2, 4_099))
+    assert advance(1, 2, 1)["value"] == 3, "a caller that is remembered gets its answer again"
+    assert advance(1, 1, 1)["value"] == 4_099
+
+    far_off = dict(type="count", operation="await", name="1", value=10**9)
+    assert refusal(send_many(client, 16_385, lambda _: far_off)) == (16_385, "limit")
+
+
+def test_status_calls_and_checkpoints_under_way(lab):
+    node, _, slow = lab.group(3, lease="3s", state=True)
+    with capped(node):
+        asker, taker = Connection(node), Connection(node)
+        assert refusal(taker.call(type="checkpoint", id=1, at=2**52 + 1)) == (1, "invalid")
+        slow.freeze()
+        assert refusal(send_many(taker, 17, lambda id: dict(type="checkpoint", at=id * 10**6))) == (17, "limit")
+        assert refusal(send_many(asker, 257, lambda _: dict(type="inspect"))) == (257, "limit")
+        slow.thaw()
+
+
+@pytest.mark.skipif("RAA_LONG_TESTS" not in os.environ, reason="set RAA_LONG_TESTS")
+def test_messages_for_a_silent_member(lab):
+    node, _, silent = lab.group(3, lease="20s")
+    with capped(node):
+        client = Connection(node)
+        silent.freeze()
+        client.socket.sendall(b"".join(
+            framed(type="acquire", id=id, lock="x", mode="exclusive") + framed(type="release", id=id)
+            for id in range(1, 65_600)))
+        reply = client.receive()
+        assert refusal(reply)[1] == "limit" and "65536 messages wait for a silent member" in reply["text"]
+        silent.thaw()
+
+
+def introduction(address, to):
+    settings = dict(group="raa", nodes=1, algorithm="ricart-agrawala", lease_us=3_000_000)
+    return msgpack.packb(dict(
+        v=1, type="INTRODUCE", address=address, dialled=to.address, aliases=[], process=1, name=address,
+        version="1.0.0", settings=settings, members=[], committed=False, formed=False, wants_answer=True,
+        old_lease_us=0, ceiling=0))
+
+
+def test_addresses_that_a_node_dials(lab, node):
+    process, nobody = psutil.Process(node.process.pid), lab.port()
+    before = process.num_fds()
+    with zmq_socket(zmq.DEALER, node.port) as dealer:
+        for number in range(1, 1_001):
+            dealer.send(introduction(f"127.1.{number // 250}.{number % 250 + 1}:{nobody}", node))
+        dealer.send(DESCRIBE)
+        assert dealer.recv()
+    # Each has three ZeroMQ sockets, and a connection while it tries.
+    wait_until(lambda: 192 * 3 <= process.num_fds() - before <= 192 * 4 + 10)
 
 
 def test_a_client_that_does_not_read(node):
@@ -163,14 +235,21 @@ def test_an_oversized_message_costs_only_its_connection(node):
             dealer.disable_monitor()
 
 
-def test_monitors_that_do_not_read(node):
+def test_monitors_that_do_not_read_and_the_history(node):
     with zmq_socket(zmq.SUB, node.port + 1000, rcvhwm=1, rcvbuf=4096) as subscriber, \
             zmq_socket(zmq.DEALER, node.port, rcvhwm=1, rcvbuf=4096) as asker:
         subscriber.subscribe("")
         assert subscriber.recv()
         client = Connection(node)
-        for id in range(1, 3_000):
+        for id in range(1, 6_000):
             with contextlib.suppress(zmq.Again):
-                asker.send(msgpack.packb({"v": 1, "type": "DESCRIBE"}), zmq.DONTWAIT)
+                asker.send(DESCRIBE, zmq.DONTWAIT)
             assert client.acquire("x" * 255, id)["type"] == "granted"
             client.send(type="release", id=id)
+    assert client.call(type="renew", id=1)["type"] == "renewed"
+    with zmq_socket(zmq.DEALER, node.port) as late:
+        late.send(DESCRIBE)
+        pulse = msgpack.unpackb(late.recv())["snapshot"]["pulse"]
+        late.send(msgpack.packb({"v": 1, "type": "FETCH", "incarnation": pulse["incarnation"], "from": 1}))
+        (*_, latest), = pulse["vector"]
+        assert msgpack.unpackb(late.recv())["events"][0]["seq"] == latest - 16_383 > 1

@@ -7,6 +7,7 @@ import shlex
 import signal
 import socket
 import subprocess
+from datetime import datetime, timedelta, timezone
 
 import msgpack
 import pytest
@@ -112,6 +113,8 @@ def test_addresses_as_people_type_them(lab):
     ("serve -l 1234 --hold 1s", "does not run"),
     ("-l 1234 --lease 199ms", "from 200ms to 24h"),
     ("-l 1234 --hold soon", "--hold: 'soon' is not a duration"),
+    ("-l 1234 --hold 4000d", "ten years"),
+    pytest.param(f"-l 1234 --socket {'s' * 108}", "1 to 107 bytes", id="a long socket path"),
     ("-l 1234 --clock-drift nan", "not a drift"),
     ("-l 1234 --name ''", "1 to 255 bytes"),
     ("-l 1234 --secret-file missing", "cannot read the secret file 'missing'"),
@@ -230,14 +233,28 @@ def test_how_much_a_node_tells(lab):
     assert "enters" not in serve.process.out
 
 
+def test_the_story_is_told_in_order_by_the_nodes_own_clock(lab):
+    node, = lab.group(1, "--clock-offset=-1h", loop=True, start=False)
+    now = datetime.now(timezone.utc)
+    node.start(env={"TZ": "UTC"}).process.wait_for("enters demo")
+    assert node.stop() == 0
+    story = "listens.*complete.*starts.*joins.*enters.*stopping.*BYE"
+    assert re.search(story, node.process.out, re.DOTALL)
+    assert re.search("joins the group.*ready to grant", node.process.out, re.DOTALL)
+    minutes = {f"{now + timedelta(hours=-1, minutes=later):%H:%M}" for later in (0, 1)}
+    assert {line[:5] for line in node.process.out.splitlines()} <= minutes
+
+
 @pytest.mark.parametrize("reader", ["stalled", "gone"])
 def test_output_that_nobody_reads_holds_nothing_up(lab, reader):
-    node, = lab.group(1, "--hold", 0, "--rest", "100us", loop=True, start=False)
+    node, = lab.group(1, "--hold", 0, "--rest", 0, loop=True, start=False)
     read_end, write_end = os.pipe()
     with open(read_end) as pipe:
         node.start(stdout=write_end, stderr=subprocess.STDOUT).wait_ready()
         os.close(write_end)
         if reader == "gone":
             pipe.close()
-        wait_until(lambda: node.status()["entries"] > 2000, "far more lines than a pipe holds")
+        wait_until(lambda: node.status()["entries"] > 6000, "more lines than a pipe and the node hold")
+        if reader == "stalled":
+            assert any("lines dropped" in line for line in itertools.islice(pipe, 100_000))
         assert node.stop() == 0
