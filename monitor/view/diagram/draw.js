@@ -86,10 +86,13 @@ class Drawing {
 
   /**
    * Writes at the first height that has room.
-   * @param {string} style @param {string} text @param {number} x @param {number[]} heights
+   * @param {string} style @param {string} text @param {number} middle @param {number[]} heights
    */
-  write(style, text, x, heights) {
-    const y = heights.find((height) => this.text.claim(x, height, 0, 7.5 * text.length + 6));
+  write(style, text, middle, heights) {
+    if (middle < 0 || middle > this.width) return;
+    const length = 7.5 * text.length + 6;
+    const x = Math.max(length / 2, Math.min(this.width - length / 2, middle)); // or the edge would cut it
+    const y = heights.find((height) => this.text.claim(x, height, 0, length));
     if (y === undefined) return;
     shape(shape(this.words, "g", { class: style }), "text", { class: "label", x, y: y + 4 }, text);
   }
@@ -239,8 +242,11 @@ class Drawing {
   endsOf({ from, to, step }) {
     if (from >= 0 && to >= 0) return [this.point(from), this.point(to)];
     const [x, y] = this.point(Math.max(from, to));
-    const towards = y + (Math.sign(this.y(step.peer || 0) - y) || 0.4) * this.gap * 0.55;
-    return /** @type {Point[]} */ (from >= 0 ? [[x, y], [x + 16, towards]] : [[x - 16, towards], [x, y]]);
+    const side = Math.sign(this.y(step.peer || 0) - y);
+    const towards = y + (side ? side * this.gap * 0.55 : -36);
+    // Flatter than whole arrows, so that it does not hide in one that starts beside it.
+    const across = 0.6 * Math.abs(towards - y) * Math.min(1, this.layout.logical ? this.view.scale : 0.25);
+    return /** @type {Point[]} */ (from >= 0 ? [[x, y], [x + across, towards]] : [[x - across, towards], [x, y]]);
   }
 
   drawMessages() {

@@ -194,7 +194,8 @@ class Page {
 
 /** @param {Page} page */
 function fillHeader({ run, scene }) {
-  const title = `${run.algorithm} on ${run.nodes.length} node${run.nodes.length === 1 ? "" : "s"}`;
+  const name = run.algorithm === "none" ? "No algorithm" : run.algorithm.replace(/\b./g, (it) => it.toUpperCase());
+  const title = `${name} on ${run.nodes.length} node${run.nodes.length === 1 ? "" : "s"}`;
   byId("title").textContent = title;
   document.title = `raa: ${title}`;
   byId("verdict").textContent = run.verdict === "clean" ? "NO OVERLAP" : run.verdict.toUpperCase();
@@ -320,11 +321,15 @@ function main() {
   fillHeader(page);
   connectControls(page);
   connectPointer(page);
+  // HELLOs grow as the square of the group, and would bury a run that is about one lock.
+  const { events, nodes } = page.run;
+  const locks = new Set(events.filter((step) => step.verb && step.verb !== "HELLO").map((step) => step.lock));
+  if (nodes.length > 4 && locks.size === 1) page.rearrange(true, [...locks][0] || "");
   // A run that nearly fits is shown whole. Any other opens on its first crash or cut, or its first request.
   const { at } = page.layout;
   const crashes = page.scene.lives.filter((life) => life.crashed && life.last >= 0).map((life) => life.last);
   const [sight] = [...crashes, ...page.scene.cuts.flat()];
-  const first = page.run.events.findIndex((step) => ["request", "await", "advance"].includes(step.kind));
+  const first = events.findIndex((step) => ["request", "await", "advance"].includes(step.kind));
   const scale = page.wholeScale > 0.75 ? 0 : 1;
   if (sight === undefined) page.move(at[first] || 0, MARGIN, scale);
   else page.move(at[sight], page.room / 3, scale);
