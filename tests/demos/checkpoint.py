@@ -31,5 +31,5 @@ async def checkpoint(stage: Stage) -> int:
         await take(0)
         await stage.run_for(4, keep_taking())
 
-    stage.say("At logical time T every node writes its state. The lock keeps changing hands meanwhile.")
+    stage.say("At logical time T every node writes its state, while the lock changes hands.")
     return await stage.watch(nodes, script(), into=stage.dir / "monitor.log")

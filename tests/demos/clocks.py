@@ -51,8 +51,8 @@ async def clocks(stage: Stage) -> int:
         await show(nodes)
         await stage.run_for(4, keep_showing())
 
-    stage.say("The clocks start up to 5 s off, and drift by up to 5 ms a second. A message stamped T\n"
-              "sets a clock to max(own, T + the minimum delay), so all follow the fastest.\n"
-              "Seconds ahead of this host's clock:\n")
+    stage.say("The clocks start up to 5 s off, and drift by up to 5 ms a second. A message\n"
+              "stamped T sets a clock to max(own, T + the minimum delay), so all follow the\n"
+              "fastest. Seconds ahead of this host's clock:\n")
     stage.say(f"{'at':>5}{''.join(f'{node.name:>9}' for node in nodes[:COLUMNS])}{'skew':>9}")
     return await stage.watch(nodes, script(), into=stage.dir / "monitor.log")

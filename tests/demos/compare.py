@@ -91,7 +91,7 @@ async def compare(stage: Stage) -> int:
         page = html.with_stem(f"{html.stem}-{algorithm}") if html and index else html
         cells = await alone(stage, algorithm) + await contended(stage, algorithm, page)
         stage.say(ROW.format(algorithm, *cells))
-    stage.say("\nalone: one node asks at a time. all: every node asks again as it leaves a hold of 2 ms.\n"
-              "wait, hand-over: medians, from request to entry and from one exit to the next entry.\n"
+    stage.say("\nalone: one node asks at a time. all: each asks again after a hold of 2 ms.\n"
+              "wait, hand-over: medians, from request to entry and from exit to next entry.\n"
               "fairness: the fewest entries of a node, divided by the most.")
     return 0

@@ -13,7 +13,7 @@ async def loop(stage: Stage, nodes: list[Node], seconds: float | None) -> None:
 
 async def demo(stage: Stage) -> int:
     nodes = stage.cast(named=False)
-    stage.say("Each node enters the lock 'demo', holds it for 2 s and rests for 5 s. Ctrl-C stops them.")
+    stage.say("Each node holds the lock 'demo' for 2 s and rests for 5 s. Ctrl-C stops them.")
     return await stage.watch(nodes, loop(stage, nodes, None))
 
 
@@ -80,5 +80,5 @@ async def crash(stage: Stage) -> int:
         await stage.ready(*nodes)
         await stage.run_for(stage.unless_watched(9 + 2 * lease), kill_holders())
 
-    stage.say("The holder is killed. The others wait out its lease and carry on, and then it comes back.")
+    stage.say("The holder is killed. The others wait out its lease, and later it comes back.")
     return await stage.watch(nodes, script())
