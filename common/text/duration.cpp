@@ -57,9 +57,10 @@ Duration parse_duration(std::string_view text) {
 std::string approximately(Duration duration) {
     const std::string_view sign = duration < 0s ? "-" : "";
     const Duration size = std::chrono::abs(duration);
-    if (size < 10ms) return fmt::format("{}{:.1f} ms", sign, size / 1.0ms);
+    // As doubles, because fmt 9 ignores the precision for a small long double.
+    if (size < 10ms) return fmt::format("{}{:.1f} ms", sign, static_cast<double>(size / 1.0ms));
     if (size < 1s) return fmt::format("{}{} ms", sign, size / 1ms);
-    if (size < 1min) return fmt::format("{}{:.1f} s", sign, size / 1.0s);
+    if (size < 1min) return fmt::format("{}{:.1f} s", sign, static_cast<double>(size / 1.0s));
     if (size < 1h) return fmt::format("{}{} min {:02} s", sign, size / 1min, size % 1min / 1s);
     return fmt::format("{}{} h {:02} min", sign, size / 1h, size % 1h / 1min);
 }
