@@ -45,7 +45,7 @@ bool Deaths::separates(const Event& entry, const Event& later) const {
         if (seen.of == later.by && later.vector.at(dead) > 0) return false;
         const auto between = [&](const std::optional<Marker>& marker) {
             // A marker says nothing of a section that is causally after it: that node was born later.
-            return marker && marker->alive.at(dead) == 0 && seen.seq >= marker->first &&
+            return marker && !marker->alive.contains(dead) && seen.seq >= marker->first &&
                    entry.vector.at(seen.of) < marker->last;
         };
         return between(life->second.roster) || between(life->second.gaps);
