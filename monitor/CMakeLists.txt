@@ -45,5 +45,3 @@ add_executable(raa-monitor
   view/terminal.cpp)
 target_link_libraries(raa-monitor PRIVATE raa_views raa_diagram raa_net raa_wire CLI11::CLI11 PkgConfig::NCURSES
   ${PROMETHEUS_PULL} ${PROMETHEUS_CORE})
-# Run once, and slow to optimise.
-set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)

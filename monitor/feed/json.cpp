@@ -11,7 +11,9 @@
 namespace raa::monitor::json {
 
 void append_text(std::string& out, std::string_view text) {
-    const auto plain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; };
+    const auto plain = [](char letter) {
+        return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+    };
     if (std::ranges::all_of(text, plain)) {
         ((out += '"') += text) += '"';
     } else {
@@ -76,7 +78,8 @@ private:
     std::size_t depth_{};
 };
 
-Value Document::parse(std::string_view line) {
+// Flattened, because the lexer otherwise makes several calls for each byte.
+[[gnu::flatten]] Value Document::parse(std::string_view line) {
     nodes_.clear();
     texts_.clear();
     Builder builder{*this, line.size()};
@@ -116,7 +119,8 @@ std::optional<Value> Value::find(std::string_view key) const {
     const std::size_t end = expect(Document::Type::map, "an object").end;
     for (std::size_t i = index_ + 1; i < end; i = document_->nodes_[i].end) {
         const Document::Node& child = document_->nodes_[i];
-        if (document_->at(child.key) == key && child.type != Document::Type::null) return Value{*document_, i};
+        if (document_->at(child.key) == key && child.type != Document::Type::null)
+            return Value{*document_, i};
     }
     return std::nullopt;
 }
