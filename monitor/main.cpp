@@ -182,6 +182,7 @@ int main(int argc, char** argv) try {
     using namespace raa::monitor;
     // Names are UTF-8, whatever the environment says.
     std::setlocale(LC_CTYPE, "C.UTF-8");
+    survive_failed_writes();
     std::optional<Options> options = parse_options(argc, argv);
     return options ? raa::raw(Monitor{std::move(*options)}.run()) : 0;
 } catch (const raa::Failure& failure) {

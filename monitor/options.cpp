@@ -33,19 +33,25 @@ std::uint64_t parse_entries(std::string_view text) {
     std::uint64_t count = 0;
     const auto [end, error] = std::from_chars(digits.begin(), digits.end(), count);
     if (error == std::errc{} && end == digits.end() && count > 0) return count;
-    throw Failure{ExitCode::usage, fmt::format("--entries is {}; give a whole number of 1 or more", quote(text))};
+    throw Failure{ExitCode::usage,
+                  fmt::format("--entries is {}; give a whole number of 1 or more", quote(text))};
 }
 
 // Writing one would destroy the other.
 void check_distinct(const Options& options) {
     std::vector<std::filesystem::path> seen;
-    for (const auto* file : {&options.replay, &options.secret_file, &options.record, &options.html, &options.shiviz}) {
+    for (const auto* file :
+         {&options.replay, &options.secret_file, &options.record, &options.html, &options.shiviz}) {
         if (!*file) continue;
         std::error_code unknown;
-        const auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(**file, unknown), unknown);
-        const auto same = [&](const auto& other) { return path == other || equivalent(path, other, unknown); };
+        const auto path =
+            std::filesystem::weakly_canonical(std::filesystem::absolute(**file, unknown), unknown);
+        const auto same = [&](const auto& other) {
+            return path == other || equivalent(path, other, unknown);
+        };
         if (!path.empty() && path != "/dev/null" && std::ranges::any_of(seen, same)) {
-            throw Failure{ExitCode::usage, fmt::format("two options name the file {}; give each its own", quote(**file))};
+            throw Failure{ExitCode::usage,
+                          fmt::format("two options name the file {}; give each its own", quote(**file))};
         }
         seen.push_back(path);
     }
@@ -67,14 +73,17 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     bool plain = false;
     bool json = false;
 
-    CLI::App app{"Watches a group of raa nodes, shows who holds each lock, and flags overlaps.", "raa-monitor"};
-    const auto value = [&](const char* name, std::optional<std::string>& text, const char* type, const char* help) {
+    CLI::App app{"Watches a group of raa nodes, shows who holds each lock, and flags overlaps.",
+                 "raa-monitor"};
+    const auto value = [&](const char* name, std::optional<std::string>& text, const char* type,
+                           const char* help) {
         const auto keep = [&text](const std::string& given) { text = given; };
         return app.add_option_function<std::string>(name, keep, help)->type_name(type);
     };
     app.footer(footer);
     app.set_version_flag("--version", "raa-monitor " + release_version());
-    auto* as_plain = app.add_flag("--plain", plain, "A line per event, then a summary (the default in a pipe)");
+    auto* as_plain =
+        app.add_flag("--plain", plain, "A line per event, then a summary (the default in a pipe)");
     app.add_flag("--json", json, "The same as JSON Lines")->excludes(as_plain);
     app.add_flag("-v,--verbose", options.verbose, "Lines for the nodes' messages too");
     value("--duration", duration, "D", "Stop after this long, such as 30s");
@@ -102,7 +111,9 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     }
     options.nodes = parse_addresses(nodes);
     if (options.nodes.empty()) options.nodes.push_back(parse_address("localhost:1234"));
-    options.format = json ? Format::json : plain || options.verbose || !on_a_terminal() ? Format::plain : Format::dashboard;
+    options.format = json                                           ? Format::json
+                     : plain || options.verbose || !on_a_terminal() ? Format::plain
+                                                                    : Format::dashboard;
     if (duration) options.duration = parse_duration(*duration);
     if (entries) options.entries = parse_entries(*entries);
     if (metrics) options.metrics = parse_address(*metrics);

@@ -26,8 +26,10 @@ void catch_signals() {
     struct sigaction before {};
     sigaction(SIGHUP, nullptr, &before);
     if (before.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // as under nohup
-    action.sa_handler = SIG_IGN;
-    for (const int number : {SIGPIPE, SIGXFSZ}) sigaction(number, &action, nullptr);
+}
+
+void survive_failed_writes() {
+    for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
 }
 
 bool stop_signalled() {
@@ -41,8 +43,9 @@ Output::Output(const std::string& path)
 
 void Output::fail() const {
     const int error = errno;
-    throw Failure{error == EACCES ? ExitCode::denied : ExitCode::io,
-                  fmt::format("cannot write {}: {}; choose another place, or make room", name_, error_text(error))};
+    throw Failure{
+        error == EACCES ? ExitCode::denied : ExitCode::io,
+        fmt::format("cannot write {}: {}; choose another place, or make room", name_, error_text(error))};
 }
 
 void Output::flush() {
@@ -56,7 +59,8 @@ void Output::flush() {
         const bool wary = stop_signalled() && !file_;
         unread_ = wary && ::poll(&room, 1, patience_ms) == 0;
         if (unread_) break;
-        const ssize_t written = ::write(descriptor, rest.data(), wary ? std::min<std::size_t>(rest.size(), PIPE_BUF) : rest.size());
+        const ssize_t written = ::write(descriptor, rest.data(),
+                                        wary ? std::min<std::size_t>(rest.size(), PIPE_BUF) : rest.size());
         if (written >= 0) {
             rest.remove_prefix(static_cast<std::size_t>(written));
         } else if (errno == EAGAIN) {

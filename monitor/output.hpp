@@ -30,6 +30,9 @@ private:
     bool unread_{};
 };
 
+// A write then fails with an error to report, and not with a signal.
+void survive_failed_writes();
+
 // SIGINT, SIGTERM and SIGHUP ask the monitor to stop, and to give its verdict.
 void catch_signals();
 bool stop_signalled();

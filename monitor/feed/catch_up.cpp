@@ -136,7 +136,10 @@ void LiveFeed::stop() {
         const bool running = node != nullptr && node->pulse && node->pulse->by == hole.of &&
                              node->contact.silence(now_) < stop_within / 2;
         const bool unreached = (node == nullptr || !node->pulse) && vouched_for(hole.of.member) == hole.of;
-        judge_->give_up(hole.of, hole.last, running ? Cause::forgotten : unreached ? Cause::unreachable : Cause::dead);
+        judge_->give_up(hole.of, hole.last,
+                        running     ? Cause::forgotten
+                        : unreached ? Cause::unreachable
+                                    : Cause::dead);
     }
 }
 

@@ -74,7 +74,8 @@ private:
     [[nodiscard]] const Document::Node& node() const { return document_->nodes_[index_]; }
     [[nodiscard]] const Document::Node& expect(Document::Type type, const char* what) const;
     void each(const Document::Node& parent, const auto& use) const {
-        for (std::size_t i = index_ + 1; i < parent.end; i = document_->nodes_[i].end) use(Value{*document_, i});
+        for (std::size_t i = index_ + 1; i < parent.end; i = document_->nodes_[i].end)
+            use(Value{*document_, i});
     }
 
     const Document* document_;

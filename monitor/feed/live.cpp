@@ -81,14 +81,16 @@ void LiveFeed::receive(Node& node) {
     busy_ = busy_ || !arrivals.bulletins.empty();
     // An answer leads to calls on sockets, after which they must be read again.
     hurry_ = hurry_ || arrivals.more || !arrivals.answers.empty();
-    for (const Bulletin& bulletin : arrivals.bulletins) std::visit([&](const auto& it) { take(node, it); }, bulletin);
+    for (const Bulletin& bulletin : arrivals.bulletins)
+        std::visit([&](const auto& it) { take(node, it); }, bulletin);
     for (const Answer& answer : arrivals.answers) std::visit([&](const auto& it) { take(node, it); }, answer);
 
     if (arrivals.junk) complain(node, "its message cannot be read: " + *arrivals.junk);
     if (!arrivals.refusal) return;
     const std::string reason{net::explain(*arrivals.refusal)};
     if (!reached_ && net::about_secret(*arrivals.refusal)) {
-        throw Failure{ExitCode::denied, fmt::format("cannot talk to {}: {}", node.contact.address().text(), reason)};
+        throw Failure{ExitCode::denied,
+                      fmt::format("cannot talk to {}: {}", node.contact.address().text(), reason)};
     }
     complain(node, reason);
 }
@@ -133,6 +135,7 @@ void LiveFeed::take(Node& node, const Pulse& pulse) {
 
 void LiveFeed::take(Node& node, const Description& description) {
     if (description.members.size() > limits::members) return;
+    if (!reached_ && said_waiting_) config_.notify(fmt::format("found {}", node.contact.address().text()));
     reached_ = node.answered = true;
     node.identity = description.address;
     const std::vector<EventPtr> undescribed = std::exchange(node.undescribed, {});
@@ -161,7 +164,7 @@ bool LiveFeed::adopt(const Description& description) {
     Group group{description.settings, description.members};
     const bool same = group.settings == known.settings && same_members(group.members, known.members);
     if (!description.snapshot) {
-        if (!formed_ && group.members.size() > known.members.size()) judge_->see(group);
+        if (!formed_) show_forming(std::move(group));
         return true;
     }
     if (formed_ && !same) {
@@ -181,6 +184,21 @@ bool LiveFeed::adopt(const Description& description) {
     }
     if (news) judge_->see(group);
     return true;
+}
+
+// Forming nodes know different parts of their group. The largest is shown, with those up that answer us.
+void LiveFeed::show_forming(Group group) {
+    const Group& known = judge_->group();
+    const bool larger = group.members.size() > known.members.size();
+    if (!larger) group = known;
+    for (MemberView& member : group.members) {
+        member.up = std::ranges::any_of(nodes_, [&](const Node& node) {
+            return node.identity == member.address && node.contact.silence(now_) < 1s;
+        });
+    }
+    if (larger || !std::ranges::equal(group.members, known.members, {}, &MemberView::up, &MemberView::up)) {
+        judge_->see(group);
+    }
 }
 
 // An incarnation that ran before the monitor did is judged from this snapshot, any other from its start.
@@ -210,7 +228,8 @@ void LiveFeed::match_members() {
         node = wanted ? std::next(node) : nodes_.erase(node);
     }
     for (const MemberView& member : members) {
-        if (covered.insert(member.address).second) nodes_.push_back({{network_, member.address, config_.trace, now_}});
+        if (covered.insert(member.address).second)
+            nodes_.push_back({{network_, member.address, config_.trace, now_}});
     }
 }
 

@@ -34,10 +34,10 @@ private:
     struct Node {
         Contact contact;
         bool seed{};
-        std::optional<Address> identity;   // a seed may be dialled under another name
-        std::optional<Pulse> pulse;        // its latest, once it has described itself as of our group
+        std::optional<Address> identity;    // a seed may be dialled under another name
+        std::optional<Pulse> pulse;         // its latest, once it has described itself as of our group
         std::vector<EventPtr> undescribed;  // of an incarnation that may belong to another group
-        std::uint64_t streamed{};          // the latest event that its bulletins brought
+        std::uint64_t streamed{};           // the latest event that its bulletins brought
         Instant pulsed{};
         Instant asked{};
         bool answered{};
@@ -62,6 +62,7 @@ private:
     void take(Node& node, const Description& description);
     void take(Node& node, const Fetched& fetched);
     bool adopt(const Description& description);
+    void show_forming(Group group);
     void begin(Node& node, const Snapshot& snapshot);
     void match_members();
 

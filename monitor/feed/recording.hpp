@@ -1,4 +1,5 @@
-// A watch as JSON Lines: what the judge was given, in the order that it judged. docs/monitor.md has the format.
+// A watch as JSON Lines: what the judge was given, in the order that it judged. docs/monitor.md has the
+// format.
 #pragma once
 
 #include <iosfwd>

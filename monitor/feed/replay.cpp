@@ -35,15 +35,20 @@ public:
                 throw damaged(number_, fault.what());
             }
         }
-        if (in.bad()) throw Failure{ExitCode::io, fmt::format("cannot read {}; give a recording's file", name_)};
-        if (!in.eof()) throw damaged(number_ + 1, fmt::format("it is longer than {} bytes", longest_recorded_line));
+        if (in.bad())
+            throw Failure{ExitCode::io, fmt::format("cannot read {}; give a recording's file", name_)};
+        if (!in.eof())
+            throw damaged(number_ + 1, fmt::format("it is longer than {} bytes", longest_recorded_line));
         if (!headed_) throw damaged(1, "the header is missing");
 
         for (const auto& [order, line] : early_) apply(line);
         // What the live run lost is stated in the recording, so whatever else is absent was taken out.
         judge_->finish(Cause::forgotten);
-        if (cut) return fmt::format("line {} of {} is cut short; the verdict covers what is before it", *cut, name_);
-        if (!ended_) return fmt::format("{} is cut short: it has no end line; the verdict covers what it has", name_);
+        if (cut)
+            return fmt::format("line {} of {} is cut short; the verdict covers what is before it", *cut,
+                               name_);
+        if (!ended_)
+            return fmt::format("{} is cut short: it has no end line; the verdict covers what it has", name_);
         return std::nullopt;
     }
 
@@ -85,25 +90,28 @@ private:
     record::Record read_record(json::Fields& field) {
         record::Record read;
         field("record", read);
-        std::visit(Overloaded{[&](const record::Header& header) { check(header); },
-                              [](const record::GroupLine& group) {
-                                  if (group.members.size() > limits::members) {
-                                      throw json::Malformed{"the group has too many members"};
-                                  }
-                              },
-                              [](const record::GapLine& gap) { check_number(gap.last); },
-                              [](const record::Close& close) { check_number(close.last); }, [](const auto&) {}},
-                   read);
+        std::visit(
+            Overloaded{[&](const record::Header& header) { check(header); },
+                       [](const record::GroupLine& group) {
+                           if (group.members.size() > limits::members) {
+                               throw json::Malformed{"the group has too many members"};
+                           }
+                       },
+                       [](const record::GapLine& gap) { check_number(gap.last); },
+                       [](const record::Close& close) { check_number(close.last); }, [](const auto&) {}},
+            read);
         return read;
     }
 
     void check(const record::Header& header) {
-        if (header.format != record::Header::our_format) json::refuse(header.format, "the format of a recording");
+        if (header.format != record::Header::our_format)
+            json::refuse(header.format, "the format of a recording");
         if (header.version != record::Header::our_version) {
-            throw Failure{ExitCode::damaged,
-                          fmt::format("line {} of {} says version {}, and this raa-monitor reads version {}; use "
-                                      "the raa-monitor that recorded it, or a newer one",
-                                      number_, name_, header.version, record::Header::our_version)};
+            throw Failure{
+                ExitCode::damaged,
+                fmt::format("line {} of {} says version {}, and this raa-monitor reads version {}; use "
+                            "the raa-monitor that recorded it, or a newer one",
+                            number_, name_, header.version, record::Header::our_version)};
         }
         headed_ = true;
     }

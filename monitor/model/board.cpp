@@ -52,9 +52,17 @@ void Board::on_group(const Group& group) {
     group_ = group;
 }
 
-void Board::meet(Node& node, Incarnation who, WallTime time) {
+// A death is noticed a lease late. Live, the last pulse says when it was; a recording has too few of them.
+void Board::fall_silent(Node& node, WallTime noticed) const {
+    node.timeline.switch_to(Activity::absent, now_ ? std::min(node.latest, noticed) : noticed);
+}
+
+void Board::meet(Node& node, Incarnation who, WallTime time) const {
     if (node.incarnation == who) return;
-    if (node.incarnation) ++node.restarts;
+    if (node.incarnation) {
+        ++node.restarts;
+        if (node.activity() != Activity::absent) fall_silent(node, time);
+    }
     node.incarnation = who;
     node.dropped = node.said_bye = false;
     node.lamport = {};
@@ -104,7 +112,10 @@ void Board::on_event(const EventPtr& event) {
     if (!concerns(*event, only_lock_)) return;
     add_news(event);
 
-    if (!node->incarnation || event->time > node->latest) meet(*node, event->by, event->time);
+    // After a lapse, the next incarnation starts at the same instant.
+    const auto* start = std::get_if<event::Start>(&event->what);
+    const bool succeeds = start != nullptr && start->after == node->incarnation;
+    if (!node->incarnation || succeeds || event->time > node->latest) meet(*node, event->by, event->time);
     if (const auto* enter = std::get_if<event::Enter>(&event->what)) node->waits.add(enter->waited);
     if (const auto* advance = std::get_if<event::Advance>(&event->what)) {
         on_eventcount(event->by.member, {advance->eventcount, advance->value});
@@ -116,7 +127,7 @@ void Board::on_event(const EventPtr& event) {
             gone->said_bye = gone->said_bye || drop->bye;
             gone->awaits.clear();
             gone->clear();
-            gone->timeline.switch_to(Activity::absent, event->time);
+            fall_silent(*gone, event->time);
         }
     }
     if (node->incarnation == event->by && !node->dropped) follow(*node, event);
@@ -163,7 +174,7 @@ Health Board::health(Member member) const {
     const Node& node = nodes_[raw(member)];
     if (node.said_bye) return Health::stopped;
     if (std::ranges::none_of(nodes_, [](const Node& any) { return any.incarnation.has_value(); })) {
-        return Health::forming;
+        return group_.members[raw(member)].up ? Health::forming : Health::awaited;
     }
     const bool vouched_for = std::ranges::any_of(nodes_, [&](const Node& other) {
         return heard(other) && other.pulse && std::ranges::count(other.pulse->silent, member) == 0;
@@ -224,7 +235,11 @@ void Board::draw_nodes(Picture& picture) const {
         shown.median_wait = node.waits.at(0.5);
         shown.slow_wait = node.waits.at(0.99);
         shown.timeline = node.timeline;
-        shown.timeline.switch_to(shown.activity, shown.time);
+        if (shown.health == Health::down && shown.activity != Activity::absent) {
+            shown.activity = Activity::absent;
+            shown.timeline.switch_to(Activity::absent, node.latest);
+        }
+        if (node.incarnation) shown.timeline.switch_to(shown.activity, shown.time);
         if (node.pulse) shown.messages = node.pulse->messages;
         if (timed(node)) shown.ahead = std::ranges::max(node.offsets) - slowest;
         picture.skew = std::max(picture.skew, shown.ahead.value_or(Duration{}));
@@ -250,9 +265,11 @@ void Board::draw_locks(Picture& picture) const {
         }
     }
     for (auto& [name, lock] : picture.locks) explain(lock, picture);
-    for (auto news = news_.rbegin(); news != news_.rend() && picture.locks.size() < free_locks_shown; ++news) {
+    for (auto news = news_.rbegin(); news != news_.rend() && picture.locks.size() < free_locks_shown;
+         ++news) {
         const auto* event = std::get_if<EventPtr>(&*news);
-        if (const auto* subject = event != nullptr ? subject_of(**event) : nullptr) picture.locks[subject->lock];
+        if (const auto* subject = event != nullptr ? subject_of(**event) : nullptr)
+            picture.locks[subject->lock];
     }
 }
 

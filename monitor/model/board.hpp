@@ -49,7 +49,8 @@ private:
     };
 
     Node* find(Member member);
-    static void meet(Node& node, Incarnation who, WallTime time);
+    void fall_silent(Node& node, WallTime noticed) const;
+    void meet(Node& node, Incarnation who, WallTime time) const;
     void follow(Node& node, const EventPtr& event);
     void add_news(Picture::News news);
 

@@ -22,9 +22,10 @@ int weight(const Alarm& alarm) {
 
 bool plain_to_see(const Alarm& alarm) {
     if (alarm.fault != Fault::overlap) return true;
-    const Section& first = alarm.first;
-    const WallTime start = alarm.second->enter->time;
-    return first.enter->time <= start && (first.exit ? first.exit->time > start : first.end == Section::unended);
+    const auto lasts_into = [](const Section& one, const Section& other) {
+        return one.exit ? one.exit->time > other.enter->time : one.end == Section::unended;
+    };
+    return lasts_into(alarm.first, *alarm.second) && lasts_into(*alarm.second, alarm.first);
 }
 
 std::vector<Alarm> Checker::judge(const EventPtr& event) {
@@ -156,7 +157,8 @@ Checker::History& Checker::use(const std::string& lock) {
 
 std::size_t Checker::sections_kept() const {
     std::size_t count = 0;
-    for (const auto& [name, history] : locks_) count += history->by_mode[0].size() + history->by_mode[1].size();
+    for (const auto& [name, history] : locks_)
+        count += history->by_mode[0].size() + history->by_mode[1].size();
     return count;
 }
 

@@ -17,7 +17,9 @@ bool concerns(const Event& event, const std::optional<std::string>& lock) {
         [&](const auto& what) {
             if constexpr (requires { what.subject; }) return what.subject.lock == *lock;
             if constexpr (requires { what.lock; }) return what.lock == *lock;
-            return !requires { what.eventcount; };
+            return !requires {
+                what.eventcount;
+            };
         },
         event.what);
 }

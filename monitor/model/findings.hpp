@@ -99,7 +99,8 @@ struct Summary {
     std::uint64_t token_faults{};
     std::uint64_t missed{};
     std::uint64_t lost{};
-    // The one to show: the first, or else the first that the nodes' physical clocks show too.
+    // The one to show: the first, or else the first that the nodes' physical clocks show too. Its sections
+    // get their exits as those come.
     std::optional<Alarm> alarm;
 
     [[nodiscard]] Verdict verdict() const {

@@ -8,6 +8,13 @@ void add_to(std::uint64_t& count, std::uint64_t more) {
     count += std::min(more, std::numeric_limits<std::uint64_t>::max() - count);
 }
 
+void close_if_its_exit(Section& section, const EventPtr& event) {
+    const auto* exit = std::get_if<event::Exit>(&event->what);
+    if (exit == nullptr || section.exit || event->by != section.by()) return;
+    if (exit->subject.request == section.entry().subject.request)
+        section = {section.enter, event, event->seq};
+}
+
 }  // namespace
 
 void Judge::see(const Group& group) {
@@ -89,12 +96,18 @@ void Judge::deliver() {
 
 void Judge::judge(const EventPtr& event) {
     ++summary_.events;
-    if (std::holds_alternative<event::Enter>(event->what) && concerns(*event, scope_.lock)) ++summary_.entries;
+    if (std::holds_alternative<event::Enter>(event->what) && concerns(*event, scope_.lock))
+        ++summary_.entries;
     const std::vector<Alarm> alarms = checker_.judge(event);
+    if (summary_.alarm) {
+        close_if_its_exit(summary_.alarm->first, event);
+        if (summary_.alarm->second) close_if_its_exit(*summary_.alarm->second, event);
+    }
     for (Observer* observer : observers_) observer->on_event(event);
     for (const Alarm& alarm : alarms) {
         ++(alarm.fault == Fault::token ? summary_.token_faults : summary_.overlaps);
-        if (!summary_.alarm || (!plain_to_see(*summary_.alarm) && plain_to_see(alarm))) summary_.alarm = alarm;
+        if (!summary_.alarm || (!plain_to_see(*summary_.alarm) && plain_to_see(alarm)))
+            summary_.alarm = alarm;
         for (Observer* observer : observers_) observer->on_alarm(alarm);
     }
     if (event->seq == 1) count_newcomer();

@@ -10,11 +10,12 @@ enum class Health : std::uint8_t {
     forming,
     joining,
     ready,
-    cut_off,   // it runs, without a majority
+    cut_off,  // it runs, without a majority
     stopping,
-    stopped,   // it said BYE
-    down,      // the group does not hear it either
-    unheard,   // the monitor does not hear it, and the group has not said that it is gone
+    stopped,  // it said BYE
+    down,     // the group does not hear it either
+    awaited,  // the group is forming without it so far
+    unheard,  // the monitor does not hear it, and the group has not said that it is gone
 };
 
 struct Picture {
@@ -36,7 +37,15 @@ struct Picture {
 
     // Why a request has not been granted.
     struct Obstacle {
-        enum class Kind : std::uint8_t { replies, holder, silent_holder, earlier_request, silent_member, majority, joining };
+        enum class Kind : std::uint8_t {
+            replies,
+            holder,
+            silent_holder,
+            earlier_request,
+            silent_member,
+            majority,
+            joining
+        };
         Kind kind{};
         Member who{};
     };

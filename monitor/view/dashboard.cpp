@@ -24,6 +24,7 @@ constexpr auto help = std::to_array<std::pair<std::string_view, std::string_view
     {"CLOCK  AHEAD", "Lamport time; the physical clock's lead on the slowest"},
     {"█ ▄ ░ · ×", "holding, holding for part of the time, waiting, resting, gone"},
     {"DOWN  CUT OFF", "nobody hears it; it runs without a majority"},
+    {"awaited", "the group is forming, and waits for it"},
     {"UNHEARD  ↻2", "only the monitor cannot hear it; restarted twice"},
     {"", ""},
     {"tab", "choose the table to scroll"},
@@ -54,6 +55,7 @@ void Dashboard::edit_filter(Keypress press) {
     if (press.key == Key::erase && !filter_.empty()) filter_ = clip(filter_, filter_.size() - 1);
     if (press.key == Key::none && filter_.size() < limits::name_bytes) filter_ += press.byte;
     scrolled_ = {};
+    most_lock_rows_ = 0;
 }
 
 void Dashboard::scroll(int rows) {
@@ -93,7 +95,7 @@ Screen Dashboard::draw(const Summary& summary, Duration elapsed, Size size) {
         draw_panels(screen, {size.columns, size.rows - 1});
     }
     screen.resize(static_cast<std::size_t>(std::max(1, size.rows - 1)));
-    if (size.rows > 1) screen.push_back(keys());
+    if (size.rows > 1) screen.push_back(keys(size.columns));
     for (Line& line : screen) line.cut(size.columns);
     return screen;
 }
@@ -176,19 +178,16 @@ void Dashboard::draw_panels(Screen& screen, Size size) {
         const Style style = place == chosen_ ? Style::chosen_heading : Style::heading;
         if (airy) screen.emplace_back();
         const int width = size.columns - columns_of(range);
-        std::string_view heading = panel.heading;
-        // The timeline's key gives way to the range.
-        if (!range.empty()) heading = heading.substr(0, heading.find("█"));
-        screen.emplace_back().fill(trim(heading), width, style).add(range, style);
+        screen.emplace_back().fill(panel.heading, width, style).add(range, style);
         for (int row = first; row < first + height; ++row)
             screen.push_back(row < panel.rows ? panel.row(row) : Line{});
     }
 }
 
-Line Dashboard::keys() const {
+Line Dashboard::keys(int columns) const {
     Line line;
     const auto key = [&](std::string_view name, std::string_view does) {
-        line.add(name, Style::strong).add(fmt::format(" {}   ", does), Style::faint);
+        line.add(name, Style::strong).add(fmt::format(" {}  ", does), Style::faint);
     };
     if (typing_) {
         line.add("/" + printable(filter_) + "_   ", Style::waiting);
@@ -202,6 +201,13 @@ Line Dashboard::keys() const {
     key("/", filter_.empty() ? "filter" : "filter: " + printable(filter_));
     key("tab ↑↓", "scroll");
     key("?", helping_ ? "back" : "help");
+
+    Line legend;
+    legend.add("█ holds  ", Style::holding).add("░ waits  ", Style::waiting).add("× gone", Style::trouble);
+    if (const int gap = columns - line.columns() - legend.columns(); gap >= 0) {
+        line.fill("", gap);
+        for (const Line::Span& span : legend.spans()) line.add(span.text, span.style);
+    }
     return line;
 }
 

@@ -32,7 +32,7 @@ private:
     void scroll(int rows);
     void draw_verdict(Screen& screen, const Summary& summary, Duration elapsed, Size size) const;
     void draw_panels(Screen& screen, Size size);
-    [[nodiscard]] Line keys() const;
+    [[nodiscard]] Line keys(int columns) const;
 
     std::optional<std::string> source_;
     Picture picture_;

@@ -47,8 +47,12 @@ public:
         metric.label = std::move(labels);
         metric.counter.value = metric.gauge.value = value;
     }
-    void series(std::integral auto value, Labels labels = {}) { series(static_cast<double>(value), std::move(labels)); }
-    void series(const prometheus::Histogram& histogram) { families_.back().metric.push_back(histogram.Collect()); }
+    void series(std::integral auto value, Labels labels = {}) {
+        series(static_cast<double>(value), std::move(labels));
+    }
+    void series(const prometheus::Histogram& histogram) {
+        families_.back().metric.push_back(histogram.Collect());
+    }
     Families take() { return std::move(families_); }
 
 private:
@@ -64,7 +68,9 @@ prometheus::Histogram::BucketBoundaries buckets() {
 }
 
 void add_members(Page& page, const Picture& picture) {
-    const auto labels = [&](std::size_t member) { return Labels{{"member", picture.group.members[member].address.text()}}; };
+    const auto labels = [&](std::size_t member) {
+        return Labels{{"member", picture.group.members[member].address.text()}};
+    };
     page.family("raa_members", MetricType::Gauge, "Members in the group.").series(picture.nodes.size());
     page.family("raa_members_up", MetricType::Gauge, "Members that run and are not cut off.")
         .series(std::ranges::count_if(picture.nodes, &Picture::Node::up));
@@ -74,7 +80,8 @@ void add_members(Page& page, const Picture& picture) {
     for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
         page.series(picture.nodes[member].up(), labels(member));
     }
-    page.family("raa_messages_total", MetricType::Counter, "The algorithm's messages that a member's process has sent.");
+    page.family("raa_messages_total", MetricType::Counter,
+                "The algorithm's messages that a member's process has sent.");
     for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
         std::size_t kinds = 0;
         for (const auto& [kind, count] : picture.nodes[member].messages) {
@@ -87,7 +94,8 @@ void add_members(Page& page, const Picture& picture) {
 }  // namespace
 
 struct Metrics::Parts {
-    Parts(const std::string& address, std::optional<std::string> lock) : only_lock{std::move(lock)}, server{address} {}
+    Parts(const std::string& address, std::optional<std::string> lock)
+        : only_lock{std::move(lock)}, server{address} {}
 
     std::optional<std::string> only_lock;
     prometheus::Histogram waits{buckets()};
@@ -151,7 +159,8 @@ void Metrics::publish(const Picture& picture, const Summary& summary) {
     page.family("raa_waiters", MetricType::Gauge, "Requests that wait for a lock.").series(waiters);
     page.family("raa_wait_seconds", MetricType::Histogram, "Time from request to entry.").series(it.waits);
     page.family("raa_hold_seconds", MetricType::Histogram, "Time from entry to exit.").series(it.holds);
-    page.family("raa_lock_entries_total", MetricType::Counter, "Entries by lock; an empty name stands for the rest.");
+    page.family("raa_lock_entries_total", MetricType::Counter,
+                "Entries by lock; an empty name stands for the rest.");
     for (const auto& [lock, count] : it.entries) page.series(count, {{"lock", printable(lock)}});
     add_members(page, picture);
     it.latest->set(page.take());

@@ -28,8 +28,9 @@ std::string name_in(const Picture& picture, Member member) {
 }
 
 int name_width(const Picture& picture, int columns) {
-    int width = 4;
-    for (const MemberView& member : picture.group.members) width = std::max(width, columns_of(printable(member.name)));
+    int width = 5;  // of the heading OWNER
+    for (const MemberView& member : picture.group.members)
+        width = std::max(width, columns_of(printable(member.name)));
     return std::min(width, std::max(8, columns / 5));
 }
 
@@ -64,14 +65,19 @@ Line lock_row(const Picture& picture, const LockRow& row, int lock_width, int co
     const Claim& claim = holds ? row.lock->holders[static_cast<std::size_t>(row.place)] : waiter->claim;
     const bool shared = claim.mode == Mode::shared;
     const bool clash = holds && holders > 1 && !shared;
-    const Style style = clash ? Style::trouble : holds ? Style::holding : Style::waiting;
-    const std::string_view state = holds ? (shared ? "SHARES" : "HOLDS") : row.place == holders ? "next" : "then";
+    const bool down = picture.nodes[raw(claim.member)].health == Health::down;
+    const Style style = clash || down ? Style::trouble : holds ? Style::holding : Style::waiting;
+    const std::string_view state = holds                  ? (shared ? "SHARES" : "HOLDS")
+                                   : row.place == holders ? "next"
+                                                          : "then";
     line.left(state, 6, style).left(name_in(picture, claim.member), name_width(picture, columns), style);
     line.right(briefly(claim.age), time_width);
 
     const std::string more = row.hidden > 0 ? fmt::format("  +{} more", row.hidden) : "";
     std::string detail = tell(*claim.client);
-    if (!holds) {
+    if (down) {
+        detail = "down, until its lease runs out";
+    } else if (!holds) {
         const std::string why = (shared ? "to share, " : "") + tell(waiter->obstacle, picture.group);
         detail = columns >= roomy && !detail.empty() ? fmt::format("{}  ({})", why, detail) : why;
     }
@@ -81,7 +87,9 @@ Line lock_row(const Picture& picture, const LockRow& row, int lock_width, int co
 std::pair<std::string_view, Style> state_of(const Picture::Node& node) {
     switch (node.health) {
     case Health::forming:
-        return {"forming", Style::faint};
+        return {"forming", Style::waiting};
+    case Health::awaited:
+        return {"awaited", Style::faint};
     case Health::joining:
         return {node.restarts > 0 ? "rejoins" : "joining", Style::waiting};
     case Health::cut_off:
@@ -106,7 +114,8 @@ void add_timeline(Line& line, const Picture::Node& node, std::int64_t cells, std
     // Cells begin at fixed times, so that the picture slides and does not shimmer.
     const std::int64_t last = Timeline::slot_of(node.time) / slots_per_cell;
     for (std::int64_t cell = last - cells + 1; cell <= last; ++cell) {
-        const auto [resting, waiting, holding, absent] = node.timeline.spent(cell * slots_per_cell, slots_per_cell);
+        const auto [resting, waiting, holding, absent] =
+            node.timeline.spent(cell * slots_per_cell, slots_per_cell);
         const std::uint32_t all = resting + waiting + holding + absent;
         if (2 * holding > all) {
             line.add("█", Style::holding);
@@ -125,15 +134,23 @@ void add_timeline(Line& line, const Picture::Node& node, std::int64_t cells, std
 Style style_of(const Event& event) {
     const event::What& what = event.what;
     if (std::holds_alternative<event::Enter>(what)) return Style::holding;
-    if (std::holds_alternative<event::Drop>(what) || std::holds_alternative<event::Lapse>(what)) return Style::trouble;
+    if (std::holds_alternative<event::Drop>(what) || std::holds_alternative<event::Lapse>(what))
+        return Style::trouble;
     return Style::normal;
 }
 
-Line news_row(const Picture& picture, const Picture::News& news, int width) {
+Line news_row(const Picture& picture, const Picture::News& news, int width, int columns) {
     Line line;
     if (const auto* event = std::get_if<EventPtr>(&news)) {
-        line.left(clock_text((*event)->time), 12, Style::faint).left(name_in(picture, (*event)->by.member), width);
-        line.add(raa::tell(**event, [&](Member member) { return picture.group.name(member); }), style_of(**event));
+        line.left(clock_text((*event)->time), 12, Style::faint)
+            .left(name_in(picture, (*event)->by.member), width);
+        std::string text = raa::tell(**event, [&](Member member) { return picture.group.name(member); });
+        // Half a token says nothing.
+        if (std::holds_alternative<event::Enter>((*event)->what) &&
+            line.columns() + columns_of(text) > columns) {
+            text.resize(std::min(text.size(), text.rfind(" (token")));
+        }
+        line.add(text, style_of(**event));
     } else if (const auto* gap = std::get_if<Gap>(&news)) {
         line.left("", 12).left(name_in(picture, gap->of.member), width).add(tell(*gap), Style::trouble);
     } else {
@@ -150,12 +167,15 @@ Panel lock_panel(const Picture& picture, std::string_view filter, int columns, i
     for (const auto& [name, lock] : picture.locks) {
         if (!matches(name, filter)) continue;
         locks.push_back({&name, &lock, 0, count_of(lock.holders) + count_of(lock.waiters)});
-        if (lock_width < columns / 5) lock_width = std::min(columns / 5, std::max(lock_width, columns_of(printable(name))));
+        if (lock_width < columns / 5)
+            lock_width = std::min(columns / 5, std::max(lock_width, columns_of(printable(name))));
     }
     // With too many to see, those that somebody waits for come first.
-    if (count_of(locks) > room) std::ranges::stable_partition(locks, [](const LockRow& it) { return !it.lock->waiters.empty(); });
+    if (count_of(locks) > room)
+        std::ranges::stable_partition(locks, [](const LockRow& it) { return !it.lock->waiters.empty(); });
     // Each has a row for who is next. One lock alone shows its whole queue, to scroll through.
-    const int share = locks.size() <= 1 ? std::numeric_limits<int>::max() : std::max(2, room / count_of(locks));
+    const int share =
+        locks.size() <= 1 ? std::numeric_limits<int>::max() : std::max(2, room / count_of(locks));
     std::vector<LockRow> rows;
     for (const LockRow& lock : locks) {
         const int claims = lock.hidden;
@@ -167,11 +187,15 @@ Panel lock_panel(const Picture& picture, std::string_view filter, int columns, i
     }
 
     Line heading;
-    heading.left("LOCK", lock_width).left("", 6).left("NODE", name_width(picture, columns)).right("FOR", time_width);
+    heading.left("LOCK", lock_width)
+        .left("", 6)
+        .left("NODE", name_width(picture, columns))
+        .right("FOR", time_width);
     heading.add("WHO, OR WHY IT WAITS");
     if (rows.empty()) {
         return {text_of(heading), 1, [filtered = !filter.empty()](int) {
-                    return Line{}.add(filtered ? "no lock in use matches the filter" : "no lock is in use", Style::faint);
+                    return Line{}.add(filtered ? "no lock in use matches the filter" : "no lock is in use",
+                                      Style::faint);
                 }};
     }
     const int count = count_of(rows);
@@ -200,16 +224,15 @@ Panel node_panel(const Picture& picture, int columns) {
     const std::int64_t cells = std::clamp(columns - heading.columns(), 1, 150);
     const std::int64_t slots_per_cell = std::clamp<std::int64_t>((300 + cells / 2) / cells, 2, 10);
     heading.add(fmt::format("LAST {} s", Timeline::slot * cells * slots_per_cell / 1s));
-    const std::string_view key = cells >= 45 ? "█ holding  ░ waiting  × gone" : cells >= 24 ? "█ hold ░ wait" : "";
-    heading.right(key, columns - heading.columns() - 1);
 
     return {text_of(heading), count_of(picture.nodes), [=, &picture](int row) {
                 const Picture::Node& node = picture.nodes[static_cast<std::size_t>(row)];
                 const auto [state, style] = state_of(node);
                 Line line;
                 line.left(name_in(picture, static_cast<Member>(row)), width, Style::strong);
-                line.left(node.restarts > 0 ? fmt::format("{:7} ↻{}", state, node.restarts) : std::string{state},
-                          state_width, style);
+                line.left(
+                    node.restarts > 0 ? fmt::format("{:7} ↻{}", state, node.restarts) : std::string{state},
+                    state_width, style);
                 line.right(std::to_string(raw(node.lamport)), clock_width);
                 if (with_skew) line.right(node.ahead ? briefly(*node.ahead) : "", time_width);
                 line.right(std::to_string(node.entries), entries_width);
@@ -230,7 +253,10 @@ Panel eventcount_panel(const Picture& picture, std::string_view filter, int colu
     const int width = name_width(picture, columns);
     const int count_width = std::max(10, columns / 7);
     Line heading;
-    heading.left("EVENTCOUNT", count_width).right("VALUE", value_width).left("OWNER", width).add("AWAITED BY");
+    heading.left("EVENTCOUNT", count_width)
+        .right("VALUE", value_width)
+        .left("OWNER", width)
+        .add("AWAITED BY");
     const int size = count_of(rows);
     return {text_of(heading), size, [=, &picture, rows = std::move(rows)](int row) {
                 const auto& [name, count] = *rows[static_cast<std::size_t>(row)];
@@ -238,10 +264,11 @@ Panel eventcount_panel(const Picture& picture, std::string_view filter, int colu
                 line.left(printable(name), count_width, Style::strong);
                 line.right(std::to_string(count.value), value_width, Style::holding);
                 line.left(count.owner ? name_in(picture, *count.owner) : "", width);
-                if (count.awaiters.size() > 2) line.add(fmt::format("{}: ", count.awaiters.size()), Style::waiting);
+                if (count.awaiters.size() > 2)
+                    line.add(fmt::format("{}: ", count.awaiters.size()), Style::waiting);
                 for (std::size_t i = 0; i < std::min(count.awaiters.size(), awaiters_named); ++i) {
-                    line.add(fmt::format("{}{} for {}", i > 0 ? ", " : "", name_in(picture, count.awaiters[i].member),
-                                         count.awaiters[i].value),
+                    line.add(fmt::format("{}{} for {}", i > 0 ? ", " : "",
+                                         name_in(picture, count.awaiters[i].member), count.awaiters[i].value),
                              Style::waiting);
                 }
                 return line;
@@ -252,11 +279,12 @@ Panel news_panel(const Picture& picture, std::string_view filter, int columns) {
     const int width = name_width(picture, columns);
     std::vector<const Picture::News*> rows;
     for (const Picture::News& news : picture.news) {
-        if (filter.empty() || matches(text_of(news_row(picture, news, width)), filter)) rows.push_back(&news);
+        if (filter.empty() || matches(text_of(news_row(picture, news, width, columns)), filter))
+            rows.push_back(&news);
     }
     const int count = count_of(rows);
-    return {"EVENTS", count, [&picture, width, rows = std::move(rows)](int row) {
-                return news_row(picture, *rows[static_cast<std::size_t>(row)], width);
+    return {"EVENTS", count, [&picture, width, columns, rows = std::move(rows)](int row) {
+                return news_row(picture, *rows[static_cast<std::size_t>(row)], width, columns);
             }};
 }
 

@@ -31,7 +31,8 @@ std::string blanks(int count) {
 
 int columns_of(std::string_view text) {
     int columns = 0;
-    for (const auto* next = text.begin(); next != text.end();) columns += columns_of(utf8::next(next, text.end()));
+    for (const auto* next = text.begin(); next != text.end();)
+        columns += columns_of(utf8::next(next, text.end()));
     return columns;
 }
 

@@ -87,10 +87,12 @@ Key key_of(int code) {
 
 }  // namespace
 
-Terminal::Terminal() : screen_{newterm(nullptr, stdout, stdin)}, keyboard_{isatty(STDIN_FILENO) != 0 ? STDIN_FILENO : -1} {
+Terminal::Terminal()
+    : screen_{newterm(nullptr, stdout, stdin)}, keyboard_{isatty(STDIN_FILENO) != 0 ? STDIN_FILENO : -1} {
     if (screen_ == nullptr) {
-        throw Failure{ExitCode::usage, fmt::format("the terminal type {} is unknown; set TERM=xterm, or use --plain",
-                                                   quote(variable("TERM")))};
+        throw Failure{ExitCode::usage,
+                      fmt::format("the terminal type {} is unknown; set TERM=xterm, or use --plain",
+                                  quote(variable("TERM")))};
     }
     cbreak();
     noecho();

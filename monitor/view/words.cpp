@@ -15,10 +15,12 @@ std::string name_of(const Section& section, const Group& group) {
 }
 
 std::string tell(const Section& section, const Group& group) {
-    const std::string end = section.exit ? fmt::format("to {} (#{})", clock_text(section.exit->time), section.exit->seq)
-                                         : "on";
+    const std::string end =
+        section.exit ? fmt::format("to {} (#{})", clock_text(section.exit->time), section.exit->seq)
+                     : "with no exit yet";
     return fmt::format("{} from {} (#{}) {}{}", name_of(section, group), clock_text(section.enter->time),
-                       section.enter->seq, end, section.entry().subject.mode == Mode::shared ? ", shared" : "");
+                       section.enter->seq, end,
+                       section.entry().subject.mode == Mode::shared ? ", shared" : "");
 }
 
 }  // namespace
@@ -59,7 +61,8 @@ std::string tell(const Alarm& alarm, const Group& group) {
                            printable(group.name(alarm.drop->by.member)));
     }
     const std::string second = name_of(*alarm.second, group);
-    if (alarm.fault == Fault::token) return fmt::format("the token of {} did not rise from {} to {}", lock, first, second);
+    if (alarm.fault == Fault::token)
+        return fmt::format("the token of {} did not rise from {} to {}", lock, first, second);
     return fmt::format("{} and {} both held {}", first, second, lock);
 }
 
@@ -68,8 +71,9 @@ std::vector<std::string> evidence(const Alarm& alarm, const Group& group) {
     if (alarm.second) lines.push_back(tell(*alarm.second, group));
     switch (alarm.fault) {
     case Fault::overlap:
-        lines.emplace_back(plain_to_see(alarm) ? "neither's exit happened before the other's entry"
-                                               : "apart by the clocks, but no message orders them: that was luck");
+        lines.emplace_back(plain_to_see(alarm)
+                               ? "neither's exit happened before the other's entry"
+                               : "apart by the clocks, but no message orders them: that was luck");
         break;
     case Fault::zombie:
         lines.push_back(fmt::format("{} dropped it at {} (#{})", printable(group.name(alarm.drop->by.member)),
@@ -98,7 +102,7 @@ std::string tell(const Picture::Obstacle& obstacle, const Group& group) {
     case Kind::silent_holder:
         return fmt::format("behind silent holder {}", who);
     case Kind::earlier_request:
-        return fmt::format("behind earlier request of {}", who);
+        return fmt::format("behind request of {}", who);
     case Kind::silent_member:
         return fmt::format("for silent member {}", who);
     case Kind::majority:
