@@ -1,0 +1,106 @@
+"""The dashboard, as tmux shows it."""
+import re
+
+from harness import MONITOR, ROOT, wait_until
+
+COLOUR = re.compile(r"\x1b\[(\d+;)*[34][0-7](;\d+)*m")
+SAMPLE = ROOT / "tests/samples/recording-1.jsonl"
+
+
+def named_group(lab, names, *options, **how):
+    group = lab.group(len(names), *options, start=False, **how)
+    for node, name in zip(group, names):
+        node.options += ["--name", name]
+    return group
+
+
+def test_it_follows_a_group_from_before_it_forms_and_restores_the_terminal(lab):
+    group = named_group(lab, "abc", "--hold", "500ms", "--rest", 0, loop=True, lease="2s")
+    pane = lab.pane("bash", "-c", f'echo earlier; stty -g; {MONITOR} {group[0].address} && stty -g')
+    pane.wait_for("NO NODE YET")
+    group[0].start()
+    assert len(re.findall("awaited", pane.wait_for(r"1/3 up"))) == 2
+    group[1].start()
+    group[2].start()
+    screen = pane.wait_for(r"(?s)\A NO OVERLAP.*3/3 up.*HOLDS +(\w) .*next .*holder \1.*█.*enters demo")
+    assert "q quit" in screen.splitlines()[23]
+    assert COLOUR.search(pane.screen(escapes=True))
+
+    pane.resize(120, 40)
+    pane.wait_for(r"\A(.*\n){39}q quit.{100}")
+    pane.resize(40, 8)
+    pane.wait_for(r"\A NO OVERLAP(.*\n){7}q quit")
+    pane.resize(80, 24)
+    pane.keys("?")
+    pane.wait_for("by vector clock")
+    pane.keys("q")
+    assert pane.wait() == 0
+    earlier, before, verdict, after = filter(None, pane.screen(history=True).splitlines())
+    assert (earlier.strip(), before.strip()) == ("earlier", after.strip())
+    assert verdict.startswith("verdict: clean")
+
+
+def test_the_alarm_stays_after_the_nodes_have_gone_and_needs_no_colour(lab):
+    group = named_group(lab, "ab", "-a", "none", "--hold", "200ms", "--rest", 0, loop=True).start()
+    pane = lab.pane(MONITOR, group[0].address, env={"NO_COLOR": "1"})
+    pane.wait_for(r"\A OVERLAP")
+    group.stop()
+    screen = pane.wait_for("0/2 up")
+    assert re.match(r" OVERLAP.*\n [ab] and [ab] both held demo\n( +[ab] from .* to .*\n){2}", screen)
+    assert not COLOUR.search(pane.screen(escapes=True))
+    pane.keys("C-c")
+    assert pane.wait() == 1
+
+
+def test_it_shows_a_crash_and_why_a_request_waits(lab):
+    a, b, c = named_group(lab, "abc", lease="3s").start().wait_ready()
+    pane = lab.pane(MONITOR, a.address)
+    holder = a.start_client("lock", "orders", "sleep", 60)
+    pane.wait_for(rf"orders +HOLDS +a .* pid {holder.pid}: sleep 60")
+    b.start_client("lock", "orders", "sleep", 60)
+    pane.wait_for(r"next +b .*behind holder a")
+    c.start_client("lock", "orders", "true")
+    pane.wait_for(r"then +c .*behind request of b")
+    a.kill()
+    pane.wait_for(r"(?s)2/3 up.*orders +HOLDS +b .*^a +DOWN[^\n]*×")
+    b.kill()
+    pane.wait_for(r"(?s)c [^\n]*for a majority.*^c +CUT OFF")
+    a.start()
+    assert "NO OVERLAP" in pane.wait_for(r"^a +resting ↻1")
+
+
+def test_it_shows_eventcounts_and_their_waiters(lab):
+    a, b = named_group(lab, "ab").start().wait_ready()
+    assert a.client("eventcount", "advance", "full").code == 0
+    b.start_client("eventcount", "await", "full", 2)
+    pane = lab.pane(MONITOR, a.address)
+    pane.wait_for(r"^full +1 +[ab] +b for 2$")
+    assert a.client("eventcount", "advance", "full").code == 0
+    pane.wait_for(r"^full +2 +[ab]$")
+
+
+def test_it_scrolls_through_many_nodes(lab):
+    group = named_group(lab, [f"n{index:02}" for index in range(12)], lease="2s").start()
+    pane = lab.pane(MONITOR, group[0].address, height=16)
+    assert not re.search(r"^n11", pane.wait_for(r"(?s)12/12 up.* 1-\d of 12.*^n00"), re.MULTILINE)
+    pane.keys("End")
+    pane.wait_for(r"(?s)-12 of 12.*^n11")
+
+
+def test_hostile_names_stay_text(lab):
+    node, = named_group(lab, ["\x1b[2Jn"]).start().wait_ready()
+    pane = lab.pane(MONITOR, node.address, width=120)
+    for name in ("\x1b]2;owned\a", 'two\n"lines"', "</script><b>x"):
+        node.start_client("lock", name, "sh", "-c", "sleep 60 # \x1b[2J")
+    for shown in (r"\x1b]2;owned\x07", r'two\n"lines"', "</script><b>x"):
+        pane.wait_for(rf"^{re.escape(shown)} +HOLDS +\\x1b\[2Jn .*# \\x1b\[2J")
+    assert "owned" not in pane.tmux("display-message", "-p", "#{pane_title}")
+
+
+def test_a_replay_shows_how_the_run_ended(lab):
+    pane = lab.pane(MONITOR, "--replay", SAMPLE)
+    pane.wait_for(r"(?s)NO OVERLAP +3 entries.*replay.*^a +DOWN")
+    pane.keys("/", "shared", "Enter")
+    wait_until(lambda: "drops a" not in pane.screen() and "enters orders (shared)" in pane.screen())
+    pane.keys("q")
+    assert pane.wait() == 0

@@ -1,0 +1,170 @@
+#include "monitor/view/dashboard.hpp"
+
+#include <clocale>
+
+#include "monitor/model/board.hpp"
+#include "tests/unit/catch.hpp"
+#include "tests/unit/monitor/script.hpp"
+
+namespace raa::monitor {
+namespace {
+
+// A script under a live dashboard.
+struct Watched : Script {
+    Watched() {
+        std::setlocale(LC_CTYPE, "C.UTF-8");
+        judge.attach(board);
+        judge.see(group());
+        pass(0s, {a.pulse(), b.pulse(), c.pulse()});
+    }
+
+    void pass(Duration duration, std::vector<Pulse> pulses) {
+        feed(judge, std::exchange(events, {}));
+        time += duration;
+        board.set_time(Instant{time.time_since_epoch()});
+        for (Pulse& pulse : pulses) {
+            pulse.time = time;
+            judge.see(pulse);
+        }
+    }
+
+    void type(std::string_view keys) {
+        for (const char byte : keys) dashboard.press({Key::none, byte});
+    }
+
+    Screen draw(Size size) {
+        feed(judge, std::exchange(events, {}));
+        dashboard.show(board.picture());
+        return dashboard.draw(judge.summary(), 42s, size);
+    }
+
+    // With each run of spaces as one.
+    std::string screen() {
+        std::string text;
+        for (const Line& line : draw({80, 24})) {
+            for (const Line::Span& span : line.spans()) text += span.text;
+            text += '\n';
+        }
+        const auto rest =
+            std::ranges::unique(text, [](char one, char next) { return one == ' ' && next == ' '; });
+        text.erase(rest.begin(), rest.end());
+        return text;
+    }
+
+    bool shows(std::string_view part) {
+        const std::string text = screen();
+        UNSCOPED_INFO(text);
+        return text.find(part) != std::string::npos;
+    }
+
+    Judge judge;
+    Board board{{}};
+    Dashboard dashboard;
+};
+
+TEST_CASE_METHOD(Watched, "the dashboard says who holds, since when, and who is next") {
+    a.request();
+    a.enter();
+    c.hear(a).request();
+    b.hear(c).request();
+    pass(2s, {a.pulse(), b.pulse(), c.pulse()});
+    CHECK(screen().starts_with(" NO OVERLAP 1 entry, 0 missed 3/3 up"));
+    CHECK(shows("x HOLDS a 2.0 s ann@host pid 7: backup"));
+    CHECK(shows("next c 2.0 s behind holder a"));
+    CHECK(shows("then b 2.0 s behind request of c"));
+}
+
+TEST_CASE_METHOD(Watched, "the dashboard says why a request for a free lock waits") {
+    a.request();
+    CHECK(shows("for replies"));
+    pass(2s, {a.pulse(Standing::ready, {c.id.member}), b.pulse(Standing::ready, {c.id.member})});
+    CHECK(shows("for silent member c"));
+    CHECK(shows("c DOWN"));
+    pass(2s, {a.pulse(Standing::no_majority, {b.id.member, c.id.member})});
+    CHECK(shows("for a majority"));
+    CHECK(shows("a CUT OFF"));
+}
+
+TEST_CASE_METHOD(Watched, "a dead holder is shown until it is dropped, and its restart after that") {
+    a.enter();
+    b.hear(a).request();
+    pass(2s, {b.pulse(Standing::ready, {a.id.member}), c.pulse(Standing::ready, {a.id.member})});
+    CHECK(shows("HOLDS a 2.0 s down, until its lease runs out"));
+    CHECK(shows("behind silent holder a"));
+    CHECK(shows("××"));
+    b.drop(a);
+    b.enter();
+    CHECK_FALSE(shows("HOLDS a"));
+    pass(1s, {restart(a, {&b, &c}).pulse()});
+    CHECK(shows("a resting ↻1"));
+}
+
+TEST_CASE_METHOD(Watched, "a request that outlives a lapse stays on the dashboard") {
+    const auto asked = std::get<event::Request>(a.request()->what);
+    a.record(event::Lapse{});
+    Actor next{*this, {a.id.member, 11}};
+    next.clock_offset = -2ms;  // a node does all of this at one instant
+    next.record(event::Start{a.id});
+    next.record(event::Park{asked.subject, asked.client});
+    CHECK(shows("for its node to join"));
+}
+
+TEST_CASE_METHOD(Watched, "a node that only the monitor cannot hear is not called down") {
+    pass(2s, {a.pulse(), b.pulse()});
+    CHECK(shows("c UNHEARD"));
+}
+
+TEST_CASE_METHOD(Watched, "a pause holds the picture, and never the verdict; the alarm stays") {
+    CHECK(shows("no lock is in use"));
+    type("p");
+    a.enter();
+    b.enter();
+    CHECK(shows("no lock is in use"));
+    CHECK(screen().starts_with(" OVERLAP"));
+    type("p");
+    a.exit();
+    b.exit();
+    for (int round = 0; round < 300; ++round) c.hear(a).hear(b).visit();
+    CHECK(shows("a and b both held x"));
+}
+
+TEST_CASE_METHOD(Watched, "among many locks, one that is waited for comes first, and a filter finds any") {
+    for (int number = 0; number < 1'000; ++number) a.enter("job-" + std::to_string(number));
+    b.request("job-999");
+    CHECK(shows("job-999 HOLDS a"));
+    CHECK(shows("of 1001"));
+    type("/JOB-777");
+    CHECK(shows("job-777 HOLDS a"));
+    CHECK_FALSE(shows("job-999"));
+    dashboard.press({Key::escape});
+    CHECK(shows("job-999"));
+}
+
+TEST_CASE_METHOD(Watched, "the dashboard fits any size, whatever the names") {
+    for (Actor* actor : {&a, &b}) actor->enter("日本語\x1b[2J\n" + std::string(200, 'w'));
+    c.record(event::Advance{"full\r", 3});
+    type(GENERATE("", "?", "/\xFF"));
+    for (const int columns : {1, 2, 9, 40, 79, 80, 300}) {
+        for (const int rows : {1, 2, 5, 12, 24, 100}) {
+            CAPTURE(columns, rows);
+            const Screen lines = draw({columns, rows});
+            REQUIRE(std::ssize(lines) == rows);
+            for (const Line& line : lines) {
+                std::string text;
+                for (const Line::Span& span : line.spans()) text += span.text;
+                REQUIRE(columns_of(text) <= columns);
+                REQUIRE(text.find_first_of("\x1b\r\n") == std::string::npos);
+            }
+        }
+    }
+}
+
+TEST_CASE("percentiles are right to within 3%") {
+    Percentiles waits;
+    for (int wait = 1; wait <= 1'000; ++wait) waits.add(wait * 1ms);
+    CHECK(std::chrono::abs(waits.at(0.5) - 500ms) < 15ms);
+    CHECK(std::chrono::abs(waits.at(0.99) - 990ms) < 30ms);
+}
+
+}  // namespace
+}  // namespace raa::monitor

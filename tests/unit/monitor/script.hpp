@@ -1,0 +1,120 @@
+// Writes a run by hand: actors do things and hear from each other, and their events get the right vectors.
+#pragma once
+
+#include <deque>
+
+#include "monitor/model/judge.hpp"
+
+namespace raa::monitor {
+
+using namespace std::chrono_literals;
+using Events = std::vector<EventPtr>;
+
+// What the actors of a run share.
+struct Stage {
+    Events events;  // in the order that they happened
+    WallTime time{1'800'000'000s};
+    std::int64_t last_token{};
+};
+
+// One incarnation.
+class Actor {
+public:
+    Actor(Stage& stage, Incarnation incarnation) : id{incarnation}, stage_{&stage} {}
+
+    EventPtr record(event::What what) {
+        vector_.set(id, vector_.at(id) + 1);
+        lamport_ = LamportTime{raw(lamport_) + 1};
+        stage_->time += 1ms;
+        return stage_->events.emplace_back(std::make_shared<const Event>(
+            Event{id, vector_.at(id), lamport_, vector_, stage_->time + clock_offset, std::move(what)}));
+    }
+
+    void know(const Actor& peer) { vector_.set(peer.id, vector_.at(peer.id)); }
+    // A message from `sender`, sent just now.
+    Actor& hear(const Actor& sender) {
+        vector_.observe(sender.vector_);
+        lamport_ = std::max(lamport_, sender.lamport_);
+        return *this;
+    }
+    EventPtr drop(const Actor& peer) {
+        EventPtr made = record(event::Drop{peer.id, false});
+        vector_.erase(peer.id);
+        return made;
+    }
+
+    EventPtr request(const std::string& lock = "x", Mode mode = Mode::exclusive) {
+        const auto client = std::make_shared<const Requester>(Requester{"host", 7, "ann", "backup"});
+        return record(event::Request{asked_[lock] = {++requests_, lock, mode}, client});
+    }
+    EventPtr enter(const std::string& lock = "x", Mode mode = Mode::exclusive) {
+        if (!asked_.contains(lock)) asked_[lock] = {++requests_, lock, mode};
+        return record(event::Enter{asked_.at(lock), Token{++stage_->last_token}});
+    }
+    EventPtr exit(const std::string& lock = "x") {
+        return record(event::Exit{asked_.extract(lock).mapped()});
+    }
+    void visit(const std::string& lock = "x", Mode mode = Mode::exclusive) {
+        enter(lock, mode);
+        exit(lock);
+    }
+
+    [[nodiscard]] Pulse pulse(Standing standing = Standing::ready, std::vector<Member> silent = {}) const {
+        return {id, lamport_, vector_, stage_->time + clock_offset, standing, std::move(silent)};
+    }
+    [[nodiscard]] Snapshot snapshot(Events open = {}) const { return {pulse(), std::move(open)}; }
+
+    Incarnation id;
+    Duration clock_offset{};
+
+private:
+    Stage* stage_;
+    VectorClock vector_;
+    LamportTime lamport_{};
+    std::uint64_t requests_{};
+    std::map<std::string, event::Subject> asked_;
+};
+
+// Three members, a, b and c, that have joined.
+struct Script : Stage {
+    Script() {
+        for (Actor* actor : {&a, &b, &c}) join(*actor, {&a, &b, &c});
+    }
+
+    // A new incarnation of the member, which joins with that roster and is added by it.
+    Actor& restart(const Actor& old, std::initializer_list<Actor*> roster) {
+        Actor& fresh = later.emplace_back(*this, Incarnation{old.id.member, old.id.number + 1});
+        join(fresh, roster);
+        for (Actor* peer : roster) peer->know(fresh);
+        return fresh;
+    }
+
+    static Group group() {
+        Group made;
+        for (const char* name : {"a", "b", "c"}) made.members.push_back({{name, 1234}, name});
+        return made;
+    }
+
+    Actor a{*this, {Member{0}, 10}};
+    Actor b{*this, {Member{1}, 20}};
+    Actor c{*this, {Member{2}, 30}};
+    std::deque<Actor> later;
+
+private:
+    static void join(Actor& actor, std::initializer_list<Actor*> roster) {
+        actor.record(event::Start{});
+        for (const Actor* peer : roster) actor.know(*peer);
+        actor.record(event::Join{});
+    }
+};
+
+inline void feed(Judge& judge, const Events& events) {
+    for (const EventPtr& event : events) judge.see(event);
+}
+
+inline Events without(Events events, const Events& removed) {
+    for (const EventPtr& event : removed) std::erase(events, event);
+    return events;
+}
+
+}  // namespace raa::monitor
