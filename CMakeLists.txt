@@ -15,6 +15,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 option(RAA_WERROR "Treat warnings as errors" OFF)
+option(RAA_FUZZ "Build the fuzzer, with clang; tests/fuzz/run sets this" OFF)
 set(RAA_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers)
@@ -24,6 +25,9 @@ endif()
 if(RAA_SANITIZE)
   add_compile_options(-fsanitize=${RAA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${RAA_SANITIZE})
+endif()
+if(RAA_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 

@@ -6,8 +6,6 @@ root=$(dirname "$(readlink -f "$0")")
 # shellcheck source=tests/packages.sh
 source "$root/tests/packages.sh"
 
-build_packages=(g++ cmake ninja-build pkg-config libzmq3-dev cppzmq-dev libmsgpack-cxx-dev libcli11-dev
-    libfmt-dev nlohmann-json3-dev libncurses-dev prometheus-cpp-dev libutfcpp-dev zlib1g-dev)
 demo_packages=(python3)
 test_packages=(catch2 python3-pytest python3-pytest-xdist python3-psutil python3-msgpack python3-zmq
     python3-selenium chromium chromium-driver tmux iproute2 nftables procps sqlite3 tcpdump)

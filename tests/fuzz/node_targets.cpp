@@ -1,0 +1,173 @@
+// Bytes from a peer, and from a client, into a node of a running group.
+//
+// An input's first byte picks the algorithm. Then come messages, where a single byte lets time pass.
+#include <endian.h>
+
+#include "common/wire/codec.hpp"
+#include "tests/fuzz/targets.hpp"
+#include "tests/fuzz/trio.hpp"
+
+namespace raa::fuzz {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr char algorithms = raw(Algorithm::none);
+
+Algorithm algorithm_of(std::string_view input) {
+    return static_cast<Algorithm>(input.empty() ? 0 : static_cast<unsigned char>(input[0]) % algorithms);
+}
+
+// Returns whether every message could be decoded.
+bool feed(Trio& trio, std::string_view input, const std::function<void(const std::string&)>& give) {
+    const std::vector<std::string> parts = split(input, Syntax::msgpack);
+    Duration time_left = 2s;  // two leases
+    bool decoded = true;
+    for (std::size_t i = 1; i < parts.size(); ++i) {
+        if (parts[i].size() == 1) {
+            const Duration pause =
+                std::min<Duration>(time_left, static_cast<unsigned char>(parts[i][0]) * 10ms);
+            time_left -= pause;
+            trio.run_for(pause);
+            continue;
+        }
+        try {
+            give(parts[i]);
+        } catch (const wire::Malformed& malformed) {
+            expect_printable(malformed.what());
+            decoded = false;
+        }
+    }
+    trio.run_for(10ms);
+    return decoded;
+}
+
+bool run_peer(std::string_view input) {
+    Trio trio{algorithm_of(input)};
+    Node& node = *trio.nodes[0];
+    // So that answers find a question.
+    trio.call(0, call::Inspect{.id = 2});
+    trio.call(0, call::Acquire{.id = 3, .lock = "b"});
+    trio.call(0, call::Count{.id = 4, .operation = call::Operation::read, .name = "a"});
+    const bool decoded = feed(trio, input, [&](const std::string& bytes) {
+        std::visit(Overloaded{[&](const Describe&) { wire::encode(Answer{node.describe(trio.now)}); },
+                              [&](const Fetch& query) { wire::encode(Answer{node.fetch(query)}); },
+                              [&](const auto& message) { node.receive(trio.now, message); }},
+                   wire::decode_inbound(bytes));
+    });
+    trio.call(0, call::Inspect{.id = 5});
+    trio.call(0, call::Release{.id = 1});
+    trio.run_for(10ms);
+    return decoded;
+}
+
+std::vector<std::string> peer_seeds() {
+    std::vector<std::string> seeds;
+    for (char algorithm = 0; algorithm < algorithms; ++algorithm) {
+        for (int story = 0; story < Trio::stories; ++story) {
+            Trio trio{static_cast<Algorithm>(algorithm)};
+            if (story == 3) trio.call(0, call::Inspect{.id = 2});
+            trio.act_out(story);
+            std::vector<std::string> parts{{algorithm}};
+            for (const PeerMessage& message : trio.received) parts.push_back(wire::encode(message));
+            seeds.push_back(join(parts, Syntax::msgpack));
+        }
+    }
+    seeds.push_back(
+        join({"0", wire::encode(Query{Describe{}}), wire::encode(Query{Fetch{{Member{0}, 1}, 1}})},
+             Syntax::msgpack));
+    return seeds;
+}
+
+void expect_exclusion(const std::vector<EventPtr>& events) {
+    std::map<std::pair<Incarnation, std::uint64_t>, event::Subject> inside;
+    for (const EventPtr& event : events) {
+        if (const auto* exit = std::get_if<event::Exit>(&event->what)) {
+            inside.erase({event->by, exit->subject.request});
+        } else if (const auto* enter = std::get_if<event::Enter>(&event->what)) {
+            for (const auto& [who, other] : inside) {
+                expect(other.lock != enter->subject.lock || !conflict(other.mode, enter->subject.mode),
+                       "there are never two holders");
+            }
+            inside[{event->by, enter->subject.request}] = enter->subject;
+        }
+    }
+}
+
+// Members trust each other, but not their clients: whatever one sends, the group must stay sound.
+void expect_sound(Trio& trio) {
+    expect_exclusion(trio.events);
+    for (const PeerMessage& message : trio.received) wire::decode_inbound(wire::encode(message));
+    if (trio.disks[1]) wire::decode_state(wire::encode(*trio.disks[1]));
+    for (const call::Reply& reply : trio.replies) {
+        std::string bytes;
+        wire::append(bytes, reply);
+        std::string_view stream = bytes;
+        wire::take_reply(stream);
+        if (const auto* failed = std::get_if<call::Failed>(&reply)) expect_printable(failed->text);
+    }
+
+    constexpr std::uint64_t id = 99;
+    trio.replies.clear();
+    trio.call(2, call::Acquire{.id = id, .lock = "a name that no client would guess"});
+    trio.run_for(10ms);
+    expect(std::ranges::any_of(trio.replies,
+                               [](const call::Reply& reply) {
+                                   const auto* granted = std::get_if<call::Granted>(&reply);
+                                   return granted != nullptr && granted->id == id;
+                               }),
+           "the group still grants");
+}
+
+bool run_client(std::string_view input) {
+    Trio trio{algorithm_of(input)};
+    Node& node = *trio.nodes[1];
+    constexpr ClientId stranger{2};
+    node.connected(trio.now, stranger, {});
+    const bool decoded = feed(trio, input, [&](const std::string& body) {
+        // A part that starts as a map does gets its length; any other is the stream itself.
+        std::string bytes = body;
+        if (!body.empty() && (static_cast<unsigned char>(body[0]) & 0xf0U) == 0x80U) {
+            const std::uint32_t length = htobe32(static_cast<std::uint32_t>(body.size()));
+            bytes.insert(0, reinterpret_cast<const char*>(&length), sizeof length);
+        }
+        std::string_view stream = bytes;
+        while (const auto request = wire::take_request(stream)) node.receive(trio.now, stranger, *request);
+    });
+    decoded ? node.disconnected(trio.now, stranger) : node.expelled(trio.now, stranger);
+    trio.run_for(10ms);
+    expect_sound(trio);
+    return decoded;
+}
+
+std::vector<std::string> client_seeds() {
+    using namespace call;
+    const std::vector<std::vector<Request>> talks{
+        {Acquire{1, "b", Mode::exclusive, 1s, 50ms}, Renew{2}, Inspect{3, "b"}, Release{1, false}},
+        {Acquire{1, "a", Mode::shared, 0s}, Acquire{2, "a"}, Acquire{3, "b"}, Acquire{4, "b"}, Release{3}},
+        {Count{1, Operation::await, "a", 2, {}, 1s}, Count{2, Operation::advance, "a", {}, AdvanceId{7, 1}},
+         Count{3, Operation::read, "b"}, Release{1}},
+        {Checkpoint{1}, Checkpoint{2, LamportTime{5'000}}, Inspect{3}}};
+    std::vector<std::string> seeds;
+    for (char algorithm = 0; algorithm < algorithms; ++algorithm) {
+        for (std::vector<Request> talk : talks) {
+            talk.insert(talk.begin(), call::Hello{.command = "make", .pid = 7});
+            std::vector<std::string> parts{{algorithm}};
+            for (const Request& request : talk) {
+                std::string bytes;
+                wire::append(bytes, request);
+                parts.push_back(bytes.substr(sizeof(std::uint32_t)));
+                parts.emplace_back("\x01");
+            }
+            seeds.push_back(join(parts, Syntax::msgpack));
+        }
+    }
+    return seeds;
+}
+
+}  // namespace
+
+const Target peer{"peer", Syntax::msgpack, run_peer, peer_seeds};
+const Target client{"client", Syntax::msgpack, run_client, client_seeds};
+
+}  // namespace raa::fuzz
