@@ -17,6 +17,9 @@ std::int64_t now() {
 
 int run_client(int argc, char** argv, const MakeLock& make) try {
     const std::unique_ptr<Lock> lock = make({argv + 1, argv + argc});
+    // Untimed, as a process's first entry pays for page faults and symbol look-ups.
+    lock->lock();
+    lock->unlock();
     std::cout << "ready\n" << std::flush;
     std::int64_t start = 0;
     std::int64_t end = 0;

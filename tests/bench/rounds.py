@@ -19,7 +19,7 @@ class BenchError(Exception):
 @dataclass
 class Round:
     rate: float  # a second: changes of holder, or with one client entries
-    entries: int
+    entries: int  # with each client's untimed first
     p50_us: float
     p99_us: float
     least_share: float
@@ -48,8 +48,8 @@ def judge(clients: Sequence[Sequence[Entry]], start: int, end: int) -> Round:
         rate = len(sections) / (sections[-1][1] - clients[0][0][0])
     else:
         rate = changes / (end - start)
-    return Round(rate * 1e9, len(sections), waits[len(waits) // 2] / 1e3, waits[len(waits) * 99 // 100] / 1e3,
-                 min(shares), max(shares))
+    return Round(rate * 1e9, len(sections) + len(clients), waits[len(waits) // 2] / 1e3,
+                 waits[len(waits) * 99 // 100] / 1e3, min(shares), max(shares))
 
 
 def run_round(clients: Sequence[Argv], seconds: float) -> Round:

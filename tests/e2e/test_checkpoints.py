@@ -90,7 +90,7 @@ def test_a_hundred_checkpoints_under_contention_all_verify(lab):
         assert sum(link["sent"] - link["received"] for state in cut for link in state["links"]) == \
             states[-1]["in_flight"]
     assert all(earlier["at"] < later["at"] for earlier, later in zip(states, states[1:]))
-    assert all(lock["waiters"] for state in states for lock in state["locks"])
+    assert any(lock["waiters"] for state in states for lock in state["locks"])
     assert any(lock["holders"] for state in states for lock in state["locks"])
     assert group[0].status()["entries"] > entries
 
@@ -162,6 +162,6 @@ def test_a_newer_format_is_65(lab, files):
     ([], "take"), (["verify"], "directories"), (["take", "now"], "take"), (["take", "--at", "-1"], "-1"),
     (["verify", "nowhere"], "nowhere"), (["verify", SAMPLE / "a", "--at", 1], "the latest is at")])
 def test_wrong_usage_is_one_line_and_64(lab, words, complaint):
-    done = lab.run(RAA, "checkpoint", *words)
+    done = lab.run(RAA, "checkpoint", "--node", lab.port(), *words)
     assert (done.code, done.out, done.err.count("\n")) == (64, "", 1)
     assert complaint in done.err

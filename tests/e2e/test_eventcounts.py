@@ -7,10 +7,10 @@ import tempfile
 import pytest
 
 from harness import wait_until
-from jobs import nothing_remains
+from jobs import SANITIZED, nothing_remains
 from python_client import Client
 
-ITEMS = int(os.environ.get("RAA_ITEMS", 10_000))
+ITEMS = int(os.environ.get("RAA_ITEMS", 400 if SANITIZED else 10_000))
 SLOTS = 8
 
 
@@ -112,7 +112,7 @@ class Persistent:
             try:
                 self.client = self.client or Client(self.node.socket)
                 return self.client.call("count", **fields)
-            except ConnectionError:
+            except (ConnectionError, FileNotFoundError):
                 self.client = None
 
         return wait_until(answer, "the node to be back")["value"]
@@ -138,9 +138,11 @@ def test_items_cross_a_ring_once_each_while_the_owner_is_killed_and_restarted(gr
     group = group_on_tmpfs
     slots = [None] * SLOTS
     received = []
+    killed = []
 
     def produce(producer):
         for i in range(1, ITEMS + 1):
+            wait_until(lambda: i < ITEMS or len(killed) == 3, "the kills to come before the end")
             producer.count(operation="await", name="EMPTY", value=i - SLOTS)
             slots[i % SLOTS] = i
             assert producer.advance("FULL") == i
@@ -156,9 +158,7 @@ def test_items_cross_a_ring_once_each_while_the_owner_is_killed_and_restarted(gr
         for quarter, name in enumerate(["FULL", "EMPTY", "FULL"], 1):
             wait_until(lambda: len(received) >= ITEMS * quarter // 4 or any(side.done() for side in sides),
                        "the next quarter", timeout=180)
-            owner = owner_of(group, name)
-            assert len(received) < ITEMS
-            owner.restart().wait_ready()
+            killed.append(owner_of(group, name).restart().wait_ready())
         for side in sides:
             side.result()
     assert received == list(range(1, ITEMS + 1))

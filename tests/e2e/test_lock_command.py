@@ -79,11 +79,16 @@ def test_flocks_ways_to_write_options_work(group, words):
     (["-w", "soon", "x", "true"], "duration"), (["-w", "-1", "x", "true"], "negative"),
     (["-E", "256", "x", "true"], "255"), (["--bogus", "x", "true"], "--bogus"), (["-nq", "x", "true"], "-nq"),
     (["x", "-c", "echo", "more"], "quote"), (["--node", "70000", "x", "true"], "70000"),
-    (["--node", "web1:1234", "x", "true"], "own host"), (["--node", "/" + "x" * 200, "x", "true"], "107")])
+    (["--node", "/" + "x" * 200, "x", "true"], "107")])
 def test_wrong_usage_is_one_line_and_64(group, words, complaint):
     done = group[0].client("lock", *words)
     assert (done.code, done.out, done.err.count("\n")) == (64, "", 1)
     assert complaint in done.err
+
+
+def test_a_node_on_another_host_is_refused(lab):
+    done = lab.run(RAA, "lock", "--node", f"elsewhere.invalid:{lab.port()}", "x", "true")
+    assert done.code == 64 and "own host" in done.err
 
 
 @pytest.mark.parametrize("command", ["lock", "status", "eventcount", "checkpoint"])

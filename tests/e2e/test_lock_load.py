@@ -1,11 +1,13 @@
 """Many clients, and many names."""
 import os
 
+import pytest
+
 from harness import wait_until
-from jobs import JUDGED, claims, hold, nothing_remains
+from jobs import JUDGED, SANITIZED, claims, hold, nothing_remains
 from python_client import Client
 
-WAITERS = int(os.environ.get("RAA_WAITERS", 1000))
+WAITERS = int(os.environ.get("RAA_WAITERS", 100 if SANITIZED else 1000))
 
 
 def test_a_thousand_waiters_are_served_once_each(lab):
@@ -37,9 +39,8 @@ def test_a_thousand_waiters_are_served_once_each(lab):
     nothing_remains(group)
 
 
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer holds freed memory back")
 def test_memory_levels_off_over_a_hundred_thousand_names(lab):
-    # A sanitizer would hold freed memory back.
-    lab.env["ASAN_OPTIONS"] += ":quarantine_size_mb=0"
     group = lab.group(3, lease="4s")
     client = Client(group[0].socket)
     batch = 500

@@ -2,7 +2,9 @@
 // a ThreadSanitizer build need compile only the library. Catch2's checks are for the main thread alone.
 #include <fmt/core.h>
 #include <netinet/in.h>
+#include <sys/fsuid.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <atomic>
@@ -249,6 +251,17 @@ TEST_CASE("misuse is refused, and harms no hold") {
     CHECK_FALSE(mutex.try_lock());
     in_thread([&] { mutex.unlock(); }).get();
     CHECK(mutex.held());
+}
+
+TEST_CASE("a socket that this user may not reach is Denied") {
+    const std::string closed = healthy().socket(0) + ".closed";
+    REQUIRE(mkdir(closed.c_str(), 0) == 0);
+    auto refused = in_thread([&] {
+        setfsuid(65534);  // for this thread alone; root could otherwise reach anything
+        return raa::Client{closed + "/node.sock"};
+    });
+    CHECK_THROWS_AS(refused.get(), raa::Denied);
+    rmdir(closed.c_str());
 }
 
 TEST_CASE("advances from many threads count once each, and wake an await") {
