@@ -103,7 +103,7 @@ void Trio::act_out(int story) {
         break;
     case 1:
         for (const char* name : {"a", "b", "c", "d"}) {
-            const auto id = static_cast<std::uint64_t>(*name);
+            const auto id = static_cast<unsigned char>(*name);
             call(1, call::Count{.id = id, .operation = Operation::await, .name = name, .value = 1});
             call(2, call::Count{.id = id, .name = name, .advance = AdvanceId{id, 1}});
         }
