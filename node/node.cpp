@@ -107,6 +107,7 @@ public:
         state.claims = locks.claims();
         state.queued = locks.contender().algorithm().remembered();
         std::erase_if(state.queued, [&](const LockRequest& request) { return request.stamp.by == state.by; });
+        state.queued.resize(std::min(state.queued.size(), limits::list_items));
         state.eventcounts = owner.values();
     }
 
@@ -173,7 +174,7 @@ public:
     Reception reception{io, config};
     Locks locks{io, config, group, journal, excuse};
     std::optional<Loop> loop;
-    Deeds deeds{group, storage};
+    Deeds deeds{config, group, storage};
     EventcountOwner owner{group, storage, journal, deeds};
     EventcountAsker asker{io, group, journal, deeds, excuse};
     CheckpointParticipant participant{io,      config,  group,

@@ -79,7 +79,8 @@ struct Pong {
     std::uint64_t round{};
     std::vector<Sighting> sightings;
     Duration horizon{};
-    Token ceiling{};  // the highest seen
+    Token ceiling{};              // the highest seen
+    std::optional<bool> dropped;  // the witness's process has proved the asker's lease over
 
     static void fields(auto& self, auto& field) {
         field("asker", self.asker);
@@ -87,6 +88,7 @@ struct Pong {
         field("sightings", self.sightings);
         field("horizon_us", self.horizon);
         field("ceiling", self.ceiling);
+        field("dropped", self.dropped);
     }
 };
 

@@ -38,7 +38,8 @@ struct StoredState {
     LamportTime
         last_checkpoint{};  // the clock restarts from here, so that a later checkpoint has a later time
     std::vector<StoredEventcount> eventcounts;
-    std::vector<Receipt> receipts;  // oldest first
+    std::vector<Receipt> receipts;              // oldest first
+    std::optional<std::uint8_t> hellos_needed;  // from this many members, before `eventcounts` is complete
 
     static void fields(auto& self, auto& field) {
         field("address", self.address);
@@ -48,6 +49,7 @@ struct StoredState {
         field("last_checkpoint", self.last_checkpoint);
         field("eventcounts", self.eventcounts);
         field("receipts", self.receipts);
+        field("hellos_needed", self.hellos_needed);
     }
 };
 

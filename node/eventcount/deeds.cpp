@@ -6,6 +6,14 @@ namespace raa {
 
 void Deeds::load() {
     const std::vector<Address>& members = group_.addresses();
+    const bool remembers = config_.stored && config_.stored->agreement == group_.formation().agreement();
+    if (!remembers) {
+        // At least N/2 others noted each deed. In a re-formed group, only its owner is sure to have it.
+        const bool reformed = config_.new_group || group_.formation().old_lease() > Duration::zero();
+        const std::size_t others = members.size() - 1;
+        const auto needed = static_cast<std::uint8_t>(reformed ? others : others / 2 + 1);
+        storage_.edit().hellos_needed = others > 0 ? std::optional{needed} : std::nullopt;
+    }
     for (const StoredEventcount& stored : storage_.draft().eventcounts) {
         std::optional<Member>& owner = owners_[stored.name];
         if (stored.value) {
@@ -29,12 +37,8 @@ void Deeds::learn(const Deed& deed) {
 void Deeds::learn(Member from, const Hello& hello) {
     for (const Deed& deed : hello.deeds) learn(deed);
     if (from != group_.self().member) told_by_.insert(from);
-}
-
-bool Deeds::recovered() const {
-    // At least N/2 others noted each deed, so one of them is among this many.
-    const std::size_t enough = std::min(group_.size() - group_.size() / 2, group_.size() - 1);
-    return complete() && (remembers_ || told_by_.size() >= enough);
+    const std::optional<std::uint8_t> needed = storage_.draft().hellos_needed;
+    if (needed && told_by_.size() >= *needed) storage_.edit().hellos_needed.reset();
 }
 
 Member Deeds::owner(const std::string& name) const {

@@ -12,8 +12,8 @@ namespace raa {
 
 class Deeds {
 public:
-    Deeds(const Group& group, Storage& storage)
-        : group_{group}, storage_{storage}, remembers_{storage.draft().agreement.has_value()} {}
+    Deeds(const NodeConfig& config, const Group& group, Storage& storage)
+        : config_{config}, group_{group}, storage_{storage} {}
 
     void load();
     void learn(const Deed& deed);
@@ -27,12 +27,12 @@ public:
     // We have met a majority, and a majority has each deed, so we know whom to ask.
     [[nodiscard]] bool complete() const;
     // We know each deed of our own too. The majority that had it may have included our memory, now lost.
-    [[nodiscard]] bool recovered() const;
+    [[nodiscard]] bool recovered() const { return complete() && !storage_.draft().hellos_needed; }
 
 private:
+    const NodeConfig& config_;
     const Group& group_;
     Storage& storage_;
-    bool remembers_;  // the state directory is of an earlier run
     std::set<Member> told_by_;
     std::map<std::string, std::optional<Member>> owners_;
 };

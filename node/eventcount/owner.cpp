@@ -7,7 +7,7 @@ namespace raa {
 void EventcountOwner::receive(Incarnation from, const CountMessage& message) {
     if (message.verb == CountVerb::deed) {
         deeds_.learn({message.name, from.member});
-        group_.send(from, CountMessage{CountVerb::noted, message.name});
+        unstored_.push_back({storage_.revision(), message.name, from});
     } else if (message.verb == CountVerb::noted) {
         if (const auto found = counts_.find(message.name); found != counts_.end()) {
             found->second.noted.insert(from.member);
@@ -25,7 +25,8 @@ bool EventcountOwner::settle() {
     }
     for (; !unstored_.empty() && storage_.has(unstored_.front().revision);
          unstored_.pop_front(), acted = true) {
-        on_stored(unstored_.front().name);
+        const auto& [revision, name, deed_from] = unstored_.front();
+        deed_from ? group_.send(*deed_from, CountMessage{CountVerb::noted, name}) : on_stored(name);
     }
     return acted;
 }
@@ -35,6 +36,7 @@ void EventcountOwner::serve(Incarnation from, const CountMessage& message) {
     const auto found = counts_.find(message.name);
     const bool known = found != counts_.end() && found->second.counted > 0;
     if (!known && deeds_.has(message.name)) {
+        if (deeds_.owner(message.name) != group_.self().member) return;  // the asker will get the deed too
         return group_.send(from, CountMessage{CountVerb::lost, message.name, message.call});
     }
     switch (message.verb) {

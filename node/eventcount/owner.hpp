@@ -47,6 +47,7 @@ private:
     struct Unstored {
         Storage::Revision revision;
         std::string name;
+        std::optional<Incarnation> deed_from;  // without it, an advance
     };
 
     void serve(Incarnation from, const CountMessage& message);

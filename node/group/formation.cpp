@@ -136,12 +136,16 @@ void Formation::meet(const Introduce& theirs) {
         committed_ = {theirs.settings, theirs.members};
         hurry();
     }
-    if (theirs.committed && committed_ && theirs.members != committed_->members) {
+    const auto conflict = [&](const Address& who, const std::vector<Address>& members, const Address& other) {
         complain(theirs,
-                 fmt::format("{} has committed to the members {}, and this node to {}; stop them all, and "
-                             "start only the {} that belong",
-                             theirs.address.text(), listed(theirs.members), listed(committed_->members),
-                             config_.settings.size));
+                 fmt::format("{} has committed to the members {}, and {} cannot agree; stop them all, "
+                             "and start only the {} that belong",
+                             who.text(), listed(members), other.text(), config_.settings.size));
+    };
+    if (theirs.committed && (!committed_ || theirs.members != committed_->members)) {
+        conflict(theirs.address, theirs.members, config_.address);
+    } else if (committed_ && !contains(committed_->members, theirs.address)) {
+        conflict(config_.address, committed_->members, theirs.address);
     }
     consider();
 }
@@ -161,13 +165,17 @@ void Formation::meet_formed_group(const Introduce& theirs) {
             where, offer.members.size(), listed(offer.members), offer.members.size() + 1);
     }
 
-    if (config_.new_group && !committed_) {
+    if (config_.new_group && committed_ != offer) {
         const auto is_member = [&](const Address& peer) { return contains(offer.members, peer); };
         if (!obstacle.empty() || !std::ranges::all_of(config_.peers, is_member)) {
             return complain(theirs, fmt::format("{} still runs the old group; stop it, and start it with "
                                                 "--new-group if it is to be a member",
                                                 where));
         }
+        // A replaced host that came back would otherwise win us for the group that we have left.
+        const bool other = config_.stored && config_.stored->agreement && config_.stored->agreement != offer;
+        for (const Address& member : offer.members) rumoured_.insert_or_assign(member, io_.now.steady);
+        if (other && !all_say(offer.members, true)) return;
     }
     if (!obstacle.empty()) {
         io_.out.refused.emplace(ExitCode::settings, obstacle);
@@ -182,20 +190,21 @@ void Formation::meet_formed_group(const Introduce& theirs) {
 // Commit when exactly N nodes hear exactly each other. Form when all of them have committed.
 void Formation::consider() {
     const std::vector<Address> list = committed_ ? committed_->members : candidates();
-    const auto all_say_so = [&](bool for_good) {
-        return std::ranges::all_of(list, [&](const Address& member) {
-            if (member == config_.address) return true;
-            const auto found = heard_.find(member);
-            if (found == heard_.end()) return false;
-            const Introduce& said = found->second.said;
-            return said.settings == config_.settings && said.members == list && (said.committed || !for_good);
-        });
-    };
-    if (!committed_ && list.size() == config_.settings.size && all_say_so(false)) {
+    if (!committed_ && list.size() == config_.settings.size && all_say(list, false)) {
         committed_ = {config_.settings, list};
         hurry();
     }
-    if (committed_ && all_say_so(true)) form();
+    if (committed_ && all_say(list, true)) form();
+}
+
+bool Formation::all_say(const std::vector<Address>& list, bool for_good) const {
+    return std::ranges::all_of(list, [&](const Address& member) {
+        if (member == config_.address) return true;
+        const auto found = heard_.find(member);
+        if (found == heard_.end()) return false;
+        const Introduce& said = found->second.said;
+        return said.settings == config_.settings && said.members == list && (said.committed || !for_good);
+    });
 }
 
 void Formation::form() {

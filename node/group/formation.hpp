@@ -47,6 +47,7 @@ private:
     void introduce(const Address& to, bool wants_answer);
     void hurry();
     void complain(const Introduce& about, const std::string& text);
+    [[nodiscard]] bool all_say(const std::vector<Address>& list, bool for_good) const;
     [[nodiscard]] std::vector<Address> candidates() const;
     [[nodiscard]] std::set<Address> contacts() const;
     [[nodiscard]] bool answers_to(const Address& address) const;

@@ -50,10 +50,12 @@ void Group::begin_life() {
     listener_.started(!after);
 }
 
-// Rule 3. A lapsed incarnation says no BYE and releases nothing: the others prove for themselves that it is
-// over.
 void Group::check_lease() {
-    if (!life_ || !life_->lease.lapsed(io_.now.steady)) return;
+    if (life_ && life_->lease.lapsed(io_.now.steady)) lapse();
+}
+
+// Rule 3. It says no BYE and releases nothing: the others prove for themselves that it is over.
+void Group::lapse() {
     life_->joined = false;
     listener_.lapsed();
     journal_.record(event::Lapse{});
@@ -132,6 +134,7 @@ void Group::answer(const Ping& ping) {
 }
 
 void Group::on_pong(Member witness, const Pong& pong) {
+    if (pong.dropped.value_or(false) && pong.asker == self()) return lapse();
     const Instant now = io_.now.steady;
     const bool was_leased = life_->lease.leased();
     Round* round = life_->lease.count(now, witness, pong);
@@ -152,6 +155,7 @@ void Group::on_pong(Member witness, const Pong& pong) {
     for (const Incarnation peer : findings.to_drop) {
         tokens_.jump(round->highest_ceiling, io_.now.wall);
         drop(peer, false);
+        witness_->remember_dropped(peer);
     }
     join_if_complete();
 }

@@ -77,6 +77,7 @@ private:
     };
 
     void begin_life();
+    void lapse();
     void start_round();
     void on_ping(const Ping& ping);
     void answer(const Ping& ping);

@@ -25,11 +25,17 @@ void Witness::hear(Instant now, const Bye& bye) {
     if (Record* record = touch(now, bye.from)) record->bye = bye.counter;
 }
 
+void Witness::remember_dropped(Incarnation who) {
+    if (dropped_.size() == limits::incarnations) dropped_.pop_front();
+    dropped_.push_back(who);
+}
+
 Pong Witness::answer(Instant now, const Ping& ping) const {
     Pong pong{.asker = ping.from,
               .round = ping.round,
               .horizon = std::clamp(now - since_, Duration::zero(), timing_.memory()),
               .ceiling = ceiling_};
+    if (std::ranges::count(dropped_, ping.from) != 0) pong.dropped = true;
     pong.sightings.reserve(records_.size());
     for (const Record& record : records_) {
         if (record.of != ping.from)

@@ -2,6 +2,7 @@
 // nothing.
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "common/wire/peer.hpp"
@@ -18,6 +19,9 @@ public:
     // False if it has no room for the record, and so must not answer.
     [[nodiscard]] bool hear(Instant now, const Ping& ping);
     void hear(Instant now, const Bye& bye);
+    // An incarnation whose clock stood still, as in a paused virtual machine, cannot tell that its lease ran
+    // out. Nobody would add it again, so it is told.
+    void remember_dropped(Incarnation who);
     [[nodiscard]] Pong answer(Instant now, const Ping& ping) const;
 
     [[nodiscard]] Token ceiling() const { return ceiling_; }
@@ -36,6 +40,7 @@ private:
     Instant since_;
     Token ceiling_;  // the highest seen
     std::vector<Record> records_;
+    std::deque<Incarnation> dropped_;  // the latest
 };
 
 // An incarnation that is not listed has been silent for as long as the witness can tell.

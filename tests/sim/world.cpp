@@ -46,13 +46,14 @@ Client& World::add_client(std::size_t host) {
 
 Now World::clock(std::size_t host) const {
     const auto elapsed = std::chrono::floor<Duration>(now_ * hosts[host].rate);
-    return {Instant{boot_time(host) + elapsed}, WallTime{wall_at_start + now_ + hosts[host].wall_error}};
+    return {Instant{boot_time(host) + elapsed - hosts[host].stood_still},
+            WallTime{wall_at_start + now_ + hosts[host].wall_error}};
 }
 
 Duration World::until(std::size_t host, Instant instant) const {
     if (instant <= clock(host).steady) return 0us;
-    const auto when =
-        std::chrono::ceil<Duration>((instant.time_since_epoch() - boot_time(host)) / hosts[host].rate);
+    const Duration elapsed = instant.time_since_epoch() - boot_time(host) + hosts[host].stood_still;
+    const auto when = std::chrono::ceil<Duration>(elapsed / hosts[host].rate);
     return std::max(when - now_, 1us);
 }
 

@@ -26,6 +26,7 @@ struct Host {
 
     double rate = 1;  // of its clocks against true time; set before it starts
     Duration wall_error{};
+    Duration stood_still{};  // time that its monotonic clock failed to count, against the model
     std::optional<StoredState> disk;
     bool disk_full = false;
     Duration disk_latency = 1ms;

@@ -1,3 +1,4 @@
+#include "node/group/members.hpp"
 #include "tests/unit/node/story.hpp"
 
 namespace raa::sim {
@@ -82,6 +83,59 @@ TEST_CASE("eventcounts: without a state directory, a lost value is reported") {
     const Client& client = story.call(story.other, GENERATE(read(), advance(2), await(1)));
     REQUIRE(client.failed);
     CHECK(client.failed->error == call::Error::value_lost);
+}
+
+TEST_CASE("eventcounts: an owner that lost its disk and restarts again still reports the loss") {
+    Story story{3};
+    story.give_disks();
+    story.start_group();
+    const std::size_t owner = digest("full") % 3;
+    const std::size_t witness = (owner + 1) % 3;
+    const std::size_t ignorant = (owner + 2) % 3;
+    story.crash(ignorant);
+    REQUIRE(story.call(owner, advance(1)).value == 1);
+    story.crash(witness);
+    story.crash(owner);
+    story.hosts[owner].disk.reset();
+    story.start(ignorant);
+    for (int start = 0; start < 2; ++start) {
+        story.crash(owner);
+        story.start(owner);
+        story.await([&] { return story.ready(owner); });
+    }
+    Client& reader = story.add_client(owner);
+    reader.ask(read());
+    story.run_for(lease);
+    story.start(witness);
+    story.await([&] { return !reader.busy(); });
+    CHECK((reader.failed && reader.failed->error == call::Error::value_lost));
+}
+
+TEST_CASE("eventcounts: new members that outnumber the old do not start a value afresh") {
+    Story story{1};
+    story.add_host();
+    story.add_host();
+    story.give_disks();
+    story.start(0);
+    call::Count count = advance(1);
+    count.name = GENERATE("x", "y", "z");
+    REQUIRE(story.call(0, count).value == 1);
+    story.crash(0);
+    for (Host& host : story.hosts) {
+        host.config.settings.size = 3;
+        host.config.new_group = true;
+    }
+    story.start_all();
+    story.run_for(1s);
+    story.crash(0);  // the group has formed, and no HELLO is out yet
+
+    Client& client = story.add_client(1);
+    ++count.advance->number;
+    client.ask(count);
+    story.run_for(5 * lease);
+    story.start(0);
+    story.await([&] { return !client.busy(); });
+    CHECK(client.value == 2);
 }
 
 TEST_CASE("eventcounts: nobody is told a value that is not on disk") {

@@ -76,14 +76,9 @@ TEST_CASE("rule 2: a restarted witness vouches only for its uptime") {
     CHECK(first.lost);
 }
 
-TEST_CASE("rule 3: a frozen node's lease is over for good, whatever answers await it") {
+TEST_CASE("a frozen node's waiter queues again, and never runs on a stale grant") {
     Story story{3};
     story.start_group();
-    std::vector<std::string> last_words;
-    story.network = [&](std::size_t from, std::size_t, const PeerMessage& message) {
-        if (from == 0 && body<Bye>(message) != nullptr) last_words.emplace_back("BYE");
-        return Delays{1ms};
-    };
     const Client& first = story.holder(0);
     const Client& stale = story.waiter(0);
     story.run_for(1s);
@@ -92,10 +87,72 @@ TEST_CASE("rule 3: a frozen node's lease is over for good, whatever answers awai
     story.resume(0);
     story.run_for(3 * lease);
     CHECK(first.lost);
-    CHECK(last_words.empty());
     CHECK_FALSE(stale.holding());
     second.release();
     story.await([&] { return stale.holding(); });
+}
+
+TEST_CASE("rule 3: a lapse is final though a majority's PONGs await, and it is silent") {
+    Story story{3};
+    story.start_group();
+    story.holder(0);
+    story.waiter(1);
+    story.run_for(1s);
+    story.isolate(0);
+    story.run_for(lease * 70 / 100);
+
+    std::size_t last_words = 0;
+    story.heal();
+    story.network = [&](std::size_t from, std::size_t to, const PeerMessage& message) {
+        if (from == 0 && (body<Bye>(message) != nullptr || body<Segment>(message) != nullptr)) ++last_words;
+        if (to != 0) return Delays{1ms};
+        return body<Pong>(message) != nullptr ? Delays{lease * 15 / 100} : Delays{};
+    };
+    story.run_for(lease * 11 / 100);
+    story.pause(0);
+    story.run_for(lease * 25 / 100);
+    story.resume(0);
+    CHECK(story.coverage[Path::lapse_while_holding] == 1);
+    CHECK(last_words == 0);
+}
+
+TEST_CASE("rule 4: HELLO's clock puts a newcomer's request behind one that it never saw") {
+    Story story{3};
+    story.start_group();
+    story.stop(0);
+    story.run_for(1s);
+    story.network = [](std::size_t from, std::size_t to, const PeerMessage& message) {
+        const auto* segment = body<Segment>(message);
+        const bool slow = segment != nullptr && from == 1 && to == 2;
+        return Delays{slow ? lease / 5 : 1ms};
+    };
+    const Client& earlier = story.waiter(2);  // it waits for n1's REPLY, and has not asked n0
+    story.run_for(1ms);
+    story.start(0);
+    const Client& newcomer = story.waiter(0);
+    story.run_for(lease);
+    CHECK((earlier.holding() && !newcomer.holding()));
+}
+
+TEST_CASE("rule 5: a node whose clock stood still through a pause is told that it was dropped") {
+    Story story{3};
+    story.start_group();
+    story.holder(0).release();  // n0 keeps the permission
+    story.run_for(10ms);
+    story.isolate(0);
+    story.pause(0);
+    const Duration paused = story.now();
+    Client& holder = story.holder(1);
+    story.run_for(5 * lease);
+    story.hosts[0].stood_still = story.now() - paused;
+    story.heal();
+    story.resume(0);
+    story.run_for(lease / 5);
+
+    const Client& late = story.waiter(0);
+    story.run_for(2 * lease);
+    holder.release();
+    story.await([&] { return late.holding(); });
 }
 
 TEST_CASE("rule 3: a late grant is counted from when the client asked") {

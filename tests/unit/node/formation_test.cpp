@@ -77,6 +77,31 @@ TEST_CASE("rule 0: a restarted node that was given no peers is found by its grou
     story.start_group();
 }
 
+TEST_CASE("rule 0: a replaced host that comes back cannot win a member for the old group") {
+    Story story{3};
+    story.give_disks();
+    story.start_group();
+    story.add_host().config.has_state_dir = true;
+    story.hosts[3].config.peers = story.hosts[0].config.peers = {story.hosts[1].config.address};
+    for (const std::size_t host : {0U, 1U, 2U}) story.crash(host);
+    for (const std::size_t host : {0U, 1U, 3U}) {
+        story.hosts[host].config.new_group = true;
+        story.start(host);
+    }
+    const Client& holder = story.holder(3);
+
+    story.start(2);
+    story.crash(0);
+    story.cut(0, 1);
+    story.cut(0, 3);
+    story.start(0);  // with --new-group still on its line, and n2 the first to answer
+    story.waiter(0);
+    story.run_for(4 * lease);
+    story.heal();
+    story.await([&] { return story.ready(0); });
+    CHECK(holder.holding());
+}
+
 TEST_CASE("rule 0: a new group with a shorter lease waits out the old one") {
     Story story{3};
     story.give_disks();
