@@ -44,7 +44,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--warm-up", type=float, default=70, help="seconds for ZooKeeper's JIT (default: 70)")
     parser.add_argument("--sizes", nargs="+", type=int, default=[3, 7, 13, 31], metavar="N",
                         help="for the row `algorithms` (default: 3 7 13 31)")
-    parser.add_argument("--lease", default="10s", help="raa's (default: 10s, as for `raa serve`)")
+    parser.add_argument("--lease", default="10s", help="raa's, but for `algorithms` (default: 10s)")
     parser.add_argument("--smoke", action="store_true", help="only check that raa's rows run")
     if parser.parse_args().smoke:
         parser.set_defaults(rows=[row for row in ROWS if row not in ("clients", "names")], peers=["flock"],
@@ -144,29 +144,22 @@ def side_by_side(servers: Servers, options: argparse.Namespace) -> None:
         print(f"\nThe monitor's verdict: {verdict}.")
 
 
-def measure_algorithms(size: int, options: argparse.Namespace) -> dict[str, list[tuple[float, float]]]:
-    """Each one's rate and messages an entry: with one client, and with one on every node."""
-    measured: dict[str, list[tuple[float, float]]] = {name: [] for name in ALGORITHMS}
+def measure_algorithm(name: str, size: int, options: argparse.Namespace) -> list[tuple[float, float]]:
+    """Its rate and its messages an entry: with one client, and with one on every node."""
+    say(f"measuring {name} on {size} nodes")
+    measured = []
+    # One group at a time, or the others' heartbeats would be measured too. Each start waits out a lease, so
+    # that is as short as the group's own heartbeats allow.
     with Servers() as servers:
-        groups = {name: Group(servers, size, "--lease", options.lease, "-a", name, "--no-retention")
-                  for name in ALGORITHMS}
-        for group in groups.values():
-            group.wait_ready()
+        group = Group(servers, size, "--lease", max(2, size // 3), "-a", name, "--no-retention")
+        group.wait_ready()
         for count in (1, size):
-            before = {name: group.messages() for name, group in groups.items()}
-            contestants = {name: group.clients(count) for name, group in groups.items()}
-            for name, series in interleave(contestants, min(options.rounds, 3), options.seconds / 2).items():
-                messages = groups[name].messages() - before[name]
-                measured[name].append((series.median(), messages / sum(one.entries for one in series)))
+            before = group.messages()
+            series = Series(run_round(group.clients(count), options.seconds / 2)
+                            for _ in range(min(options.rounds, 3)))
+            entries = sum(one.entries for one in series)
+            measured.append((series.median(), (group.messages() - before) / entries))
     return measured
-
-
-def compare_algorithms(options: argparse.Namespace) -> None:
-    by_size = {}
-    for size in sorted(options.sizes):
-        say(f"measuring the algorithms on {size} nodes")
-        by_size[size] = measure_algorithms(size, options)
-    print_algorithms(by_size)
 
 
 def main() -> int:
@@ -180,7 +173,8 @@ def main() -> int:
             with Servers() as servers:
                 side_by_side(servers, options)
         if "algorithms" in options.rows:
-            compare_algorithms(options)
+            print_algorithms({size: {name: measure_algorithm(name, size, options) for name in ALGORITHMS}
+                              for size in sorted(options.sizes)})
     except BenchError as error:
         say(str(error))
         return 1
