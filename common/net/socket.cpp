@@ -20,6 +20,9 @@ constexpr std::int64_t curve_overhead = 1024;
 constexpr int handshake_ms = 2000;
 // A dialler with the wrong key or none may be merely hung up on, as by a peer that happens to die just then.
 constexpr int hang_ups_for_a_verdict = 3;
+// With a secret at one end only, the end that notices first hangs up, and the other never learns why. Which
+// is first is chance, so a dialler tries again until it is the one hung up on.
+constexpr int most_mismatches = 24;
 
 // In messages, for each connection.
 constexpr int queued_for_peer = 1024;
@@ -172,7 +175,7 @@ struct Socket::Parts {
     std::optional<Handshake> judge(std::uint16_t event, std::uint32_t detail) {
         switch (event) {
         case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
-            hang_ups = 0;
+            hang_ups = mismatches = 0;
             // Takes up the new connection now; send() does so only every millisecond.
             if (only_sends) receive_frame(socket, spare);
             return Handshake::succeeded;
@@ -181,17 +184,26 @@ struct Socket::Parts {
         case ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL:
             if (detail == ZMQ_PROTOCOL_ERROR_ZMTP_CRYPTOGRAPHIC) return Handshake::wrong_secret;
             if (detail != ZMQ_PROTOCOL_ERROR_ZMTP_MECHANISM_MISMATCH) return Handshake::not_raa;
-            return secured ? Handshake::secret_only_here : Handshake::secret_only_there;
+            if (listens || ++mismatches >= most_mismatches) return secret_at_one_end();
+            zmq_disconnect(socket.handle(), dialled.c_str());
+            zmq_connect(socket.handle(), dialled.c_str());
+            return std::nullopt;
         default:
             // A dialler gave up, or the handshake timed out: both happen when a process is frozen.
             if (listens || detail == EAGAIN) return std::nullopt;
+            if (mismatches > 0) return secret_at_one_end();
             if (++hang_ups < hang_ups_for_a_verdict) return std::nullopt;
             return secured ? Handshake::wrong_secret : Handshake::secret_only_there;
         }
     }
 
+    [[nodiscard]] Handshake secret_at_one_end() const {
+        return secured ? Handshake::secret_only_here : Handshake::secret_only_there;
+    }
+
     zmq::socket_t socket;
     zmq::socket_t handshakes;
+    std::string dialled;
     zmq::message_t route;
     zmq::message_t body;
     zmq::message_t spare;
@@ -200,6 +212,7 @@ struct Socket::Parts {
     bool listens{};
     bool only_sends{};
     int hang_ups{};
+    int mismatches{};
     std::set<std::uint32_t> opened;  // descriptors of connections that may still be shaking hands
     std::size_t outcomes_among_opened{};
 };
@@ -329,7 +342,8 @@ Socket Network::dial(Dialler kind, const Endpoint& endpoint) try {
         socket.set(option::curve_publickey, parts_->secret->public_key);
         socket.set(option::curve_serverkey, parts_->secret->public_key);
     }
-    socket.connect("tcp://" + endpoint.text());
+    dialler.parts_->dialled = "tcp://" + endpoint.text();
+    socket.connect(dialler.parts_->dialled);
     return dialler;
 } catch (const zmq::error_t& error) {
     throw Failure{ExitCode::unavailable, fmt::format("cannot dial {}: {}", endpoint.text(), error.what())};

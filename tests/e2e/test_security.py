@@ -65,6 +65,16 @@ def test_a_wrong_or_missing_secret_is_named_on_both_sides(lab, other, at_member,
     assert member.client("lock", "x", "true").code == 0
 
 
+def test_a_node_names_a_missing_secret_at_the_first_visit(lab):
+    """Several nodes, since which end of a connection notices is chance."""
+    keygen(lab, "secret")
+    for node in lab.group(8, "--secret-file", "secret", start=False):
+        node.peers = []
+        node.start().process.wait_for("listens")
+        assert lab.monitor(node.address).wait() == 77
+        node.process.wait_for("the other end has no secret")
+
+
 def test_the_public_key_alone_admits_nobody(lab):
     key = keygen(lab, "secret").read_bytes().strip()
     public = zmq.curve_public(key)
