@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 constexpr Duration describe_interval = 200ms;
 constexpr Duration longest_turn = 250ms;
 // Under load, waking for every bulletin would cost more than judging it.
-constexpr Duration batching_pause = 2ms;
+constexpr Duration batching_pause = 10ms;
 
 bool same_members(const std::vector<MemberView>& one, const std::vector<MemberView>& other) {
     return std::ranges::equal(one, other, {}, &MemberView::address, &MemberView::address);
@@ -208,6 +208,8 @@ void LiveFeed::begin(Node& node, const Snapshot& snapshot) {
     const bool waited_for = seen_forming_ || now_ > Instant{1s} || pulse.standing != Standing::ready;
     if (node.pulse || node.seen_forming || (waited_for && in_history)) {
         for (const EventcountValue& count : snapshot.eventcounts) judge_->show(pulse.by.member, count);
+        // At once: these events came before our subscription, and a node that soon stops takes them along.
+        node.contact.ask(Fetch{pulse.by, 1});
     } else {
         judge_->see(snapshot);
     }
