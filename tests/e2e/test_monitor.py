@@ -120,7 +120,8 @@ def test_a_holder_that_crashes_or_freezes_is_no_false_alarm(lab, algorithm):
 def test_it_outlives_the_whole_group(lab):
     group = lab.group(2, *BRISK, loop=True)
     monitor = lab.monitor("--json", group[0].address)
-    monitor.wait_for('"exit"')
+    # By then it has fetched what came between its snapshots and its subscriptions.
+    wait_until(lambda: len(of_kind(monitor, "exit")) > 10)
     for node in group:
         node.kill()
     seen = len(of_kind(monitor, "enter"))

@@ -54,7 +54,8 @@ def test_a_replay_gives_every_output_of_the_live_run(lab, algorithm, form, code)
 
     group = lab.group(3, "-a", algorithm, "--hold", "20ms", "--rest", 0, loop=True)
     live = lab.monitor(form, *files("live"), group[0].address)
-    live.wait_for("leaves|exit")
+    first = re.compile(rf'{group[0].address} +leaves|"exit","node":"{group[0].address}"')
+    wait_until(lambda: len(first.findall(live.out)) > 5)
     group[0].kill()
     live.wait_for("drop")
     assert live.stop() == code
