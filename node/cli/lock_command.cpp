@@ -8,6 +8,7 @@
 #include "common/text/text.hpp"
 #include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
+#include "node/cli/job/descendants.hpp"
 #include "node/cli/job/front.hpp"
 
 namespace raa::cli {
@@ -120,6 +121,11 @@ Notice wait_for_lock(Channel& channel, const Wish& wish) {
 int lock_command(Words words) {
     Arguments arguments{"raa lock", help};
     Wish wish = parse(arguments, words);
+    if (!can_find_descendants()) {
+        throw Failure{ExitCode::io,
+                      "/proc is missing or is another PID namespace's, so a job that lost its lock "
+                      "could not be ended; mount it with `mount -t proc proc /proc`"};
+    }
     const std::string shown = wish.shell_line.value_or(fmt::format("{}", fmt::join(wish.command, " ")));
     const std::optional<Duration> wait = wish.acquire.wait;
     const Instant start = host_instant();

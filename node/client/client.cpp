@@ -74,6 +74,18 @@ void CallbackThread::post(std::function<void()> callback) {
 Client::Parts::Parts(std::optional<std::string> node)
     : channel{LocalNode{std::move(node)}, own_command_line()} {}
 
+std::shared_ptr<Client::Parts> Client::Parts::make(std::optional<std::string> node) {
+    return {translated([&] { return new Parts{std::move(node)}; }), [](const Parts* parts) {
+                if (!parts->channel.inherited()) delete parts;
+            }};
+}
+
+SharedChannel::Guard Client::Parts::begin() {
+    if (channel.inherited())
+        throw Unavailable{"a Client does not survive fork(); make a new one in the child"};
+    return channel.guard();
+}
+
 Notice Client::Parts::call(SharedChannel::Guard& guard, Session::Question question) {
     Notice answer = translated([&] { return channel.call(guard, std::move(question)); });
     const auto* failed = std::get_if<call::Failed>(&answer.what);
@@ -85,7 +97,7 @@ Notice Client::Parts::call(SharedChannel::Guard& guard, Session::Question questi
 
 std::optional<std::int64_t> Client::Parts::count(call::Count question, std::optional<Timeout> timeout) {
     if (timeout) question.wait = timeout->get();
-    SharedChannel::Guard guard = channel.guard();
+    SharedChannel::Guard guard = begin();
     if (question.operation == call::Operation::advance) {
         // An owner remembers only a caller's latest advance, so two that are open need two callers.
         if (idle_callers.empty()) idle_callers.push_back(new_caller());
@@ -103,9 +115,9 @@ std::optional<std::int64_t> Client::Parts::count(call::Count question, std::opti
     throw Unavailable{std::get<call::Failed>(answer.what).text};
 }
 
-Client::Client() : parts_{translated([] { return std::make_shared<Parts>(std::nullopt); })} {}
+Client::Client() : parts_{Parts::make(std::nullopt)} {}
 
-Client::Client(const std::string& node) : parts_{translated([&] { return std::make_shared<Parts>(node); })} {}
+Client::Client(const std::string& node) : parts_{Parts::make(node)} {}
 
 Eventcount::Eventcount(const Client& client, std::string name)
     : client_{client.parts_}, name_{checked_name(std::move(name), "an eventcount's name")} {}

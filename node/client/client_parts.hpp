@@ -33,7 +33,10 @@ private:
 
 struct __attribute__((visibility("hidden"))) Client::Parts {
     explicit Parts(std::optional<std::string> node);
+    static std::shared_ptr<Parts> make(std::optional<std::string> node);
 
+    // The channel's guard, to begin a call. Throws Unavailable in a child of fork().
+    SharedChannel::Guard begin();
     // Throws the library's exceptions, for every Failed but `busy`.
     Notice call(SharedChannel::Guard& guard, Session::Question question);
     std::optional<std::int64_t> count(call::Count question, std::optional<Timeout> timeout);

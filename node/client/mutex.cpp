@@ -20,7 +20,7 @@ public:
 
     bool acquire(Mode mode, std::optional<Duration> wait) {
         const Instant until = wait ? host_instant() + *wait : never;
-        SharedChannel::Guard guard = channel().guard();
+        SharedChannel::Guard guard = client_->begin();
         if (own() != nullptr) {
             if (wait) return false;
             throw std::system_error{std::make_error_code(std::errc::resource_deadlock_would_occur),
@@ -51,6 +51,7 @@ public:
     }
 
     void release() {
+        if (inherited()) return;
         const SharedChannel::Guard guard = channel().guard();
         if (const auto hold = by_thread_.extract(std::this_thread::get_id())) {
             channel().release(hold.mapped().id);
@@ -59,12 +60,14 @@ public:
     }
 
     Token token() const {
+        if (inherited()) return {};
         const SharedChannel::Guard guard = channel().guard();
         const Hold* hold = own();
         return hold != nullptr ? hold->token : Token{};
     }
 
     bool trusted() const {
+        if (inherited()) return false;
         const SharedChannel::Guard guard = channel().guard();
         const Hold* hold = own();
         return hold != nullptr && channel().trusted(hold->id);
@@ -77,6 +80,7 @@ public:
     }
 
     const std::string& name() const { return name_; }
+    bool inherited() const { return channel().inherited(); }
 
 private:
     struct Hold {
@@ -123,7 +127,10 @@ private:
 Mutex::Mutex(const Client& client, std::string name)
     : holds_{std::make_unique<Holds>(client.parts_, std::move(name))} {}
 
-Mutex::~Mutex() = default;
+Mutex::~Mutex() {
+    // In a child of fork() the holds are the parent's.
+    if (holds_->inherited()) std::ignore = holds_.release();
+}
 
 void Mutex::lock() {
     if (!holds_->acquire(Mode::exclusive, std::nullopt))

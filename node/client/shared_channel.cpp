@@ -3,12 +3,23 @@
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
 
+#include <atomic>
 #include <csignal>
 
 #include "common/clock/host.hpp"
 #include "common/error.hpp"
 
 namespace raa {
+namespace {
+
+// Rises in the child of each fork(). Comparing pids would add a system call to every lock and unlock.
+unsigned generation() {
+    static std::atomic<unsigned> forks;
+    [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+    return forks;
+}
+
+}  // namespace
 
 std::thread start_quiet_thread(std::function<void()> run) {
     struct Blocked {
@@ -24,7 +35,8 @@ std::thread start_quiet_thread(std::function<void()> run) {
 }
 
 SharedChannel::SharedChannel(LocalNode node, std::string_view command)
-    : channel_{std::move(node), command},
+    : generation_{generation()},
+      channel_{std::move(node), command},
       reader_bell_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
       timer_{timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK)} {
     if (!reader_bell_ || !timer_) {
@@ -41,6 +53,10 @@ SharedChannel::~SharedChannel() {
         wake_by(host_instant());
     }
     background_.join();
+}
+
+bool SharedChannel::inherited() const {
+    return generation() != generation_;
 }
 
 Notice SharedChannel::call(Guard& guard, Session::Question question) {

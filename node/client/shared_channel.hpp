@@ -23,6 +23,10 @@ public:
     SharedChannel& operator=(const SharedChannel&) = delete;
     ~SharedChannel();
 
+    // Whether this is a copy that fork() made. Its holds are the parent's, and its threads are gone, so it
+    // must not be used or destroyed.
+    [[nodiscard]] bool inherited() const;
+
     // Everything below needs this guard, which may protect the caller's own state too.
     [[nodiscard]] Guard guard() { return Guard{mutex_}; }
 
@@ -47,6 +51,7 @@ private:
     void wake_by(Instant at);
     void keep_renewed();
 
+    unsigned generation_;
     std::mutex mutex_;
     Channel channel_;
     std::map<CallId, Waiter*> waiters_;

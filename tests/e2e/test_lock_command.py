@@ -167,23 +167,47 @@ def test_what_an_interrupted_job_leaves_is_ended_before_the_next_starts(group, n
     assert waiter.wait() == 0
 
 
+def test_that_holds_when_the_job_exits_before_raa_lock_has_seen_the_signal(group, name):
+    holder = hold(group[0], name, line="trap 'exit 3' TERM; " + STUBBORN + " & wait")
+    waiter = queue(group[1], name)
+    job = next(child for child in supervisor_of(holder).children() if os.getpgid(child.pid) == holder.pid)
+    holder.freeze()
+    os.killpg(holder.pid, signal.SIGTERM)
+    wait_until(lambda: not job.is_running(), "the job to exit")
+    holder.thaw()
+    assert (holder.wait(), waiter.wait()) == (3, 0)
+
+
+def test_without_a_proc_of_its_own_nothing_is_run(group, lab):
+    unshared = ["unshare", "--pid", "--fork"]
+    if lab.run(*unshared, "true").code != 0:
+        pytest.skip("PID namespaces need root")
+    # LeakSanitizer needs /proc too.
+    done = lab.run(*unshared, RAA, "lock", "--node", group[0].socket, "x", "echo", "ran",
+                   env={"LSAN_OPTIONS": "detect_leaks=0"})
+    assert (done.code, done.out) == (74, "") and "/proc" in done.err
+
+
 def test_what_a_finished_job_leaves_runs_on_without_the_lock(group, name):
     daemon = int(group[0].client("lock", name, "-c", "sleep 600 & echo $!").out)
     assert group[1].client("lock", "-n", name, "true").code == 0
     assert alive(daemon)
 
 
-@pytest.mark.parametrize("victim", ["front", "group", "supervisor"])
+@pytest.mark.parametrize("victim", ["front", "group", "supervisor", "supervisor_of_stopped"])
 def test_kill_9_ends_the_job_and_then_the_lock_moves_on(group, name, victim, record_property):
     holder = hold(group[0], name, line=STUBBORN)
     waiter = queue(group[1], name)
-    pid = {"front": holder.pid, "group": -holder.pid, "supervisor": supervisor_of(holder).pid}[victim]
+    pid = {"front": holder.pid, "group": -holder.pid}.get(victim) or supervisor_of(holder).pid
+    if victim == "supervisor_of_stopped":
+        os.killpg(holder.pid, signal.SIGSTOP)
+        holder.freeze()
     killed = time.time()
     os.kill(pid, signal.SIGKILL)
     assert waiter.wait() == 0
     record_property("seconds", float(waiter.out) - killed)
     assert float(waiter.out) - killed < 0.7 * LEASE, "it waited for the lease to run out"
-    assert holder.wait() == (75 if victim == "supervisor" else -signal.SIGKILL)
+    assert holder.wait() == (75 if "supervisor" in victim else -signal.SIGKILL)
 
 
 def test_stopped_processes_keep_the_lock(group, name):

@@ -25,8 +25,11 @@ def test_the_job_is_dead_before_the_lock_moves_on(lab, fault, leases, record_pro
     group = lab.group(3, "--insecure", lease=f"{LEASE}s", hosts=network)
     holder = hold(group[0], "x", line="trap 'echo TERM' TERM; " + STUBBORN + " & wait; sleep 600")
     waiter = queue(group[1], "x")
-    network.isolate(group[0].host) if network else getattr(group[0], fault)()
+    if network:
+        network.isolate(group[0].host)
     struck = time.time()
+    if not network:
+        getattr(group[0], fault)()
     assert (holder.wait(), waiter.wait()) == (75, 0)
     assert holder.out == "inside\nTERM\n"
     assert "lost the lock 'x'" in holder.err

@@ -124,5 +124,5 @@ def test_sqlite_rejects_a_frozen_holders_late_write(lab, group):
         frozen.wait_for("stale token")
     finally:
         ptrace(PTRACE_DETACH, supervisor, None, None)
-    assert frozen.wait() == 75
+    assert frozen.wait() == 75 and "could not be killed" not in frozen.err
     assert database.execute("SELECT price FROM prices").fetchall() == [(20,)]

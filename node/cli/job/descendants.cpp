@@ -40,11 +40,16 @@ std::optional<Process> read_process(const std::filesystem::path& directory) {
 
 }  // namespace
 
-std::vector<pid_t> descendants(pid_t eldest) {
+bool can_find_descendants() {
     std::error_code error;
     // The /proc of another PID namespace has other processes under these numbers.
-    if (std::filesystem::read_symlink("/proc/self", error) != std::to_string(getpid())) return {};
+    return std::filesystem::read_symlink("/proc/self", error) == std::to_string(getpid());
+}
 
+std::vector<pid_t> descendants(pid_t eldest) {
+    if (!can_find_descendants()) return {};
+
+    std::error_code error;
     std::multimap<pid_t, Process> by_parent;
     unsigned long long since = 0;
     for (const auto& entry : std::filesystem::directory_iterator{"/proc", error}) {

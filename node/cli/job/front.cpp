@@ -1,6 +1,7 @@
 // The front stands for the job: it passes signals on, stops when the job stops, and ends as the job did.
 #include "node/cli/job/front.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -71,8 +72,21 @@ private:
     pid_t pid_;
 };
 
+// Sends us SIGCONT when the supervisor, which alone keeps the second end, dies. Were we stopped then, as by
+// Ctrl-Z, nobody would end its orphans.
+std::pair<Descriptor, Descriptor> make_tripwire() {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) cannot_supervise();
+    fcntl(ends[0], F_SETOWN, getpid());
+    fcntl(ends[0], F_SETSIG, SIGCONT);
+    fcntl(ends[0], F_SETFL, O_ASYNC);
+    return {Descriptor{ends[0]}, Descriptor{ends[1]}};
+}
+
 struct Outcome {
     std::optional<Report> last;  // none if the supervisor was killed
+    int survivors{};             // of its orphans
+    int asked_to_end{};          // by this signal
     bool typed_interrupt{};
 };
 
@@ -80,20 +94,27 @@ struct Outcome {
 Outcome stand_in(pid_t supervisor_pid, Line& supervisor, int signals) {
     Bystander bystander{supervisor};
     Outcome outcome;
-    int stop_signal = 0;  // raised, but still blocked
-    while (!supervisor.closed()) {
-        std::array<pollfd, 2> readable{{{supervisor.get(), POLLIN}, {signals, POLLIN}}};
-        poll_until(readable, never);
-
+    // Returns whether somebody has continued us.
+    const auto pass_signals_on = [&] {
         bool continued = false;
         signalfd_siginfo got{};
         while (read(signals, &got, sizeof got) > 0) {
             const int signal = static_cast<int>(got.ssi_signo);
-            if (std::cmp_equal(got.ssi_pid, supervisor_pid)) continue;
+            const bool tripwire = signal == SIGCONT && got.ssi_code == POLL_IN;
+            if (tripwire || std::cmp_equal(got.ssi_pid, supervisor_pid)) continue;
+            if (asks_to_end(signal)) outcome.asked_to_end = signal;
             continued |= signal == SIGCONT;
             outcome.typed_interrupt |= signal == SIGINT && got.ssi_code == SI_KERNEL;
             if (signal != SIGCHLD) supervisor.send(Signalled{signal, bystander.also_got(signal)});
         }
+        return continued;
+    };
+
+    int stop_signal = 0;  // raised, but still blocked
+    while (!supervisor.closed()) {
+        std::array<pollfd, 2> readable{{{supervisor.get(), POLLIN}, {signals, POLLIN}}};
+        poll_until(readable, never);
+        const bool continued = pass_signals_on();
 
         while (const std::optional<Report> report = supervisor.take<Report>()) {
             if (report->kind == Report::Kind::stopped) {
@@ -109,10 +130,13 @@ Outcome stand_in(pid_t supervisor_pid, Line& supervisor, int signals) {
                 const timespec at_once{};
                 sigtimedwait(&raised, nullptr, &at_once);
             }
-            if (report->kind != Report::Kind::running) {
+            if (report->kind == Report::Kind::running) continue;
+            pass_signals_on();  // The signal that ended the job may have come since we looked.
+            if (report->kind != Report::Kind::exited) {
                 outcome.last = report;
                 return outcome;
             }
+            supervisor.send(Signalled{});
         }
         if (stop_signal != 0 && !supervisor.closed()) let_through(std::exchange(stop_signal, 0));
     }
@@ -120,16 +144,18 @@ Outcome stand_in(pid_t supervisor_pid, Line& supervisor, int signals) {
 }
 
 // The supervisor is dead, so nobody renews, and its orphans are ours. It is not yet reaped, so its age still
-// tells them from children that this process had before it became `raa lock`.
-void kill_orphans(pid_t supervisor, Duration patience) {
+// tells them from children that this process had before it became `raa lock`. Returns how many survive.
+int kill_orphans(pid_t supervisor, Duration patience) {
     const Instant until = host_instant() + patience;
+    std::vector<pid_t> orphans;
     // Twice in a row, as one search can miss a process that is just changing parents.
     for (int empty_searches = 0; empty_searches < 2 && host_instant() < until;) {
-        const std::vector<pid_t> orphans = descendants(supervisor);
+        orphans = descendants(supervisor);
         for (const pid_t pid : orphans) kill(pid, SIGKILL);
         empty_searches = orphans.empty() ? empty_searches + 1 : 0;
         poll_until({}, host_instant() + 2ms);
     }
+    return static_cast<int>(orphans.size());
 }
 
 [[noreturn]] void report_loss(const Job& job, std::string_view cause, int survivors,
@@ -142,7 +168,9 @@ void kill_orphans(pid_t supervisor, Duration patience) {
 }
 
 std::optional<int> exit_code(const Job& job, const Outcome& outcome) {
-    if (!outcome.last) report_loss(job, "the process that supervised it was killed", 0, "run it again");
+    if (!outcome.last) {
+        report_loss(job, "the process that supervised it was killed", outcome.survivors, "run it again");
+    }
     const int value = outcome.last->value;
     switch (outcome.last->kind) {
     case Report::Kind::ended:
@@ -181,6 +209,7 @@ std::optional<int> run_job(Channel& channel, const Job& job) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
     auto [to_supervisor, to_front] = Line::make();
+    auto [tripwire, supervisors_end] = make_tripwire();
     const pid_t supervisor = signals ? fork() : -1;
     if (supervisor < 0) cannot_supervise();
     if (supervisor == 0) {
@@ -188,14 +217,16 @@ std::optional<int> run_job(Channel& channel, const Job& job) {
         supervise(channel, job, caller, signals.get(), std::move(to_front));
     }
     to_front.close();
+    supervisors_end = {};
 
-    const Outcome outcome = stand_in(supervisor, to_supervisor, signals.get());
-    if (!outcome.last) kill_orphans(supervisor, channel.session().lease());
+    Outcome outcome = stand_in(supervisor, to_supervisor, signals.get());
+    if (!outcome.last) outcome.survivors = kill_orphans(supervisor, channel.session().lease());
     waitpid(supervisor, nullptr, 0);
     if (!outcome.last) channel.hang_up();
 
     const std::optional<int> code = exit_code(job, outcome);
     if (!code) {
+        if (outcome.asked_to_end != 0) raise(outcome.asked_to_end);  // No job was there to get it.
         sigaction(SIGCHLD, &caller.on_child, nullptr);
         sigprocmask(SIG_SETMASK, &caller.blocked, nullptr);
     }

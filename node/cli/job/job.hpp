@@ -33,7 +33,7 @@ struct CallerSignals {
 
 // From the front to the supervisor.
 struct Signalled {
-    int signal{};
+    int signal{};        // 0 answers `exited`: every signal so far has been passed on
     bool whole_group{};  // so the job has it already
 };
 
@@ -42,6 +42,7 @@ struct Report {
     enum class Kind : std::uint8_t {
         stopped,      // by the signal `value`
         running,      // again
+        exited,       // and left processes behind: was it asked to end?
         ended,        // with the wait status `value`
         not_run,      // for the errno `value`
         too_late,     // the hold went bad before the job began

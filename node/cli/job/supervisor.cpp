@@ -112,16 +112,23 @@ private:
 
             const Instant now = host_instant();
             if (status_ && kill_at_ == never) {
-                if (!interrupted_ && WIFEXITED(*status_)) return;
-                // The job was cut short, so what it leaves is unfinished work, not a daemon that it started.
-                end_by(now + std::min<Duration>(lease() / 4, 2s));
+                if (interrupted_ || !WIFEXITED(*status_)) {
+                    // It was cut short, so what it leaves is unfinished work, not a daemon that it started.
+                    end_by(now + std::min<Duration>(lease() / 4, 2s));
+                } else if (heard_all_) {
+                    return;
+                } else {
+                    // A job can act on Ctrl-C and exit before the front has told us of it.
+                    front_->send(Report{Report::Kind::exited});
+                }
             }
             if (now >= kill_at_) {
                 const int found = signal_all(SIGKILL);
                 kill_at_ = now + kill_interval;
+                first_kill_ = std::min(first_kill_, now);
                 // Another user's process, or one that is stuck in the kernel. While the hold lasts, we wait.
-                if (found > 0 && loss_ && now > deadline_ + 1s) {
-                    survivors_ = found;
+                if (loss_ && now > std::max(deadline_, first_kill_) + 1s) {
+                    survivors_ = std::max(found, 1);  // /proc may hide another user's
                     return;
                 }
             }
@@ -152,6 +159,10 @@ private:
 
     void read_front() {
         while (const std::optional<Signalled> got = front_->take<Signalled>()) {
+            if (got->signal == 0) {
+                heard_all_ = true;
+                continue;
+            }
             interrupted_ |= asks_to_end(got->signal);
             const bool has_it =
                 got->signal == SIGCONT ? !stopped_ : got->whole_group && getpgid(pid_) == group_;
@@ -222,10 +233,12 @@ private:
     std::optional<int> status_;  // once the job's own process has ended
     bool stopped_{};
     bool interrupted_{};  // somebody has asked it to end
+    bool heard_all_{};    // of the signals that came before its end
 
     std::optional<Report::Kind> loss_;
     Instant deadline_ = never;
     Instant kill_at_ = never;
+    Instant first_kill_ = never;
     int survivors_{};
 };
 

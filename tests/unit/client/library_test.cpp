@@ -253,6 +253,28 @@ TEST_CASE("misuse is refused, and harms no hold") {
     CHECK(mutex.held());
 }
 
+TEST_CASE("a child of fork() holds nothing, and leaves its parent's hold alone") {
+    std::optional<raa::Mutex> mutex{std::in_place, healthy().client(0), "fork"};
+    mutex->lock();
+    const pid_t child = fork();
+    if (child == 0) {
+        bool refused = false;
+        try {
+            mutex->lock();
+        } catch (const raa::Unavailable&) {
+            refused = !mutex->held() && mutex->token() == 0;
+        }
+        mutex->unlock();
+        mutex.reset();
+        _exit(refused ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    CHECK(status == 0);
+    CHECK_FALSE(raa::Mutex(healthy().client(1), "fork").try_lock_for(200ms));
+    CHECK(mutex->held());
+}
+
 TEST_CASE("a socket that this user may not reach is Denied") {
     const std::string closed = healthy().socket(0) + ".closed";
     REQUIRE(mkdir(closed.c_str(), 0) == 0);

@@ -5,7 +5,7 @@
 //     std::unique_lock guard{mutex};
 //     store.write(row, mutex.token());
 //
-// Threads may share every class here. None survives fork(): a child makes a Client of its own.
+// Threads may share every class here. A child of fork() holds nothing, and makes a Client of its own.
 #pragma once
 
 #include <chrono>
