@@ -44,7 +44,7 @@ void CheckpointParticipant::take(LamportTime at) {
                      .vector = journal_.vector(),
                      .time = journal_.time()};
     for (const auto& [peer, entry] : group_.roster().entries()) {
-        state.links.push_back({peer, entry.link.sent(), entry.link.delivered()});
+        state.links.push_back({peer, entry.link.sent(), entry.received});
     }
     add_state_(state);
     plans_.at(at).state = std::move(state);

@@ -17,6 +17,11 @@ constexpr Duration after_news = 20ms;  // gathers the news of a large group into
 constexpr Duration forget_after = 2s;
 constexpr std::size_t most_contacts = 2 * limits::members;
 
+// Everybody introduces itself to everybody, so a large group on few cores must go slower.
+Duration paced(Duration span, const Settings& settings) {
+    return span * (1 + settings.size / 8);
+}
+
 bool contains(const std::vector<Address>& addresses, const Address& address) {
     return std::ranges::find(addresses, address) != addresses.end();
 }
@@ -227,17 +232,18 @@ void Formation::step() {
         for (const Address& member : committed_->members) {
             if (member == config_.address || heard_.contains(member)) continue;
             introduce(member, true);
-            introduce_at_ = now + 4 * interval;
+            introduce_at_ = now + paced(4 * interval, config_.settings);
         }
         return;
     }
 
-    std::erase_if(heard_, [&](const auto& entry) { return now - entry.second.heard > forget_after; });
-    std::erase_if(rumoured_, [&](const auto& entry) { return now - entry.second > forget_after; });
+    const Instant long_ago = now - paced(forget_after, config_.settings);
+    std::erase_if(heard_, [&](const auto& entry) { return entry.second.heard < long_ago; });
+    std::erase_if(rumoured_, [&](const auto& entry) { return entry.second < long_ago; });
     consider();
     if (formed_) return;
     for (const Address& contact : contacts()) introduce(contact, true);
-    introduce_at_ = now + interval;
+    introduce_at_ = now + paced(interval, config_.settings);
     if (std::string text = progress(); text != told_) {
         told_ = text;
         io_.out.note(!committed_ && candidates().size() > config_.settings.size, std::move(text));
@@ -261,7 +267,7 @@ void Formation::introduce(const Address& to, bool wants_answer) {
 }
 
 void Formation::hurry() {
-    introduce_at_ = std::min(introduce_at_, io_.now.steady + after_news);
+    introduce_at_ = std::min(introduce_at_, io_.now.steady + paced(after_news, config_.settings));
 }
 
 void Formation::complain(const Introduce& about, const std::string& text) {

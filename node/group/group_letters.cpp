@@ -63,11 +63,11 @@ void Group::on_segment(Member hop, const Segment& segment) {
 }
 
 void Group::on_letter(Incarnation from, Roster::Entry& entry, const Letter& letter) {
-    journal_.observe(letter);
+    journal_.observe(letter);  // may take a checkpoint, which this letter comes after
+    ++entry.received;
     tokens_.observe(letter.counter);
     if (journal_.tracing()) {
-        journal_.record(
-            event::Receive{passage(from, entry.link.delivered() + 1, letter.timestamp, letter.payload)});
+        journal_.record(event::Receive{passage(from, entry.received, letter.timestamp, letter.payload)});
     }
     const Hello* hello = std::get_if<Hello>(&letter.payload);
     if (hello == nullptr) return listener_.deliver(from, letter.payload);

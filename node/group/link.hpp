@@ -29,7 +29,6 @@ public:
     [[nodiscard]] Instant next_flush() const;
 
     [[nodiscard]] std::uint64_t sent() const { return acked_ + unacked_.size(); }
-    [[nodiscard]] std::uint64_t delivered() const { return delivered_; }  // counted once `deliver` returns
     [[nodiscard]] std::size_t backlog() const { return unacked_.size(); }
     [[nodiscard]] bool overdue(Instant now) const;
 

@@ -14,6 +14,7 @@ public:
         Instant sign_of_life;           // the latest, first or second hand; for reports only
         bool greeted{};                 // its HELLO has come
         bool reported_silent{};
+        std::uint64_t received{};  // letters that our clocks have observed
     };
 
     // What a PONG proves.

@@ -25,6 +25,7 @@ TEST_CASE("checkpoints: an idle group jumps to T, and its state shows who held a
     const GlobalState global = assemble(states);
     CHECK(global.problems.empty());
     CHECK(raw(global.at) == 5000);
+    CHECK(global.in_flight.empty());
     REQUIRE(global.claims.size() == 2);
     CHECK((raw(global.claims[0].member) == 1 && global.claims[0].token == holder.token));
     CHECK((raw(global.claims[1].member) == 2 && !global.claims[1].token));

@@ -29,6 +29,15 @@ TEST_CASE("rule 9: a drop by silence jumps past all that the dead node may have 
     CHECK(story.holder(1).token > unseen);
 }
 
+TEST_CASE("rule 9: a drop by silence also jumps to the wall clock, in case the witnesses have forgotten") {
+    Story story{3};
+    story.start_group();
+    story.run_for(lease);
+    story.crash(0);
+    const WallTime crashed = story.clock(1).wall;
+    CHECK(raw(story.holder(1).token) > crashed.time_since_epoch().count());
+}
+
 TEST_CASE("rule 9: BYE carries the counter") {
     Story story{3};
     story.start_group();
