@@ -118,7 +118,8 @@ def test_the_life_of_the_package(lab, package):
         return lab.run("sh", "-ec", line, check=True, timeout=120, **how).out
 
     def as_user(user, line):
-        return lab.start("setpriv", "--reuid", user, "--regid", user, "--init-groups", "sh", "-c", line, **how)
+        return lab.start("setpriv", "--reuid", user, "--regid", user, "--init-groups", "sh", "-c", line,
+                         **how)
 
     # Then the directories that systemd would make.
     as_root(f"""{DPKG} -i {package}; raa keygen /etc/raa/secret; chown raa /etc/raa/secret

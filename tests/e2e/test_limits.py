@@ -130,7 +130,8 @@ def test_status_calls_and_checkpoints_under_way(lab):
         asker, taker = Connection(node), Connection(node)
         assert refusal(taker.call(type="checkpoint", id=1, at=2**52 + 1)) == (1, "invalid")
         slow.freeze()
-        assert refusal(send_many(taker, 17, lambda id: dict(type="checkpoint", at=id * 10**6))) == (17, "limit")
+        replies = send_many(taker, 17, lambda id: dict(type="checkpoint", at=id * 10**6))
+        assert refusal(replies) == (17, "limit")
         assert refusal(send_many(asker, 257, lambda _: dict(type="inspect"))) == (257, "limit")
         slow.thaw()
 

@@ -71,7 +71,7 @@ private:
         if (fields.empty()) return;
 
         const auto& [key, value] = any(fields);
-        std::erase_if(donors, [&key = key](const auto& donor) { return donor.first != key; });
+        std::erase_if(donors, [&wanted = key](const auto& donor) { return donor.first != wanted; });
         *value = !donors.empty() && below(4) == 0 ? *any(donors).second : changed(*value);
 
         part.clear();
