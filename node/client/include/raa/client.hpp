@@ -18,37 +18,37 @@
 #include <stdexcept>
 #include <string>
 
-#pragma GCC visibility push(default)
+#define RAA_PUBLIC __attribute__((visibility("default")))
 
 namespace raa {
 inline namespace v1 {
 
 // A wrong name or port is std::invalid_argument instead.
-class Error : public std::runtime_error {
+class RAA_PUBLIC Error : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };
 
 // There is no node, or it cannot reach its group, or it is at one of its limits.
-class Unavailable : public Error {
+class RAA_PUBLIC Unavailable : public Error {
 public:
     using Error::Error;
 };
 
 // This user may not use the node's socket.
-class Denied : public Error {
+class RAA_PUBLIC Denied : public Error {
 public:
     using Error::Error;
 };
 
 // The eventcount's owner restarted with no state directory, and no longer knows its value.
-class ValueLost : public Error {
+class RAA_PUBLIC ValueLost : public Error {
 public:
     using Error::Error;
 };
 
 // A wait of any length, such as hours::max(), as the node takes it.
-class Timeout {
+class RAA_PUBLIC Timeout {
 public:
     template <class Rep, class Period>
     Timeout(std::chrono::duration<Rep, Period> wait) {
@@ -65,7 +65,7 @@ private:
 
 // One connection to a node, and a thread that keeps its holds renewed. Copies share them, and they last as
 // long as any Client, Mutex or Eventcount that uses them.
-class Client {
+class RAA_PUBLIC Client {
 public:
     // These throw Unavailable or Denied. After the node restarts, a Client connects again by itself.
     Client();                                  // the node that RAA_NODE names, or port 1234
@@ -80,7 +80,7 @@ private:
 
 // A named lock of the whole group, with the interface of std::shared_timed_mutex. As there, the thread that
 // locks must unlock, and may not lock twice.
-class Mutex {
+class RAA_PUBLIC Mutex {
 public:
     Mutex(const Client& client, std::string name);
     Mutex(const Mutex&) = delete;
@@ -139,7 +139,7 @@ private:
 // A named counter of the whole group that starts at 0 and only rises (Reed and Kanodia, 1979).
 //
 // With no timeout, a call waits for the counter's owner as long as it takes. Any call may throw ValueLost.
-class Eventcount {
+class RAA_PUBLIC Eventcount {
 public:
     Eventcount(const Client& client, std::string name);
 
@@ -164,4 +164,4 @@ private:
 }  // namespace v1
 }  // namespace raa
 
-#pragma GCC visibility pop
+#undef RAA_PUBLIC
