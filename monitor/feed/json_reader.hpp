@@ -58,10 +58,10 @@ private:
 };
 
 inline Incarnation read_incarnation(std::string_view text) {
-    const char* const end = text.data() + text.size();
+    const char* const end = text.end();
     std::uint8_t member = 0;
     std::uint64_t number = 0;
-    const auto [dash, error] = std::from_chars(text.data(), end, member);
+    const auto [dash, error] = std::from_chars(text.begin(), end, member);
     if (error == std::errc{} && member < limits::members && dash != end && *dash == '-') {
         const auto rest = std::from_chars(dash + 1, end, number, 16);
         if (rest.ec == std::errc{} && rest.ptr == end) return {Member{member}, number};

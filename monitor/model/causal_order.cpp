@@ -27,7 +27,7 @@ void CausalOrder::cite(const VectorClock& vector) {
 void CausalOrder::hold(Stream& stream, std::uint64_t first, Item item) {
     if (last_of(item) <= stream.done) return;
     if (std::ranges::find(busy_, &stream) == busy_.end()) busy_.push_back(&stream);
-    if (stream.pending.try_emplace(first, std::move(item)).second) ++held_back_;
+    if (stream.pending.insert({first, std::move(item)}).second) ++held_back_;
 }
 
 bool CausalOrder::begin(const Window& window) {

@@ -127,7 +127,8 @@ void Terminal::paint(const Screen& lines) const {
         move(row++, 0);
         for (const Line::Span& span : line.spans()) {
             const Look look = look_of(span.style);
-            attr_set(colour_ ? look.coloured : look.plain, colour_ ? raw(span.style) : short{0}, nullptr);
+            const auto pair = static_cast<short>(colour_ ? span.style : Style::normal);
+            attr_set(colour_ ? look.coloured : look.plain, pair, nullptr);
             addstr(span.text.c_str());
         }
     }
