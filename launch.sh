@@ -8,7 +8,7 @@ source "$root/tests/packages.sh"
 
 demo_packages=(python3)
 test_packages=(catch2 python3-pytest python3-pytest-xdist python3-psutil python3-msgpack python3-zmq
-    python3-selenium chromium chromium-driver tmux iproute2 nftables procps sqlite3 tcpdump)
+    python3-selenium chromium chromium-driver tmux iproute2 nftables procps sqlite3 tcpdump dpkg-dev file)
 
 usage() {
     cat <<'END'

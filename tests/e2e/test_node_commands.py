@@ -30,7 +30,7 @@ def keeps_going(nodes):
 
 
 def test_the_three_lines_verbatim(lab):
-    with open("/tmp/port1234.lock", "a") as turn:
+    with open(__file__) as turn:  # two runs of the tests cannot share these ports
         fcntl.flock(turn, fcntl.LOCK_EX)
         try:
             for port in (1234, 1235, 1236):
