@@ -6,8 +6,8 @@ import pytest
 
 from harness import BUILD
 from harness.mounts import OWN_SOCKETS, Mounts
+from jobs import SANITIZED
 
-SANITIZED = bool(re.search(r"^RAA_SANITIZE:\w+=.", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
 pytestmark = [pytest.mark.skipif(SANITIZED, reason="nobody installs a sanitized build"),
               pytest.mark.xdist_group("install")]
 

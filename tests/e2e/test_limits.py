@@ -7,7 +7,6 @@ import os
 import resource
 import socket
 import struct
-from pathlib import Path
 
 import msgpack
 import psutil
@@ -16,6 +15,7 @@ import zmq
 
 from harness import wait_until
 from harness.wire import Connection, framed, zmq_socket
+from jobs import SANITIZED
 
 MIB = 2**20
 DESCRIBE = msgpack.packb({"v": 1, "type": "DESCRIBE"})
@@ -26,7 +26,7 @@ def capped(node):
     """Memory and CPU time are capped. A holder must keep its lock, and the node must grant afterwards."""
     pid = node.process.pid
     resource.prlimit(pid, resource.RLIMIT_CPU, (120, 120))
-    if "libasan" not in Path(f"/proc/{pid}/maps").read_text():  # it maps terabytes
+    if not SANITIZED:  # a sanitizer maps terabytes
         resource.prlimit(pid, resource.RLIMIT_DATA, (256 * MIB, 256 * MIB))
     holder = node.start_client("lock", "held", "-c", "echo inside; exec sleep 600")
     holder.wait_for("inside")
@@ -37,7 +37,7 @@ def capped(node):
 
 @pytest.fixture
 def node(lab):
-    with capped(*lab.group(1, lease="3s")) as node:
+    with capped(*lab.group(1, lease="8s" if SANITIZED else "3s")) as node:
         yield node
 
 
