@@ -6,7 +6,7 @@ import zlib
 import msgpack
 import pytest
 
-from harness import RAA, ROOT
+from harness import RAA, ROOT, wait_until
 from jobs import hold, queue
 
 SAMPLE = ROOT / "tests/samples/checkpoint-1"
@@ -66,6 +66,8 @@ def test_a_checkpoint_shows_who_held_and_who_waited(lab):
     passed = group[1].client("checkpoint", "take", "--at", idle + 1)
     assert passed.code == 64 and "has passed" in passed.err
     group[2].kill()
+    assert group[0].client("checkpoint", "take").code == 69
+    wait_until(lambda: not group[0].status()["members"][2]["up"], "it to be missed")
     down = group[0].client("checkpoint", "take")
     assert down.code == 69 and group[2].address in down.err
 
