@@ -77,7 +77,7 @@ void CheckpointCoordinator::receive(Incarnation from, const CutMessage& message)
     if (message.verb == CutVerb::unwritten) {
         return fail(
             abandon(at).caller, call::Error::unavailable,
-            fmt::format("{} could not write its checkpoint; its log says why", group_.label(from.member)));
+            fmt::format("the checkpoint failed at {}; its log says why", group_.label(from.member)));
     }
     if (message.verb != (attempt.writing ? CutVerb::written : CutVerb::agreed)) return;
     attempt.awaited.erase(from);
