@@ -40,5 +40,5 @@ async def producer_consumer(stage: Stage) -> int:
     stage.say(f"For item i, the producer on {producer.name} awaits EMPTY at i-{size} and advances FULL;\n"
               f"the consumer on {consumer.name} awaits FULL at i and advances EMPTY.")
     code = await stage.watch(nodes, script())
-    stage.say(f"{len(received)} items crossed the ring of {size} slots, once each and in order.")
+    stage.say(f"Items that crossed the ring of {size}, once each and in order: {len(received)}")
     return code

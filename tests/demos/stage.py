@@ -195,9 +195,10 @@ class Stage:
         tasks = [asyncio.create_task(script) for script in scripts]
         forever = asyncio.get_running_loop().create_future()
         try:
-            await asyncio.wait_for(asyncio.gather(forever, *tasks), self.options.duration or seconds)
-        except asyncio.TimeoutError:
-            pass
+            failed, _ = await asyncio.wait([forever, *tasks], timeout=self.options.duration or seconds,
+                                           return_when=asyncio.FIRST_EXCEPTION)
+            for ended in failed:
+                ended.result()
         finally:
             for task in tasks:
                 task.cancel()

@@ -45,6 +45,7 @@ def test_a_signal_leaves_no_process(lab, number, code):
     demo.wait_for("enters demo")
     assert len(demo.descendants()) >= 4
     assert demo.stop(number) == code
+    assert demo.err == ""
     wait_until(lambda: not lab.survivors())
 
 
@@ -77,7 +78,7 @@ def test_uncontended_messages_on_real_nodes_equal_the_formulas(lab):
 
 def test_items_cross_the_ring(lab):
     out = play(lab, "producer-consumer", "--slots", 2, "--duration", "4s")
-    assert int(re.search(r"(\d+) items crossed the ring of 2 slots", out)[1]) > 2
+    assert int(re.search(r"ring of 2, once each and in order: (\d+)", out)[1]) > 2
 
 
 def test_real_nodes_ten_seconds_apart_converge(lab):
