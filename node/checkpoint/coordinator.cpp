@@ -75,9 +75,8 @@ void CheckpointCoordinator::receive(Incarnation from, const CutMessage& message)
                                 group_.label(from.member)));
     }
     if (message.verb == CutVerb::unwritten) {
-        return fail(
-            abandon(at).caller, call::Error::unavailable,
-            fmt::format("the checkpoint failed at {}; its log says why", group_.label(from.member)));
+        return fail(abandon(at).caller, call::Error::unavailable,
+                    fmt::format("the checkpoint failed at {}; its log says why", group_.label(from.member)));
     }
     if (message.verb != (attempt.writing ? CutVerb::written : CutVerb::agreed)) return;
     attempt.awaited.erase(from);
