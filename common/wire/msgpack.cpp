@@ -56,11 +56,13 @@ void Packer::integer(std::int64_t value) {
 }
 
 void Packer::text(std::string_view value) {
-    msgpack::packer{*this}.pack_str(length(value.size())).pack_str_body(value.data(), length(value.size()));
+    msgpack::packer{*this}.pack_str(length(value.size()));
+    write(value.data(), value.size());
 }
 
 void Packer::binary(std::string_view value) {
-    msgpack::packer{*this}.pack_bin(length(value.size())).pack_bin_body(value.data(), length(value.size()));
+    msgpack::packer{*this}.pack_bin(length(value.size()));
+    write(value.data(), value.size());
 }
 
 void Packer::array(std::size_t items) {

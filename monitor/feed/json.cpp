@@ -78,8 +78,7 @@ private:
     std::size_t depth_{};
 };
 
-// Flattened, because the lexer otherwise makes several calls for each byte.
-[[gnu::flatten]] Value Document::parse(std::string_view line) {
+Value Document::parse(std::string_view line) {
     nodes_.clear();
     texts_.clear();
     Builder builder{*this, line.size()};

@@ -18,23 +18,6 @@ using Labels = std::vector<prometheus::ClientMetric::Label>;
 
 constexpr std::size_t kinds_per_member = 32;
 
-// Scrapes run on the server's threads, and see one moment whole.
-class Latest : public prometheus::Collectable {
-public:
-    void set(Families families) {
-        const std::lock_guard guard{mutex_};
-        families_ = std::move(families);
-    }
-    Families Collect() const override {
-        const std::lock_guard guard{mutex_};
-        return families_;
-    }
-
-private:
-    mutable std::mutex mutex_;
-    Families families_;
-};
-
 // Each series goes into the family before it.
 class Page {
 public:
@@ -94,6 +77,23 @@ void add_members(Page& page, const Picture& picture) {
 }  // namespace
 
 struct Metrics::Parts {
+    // Scrapes run on the server's threads, and see one moment whole.
+    class Latest : public prometheus::Collectable {
+    public:
+        void set(Families families) {
+            const std::lock_guard guard{mutex_};
+            families_ = std::move(families);
+        }
+        Families Collect() const override {
+            const std::lock_guard guard{mutex_};
+            return families_;
+        }
+
+    private:
+        mutable std::mutex mutex_;
+        Families families_;
+    };
+
     Parts(const std::string& address, std::optional<std::string> lock)
         : only_lock{std::move(lock)}, server{address} {}
 

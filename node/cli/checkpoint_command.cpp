@@ -19,7 +19,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view help = R"(Save the whole group's state at one logical time, and check it.
+constexpr std::string_view checkpoint_help =
+    R"(Save the whole group's state at one logical time, and check it.
 
 Usage: raa checkpoint take [--at T]
            prints the logical time, once every node has written its state to its --state-dir
@@ -132,7 +133,7 @@ int verify(std::span<const std::string> directories, std::optional<LamportTime> 
 }  // namespace
 
 int checkpoint_command(Words words) {
-    Arguments arguments{"raa checkpoint", help};
+    Arguments arguments{"raa checkpoint", checkpoint_help};
     std::optional<LamportTime> at;
     bool json = false;
     arguments.option("", {"at"}, [&](const char* text) {

@@ -10,7 +10,8 @@
 namespace raa::cli {
 namespace {
 
-constexpr std::string_view help = R"(Use a counter of the whole group that starts at 0 and only rises.
+constexpr std::string_view eventcount_help =
+    R"(Use a counter of the whole group that starts at 0 and only rises.
 
 Usage: raa eventcount advance NAME      add 1, and print the new value
        raa eventcount read NAME         print the value
@@ -29,7 +30,7 @@ Examples:
   raa eventcount await ready 3 -w 5m     wait for all three
 )";
 
-call::Count parse(Arguments& arguments, Words words) {
+call::Count parse_eventcount(Arguments& arguments, Words words) {
     call::Count count;
     arguments.duration("w", {"wait", "timeout"}, count.wait);
     const std::vector<std::string> operands = arguments.parse(words);
@@ -55,8 +56,8 @@ call::Count parse(Arguments& arguments, Words words) {
 }  // namespace
 
 int eventcount_command(Words words) {
-    Arguments arguments{"raa eventcount", help};
-    const call::Count count = parse(arguments, words);
+    Arguments arguments{"raa eventcount", eventcount_help};
+    const call::Count count = parse_eventcount(arguments, words);
     const Notice answer = Channel{arguments.node(), "raa eventcount"}.call(count);
 
     const auto* failed = std::get_if<call::Failed>(&answer.what);

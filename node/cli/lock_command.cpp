@@ -14,7 +14,8 @@
 namespace raa::cli {
 namespace {
 
-constexpr std::string_view help = R"(Run a command under a lock of the whole group, as flock does on one host.
+constexpr std::string_view lock_help =
+    R"(Run a command under a lock of the whole group, as flock does on one host.
 
 Usage: raa lock [OPTIONS] NAME [--] COMMAND [ARG...]
        raa lock [OPTIONS] NAME -c 'SHELL LINE'
@@ -53,7 +54,7 @@ struct Wish {
     bool verbose{};
 };
 
-Wish parse(Arguments& arguments, Words words) {
+Wish parse_lock(Arguments& arguments, Words words) {
     Wish wish;
     bool trying = false;
     arguments.flag("xe", {"exclusive"}, [&] { wish.acquire.mode = Mode::exclusive; });
@@ -119,8 +120,8 @@ Notice wait_for_lock(Channel& channel, const Wish& wish) {
 }  // namespace
 
 int lock_command(Words words) {
-    Arguments arguments{"raa lock", help};
-    Wish wish = parse(arguments, words);
+    Arguments arguments{"raa lock", lock_help};
+    Wish wish = parse_lock(arguments, words);
     if (!can_find_descendants()) {
         throw Failure{ExitCode::io,
                       "/proc is missing or is another PID namespace's, so a job that lost its lock "

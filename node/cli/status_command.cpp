@@ -14,7 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view help = R"(Show the members, holders and waiters of the whole group.
+constexpr std::string_view status_help = R"(Show the members, holders and waiters of the whole group.
 
 Usage: raa status [OPTIONS]
 
@@ -101,7 +101,7 @@ void print(const call::Status& status) {
 }  // namespace
 
 int status_command(Words words) {
-    Arguments arguments{"raa status", help};
+    Arguments arguments{"raa status", status_help};
     bool json = false;
     std::optional<Duration> wait;
     arguments.flag("", {"json"}, [&] { json = true; });

@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 // A bulletin wakes two I/O threads and the monitor, which costs more than a hand-over.
 constexpr Duration between_batches = 20ms;
 constexpr std::ptrdiff_t largest_batch = 512;
-constexpr Duration time_to_leave = 250ms;
+constexpr Duration time_to_flush = 250ms;
 
 }  // namespace
 
@@ -59,7 +59,7 @@ Instant Publisher::next_due() const {
 
 void Publisher::finish() {
     flush();
-    inlet_.socket().linger(time_to_leave);
+    inlet_.socket().linger(time_to_flush);
 }
 
 void Publisher::flush() {

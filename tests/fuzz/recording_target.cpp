@@ -14,7 +14,7 @@ namespace {
 
 using namespace monitor;
 
-bool run(std::string_view input) {
+bool run_recording(std::string_view input) {
     std::string plain;
     std::string json;
     PlainLines plain_lines{plain, std::nullopt, true};
@@ -64,7 +64,7 @@ std::string record(const Trio& trio, const Description& start, std::size_t first
     return text;
 }
 
-std::vector<std::string> seeds() {
+std::vector<std::string> recording_seeds() {
     std::vector<std::string> recordings;
     for (int story = 0; story < Trio::stories; ++story) {
         Trio trio{story == 0 ? Algorithm::none : Algorithm::ricart_agrawala};
@@ -79,6 +79,6 @@ std::vector<std::string> seeds() {
 
 }  // namespace
 
-const Target recording{"recording", Syntax::json_lines, run, seeds};
+const Target recording{"recording", Syntax::json_lines, run_recording, recording_seeds};
 
 }  // namespace raa::fuzz

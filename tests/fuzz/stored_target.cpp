@@ -75,7 +75,7 @@ void restart_with(const StoredState& state, bool new_group) {
     trio.act_out(2);
 }
 
-bool run(std::string_view input) {
+bool run_stored(std::string_view input) {
     const std::vector<std::string> parts = split(input, Syntax::msgpack);
     const std::vector<StoredState> states = decode_all(parts, wire::decode_state);
     if (!states.empty()) restart_with(states.front(), input.size() % 4 == 0);
@@ -86,7 +86,7 @@ bool run(std::string_view input) {
     return !states.empty() || !cut.empty();
 }
 
-std::vector<std::string> seeds() {
+std::vector<std::string> stored_seeds() {
     Trio trio{Algorithm::ricart_agrawala};
     for (const int story : {1, 0, 2}) trio.act_out(story);
     std::vector<std::string> cut;
@@ -98,6 +98,6 @@ std::vector<std::string> seeds() {
 
 }  // namespace
 
-const Target stored{"stored", Syntax::msgpack, run, seeds};
+const Target stored{"stored", Syntax::msgpack, run_stored, stored_seeds};
 
 }  // namespace raa::fuzz

@@ -22,7 +22,7 @@ auto attempt(Parse parse) -> std::optional<decltype(parse())> {
     }
 }
 
-bool run(std::string_view input) {
+bool run_words(std::string_view input) {
     const auto addresses = attempt([&] { return parse_addresses({std::string{input}}); });
     for (const Address& address : addresses.value_or(std::vector<Address>{})) {
         expect(parse_address(address.text()) == address, "an address reads back");
@@ -38,13 +38,13 @@ bool run(std::string_view input) {
     return addresses || duration;
 }
 
-std::vector<std::string> seeds() {
+std::vector<std::string> words_seeds() {
     return {"1234", "TCP://Host-1.example:80", "[::ffff:10.0.0.1]:9, 10.0.0.1:65535 *:1", "500ms", "-1.5 min",
             "3653d"};
 }
 
 }  // namespace
 
-const Target words{"words", Syntax::text, run, seeds};
+const Target words{"words", Syntax::text, run_words, words_seeds};
 
 }  // namespace raa::fuzz
