@@ -60,7 +60,7 @@ async def end(process: Process) -> int:
     with contextlib.suppress(ProcessLookupError):
         process.terminate()
         with contextlib.suppress(asyncio.TimeoutError):
-            return await asyncio.wait_for(process.wait(), 15)
+            return await asyncio.wait_for(process.wait(), 60)
         process.kill()
     return await process.wait()
 

@@ -14,6 +14,7 @@ import pytest
 import zmq
 
 from harness import RAA, wait_until
+from jobs import SANITIZED
 from harness.wire import zmq_socket
 
 THREE_LINES = ["raa -l 1234", "raa -l 1235 localhost:1234", "raa -l 1236 localhost:1234 localhost:1235"]
@@ -60,6 +61,8 @@ def test_nodes_start_in_any_order(lab, order):
 
 @pytest.mark.parametrize("size, lease", [(1, "500ms"), (2, "500ms"), (31, "6s")])
 def test_groups_of_other_sizes(lab, size, lease):
+    if SANITIZED:  # 31 such nodes need more than two cores
+        size = min(size, 9)
     group = lab.group(size, "--hold", "1ms", "--rest", "2s" if size > 2 else "20ms", loop=True, lease=lease,
                       start=False)
     for node in group:
@@ -254,7 +257,7 @@ def test_output_that_nobody_reads_holds_nothing_up(lab, reader):
         os.close(write_end)
         if reader == "gone":
             pipe.close()
-        wait_until(lambda: node.status()["entries"] > 6000, "more lines than a pipe and the node hold")
+        wait_until(lambda: node.status()["entries"] > 6000, "more lines than a pipe and the node hold", 120)
         if reader == "stalled":
             assert any("lines dropped" in line for line in itertools.islice(pipe, 100_000))
         assert node.stop() == 0
