@@ -12,7 +12,7 @@ test_packages=(catch2 python3-pytest python3-pytest-xdist python3-psutil python3
 
 usage() {
     cat <<'END'
-Usage: ./launch.sh [DEMO] [-n N] [-a ALGORITHM] [--duration D] [--html FILE]
+Usage: ./launch.sh [DEMO] [-n N] [-a ALGORITHM] [--duration D] [--html FILE] [--port PORT] [--slots N]
        ./launch.sh build | test [CTEST OPTION...] | bench [OPTION...]
 
 Each installs the packages that it lacks, and builds ./raa and ./raa-monitor.

@@ -65,6 +65,9 @@ public:
             if (*file) (*file)->close();
         }
         if (excerpt_ != nullptr && !excerpt_->window().empty()) say(excerpt_->window());
+        if (options_.lock && judge_.summary().entries == 0)
+            say(fmt::format("warning: nobody entered {}; check the name after --lock",
+                            quote(*options_.lock)));
         return judge_.summary().verdict();
     }
 

@@ -81,7 +81,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
         return app.add_option_function<std::string>(name, keep, help)->type_name(type);
     };
     app.footer(footer);
-    app.set_version_flag("--version", "raa-monitor " + release_version());
+    app.set_version_flag("-V,--version", "raa-monitor " + release_version());
     auto* as_plain =
         app.add_flag("--plain", plain, "A line per event, then a summary (the default in a pipe)");
     app.add_flag("--json", json, "The same as JSON Lines")->excludes(as_plain);
@@ -108,6 +108,10 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
 
     if (options.replay && !nodes.empty()) {
         throw Failure{ExitCode::usage, "--replay judges a recording, not a node; leave one of the two out"};
+    }
+    if (nodes.size() == 1 && nodes.front().ends_with(".jsonl")) {
+        throw Failure{ExitCode::usage,
+                      quote(nodes.front()) + " is no address; to judge a recording, put --replay before it"};
     }
     options.nodes = parse_addresses(nodes);
     if (options.nodes.empty()) options.nodes.push_back(parse_address("localhost:1234"));

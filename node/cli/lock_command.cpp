@@ -90,7 +90,6 @@ Wish parse_lock(Arguments& arguments, Words words) {
 }
 
 void say_who_is_ahead(const call::Status& status) {
-    if (status.standing != Standing::ready) say(printable(status.summary));
     const Names names = names_in(status);
     std::size_t ahead = 0;
     for (const Claim& claim : status.claims) {
@@ -102,10 +101,18 @@ void say_who_is_ahead(const call::Status& status) {
     if (ahead > most_shown_ahead) say(fmt::format("{} more are ahead", ahead - most_shown_ahead));
 }
 
+void say_why_busy(Channel& channel, const Wish& wish, const call::Failed& failed) {
+    say(failed.text);
+    if (wish.acquire.wait != Duration::zero()) return;  // a waiter has been told
+    const Notice queue = channel.call(call::Inspect{.lock = wish.acquire.lock});
+    if (const auto* status = std::get_if<call::Status>(&queue.what)) say_who_is_ahead(*status);
+}
+
 // Held, or Failed.
 Notice wait_for_lock(Channel& channel, const Wish& wish) {
     const CallId lock = channel.ask(wish.acquire);
-    if (!wish.verbose) return channel.next_notice();
+    // Somebody at a terminal would take a node that cannot grant for a hang.
+    if (!wish.verbose && isatty(STDERR_FILENO) == 0) return channel.next_notice();
 
     const CallId queue = channel.ask(call::Inspect{.lock = wish.acquire.lock});
     Notice first = channel.next_notice();
@@ -113,7 +120,10 @@ Notice wait_for_lock(Channel& channel, const Wish& wish) {
         channel.release(queue);
         return first;
     }
-    if (const auto* status = std::get_if<call::Status>(&first.what)) say_who_is_ahead(*status);
+    if (const auto* status = std::get_if<call::Status>(&first.what)) {
+        if (status->standing != Standing::ready) say(printable(status->summary));
+        if (wish.verbose) say_who_is_ahead(*status);
+    }
     return channel.next_notice();
 }
 
@@ -137,7 +147,7 @@ int lock_command(Words words) {
         const Notice answer = wait_for_lock(channel, wish);
         const auto* failed = std::get_if<call::Failed>(&answer.what);
         if (failed != nullptr && failed->error == call::Error::busy) {
-            if (wish.verbose) say(failed->text);
+            if (wish.verbose) say_why_busy(channel, wish, *failed);
             return wish.conflict_code;
         }
         const Job job{wish.command, wish.acquire.lock, answer.call, expect<notice::Held>(answer).token};

@@ -49,7 +49,7 @@ constexpr const char* keygen_examples = R"(Example:
 
 // False if it printed the help or the version.
 bool parse(CLI::App& app, const std::vector<std::string>& words, std::ptrdiff_t skipped) {
-    app.set_version_flag("--version", "raa " + release_version());
+    app.set_version_flag("-V,--version", "raa " + release_version());
     app.get_formatter()->column_width(32);
     try {
         app.parse(std::vector<std::string>{words.rbegin(), words.rend() - skipped});

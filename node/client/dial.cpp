@@ -92,9 +92,10 @@ Descriptor LocalNode::dial() const {
     if (first.denied()) refuse(first);
     throw Failure{
         ExitCode::unavailable,
-        fmt::format("no node on port {0} (looked for {1} and {2}); start one with `raa serve -l {0}`, "
-                    "or name another with --node or RAA_NODE",
-                    *port_, first.path, user_socket_path(*port_))};
+        fmt::format(
+            "no node on port {0} (looked for {1} and {2}); start one with `raa serve -l {0}` "
+            "and its peers (or with -n 1, to be a group by itself), or name another with --node or RAA_NODE",
+            *port_, first.path, user_socket_path(*port_))};
 }
 
 }  // namespace raa

@@ -115,11 +115,11 @@ void EventcountAsker::time_out(Call& call) {
         return fail(call, call::Error::busy, fmt::format("{} has not reached {} in time", name, call.wanted));
     }
     if (!group_.started()) return fail(call, call::Error::unavailable, excuse_());
+    const std::string silence = fmt::format(
+        "no answer in time from {}, the owner of {}{}", group_.label(deeds_.owner(call.message.name)), name,
+        call.message.verb == CountVerb::advance ? ", so the advance may or may not count" : "");
     fail(call, call::Error::unavailable,
-         fmt::format("no answer in time from {}, the owner of {}{}; {}",
-                     group_.label(deeds_.owner(call.message.name)), name,
-                     call.message.verb == CountVerb::advance ? ", so the advance may or may not count" : "",
-                     group_.ready() ? "see whether it is running" : excuse_()));
+         group_.ready() ? silence + "; see whether it is running" : excuse_() + "; hence " + silence);
 }
 
 void EventcountAsker::fail(Call& call, call::Error error, std::string text) {

@@ -325,7 +325,9 @@ std::string Formation::progress() const {
         awaited.push_back(fmt::format("{} more node{}", unknown, unknown == 1 ? "" : "s"));
     }
     if (present.size() >= seats) return fmt::format("waiting for {} to agree on the group", listed(present));
-    return fmt::format("waiting for {} ({} of {} members found)", listed(awaited), present.size(), seats);
+    return fmt::format(
+        "waiting for {} ({} of {} members found){}", listed(awaited), present.size(), seats,
+        contacts().empty() ? "; no peer is listed here, so another node must list this one" : "");
 }
 
 std::string Formation::name_at(const Address& address) const {

@@ -22,7 +22,7 @@ std::string StandingReport::sentence() const {
     std::vector<std::string> names;
     switch (now()) {
     case Standing::forming:
-        return group_.formation().progress();
+        return "no lock is granted until every member has started: " + group_.formation().progress();
     case Standing::no_majority:
         for (const Member member : all_members(group_.size())) {
             if (member != group_.self().member && !group_.in_touch(member))

@@ -296,6 +296,17 @@ def test_readers_share_and_do_not_starve_a_writer(group, name):
     assert (group[0].lab.dir / name).read_text() == "writer\nreader\n"
 
 
+def test_on_a_terminal_it_says_that_the_group_has_not_formed(lab):
+    node = lab.group(3, start=False)[0].start()
+    node.process.wait_for("waiting for")
+    lab.pane(RAA, "lock", "--node", node.socket, "x", "true").wait_for("until every member has started")
+
+
+def test_a_verbose_try_names_the_holder(group):
+    holder = hold(group[0], "tried")
+    assert f"pid {holder.pid} " in group[1].client("lock", "-n", "--verbose", "tried", "true").err
+
+
 def test_status_and_verbose_say_who_holds_and_who_is_next(group):
     lock = "who\x1b[2J\n"
     holder = hold(group[0], lock, line="echo inside; exec sleep 600 # \x1b]0;")

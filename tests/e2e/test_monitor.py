@@ -137,6 +137,12 @@ def test_it_watches_one_lock(lab, looping):
     assert "enters other" in monitor.out and "demo" not in monitor.out
 
 
+def test_it_warns_of_a_lock_that_nobody_entered(lab, looping):
+    monitor = lab.monitor("--lock", "typo", "--duration", "2s", looping[0].address)
+    monitor.wait()
+    assert "nobody entered 'typo'" in monitor.err
+
+
 def test_it_ends_when_its_reader_does(lab, looping):
     monitor = lab.monitor(looping[0].address, stdout=subprocess.PIPE)
     assert monitor.popen.stdout.readline().startswith(b"watching group raa: 3 nodes")
