@@ -109,7 +109,8 @@ void World::publish(std::size_t host) {
 
 const monitor::Summary& World::monitor_summary() {
     for (std::size_t host = 0; host < hosts.size(); ++host) publish(host);
-    return monitor_.finish();
+    // Every living node has been heard, as the live feed finds out by asking.
+    return monitor_.finish(monitor::Cause::dead);
 }
 
 }  // namespace raa::sim

@@ -231,6 +231,20 @@ TEST_CASE("restarting a minority costs no other holder its lock") {
     CHECK((holder.holding() && !holder.warned));
 }
 
+TEST_CASE("a node that dies before publishing anything, and is never dropped, leaves the verdict clean") {
+    Story story{3};
+    story.start_group();
+    story.stop(1);
+    story.run_for(1s);
+    story.start(1);
+    story.run_for(12ms);  // long enough for its HELLOs
+    story.crash(1);
+    story.waiter(0);  // its request counts n1's events
+    story.run_for(1s);
+    const monitor::Summary& summary = story.monitor_summary();
+    CHECK((summary.lost > 0 && summary.missed == 0));
+}
+
 TEST_CASE("a wall clock that steps an hour loses, prolongs and flags nothing") {
     Story story{3};
     story.start_group();
