@@ -39,8 +39,11 @@ std::string printable(std::string_view text) {
     const std::string literal = fmt::format("{:?}", clip(text, 3 * text.size()));
     std::string shown;
     for (std::size_t i = 1; i + 1 < literal.size(); ++i) {
-        // The literal's own quotes are left off, so those inside need no backslash.
-        if (literal[i] == '\\' && literal[++i] != '"') shown += '\\';
+        if (literal[i] == '\\') {
+            ++i;
+            // The literal's own quotes are left off, so those inside need no backslash.
+            if (literal[i] != '"') shown += '\\';
+        }
         shown += literal[i];
     }
     return shown;

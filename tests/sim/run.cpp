@@ -147,6 +147,7 @@ private:
     // The bound that docs/clocks.md derives.
     void measure_skew() {
         std::vector<WallTime> readings;
+        readings.reserve(size_);
         for (std::size_t host = 0; host < size_; ++host)
             readings.push_back(world_.hosts[host].node->pulse(world_.clock(host))->time);
         const double drift = scenario_.drift ? worst_drift : 0;
@@ -179,6 +180,7 @@ private:
 
     void expect_nothing_left() {
         std::vector<Client*> inspectors;
+        inspectors.reserve(size_);
         for (std::size_t host = 0; host < size_; ++host) inspectors.push_back(&world_.add_client(host));
         const auto tidy = [&](Client* inspector) {
             inspector->ask(call::Inspect{});
