@@ -4,9 +4,11 @@ RAA_LONG_TESTS adds one that must first wait out a long lease.
 """
 import contextlib
 import os
+import re
 import resource
 import socket
 import struct
+import time
 
 import msgpack
 import psutil
@@ -14,6 +16,7 @@ import pytest
 import zmq
 
 from harness import wait_until
+from harness.process import PATIENCE
 from harness.wire import Connection, framed, zmq_socket
 from jobs import SANITIZED
 
@@ -150,6 +153,56 @@ def test_messages_for_a_silent_member(lab):
         silent.thaw()
 
 
+@contextlib.contextmanager
+def listening_as(member):
+    """A ROUTER on the port of a member that has ended, and a function that iterates over what it is sent."""
+    with zmq.Context() as context, context.socket(zmq.ROUTER) as router:
+        router.linger, router.rcvtimeo, router.rcvhwm = 0, PATIENCE * 1000, 1
+        router.bind(f"tcp://127.0.0.1:{member.port}")
+
+        def frames():
+            # Heartbeats never stop, so the socket's own timeout would not end a wait.
+            deadline = time.monotonic() + PATIENCE
+            while time.monotonic() < deadline:
+                yield msgpack.unpackb(router.recv_multipart()[1])
+            pytest.fail("the awaited frame did not come")
+
+        yield frames
+
+
+def test_incarnations_and_what_is_queued_for_a_peer(lab):
+    node, _, gone = lab.group(3, lease="8s" if SANITIZED else "4s")
+    gone.stop()
+    with capped(node), zmq_socket(zmq.DEALER, node.port, sndhwm=0) as dealer, listening_as(gone) as frames:
+        heard = next(frame for frame in frames() if frame.get("kind") == "PING" and frame["address"] == node.address)
+
+        def ping(numbers):
+            """Returns once the node has handled a PING from each of these incarnations."""
+            for number in numbers:
+                dealer.send(msgpack.packb(heard | {"sender": 2, "from": [2, number], "leased": False,
+                                                   "round": number, "address": gone.address}))
+            dealer.send(DESCRIBE)
+            assert dealer.recv()
+
+        def answered_until(last):
+            """The rounds that are answered before this one, which is asked until its answer gets through."""
+            rounds = []
+            for frame in frames():
+                if frame.get("kind") == "PONG":
+                    if frame["round"] == last and rounds:
+                        return rounds
+                    rounds.append(frame["round"])
+                ping([last])
+
+        ping(range(1, 601))
+        # The members have three places, unless the one that stopped is forgotten by now.
+        assert answered_until(1) in (list(range(1, 510)), list(range(1, 511)))
+
+        # Nobody reads these answers, and all of them together would not fit under the cap.
+        ping([2] * (4_000 if SANITIZED else 20_000))
+        assert answered_until(3).count(2) < 2_000
+
+
 def introduction(address, to):
     settings = dict(group="raa", nodes=1, algorithm="ricart-agrawala", lease_us=3_000_000)
     return msgpack.packb(dict(
@@ -182,6 +235,19 @@ def test_a_client_that_does_not_read(node):
     while (reply := client.receive())["type"] == "renewed":
         pass
     assert refusal(reply) == (0, "limit")
+
+
+def test_many_clients_that_do_not_read(node):
+    crowd = Connection(node)
+    ask_for_many(crowd, 12_289)
+    each = 7 * MIB // len(msgpack.packb(crowd.call(type="inspect", id=20_000)))
+    deaf = [Connection(node) for _ in range(12)]
+    for client in deaf:
+        client.socket.sendall(b"".join(framed(type="inspect", id=id + 1) for id in range(each)))
+    node.process.wait_for("replies are unread", timeout=120)
+    assert 16 * 1024 < int(re.search(r"(\d+) bytes of replies", node.process.err)[1]) < 9 * MIB
+    for client in [crowd, *deaf]:
+        client.close()
 
 
 def test_clients(node):
@@ -234,6 +300,14 @@ def test_an_oversized_message_costs_only_its_connection(node):
             dealer.send(msgpack.packb(describe | {"padding": "x" * 9 * MIB}))
             assert disconnects.poll(30_000)
             dealer.disable_monitor()
+
+
+def test_a_list_with_too_many_items(node):
+    with zmq_socket(zmq.DEALER, node.port) as dealer:
+        for items in (65_537, 65_536):
+            dealer.send(msgpack.packb({"v": 1, "type": "DESCRIBE", "padding": [0] * items}))
+        assert dealer.recv()
+    node.process.wait_for("ignored junk .* limits")
 
 
 def test_monitors_that_do_not_read_and_the_history(node):

@@ -1,3 +1,4 @@
+#include "common/limits.hpp"
 #include "tests/unit/catch.hpp"
 #include "tests/unit/node/cluster.hpp"
 
@@ -159,6 +160,23 @@ TEST_CASE("rule 8: a permission is kept until somebody else asks") {
         cluster.release(0);
         CHECK(cluster.reenter(0) == "it must ask");
     }
+}
+
+TEST_CASE("rule 8: past the limit on retained locks, the next entry asks again") {
+    Cluster cluster{ra, 2};
+    const auto use = [&](const std::string& lock) {
+        cluster.acquire(0, {.lock = lock});
+        cluster.settle();
+        cluster.release(0);
+    };
+    use("a");
+    for (std::size_t other = 1; other < limits::retained_locks; ++other) use(std::to_string(other));
+    CHECK(cluster.reenter(0) == "n0 enters");
+    cluster.release(0);
+    use("one too many");
+    CHECK(cluster.reenter(0) == "it must ask");
+    cluster.acquire(0);
+    CHECK(cluster.settle() == "n0 enters");
 }
 
 TEST_CASE("rule 8: neither a shared hold nor an abandoned request leaves a permission") {
