@@ -20,7 +20,8 @@ add_library(raa_client_commands STATIC
   job/supervisor.cpp
   json_output.cpp
   lock_command.cpp
-  status_command.cpp)
+  status_command.cpp
+  waiting.cpp)
 target_link_libraries(raa_client_commands PUBLIC raa_channel PRIVATE raa_node nlohmann_json::nlohmann_json)
 
 # `raa` loads this only to be a node, so that the client commands start without ZeroMQ.

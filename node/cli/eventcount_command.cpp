@@ -5,7 +5,7 @@
 
 #include "common/text/text.hpp"
 #include "node/cli/client_commands.hpp"
-#include "node/client/channel.hpp"
+#include "node/cli/waiting.hpp"
 
 namespace raa::cli {
 namespace {
@@ -53,12 +53,25 @@ call::Count parse_eventcount(Arguments& arguments, Words words) {
     return count;
 }
 
+Notice wait_for_owner(Channel& channel, const call::Count& count) {
+    if (!somebody_watches()) return channel.call(count);
+    return call_explaining(channel, count, count.name, [&](const call::Status& status) {
+        if (status.standing != Standing::ready) return;
+        for (const MemberView& member : status.members) {
+            if (member.up) continue;
+            say(fmt::format("{} is down; if it owns {}, this waits until it is back", printable(member.name),
+                            quote(count.name)));
+        }
+    });
+}
+
 }  // namespace
 
 int eventcount_command(Words words) {
     Arguments arguments{"raa eventcount", eventcount_help};
     const call::Count count = parse_eventcount(arguments, words);
-    const Notice answer = Channel{arguments.node(), "raa eventcount"}.call(count);
+    Channel channel{arguments.node(), "raa eventcount"};
+    const Notice answer = wait_for_owner(channel, count);
 
     const auto* failed = std::get_if<call::Failed>(&answer.what);
     if (failed != nullptr && failed->error == call::Error::busy && count.value) {

@@ -10,6 +10,7 @@
 #include "node/cli/client_commands.hpp"
 #include "node/cli/job/descendants.hpp"
 #include "node/cli/job/front.hpp"
+#include "node/cli/waiting.hpp"
 
 namespace raa::cli {
 namespace {
@@ -110,21 +111,14 @@ void say_why_busy(Channel& channel, const Wish& wish, const call::Failed& failed
 
 // Held, or Failed.
 Notice wait_for_lock(Channel& channel, const Wish& wish) {
-    const CallId lock = channel.ask(wish.acquire);
-    // Somebody at a terminal would take a node that cannot grant for a hang.
-    if (!wish.verbose && isatty(STDERR_FILENO) == 0) return channel.next_notice();
-
-    const CallId queue = channel.ask(call::Inspect{.lock = wish.acquire.lock});
-    Notice first = channel.next_notice();
-    if (first.call == lock) {
-        channel.release(queue);
-        return first;
-    }
-    if (const auto* status = std::get_if<call::Status>(&first.what)) {
-        if (status->standing != Standing::ready) say(printable(status->summary));
-        if (wish.verbose) say_who_is_ahead(*status);
-    }
-    return channel.next_notice();
+    if (!wish.verbose && !somebody_watches()) return channel.call(wish.acquire);
+    return call_explaining(channel, wish.acquire, wish.acquire.lock, [&](const call::Status& status) {
+        for (const Member silent : status.unanswered) {
+            say(fmt::format("no answer from {}; locks may wait until it is back or its lease has run out",
+                            printable(name_of_member(names_in(status), silent))));
+        }
+        if (wish.verbose) say_who_is_ahead(status);
+    });
 }
 
 }  // namespace

@@ -99,8 +99,13 @@ std::uint16_t events_port(const NodeArguments& typed, std::uint16_t listening) {
 
 void check_combinations(const NodeArguments& typed) {
     if (!typed.listen) {
+        // `raa 1235` most likely means the node's own port.
+        const bool one_port = typed.peers == std::vector{typed.words.back()} &&
+                              typed.words.back().find_first_not_of("0123456789") == std::string::npos;
+        NodeArguments rest = typed;
+        if (one_port) rest.words.pop_back();
         throw usage(fmt::format("a node needs a port to listen on; run: {}",
-                                typed.line_with("--listen", "1234", "-l")));
+                                rest.line_with("--listen", one_port ? typed.peers.front() : "1234", "-l")));
     }
     if (typed.serve && (typed.hold || typed.rest)) {
         throw usage(

@@ -6,7 +6,7 @@ import tempfile
 
 import pytest
 
-from harness import wait_until
+from harness import RAA, wait_until
 from jobs import SANITIZED, nothing_remains
 from python_client import Client
 
@@ -83,6 +83,8 @@ def test_calls_wait_for_an_owner_that_is_down_or_name_it(lab):
     patient = other.start_client("eventcount", "advance", "x")
     done = other.client("eventcount", "read", "x", "-w", "300ms")
     assert done.code == 69 and owner.address in done.err
+    wait_until(lambda: not all(member["up"] for member in other.status()["members"]))
+    lab.pane(RAA, "eventcount", "--node", other.socket, "read", "x").wait_for(f"{owner.address} is down")
     assert patient.running
     owner.start()
     assert (patient.wait(), patient.out) == (0, "2\n")

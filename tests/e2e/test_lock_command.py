@@ -302,6 +302,13 @@ def test_on_a_terminal_it_says_that_the_group_has_not_formed(lab):
     lab.pane(RAA, "lock", "--node", node.socket, "x", "true").wait_for("until every member has started")
 
 
+def test_verbose_names_the_member_that_a_lock_waits_for(lab):
+    node, _, silent = lab.group(3, lease="4s")
+    silent.freeze()
+    done = node.client("lock", "--verbose", "x", "true")
+    assert done.code == 0 and f"no answer from {silent.address}" in done.err
+
+
 def test_a_verbose_try_names_the_holder(group):
     holder = hold(group[0], "tried")
     assert f"pid {holder.pid} " in group[1].client("lock", "-n", "--verbose", "tried", "true").err

@@ -101,6 +101,7 @@ def test_addresses_as_people_type_them(lab):
     ("-l 1234 serve", "a command comes before its options"),
     ("serve", "needs a port to listen on; run: raa serve -l 1234"),
     ("-l 87636", "a port is a number from 1 to 65535"),
+    ("1235", "needs a port to listen on; run: raa -l 1235"),
     ("-l 1234x", "'1234x' is not an address"),
     ("-l 1234 localhost", "the port is missing"),
     ("-l 1234 ::1:1235", "needs brackets"),

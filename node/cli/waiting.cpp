@@ -1,0 +1,30 @@
+#include "node/cli/waiting.hpp"
+
+#include <unistd.h>
+
+#include "common/text/text.hpp"
+#include "node/cli/client_commands.hpp"
+
+namespace raa::cli {
+
+bool somebody_watches() {
+    return isatty(STDERR_FILENO) != 0;
+}
+
+Notice call_explaining(Channel& channel, Session::Question question, const std::string& name,
+                       const std::function<void(const call::Status&)>& explain) {
+    const CallId asked = channel.ask(std::move(question));
+    const CallId inspection = channel.ask(call::Inspect{.lock = name});
+    Notice first = channel.next_notice();
+    if (first.call == asked) {
+        channel.release(inspection);
+        return first;
+    }
+    if (const auto* status = std::get_if<call::Status>(&first.what)) {
+        if (status->standing != Standing::ready) say(printable(status->summary));
+        explain(*status);
+    }
+    return channel.next_notice();
+}
+
+}  // namespace raa::cli
