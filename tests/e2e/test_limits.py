@@ -174,7 +174,7 @@ def test_incarnations_and_what_is_queued_for_a_peer(lab):
     node, _, gone = lab.group(3, lease="8s" if SANITIZED else "4s")
     gone.stop()
     with capped(node), zmq_socket(zmq.DEALER, node.port, sndhwm=0) as dealer, listening_as(gone) as frames:
-        heard = next(frame for frame in frames() if frame.get("kind") == "PING" and frame["address"] == node.address)
+        heard = next(it for it in frames() if it.get("kind") == "PING" and it["address"] == node.address)
 
         def ping(numbers):
             """Returns once the node has handled a PING from each of these incarnations."""
