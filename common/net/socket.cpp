@@ -4,8 +4,10 @@
 #include <netinet/in.h>
 #include <sys/resource.h>
 
+#include <chrono>
 #include <cstring>
 #include <thread>
+#include <utility>
 #include <zmq_addon.hpp>
 
 #include "common/limits.hpp"
@@ -23,6 +25,9 @@ constexpr int hang_ups_for_a_verdict = 3;
 // With a secret at one end only, the end that notices first hangs up, and the other never learns why. Which
 // is first is chance, so a dialler tries again until it is the one hung up on.
 constexpr int most_mismatches = 24;
+// The scheduler can make the dialler first every time. The listener then goes by the run of hang-ups.
+constexpr int hang_ups_in_a_run = most_mismatches / 2;
+constexpr std::chrono::milliseconds gap_in_a_run{500};
 
 // In messages, for each connection.
 constexpr int queued_for_peer = 1024;
@@ -110,7 +115,7 @@ std::string_view explain(Handshake outcome) {
         return "the handshake failed, as it does when the secrets differ; copy one --secret-file to both "
                "ends";
     case Handshake::secret_only_here:
-        return "the other end has no secret, and this one has; give both the same --secret-file";
+        return "the other end seems to have no secret, and this one has; give both the same --secret-file";
     case Handshake::secret_only_there:
         return "the other end seems to want a secret, and this one has none; give both one --secret-file";
     case Handshake::not_raa:
@@ -189,12 +194,22 @@ struct Socket::Parts {
             zmq_connect(socket.handle(), dialled.c_str());
             return std::nullopt;
         default:
-            // A dialler gave up, or the handshake timed out: both happen when a process is frozen.
-            if (listens || detail == EAGAIN) return std::nullopt;
+            // The handshake timed out, as it does when a process is frozen.
+            if (detail == EAGAIN) return std::nullopt;
+            if (listens) return judge_caller_hang_up();
             if (mismatches > 0) return secret_at_one_end();
             if (++hang_ups < hang_ups_for_a_verdict) return std::nullopt;
             return secured ? Handshake::wrong_secret : Handshake::secret_only_there;
         }
+    }
+
+    // One alone says nothing: a dialler also gives up on a frozen process.
+    std::optional<Handshake> judge_caller_hang_up() {
+        const auto now = std::chrono::steady_clock::now();
+        if (now - std::exchange(last_hang_up, now) > gap_in_a_run) hang_ups = 0;
+        if (++hang_ups < hang_ups_in_a_run) return std::nullopt;
+        hang_ups = 0;
+        return secret_at_one_end();
     }
 
     [[nodiscard]] Handshake secret_at_one_end() const {
@@ -212,6 +227,7 @@ struct Socket::Parts {
     bool listens{};
     bool only_sends{};
     int hang_ups{};
+    std::chrono::steady_clock::time_point last_hang_up;
     int mismatches{};
     std::set<std::uint32_t> opened;  // descriptors of connections that may still be shaking hands
     std::size_t outcomes_among_opened{};

@@ -5,6 +5,7 @@ import re
 import shutil
 import stat
 import sys
+from socket import create_connection
 
 import msgpack
 import pytest
@@ -48,7 +49,7 @@ def test_a_secret_file_as_people_save_it(lab):
 
 
 @pytest.mark.parametrize("other, at_member, at_stranger", [
-    ("wrong", "secrets differ", "secrets differ"), (None, "other end has no secret", "this one has none")])
+    ("wrong", "secrets differ", "secrets differ"), (None, "have no secret", "this one has none")])
 def test_a_wrong_or_missing_secret_is_named_on_both_sides(lab, other, at_member, at_stranger):
     member, stranger = lab.group(2, start=False)
     member.peers = []
@@ -72,7 +73,21 @@ def test_a_node_names_a_missing_secret_at_the_first_visit(lab):
         node.peers = []
         node.start().process.wait_for("listens")
         assert lab.monitor(node.address).wait() == 77
-        node.process.wait_for("the other end has no secret")
+        node.process.wait_for("the other end seems to have no secret")
+
+
+def test_a_node_names_a_missing_secret_when_the_caller_always_hangs_up_first(lab):
+    keygen(lab, "secret")
+    node, = lab.group(1, "--secret-file", "secret")
+
+    def named_after_a_few_calls():
+        for _ in range(4):
+            with create_connection(("127.0.0.1", node.port), timeout=30) as caller:
+                assert caller.recv(1)
+        return "seems to have no secret" in node.process.err
+
+    assert not named_after_a_few_calls()
+    wait_until(named_after_a_few_calls)
 
 
 def test_the_public_key_alone_admits_nobody(lab):
