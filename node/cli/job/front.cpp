@@ -7,6 +7,8 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include <deque>
+
 #include "common/clock/host.hpp"
 #include "common/text/text.hpp"
 #include "node/cli/job/descendants.hpp"
@@ -90,6 +92,16 @@ struct Outcome {
     bool typed_interrupt{};
 };
 
+bool is_stop(const Report& report) {
+    return report.kind == Report::Kind::stopped;
+}
+
+// Adds those that have come, and returns whether there are any.
+bool take_reports(Line& supervisor, std::deque<Report>& reports) {
+    while (const std::optional<Report> report = supervisor.take<Report>()) reports.push_back(*report);
+    return !reports.empty();
+}
+
 // Until the supervisor has made its last report or died.
 Outcome stand_in(pid_t supervisor_pid, Line& supervisor, int signals) {
     Bystander bystander{supervisor};
@@ -114,14 +126,17 @@ Outcome stand_in(pid_t supervisor_pid, Line& supervisor, int signals) {
     while (!supervisor.closed()) {
         std::array<pollfd, 2> readable{{{supervisor.get(), POLLIN}, {signals, POLLIN}}};
         poll_until(readable, never);
-        const bool continued = pass_signals_on();
+        // A SIGCONT that we pass on ends only the stops reported so far. After `bg`, another can follow.
+        std::deque<Report> reports;
+        take_reports(supervisor, reports);
+        if (pass_signals_on()) std::erase_if(reports, is_stop);
 
-        while (const std::optional<Report> report = supervisor.take<Report>()) {
-            if (report->kind == Report::Kind::stopped) {
-                if (continued) continue;  // That stop is over: we were in it too.
+        for (; take_reports(supervisor, reports); reports.pop_front()) {
+            const Report report = reports.front();
+            if (is_stop(report)) {
                 // Raised now, and let through below. If the job runs on meanwhile, we either read so first,
                 // or the supervisor's SIGCONT cancels this.
-                stop_signal = report->value == SIGSTOP ? SIGTSTP : report->value;
+                stop_signal = report.value == SIGSTOP ? SIGTSTP : report.value;
                 raise(stop_signal);
                 continue;
             }
@@ -130,9 +145,9 @@ Outcome stand_in(pid_t supervisor_pid, Line& supervisor, int signals) {
                 const timespec at_once{};
                 sigtimedwait(&raised, nullptr, &at_once);
             }
-            if (report->kind == Report::Kind::running) continue;
+            if (report.kind == Report::Kind::running) continue;
             pass_signals_on();  // The signal that ended the job may have come since we looked.
-            if (report->kind != Report::Kind::exited) {
+            if (report.kind != Report::Kind::exited) {
                 outcome.last = report;
                 return outcome;
             }
