@@ -4,12 +4,12 @@
 #include <netinet/in.h>
 #include <sys/resource.h>
 
-#include <chrono>
 #include <cstring>
 #include <thread>
 #include <utility>
 #include <zmq_addon.hpp>
 
+#include "common/clock/host.hpp"
 #include "common/limits.hpp"
 
 namespace raa::net {
@@ -27,7 +27,7 @@ constexpr int hang_ups_for_a_verdict = 3;
 constexpr int most_mismatches = 24;
 // The scheduler can make the dialler first every time. The listener then goes by the run of hang-ups.
 constexpr int hang_ups_in_a_run = most_mismatches / 2;
-constexpr std::chrono::milliseconds gap_in_a_run{500};
+constexpr Duration gap_in_a_run = std::chrono::milliseconds{500};
 
 // In messages, for each connection.
 constexpr int queued_for_peer = 1024;
@@ -205,7 +205,7 @@ struct Socket::Parts {
 
     // One alone says nothing: a dialler also gives up on a frozen process.
     std::optional<Handshake> judge_caller_hang_up() {
-        const auto now = std::chrono::steady_clock::now();
+        const Instant now = host_instant();
         if (now - std::exchange(last_hang_up, now) > gap_in_a_run) hang_ups = 0;
         if (++hang_ups < hang_ups_in_a_run) return std::nullopt;
         hang_ups = 0;
@@ -227,7 +227,7 @@ struct Socket::Parts {
     bool listens{};
     bool only_sends{};
     int hang_ups{};
-    std::chrono::steady_clock::time_point last_hang_up;
+    Instant last_hang_up;
     int mismatches{};
     std::set<std::uint32_t> opened;  // descriptors of connections that may still be shaking hands
     std::size_t outcomes_among_opened{};
