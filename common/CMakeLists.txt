@@ -3,23 +3,23 @@ find_package(ZLIB REQUIRED)
 find_path(MSGPACK_INCLUDE_DIR msgpack.hpp REQUIRED)
 
 add_library(raa_common STATIC
-  net/address.cpp
+  protocol/address.cpp
+  protocol/narration.cpp
   text/duration.cpp
-  text/story.cpp
   text/text.cpp
   version.cpp)
 target_link_libraries(raa_common PUBLIC fmt::fmt)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS RAA_VERSION="${PROJECT_VERSION}")
 
-add_library(raa_wire STATIC
-  wire/client_codec.cpp
-  wire/file_codec.cpp
-  wire/msgpack.cpp
-  wire/network_codec.cpp
-  wire/schema.cpp)
-target_compile_definitions(raa_wire PRIVATE MSGPACK_NO_BOOST)
-target_include_directories(raa_wire SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
-target_link_libraries(raa_wire PUBLIC raa_common PRIVATE ZLIB::ZLIB)
+add_library(raa_codec STATIC
+  codec/client_codec.cpp
+  codec/file_codec.cpp
+  codec/msgpack.cpp
+  codec/network_codec.cpp
+  codec/schema.cpp)
+target_compile_definitions(raa_codec PRIVATE MSGPACK_NO_BOOST)
+target_include_directories(raa_codec SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
+target_link_libraries(raa_codec PUBLIC raa_common PRIVATE ZLIB::ZLIB)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

@@ -43,7 +43,7 @@ enum class Member : std::uint8_t {};  // a place in the group's sorted list of a
 enum class LamportTime : std::uint64_t {};
 enum class Token : std::int64_t {};
 
-// One unbroken lease of a member. A restart or a lapse starts another.
+// One unbroken lease of a member. A restart or a lease expiry starts another.
 struct Incarnation {
     Member member{};
     std::uint64_t number{};  // random

@@ -5,7 +5,7 @@ add_library(raa_model STATIC
   model/checker.cpp
   model/deaths.cpp
   model/findings.cpp
-  model/judge.cpp
+  model/overlap_detector.cpp
   model/statistics.cpp)
 target_link_libraries(raa_model PUBLIC raa_common)
 add_subdirectory(view/diagram)
@@ -43,5 +43,5 @@ add_executable(raa-monitor
   output.cpp
   view/metrics.cpp
   view/terminal.cpp)
-target_link_libraries(raa-monitor PRIVATE raa_views raa_diagram raa_net raa_wire CLI11::CLI11 PkgConfig::NCURSES
+target_link_libraries(raa-monitor PRIVATE raa_views raa_diagram raa_net raa_codec CLI11::CLI11 PkgConfig::NCURSES
   ${PROMETHEUS_PULL} ${PROMETHEUS_CORE})

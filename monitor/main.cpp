@@ -1,4 +1,4 @@
-// raa-monitor: a feed gives events to the judge, and the judge to the views that the options ask for.
+// raa-monitor: a feed gives events to the checker, and the checker to the views that the options ask for.
 #include <fmt/core.h>
 
 #include <clocale>
@@ -40,7 +40,7 @@ class Monitor {
 public:
     explicit Monitor(Options options)
         : options_{std::move(options)},
-          judge_{{options_.lock, options_.entries, !options_.replay}},
+          checker_{{options_.lock, options_.entries, !options_.replay}},
           board_{options_.lock},
           dashboard_{options_.replay ? std::optional{"replay"} : std::nullopt} {
         if (options_.format == Format::plain) add<PlainLines>(out_.text(), options_.lock, options_.verbose);
@@ -50,14 +50,14 @@ public:
         if (options_.html) html_.emplace(*options_.html);
         if (options_.shiviz) shiviz_.emplace(*options_.shiviz);
         if (html_ || shiviz_) excerpt_ = &add<Excerpt>(options_.lock);
-        if (pictured()) judge_.attach(board_);
+        if (pictured()) checker_.attach(board_);
     }
 
     Verdict run() {
         options_.replay ? replay_recording() : watch_group();
         terminal_.reset();
         if (options_.format == Format::dashboard)
-            out_.text() += summary_text(judge_.summary(), judge_.group());
+            out_.text() += summary_text(checker_.summary(), checker_.group());
         if (html_) html_->text() = html_page(*excerpt_);
         if (shiviz_) shiviz_->text() = shiviz_log(*excerpt_);
         out_.close();
@@ -65,10 +65,10 @@ public:
             if (*file) (*file)->close();
         }
         if (excerpt_ != nullptr && !excerpt_->window().empty()) say(excerpt_->window());
-        if (options_.lock && judge_.summary().entries == 0)
+        if (options_.lock && checker_.summary().entries == 0)
             say(fmt::format("warning: nobody entered {}; check the name after --lock",
                             quote(*options_.lock)));
-        return judge_.summary().verdict();
+        return checker_.summary().verdict();
     }
 
 private:
@@ -77,7 +77,7 @@ private:
         auto view = std::make_unique<View>(std::forward<Arguments>(arguments)...);
         View& added = *view;
         views_.push_back(std::move(view));
-        judge_.attach(added);
+        checker_.attach(added);
         return added;
     }
 
@@ -85,7 +85,7 @@ private:
         std::optional<net::Secret> secret = net::load_secret(options_.secret_file);
         if (secret && secret->warning) say(*secret->warning);
         const auto notify = [this](const std::string& text) { terminal_ ? board_.note(text) : say(text); };
-        LiveFeed feed{{options_.nodes, std::move(secret), options_.trace(), notify}, judge_};
+        LiveFeed feed{{options_.nodes, std::move(secret), options_.trace(), notify}, checker_};
         catch_signals();
         if (options_.format == Format::dashboard) terminal_.emplace();
 
@@ -94,11 +94,11 @@ private:
             board_.set_time(host_instant());
             feed.turn();
             present();
-        } while (!over() && !judge_.full() && !out_.unread());
+        } while (!over() && !checker_.full() && !out_.unread());
 
         feed.stop();
         if (!feed.reached()) throw Failure{ExitCode::unavailable, feed.why_unreached()};
-        judge_.finish();
+        checker_.finish();
     }
 
     // The dashboard and the metrics then show how it ended, until they are stopped.
@@ -110,7 +110,8 @@ private:
                 errno == EACCES ? ExitCode::denied : ExitCode::usage,
                 fmt::format("cannot read {}: {}; give a recording's file", quote(path), error_text())};
         }
-        if (const auto warning = replay(file, path, judge_, [this] { flush(); })) say("warning: " + *warning);
+        if (const auto warning = replay(file, path, checker_, [this] { flush(); }))
+            say("warning: " + *warning);
         if (!pictured()) return;
 
         catch_signals();
@@ -140,12 +141,12 @@ private:
             dashboard_.press(*press);
             due = true;
         }
-        if (due) terminal_->paint(dashboard_.draw(judge_.summary(), now - start_, Terminal::size()));
+        if (due) terminal_->paint(dashboard_.draw(checker_.summary(), now - start_, Terminal::size()));
     }
 
     void take_picture(Instant now) {
         Picture picture = board_.picture();
-        if (metrics_ != nullptr) metrics_->publish(picture, judge_.summary());
+        if (metrics_ != nullptr) metrics_->publish(picture, checker_.summary());
         if (terminal_) dashboard_.show(std::move(picture));
         // With tens of thousands of locks in use, fewer frames leave the time for judging.
         next_frame_ = std::max(next_frame_, now + std::min<Duration>(20 * (host_instant() - now), 1s));
@@ -163,7 +164,7 @@ private:
     }
 
     Options options_;
-    Judge judge_;
+    Checker checker_;
     Board board_;
     Dashboard dashboard_;
     Output out_;

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "common/clock/time.hpp"
-#include "common/net/address.hpp"
+#include "common/protocol/address.hpp"
 
 namespace raa::monitor {
 

@@ -13,6 +13,7 @@ endfunction()
 
 add_subdirectory(sim)
 add_subdirectory(unit)
+add_subdirectory(scenarios)
 add_subdirectory(e2e)
 add_subdirectory(bench)
 add_subdirectory(fuzz)

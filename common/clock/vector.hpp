@@ -1,6 +1,6 @@
 // Vector clocks (Fidge 1988, Mattern 1989), keyed by incarnation so that a restart reuses no number.
 //
-// A node's vector has an entry for itself and for each incarnation in its roster, and no other. That bounds
+// A node's vector has an entry for itself and for each incarnation in its view, and no other. That bounds
 // it, and lets a missing entry say "dropped, or never met".
 #pragma once
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <set>
 
-#include "common/net/address.hpp"
 #include "common/net/mailbox.hpp"
+#include "common/protocol/address.hpp"
 
 namespace raa::net {
 

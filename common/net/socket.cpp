@@ -33,7 +33,7 @@ constexpr Duration gap_in_a_run = std::chrono::milliseconds{500};
 constexpr int queued_for_peer = 1024;
 constexpr int queued_queries = 64;
 constexpr int queued_answers = 16;
-constexpr int queued_bulletins = 256;
+constexpr int queued_publications = 256;
 
 // The C calls, since cppzmq's throw when a signal interrupts them.
 bool send_frame(zmq::socket_t& socket, std::string_view bytes, int flags = 0) {
@@ -165,7 +165,7 @@ struct Socket::Parts {
             opened.insert(detail);
         } else if (event != ZMQ_EVENT_DISCONNECTED) {
             ++outcomes_among_opened;
-            outcome = judge(event, detail);
+            outcome = classify(event, detail);
         } else if (opened.erase(detail) > 0) {
             if (outcomes_among_opened == 0) return Handshake::not_raa;
             --outcomes_among_opened;
@@ -177,7 +177,7 @@ struct Socket::Parts {
         return outcome;
     }
 
-    std::optional<Handshake> judge(std::uint16_t event, std::uint32_t detail) {
+    std::optional<Handshake> classify(std::uint16_t event, std::uint32_t detail) {
         switch (event) {
         case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
             hang_ups = mismatches = 0;
@@ -319,19 +319,19 @@ Network::~Network() {
     parts_->gatekeeper.join();
 }
 
-Socket Network::listen(Listener kind, const Endpoint& endpoint) try {
+Socket Network::listen(ListenerKind kind, const Endpoint& endpoint) try {
     if (parts_->secret && !parts_->gatekeeper.joinable()) {
         zmq::socket_t handler{parts_->context, zmq::socket_type::rep};
         handler.set(option::linger, 0);
         handler.bind("inproc://zeromq.zap.01");
         parts_->gatekeeper = std::thread{admit_only, parts_->secret->public_key, std::move(handler)};
     }
-    const bool router = kind == Listener::router;
+    const bool router = kind == ListenerKind::router;
     Socket listener = parts_->open(router ? zmq::socket_type::router : zmq::socket_type::xpub, endpoint);
     listener.parts_->listens = true;
     zmq::socket_t& socket = listener.parts_->socket;
     socket.set(option::zap_domain, "raa");  // also refuses ZMTP 1.0, as which any junk would be read
-    socket.set(option::sndhwm, router ? queued_answers : queued_bulletins);
+    socket.set(option::sndhwm, router ? queued_answers : queued_publications);
     if (!router) socket.set(option::xpub_verbose, true);
     if (parts_->secret) socket.set(option::curve_server, true);
     socket.bind("tcp://" + endpoint.text());

@@ -65,7 +65,7 @@ private:
     std::unique_ptr<Parts> parts_;
 };
 
-enum class Listener : std::uint8_t {
+enum class ListenerKind : std::uint8_t {
     router,
     publisher,  // XPUB: receive() gives 1 + topic for every subscription, and 0 + topic once nobody has it
 };
@@ -86,7 +86,7 @@ public:
     ~Network();
 
     // These throw Failure. Port 0 listens on any free port. Dialling succeeds though nothing listens.
-    Socket listen(Listener kind, const Endpoint& endpoint);
+    Socket listen(ListenerKind kind, const Endpoint& endpoint);
     Socket dial(Dialler kind, const Endpoint& endpoint);
 
 private:

@@ -20,7 +20,7 @@ constexpr Duration stop_within = 1s;
 }  // namespace
 
 LiveFeed::Node* LiveFeed::node_of(Member member) {
-    const std::vector<MemberView>& members = judge_->group().members;
+    const std::vector<MemberView>& members = checker_->group().members;
     if (raw(member) >= members.size()) return nullptr;
     const auto found = std::ranges::find_if(nodes_, [&](const Node& node) {
         return node.identity.value_or(node.contact.address()) == members[raw(member)].address;
@@ -29,31 +29,31 @@ LiveFeed::Node* LiveFeed::node_of(Member member) {
 }
 
 bool LiveFeed::lively(const Node& node) const {
-    return node.pulse && now_ - node.pulsed < 4 * pulse_interval;
+    return node.heartbeat && now_ - node.heartbeat_at < 4 * heartbeat_interval;
 }
 
-// The member's incarnation, if a node that the monitor hears has it in its roster and hears from it.
+// The member's incarnation, if a node that the monitor hears has it in its view and hears from it.
 std::optional<Incarnation> LiveFeed::vouched_for(Member member) const {
     for (const Node& node : nodes_) {
-        if (!lively(node) || node.pulse->by.member == member) continue;
-        if (std::ranges::count(node.pulse->silent, member) > 0) continue;
-        for (const VectorClock::Entry& entry : node.pulse->vector.entries()) {
+        if (!lively(node) || node.heartbeat->by.member == member) continue;
+        if (std::ranges::count(node.heartbeat->silent, member) > 0) continue;
+        for (const VectorClock::Entry& entry : node.heartbeat->vector.entries()) {
             if (entry.of.member == member) return entry.of;
         }
     }
     return std::nullopt;
 }
 
-// Long enough for the group to have noticed a death, and for its pulses to have said so.
+// Long enough for the group to have noticed a death, and for its heartbeats to have said so.
 Duration LiveFeed::patience() const {
-    return judge_->group().settings.lease / 2 + 2s;
+    return checker_->group().settings.lease / 2 + 2s;
 }
 
 void LiveFeed::fill_holes() {
     if (now_ < holes_due_) return;
     holes_due_ = now_ + look_interval;
     std::map<Incarnation, Want> wants;
-    for (const Missing& hole : judge_->missing()) {
+    for (const Missing& hole : checker_->missing()) {
         const auto old = wants_.find(hole.of);
         const bool stuck = old != wants_.end() && old->second.hole.first == hole.first;
         Want& want = wants[hole.of] = stuck ? old->second : Want{hole, now_};
@@ -69,27 +69,27 @@ void LiveFeed::pursue(Want& want) {
     const Missing& hole = want.hole;
     Node* node = node_of(hole.of.member);
     if (node == nullptr) {
-        judge_->give_up(hole.of, hole.last, Cause::dead);
+        checker_->give_up(hole.of, hole.last, Cause::dead);
         return;
     }
     const Duration waited = now_ - want.since;
     const bool still_queued = node->behind && hole.first > node->streamed;
     // Not before its first snapshot, which may put these events outside the window.
-    if (node->pulse && waited >= fetch_after && !still_queued &&
+    if (node->heartbeat && waited >= fetch_after && !still_queued &&
         (!want.asked || now_ - *want.asked >= fetch_again_after)) {
         want.asked = now_;
         node->contact.ask(Fetch{hole.of, hole.first});
     }
 
     // A node that answers, but not as a member, has restarted or belongs to another group.
-    const Duration unheard = node->pulse ? std::min(waited, node->contact.silence(now_)) : waited;
-    if (hole.dropped && unheard >= (node->pulse ? patience_with_the_dropped : stop_within)) {
-        judge_->give_up(hole.of, hole.last, Cause::dead);
+    const Duration unheard = node->heartbeat ? std::min(waited, node->contact.silence(now_)) : waited;
+    if (hole.dropped && unheard >= (node->heartbeat ? patience_with_the_dropped : stop_within)) {
+        checker_->give_up(hole.of, hole.last, Cause::dead);
     } else if (unheard >= (node->written_off ? fetch_after : patience())) {
         const bool alive = vouched_for(hole.of.member).has_value();
         if (alive && !node->written_off) complain(*node, "the group reaches it, and the monitor does not");
         node->written_off = alive;
-        judge_->give_up(hole.of, hole.last, alive ? Cause::unreachable : Cause::dead);
+        checker_->give_up(hole.of, hole.last, alive ? Cause::unreachable : Cause::dead);
     }
 }
 
@@ -97,49 +97,52 @@ void LiveFeed::take(Node& /*node*/, const Fetched& fetched) {
     const Fetch& asked = fetched.asked;
     holes_due_ = now_;
     if (!fetched.events.empty()) {
-        for (const EventPtr& event : fetched.events) judge_->see(event);
+        for (const EventPtr& event : fetched.events) checker_->see(event);
         const std::uint64_t first = fetched.events.front()->seq;
-        if (first > asked.from) judge_->give_up(asked.of, first - 1, Cause::forgotten);
+        if (first > asked.from) checker_->give_up(asked.of, first - 1, Cause::forgotten);
     } else if (const auto want = wants_.find(asked.of); want != wants_.end()) {
         const Missing& hole = want->second.hole;
-        if (want->second.asked && hole.first == asked.from) judge_->give_up(asked.of, hole.last, Cause::dead);
+        if (want->second.asked && hole.first == asked.from)
+            checker_->give_up(asked.of, hole.last, Cause::dead);
     }
 }
 
 void LiveFeed::stop() {
-    if (judge_->full()) return;
+    if (checker_->full()) return;
     advance_clock();
     const Instant start = now_;
     const auto run_until = [&](Duration longest, const auto& done) {
         for (turn(); now_ - start < longest && !done(); turn()) wait(look_interval, -1);
     };
 
-    // The window ends where the nodes are now, however far behind their bulletins may be.
+    // The window ends where the nodes are now, however far behind their publications may be.
     for (Node& node : nodes_) {
-        node.answered = node.pulse && !lively(node);
+        node.answered = node.heartbeat && !lively(node);
         node.contact.ask(Describe{});
     }
     run_until(stop_within / 2, [&] { return std::ranges::all_of(nodes_, &Node::answered); });
-    judge_->stop();
-    run_until(stop_within, [&] { return judge_->settled(); });
+    checker_->stop();
+    run_until(stop_within, [&] { return checker_->settled(); });
 
-    for (std::size_t index = 0; formed_ && index < judge_->group().members.size(); ++index) {
+    for (std::size_t index = 0; formed_ && index < checker_->group().members.size(); ++index) {
         const auto member = static_cast<Member>(index);
         Node* node = node_of(member);
         const std::optional<Incarnation> alive = vouched_for(member);
-        if (node == nullptr || !alive || (node->pulse && node->contact.silence(now_) < patience())) continue;
+        if (node == nullptr || !alive || (node->heartbeat && node->contact.silence(now_) < patience()))
+            continue;
         complain(*node, "the group reaches it, and the monitor does not");
-        judge_->give_up(*alive, 0, Cause::unreachable);
+        checker_->give_up(*alive, 0, Cause::unreachable);
     }
-    for (const Missing& hole : judge_->missing()) {
+    for (const Missing& hole : checker_->missing()) {
         const Node* node = node_of(hole.of.member);
-        const bool running = node != nullptr && node->pulse && node->pulse->by == hole.of &&
+        const bool running = node != nullptr && node->heartbeat && node->heartbeat->by == hole.of &&
                              node->contact.silence(now_) < stop_within / 2;
-        const bool unreached = (node == nullptr || !node->pulse) && vouched_for(hole.of.member) == hole.of;
-        judge_->give_up(hole.of, hole.last,
-                        running     ? Cause::forgotten
-                        : unreached ? Cause::unreachable
-                                    : Cause::dead);
+        const bool unreached =
+            (node == nullptr || !node->heartbeat) && vouched_for(hole.of.member) == hole.of;
+        checker_->give_up(hole.of, hole.last,
+                          running     ? Cause::forgotten
+                          : unreached ? Cause::unreachable
+                                      : Cause::dead);
     }
 }
 

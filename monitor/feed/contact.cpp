@@ -1,6 +1,6 @@
 #include "monitor/feed/contact.hpp"
 
-#include "common/wire/codec.hpp"
+#include "common/codec/codec.hpp"
 
 namespace raa::monitor {
 namespace {
@@ -29,7 +29,7 @@ void Contact::dial(const net::Resolution& resolution, Instant now) {
     if (endpoints.empty() || (queries_ && silence(now) < try_next_endpoint_after)) return;
     endpoint_ = endpoints[attempts_++ % endpoints.size()];
     queries_ = network_->dial(net::Dialler::query, endpoint_);
-    bulletins_.reset();
+    publications_.reset();
     // Every other round is patient, for a node that is slow to answer.
     const bool hurry = endpoints.size() > 1 && (attempts_ - 1) / endpoints.size() % 2 == 0;
     redial_at_ = now + (hurry ? try_next_endpoint_after : redial_after);
@@ -37,15 +37,15 @@ void Contact::dial(const net::Resolution& resolution, Instant now) {
 }
 
 void Contact::subscribe(std::uint16_t events_port) {
-    if (bulletins_ && events_port == events_port_) return;
+    if (publications_ && events_port == events_port_) return;
     events_port_ = events_port;
-    bulletins_ = network_->dial(net::Dialler::subscriber, {endpoint_.ip, events_port});
-    bulletins_->subscribe(bulletin_topic);
-    if (trace_) bulletins_->subscribe(trace_topic);
+    publications_ = network_->dial(net::Dialler::subscriber, {endpoint_.ip, events_port});
+    publications_->subscribe(publication_topic);
+    if (trace_) publications_->subscribe(trace_topic);
 }
 
 void Contact::ask(const Query& query) {
-    if (queries_) queries_->send(wire::encode(query));
+    if (queries_) queries_->send(codec::encode(query));
 }
 
 Contact::Arrivals Contact::receive(Instant now) {
@@ -62,22 +62,22 @@ Contact::Arrivals Contact::receive(Instant now) {
                 decode(message->body);
                 heard_ = now;
                 redial_at_ = now + redial_after;
-            } catch (const wire::Malformed& fault) {
+            } catch (const codec::Malformed& fault) {
                 arrivals.junk = fault.what();
             }
         }
         return true;
     };
-    arrivals.more = drain(bulletins_, [&](std::string_view body) {
-        if (body.starts_with(bulletin_topic)) body.remove_prefix(bulletin_topic.size());
-        arrivals.bulletins.push_back(wire::decode_bulletin(body));
+    arrivals.more = drain(publications_, [&](std::string_view body) {
+        if (body.starts_with(publication_topic)) body.remove_prefix(publication_topic.size());
+        arrivals.publications.push_back(codec::decode_publication(body));
     });
-    drain(queries_, [&](std::string_view body) { arrivals.answers.push_back(wire::decode_answer(body)); });
+    drain(queries_, [&](std::string_view body) { arrivals.answers.push_back(codec::decode_answer(body)); });
     return arrivals;
 }
 
 void Contact::add_descriptors(std::vector<pollfd>& descriptors) const {
-    for (const auto* socket : {&queries_, &bulletins_}) {
+    for (const auto* socket : {&queries_, &publications_}) {
         if (*socket) descriptors.push_back({(*socket)->descriptor(), POLLIN, 0});
     }
     if (queries_) descriptors.push_back({queries_->handshake_descriptor(), POLLIN, 0});

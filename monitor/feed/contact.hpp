@@ -1,21 +1,21 @@
-// The monitor's two connections to one node: questions to its ROUTER, and its bulletins.
+// The monitor's two connections to one node: questions to its ROUTER, and its publications.
 #pragma once
 
 #include <poll.h>
 
 #include "common/net/socket.hpp"
-#include "common/wire/watch.hpp"
+#include "common/protocol/watch.hpp"
 
 namespace raa::monitor {
 
 class Contact {
 public:
     struct Arrivals {
-        std::vector<Bulletin> bulletins;
+        std::vector<Publication> publications;
         std::vector<Answer> answers;
         std::optional<net::Handshake> refusal;
         std::optional<std::string> junk;  // what was wrong with a message
-        bool more{};                      // bulletins are still queued
+        bool more{};                      // publications are still queued
     };
 
     Contact(net::Network& network, Address address, bool trace, Instant now);
@@ -27,7 +27,7 @@ public:
     bool wants_dialling(Instant now);
     void dial(const net::Resolution& resolution, Instant now);
     void subscribe(std::uint16_t events_port);
-    void unsubscribe() { bulletins_.reset(); }
+    void unsubscribe() { publications_.reset(); }
 
     void ask(const Query& query);
     // Call this after every other call, and before waiting on the descriptors.
@@ -40,7 +40,7 @@ private:
     bool trace_;
     net::Endpoint endpoint_;
     std::optional<net::Socket> queries_;
-    std::optional<net::Socket> bulletins_;
+    std::optional<net::Socket> publications_;
     std::uint16_t events_port_{};
     std::size_t attempts_{};
     Instant heard_;

@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration describe_interval = 200ms;
 constexpr Duration longest_turn = 250ms;
-// Under load, waking for every bulletin would cost more than judging it.
+// Under load, waking for every publication would cost more than judging it.
 constexpr Duration batching_pause = 10ms;
 
 bool same_members(const std::vector<MemberView>& one, const std::vector<MemberView>& other) {
@@ -24,8 +24,8 @@ bool same_members(const std::vector<MemberView>& one, const std::vector<MemberVi
 
 }  // namespace
 
-LiveFeed::LiveFeed(Config config, Judge& judge)
-    : config_{std::move(config)}, judge_{&judge}, network_{config_.secret}, host_time_{host_instant()} {
+LiveFeed::LiveFeed(Config config, Checker& checker)
+    : config_{std::move(config)}, checker_{&checker}, network_{config_.secret}, host_time_{host_instant()} {
     for (const Address& seed : config_.seeds) nodes_.push_back({{network_, seed, config_.trace, now_}, true});
 }
 
@@ -67,8 +67,10 @@ void LiveFeed::turn() {
 
 void LiveFeed::dial(Node& node) {
     if (node.contact.wants_dialling(now_)) resolver_.ask(node.contact.address());
-    // Without pulses it is forming, or has restarted with another events port, or that port is closed to us.
-    const bool unsure = !node.pulse || now_ - node.pulsed > 3 * pulse_interval || !node.undescribed.empty();
+    // Without heartbeats it is forming, or has restarted with another events port, or that port is closed to
+    // us.
+    const bool unsure =
+        !node.heartbeat || now_ - node.heartbeat_at > 3 * heartbeat_interval || !node.undescribed.empty();
     if (unsure && !node.behind && now_ - node.asked >= describe_interval) {
         node.asked = now_;
         node.contact.ask(Describe{});
@@ -78,11 +80,11 @@ void LiveFeed::dial(Node& node) {
 void LiveFeed::receive(Node& node) {
     const Contact::Arrivals arrivals = node.contact.receive(now_);
     node.behind = arrivals.more;
-    busy_ = busy_ || !arrivals.bulletins.empty();
+    busy_ = busy_ || !arrivals.publications.empty();
     // An answer leads to calls on sockets, after which they must be read again.
     hurry_ = hurry_ || arrivals.more || !arrivals.answers.empty();
-    for (const Bulletin& bulletin : arrivals.bulletins)
-        std::visit([&](const auto& it) { take(node, it); }, bulletin);
+    for (const Publication& publication : arrivals.publications)
+        std::visit([&](const auto& it) { take(node, it); }, publication);
     for (const Answer& answer : arrivals.answers) std::visit([&](const auto& it) { take(node, it); }, answer);
 
     if (arrivals.junk) complain(node, "its message cannot be read: " + *arrivals.junk);
@@ -112,9 +114,9 @@ std::string LiveFeed::why_unreached() const {
 
 void LiveFeed::take(Node& node, const Batch& batch) {
     for (const EventPtr& event : batch.events) {
-        if (node.pulse && event->by == node.pulse->by) {
+        if (node.heartbeat && event->by == node.heartbeat->by) {
             node.streamed = event->seq;
-            judge_->see(event);
+            checker_->see(event);
         } else if (node.undescribed.size() < limits::history_events) {
             if (node.undescribed.empty()) node.asked = Instant{};
             node.undescribed.push_back(event);
@@ -123,14 +125,14 @@ void LiveFeed::take(Node& node, const Batch& batch) {
     }
 }
 
-void LiveFeed::take(Node& node, const Pulse& pulse) {
-    if (!node.pulse || pulse.by != node.pulse->by) {
-        node.pulsed = Instant{};
+void LiveFeed::take(Node& node, const Heartbeat& heartbeat) {
+    if (!node.heartbeat || heartbeat.by != node.heartbeat->by) {
+        node.heartbeat_at = Instant{};
         return;
     }
-    node.pulse = pulse;
-    node.pulsed = now_;
-    judge_->see(pulse);
+    node.heartbeat = heartbeat;
+    node.heartbeat_at = now_;
+    checker_->see(heartbeat);
 }
 
 void LiveFeed::take(Node& node, const Description& description) {
@@ -152,15 +154,15 @@ void LiveFeed::take(Node& node, const Description& description) {
         return;
     }
     const Snapshot& snapshot = *description.snapshot;
-    if (!node.pulse || node.pulse->by != snapshot.pulse.by) begin(node, snapshot);
-    node.pulse = snapshot.pulse;
-    for (const EventPtr& event : undescribed) judge_->see(event);
-    judge_->see(snapshot.pulse);
+    if (!node.heartbeat || node.heartbeat->by != snapshot.heartbeat.by) begin(node, snapshot);
+    node.heartbeat = snapshot.heartbeat;
+    for (const EventPtr& event : undescribed) checker_->see(event);
+    checker_->see(snapshot.heartbeat);
 }
 
 // Whether the node is of the group under watch, which a description starts, or replaces once it is gone.
 bool LiveFeed::adopt(const Description& description) {
-    const Group& known = judge_->group();
+    const Group& known = checker_->group();
     Group group{description.settings, description.members};
     const bool same = group.settings == known.settings && same_members(group.members, known.members);
     if (!description.snapshot) {
@@ -170,9 +172,9 @@ bool LiveFeed::adopt(const Description& description) {
     if (formed_ && !same) {
         if (std::ranges::any_of(nodes_, [&](const Node& other) { return lively(other); })) return false;
         config_.notify("the group has formed afresh with other members or settings; watching the new one");
-        for (const Missing& hole : judge_->missing()) judge_->give_up(hole.of, hole.last, Cause::dead);
+        for (const Missing& hole : checker_->missing()) checker_->give_up(hole.of, hole.last, Cause::dead);
         for (Node& other : nodes_) {
-            other.pulse.reset();
+            other.heartbeat.reset();
             other.seen_forming = true;
         }
     }
@@ -182,13 +184,13 @@ bool LiveFeed::adopt(const Description& description) {
         if (group.members[i].address != description.address) group.members[i] = known.members[i];
         news = news || group.members[i].name != known.members[i].name;
     }
-    if (news) judge_->see(group);
+    if (news) checker_->see(group);
     return true;
 }
 
 // Forming nodes know different parts of their group. The largest is shown, with those up that answer us.
 void LiveFeed::show_forming(Group group) {
-    const Group& known = judge_->group();
+    const Group& known = checker_->group();
     const bool larger = group.members.size() > known.members.size();
     if (!larger) group = known;
     for (MemberView& member : group.members) {
@@ -197,31 +199,31 @@ void LiveFeed::show_forming(Group group) {
         });
     }
     if (larger || !std::ranges::equal(group.members, known.members, {}, &MemberView::up, &MemberView::up)) {
-        judge_->see(group);
+        checker_->see(group);
     }
 }
 
 // An incarnation that ran before the monitor did is judged from this snapshot, any other from its start.
 void LiveFeed::begin(Node& node, const Snapshot& snapshot) {
-    const Pulse& pulse = snapshot.pulse;
-    const bool in_history = pulse.vector.at(pulse.by) < limits::history_events / 2;
-    const bool waited_for = seen_forming_ || now_ > Instant{1s} || pulse.standing != Standing::ready;
-    if (node.pulse || node.seen_forming || (waited_for && in_history)) {
-        for (const EventcountValue& count : snapshot.eventcounts) judge_->show(pulse.by.member, count);
+    const Heartbeat& heartbeat = snapshot.heartbeat;
+    const bool in_history = heartbeat.vector.at(heartbeat.by) < limits::history_events / 2;
+    const bool waited_for = seen_forming_ || now_ > Instant{1s} || heartbeat.readiness != Readiness::ready;
+    if (node.heartbeat || node.seen_forming || (waited_for && in_history)) {
+        for (const EventcountValue& count : snapshot.eventcounts) checker_->show(heartbeat.by.member, count);
         // At once: these events came before our subscription, and a node that soon stops takes them along.
-        node.contact.ask(Fetch{pulse.by, 1});
+        node.contact.ask(Fetch{heartbeat.by, 1});
     } else {
-        judge_->see(snapshot);
+        checker_->see(snapshot);
     }
-    // No pulse will reveal what PUB dropped of a lapsed incarnation's last events.
-    if (node.pulse) node.contact.ask(Fetch{node.pulse->by, node.streamed + 1});
-    node.streamed = pulse.vector.at(pulse.by);
-    node.pulsed = now_;
+    // No heartbeat will reveal what PUB dropped of a expired incarnation's last events.
+    if (node.heartbeat) node.contact.ask(Fetch{node.heartbeat->by, node.streamed + 1});
+    node.streamed = heartbeat.vector.at(heartbeat.by);
+    node.heartbeat_at = now_;
 }
 
 // One contact for each member, and the seeds.
 void LiveFeed::match_members() {
-    const std::vector<MemberView>& members = judge_->group().members;
+    const std::vector<MemberView>& members = checker_->group().members;
     const auto identity = [](const Node& node) { return node.identity.value_or(node.contact.address()); };
     std::set<Address> covered;
     for (auto node = nodes_.begin(); node != nodes_.end();) {

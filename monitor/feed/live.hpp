@@ -5,7 +5,7 @@
 #include <set>
 
 #include "monitor/feed/contact.hpp"
-#include "monitor/model/judge.hpp"
+#include "monitor/model/checker.hpp"
 
 namespace raa::monitor {
 
@@ -18,7 +18,7 @@ public:
         std::function<void(const std::string&)> notify;  // a printable line for the user
     };
 
-    LiveFeed(Config config, Judge& judge);
+    LiveFeed(Config config, Checker& checker);
 
     // Waits up to `longest` for a node or for `also`, a descriptor or -1.
     void wait(Duration longest, int also) const;
@@ -34,11 +34,11 @@ private:
     struct Node {
         Contact contact;
         bool seed{};
-        std::optional<Address> identity;    // a seed may be dialled under another name
-        std::optional<Pulse> pulse;         // its latest, once it has described itself as of our group
-        std::vector<EventPtr> undescribed;  // of an incarnation that may belong to another group
-        std::uint64_t streamed{};           // the latest event that its bulletins brought
-        Instant pulsed{};
+        std::optional<Address> identity;     // a seed may be dialled under another name
+        std::optional<Heartbeat> heartbeat;  // its latest, once it has described itself as of our group
+        std::vector<EventPtr> undescribed;   // of an incarnation that may belong to another group
+        std::uint64_t streamed{};            // the latest event that its publications brought
+        Instant heartbeat_at{};
         Instant asked{};
         bool answered{};
         bool seen_forming{};
@@ -58,7 +58,7 @@ private:
     void receive(Node& node);
     void complain(Node& node, const std::string& trouble);
     void take(Node& node, const Batch& batch);
-    void take(Node& node, const Pulse& pulse);
+    void take(Node& node, const Heartbeat& heartbeat);
     void take(Node& node, const Description& description);
     void take(Node& node, const Fetched& fetched);
     bool adopt(const Description& description);
@@ -74,7 +74,7 @@ private:
     [[nodiscard]] Duration patience() const;
 
     Config config_;
-    Judge* judge_;
+    Checker* checker_;
     net::Network network_;
     net::Resolver resolver_;
     std::list<Node> nodes_;

@@ -39,13 +39,14 @@ void Recorder::on_gap(const Gap& gap) {
 }
 
 // Only those that bring news: a quiet group's recording does not grow.
-void Recorder::on_pulse(const Pulse& pulse) {
-    const auto [place, first] = pulses_.try_emplace(pulse.by.member, pulse);
-    Pulse& last = place->second;
-    if (first || last.by != pulse.by || last.standing != pulse.standing || last.silent != pulse.silent) {
-        write(record::PulseLine{pulse});
+void Recorder::on_heartbeat(const Heartbeat& heartbeat) {
+    const auto [place, first] = heartbeats_.try_emplace(heartbeat.by.member, heartbeat);
+    Heartbeat& last = place->second;
+    if (first || last.by != heartbeat.by || last.readiness != heartbeat.readiness ||
+        last.silent != heartbeat.silent) {
+        write(record::HeartbeatLine{heartbeat});
     }
-    last = pulse;
+    last = heartbeat;
 }
 
 void Recorder::on_eventcount(Member owner, const EventcountValue& count) {
@@ -58,7 +59,7 @@ void Recorder::on_close(Incarnation of, std::uint64_t last) {
 
 void Recorder::on_finish(const Summary& summary) {
     begin();
-    for (const auto& [member, pulse] : pulses_) write(record::PulseLine{pulse});
+    for (const auto& [member, heartbeat] : heartbeats_) write(record::HeartbeatLine{heartbeat});
     json::Object line{*out_};
     line("record", record::End::tag);
     json::add_summary(line, summary);

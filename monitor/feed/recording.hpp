@@ -1,11 +1,11 @@
-// A watch as JSON Lines: what the judge was given, in the order that it judged. docs/monitor.md has the
+// A watch as JSON Lines: what the checker was given, in the order that it judged. docs/monitor.md has the
 // format.
 #pragma once
 
 #include <iosfwd>
 #include <map>
 
-#include "monitor/model/judge.hpp"
+#include "monitor/model/checker.hpp"
 
 namespace raa::monitor {
 
@@ -20,7 +20,7 @@ public:
     void on_window(const Window& window) override;
     void on_event(const EventPtr& event) override;
     void on_gap(const Gap& gap) override;
-    void on_pulse(const Pulse& pulse) override;
+    void on_heartbeat(const Heartbeat& heartbeat) override;
     void on_eventcount(Member owner, const EventcountValue& count) override;
     void on_close(Incarnation of, std::uint64_t last) override;
     void on_finish(const Summary& summary) override;
@@ -32,13 +32,13 @@ private:
     std::string* out_;
     std::uint64_t order_{};
     Group group_;
-    std::map<Member, Pulse> pulses_;  // the latest
+    std::map<Member, Heartbeat> heartbeats_;  // the latest
 };
 
 // Gives a recording to a judge whose scope is not endless, and finishes it. Returns a warning if the
 // recording was cut short. `name` is for messages, and `between` is called now and then. Throws
 // Failure{damaged}, with the line's number.
-std::optional<std::string> replay(std::istream& in, std::string_view name, Judge& judge,
+std::optional<std::string> replay(std::istream& in, std::string_view name, Checker& checker,
                                   const std::function<void()>& between = {});
 
 }  // namespace raa::monitor

@@ -28,11 +28,11 @@ struct GapLine : Gap {
     static constexpr std::string_view tag = "gap";
 };
 
-struct PulseLine {
+struct HeartbeatLine {
     static constexpr std::string_view tag = "pulse";
-    Pulse pulse;
+    Heartbeat heartbeat;
 
-    static void fields(auto& self, auto& field) { field("pulse", self.pulse); }
+    static void fields(auto& self, auto& field) { field("pulse", self.heartbeat); }
 };
 
 struct Count {
@@ -64,6 +64,6 @@ struct End {
     static void fields(auto& /*self*/, auto& /*field*/) {}
 };
 
-using Record = std::variant<Header, GroupLine, WindowLine, GapLine, PulseLine, Count, Close, End>;
+using Record = std::variant<Header, GroupLine, WindowLine, GapLine, HeartbeatLine, Count, Close, End>;
 
 }  // namespace raa::monitor::record

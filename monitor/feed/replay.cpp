@@ -15,8 +15,8 @@ void check_number(std::uint64_t number) {
 
 class Reader {
 public:
-    Reader(std::string_view name, Judge& judge, const std::function<void()>& between)
-        : name_{quote(name)}, judge_{&judge}, between_{&between} {}
+    Reader(std::string_view name, Checker& checker, const std::function<void()>& between)
+        : name_{quote(name)}, checker_{&checker}, between_{&between} {}
 
     std::optional<std::string> read(std::istream& in) {
         std::vector<char> buffer(longest_recorded_line + 1);
@@ -43,7 +43,7 @@ public:
 
         for (const auto& [order, line] : early_) apply(line);
         // What the live run lost is stated in the recording, so whatever else is absent was taken out.
-        judge_->finish(Cause::forgotten);
+        checker_->finish(Cause::forgotten);
         if (cut)
             return fmt::format("line {} of {} is cut short; the verdict covers what is before it", *cut,
                                name_);
@@ -119,19 +119,19 @@ private:
     void apply(const Line& line) {
         if (*between_ && ++applied_ % 256 == 0) (*between_)();
         if (const auto* event = std::get_if<EventPtr>(&line)) {
-            judge_->see(*event);
+            checker_->see(*event);
             return;
         }
         std::visit(Overloaded{[](const record::Header&) {}, [&](const record::End&) { ended_ = true; },
-                              [&](const record::PulseLine& it) { judge_->show(it.pulse); },
-                              [&](const record::Count& it) { judge_->show(it.owner, it.count); },
-                              [&](const record::Close& it) { judge_->expect(it.of, it.last); },
-                              [&](const auto& it) { judge_->see(it); }},
+                              [&](const record::HeartbeatLine& it) { checker_->show(it.heartbeat); },
+                              [&](const record::Count& it) { checker_->show(it.owner, it.count); },
+                              [&](const record::Close& it) { checker_->expect(it.of, it.last); },
+                              [&](const auto& it) { checker_->see(it); }},
                    std::get<record::Record>(line));
     }
 
     std::string name_;
-    Judge* judge_;
+    Checker* checker_;
     const std::function<void()>* between_;
     json::Document document_;
     std::multimap<std::uint64_t, Line> early_;  // by order
@@ -144,9 +144,9 @@ private:
 
 }  // namespace
 
-std::optional<std::string> replay(std::istream& in, std::string_view name, Judge& judge,
+std::optional<std::string> replay(std::istream& in, std::string_view name, Checker& checker,
                                   const std::function<void()>& between) {
-    return Reader{name, judge, between}.read(in);
+    return Reader{name, checker, between}.read(in);
 }
 
 }  // namespace raa::monitor

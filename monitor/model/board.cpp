@@ -6,7 +6,7 @@ namespace {
 constexpr std::size_t news_kept = 200;
 constexpr std::size_t offsets_kept = 3;
 constexpr std::size_t free_locks_shown = 3;
-constexpr Duration unheard_after = 5 * pulse_interval;
+constexpr Duration unheard_after = 5 * heartbeat_interval;
 
 template <class... Kinds>
 bool is(const Event& event) {
@@ -52,7 +52,8 @@ void Board::on_group(const Group& group) {
     group_ = group;
 }
 
-// A death is noticed a lease late. Live, the last pulse says when it was; a recording has too few of them.
+// A death is noticed a lease late. Live, the last heartbeat says when it was; a recording has too few of
+// them.
 void Board::fall_silent(Node& node, WallTime noticed) const {
     node.timeline.switch_to(Activity::absent, now_ ? std::min(node.latest, noticed) : noticed);
 }
@@ -72,19 +73,19 @@ void Board::meet(Node& node, Incarnation who, WallTime time) const {
     node.timeline.switch_to(Activity::resting, time);
 }
 
-void Board::on_pulse(const Pulse& pulse) {
-    Node* node = find(pulse.by.member);
+void Board::on_heartbeat(const Heartbeat& heartbeat) {
+    Node* node = find(heartbeat.by.member);
     if (node == nullptr) return;
-    // A recording ends with each member's last pulse, which may be older than its last incarnation.
-    if (now_ || pulse.time >= node->latest) meet(*node, pulse.by, pulse.time);
-    if (node->incarnation != pulse.by) return;
-    node->pulse = pulse;
+    // A recording ends with each member's last heartbeat, which may be older than its last incarnation.
+    if (now_ || heartbeat.time >= node->latest) meet(*node, heartbeat.by, heartbeat.time);
+    if (node->incarnation != heartbeat.by) return;
+    node->heartbeat = heartbeat;
     node->heard = now_;
-    node->lamport = std::max(node->lamport, pulse.lamport);
-    node->latest = pulse.time;
-    latest_ = std::max(latest_, pulse.time);
+    node->lamport = std::max(node->lamport, heartbeat.lamport);
+    node->latest = heartbeat.time;
+    latest_ = std::max(latest_, heartbeat.time);
     if (!now_) return;
-    node->offsets.push_back(pulse.time.time_since_epoch() - now_->time_since_epoch());
+    node->offsets.push_back(heartbeat.time.time_since_epoch() - now_->time_since_epoch());
     if (node->offsets.size() > offsets_kept) node->offsets.pop_front();
 }
 
@@ -112,7 +113,7 @@ void Board::on_event(const EventPtr& event) {
     if (!concerns(*event, only_lock_)) return;
     add_news(event);
 
-    // After a lapse, the next incarnation starts at the same instant.
+    // After a lease expiry, the next incarnation starts at the same instant.
     const auto* start = std::get_if<event::Start>(&event->what);
     const bool succeeds = start != nullptr && start->after == node->incarnation;
     if (!node->incarnation || succeeds || event->time > node->latest) meet(*node, event->by, event->time);
@@ -150,7 +151,7 @@ void Board::follow(Node& node, const EventPtr& event) {
         node.awaits[await->call] = event;
     } else if (const auto* awaited = std::get_if<event::Awaited>(&event->what)) {
         node.awaits.erase(awaited->call);
-    } else if (is<event::Lapse, event::Bye>(*event)) {
+    } else if (is<event::LeaseExpired, event::Bye>(*event)) {
         node.said_bye = is<event::Bye>(*event);
         node.clear();
     }
@@ -165,8 +166,8 @@ bool Board::heard(const Node& node) const {
 // By the word of a node that has a majority.
 bool Board::silent(Member member) const {
     return std::ranges::any_of(nodes_, [&](const Node& node) {
-        return heard(node) && node.pulse && node.pulse->standing == Standing::ready &&
-               std::ranges::count(node.pulse->silent, member) > 0;
+        return heard(node) && node.heartbeat && node.heartbeat->readiness == Readiness::ready &&
+               std::ranges::count(node.heartbeat->silent, member) > 0;
     });
 }
 
@@ -177,19 +178,19 @@ Health Board::health(Member member) const {
         return group_.members[raw(member)].up ? Health::forming : Health::awaited;
     }
     const bool vouched_for = std::ranges::any_of(nodes_, [&](const Node& other) {
-        return heard(other) && other.pulse && std::ranges::count(other.pulse->silent, member) == 0;
+        return heard(other) && other.heartbeat && std::ranges::count(other.heartbeat->silent, member) == 0;
     });
     if (node.dropped) return Health::down;
     if (!heard(node)) return vouched_for && !silent(member) ? Health::unheard : Health::down;
-    switch (node.pulse ? node.pulse->standing : Standing::ready) {
-    case Standing::forming:
-    case Standing::joining:
+    switch (node.heartbeat ? node.heartbeat->readiness : Readiness::ready) {
+    case Readiness::forming:
+    case Readiness::joining:
         return Health::joining;
-    case Standing::no_majority:
+    case Readiness::no_majority:
         return Health::cut_off;
-    case Standing::stopping:
+    case Readiness::stopping:
         return Health::stopping;
-    case Standing::ready:
+    case Readiness::ready:
         break;
     }
     return Health::ready;
@@ -240,7 +241,7 @@ void Board::draw_nodes(Picture& picture) const {
             shown.timeline.switch_to(Activity::absent, node.latest);
         }
         if (node.incarnation) shown.timeline.switch_to(shown.activity, shown.time);
-        if (node.pulse) shown.messages = node.pulse->messages;
+        if (node.heartbeat) shown.messages = node.heartbeat->messages;
         if (timed(node)) shown.ahead = std::ranges::max(node.offsets) - slowest;
         picture.skew = std::max(picture.skew, shown.ahead.value_or(Duration{}));
     }
@@ -285,7 +286,7 @@ void Board::explain(Picture::Lock& lock, const Picture& picture) const {
         const bool exclusive = claim.mode == Mode::exclusive;
         const auto holder = exclusive ? lock.holders.begin() : writer;
         const Claim* earlier = exclusive ? last_waiter : last_writer;
-        const std::optional<Pulse>& pulse = nodes_[raw(claim.member)].pulse;
+        const std::optional<Heartbeat>& heartbeat = nodes_[raw(claim.member)].heartbeat;
         if (picture.nodes[raw(claim.member)].health == Health::cut_off) {
             obstacle = {Kind::majority};
         } else if (!claim.stamp) {
@@ -294,9 +295,9 @@ void Board::explain(Picture::Lock& lock, const Picture& picture) const {
             obstacle = {Kind::earlier_request, earlier->member};
         } else if (holder != lock.holders.end()) {
             obstacle = {silent(holder->member) ? Kind::silent_holder : Kind::holder, holder->member};
-        } else if (pulse) {
-            for (const VectorClock::Entry& peer : pulse->vector.entries()) {
-                if (std::ranges::count(pulse->silent, peer.of.member) == 0) continue;
+        } else if (heartbeat) {
+            for (const VectorClock::Entry& peer : heartbeat->vector.entries()) {
+                if (std::ranges::count(heartbeat->silent, peer.of.member) == 0) continue;
                 obstacle = {Kind::silent_member, peer.of.member};
             }
         }

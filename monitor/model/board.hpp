@@ -1,4 +1,4 @@
-// Follows the judged events to know who holds, who waits and why, and how each node is.
+// Follows the checkerd events to know who holds, who waits and why, and how each node is.
 #pragma once
 
 #include <deque>
@@ -19,7 +19,7 @@ public:
     void on_group(const Group& group) override;
     void on_event(const EventPtr& event) override;
     void on_gap(const Gap& gap) override;
-    void on_pulse(const Pulse& pulse) override;
+    void on_heartbeat(const Heartbeat& heartbeat) override;
     void on_eventcount(Member owner, const EventcountValue& count) override;
 
 private:
@@ -29,9 +29,9 @@ private:
     };
     struct Node {
         std::optional<Incarnation> incarnation;
-        std::optional<Pulse> pulse;
+        std::optional<Heartbeat> heartbeat;
         std::optional<Instant> heard;
-        // Its clock less ours, from the last few pulses. The largest had the shortest delay.
+        // Its clock less ours, from the last few heartbeats. The largest had the shortest delay.
         std::deque<Duration> offsets;
         WallTime latest = WallTime::min();
         LamportTime lamport{};

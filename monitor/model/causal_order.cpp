@@ -31,12 +31,12 @@ void CausalOrder::hold(Stream& stream, std::uint64_t first, Item item) {
 }
 
 bool CausalOrder::begin(const Window& window) {
-    Stream& own = stream(window.pulse.by);
+    Stream& own = stream(window.heartbeat.by);
     if (own.done > 0 || own.base > 0) return false;
-    own.base = window.pulse.vector.at(own.of);
+    own.base = window.heartbeat.vector.at(own.of);
     own.published = std::max(own.published, own.base);
-    cite(window.pulse.vector);
-    for (const VectorClock::Entry& entry : window.pulse.vector.entries()) {
+    cite(window.heartbeat.vector);
+    for (const VectorClock::Entry& entry : window.heartbeat.vector.entries()) {
         Stream& cited = stream(entry.of);
         cited.early = std::max(cited.early, entry.seq);
     }
@@ -75,11 +75,11 @@ void CausalOrder::add(const Gap& gap) {
     hold(own, gap.first, gap);
 }
 
-void CausalOrder::add(const Pulse& pulse) {
+void CausalOrder::add(const Heartbeat& heartbeat) {
     if (stopped_) return;
-    Stream& own = stream(pulse.by);
-    own.published = std::max(own.published, pulse.vector.at(pulse.by));
-    cite(pulse.vector);
+    Stream& own = stream(heartbeat.by);
+    own.published = std::max(own.published, heartbeat.vector.at(heartbeat.by));
+    cite(heartbeat.vector);
 }
 
 void CausalOrder::end_at(Incarnation of, std::uint64_t last) {

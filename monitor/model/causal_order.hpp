@@ -35,7 +35,7 @@ public:
     bool begin(const Window& window);
     void add(const EventPtr& event);
     void add(const Gap& gap);
-    void add(const Pulse& pulse);
+    void add(const Heartbeat& heartbeat);
     void end_at(Incarnation of, std::uint64_t last);  // it published that many, and no later one matters
 
     // The next item whose causes have all been delivered.

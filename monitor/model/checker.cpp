@@ -3,163 +3,130 @@
 namespace raa::monitor {
 namespace {
 
-bool follows(const Event& later, Incarnation who, std::uint64_t seq) {
-    return later.vector.at(who) >= seq;
+// Forged numbers must not wrap a count of missed events round to 0.
+void add_to(std::uint64_t& count, std::uint64_t more) {
+    count += std::min(more, std::numeric_limits<std::uint64_t>::max() - count);
 }
 
-std::optional<Alarm> check_tokens(const Section& earlier, const Section& later) {
-    if (later.entry().token > earlier.entry().token) return std::nullopt;
-    return Alarm{Fault::token, earlier, later, nullptr};
-}
-
-// An overlap says more than a token does, and one that clocks show says more than one that they hide.
-int weight(const Alarm& alarm) {
-    if (alarm.fault == Fault::token) return 0;
-    return plain_to_see(alarm) ? 2 : 1;
+void close_if_its_exit(Section& section, const EventPtr& event) {
+    const auto* exit = std::get_if<event::Exit>(&event->what);
+    if (exit == nullptr || section.exit || event->by != section.by()) return;
+    if (exit->subject.request == section.entry().subject.request)
+        section = {section.enter, event, event->seq};
 }
 
 }  // namespace
 
-bool plain_to_see(const Alarm& alarm) {
-    if (alarm.fault != Fault::overlap) return true;
-    const auto lasts_into = [](const Section& one, const Section& other) {
-        return one.exit ? one.exit->time > other.enter->time : one.end == Section::unended;
-    };
-    return lasts_into(alarm.first, *alarm.second) && lasts_into(*alarm.second, alarm.first);
+void Checker::see(const Group& group) {
+    group_ = group;
+    for (Observer* observer : observers_) observer->on_group(group_);
 }
 
-std::vector<Alarm> Checker::judge(const EventPtr& event) {
-    std::vector<Alarm> alarms;
-    deaths_.note(event);
-    if (std::holds_alternative<event::Enter>(event->what) && concerns(*event, only_lock_)) {
-        enter(event, alarms);
-    }
-    find_zombies(*event, alarms);
-
-    if (const auto* exit = std::get_if<event::Exit>(&event->what)) {
-        const auto held = holds_[event->by].extract(exit->subject.request);
-        if (held) close(held.mapped().enter, event->seq, event);
-    } else if (std::holds_alternative<event::Lapse>(event->what) ||
-               std::holds_alternative<event::Bye>(event->what)) {
-        close_all(event->by, event->seq);
-    }
-    return alarms;
+void Checker::see(const Snapshot& snapshot) {
+    Window window{snapshot.heartbeat, {}};
+    for (const EventPtr& event : snapshot.open) window.open.push_back(event->seq);
+    see(window);
+    for (const EventPtr& event : snapshot.open) see(event);
+    for (const EventcountValue& count : snapshot.eventcounts) show(snapshot.heartbeat.by.member, count);
+    see(snapshot.heartbeat);
 }
 
-// Any Exit may be in the gap, so the open sections end at its start: a gap must never make an overlap.
-void Checker::note(const Gap& gap) {
-    deaths_.note(gap);
-    close_all(gap.of, gap.first);
+void Checker::see(const Window& window) {
+    if (full() || !order_.begin(window)) return;
+    detector_.note(window);
+    for (Observer* observer : observers_) observer->on_window(window);
+    deliver();
 }
 
-void Checker::forget(Incarnation who) {
-    close_all(who, Section::unended - 1);
-    deaths_.forget(who);
+void Checker::see(const Heartbeat& heartbeat) {
+    order_.add(heartbeat);
+    show(heartbeat);
 }
 
-void Checker::find_zombies(const Event& event, std::vector<Alarm>& alarms) {
-    const EventPtr drop = deaths_.drop_before(event.by, event);
-    if (!drop) return;
-    for (auto& [request, hold] : holds_[event.by]) {
-        if (!hold.flagged) alarms.push_back({Fault::zombie, Section{hold.enter}, std::nullopt, drop});
-        hold.flagged = true;
-    }
-}
-
-void Checker::enter(const EventPtr& event, std::vector<Alarm>& alarms) {
-    const Section section{event};
-    const event::Subject& subject = section.entry().subject;
-    if (!holds_[event->by].try_emplace(subject.request, Hold{event}).second) return;
-    History& history = use(subject.lock);
-
-    std::optional<Alarm> worst;
-    for (const Mode mode : {Mode::exclusive, Mode::shared}) {
-        if (!conflict(mode, subject.mode)) continue;
-        for (const Section& earlier : history.by_mode.at(raw(mode))) {
-            std::optional<Alarm> alarm = compare(earlier, section);
-            if (alarm && (!worst || weight(*alarm) >= weight(*worst))) worst = std::move(alarm);
+void Checker::see(const EventPtr& event) {
+    if (full()) return;
+    order_.add(event);
+    deliver();
+    if (scope_.endless && order_.held_back() > backlog) {
+        for (const Missing& hole : order_.missing()) {
+            order_.give_up(hole.of, hole.last, hole.dropped ? Cause::dead : Cause::forgotten);
         }
-    }
-    if (worst) alarms.push_back(std::move(*worst));
-    history.by_mode.at(raw(subject.mode)).push_back(section);
-}
-
-// `earlier` was judged first. That rules out that `later` happened before it, but not that `later` belongs
-// to a dead node whose events came late.
-std::optional<Alarm> Checker::compare(const Section& earlier, const Section& later) const {
-    const Event& first = *earlier.enter;
-    const Event& second = *later.enter;
-    if (follows(second, first.by, earlier.end)) return check_tokens(earlier, later);
-    if (first.by != second.by) {
-        const bool may_be_reversed = !follows(second, first.by, first.seq);
-        if (deaths_.drop_before(first.by, second)) return check_tokens(earlier, later);
-        if (may_be_reversed && deaths_.drop_before(second.by, first)) return check_tokens(later, earlier);
-        // The other markers show that there was an order but not always which, so tokens go unjudged.
-        if (deaths_.separates(first, second)) return std::nullopt;
-        if (may_be_reversed && deaths_.separates(second, first)) return std::nullopt;
-    }
-    return Alarm{Fault::overlap, earlier, later, nullptr};
-}
-
-// Not if a node died between the two: its last sections may come late, and overlap only the older.
-bool Checker::stands_for(const Section& newer, const Section& older) const {
-    return std::ranges::none_of(older.enter->vector.entries(), [&](const VectorClock::Entry& peer) {
-        return deaths_.drop_before(peer.of, *newer.enter) && !deaths_.drop_before(peer.of, *older.enter);
-    });
-}
-
-void Checker::close(const EventPtr& enter, std::uint64_t end, const EventPtr& exit) {
-    const Section closed{enter, exit, end};
-    const event::Subject& subject = closed.entry().subject;
-    const Histories::iterator history = locks_.at(subject.lock);
-    std::vector<Section>& sections = history->by_mode.at(raw(subject.mode));
-
-    // Closed sections come first, in the order of their ends.
-    std::erase_if(sections, [&](const Section& it) { return it.enter == enter; });
-    auto open = std::ranges::find(sections, Section::unended, &Section::end);
-    const auto previous = std::find_if(std::make_reverse_iterator(open), sections.rend(),
-                                       [&](const Section& it) { return it.by() == enter->by; });
-    if (previous != sections.rend() && stands_for(closed, *previous)) {
-        sections.erase(std::prev(previous.base()));
-        open = std::ranges::find(sections, Section::unended, &Section::end);
-    }
-    // Room for every member and for recent deaths; endless restarts push the oldest out.
-    const std::size_t room = 4 * enter->vector.entries().size() + 32;
-    const bool full = static_cast<std::size_t>(open - sections.begin()) >= room;
-    sections.insert(open, closed);
-    if (full) sections.erase(sections.begin());
-
-    if (--history->open > 0) return;
-    idle_.splice(idle_.end(), in_use_, history);
-    if (idle_.size() > idle_locks) {
-        locks_.erase(idle_.front().lock);
-        idle_.pop_front();
+        deliver();
+        if (order_.held_back() > backlog && order_.missing().empty() && order_.break_cycle()) deliver();
     }
 }
 
-void Checker::close_all(Incarnation who, std::uint64_t end) {
-    const auto held = holds_.extract(who);
-    if (!held) return;
-    for (const auto& [request, hold] : held.mapped()) close(hold.enter, end, nullptr);
+void Checker::see(const Gap& gap) {
+    order_.add(gap);
+    deliver();
 }
 
-Checker::History& Checker::use(const std::string& lock) {
-    auto found = locks_.find(lock);
-    if (found == locks_.end()) {
-        const auto made = in_use_.insert(in_use_.end(), History{lock});
-        found = locks_.emplace(made->lock, made).first;
-    } else if (found->second->open == 0) {
-        in_use_.splice(in_use_.end(), idle_, found->second);
+void Checker::show(const Heartbeat& heartbeat) {
+    for (Observer* observer : observers_) observer->on_heartbeat(heartbeat);
+}
+
+void Checker::show(Member owner, const EventcountValue& count) {
+    for (Observer* observer : observers_) observer->on_eventcount(owner, count);
+}
+
+void Checker::give_up(Incarnation of, std::uint64_t last, Cause cause) {
+    order_.give_up(of, last, cause);
+    deliver();
+}
+
+const Summary& Checker::finish(std::optional<Cause> cause) {
+    order_.give_up_all(cause);
+    do {
+        deliver();
+    } while (!full() && order_.break_cycle());
+    for (const auto& [of, last] : order_.positions()) {
+        for (Observer* observer : observers_) observer->on_close(of, last);
     }
-    ++found->second->open;
-    return *found->second;
+    for (Observer* observer : observers_) observer->on_finish(summary_);
+    return summary_;
 }
 
-std::size_t Checker::sections_kept() const {
-    std::size_t count = 0;
-    for (const auto& [name, history] : locks_)
-        count += history->by_mode[0].size() + history->by_mode[1].size();
-    return count;
+void Checker::deliver() {
+    while (!full()) {
+        const std::optional<CausalOrder::Item> item = order_.take();
+        if (!item) return;
+        std::visit([this](const auto& it) { check(it); }, *item);
+    }
+}
+
+void Checker::check(const EventPtr& event) {
+    ++summary_.events;
+    if (std::holds_alternative<event::Enter>(event->what) && concerns(*event, scope_.lock))
+        ++summary_.entries;
+    const std::vector<Alarm> alarms = detector_.check(event);
+    if (summary_.alarm) {
+        close_if_its_exit(summary_.alarm->first, event);
+        if (summary_.alarm->second) close_if_its_exit(*summary_.alarm->second, event);
+    }
+    for (Observer* observer : observers_) observer->on_event(event);
+    for (const Alarm& alarm : alarms) {
+        ++(alarm.fault == Fault::token ? summary_.token_faults : summary_.overlaps);
+        if (!summary_.alarm || (!plain_to_see(*summary_.alarm) && plain_to_see(alarm)))
+            summary_.alarm = alarm;
+        for (Observer* observer : observers_) observer->on_alarm(alarm);
+    }
+    if (event->seq == 1) count_newcomer();
+}
+
+void Checker::check(const Gap& gap) {
+    if (gap.why == Absence::missed) add_to(summary_.missed, gap.size());
+    if (gap.why == Absence::lost) add_to(summary_.lost, gap.size());
+    detector_.note(gap);
+    for (Observer* observer : observers_) observer->on_gap(gap);
+    if (gap.first == 1) count_newcomer();
+}
+
+void Checker::count_newcomer() {
+    if (!scope_.endless || ++newcomers_ % (idle_incarnations / 4) != 0) return;
+    for (const auto& [of, last] : order_.retire(idle_incarnations)) {
+        detector_.forget(of);
+        for (Observer* observer : observers_) observer->on_close(of, last);
+    }
 }
 
 }  // namespace raa::monitor

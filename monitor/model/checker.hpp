@@ -1,60 +1,84 @@
-// Two conflicting sections of one lock overlap unless the end of one happened before the start of the other
-// (Lamport 1978), or its node's death did. The checker is given events in causal order, and no physical
-// clock decides anything.
+// The model's entry point: snapshots, heartbeats and events go in, in any order and with repeats, and a
+// verdict comes out. It has no socket, thread, file or clock.
+//
+//     Checker judge;
+//     judge.see(snapshot);   // only for an incarnation that is not to be judged from its first event
+//     judge.see(event);
+//     for (const Missing& hole : judge.missing()) ...   // fetch it, or judge.give_up(...)
+//     judge.finish().verdict();
 #pragma once
 
-#include <list>
-#include <map>
-#include <unordered_map>
-
-#include "monitor/model/deaths.hpp"
+#include "monitor/model/causal_order.hpp"
+#include "monitor/model/overlap_detector.hpp"
 
 namespace raa::monitor {
 
-class Checker {
-public:
-    // Beyond those in use, the locks whose latest sections are remembered.
-    static constexpr std::size_t idle_locks = 8'192;
-
-    explicit Checker(std::optional<std::string> only_lock) : only_lock_{std::move(only_lock)} {}
-
-    void note(const Window& window) { deaths_.note(window); }
-    void note(const Gap& gap);
-    std::vector<Alarm> judge(const EventPtr& event);
-    void forget(Incarnation who);
-
-    [[nodiscard]] std::size_t sections_kept() const;
-
-private:
-    // The open sections of a lock, and each node's latest closed one: what follows that follows the rest.
-    struct History {
-        std::string lock;
-        std::array<std::vector<Section>, 2> by_mode;
-        std::size_t open{};
-    };
-    using Histories = std::list<History>;
-    struct Hold {
-        EventPtr enter;
-        bool flagged{};
-    };
-
-    void find_zombies(const Event& event, std::vector<Alarm>& alarms);
-    void enter(const EventPtr& event, std::vector<Alarm>& alarms);
-    [[nodiscard]] std::optional<Alarm> compare(const Section& earlier, const Section& later) const;
-    void close(const EventPtr& enter, std::uint64_t end, const EventPtr& exit);
-    void close_all(Incarnation who, std::uint64_t end);
-    [[nodiscard]] bool stands_for(const Section& newer, const Section& older) const;
-    History& use(const std::string& lock);
-
-    std::optional<std::string> only_lock_;
-    Deaths deaths_;
-    std::map<Incarnation, std::map<std::uint64_t, Hold>> holds_;  // by request
-    Histories in_use_;
-    Histories idle_;  // the longest idle first
-    std::unordered_map<std::string_view, Histories::iterator> locks_;
+struct Scope {
+    std::optional<std::string> lock;       // judge only this one
+    std::optional<std::uint64_t> entries;  // end the window with this entry
+    // A live watch has no end, so it must stop waiting and forget. A recording's may do neither.
+    bool endless = true;
 };
 
-// Whether the nodes' physical clocks show both sections at once, which makes an alarm easier to believe.
-bool plain_to_see(const Alarm& alarm);
+class Checker {
+public:
+    // With more events held back, an endless watch stops waiting for their causes.
+    static constexpr std::size_t backlog = 131'072;
+    // Beyond those with events outstanding, the incarnations that are remembered.
+    static constexpr std::size_t idle_incarnations = 512;
+
+    explicit Checker(Scope scope = {}) : scope_{std::move(scope)}, detector_{scope_.lock} {}
+
+    // The observer must outlive the checker's last input.
+    void attach(Observer& observer) { observers_.push_back(&observer); }
+
+    void see(const Group& group);
+    // Starts the incarnation's window, unless some of it has been judged already.
+    void see(const Snapshot& snapshot);
+    void see(const Heartbeat& heartbeat);
+    void see(const EventPtr& event);
+
+    // A recording states these outright.
+    void see(const Window& window);
+    void see(const Gap& gap);
+    void expect(Incarnation of, std::uint64_t last) { order_.end_at(of, last); }
+
+    // For the views alone: these say nothing of which events exist.
+    void show(const Heartbeat& heartbeat);
+    void show(Member owner, const EventcountValue& count);
+
+    [[nodiscard]] std::vector<Missing> missing() const { return order_.missing(); }
+    // Stops waiting for those of an incarnation's events up to `last` that have not arrived.
+    void give_up(Incarnation of, std::uint64_t last, Cause cause);
+
+    // Ends the window at what is known to exist. Those events may still arrive, until `settled`.
+    void stop() { order_.stop(); }
+    [[nodiscard]] bool settled() const { return full() || order_.settled(); }
+    [[nodiscard]] bool full() const { return scope_.entries && summary_.entries >= *scope_.entries; }
+
+    // Gives up what is still missing, and judges the rest. Without a cause, events that only other nodes
+    // have counted are lost if their node was ever heard from or dropped, and otherwise missed.
+    const Summary& finish(std::optional<Cause> cause = std::nullopt);
+
+    [[nodiscard]] const Summary& summary() const { return summary_; }
+    [[nodiscard]] const Group& group() const { return group_; }
+    [[nodiscard]] const Scope& scope() const { return scope_; }
+    [[nodiscard]] std::size_t held_back() const { return order_.held_back(); }
+    [[nodiscard]] std::size_t sections_kept() const { return detector_.sections_kept(); }
+
+private:
+    void deliver();
+    void check(const EventPtr& event);
+    void check(const Gap& gap);
+    void count_newcomer();
+
+    Scope scope_;
+    CausalOrder order_;
+    OverlapDetector detector_;
+    Group group_;
+    Summary summary_;
+    std::vector<Observer*> observers_;
+    std::size_t newcomers_{};
+};
 
 }  // namespace raa::monitor

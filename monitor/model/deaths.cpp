@@ -3,16 +3,18 @@
 namespace raa::monitor {
 
 void Deaths::note(const Window& window) {
-    const Pulse& pulse = window.pulse;
+    const Heartbeat& heartbeat = window.heartbeat;
     // A node that has yet to join lacks the living too, and its Join is still to come.
-    const bool alone = pulse.standing == Standing::no_majority && pulse.vector.entries().size() == 1;
-    if (alone || pulse.standing == Standing::joining || pulse.standing == Standing::forming) return;
-    lives_[pulse.by].roster = Marker{1, pulse.vector.at(pulse.by), pulse.vector};
+    const bool alone =
+        heartbeat.readiness == Readiness::no_majority && heartbeat.vector.entries().size() == 1;
+    if (alone || heartbeat.readiness == Readiness::joining || heartbeat.readiness == Readiness::forming)
+        return;
+    lives_[heartbeat.by].view = Marker{1, heartbeat.vector.at(heartbeat.by), heartbeat.vector};
 }
 
 void Deaths::note(const EventPtr& event) {
     if (std::holds_alternative<event::Join>(event->what)) {
-        lives_[event->by].roster = Marker{event->seq, event->seq, event->vector};
+        lives_[event->by].view = Marker{event->seq, event->seq, event->vector};
     } else if (const auto* drop = std::get_if<event::Drop>(&event->what)) {
         std::vector<EventPtr>& drops = lives_[drop->peer].drops;
         const auto same_node = [&](const EventPtr& earlier) { return earlier->by == event->by; };
@@ -48,7 +50,7 @@ bool Deaths::separates(const Event& entry, const Event& later) const {
             return marker && !marker->alive.contains(dead) && seen.seq >= marker->first &&
                    entry.vector.at(seen.of) < marker->last;
         };
-        return between(life->second.roster) || between(life->second.gaps);
+        return between(life->second.view) || between(life->second.gaps);
     });
 }
 

@@ -1,6 +1,6 @@
 // The Death rule: every section of an incarnation precedes whatever follows word of its death.
 //
-// Such word is a marker at some node z: its Drop, its Join with a roster that lacks the dead one, or a
+// Such word is a marker at some node z: its Drop, its Join with a view that lacks the dead one, or a
 // stretch of z's events that the monitor never saw and that may hold either. Under Maekawa z can be an
 // arbiter, while the node that enters still lists the dead one.
 #pragma once
@@ -33,7 +33,7 @@ private:
     };
     struct Life {
         std::vector<EventPtr> drops;  // of this incarnation: the first by each other
-        std::optional<Marker> roster;
+        std::optional<Marker> view;
         std::optional<Marker> gaps;  // from the first to the latest
     };
 

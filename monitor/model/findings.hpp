@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "common/wire/watch.hpp"
+#include "common/protocol/watch.hpp"
 
 namespace raa::monitor {
 
@@ -25,11 +25,11 @@ struct Group {
 
 // Where the watch of an incarnation began, if not at its first event.
 struct Window {
-    Pulse pulse;
+    Heartbeat heartbeat;
     std::vector<std::uint64_t> open;  // the earlier events that its snapshot held
 
     static void fields(auto& self, auto& field) {
-        field("pulse", self.pulse);
+        field("pulse", self.heartbeat);
         field("open", self.open);
     }
 };
@@ -109,7 +109,7 @@ struct Summary {
     }
 };
 
-// A view overrides what it needs, and is given to Judge::attach.
+// A view overrides what it needs, and is given to Checker::attach.
 class Observer {
 public:
     Observer() = default;
@@ -126,7 +126,7 @@ public:
     // Straight after the event that raised it. With `-a none` that is nearly every entry.
     virtual void on_alarm(const Alarm& /*alarm*/) {}
     // These two come as they arrive, in no order with the events.
-    virtual void on_pulse(const Pulse& /*pulse*/) {}
+    virtual void on_heartbeat(const Heartbeat& /*heartbeat*/) {}
     virtual void on_eventcount(Member /*owner*/, const EventcountValue& /*count*/) {}
     // The watch of an incarnation ended with its event `last`.
     virtual void on_close(Incarnation /*of*/, std::uint64_t /*last*/) {}

@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "common/protocol/narration.hpp"
 #include "common/text/duration.hpp"
-#include "common/text/story.hpp"
 #include "common/text/text.hpp"
 #include "monitor/feed/json_writer.hpp"
 #include "monitor/view/words.hpp"

@@ -130,7 +130,7 @@ void Metrics::on_event(const EventPtr& event) {
         ++it.entries[it.entries.size() < labelled_locks || it.entries.contains(lock) ? lock : ""];
     } else if (const auto* exit = std::get_if<event::Exit>(&event->what)) {
         it.holds.Observe(seconds(exit->held));
-    } else if (std::holds_alternative<event::Lapse>(event->what)) {
+    } else if (std::holds_alternative<event::LeaseExpired>(event->what)) {
         ++it.lapses;
     }
 }

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "common/protocol/narration.hpp"
 #include "common/text/duration.hpp"
-#include "common/text/story.hpp"
 #include "common/text/text.hpp"
 #include "monitor/view/words.hpp"
 
@@ -134,7 +134,7 @@ void add_timeline(Line& line, const Picture::Node& node, std::int64_t cells, std
 Style style_of(const Event& event) {
     const event::What& what = event.what;
     if (std::holds_alternative<event::Enter>(what)) return Style::holding;
-    if (std::holds_alternative<event::Drop>(what) || std::holds_alternative<event::Lapse>(what))
+    if (std::holds_alternative<event::Drop>(what) || std::holds_alternative<event::LeaseExpired>(what))
         return Style::trouble;
     return Style::normal;
 }

@@ -5,7 +5,7 @@
 #include <ctime>
 
 #include "common/text/text.hpp"
-#include "monitor/model/checker.hpp"
+#include "monitor/model/overlap_detector.hpp"
 
 namespace raa::monitor {
 namespace {

@@ -5,7 +5,7 @@ add_library(raa_node_commands STATIC
   node_arguments.cpp
   node_command.cpp
   node_options.cpp)
-target_link_libraries(raa_node_commands PRIVATE raa_runtime CLI11::CLI11)
+target_link_libraries(raa_node_commands PRIVATE raa_server CLI11::CLI11)
 
 find_package(nlohmann_json REQUIRED)
 include(GNUInstallDirs)
@@ -15,14 +15,11 @@ add_library(raa_client_commands STATIC
   checkpoint_command.cpp
   claims.cpp
   eventcount_command.cpp
-  job/descendants.cpp
-  job/front.cpp
-  job/supervisor.cpp
   json_output.cpp
   lock_command.cpp
   status_command.cpp
   waiting.cpp)
-target_link_libraries(raa_client_commands PUBLIC raa_channel PRIVATE raa_node nlohmann_json::nlohmann_json)
+target_link_libraries(raa_client_commands PUBLIC raa_channel PRIVATE raa_core raa_job nlohmann_json::nlohmann_json)
 
 # `raa` loads this only to be a node, so that the client commands start without ZeroMQ.
 add_library(raa_node_module MODULE node_module.cpp)

@@ -6,13 +6,13 @@
 #include <fstream>
 #include <set>
 
+#include "common/codec/codec.hpp"
 #include "common/text/text.hpp"
-#include "common/wire/codec.hpp"
-#include "node/checkpoint/global_state.hpp"
 #include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
 #include "node/cli/json_output.hpp"
 #include "node/client/channel.hpp"
+#include "node/core/checkpoint/global_state.hpp"
 
 namespace raa::cli {
 namespace {
@@ -71,13 +71,13 @@ LocalState read_checkpoint(const fs::path& directory, LamportTime at) {
     const std::uintmax_t size = fs::file_size(path, error);
     if (error) throw unreadable(path, error);
     try {
-        if (size > largest_file) throw wire::Malformed{fmt::format("it has {} bytes, which none has", size)};
+        if (size > largest_file) throw codec::Malformed{fmt::format("it has {} bytes, which none has", size)};
         std::string bytes(size, '\0');
         if (!std::ifstream{path, std::ios::binary}.read(bytes.data(), std::ssize(bytes))) {
             throw unreadable(path, {errno, std::generic_category()});
         }
-        return wire::decode_checkpoint(bytes);
-    } catch (const wire::Malformed& fault) {
+        return codec::decode_checkpoint(bytes);
+    } catch (const codec::Malformed& fault) {
         throw Failure{
             ExitCode::damaged,
             fmt::format("cannot use the checkpoint {}: {}; copy it again, or choose another with --at",

@@ -2,7 +2,7 @@
 // verify`.
 #pragma once
 
-#include "common/wire/client.hpp"
+#include "common/protocol/client.hpp"
 
 namespace raa::cli {
 

@@ -56,7 +56,7 @@ call::Count parse_eventcount(Arguments& arguments, Words words) {
 Notice wait_for_owner(Channel& channel, const call::Count& count) {
     if (!somebody_watches()) return channel.call(count);
     return call_explaining(channel, count, count.name, [&](const call::Status& status) {
-        if (status.standing != Standing::ready) return;
+        if (status.readiness != Readiness::ready) return;
         for (const MemberView& member : status.members) {
             if (member.up) continue;
             say(fmt::format("{} is down; if it owns {}, this waits until it is back", printable(member.name),

@@ -58,9 +58,9 @@ std::string to_json(const call::Status& status) {
                            {"up", member.up},
                            {"version", member.version}});
     }
-    return text_of({{"ready", status.standing == Standing::ready},
+    return text_of({{"ready", status.readiness == Readiness::ready},
                     {"node", status.node},
-                    {"standing", name_of(status.standing)},
+                    {"standing", name_of(status.readiness)},
                     {"summary", status.summary},
                     {"group", status.settings.group},
                     {"nodes", status.settings.size},

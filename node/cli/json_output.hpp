@@ -1,8 +1,8 @@
 // What --json prints. Scripts depend on these fields: add to them, and rename none.
 #pragma once
 
-#include "common/wire/client.hpp"
-#include "node/checkpoint/global_state.hpp"
+#include "common/protocol/client.hpp"
+#include "node/core/checkpoint/global_state.hpp"
 
 namespace raa::cli {
 

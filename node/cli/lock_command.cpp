@@ -8,9 +8,9 @@
 #include "common/text/text.hpp"
 #include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
-#include "node/cli/job/descendants.hpp"
-#include "node/cli/job/front.hpp"
 #include "node/cli/waiting.hpp"
+#include "node/job/descendants.hpp"
+#include "node/job/front.hpp"
 
 namespace raa::cli {
 namespace {
@@ -47,7 +47,7 @@ Examples:
 
 constexpr std::size_t most_shown_ahead = 10;
 
-struct Wish {
+struct Options {
     call::Acquire acquire;
     std::vector<std::string> command;
     std::optional<std::string> shell_line;
@@ -55,39 +55,39 @@ struct Wish {
     bool verbose{};
 };
 
-Wish parse_lock(Arguments& arguments, Words words) {
-    Wish wish;
+Options parse_lock(Arguments& arguments, Words words) {
+    Options options;
     bool trying = false;
-    arguments.flag("xe", {"exclusive"}, [&] { wish.acquire.mode = Mode::exclusive; });
-    arguments.flag("s", {"shared"}, [&] { wish.acquire.mode = Mode::shared; });
+    arguments.flag("xe", {"exclusive"}, [&] { options.acquire.mode = Mode::exclusive; });
+    arguments.flag("s", {"shared"}, [&] { options.acquire.mode = Mode::shared; });
     arguments.flag("n", {"nb", "nonblock", "nonblocking"}, [&] { trying = true; });
-    arguments.duration("w", {"wait", "timeout"}, wish.acquire.wait);
+    arguments.duration("w", {"wait", "timeout"}, options.acquire.wait);
     arguments.option("E", {"conflict-exit-code"}, [&](const char* code) {
-        wish.conflict_code = static_cast<int>(arguments.integer(code, "the code after -E", 0, 255));
+        options.conflict_code = static_cast<int>(arguments.integer(code, "the code after -E", 0, 255));
     });
-    arguments.option("c", {"command"}, [&](const char* line) { wish.shell_line = line; });
-    arguments.duration("", {"at-least"}, wish.acquire.at_least);
-    arguments.flag("", {"verbose"}, [&] { wish.verbose = true; });
+    arguments.option("c", {"command"}, [&](const char* line) { options.shell_line = line; });
+    arguments.duration("", {"at-least"}, options.acquire.at_least);
+    arguments.flag("", {"verbose"}, [&] { options.verbose = true; });
     arguments.flag("o", {"close"}, [] {});  // flock's; a job never inherits the lock
 
     const std::vector<std::string> operands = arguments.parse(words, 1);
     if (operands.empty()) throw arguments.misuse("give the lock's name, and a command to run under it");
     check_name(operands.front(), "a lock name");
-    wish.acquire.lock = operands.front();
-    if (trying) wish.acquire.wait = Duration::zero();
+    options.acquire.lock = operands.front();
+    if (trying) options.acquire.wait = Duration::zero();
 
-    wish.command.assign(operands.begin() + 1, operands.end());
-    if (wish.shell_line) {
-        if (!wish.command.empty())
+    options.command.assign(operands.begin() + 1, operands.end());
+    if (options.shell_line) {
+        if (!options.command.empty())
             throw arguments.misuse("-c takes the whole shell line as one word; quote it");
         const char* shell = std::getenv("SHELL");
-        wish.command = {shell != nullptr && *shell != '\0' ? shell : "/bin/sh", "-c", *wish.shell_line};
+        options.command = {shell != nullptr && *shell != '\0' ? shell : "/bin/sh", "-c", *options.shell_line};
     }
-    if (wish.command.empty()) {
+    if (options.command.empty()) {
         throw arguments.misuse(
-            fmt::format("give a command to run under the lock {}", quote(wish.acquire.lock)));
+            fmt::format("give a command to run under the lock {}", quote(options.acquire.lock)));
     }
-    return wish;
+    return options;
 }
 
 void say_who_is_ahead(const call::Status& status) {
@@ -102,22 +102,22 @@ void say_who_is_ahead(const call::Status& status) {
     if (ahead > most_shown_ahead) say(fmt::format("{} more are ahead", ahead - most_shown_ahead));
 }
 
-void say_why_busy(Channel& channel, const Wish& wish, const call::Failed& failed) {
+void say_why_busy(Channel& channel, const Options& options, const call::Failed& failed) {
     say(failed.text);
-    if (wish.acquire.wait != Duration::zero()) return;  // a waiter has been told
-    const Notice queue = channel.call(call::Inspect{.lock = wish.acquire.lock});
+    if (options.acquire.wait != Duration::zero()) return;  // a waiter has been told
+    const Notice queue = channel.call(call::Inspect{.lock = options.acquire.lock});
     if (const auto* status = std::get_if<call::Status>(&queue.what)) say_who_is_ahead(*status);
 }
 
 // Held, or Failed.
-Notice wait_for_lock(Channel& channel, const Wish& wish) {
-    if (!wish.verbose && !somebody_watches()) return channel.call(wish.acquire);
-    return call_explaining(channel, wish.acquire, wish.acquire.lock, [&](const call::Status& status) {
+Notice wait_for_lock(Channel& channel, const Options& options) {
+    if (!options.verbose && !somebody_watches()) return channel.call(options.acquire);
+    return call_explaining(channel, options.acquire, options.acquire.lock, [&](const call::Status& status) {
         for (const Member silent : status.unanswered) {
             say(fmt::format("no answer from {}; locks may wait until it is back or its lease has run out",
                             printable(name_of_member(names_in(status), silent))));
         }
-        if (wish.verbose) say_who_is_ahead(status);
+        if (options.verbose) say_who_is_ahead(status);
     });
 }
 
@@ -125,34 +125,34 @@ Notice wait_for_lock(Channel& channel, const Wish& wish) {
 
 int lock_command(Words words) {
     Arguments arguments{"raa lock", lock_help};
-    Wish wish = parse_lock(arguments, words);
+    Options options = parse_lock(arguments, words);
     if (!can_find_descendants()) {
         throw Failure{ExitCode::io,
                       "/proc is missing or is another PID namespace's, so a job that lost its lock "
                       "could not be ended; mount it with `mount -t proc proc /proc`"};
     }
-    const std::string shown = wish.shell_line.value_or(fmt::format("{}", fmt::join(wish.command, " ")));
-    const std::optional<Duration> wait = wish.acquire.wait;
+    const std::string shown = options.shell_line.value_or(fmt::format("{}", fmt::join(options.command, " ")));
+    const std::optional<Duration> wait = options.acquire.wait;
     const Instant start = host_instant();
 
     Channel channel{arguments.node(), shown};
     // There is a second round only if the hold went bad before the job could start.
     while (true) {
-        const Notice answer = wait_for_lock(channel, wish);
+        const Notice answer = wait_for_lock(channel, options);
         const auto* failed = std::get_if<call::Failed>(&answer.what);
         if (failed != nullptr && failed->error == call::Error::busy) {
-            if (wish.verbose) say_why_busy(channel, wish, *failed);
-            return wish.conflict_code;
+            if (options.verbose) say_why_busy(channel, options, *failed);
+            return options.conflict_code;
         }
-        const Job job{wish.command, wish.acquire.lock, answer.call, expect<notice::Held>(answer).token};
-        if (wish.verbose) {
+        const Job job{options.command, options.acquire.lock, answer.call, expect<notice::Held>(answer).token};
+        if (options.verbose) {
             say(fmt::format("got {} after waiting {} (token {})", quote(job.lock),
                             approximately(host_instant() - start), raw(job.token)));
         }
         if (const std::optional<int> code = run_job(channel, job)) return *code;
 
         channel.start_afresh();
-        if (wait) wish.acquire.wait = std::max(start + *wait - host_instant(), Duration::zero());
+        if (wait) options.acquire.wait = std::max(start + *wait - host_instant(), Duration::zero());
     }
 }
 

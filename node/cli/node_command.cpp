@@ -7,7 +7,7 @@
 
 #include "common/text/text.hpp"
 #include "node/cli/node_options.hpp"
-#include "node/runtime/process.hpp"
+#include "node/server/process.hpp"
 
 namespace raa::cli {
 namespace {
@@ -44,8 +44,8 @@ void dispatch(std::vector<std::string> words) {
     refuse_stray_command(words);
     if (const auto typed = parse_node_line(std::move(words))) {
         refuse_command_among(typed->peers);
-        const Descriptor signals = runtime::prepare_process();
-        runtime::run(node_options(*typed), signals);
+        const Descriptor signals = server::prepare_process();
+        server::run(node_options(*typed), signals);
     }
 }
 

@@ -131,17 +131,17 @@ Settings settings_of(const NodeArguments& typed) {
     return settings;
 }
 
-runtime::Verbosity verbosity_of(const NodeArguments& typed) {
-    if (typed.quiet) return runtime::Verbosity::problems;
-    if (typed.verbose) return runtime::Verbosity::messages;
-    return typed.serve ? runtime::Verbosity::membership : runtime::Verbosity::story;
+server::Verbosity verbosity_of(const NodeArguments& typed) {
+    if (typed.quiet) return server::Verbosity::problems;
+    if (typed.verbose) return server::Verbosity::messages;
+    return typed.serve ? server::Verbosity::membership : server::Verbosity::locks;
 }
 
 }  // namespace
 
-runtime::Options node_options(const NodeArguments& typed) {
+server::Options node_options(const NodeArguments& typed) {
     check_combinations(typed);
-    runtime::Options options{.socket_group = typed.socket_group, .verbosity = verbosity_of(typed)};
+    server::Options options{.socket_group = typed.socket_group, .verbosity = verbosity_of(typed)};
     options.socket_path = value_of<NodeArguments::Text>("--socket", typed.socket, parse_path, {});
     options.state_dir = value_of<NodeArguments::Text>("--state-dir", typed.state_dir, parse_path, {});
 

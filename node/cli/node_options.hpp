@@ -1,11 +1,11 @@
 #pragma once
 
 #include "node/cli/node_arguments.hpp"
-#include "node/runtime/runtime.hpp"
+#include "node/server/server.hpp"
 
 namespace raa::cli {
 
 // Checks every value, fills in the defaults, and reads the secret. Throws Failure.
-runtime::Options node_options(const NodeArguments& typed);
+server::Options node_options(const NodeArguments& typed);
 
 }  // namespace raa::cli

@@ -39,7 +39,7 @@ call::Status inspect(const LocalNode& node, Instant until) {
         const bool last = host_instant() >= until;
         try {
             auto status = expect<call::Status>(Channel{node, "raa status"}.call(call::Inspect{}));
-            if (status.standing == Standing::ready || last) return status;
+            if (status.readiness == Readiness::ready || last) return status;
         } catch (const Failure& failure) {
             if (failure.code() != ExitCode::unavailable || host_instant() >= until) throw;
         }
@@ -117,7 +117,7 @@ int status_command(Words words) {
     } else {
         print(status);
     }
-    if (status.standing == Standing::ready) return 0;
+    if (status.readiness == Readiness::ready) return 0;
     std::fflush(stdout);
     throw Failure{ExitCode::unavailable, fmt::format("{} cannot grant locks: {}", printable(status.node),
                                                      printable(status.summary))};

@@ -21,7 +21,7 @@ Notice call_explaining(Channel& channel, Session::Question question, const std::
         return first;
     }
     if (const auto* status = std::get_if<call::Status>(&first.what)) {
-        if (status->standing != Standing::ready) say(printable(status->summary));
+        if (status->readiness != Readiness::ready) say(printable(status->summary));
         explain(*status);
     }
     return channel.next_notice();

@@ -5,7 +5,7 @@ add_library(raa_session STATIC session.cpp)
 target_link_libraries(raa_session PUBLIC raa_common)
 
 add_library(raa_channel STATIC channel.cpp dial.cpp)
-target_link_libraries(raa_channel PUBLIC raa_session raa_socket_path raa_wire)
+target_link_libraries(raa_channel PUBLIC raa_session raa_socket_path raa_codec)
 
 # Shared, so that a program that links it needs none of raa's dependencies to build.
 find_package(Threads REQUIRED)

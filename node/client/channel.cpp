@@ -6,9 +6,9 @@
 #include <cstdlib>
 
 #include "common/clock/host.hpp"
+#include "common/codec/codec.hpp"
 #include "common/error.hpp"
 #include "common/text/text.hpp"
-#include "common/wire/codec.hpp"
 
 namespace raa {
 namespace {
@@ -122,10 +122,10 @@ void Channel::read() {
     const Instant now = host_instant();
     std::string_view rest = received_;
     try {
-        while (std::optional<call::Reply> reply = wire::take_reply(rest)) {
+        while (std::optional<call::Reply> reply = codec::take_reply(rest)) {
             session_.receive(now, std::move(*reply));
         }
-    } catch (const wire::Malformed& fault) {
+    } catch (const codec::Malformed& fault) {
         session_.receive(now, call::Failed{0, call::Error::unavailable,
                                            fmt::format("the answer on the socket is not a raa node's: {}; "
                                                        "check --node or RAA_NODE",
@@ -140,7 +140,7 @@ void Channel::read() {
 
 void Channel::write() {
     std::vector<call::Request>& requests = session_.output().requests;
-    for (const call::Request& request : requests) wire::append(unsent_, request);
+    for (const call::Request& request : requests) codec::append(unsent_, request);
     requests.clear();
     write_at_ = never;
     if (unsent_.empty() || !socket_) return;

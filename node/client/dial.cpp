@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "common/error.hpp"
-#include "common/net/address.hpp"
+#include "common/protocol/address.hpp"
 #include "common/text/text.hpp"
 #include "node/client/socket_path.hpp"
 

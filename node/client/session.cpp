@@ -98,8 +98,8 @@ void Session::receive(Instant now, call::Reply reply) {
                 const Instant asked_at = std::exchange(renewal_, std::nullopt)->asked_at;
                 on_renewed(now, asked_at + renewed.span);  // Rule 3: from when we asked.
             },
-            [&](const call::Recalled& recalled) {
-                about(recalled.id, State::held, [&](CallId id) { warn(id, true); });
+            [&](const call::Revoked& revoked) {
+                about(revoked.id, State::held, [&](CallId id) { warn(id, true); });
             },
             [&](const call::Lost& lost) {
                 about(lost.id, State::held, [&](CallId id) { finish(id, notice::Lost{}); });
@@ -240,14 +240,14 @@ void Session::on_timer(Instant now, CallId id) {
     }
 }
 
-void Session::warn(CallId id, bool recalled) {
+void Session::warn(CallId id, bool revoked) {
     Call& call = calls_.at(id);
     call.deadline = *deadline(id);
     call.state = State::ending;
     fresh_.erase(id);
     renewed_.erase(id);
     set_timer(id, call, call.deadline);
-    output_.notices.push_back({id, notice::Ending{call.deadline, recalled}});
+    output_.notices.push_back({id, notice::Ending{call.deadline, revoked}});
 }
 
 void Session::finish(CallId id, decltype(Notice::what) what) {

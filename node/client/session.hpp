@@ -7,7 +7,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "common/wire/client.hpp"
+#include "common/protocol/client.hpp"
 
 namespace raa {
 
@@ -24,7 +24,7 @@ struct Held {
 // The hold will not be renewed again: stop working, and release it.
 struct Ending {
     Instant deadline;
-    bool recalled{};  // the node is stopping, and the group is waiting for this hold
+    bool revoked{};  // the node is stopping, and the group is waiting for this hold
 };
 
 // The deadline has passed, and somebody else may hold the lock.
@@ -105,7 +105,7 @@ private:
     void on_refused(Instant now, const call::Failed& failed);
     void on_timer(Instant now, CallId id);
 
-    void warn(CallId id, bool recalled);
+    void warn(CallId id, bool revoked);
     void finish(CallId id, decltype(Notice::what) what);
     void withdraw(Call& call, bool unused);
     void forget(CallId id);

@@ -144,7 +144,7 @@ void SharedChannel::keep_renewed() {
         exchange();
 
         // Watching the socket of a busy client would wake this thread for every grant. Then it only looks in
-        // now and again, for a recall or a renewal that no caller was there to read.
+        // now and again, for a revoke or a renewal that no caller was there to read.
         const bool holding = channel_.session().has_holds();
         const bool watch = !std::exchange(called_, false) && holding && reader_ == nullptr;
         if (holding && !watch) wake_by(host_instant() + channel_.session().lease() / 20);

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "common/clock/time.hpp"
-#include "common/wire/client.hpp"
+#include "common/protocol/client.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace raa::fuzz {

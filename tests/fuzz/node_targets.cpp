@@ -3,7 +3,7 @@
 // An input's first byte picks the algorithm. Then come messages, where a single byte lets time pass.
 #include <endian.h>
 
-#include "common/wire/codec.hpp"
+#include "common/codec/codec.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/fuzz/trio.hpp"
 
@@ -33,7 +33,7 @@ bool feed(Trio& trio, std::string_view input, const std::function<void(const std
         }
         try {
             give(parts[i]);
-        } catch (const wire::Malformed& malformed) {
+        } catch (const codec::Malformed& malformed) {
             expect_printable(malformed.what());
             decoded = false;
         }
@@ -50,10 +50,10 @@ bool run_peer(std::string_view input) {
     trio.call(0, call::Acquire{.id = 3, .lock = "b"});
     trio.call(0, call::Count{.id = 4, .operation = call::Operation::read, .name = "a"});
     const bool decoded = feed(trio, input, [&](const std::string& bytes) {
-        std::visit(Overloaded{[&](const Describe&) { wire::encode(Answer{node.describe(trio.now)}); },
-                              [&](const Fetch& query) { wire::encode(Answer{node.fetch(query)}); },
+        std::visit(Overloaded{[&](const Describe&) { codec::encode(Answer{node.describe(trio.now)}); },
+                              [&](const Fetch& query) { codec::encode(Answer{node.fetch(query)}); },
                               [&](const auto& message) { node.receive(trio.now, message); }},
-                   wire::decode_inbound(bytes));
+                   codec::decode_inbound(bytes));
     });
     trio.call(0, call::Inspect{.id = 5});
     trio.call(0, call::Release{.id = 1});
@@ -64,17 +64,17 @@ bool run_peer(std::string_view input) {
 std::vector<std::string> peer_seeds() {
     std::vector<std::string> seeds;
     for (char algorithm = 0; algorithm < algorithms; ++algorithm) {
-        for (int story = 0; story < Trio::stories; ++story) {
+        for (int scenario = 0; scenario < Trio::scenarios; ++scenario) {
             Trio trio{static_cast<Algorithm>(algorithm)};
-            if (story == 3) trio.call(0, call::Inspect{.id = 2});
-            trio.act_out(story);
+            if (scenario == 3) trio.call(0, call::Inspect{.id = 2});
+            trio.act_out(scenario);
             std::vector<std::string> parts{{algorithm}};
-            for (const PeerMessage& message : trio.received) parts.push_back(wire::encode(message));
+            for (const PeerMessage& message : trio.received) parts.push_back(codec::encode(message));
             seeds.push_back(join(parts, Syntax::msgpack));
         }
     }
     seeds.push_back(
-        join({"0", wire::encode(Query{Describe{}}), wire::encode(Query{Fetch{{Member{0}, 1}, 1}})},
+        join({"0", codec::encode(Query{Describe{}}), codec::encode(Query{Fetch{{Member{0}, 1}, 1}})},
              Syntax::msgpack));
     return seeds;
 }
@@ -97,13 +97,13 @@ void expect_exclusion(const std::vector<EventPtr>& events) {
 // Members trust each other, but not their clients: whatever one sends, the group must stay sound.
 void expect_sound(Trio& trio) {
     expect_exclusion(trio.events);
-    for (const PeerMessage& message : trio.received) wire::decode_inbound(wire::encode(message));
-    if (trio.disks[1]) wire::decode_state(wire::encode(*trio.disks[1]));
+    for (const PeerMessage& message : trio.received) codec::decode_inbound(codec::encode(message));
+    if (trio.disks[1]) codec::decode_state(codec::encode(*trio.disks[1]));
     for (const call::Reply& reply : trio.replies) {
         std::string bytes;
-        wire::append(bytes, reply);
+        codec::append(bytes, reply);
         std::string_view stream = bytes;
-        wire::take_reply(stream);
+        codec::take_reply(stream);
         if (const auto* failed = std::get_if<call::Failed>(&reply)) expect_printable(failed->text);
     }
 
@@ -132,9 +132,9 @@ bool run_client(std::string_view input) {
             bytes.insert(0, reinterpret_cast<const char*>(&length), sizeof length);
         }
         std::string_view stream = bytes;
-        while (const auto request = wire::take_request(stream)) node.receive(trio.now, stranger, *request);
+        while (const auto request = codec::take_request(stream)) node.receive(trio.now, stranger, *request);
     });
-    decoded ? node.disconnected(trio.now, stranger) : node.expelled(trio.now, stranger);
+    decoded ? node.disconnected(trio.now, stranger) : node.evicted(trio.now, stranger);
     trio.run_for(10ms);
     expect_sound(trio);
     return decoded;
@@ -155,7 +155,7 @@ std::vector<std::string> client_seeds() {
             std::vector<std::string> parts{{algorithm}};
             for (const Request& request : talk) {
                 std::string bytes;
-                wire::append(bytes, request);
+                codec::append(bytes, request);
                 parts.push_back(bytes.substr(sizeof(std::uint32_t)));
                 parts.emplace_back("\x01");
             }

@@ -1,4 +1,4 @@
-// A recording, through the judge and into every view that makes text.
+// A recording, through the checker and into every view that makes text.
 #include <sstream>
 
 #include "monitor/feed/recording.hpp"
@@ -22,14 +22,14 @@ bool run_recording(std::string_view input) {
     Recorder recorder{json};
     Board board{std::nullopt};
     Excerpt excerpt{std::nullopt, 24};
-    Judge judge{{.endless = false}};
+    Checker checker{{.endless = false}};
     for (Observer* view : std::array<Observer*, 5>{&plain_lines, &json_lines, &recorder, &board, &excerpt}) {
-        judge.attach(*view);
+        checker.attach(*view);
     }
 
     std::istringstream in{std::string{input}};
     try {
-        replay(in, "input", judge);
+        replay(in, "input", checker);
     } catch (const Failure& failure) {
         expect(failure.code() == ExitCode::damaged, "damage is reported as damage");
         expect_printable(failure.what());
@@ -38,7 +38,7 @@ bool run_recording(std::string_view input) {
 
     Dashboard dashboard;
     dashboard.show(board.picture());
-    for (const Line& line : dashboard.draw(judge.summary(), {}, {80, 24})) {
+    for (const Line& line : dashboard.draw(checker.summary(), {}, {80, 24})) {
         for (const Line::Span& span : line.spans()) expect_printable(span.text);
     }
     const std::string page = html_page(excerpt);
@@ -52,27 +52,27 @@ bool run_recording(std::string_view input) {
 std::string record(const Trio& trio, const Description& start, std::size_t first_event) {
     std::string text;
     Recorder recorder{text};
-    Judge judge;
-    judge.attach(recorder);
-    judge.see(Group{start.settings, start.members});
-    if (first_event > 0) judge.see(start.snapshot.value());
+    Checker checker;
+    checker.attach(recorder);
+    checker.see(Group{start.settings, start.members});
+    if (first_event > 0) checker.see(start.snapshot.value());
     for (std::size_t i = 0; i < trio.events.size(); ++i) {
-        if (i >= first_event || trio.events[i]->by.member != Member{0}) judge.see(trio.events[i]);
+        if (i >= first_event || trio.events[i]->by.member != Member{0}) checker.see(trio.events[i]);
     }
-    judge.show(start.snapshot.value().pulse);
-    judge.finish();
+    checker.show(start.snapshot.value().heartbeat);
+    checker.finish();
     return text;
 }
 
 std::vector<std::string> recording_seeds() {
     std::vector<std::string> recordings;
-    for (int story = 0; story < Trio::stories; ++story) {
-        Trio trio{story == 0 ? Algorithm::none : Algorithm::ricart_agrawala};
+    for (int scenario = 0; scenario < Trio::scenarios; ++scenario) {
+        Trio trio{scenario == 0 ? Algorithm::none : Algorithm::ricart_agrawala};
         const Description start = trio.nodes[0]->describe(trio.now);
         const std::size_t before = trio.events.size();
-        for (std::optional<Node>& node : trio.nodes) node->trace(story == 3);
-        trio.act_out(story);
-        recordings.push_back(record(trio, start, story % 2 == 0 ? 0 : before));
+        for (std::optional<Node>& node : trio.nodes) node->trace(scenario == 3);
+        trio.act_out(scenario);
+        recordings.push_back(record(trio, start, scenario % 2 == 0 ? 0 : before));
     }
     return recordings;
 }

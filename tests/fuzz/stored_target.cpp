@@ -3,9 +3,9 @@
 // Each part of an input is tried as a whole file, and as the body of one whose checksum is right.
 #include <zlib.h>
 
-#include "common/wire/codec.hpp"
-#include "common/wire/msgpack.hpp"
-#include "node/checkpoint/global_state.hpp"
+#include "common/codec/codec.hpp"
+#include "common/codec/msgpack.hpp"
+#include "node/core/checkpoint/global_state.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/fuzz/trio.hpp"
 
@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 template <class Contents>
 std::string file_around(std::string_view body) {
     std::string file;
-    wire::Packer out{file};
+    codec::Packer out{file};
     out.map(4);
     out.text("body");
     out.binary(body);
@@ -32,7 +32,7 @@ std::string file_around(std::string_view body) {
 
 std::string body_of(const std::string& file) {
     std::string body;
-    wire::unpack(file, [&](wire::Value root) {
+    codec::unpack(file, [&](codec::Value root) {
         std::size_t next = 0;
         body = root.find("body", next)->binary();
     });
@@ -47,14 +47,14 @@ std::vector<Contents> decode_all(const std::vector<std::string>& parts,
         for (const std::string& file : {part, file_around<Contents>(part)}) {
             try {
                 decoded.push_back(decode(file));
-            } catch (const wire::Malformed& malformed) {
+            } catch (const codec::Malformed& malformed) {
                 expect_printable(malformed.what());
             }
         }
     }
     for (const Contents& contents : decoded) {
-        const std::string file = wire::encode(contents);
-        expect(wire::encode(decode(file)) == file, "what was read can be written and read again");
+        const std::string file = codec::encode(contents);
+        expect(codec::encode(decode(file)) == file, "what was read can be written and read again");
     }
     return decoded;
 }
@@ -77,9 +77,9 @@ void restart_with(const StoredState& state, bool new_group) {
 
 bool run_stored(std::string_view input) {
     const std::vector<std::string> parts = split(input, Syntax::msgpack);
-    const std::vector<StoredState> states = decode_all(parts, wire::decode_state);
+    const std::vector<StoredState> states = decode_all(parts, codec::decode_state);
     if (!states.empty()) restart_with(states.front(), input.size() % 4 == 0);
-    const std::vector<LocalState> cut = decode_all(parts, wire::decode_checkpoint);
+    const std::vector<LocalState> cut = decode_all(parts, codec::decode_checkpoint);
     if (!cut.empty()) {
         for (const std::string& problem : assemble(cut).problems) expect_printable(problem);
     }
@@ -88,12 +88,12 @@ bool run_stored(std::string_view input) {
 
 std::vector<std::string> stored_seeds() {
     Trio trio{Algorithm::ricart_agrawala};
-    for (const int story : {1, 0, 2}) trio.act_out(story);
+    for (const int scenario : {1, 0, 2}) trio.act_out(scenario);
     std::vector<std::string> cut;
     cut.reserve(trio.checkpoints.size());
-    for (const LocalState& state : trio.checkpoints) cut.push_back(body_of(wire::encode(state)));
-    const std::string state = wire::encode(trio.disks[0].value());
-    return {state, body_of(state), wire::encode(trio.checkpoints.at(0)), join(cut, Syntax::msgpack)};
+    for (const LocalState& state : trio.checkpoints) cut.push_back(body_of(codec::encode(state)));
+    const std::string state = codec::encode(trio.disks[0].value());
+    return {state, body_of(state), codec::encode(trio.checkpoints.at(0)), join(cut, Syntax::msgpack)};
 }
 
 }  // namespace

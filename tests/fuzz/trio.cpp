@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "common/text/story.hpp"
+#include "common/protocol/narration.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace raa::fuzz {
@@ -22,8 +22,8 @@ NodeConfig Trio::config(std::size_t node, Algorithm algorithm) {
 Trio::Trio(Algorithm algorithm) : algorithm_{algorithm} {
     for (std::size_t node = 0; node < nodes.size(); ++node) restart(node, config(node, algorithm));
     const auto ready = [&](std::optional<Node>& node) {
-        const std::optional<Pulse> pulse = node->pulse(now);
-        return pulse && pulse->standing == Standing::ready;
+        const std::optional<Heartbeat> heartbeat = node->heartbeat(now);
+        return heartbeat && heartbeat->readiness == Readiness::ready;
     };
     for (int turn = 0; !std::ranges::all_of(nodes, ready); ++turn) {
         expect(turn < 100, "the group forms");
@@ -73,7 +73,7 @@ Instant Trio::step(std::size_t node) {
 
     mail_.insert(mail_.end(), out.mail.begin(), out.mail.end());
     for (const Outbox::Reply& reply : out.replies) replies.push_back(reply.reply);
-    for (const Outbox::Note& note : out.notes) expect_printable(note.text);
+    for (const Outbox::LogLine& note : out.log_lines) expect_printable(note.text);
     if (out.refused) expect_printable(out.refused->what());
     for (const EventPtr& event : out.events) {
         events.push_back(event);
@@ -92,9 +92,9 @@ Instant Trio::step(std::size_t node) {
     return out.save || !out.checkpoints.empty() ? now.steady : it.next_step();
 }
 
-void Trio::act_out(int story) {
+void Trio::act_out(int scenario) {
     using call::Operation;
-    switch (story) {
+    switch (scenario) {
     case 0:
         call(2, call::Acquire{.id = 2, .lock = "b", .mode = Mode::shared});
         call(1, call::Acquire{.id = 2, .lock = "b"});

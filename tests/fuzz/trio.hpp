@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "node/node.hpp"
+#include "node/core/node.hpp"
 
 namespace raa::fuzz {
 
@@ -21,8 +21,8 @@ public:
     void restart(std::size_t node, NodeConfig config);
 
     // What clients and operators may do. Together these send every kind of message.
-    static constexpr int stories = 7;
-    void act_out(int story);
+    static constexpr int scenarios = 7;
+    void act_out(int scenario);
 
     std::array<std::optional<Node>, 3> nodes;
     Now now{Instant{std::chrono::hours{1}}, WallTime{std::chrono::hours{500'000}}};

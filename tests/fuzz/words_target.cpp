@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "common/error.hpp"
-#include "common/net/address.hpp"
+#include "common/protocol/address.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "tests/fuzz/targets.hpp"

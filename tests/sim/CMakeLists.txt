@@ -1,5 +1,5 @@
-add_library(raa_world STATIC client.cpp observe.cpp referee.cpp run.cpp scenario.cpp user.cpp world.cpp)
-target_link_libraries(raa_world PUBLIC raa_node raa_session raa_model raa_wire)
+add_library(raa_world STATIC client.cpp observe.cpp oracle.cpp plan.cpp run.cpp user.cpp world.cpp)
+target_link_libraries(raa_world PUBLIC raa_core raa_session raa_model raa_codec)
 
 add_executable(raa-sim main.cpp)
 target_link_libraries(raa-sim PRIVATE raa_world)

@@ -3,8 +3,8 @@
 namespace raa::sim {
 
 void Client::ask(Session::Question question) {
-    if (const auto* wish = std::get_if<call::Acquire>(&question)) {
-        world_.log("{} asks for {} ({})", name_, wish->lock, name_of(wish->mode));
+    if (const auto* options = std::get_if<call::Acquire>(&question)) {
+        world_.log("{} asks for {} ({})", name_, options->lock, name_of(options->mode));
     }
     warned = lost = false;
     failed.reset();
@@ -33,7 +33,7 @@ void Client::release() {
 void Client::leave() {
     if (!inside_) return;
     world_.log("{} is out of {}", name_, *inside_);
-    world_.referee.leave(name_, *std::exchange(inside_, std::nullopt));
+    world_.oracle.leave(name_, *std::exchange(inside_, std::nullopt));
 }
 
 void Client::die() {
@@ -117,12 +117,12 @@ void Client::pump() {
 void Client::notice(const Notice& notice) {
     if (notice.call != call_) return;
     std::visit(Overloaded{[&](const notice::Held& held) {
-                              const auto& wish = std::get<call::Acquire>(question_);
+                              const auto& options = std::get<call::Acquire>(question_);
                               token = held.token;
-                              inside_ = wish.lock;
-                              world_.log("{} is INSIDE {} with token {}", name_, wish.lock, raw(token));
-                              world_.referee.enter(name_, wish.lock, wish.mode == Mode::exclusive, raw(token),
-                                                   world_.now());
+                              inside_ = options.lock;
+                              world_.log("{} is INSIDE {} with token {}", name_, options.lock, raw(token));
+                              world_.oracle.enter(name_, options.lock, options.mode == Mode::exclusive,
+                                                  raw(token), world_.now());
                           },
                           [&](const notice::Ending&) { warned = true; },
                           [&](const notice::Lost&) {

@@ -1,12 +1,12 @@
-// What the world shows the referee, the monitor, the coverage counts and the trace.
-#include "common/text/story.hpp"
+// What the world shows the oracle, the monitor, the coverage counts and the trace.
+#include "common/protocol/narration.hpp"
 #include "tests/sim/world.hpp"
 
 namespace raa::sim {
 namespace {
 
 std::optional<Path> path_of(const Payload& payload) {
-    if (const auto* hello = std::get_if<Hello>(&payload); hello != nullptr && !hello->holds.empty())
+    if (const auto* hello = std::get_if<PeerHello>(&payload); hello != nullptr && !hello->holds.empty())
         return Path::hello_with_holds;
     if (const auto* cut = std::get_if<CutMessage>(&payload); cut != nullptr && cut->verb == CutVerb::passed)
         return Path::checkpoint_overtaken;
@@ -20,7 +20,7 @@ std::optional<Path> path_of(const Payload& payload) {
 }
 
 std::string describe(const Payload& payload) {
-    return std::visit(Overloaded{[](const Hello&) { return std::string{"HELLO"}; },
+    return std::visit(Overloaded{[](const PeerHello&) { return std::string{"HELLO"}; },
                                  [](const LockMessage& it) {
                                      return fmt::format("{}({}, t={})", name_of(it.verb), it.about.lock,
                                                         raw(it.about.stamp.time));
@@ -37,9 +37,9 @@ void World::write(const std::string& line) {
 
 void World::observe(std::size_t host, const Outbox& out) {
     Host& it = hosts[host];
-    for (const Outbox::Note& note : out.notes) {
-        log("n{} says: {}", host, note.text);
-        it.notes.push_back(note.text);
+    for (const Outbox::LogLine& line : out.log_lines) {
+        log("n{} says: {}", host, line.text);
+        it.log_lines.push_back(line.text);
     }
     if (!out.events.empty() && it.unpublished.empty()) after(15ms, [this, host] { publish(host); });
 
@@ -48,7 +48,7 @@ void World::observe(std::size_t host, const Outbox& out) {
         if (trace_ != nullptr)
             log("n{} {}", host, tell(*event, [](Member member) { return fmt::format("n{}", raw(member)); }));
         it.unpublished.push_back(event);
-        referee.see(*event);
+        oracle.see(*event);
         if (on_event) on_event(host, *event);
         std::visit(Overloaded{[&](const event::Enter& entry) {
                                   coverage.reach(entry.subject.mode == Mode::shared ? Path::shared_entry
@@ -63,7 +63,7 @@ void World::observe(std::size_t host, const Outbox& out) {
                               },
                               [&](const event::Exit& exit) {
                                   if (exit.reason == event::Reason::lease_lost)
-                                      coverage.reach(Path::lapse_while_holding);
+                                      coverage.reach(Path::expiry_while_holding);
                                   if (exit.reason == event::Reason::client_silent)
                                       coverage.reach(Path::silent_client);
                               },
@@ -73,7 +73,7 @@ void World::observe(std::size_t host, const Outbox& out) {
                                   if (withdrawal.reason == event::Reason::timeout)
                                       coverage.reach(Path::timeout);
                               },
-                              [&](const event::Lapse&) { coverage.reach(Path::lapse); },
+                              [&](const event::LeaseExpired&) { coverage.reach(Path::expiry); },
                               [&](const event::Drop& drop) {
                                   coverage.reach(drop.bye ? Path::drop_by_bye : Path::drop_by_silence);
                                   dropped_.insert({event->by, drop.peer});
@@ -94,10 +94,10 @@ void World::observe(std::size_t from, std::size_t to, const PeerMessage& message
     if (segment == nullptr) return;
     if (frame->sender != segment->from.member) coverage.reach(Path::relay);
     std::uint64_t number = segment->first;
-    for (const auto& letter : segment->letters) {
-        if (const std::optional<Path> path = path_of(letter->payload)) coverage.reach(*path);
+    for (const auto& carried : segment->messages) {
+        if (const std::optional<Path> path = path_of(carried->payload)) coverage.reach(*path);
         if (trace_ == nullptr) continue;
-        log("    n{} -> n{}  {} #{} from n{} to n{}{}", from, to, describe(letter->payload), number++,
+        log("    n{} -> n{}  {} #{} from n{} to n{}{}", from, to, describe(carried->payload), number++,
             raw(segment->from.member), raw(segment->to.member), lost ? ", LOST" : "");
     }
 }

@@ -10,16 +10,14 @@ constexpr double worst_drift = 0.01;
 class Run {
 public:
     Run(Algorithm algorithm, std::uint64_t seed, std::vector<std::string>* trace)
-        : planner_{seed},
-          scenario_{algorithm, planner_},
-          world_{scenario_.settings, planner_.next(), trace} {}
+        : planner_{seed}, plan_{algorithm, planner_}, world_{plan_.settings, planner_.next(), trace} {}
 
     Coverage play() {
-        world_.log("{}", scenario_.describe());
+        world_.log("{}", plan_.describe());
         prepare();
         world_.after(random_.up_to(2 * lease_), [this] { inflict(); });
-        world_.run_for(lease_ * (scenario_.calm ? 4 : 6));
-        if (scenario_.calm) measure_skew();
+        world_.run_for(lease_ * (plan_.calm ? 4 : 6));
+        if (plan_.calm) measure_skew();
         recover();
         expect_everybody_served();
         expect_nothing_left();
@@ -32,35 +30,32 @@ private:
         world_.through_codec = random_.chance(0.01);
         world_.tracing = random_.chance(0.05);
         world_.network = [this](std::size_t, std::size_t, const PeerMessage&) { return fate(); };
-        const bool ordered =
-            scenario_.settings.algorithm == Algorithm::lamport ||
-            (scenario_.settings.algorithm == Algorithm::ricart_agrawala && !scenario_.retention);
-        world_.referee.promises.stamp_order = scenario_.calm && ordered;
+        const bool ordered = plan_.settings.algorithm == Algorithm::lamport ||
+                             (plan_.settings.algorithm == Algorithm::ricart_agrawala && !plan_.retention);
+        world_.oracle.promises.stamp_order = plan_.calm && ordered;
 
         const auto first_time = random_.pick<std::uint64_t>({0, 0, (1ULL << 31U) - 20, (1ULL << 32U) - 20});
         for (std::size_t index = 0; index < size_; ++index) {
             Host& host = world_.hosts[index];
-            host.config.has_state_dir = scenario_.disks != Disks::none;
-            host.config.retention = scenario_.retention;
+            host.config.has_state_dir = plan_.disks != Disks::none;
+            host.config.retention = plan_.retention;
             host.config.clock_offset = random_.up_to(20s);
             host.disk = StoredState{.last_checkpoint = LamportTime{first_time}};
-            if (scenario_.drift)
-                host.rate = 1 + worst_drift * random_.pick({-1.0, 1.0, 2 * random_.unit() - 1});
-            if (scenario_.wall_steps) host.wall_error = random_.up_to(2h) - 1h;
-            if (scenario_.bad_disks) host.disk_latency = random_.up_to(lease_ / 10);
+            if (plan_.drift) host.rate = 1 + worst_drift * random_.pick({-1.0, 1.0, 2 * random_.unit() - 1});
+            if (plan_.wall_steps) host.wall_error = random_.up_to(2h) - 1h;
+            if (plan_.bad_disks) host.disk_latency = random_.up_to(lease_ / 10);
             world_.after(random_.up_to(lease_ / 10), [this, index] { world_.start(index); });
         }
-        while (users_.size() < scenario_.clients)
-            users_.emplace_back(world_, scenario_, random_.below(size_));
+        while (users_.size() < plan_.clients) users_.emplace_back(world_, plan_, random_.below(size_));
     }
 
     std::vector<Duration> fate() {
         const auto delay = [&] {
-            return 5us + random_.up_to(faulty_ && random_.chance(scenario_.straggling) ? 2 * lease_
-                                                                                       : scenario_.latency);
+            return 5us +
+                   random_.up_to(faulty_ && random_.chance(plan_.straggling) ? 2 * lease_ : plan_.latency);
         };
-        if (faulty_ && random_.chance(scenario_.loss)) return {};
-        if (faulty_ && random_.chance(scenario_.duplication))
+        if (faulty_ && random_.chance(plan_.loss)) return {};
+        if (faulty_ && random_.chance(plan_.duplication))
             return {delay(), delay() + random_.up_to(3 * lease_)};
         return {delay()};
     }
@@ -71,19 +66,19 @@ private:
     }
 
     void inflict() {
-        if (!faulty_ || scenario_.calm) return;
+        if (!faulty_ || plan_.calm) return;
         const std::size_t host = random_.below(size_);
         const std::size_t kind = random_.below(9);
-        if (kind < 3 && scenario_.partitions) partition(host);
-        if ((kind == 3 || kind == 4) && scenario_.crashes) end(host, false);
-        if (kind == 5 && scenario_.stops) end(host, true);
-        if (kind == 6 && scenario_.pauses) {
+        if (kind < 3 && plan_.partitions) partition(host);
+        if ((kind == 3 || kind == 4) && plan_.crashes) end(host, false);
+        if (kind == 5 && plan_.stops) end(host, true);
+        if (kind == 6 && plan_.pauses) {
             world_.pause(host);
             world_.after(outage(), [this, host] { world_.resume(host); });
         }
-        if (kind == 7 && scenario_.wall_steps)
+        if (kind == 7 && plan_.wall_steps)
             world_.hosts[host].wall_error += random_.pick<Duration>({-1h, 1h, -5s});
-        if (kind == 8 && scenario_.bad_disks) {
+        if (kind == 8 && plan_.bad_disks) {
             world_.hosts[host].disk_full = true;
             world_.after(outage(), [this, host] { world_.hosts[host].disk_full = false; });
         }
@@ -114,9 +109,9 @@ private:
 
     void end(std::size_t host, bool cleanly) {
         cleanly ? world_.stop(host) : world_.crash(host);
-        const bool wipe = !cleanly && scenario_.disks == Disks::unreliable && random_.chance(0.5);
+        const bool wipe = !cleanly && plan_.disks == Disks::unreliable && random_.chance(0.5);
         if (wipe) world_.hosts[host].disk.reset();
-        if (wipe || scenario_.disks == Disks::none) lose_memory(host);
+        if (wipe || plan_.disks == Disks::none) lose_memory(host);
         restart(host, outage());
     }
 
@@ -130,16 +125,16 @@ private:
 
     bool stopping(std::size_t host) {
         if (world_.hosts[host].paused) return true;  // it may not have heard yet
-        const std::optional<Pulse> pulse = world_.hosts[host].node->pulse(world_.clock(host));
-        return pulse && pulse->standing == Standing::stopping;
+        const std::optional<Heartbeat> heartbeat = world_.hosts[host].node->heartbeat(world_.clock(host));
+        return heartbeat && heartbeat->readiness == Readiness::stopping;
     }
 
     // Without a disk, tokens rest on true wall clocks, and on a lease that outlasts the counters' lead over
     // them.
     void lose_memory(std::size_t host) {
-        Referee::Promises& promises = world_.referee.promises;
+        Oracle::Promises& promises = world_.oracle.promises;
         amnesiacs_.insert(host);
-        promises.tokens_rise &= scenario_.disks == Disks::none && !scenario_.wall_steps && lease_ >= 3s;
+        promises.tokens_rise &= plan_.disks == Disks::none && !plan_.wall_steps && lease_ >= 3s;
         promises.counts_safe = false;
         promises.counts_kept = amnesiacs_.size() == 1 && size_ > 1;
     }
@@ -149,9 +144,9 @@ private:
         std::vector<WallTime> readings;
         readings.reserve(size_);
         for (std::size_t host = 0; host < size_; ++host)
-            readings.push_back(world_.hosts[host].node->pulse(world_.clock(host))->time);
-        const double drift = scenario_.drift ? worst_drift : 0;
-        const auto bound = 2 * drift * (lease_ / 10) / (1 - drift) + (1 + drift) * (scenario_.latency + 5us);
+            readings.push_back(world_.hosts[host].node->heartbeat(world_.clock(host))->time);
+        const double drift = plan_.drift ? worst_drift : 0;
+        const auto bound = 2 * drift * (lease_ / 10) / (1 - drift) + (1 + drift) * (plan_.latency + 5us);
         const auto [least, most] = std::ranges::minmax(readings);
         if (most - least > bound)
             throw Violation{
@@ -186,7 +181,7 @@ private:
             inspector->ask(call::Inspect{});
             world_.run_until([&] { return !inspector->busy(); }, 10 * lease_);
             const std::optional<call::Status>& status = inspector->status;
-            return status && status->standing == Standing::ready && status->claims.empty() &&
+            return status && status->readiness == Readiness::ready && status->claims.empty() &&
                    status->remembered == 0 && status->unanswered.empty();
         };
         for (int attempt = 0; attempt < 24; ++attempt) {
@@ -201,7 +196,7 @@ private:
     void expect_quiet_monitor() {
         const monitor::Summary& summary = world_.monitor_summary();
         if (summary.overlaps > 0 || summary.missed > 0 ||
-            (summary.token_faults > 0 && world_.referee.promises.tokens_rise)) {
+            (summary.token_faults > 0 && world_.oracle.promises.tokens_rise)) {
             throw Violation{fmt::format(
                 "the monitor reports {} overlaps, {} token faults and {} missed events{}", summary.overlaps,
                 summary.token_faults, summary.missed,
@@ -211,11 +206,11 @@ private:
     }
 
     Random planner_;
-    Scenario scenario_;
+    Plan plan_;
     World world_;
     Random& random_ = world_.random;
-    Duration lease_ = scenario_.settings.lease;
-    std::size_t size_ = scenario_.settings.size;
+    Duration lease_ = plan_.settings.lease;
+    std::size_t size_ = plan_.settings.size;
     std::deque<User> users_;
     std::set<std::size_t> amnesiacs_;
     bool faulty_ = true;

@@ -1,21 +1,20 @@
 #include "tests/sim/user.hpp"
 
-#include "node/checkpoint/global_state.hpp"
+#include "node/core/checkpoint/global_state.hpp"
 
 namespace raa::sim {
 
-User::User(World& world, const Scenario& scenario, std::size_t host)
+User::User(World& world, const Plan& plan, std::size_t host)
     : world_{world},
-      scenario_{scenario},
+      plan_{plan},
       random_{world.random},
-      lease_{scenario.settings.lease},
+      lease_{plan.settings.lease},
       client_{world.add_client(host)},
       advance_{random_.next()} {
     client_.on_notice = [this](const Notice& notice) { on_notice(notice); };
     client_.socket_delay = [this] {
-        return scenario_.slow_sockets && !winding_down_ && random_.chance(0.08)
-                   ? random_.up_to(lease_ * 3 / 2)
-                   : 50us;
+        return plan_.slow_sockets && !winding_down_ && random_.chance(0.08) ? random_.up_to(lease_ * 3 / 2)
+                                                                            : 50us;
     };
     later(random_.up_to(lease_ * 3 / 2), [this] { act(); });
 }
@@ -34,36 +33,36 @@ void User::rest() {
 void User::act() {
     last_ = winding_down_;
     asked_ = world_.now();
-    if (!last_ && scenario_.eventcounts && random_.chance(0.5)) {
+    if (!last_ && plan_.eventcounts && random_.chance(0.5)) {
         ask_for_count();
-    } else if (!last_ && scenario_.checkpoints && random_.chance(0.15)) {
+    } else if (!last_ && plan_.checkpoints && random_.chance(0.15)) {
         question_ = call::Checkpoint{};
     } else {
         ask_for_lock();
     }
-    if (!last_ && scenario_.bad_clients && random_.chance(0.25))
+    if (!last_ && plan_.bad_clients && random_.chance(0.25))
         later(random_.up_to(lease_ / 2), [this] { misbehave(); });
     client_.ask(question_);
 }
 
 void User::ask_for_lock() {
-    call::Acquire wish{.lock = std::string(1, static_cast<char>('a' + random_.below(scenario_.lock_names))),
-                       .mode = random_.chance(0.3) ? Mode::shared : Mode::exclusive};
-    if (!last_ && random_.chance(0.35)) wish.wait = random_.chance(0.5) ? 0us : random_.up_to(lease_);
-    if (!last_ && random_.chance(0.1)) wish.at_least = random_.up_to(lease_ / 3);
-    question_ = wish;
+    call::Acquire options{.lock = std::string(1, static_cast<char>('a' + random_.below(plan_.lock_names))),
+                          .mode = random_.chance(0.3) ? Mode::shared : Mode::exclusive};
+    if (!last_ && random_.chance(0.35)) options.wait = random_.chance(0.5) ? 0us : random_.up_to(lease_);
+    if (!last_ && random_.chance(0.1)) options.at_least = random_.up_to(lease_ / 3);
+    question_ = options;
 }
 
 void User::ask_for_count() {
     call::Count count{.operation = random_.pick({call::Operation::advance, call::Operation::advance,
                                                  call::Operation::read, call::Operation::await}),
                       .name = random_.pick({"x", "y"})};
-    at_least_ = world_.referee.highest_told(count.name);
+    at_least_ = world_.oracle.highest_told(count.name);
     if (count.operation == call::Operation::advance) {
         ++advance_.number;
         ++at_least_;
         count.advance = advance_;
-        world_.referee.advance_begun(count.name);
+        world_.oracle.advance_begun(count.name);
     } else if (count.operation == call::Operation::await) {
         count.value = ++at_least_;
     }
@@ -97,28 +96,27 @@ void User::wind_down() {
 void User::on_notice(const Notice& notice) {
     if (std::holds_alternative<notice::Held>(notice.what)) return on_held();
     if (std::holds_alternative<notice::Ending>(notice.what)) {
-        if (scenario_.calm)
-            throw Violation{fmt::format("{} is about to lose its lock, with no fault", name())};
+        if (plan_.calm) throw Violation{fmt::format("{} is about to lose its lock, with no fault", name())};
         return;
     }
     if (client_.value) on_value(*client_.value);
     if (client_.failed) {
-        const auto* wish = std::get_if<call::Acquire>(&question_);
-        if (wish != nullptr && !wish->wait)
+        const auto* options = std::get_if<call::Acquire>(&question_);
+        if (options != nullptr && !options->wait)
             throw Violation{fmt::format("{} would wait for ever, and was refused", name())};
         if (client_.failed->error == call::Error::value_lost) {
             world_.coverage.reach(Path::lost_value);
-            world_.referee.told_lost(std::get<call::Count>(question_).name);
+            world_.oracle.told_lost(std::get<call::Count>(question_).name);
         }
     }
     rest();
 }
 
 void User::on_held() {
-    const auto& wish = std::get<call::Acquire>(question_);
-    if (wish.at_least) world_.coverage.reach(Path::lingering);
-    if (wish.at_least && scenario_.calm && wish.mode == Mode::exclusive) {
-        world_.referee.keep_until(wish.lock, world_.now() - 50us + *wish.at_least * 98 / 100);
+    const auto& options = std::get<call::Acquire>(question_);
+    if (options.at_least) world_.coverage.reach(Path::lingering);
+    if (options.at_least && plan_.calm && options.mode == Mode::exclusive) {
+        world_.oracle.keep_until(options.lock, world_.now() - 50us + *options.at_least * 98 / 100);
     }
     // Long holds are the ones that faults catch.
     const bool brief = winding_down_ || random_.chance(0.75);
@@ -134,12 +132,12 @@ void User::on_value(std::int64_t value) {
         const bool advanced = count->operation == call::Operation::advance;
         if (count->operation != call::Operation::read)
             world_.coverage.reach(advanced ? Path::advance : Path::await);
-        return world_.referee.told(count->name, value, at_least_, advanced);
+        return world_.oracle.told(count->name, value, at_least_, advanced);
     }
     std::vector<LocalState> states;
     for (const auto& [host, state] : world_.checkpoints[static_cast<LamportTime>(value)])
         states.push_back(state);
-    Referee::check_cut(states, scenario_.settings.size);
+    Oracle::check_cut(states, plan_.settings.size);
     if (const GlobalState global = assemble(states); !global.problems.empty())
         throw Violation{global.problems.front()};
     world_.coverage.reach(Path::checkpoint);

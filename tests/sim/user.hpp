@@ -2,13 +2,13 @@
 #pragma once
 
 #include "tests/sim/client.hpp"
-#include "tests/sim/scenario.hpp"
+#include "tests/sim/plan.hpp"
 
 namespace raa::sim {
 
 class User {
 public:
-    User(World& world, const Scenario& scenario, std::size_t host);
+    User(World& world, const Plan& plan, std::size_t host);
     User(const User&) = delete;
     User& operator=(const User&) = delete;
 
@@ -29,7 +29,7 @@ private:
     void later(Duration delay, Action action);  // unless the call has ended by then
 
     World& world_;
-    const Scenario& scenario_;
+    const Plan& plan_;
     Random& random_;
     Duration lease_;
     Client& client_;

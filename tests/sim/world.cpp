@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "common/wire/codec.hpp"
+#include "common/codec/codec.hpp"
 #include "tests/sim/client.hpp"
 
 namespace raa::sim {
@@ -16,7 +16,7 @@ Duration boot_time(std::size_t host) {
 }
 
 PeerMessage recoded(const PeerMessage& message) {
-    wire::Inbound inbound = wire::decode_inbound(wire::encode(message));
+    codec::Inbound inbound = codec::decode_inbound(codec::encode(message));
     if (auto* frame = std::get_if<Frame>(&inbound)) return std::move(*frame);
     return std::get<Introduce>(std::move(inbound));
 }
@@ -155,8 +155,8 @@ void World::isolate(std::size_t host) {
 
 bool World::ready(std::size_t host) {
     if (!hosts[host].node || hosts[host].paused) return false;
-    const std::optional<Pulse> pulse = hosts[host].node->pulse(clock(host));
-    return pulse && pulse->standing == Standing::ready;
+    const std::optional<Heartbeat> heartbeat = hosts[host].node->heartbeat(clock(host));
+    return heartbeat && heartbeat->readiness == Readiness::ready;
 }
 
 bool World::all_ready() {
@@ -246,7 +246,7 @@ void World::store(std::size_t host, Outbox& out) {
     if (out.save) {
         write_to_disk(
             [this, host, state = std::move(*out.save)] {
-                hosts[host].disk = through_codec ? wire::decode_state(wire::encode(state)) : state;
+                hosts[host].disk = through_codec ? codec::decode_state(codec::encode(state)) : state;
             },
             [](Node& node, Now now, const auto& error) { node.saved(now, error); });
     }

@@ -1,5 +1,5 @@
 // Hosts, their clocks and disks, and the network between them, in virtual time. Each host runs the shipped
-// Node. Scripted stories use it directly; run.cpp adds random faults and clients.
+// Node. Scripted scenarios use it directly; run.cpp adds random faults and clients.
 #pragma once
 
 #include <fmt/core.h>
@@ -8,11 +8,11 @@
 #include <functional>
 #include <utility>
 
-#include "monitor/model/judge.hpp"
-#include "node/node.hpp"
+#include "monitor/model/checker.hpp"
+#include "node/core/node.hpp"
 #include "tests/sim/coverage.hpp"
+#include "tests/sim/oracle.hpp"
 #include "tests/sim/random.hpp"
-#include "tests/sim/referee.hpp"
 
 namespace raa::sim {
 
@@ -39,7 +39,7 @@ struct Host {
     std::map<ClientId, Client*> clients;
     std::vector<EventPtr> unpublished;
     std::optional<Failure> refusal;
-    std::vector<std::string> notes;
+    std::vector<std::string> log_lines;
 };
 
 class World {
@@ -91,7 +91,7 @@ public:
     std::deque<Host> hosts;
     std::map<LamportTime, std::map<std::size_t, LocalState>> checkpoints;
     Random random;
-    Referee referee;
+    Oracle oracle;
     Coverage coverage;
 
 private:
@@ -123,7 +123,7 @@ private:
     std::set<std::pair<std::size_t, std::size_t>> cuts_;
     std::set<std::pair<Incarnation, Incarnation>> dropped_;
     std::vector<std::unique_ptr<Client>> clients_;
-    monitor::Judge monitor_;
+    monitor::Checker monitor_;
 };
 
 }  // namespace raa::sim

@@ -6,7 +6,7 @@
 
 #include <map>
 
-#include "common/wire/event.hpp"
+#include "common/protocol/event.hpp"
 
 namespace raa::monitor {
 

@@ -16,13 +16,13 @@ bool is_one_of(const Event& event) {
 
 void Excerpt::on_window(const Window& window) {
     if (closed()) return;
-    const Pulse& pulse = window.pulse;
-    lives_[pulse.by] = {.before_window = pulse.vector.at(pulse.by), .heard = pulse.time};
+    const Heartbeat& heartbeat = window.heartbeat;
+    lives_[heartbeat.by] = {.before_window = heartbeat.vector.at(heartbeat.by), .heard = heartbeat.time};
 }
 
-void Excerpt::on_pulse(const Pulse& pulse) {
-    if (const auto life = lives_.find(pulse.by); life != lives_.end()) {
-        life->second.heard = std::max(life->second.heard, pulse.time);
+void Excerpt::on_heartbeat(const Heartbeat& heartbeat) {
+    if (const auto life = lives_.find(heartbeat.by); life != lives_.end()) {
+        life->second.heard = std::max(life->second.heard, heartbeat.time);
     }
 }
 
@@ -60,7 +60,7 @@ void Excerpt::forget_oldest() {
     }
 
     std::optional<Incarnation> dead;
-    if (is_one_of<event::Lapse, event::Bye>(*event)) dead = event->by;
+    if (is_one_of<event::LeaseExpired, event::Bye>(*event)) dead = event->by;
     if (const auto* drop = std::get_if<event::Drop>(&event->what)) dead = drop->peer;
     if (dead) {
         std::erase_if(open_, [&](const auto& open) { return open.second->by == *dead; });

@@ -17,7 +17,7 @@ public:
     // What is known of an incarnation beyond its events.
     struct Life {
         std::uint64_t before_window{};  // its events up to this one are here only to begin a bar
-        WallTime heard;                 // its latest pulse
+        WallTime heard;                 // its latest heartbeat
     };
 
     explicit Excerpt(std::optional<std::string> only_lock, std::size_t capacity = default_capacity)
@@ -27,7 +27,7 @@ public:
     void on_window(const Window& window) override;
     void on_event(const EventPtr& event) override;
     void on_alarm(const Alarm& alarm) override;
-    void on_pulse(const Pulse& pulse) override;
+    void on_heartbeat(const Heartbeat& heartbeat) override;
     void on_finish(const Summary& summary) override { summary_ = summary; }
 
     // In causal order: the window, after the earlier events whose waits and holds reach into it.

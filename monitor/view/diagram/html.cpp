@@ -3,8 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/protocol/narration.hpp"
 #include "common/text/duration.hpp"
-#include "common/text/story.hpp"
 #include "common/text/text.hpp"
 #include "monitor/view/diagram/causality.hpp"
 #include "monitor/view/diagram/diagram.hpp"
@@ -174,7 +174,9 @@ private:
     void add(Json& step, Incarnation /*by*/, const event::Start& /*it*/) { step["label"] = "starts"; }
     void add(Json& step, Incarnation /*by*/, const event::Join& /*it*/) { step["label"] = "joins"; }
     void add(Json& step, Incarnation /*by*/, const event::Bye& /*it*/) { step["label"] = "stops"; }
-    void add(Json& step, Incarnation /*by*/, const event::Lapse& /*it*/) { step["label"] = "lease lost"; }
+    void add(Json& step, Incarnation /*by*/, const event::LeaseExpired& /*it*/) {
+        step["label"] = "lease lost";
+    }
 
     const Excerpt* excerpt_;
     std::vector<EventPtr> events_;

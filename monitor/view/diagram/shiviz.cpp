@@ -3,7 +3,7 @@
 #include <cctype>
 #include <set>
 
-#include "common/text/story.hpp"
+#include "common/protocol/narration.hpp"
 #include "monitor/view/diagram/causality.hpp"
 #include "monitor/view/diagram/diagram.hpp"
 

@@ -350,7 +350,7 @@ TEST_CASE("a holder learns of its loss before the next one enters") {
     CHECK_THROWS_AS(mutex.try_lock(), raa::Unavailable);
 }
 
-TEST_CASE("a stopping node recalls a hold, and a waiter carries on after the restart") {
+TEST_CASE("a stopping node revokes a hold, and a waiter carries on after the restart") {
     Group group;
     raa::Mutex mutex{group.client(0), "x"};
     mutex.lock();

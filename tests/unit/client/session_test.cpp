@@ -11,9 +11,9 @@ namespace {
 using namespace std::chrono_literals;
 
 // Plays the node. Every step returns what the session then sent and reported.
-class Story {
+class Scenario {
 public:
-    Story() { connect(); }
+    Scenario() { connect(); }
 
     std::string connect() {
         session.connected(now_);
@@ -78,10 +78,10 @@ private:
     std::string told() {
         std::vector<std::string> all;
         for (const call::Request& request : session.output().requests) {
-            all.push_back(std::visit([this](const auto& one) { return tell(one); }, request));
+            all.push_back(std::visit([this](const auto& one) { return this->tell(one); }, request));
         }
         for (const Notice& notice : session.output().notices) {
-            all.push_back(std::visit([this](const auto& one) { return tell(one); }, notice.what));
+            all.push_back(std::visit([this](const auto& one) { return this->tell(one); }, notice.what));
         }
         session.output() = {};
         return fmt::format("{}", fmt::join(all, ", "));
@@ -104,7 +104,7 @@ private:
     }
     static std::string tell(const call::Failed& failed) { return std::string{name_of(failed.error)}; }
     static std::string tell(const notice::Held& /*unused*/) { return "held"; }
-    static std::string tell(const notice::Ending& ending) { return ending.recalled ? "recalled" : "ending"; }
+    static std::string tell(const notice::Ending& ending) { return ending.revoked ? "recalled" : "ending"; }
     static std::string tell(const notice::Lost& /*unused*/) { return "lost"; }
     template <class Message>
     static std::string tell(const Message& /*unused*/) {
@@ -114,21 +114,21 @@ private:
     Instant now_{};
 };
 
-TEST_CASE_METHOD(Story, "a deadline counts from when the client asked, not from when the grant came") {
+TEST_CASE_METHOD(Scenario, "a deadline counts from when the client asked, not from when the grant came") {
     acquire();
     skip_to(300ms);
     CHECK(grant(1000ms) == "held");
     CHECK(deadline(last) == 1000);
 }
 
-TEST_CASE_METHOD(Story, "a renewal counts from when the client asked too") {
+TEST_CASE_METHOD(Scenario, "a renewal counts from when the client asked too") {
     const CallId id = hold();
     CHECK(run_to(400ms) == "100: renew");
     renewed(1000ms);
     CHECK(deadline(id) == 1100);
 }
 
-TEST_CASE_METHOD(Story, "it renews every tenth of the lease while it holds, and then falls silent") {
+TEST_CASE_METHOD(Scenario, "it renews every tenth of the lease while it holds, and then falls silent") {
     const CallId id = hold();
     for (int beat = 1; beat <= 30; ++beat) {
         CHECK(run_to(beat * 100ms) == fmt::format("{}: renew", beat * 100));
@@ -139,7 +139,7 @@ TEST_CASE_METHOD(Story, "it renews every tenth of the lease while it holds, and 
     CHECK(session.next_step() == never);
 }
 
-TEST_CASE_METHOD(Story, "with no renewal comes a warning at a quarter of the lease, then the loss") {
+TEST_CASE_METHOD(Scenario, "with no renewal comes a warning at a quarter of the lease, then the loss") {
     hold();
     SECTION("never renewed") {
         CHECK(run_to(5s) == "100: renew; 750: ending; 1000: release, lost");
@@ -152,7 +152,7 @@ TEST_CASE_METHOD(Story, "with no renewal comes a warning at a quarter of the lea
     CHECK_FALSE(session.has_holds());
 }
 
-TEST_CASE_METHOD(Story, "a late renewal revives no hold") {
+TEST_CASE_METHOD(Scenario, "a late renewal revives no hold") {
     const CallId id = hold();
     run_to(100ms);
     SECTION("past the deadline") {
@@ -168,7 +168,7 @@ TEST_CASE_METHOD(Story, "a late renewal revives no hold") {
 }
 
 TEST_CASE_METHOD(
-    Story, "a renewal that promises less shortens nothing, and one that we did not ask for is ignored") {
+    Scenario, "a renewal that promises less shortens nothing, and one that we did not ask for is ignored") {
     const CallId id = hold();
     run_to(100ms);
     receive(call::Renewed{renewal + 1, 1h});
@@ -176,7 +176,7 @@ TEST_CASE_METHOD(
     CHECK(deadline(id) == 1000);
 }
 
-TEST_CASE_METHOD(Story, "a grant that is stale, or nearly so, is given back and asked for again") {
+TEST_CASE_METHOD(Scenario, "a grant that is stale, or nearly so, is given back and asked for again") {
     acquire(10s);
     SECTION("stale") {
         skip_to(3s);
@@ -190,14 +190,14 @@ TEST_CASE_METHOD(Story, "a grant that is stale, or nearly so, is given back and 
     CHECK(grant(1s) == "held");
 }
 
-TEST_CASE_METHOD(Story, "a try does not go on for ever with grants that are all too short") {
+TEST_CASE_METHOD(Scenario, "a try does not go on for ever with grants that are all too short") {
     acquire(0s);
     std::string said;
     for (int beat = 1; beat < 20 && (said = grant(300ms)) == "release unused"; ++beat) run_to(beat * 100ms);
     CHECK(said == "release unused, unavailable");
 }
 
-TEST_CASE_METHOD(Story,
+TEST_CASE_METHOD(Scenario,
                  "a hold of a broken connection lasts to its deadline, and no new connection extends it") {
     const CallId old = hold();
     run_to(100ms);
@@ -213,14 +213,14 @@ TEST_CASE_METHOD(Story,
     CHECK(run_to(2s) == "300: renew; 850: ending; 1100: lost");
 }
 
-TEST_CASE_METHOD(Story, "releasing a hold of a broken connection tells the new node nothing") {
+TEST_CASE_METHOD(Scenario, "releasing a hold of a broken connection tells the new node nothing") {
     const CallId old = hold();
     disconnect();
     connect();
     CHECK(release(old).empty());
 }
 
-TEST_CASE_METHOD(Story, "a waiter asks again on a new connection, with what is left of its wait") {
+TEST_CASE_METHOD(Scenario, "a waiter asks again on a new connection, with what is left of its wait") {
     acquire(5s);
     run_to(1s);
     disconnect();
@@ -234,7 +234,7 @@ TEST_CASE_METHOD(Story, "a waiter asks again on a new connection, with what is l
     }
 }
 
-TEST_CASE_METHOD(Story, "a waiter outlasts a node that says it is unavailable, but not its own wait") {
+TEST_CASE_METHOD(Scenario, "a waiter outlasts a node that says it is unavailable, but not its own wait") {
     acquire(1s);
     skip_to(500ms);
     CHECK(receive(call::Failed{asked, call::Error::unavailable}) == "acquire within 500");
@@ -242,14 +242,14 @@ TEST_CASE_METHOD(Story, "a waiter outlasts a node that says it is unavailable, b
     CHECK(receive(call::Failed{asked, call::Error::unavailable}) == "unavailable");
 }
 
-TEST_CASE_METHOD(Story, "an advance is asked again under the same id") {
+TEST_CASE_METHOD(Scenario, "an advance is asked again under the same id") {
     CHECK(ask(call::Count{.name = "n", .advance = AdvanceId{42, 3}}) == "advance 42/3");
     disconnect();
     CHECK(connect() == "hello, advance 42/3");
     CHECK(receive(call::Value{asked, 1}) == "value");
 }
 
-TEST_CASE_METHOD(Story,
+TEST_CASE_METHOD(Scenario,
                  "a wait ends though the node is frozen, but waits for the verdict of one that lives") {
     acquire(1s);
     CHECK(run_to(1300ms) == "1250: renew");
@@ -263,28 +263,28 @@ TEST_CASE_METHOD(Story,
     }
 }
 
-TEST_CASE_METHOD(Story, "a recalled hold is not renewed by its neighbour's renewals") {
+TEST_CASE_METHOD(Scenario, "a revoked hold is not renewed by its neighbour's renewals") {
     const CallId recalled = hold();
-    CHECK(receive(call::Recalled{asked}) == "recalled");
+    CHECK(receive(call::Revoked{asked}) == "recalled");
     hold();
     run_to(100ms);
     renewed(5s);
     CHECK(deadline(recalled) == 1000);
 }
 
-TEST_CASE_METHOD(Story, "the node's word that a hold is lost ends it at once") {
+TEST_CASE_METHOD(Scenario, "the node's word that a hold is lost ends it at once") {
     hold();
     CHECK(receive(call::Lost{asked}) == "lost");
     CHECK_FALSE(session.has_holds());
 }
 
-TEST_CASE_METHOD(Story, "a grant that crosses the giving up is not handed over") {
+TEST_CASE_METHOD(Scenario, "a grant that crosses the giving up is not handed over") {
     acquire();
     CHECK(release(last) == "release unused");
     CHECK(grant(1s).empty());
 }
 
-TEST_CASE_METHOD(Story, "releasing an old hold again leaves a newer one of the same lock alone") {
+TEST_CASE_METHOD(Scenario, "releasing an old hold again leaves a newer one of the same lock alone") {
     const CallId old = hold();
     release(old);
     const CallId next = hold();
@@ -292,7 +292,7 @@ TEST_CASE_METHOD(Story, "releasing an old hold again leaves a newer one of the s
     CHECK(deadline(next) == 1000);
 }
 
-TEST_CASE_METHOD(Story, "a refused connection fails its waiters, and its holds run out") {
+TEST_CASE_METHOD(Scenario, "a refused connection fails its waiters, and its holds run out") {
     hold();
     acquire();
     CHECK(receive(call::Failed{0, call::Error::limit}) == "limit");

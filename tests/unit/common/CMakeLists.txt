@@ -1,3 +1,3 @@
 find_package(nlohmann_json REQUIRED)
 raa_catch_test(raa_common_tests SOURCES clock_test.cpp wire_test.cpp words_test.cpp
-  LIBRARIES raa_wire nlohmann_json::nlohmann_json)
+  LIBRARIES raa_codec nlohmann_json::nlohmann_json)

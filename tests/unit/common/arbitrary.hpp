@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "common/wire/codec.hpp"
+#include "common/codec/codec.hpp"
 #include "tests/unit/common/property.hpp"
 
 namespace raa::test {

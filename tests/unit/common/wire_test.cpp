@@ -40,12 +40,12 @@ Sample sample_of(Dice& dice) {
         if constexpr (std::same_as<Message, LocalState>) message.by.member = Member{1};
         message.agreement = agreement;
     }
-    if constexpr (requires(std::string stream) { wire::append(stream, message); }) {
+    if constexpr (requires(std::string stream) { codec::append(stream, message); }) {
         std::string stream;
-        wire::append(stream, message);
+        codec::append(stream, message);
         return {stream.substr(4), spelt(message)};
     } else {
-        return {wire::encode(message), spelt(message)};
+        return {codec::encode(message), spelt(message)};
     }
 }
 
@@ -64,17 +64,18 @@ Codec codec(std::string_view name, std::optional<Message> (*take)(std::string_vi
 }
 
 std::vector<Codec> network_codecs() {
-    return {codec<PeerMessage>("peer", wire::decode_inbound), codec<Query>("query", wire::decode_inbound),
-            codec<Answer>("answer", wire::decode_answer), codec<Bulletin>("bulletin", wire::decode_bulletin)};
+    return {codec<PeerMessage>("peer", codec::decode_inbound), codec<Query>("query", codec::decode_inbound),
+            codec<Answer>("answer", codec::decode_answer),
+            codec<Publication>("bulletin", codec::decode_publication)};
 }
 
 std::vector<Codec> file_codecs() {
-    return {codec<StoredState>("state", wire::decode_state),
-            codec<LocalState>("checkpoint", wire::decode_checkpoint)};
+    return {codec<StoredState>("state", codec::decode_state),
+            codec<LocalState>("checkpoint", codec::decode_checkpoint)};
 }
 
 std::vector<Codec> all_codecs() {
-    std::vector<Codec> all{codec("request", wire::take_request), codec("reply", wire::take_reply)};
+    std::vector<Codec> all{codec("request", codec::take_request), codec("reply", codec::take_reply)};
     for (const auto& more : {network_codecs(), file_codecs()})
         all.insert(all.end(), more.begin(), more.end());
     return all;
@@ -89,7 +90,7 @@ void for_each_sample(const std::vector<Codec>& codecs, int rounds,
 }
 
 std::string complaint(const Codec& codec, const std::string& bytes) {
-    return refusal<wire::Malformed>([&] { codec.decode(bytes); });
+    return refusal<codec::Malformed>([&] { codec.decode(bytes); });
 }
 
 std::string complaint(const std::string& inbound) {
@@ -164,7 +165,7 @@ TEST_CASE("another version is refused by its number") {
             Json message = Json::from_msgpack(sample.bytes);
             message[key] = 2;
             REQUIRE(
-                mentions(refusal<wire::OtherVersion>([&] { codec.decode(packed(message)); }), "version 2"));
+                mentions(refusal<codec::OtherVersion>([&] { codec.decode(packed(message)); }), "version 2"));
         };
     };
     for_each_sample(network_codecs(), 5, refuses("v"));
@@ -172,13 +173,13 @@ TEST_CASE("another version is refused by its number") {
 }
 
 TEST_CASE("a file of the other kind, or with an impossible group, is refused") {
-    const std::string state = wire::encode(StoredState{.address = {"a", 1}});
+    const std::string state = codec::encode(StoredState{.address = {"a", 1}});
     CHECK(mentions(complaint(file_codecs()[1], state), "no raa-checkpoint file"));
     const Agreement unsorted{{.size = 2}, {{"b", 1}, {"a", 1}}};
     CHECK(
-        mentions(complaint(file_codecs()[0], wire::encode(StoredState{{"a", 1}, unsorted})), "member list"));
+        mentions(complaint(file_codecs()[0], codec::encode(StoredState{{"a", 1}, unsorted})), "member list"));
     const LocalState stranger{.agreement = {{.size = 1}, {{"a", 1}}}, .by = {Member{1}}};
-    CHECK(mentions(complaint(file_codecs()[1], wire::encode(stranger)), "no member"));
+    CHECK(mentions(complaint(file_codecs()[1], codec::encode(stranger)), "no member"));
 }
 
 TEST_CASE("a wrong field is named") {
@@ -208,7 +209,7 @@ TEST_CASE("a client's stream gives the same requests however it is cut into read
     for_all(100, [](Dice& dice) {
         const auto requests = Fill{dice}.make<std::vector<call::Request>>();
         std::string unread;
-        for (const call::Request& request : requests) wire::append(unread, request);
+        for (const call::Request& request : requests) codec::append(unread, request);
 
         std::vector<call::Request> taken;
         std::string buffer;
@@ -217,7 +218,7 @@ TEST_CASE("a client's stream gives the same requests however it is cut into read
             buffer += unread.substr(0, count);
             unread.erase(0, count);
             std::string_view stream = buffer;
-            while (const auto request = wire::take_request(stream)) taken.push_back(*request);
+            while (const auto request = codec::take_request(stream)) taken.push_back(*request);
             buffer = std::string{stream};
         }
         REQUIRE(buffer.empty());
@@ -229,8 +230,8 @@ TEST_CASE("a request that is too long is refused from its length alone") {
     const auto take_header_of = [](std::size_t size) {
         const std::string header = framed(std::string(size, 'x')).substr(0, 4);
         std::string_view stream = header;
-        return wire::take_request(stream);
+        return codec::take_request(stream);
     };
     CHECK_FALSE(take_header_of(limits::request_bytes).has_value());
-    CHECK_THROWS_AS(take_header_of(limits::request_bytes + 1), wire::Malformed);
+    CHECK_THROWS_AS(take_header_of(limits::request_bytes + 1), codec::Malformed);
 }

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "common/net/address.hpp"
+#include "common/protocol/address.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "tests/unit/common/property.hpp"

@@ -13,18 +13,18 @@ namespace {
 struct Watched : Script {
     Watched() {
         std::setlocale(LC_CTYPE, "C.UTF-8");
-        judge.attach(board);
-        judge.see(group());
-        pass(0s, {a.pulse(), b.pulse(), c.pulse()});
+        checker.attach(board);
+        checker.see(group());
+        pass(0s, {a.heartbeat(), b.heartbeat(), c.heartbeat()});
     }
 
-    void pass(Duration duration, std::vector<Pulse> pulses) {
-        feed(judge, std::exchange(events, {}));
+    void pass(Duration duration, std::vector<Heartbeat> heartbeats) {
+        feed(checker, std::exchange(events, {}));
         time += duration;
         board.set_time(Instant{time.time_since_epoch()});
-        for (Pulse& pulse : pulses) {
-            pulse.time = time;
-            judge.see(pulse);
+        for (Heartbeat& heartbeat : heartbeats) {
+            heartbeat.time = time;
+            checker.see(heartbeat);
         }
     }
 
@@ -33,9 +33,9 @@ struct Watched : Script {
     }
 
     Screen draw(Size size) {
-        feed(judge, std::exchange(events, {}));
+        feed(checker, std::exchange(events, {}));
         dashboard.show(board.picture());
-        return dashboard.draw(judge.summary(), 42s, size);
+        return dashboard.draw(checker.summary(), 42s, size);
     }
 
     // With each run of spaces as one.
@@ -57,7 +57,7 @@ struct Watched : Script {
         return text.find(part) != std::string::npos;
     }
 
-    Judge judge;
+    Checker checker;
     Board board{{}};
     Dashboard dashboard;
 };
@@ -67,7 +67,7 @@ TEST_CASE_METHOD(Watched, "the dashboard says who holds, since when, and who is 
     a.enter();
     c.hear(a).request();
     b.hear(c).request();
-    pass(2s, {a.pulse(), b.pulse(), c.pulse()});
+    pass(2s, {a.heartbeat(), b.heartbeat(), c.heartbeat()});
     CHECK(screen().starts_with(" NO OVERLAP 1 entry, 0 missed 3/3 up"));
     CHECK(shows("x HOLDS a 2.0 s ann@host pid 7: backup"));
     CHECK(shows("next c 2.0 s behind holder a"));
@@ -77,10 +77,10 @@ TEST_CASE_METHOD(Watched, "the dashboard says who holds, since when, and who is 
 TEST_CASE_METHOD(Watched, "the dashboard says why a request for a free lock waits") {
     a.request();
     CHECK(shows("for replies"));
-    pass(2s, {a.pulse(Standing::ready, {c.id.member}), b.pulse(Standing::ready, {c.id.member})});
+    pass(2s, {a.heartbeat(Readiness::ready, {c.id.member}), b.heartbeat(Readiness::ready, {c.id.member})});
     CHECK(shows("for silent member c"));
     CHECK(shows("c DOWN"));
-    pass(2s, {a.pulse(Standing::no_majority, {b.id.member, c.id.member})});
+    pass(2s, {a.heartbeat(Readiness::no_majority, {b.id.member, c.id.member})});
     CHECK(shows("for a majority"));
     CHECK(shows("a CUT OFF"));
 }
@@ -88,20 +88,20 @@ TEST_CASE_METHOD(Watched, "the dashboard says why a request for a free lock wait
 TEST_CASE_METHOD(Watched, "a dead holder is shown until it is dropped, and its restart after that") {
     a.enter();
     b.hear(a).request();
-    pass(2s, {b.pulse(Standing::ready, {a.id.member}), c.pulse(Standing::ready, {a.id.member})});
+    pass(2s, {b.heartbeat(Readiness::ready, {a.id.member}), c.heartbeat(Readiness::ready, {a.id.member})});
     CHECK(shows("HOLDS a 2.0 s down, until its lease runs out"));
     CHECK(shows("behind silent holder a"));
     CHECK(shows("××"));
     b.drop(a);
     b.enter();
     CHECK_FALSE(shows("HOLDS a"));
-    pass(1s, {restart(a, {&b, &c}).pulse()});
+    pass(1s, {restart(a, {&b, &c}).heartbeat()});
     CHECK(shows("a resting ↻1"));
 }
 
-TEST_CASE_METHOD(Watched, "a request that outlives a lapse stays on the dashboard") {
+TEST_CASE_METHOD(Watched, "a request that outlives a lease expiry stays on the dashboard") {
     const auto asked = std::get<event::Request>(a.request()->what);
-    a.record(event::Lapse{});
+    a.record(event::LeaseExpired{});
     Actor next{*this, {a.id.member, 11}};
     next.clock_offset = -2ms;  // a node does all of this at one instant
     next.record(event::Start{a.id});
@@ -110,7 +110,7 @@ TEST_CASE_METHOD(Watched, "a request that outlives a lapse stays on the dashboar
 }
 
 TEST_CASE_METHOD(Watched, "a node that only the monitor cannot hear is not called down") {
-    pass(2s, {a.pulse(), b.pulse()});
+    pass(2s, {a.heartbeat(), b.heartbeat()});
     CHECK(shows("c UNHEARD"));
 }
 

@@ -1,4 +1,4 @@
-// The judge against the definition, worked out from the messages themselves and with no vector clock.
+// The checker against the definition, worked out from the messages themselves and with no vector clock.
 #include <random>
 #include <set>
 
@@ -63,16 +63,16 @@ TEST_CASE("random runs in random orders get the verdict of the definition") {
         RandomRun run{random};
         overlapped += run.overlapped ? 1 : 0;
         std::ranges::shuffle(run.events, random);
-        Judge whole;
+        Checker whole;
         feed(whole, run.events);
         REQUIRE(whole.finish().verdict() == (run.overlapped ? Verdict::overlap : Verdict::clean));
 
         // With events missed it is never clean, and never a false alarm.
         const std::size_t missed = 1 + (random() % 3);
         run.events.resize(run.events.size() - missed);
-        Judge partial;
+        Checker partial;
         feed(partial, run.events);
-        for (const Actor* actor : {&run.a, &run.b, &run.c}) partial.see(actor->pulse());
+        for (const Actor* actor : {&run.a, &run.b, &run.c}) partial.see(actor->heartbeat());
         REQUIRE(partial.finish().missed == missed);
         if (!run.overlapped) REQUIRE(partial.summary().verdict() == Verdict::incomplete);
     }

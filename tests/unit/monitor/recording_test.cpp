@@ -28,11 +28,11 @@ Lines sample() {
 Lines recorded(const Events& events) {
     std::string text;
     Recorder recorder{text};
-    Judge judge;
-    judge.attach(recorder);
-    judge.see(Script::group());
-    feed(judge, events);
-    judge.finish();
+    Checker checker;
+    checker.attach(recorder);
+    checker.see(Script::group());
+    feed(checker, events);
+    checker.finish();
     return lines_of(std::istringstream{text});
 }
 
@@ -56,12 +56,12 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
 
 struct Replay {
     explicit Replay(const std::string& text) {
-        Judge judge{{.endless = false}};
+        Checker checker{{.endless = false}};
         JsonLines view{json, {}};
-        judge.attach(view);
+        checker.attach(view);
         std::istringstream in{text};
-        warning = replay(in, "run.jsonl", judge).value_or("");
-        summary = judge.summary();
+        warning = replay(in, "run.jsonl", checker).value_or("");
+        summary = checker.summary();
     }
     explicit Replay(const Lines& lines) : Replay{joined(lines)} {}
 

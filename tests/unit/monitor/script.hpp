@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "monitor/model/judge.hpp"
+#include "monitor/model/checker.hpp"
 
 namespace raa::monitor {
 
@@ -59,10 +59,11 @@ public:
         exit(lock);
     }
 
-    [[nodiscard]] Pulse pulse(Standing standing = Standing::ready, std::vector<Member> silent = {}) const {
-        return {id, lamport_, vector_, stage_->time + clock_offset, standing, std::move(silent)};
+    [[nodiscard]] Heartbeat heartbeat(Readiness readiness = Readiness::ready,
+                                      std::vector<Member> silent = {}) const {
+        return {id, lamport_, vector_, stage_->time + clock_offset, readiness, std::move(silent)};
     }
-    [[nodiscard]] Snapshot snapshot(Events open = {}) const { return {pulse(), std::move(open)}; }
+    [[nodiscard]] Snapshot snapshot(Events open = {}) const { return {heartbeat(), std::move(open)}; }
 
     Incarnation id;
     Duration clock_offset{};
@@ -81,11 +82,11 @@ struct Script : Stage {
         for (Actor* actor : {&a, &b, &c}) join(*actor, {&a, &b, &c});
     }
 
-    // A new incarnation of the member, which joins with that roster and is added by it.
-    Actor& restart(const Actor& old, std::initializer_list<Actor*> roster) {
+    // A new incarnation of the member, which joins with that view and is added by it.
+    Actor& restart(const Actor& old, std::initializer_list<Actor*> view) {
         Actor& fresh = later.emplace_back(*this, Incarnation{old.id.member, old.id.number + 1});
-        join(fresh, roster);
-        for (Actor* peer : roster) peer->know(fresh);
+        join(fresh, view);
+        for (Actor* peer : view) peer->know(fresh);
         return fresh;
     }
 
@@ -101,15 +102,15 @@ struct Script : Stage {
     std::deque<Actor> later;
 
 private:
-    static void join(Actor& actor, std::initializer_list<Actor*> roster) {
+    static void join(Actor& actor, std::initializer_list<Actor*> view) {
         actor.record(event::Start{});
-        for (const Actor* peer : roster) actor.know(*peer);
+        for (const Actor* peer : view) actor.know(*peer);
         actor.record(event::Join{});
     }
 };
 
-inline void feed(Judge& judge, const Events& events) {
-    for (const EventPtr& event : events) judge.see(event);
+inline void feed(Checker& checker, const Events& events) {
+    for (const EventPtr& event : events) checker.see(event);
 }
 
 inline Events without(Events events, const Events& removed) {

@@ -1,6 +1,6 @@
 # Optimised, unlike the tests themselves: the search through every order spends its time here.
 add_library(raa_cluster STATIC cluster.cpp orders.cpp)
-target_link_libraries(raa_cluster PUBLIC raa_node)
+target_link_libraries(raa_cluster PUBLIC raa_core)
 
 raa_catch_test(raa_algorithm_tests
   SOURCES algorithms_test.cpp lamport_test.cpp ricart_agrawala_test.cpp voting_test.cpp
@@ -8,7 +8,3 @@ raa_catch_test(raa_algorithm_tests
 if(NOT RAA_SANITIZE)  # where it would take minutes
   add_test(NAME every-order COMMAND raa_algorithm_tests [orders])
 endif()
-raa_catch_test(raa_node_tests
-  SOURCES checkpoint_test.cpp eventcount_test.cpp fault_test.cpp formation_test.cpp membership_test.cpp
-          token_test.cpp
-  LIBRARIES raa_world)

@@ -1,7 +1,7 @@
 // What holds for every algorithm: its cost, and its safety in every order of delivery.
 #include <set>
 
-#include "node/mutex/coterie.hpp"
+#include "node/core/mutex/coterie.hpp"
 #include "tests/unit/catch.hpp"
 #include "tests/unit/node/orders.hpp"
 

@@ -16,7 +16,7 @@ int number(Incarnation node) {
 
 std::string describe(int from, int to, const Payload& payload) {
     const auto* message = std::get_if<LockMessage>(&payload);
-    return fmt::format("n{}->n{} {}", from, to, message != nullptr ? name_of(message->verb) : Hello::tag);
+    return fmt::format("n{}->n{} {}", from, to, message != nullptr ? name_of(message->verb) : PeerHello::tag);
 }
 
 void append(std::string& list, const std::string& item) {
@@ -29,14 +29,14 @@ class Cluster::Process final : public mutex::Context {
 public:
     Process(Cluster& cluster, int node)
         : cluster_{cluster}, self_{static_cast<Member>(node), ++cluster.births_} {
-        algorithm = mutex::make_exclusion(cluster.settings_, *this);
+        algorithm = mutex::make_algorithm(cluster.settings_, *this);
     }
 
     [[nodiscard]] Incarnation self() const override { return self_; }
-    [[nodiscard]] const std::vector<Incarnation>& roster() const override { return peers; }
+    [[nodiscard]] const std::vector<Incarnation>& view() const override { return peers; }
 
     void send(Incarnation to, Verb verb, const LockRequest& about) override {
-        if (to == self_) return own_letters.push_back({verb, about});
+        if (to == self_) return own_messages.push_back({verb, about});
         ++cluster_.messages_;
         cluster_.post(number(self_), number(to), {clock.time(), LockMessage{verb, about}});
         if (verb == Verb::request) cluster_.said_ += fmt::format(" t={}", raw(about.stamp.time));
@@ -51,10 +51,10 @@ public:
         cluster_.say(fmt::format("n{} defers n{}", number(self_), number(request.stamp.by)));
     }
 
-    std::unique_ptr<mutex::Exclusion> algorithm;
+    std::unique_ptr<mutex::MutexAlgorithm> algorithm;
     std::vector<Incarnation> peers;
     std::vector<LockRequest> open;
-    std::deque<LockMessage> own_letters;
+    std::deque<LockMessage> own_messages;
     LamportClock clock;
     bool alive = true;
 
@@ -76,16 +76,16 @@ Cluster::Cluster(Algorithm algorithm, int size)
 
 Cluster::~Cluster() = default;
 
-std::string Cluster::acquire(int node, const Wish& wish) {
+std::string Cluster::acquire(int node, const Options& options) {
     Process& it = process(node);
-    it.open.push_back({wish.lock, {it.clock.tick(), it.self()}, wish.mode, wish.trying});
+    it.open.push_back({options.lock, {it.clock.tick(), it.self()}, options.mode, options.trying});
     it.algorithm->request(it.open.back());
     return finish(node);
 }
 
 std::string Cluster::reenter(int node) {
     Process& it = process(node);
-    const LockRequest request{Wish{}.lock, {it.clock.tick(), it.self()}};
+    const LockRequest request{Options{}.lock, {it.clock.tick(), it.self()}};
     if (!it.algorithm->reenter(request)) return "it must ask";
     it.open.push_back(request);
     enter(node, request);
@@ -115,9 +115,9 @@ void Cluster::enter(int node, const LockRequest& request) {
     append(verdicts_, fmt::format("n{} enters", node));
 }
 
-void Cluster::post(int from, int to, Post letter) {
-    say(describe(from, to, letter.payload));
-    if (process(to).alive) links_[{from, to}].push_back(std::move(letter));
+void Cluster::post(int from, int to, Post message) {
+    say(describe(from, to, message.payload));
+    if (process(to).alive) links_[{from, to}].push_back(std::move(message));
 }
 
 std::string Cluster::deliver(const std::string& message) {
@@ -130,18 +130,18 @@ std::string Cluster::deliver(const std::string& message) {
 
 std::string Cluster::deliver(int from, int to) {
     std::deque<Post>& link = links_.at({from, to});
-    const Post letter = std::move(link.front());
+    const Post message = std::move(link.front());
     link.pop_front();
     if (link.empty()) links_.erase({from, to});
 
     Process& receiver = process(to);
     const Incarnation sender = process(from).self();
-    receiver.clock.observe(letter.timestamp);
-    if (const auto* hello = std::get_if<Hello>(&letter.payload)) {
+    receiver.clock.observe(message.timestamp);
+    if (const auto* hello = std::get_if<PeerHello>(&message.payload)) {
         if (std::ranges::count(receiver.peers, sender) == 0) introduce(to, from);
         receiver.algorithm->peer_joined(sender, hello->holds);
     } else {
-        receiver.algorithm->receive(sender, std::get<LockMessage>(letter.payload));
+        receiver.algorithm->receive(sender, std::get<LockMessage>(message.payload));
     }
     return finish(to);
 }
@@ -175,7 +175,7 @@ void Cluster::restart(int node) {
 
 void Cluster::introduce(int at, int peer) {
     process(at).peers.push_back(process(peer).self());
-    post(at, peer, {process(at).clock.time(), Hello{process(at).algorithm->holds()}});
+    post(at, peer, {process(at).clock.time(), PeerHello{process(at).algorithm->holds()}});
 }
 
 std::string Cluster::add(int at, int peer) {
@@ -192,18 +192,18 @@ void Cluster::say(const std::string& text) {
     append(said_, text);
 }
 
-// A node's letters to itself arrive within the same step.
+// A node's messages to itself arrive within the same step.
 std::string Cluster::finish(int node) {
     Process& it = process(node);
-    for (; !it.own_letters.empty(); it.own_letters.pop_front())
-        it.algorithm->receive(it.self(), it.own_letters.front());
+    for (; !it.own_messages.empty(); it.own_messages.pop_front())
+        it.algorithm->receive(it.self(), it.own_messages.front());
     return std::exchange(said_, {});
 }
 
 std::string Cluster::in_flight() const {
     std::string list;
     for (const auto& [ends, posts] : links_) {
-        for (const Post& letter : posts) append(list, describe(ends.first, ends.second, letter.payload));
+        for (const Post& message : posts) append(list, describe(ends.first, ends.second, message.payload));
     }
     return list;
 }

@@ -6,17 +6,17 @@
 #include <map>
 #include <string>
 
-#include "node/mutex/exclusion.hpp"
+#include "node/core/mutex/algorithm.hpp"
 
 namespace raa::test {
 
-struct Wish {
+struct Options {
     std::string lock = "a";
     Mode mode = Mode::exclusive;
     bool trying = false;
 };
-inline const Wish to_share{.mode = Mode::shared};
-inline const Wish to_try{.trying = true};
+inline const Options to_share{.mode = Mode::shared};
+inline const Options to_try{.trying = true};
 
 class Cluster {
 public:
@@ -25,7 +25,7 @@ public:
     Cluster& operator=(const Cluster&) = delete;
     ~Cluster();
 
-    std::string acquire(int node, const Wish& wish = {});
+    std::string acquire(int node, const Options& options = {});
     std::string reenter(int node);                       // by retention, if the algorithm allows it
     std::string release(int node, std::size_t nth = 0);  // of its open requests, oldest first
 
@@ -35,7 +35,7 @@ public:
 
     void crash(int node);
     std::string drop(int at, int dead);
-    void restart(int node);  // a new incarnation, with an empty roster, not yet joined
+    void restart(int node);  // a new incarnation, with an empty view, not yet joined
     std::string add(int at, int peer);
     std::string join(int node);
 
@@ -54,7 +54,7 @@ private:
     };
 
     Process& process(int node) { return *processes_.at(static_cast<std::size_t>(node)); }
-    void post(int from, int to, Post letter);
+    void post(int from, int to, Post message);
     void introduce(int at, int peer);
     void enter(int node, const LockRequest& request);
     void say(const std::string& text);

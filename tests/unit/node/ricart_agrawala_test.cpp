@@ -183,7 +183,7 @@ TEST_CASE("rule 8: neither a shared hold nor an abandoned request leaves a permi
     Cluster cluster{ra, 2};
     cluster.acquire(1, to_share);
     cluster.settle();
-    cluster.acquire(0, GENERATE(as<Wish>{}, to_share, Wish{}));
+    cluster.acquire(0, GENERATE(as<Options>{}, to_share, Options{}));
     cluster.settle();
     cluster.release(0);
     CHECK(cluster.reenter(0) == "it must ask");

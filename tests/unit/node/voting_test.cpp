@@ -165,7 +165,7 @@ TEST_CASE("rule 10: with a member of its quorum gone, a requester keeps its stam
     CHECK(cluster.deliver("n1->n2 VOTE") == "n2 enters");
 }
 
-TEST_CASE("rule 10: a roster change keeps the votes in hand, and withdraws nothing") {
+TEST_CASE("rule 10: a view change keeps the votes in hand, and withdraws nothing") {
     Cluster cluster{maekawa, 4};  // S0 = {0, 1, 2}
     cluster.acquire(0);
     cluster.deliver("n0->n1 REQUEST");

@@ -1,0 +1,59 @@
+// Messages and files to bytes and back.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "common/protocol/client.hpp"
+#include "common/protocol/peer.hpp"
+#include "common/protocol/stored.hpp"
+#include "common/protocol/watch.hpp"
+
+namespace raa::codec {
+
+// Of everything on ZeroMQ sockets. It changes only when old and new nodes could not work together.
+inline constexpr std::uint32_t protocol_version = 1;
+
+// The only exception that decoding throws. Its text is printable, and reads after "...: ".
+class Malformed : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+class OtherVersion : public Malformed {
+public:
+    OtherVersion(std::uint64_t theirs, std::uint64_t ours);
+    [[nodiscard]] std::uint64_t theirs() const { return theirs_; }
+
+private:
+    std::uint64_t theirs_;
+};
+
+// What arrives at a node's ROUTER.
+using Inbound = std::variant<Frame, Introduce, Describe, Fetch>;
+
+std::string encode(const PeerMessage& message);
+std::string encode(const Query& query);
+std::string encode(const Answer& answer);
+std::string encode(const Publication& publication);  // without the topic
+Inbound decode_inbound(std::string_view bytes);
+Answer decode_answer(std::string_view bytes);
+Publication decode_publication(std::string_view bytes);
+
+// Adds the message, behind its length, to what is to be written to a client socket.
+void append(std::string& stream, const call::Request& request);
+void append(std::string& stream, const call::Reply& reply);
+
+// Takes one message off the front of `stream`, if it has arrived whole. A length past the limit throws at
+// once.
+std::optional<call::Request> take_request(std::string_view& stream);
+std::optional<call::Reply> take_reply(std::string_view& stream);
+
+// Whole files, with format, version and checksum.
+std::string encode(const StoredState& state);
+std::string encode(const LocalState& state);
+StoredState decode_state(std::string_view bytes);
+LocalState decode_checkpoint(std::string_view bytes);
+
+}  // namespace raa::codec

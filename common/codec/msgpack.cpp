@@ -1,0 +1,158 @@
+#include "common/codec/msgpack.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <msgpack/object.hpp>
+#include <msgpack/pack.hpp>
+#include <msgpack/unpack.hpp>
+#include <span>
+
+#include "common/codec/codec.hpp"
+#include "common/limits.hpp"
+#include "common/text/text.hpp"
+
+namespace raa::codec {
+namespace {
+
+using Type = msgpack::type::object_type;
+
+const msgpack::object& as_object(const void* object) {
+    return *static_cast<const msgpack::object*>(object);
+}
+
+const auto& expect(const void* object, Type type, const char* what) {
+    if (as_object(object).type != type) throw Malformed{fmt::format("expected {}", what)};
+    return as_object(object).via;
+}
+
+std::span<const msgpack::object> items_of(const void* object) {
+    const auto& array = expect(object, Type::ARRAY, "a list").array;
+    return {array.ptr, array.size};
+}
+
+std::span<const msgpack::object_kv> pairs_of(const void* object) {
+    const auto& map = expect(object, Type::MAP, "a map").map;
+    return {map.ptr, map.size};
+}
+
+std::uint32_t length(std::size_t size) {
+    return static_cast<std::uint32_t>(size);
+}
+
+}  // namespace
+
+void Packer::boolean(bool value) {
+    msgpack::packer packer{*this};
+    value ? packer.pack_true() : packer.pack_false();
+}
+
+void Packer::natural(std::uint64_t value) {
+    msgpack::packer{*this}.pack_uint64(value);
+}
+
+void Packer::integer(std::int64_t value) {
+    msgpack::packer{*this}.pack_int64(value);
+}
+
+void Packer::text(std::string_view value) {
+    msgpack::packer{*this}.pack_str(length(value.size()));
+    write(value.data(), value.size());
+}
+
+void Packer::binary(std::string_view value) {
+    msgpack::packer{*this}.pack_bin(length(value.size()));
+    write(value.data(), value.size());
+}
+
+void Packer::array(std::size_t items) {
+    msgpack::packer{*this}.pack_array(length(items));
+}
+
+void Packer::map(std::size_t pairs) {
+    msgpack::packer{*this}.pack_map(length(pairs));
+}
+
+bool Value::boolean() const {
+    return expect(object_, Type::BOOLEAN, "true or false").boolean;
+}
+
+std::uint64_t Value::natural(std::uint64_t most) const {
+    const std::uint64_t value = expect(object_, Type::POSITIVE_INTEGER, "a whole number").u64;
+    if (value > most) throw Malformed{fmt::format("{} is above {}", value, most)};
+    return value;
+}
+
+std::int64_t Value::integer(std::int64_t least, std::int64_t most) const {
+    if (as_object(object_).type != Type::NEGATIVE_INTEGER) {
+        return static_cast<std::int64_t>(natural(static_cast<std::uint64_t>(most)));
+    }
+    const std::int64_t value = as_object(object_).via.i64;
+    if (value < least) throw Malformed{fmt::format("{} is below {}", value, least)};
+    return value;
+}
+
+std::string_view Value::text() const {
+    const auto& str = expect(object_, Type::STR, "text").str;
+    const std::string_view value{str.ptr, str.size};
+    if (!is_utf8(value)) throw Malformed{"the text is not UTF-8"};
+    return value;
+}
+
+std::string_view Value::binary() const {
+    const auto& bin = expect(object_, Type::BIN, "bytes").bin;
+    return {bin.ptr, bin.size};
+}
+
+std::size_t Value::items() const {
+    return items_of(object_).size();
+}
+
+Value Value::item(std::size_t index) const {
+    if (index >= items()) throw Malformed{"the list is too short"};
+    return Value{&items_of(object_)[index]};
+}
+
+std::size_t Value::pairs() const {
+    return pairs_of(object_).size();
+}
+
+std::pair<Value, Value> Value::pair(std::size_t index) const {
+    const msgpack::object_kv& pair = pairs_of(object_)[index];
+    return {Value{&pair.key}, Value{&pair.val}};
+}
+
+std::optional<Value> Value::find(std::string_view key, std::size_t& next) const {
+    const auto all = pairs_of(object_);
+    for (std::size_t step = 0, index = next; step < all.size(); ++step, ++index) {
+        if (index >= all.size()) index = 0;
+        const auto& [name, value] = all[index];
+        if (name.type != Type::STR || std::string_view{name.via.str.ptr, name.via.str.size} != key) continue;
+        next = index + 1;
+        return value.is_nil() ? std::nullopt : std::optional{Value{&value}};
+    }
+    return std::nullopt;
+}
+
+void unpack(std::string_view bytes, const std::function<void(Value)>& use) {
+    // msgpack allocates what a header claims, so five bytes could otherwise ask for 103 GB.
+    const std::size_t items = std::min(bytes.size(), limits::list_items);
+    const msgpack::unpack_limit limit{items,        items,        bytes.size(),
+                                      bytes.size(), bytes.size(), limits::nesting};
+    const auto in_place = [](Type, std::size_t, void*) { return true; };
+
+    msgpack::zone zone;
+    msgpack::object root;
+    std::size_t offset = 0;
+    try {
+        root = msgpack::unpack(zone, bytes.data(), bytes.size(), offset, in_place, nullptr, limit);
+    } catch (const msgpack::depth_size_overflow&) {
+        throw Malformed{fmt::format("it is nested more than {} deep", limits::nesting)};
+    } catch (const std::exception& error) {
+        throw Malformed{fmt::format("it is not msgpack within the limits ({})", error.what())};
+    }
+    if (offset != bytes.size()) throw Malformed{"bytes follow the end of the message"};
+    use(Value{&root});
+}
+
+}  // namespace raa::codec

@@ -1,0 +1,59 @@
+// The little of msgpack that raa uses, so that one source file compiles its header.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace raa::codec {
+
+class Packer {
+public:
+    explicit Packer(std::string& bytes) : bytes_{&bytes} {}
+
+    void boolean(bool value);
+    void natural(std::uint64_t value);
+    void integer(std::int64_t value);
+    void text(std::string_view value);
+    void binary(std::string_view value);
+    void array(std::size_t items);
+    void map(std::size_t pairs);
+
+    // msgpack's packer calls this.
+    void write(const char* data, std::size_t size) { bytes_->append(data, size); }
+
+private:
+    std::string* bytes_;
+};
+
+// A view of one unpacked value. Asking for another type than it has throws Malformed.
+class Value {
+public:
+    explicit Value(const void* object) : object_{object} {}
+
+    [[nodiscard]] bool boolean() const;
+    [[nodiscard]] std::uint64_t natural(std::uint64_t most) const;
+    [[nodiscard]] std::int64_t integer(std::int64_t least, std::int64_t most) const;
+    [[nodiscard]] std::string_view text() const;  // checked to be UTF-8
+    [[nodiscard]] std::string_view binary() const;
+
+    [[nodiscard]] std::size_t items() const;
+    [[nodiscard]] Value item(std::size_t index) const;
+
+    [[nodiscard]] std::size_t pairs() const;
+    [[nodiscard]] std::pair<Value, Value> pair(std::size_t index) const;
+    // Looks from `next` on, and moves it past a match: keys mostly come in the order of asking. Nil is
+    // absent.
+    [[nodiscard]] std::optional<Value> find(std::string_view key, std::size_t& next) const;
+
+private:
+    const void* object_;
+};
+
+// `bytes` must be exactly one value, within the limits on nesting and length.
+void unpack(std::string_view bytes, const std::function<void(Value)>& use);
+
+}  // namespace raa::codec

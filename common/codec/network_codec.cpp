@@ -1,0 +1,70 @@
+// Messages on ZeroMQ sockets: a map with the protocol's version `v`, a `type`, and that type's fields.
+#include "common/codec/schema.hpp"
+
+namespace raa::codec {
+namespace {
+
+template <class Message>
+struct Versioned {
+    const Message* message;
+
+    static void fields(const Versioned& self, auto& field) {
+        field("v", protocol_version);
+        field("type", *self.message);
+    }
+};
+
+template <class Message>
+std::string encode_versioned(const Message& message) {
+    constexpr std::size_t usual_size = 512;
+    std::string bytes;
+    bytes.reserve(usual_size);
+    Packer out{bytes};
+    pack(out, Versioned<Message>{&message});
+    return bytes;
+}
+
+template <class Message>
+Message decode_versioned(std::string_view bytes) {
+    Message message;
+    unpack(bytes, [&](Value root) {
+        FieldReader field{root};
+        std::uint64_t version = 0;
+        field("v", version);
+        if (version != protocol_version) throw OtherVersion{version, protocol_version};
+        field("type", message);
+    });
+    return message;
+}
+
+}  // namespace
+
+std::string encode(const PeerMessage& message) {
+    return encode_versioned(message);
+}
+
+std::string encode(const Query& query) {
+    return encode_versioned(query);
+}
+
+std::string encode(const Answer& answer) {
+    return encode_versioned(answer);
+}
+
+std::string encode(const Publication& publication) {
+    return encode_versioned(publication);
+}
+
+Inbound decode_inbound(std::string_view bytes) {
+    return decode_versioned<Inbound>(bytes);
+}
+
+Answer decode_answer(std::string_view bytes) {
+    return decode_versioned<Answer>(bytes);
+}
+
+Publication decode_publication(std::string_view bytes) {
+    return decode_versioned<Publication>(bytes);
+}
+
+}  // namespace raa::codec

@@ -1,0 +1,50 @@
+#include "common/codec/schema.hpp"
+
+#include <fmt/core.h>
+
+#include "common/text/text.hpp"
+
+namespace raa::codec {
+
+OtherVersion::OtherVersion(std::uint64_t theirs, std::uint64_t ours)
+    : Malformed{fmt::format("it is of version {}, and this raa reads version {}", theirs, ours)},
+      theirs_{theirs} {}
+
+void refuse_missing(std::string_view key) {
+    throw Malformed{fmt::format("the field '{}' is missing", key)};
+}
+
+void refuse_unknown(std::string_view word) {
+    throw Malformed{fmt::format("{} is not a word of the protocol", quote(word))};
+}
+
+void refuse_field(std::string_view key, const Malformed& fault) {
+    throw Malformed{fmt::format("in '{}', {}", key, fault.what())};
+}
+
+Address read_address(Value in) {
+    try {
+        return parse_address(in.text());
+    } catch (const Failure&) {
+        throw Malformed{fmt::format("{} is not an address", quote(in.text()))};
+    }
+}
+
+Incarnation read_incarnation(Value in) {
+    Incarnation who;
+    read(in.item(0), who.member);
+    read(in.item(1), who.number);
+    return who;
+}
+
+VectorClock read_vector(Value in) {
+    // Room for several incarnations of each member; each insertion may move them all.
+    if (in.items() > 16 * limits::members) throw Malformed{"the vector clock is too long"};
+    VectorClock vector;
+    for (std::size_t i = 0; i < in.items(); ++i) {
+        vector.set(read_incarnation(in.item(i)), in.item(i).item(2).natural(largest_counter));
+    }
+    return vector;
+}
+
+}  // namespace raa::codec

@@ -1,0 +1,254 @@
+// Between a node and its local clients: on a Unix socket, each message behind a 4-byte big-endian length.
+//
+// A client numbers its calls with `id`, and never reuses one on a connection.
+#pragma once
+
+#include <map>
+
+#include "common/protocol/message.hpp"
+
+namespace raa::call {
+
+inline constexpr std::uint32_t protocol_version = 1;
+
+// The first message. A client need not wait for the Welcome.
+struct Hello {
+    static constexpr std::string_view tag = "hello";
+    std::uint32_t version = protocol_version;
+    std::optional<std::string> command;  // shown by `raa status`
+    std::optional<std::uint32_t> pid;    // shown in place of the connecting process's
+
+    static void fields(auto& self, auto& field) {
+        field("version", self.version);
+        field("command", self.command);
+        field("pid", self.pid);
+    }
+};
+
+// Answered by Granted or Failed.
+struct Acquire {
+    static constexpr std::string_view tag = "acquire";
+    std::uint64_t id{};
+    std::string lock;
+    Mode mode{};
+    std::optional<Duration> wait;      // none: as long as it takes; 0: a try
+    std::optional<Duration> at_least;  // from the grant; a Release or the client's end does not shorten it
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("lock", self.lock);
+        field("mode", self.mode);
+        field("wait_us", self.wait);
+        field("at_least_us", self.at_least);
+    }
+};
+
+// Ends a hold, or gives up an Acquire or a Count. It has no answer, though one may already be on its way.
+struct Release {
+    static constexpr std::string_view tag = "release";
+    std::uint64_t id{};
+    std::optional<bool> unused;  // the grant was never acted on, so `at_least` does not apply
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("unused", self.unused);
+    }
+};
+
+// Answered at once by Renewed. Holds that are not renewed end at their deadline.
+struct Renew {
+    static constexpr std::string_view tag = "renew";
+    std::uint64_t id{};
+
+    static void fields(auto& self, auto& field) { field("id", self.id); }
+};
+
+// Answered by Status.
+struct Inspect {
+    static constexpr std::string_view tag = "inspect";
+    std::uint64_t id{};
+    std::optional<std::string> lock;  // only this one
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("lock", self.lock);
+    }
+};
+
+enum class Operation : std::uint8_t { advance, read, await };
+constexpr auto names(Operation /*unused*/) {
+    return name_list("advance", "read", "await");
+}
+
+// An operation on an eventcount, answered by Value or Failed.
+struct Count {
+    static constexpr std::string_view tag = "count";
+    std::uint64_t id{};
+    Operation operation{};
+    std::string name;
+    std::optional<std::int64_t> value;  // for await
+    std::optional<AdvanceId> advance;   // for advance
+    std::optional<Duration> wait;       // none: as long as it takes; 0: the owner's first answer
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("operation", self.operation);
+        field("name", self.name);
+        field("value", self.value);
+        field("advance", self.advance);
+        field("wait_us", self.wait);
+    }
+};
+
+// Answered by Value, with the logical time, or by Failed.
+struct Checkpoint {
+    static constexpr std::string_view tag = "checkpoint";
+    std::uint64_t id{};
+    std::optional<LamportTime> at;
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("at", self.at);
+    }
+};
+
+using Request = std::variant<Acquire, Release, Renew, Hello, Inspect, Count, Checkpoint>;
+
+struct Welcome {
+    static constexpr std::string_view tag = "welcome";
+    std::uint32_t version = protocol_version;
+    std::string node;
+    Duration lease{};
+
+    static void fields(auto& self, auto& field) {
+        field("version", self.version);
+        field("node", self.node);
+        field("lease_us", self.lease);
+    }
+};
+
+// The hold's deadline is the client's clock when it sent the Acquire, plus `span`. Counting from this
+// message's arrival would leave a client inside after a slow answer.
+struct Granted {
+    static constexpr std::string_view tag = "granted";
+    std::uint64_t id{};
+    Token token{};
+    Duration span{};
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("token", self.token);
+        field("span_us", self.span);
+    }
+};
+
+// Every hold that is still alive may last until the client's clock when it sent the Renew, plus `span`.
+struct Renewed {
+    static constexpr std::string_view tag = "renewed";
+    std::uint64_t id{};
+    Duration span{};
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("span_us", self.span);
+    }
+};
+
+// The node is stopping: the hold will not be renewed, and should be released soon.
+struct Revoked {
+    static constexpr std::string_view tag = "recalled";
+    std::uint64_t id{};
+
+    static void fields(auto& self, auto& field) { field("id", self.id); }
+};
+
+// The hold's deadline has passed. It comes before any Renewed that does not cover that hold.
+struct Lost {
+    static constexpr std::string_view tag = "lost";
+    std::uint64_t id{};
+    std::string text;
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("text", self.text);
+    }
+};
+
+struct Value {
+    static constexpr std::string_view tag = "value";
+    std::uint64_t id{};
+    std::int64_t value{};
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("value", self.value);
+    }
+};
+
+enum class Error : std::uint8_t {
+    busy,         // a try, or a time-out, behind somebody else; an await that timed out
+    unavailable,  // no majority, or a needed member is silent
+    invalid,      // the call itself is wrong
+    limit,        // past a stated limit
+    value_lost,   // the eventcount's owner no longer has its value
+};
+constexpr auto names(Error /*unused*/) {
+    return name_list("busy", "unavailable", "invalid", "limit", "value_lost");
+}
+
+// With id 0 it is about the connection, and the node reads nothing more from it.
+struct Failed {
+    static constexpr std::string_view tag = "failed";
+    std::uint64_t id{};
+    Error error{};
+    std::string text;  // one printable line
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("error", self.error);
+        field("text", self.text);
+    }
+};
+
+struct Status {
+    static constexpr std::string_view tag = "status";
+    std::uint64_t id{};
+    std::string node;
+    Readiness readiness{};
+    std::string summary;  // the readiness in a sentence
+    Settings settings;
+    std::vector<MemberView> members;           // by Member; before the group forms, the nodes known so far
+    std::vector<Member> quorum;                // under a voting algorithm
+    std::vector<Member> unanswered;            // whose claims are missing
+    std::vector<Claim> claims;                 // by lock; holders first, then waiters in stamp order
+    std::uint64_t omitted{};                   // claims past the limit
+    std::vector<EventcountValue> eventcounts;  // those that this node owns
+    LamportTime lamport{};
+    WallTime time;  // the synchronised physical clock
+    std::uint64_t entries{};
+    std::map<std::string, std::uint64_t> messages;  // first sends of the algorithm's messages, by kind
+    std::uint64_t remembered{};                     // requests, anybody's, in this node's queues
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("node", self.node);
+        field("standing", self.readiness);
+        field("summary", self.summary);
+        field("settings", self.settings);
+        field("members", self.members);
+        field("quorum", self.quorum);
+        field("unanswered", self.unanswered);
+        field("claims", self.claims);
+        field("omitted", self.omitted);
+        field("eventcounts", self.eventcounts);
+        field("lamport", self.lamport);
+        field("time_us", self.time);
+        field("entries", self.entries);
+        field("messages", self.messages);
+        field("remembered", self.remembered);
+    }
+};
+
+using Reply = std::variant<Granted, Renewed, Welcome, Revoked, Lost, Value, Failed, Status>;
+
+}  // namespace raa::call

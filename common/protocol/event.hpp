@@ -1,0 +1,262 @@
+// What a node publishes about itself. Events are numbered from 1 in each incarnation.
+#pragma once
+
+#include "common/protocol/message.hpp"
+
+namespace raa {
+namespace event {
+
+// Which request an event is about.
+struct Subject {
+    std::uint64_t request{};  // unique in its process; a request that outlives a lease expiry keeps it
+    std::string lock;
+    Mode mode{};
+
+    static void fields(auto& self, auto& field) {
+        field("request", self.request);
+        field("lock", self.lock);
+        field("mode", self.mode);
+    }
+};
+
+// A client asked while the node could not ask the group. A Request or a Withdraw follows.
+struct Park {
+    static constexpr std::string_view tag = "park";
+    Subject subject;
+    RequesterPtr client;
+
+    static void fields(auto& self, auto& field) {
+        Subject::fields(self.subject, field);
+        field("client", self.client);
+    }
+};
+
+// Its stamp is the event's Lamport time and incarnation.
+struct Request {
+    static constexpr std::string_view tag = "request";
+    Subject subject;
+    RequesterPtr client;
+
+    static void fields(auto& self, auto& field) { Park::fields(self, field); }
+};
+
+struct Enter {
+    static constexpr std::string_view tag = "enter";
+    Subject subject;
+    Token token{};
+    Duration waited{};
+
+    static void fields(auto& self, auto& field) {
+        Subject::fields(self.subject, field);
+        field("token", self.token);
+        field("waited_us", self.waited);
+    }
+};
+
+enum class Reason : std::uint8_t {
+    released,
+    client_gone,
+    client_silent,
+    busy,
+    timeout,
+    unavailable,
+    lease_lost,
+    stopping
+};
+constexpr auto names(Reason /*unused*/) {
+    return name_list("released", "client_gone", "client_silent", "busy", "timeout", "unavailable",
+                     "lease_lost", "stopping");
+}
+
+struct Exit {
+    static constexpr std::string_view tag = "exit";
+    Subject subject;
+    Token token{};
+    Duration held{};
+    Reason reason{};
+
+    static void fields(auto& self, auto& field) {
+        Subject::fields(self.subject, field);
+        field("token", self.token);
+        field("held_us", self.held);
+        field("reason", self.reason);
+    }
+};
+
+// A request ended without entering.
+struct Withdraw {
+    static constexpr std::string_view tag = "withdraw";
+    Subject subject;
+    Reason reason{};
+
+    static void fields(auto& self, auto& field) {
+        Subject::fields(self.subject, field);
+        field("reason", self.reason);
+    }
+};
+
+// An incarnation's first event.
+struct Start {
+    static constexpr std::string_view tag = "start";
+    std::optional<Incarnation> after;  // the one that expired in the same process
+
+    static void fields(auto& self, auto& field) { field("after", self.after); }
+};
+
+// The event's vector lists the view that it joined with.
+struct Join {
+    static constexpr std::string_view tag = "join";
+    static void fields(auto& /*self*/, auto& /*field*/) {}
+};
+
+// The first event whose vector has `peer`.
+struct Add {
+    static constexpr std::string_view tag = "add";
+    Incarnation peer;
+
+    static void fields(auto& self, auto& field) { field("peer", self.peer); }
+};
+
+// The last event whose vector has `peer`.
+struct Drop {
+    static constexpr std::string_view tag = "drop";
+    Incarnation peer;
+    bool bye{};  // otherwise a majority found it silent
+
+    static void fields(auto& self, auto& field) {
+        field("peer", self.peer);
+        field("bye", self.bye);
+    }
+};
+
+// An incarnation's last event, unless it crashed: its lease ran out, or it stopped cleanly.
+struct LeaseExpired {
+    static constexpr std::string_view tag = "lapse";
+    static void fields(auto& /*self*/, auto& /*field*/) {}
+};
+struct Bye {
+    static constexpr std::string_view tag = "bye";
+    static void fields(auto& /*self*/, auto& /*field*/) {}
+};
+
+// One message, at either end. Sender, receiver and `number` pair a Send with its Receive.
+struct Passage {
+    Incarnation peer;
+    std::uint64_t number{};
+    std::string kind;  // REQUEST, HELLO, ADVANCE, ...
+    LamportTime timestamp{};
+    std::optional<std::string> lock;
+    std::optional<LamportTime> stamp;  // of the request that it is about
+
+    static void fields(auto& self, auto& field) {
+        field("peer", self.peer);
+        field("number", self.number);
+        field("kind", self.kind);
+        field("timestamp", self.timestamp);
+        field("lock", self.lock);
+        field("stamp", self.stamp);
+    }
+};
+
+// Send, Receive and Decide happen only while the node is tracing.
+struct Send : Passage {
+    static constexpr std::string_view tag = "send";
+};
+struct Receive : Passage {
+    static constexpr std::string_view tag = "receive";
+};
+
+// How an algorithm treated a request, and why.
+struct Decide {
+    static constexpr std::string_view tag = "decide";
+    std::string lock;
+    Stamp stamp;
+    bool deferred{};
+    std::string why;
+
+    static void fields(auto& self, auto& field) {
+        field("lock", self.lock);
+        field("stamp", self.stamp);
+        field("deferred", self.deferred);
+        field("why", self.why);
+    }
+};
+
+// At the eventcount's owner.
+struct Advance {
+    static constexpr std::string_view tag = "advance";
+    std::string eventcount;
+    std::int64_t value{};
+
+    static void fields(auto& self, auto& field) {
+        field("eventcount", self.eventcount);
+        field("value", self.value);
+    }
+};
+
+// At the node whose client awaits. An Awaited with the same `call` ends it.
+struct Await {
+    static constexpr std::string_view tag = "await";
+    std::uint64_t call{};
+    std::string eventcount;
+    std::int64_t value{};
+
+    static void fields(auto& self, auto& field) {
+        field("call", self.call);
+        Advance::fields(self, field);
+    }
+};
+struct Awaited {
+    static constexpr std::string_view tag = "awaited";
+    std::uint64_t call{};
+    std::string eventcount;
+    std::optional<std::int64_t> value;  // none if it gave up
+
+    static void fields(auto& self, auto& field) { Await::fields(self, field); }
+};
+
+// The node took its state for the checkpoint at `at`. An announcement that is abandoned may leave one too.
+struct Checkpoint {
+    static constexpr std::string_view tag = "checkpoint";
+    LamportTime at{};
+
+    static void fields(auto& self, auto& field) { field("at", self.at); }
+};
+
+// A message set the physical clock forward by enough to notice.
+struct ClockJump {
+    static constexpr std::string_view tag = "clock";
+    Duration jump{};
+    Member following{};
+
+    static void fields(auto& self, auto& field) {
+        field("jump_us", self.jump);
+        field("following", self.following);
+    }
+};
+
+using What = std::variant<Request, Enter, Exit, Withdraw, Park, Start, Join, Add, Drop, LeaseExpired, Bye,
+                          Send, Receive, Decide, Advance, Await, Awaited, Checkpoint, ClockJump>;
+
+}  // namespace event
+
+struct Event {
+    Incarnation by;
+    std::uint64_t seq{};  // equals vector.at(by)
+    LamportTime lamport{};
+    VectorClock vector;
+    WallTime time;  // the node's synchronised physical clock
+    event::What what;
+
+    static void fields(auto& self, auto& field) {
+        field("event", self.what);
+        field("incarnation", self.by);
+        field("seq", self.seq);
+        field("lamport", self.lamport);
+        field("vector", self.vector);
+        field("time_us", self.time);
+    }
+};
+using EventPtr = std::shared_ptr<const Event>;  // never null
+
+}  // namespace raa

@@ -1,0 +1,132 @@
+// What several kinds of message share.
+//
+// Every struct under wire/ lists its fields once, in `fields`, which both reads and writes it. A reader skips
+// keys that it does not know and insists on all but std::optional ones, so a field added later must be
+// optional.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/clock/time.hpp"
+#include "common/limits.hpp"
+#include "common/protocol/address.hpp"
+#include "common/types.hpp"
+
+namespace raa {
+
+inline constexpr Duration shortest_lease = std::chrono::milliseconds{200};
+inline constexpr Duration longest_lease = std::chrono::hours{24};
+
+// What every member must have been started with.
+struct Settings {
+    std::string group = "raa";
+    std::uint8_t size = 3;
+    Algorithm algorithm = Algorithm::ricart_agrawala;
+    Duration lease = std::chrono::seconds{3};
+
+    bool operator==(const Settings&) const = default;
+    static void fields(auto& self, auto& field) {
+        field("group", self.group);
+        field("nodes", self.size);
+        field("algorithm", self.algorithm);
+        field("lease_us", self.lease);
+    }
+};
+
+struct Agreement {
+    Settings settings;
+    std::vector<Address> members;  // sorted; a Member is an index into it
+
+    [[nodiscard]] bool well_formed() const {
+        return !members.empty() && members.size() == settings.size && members.size() <= limits::members &&
+               std::ranges::adjacent_find(members, std::greater_equal{}) == members.end();
+    }
+    bool operator==(const Agreement&) const = default;
+    static void fields(auto& self, auto& field) {
+        field("settings", self.settings);
+        field("members", self.members);
+    }
+};
+
+// How far a node is from granting locks.
+enum class Readiness : std::uint8_t {
+    forming,      // the members have not all met
+    no_majority,  // too few members answer
+    joining,      // a majority answers; waiting out earlier leases, or for HELLOs
+    ready,
+    stopping,
+};
+constexpr auto names(Readiness /*unused*/) {
+    return name_list("forming", "no_majority", "joining", "ready", "stopping");
+}
+
+// One member, as some node sees it.
+struct MemberView {
+    Address address;
+    std::string name;     // its address, until it has said otherwise
+    std::string version;  // empty, until it has said
+    bool up{};
+
+    static void fields(auto& self, auto& field) {
+        field("name", self.name);
+        field("address", self.address);
+        field("version", self.version);
+        field("up", self.up);
+    }
+};
+
+// Who asked for a lock. It informs people and decides nothing.
+struct Requester {
+    std::string host;
+    std::uint32_t pid{};
+    std::string user;
+    std::string command;
+
+    static void fields(auto& self, auto& field) {
+        field("host", self.host);
+        field("pid", self.pid);
+        field("user", self.user);
+        field("command", self.command);
+    }
+};
+using RequesterPtr = std::shared_ptr<const Requester>;  // never null
+
+// A client's request for a lock: a holder if it has a token, else a waiter.
+struct Claim {
+    std::string lock;
+    Mode mode{};
+    Member member{};
+    RequesterPtr client;
+    std::optional<LamportTime> stamp;  // none while its node cannot ask the group
+    std::optional<Token> token;
+    Duration age{};  // since the grant, or for a waiter since it asked
+
+    static void fields(auto& self, auto& field) {
+        field("lock", self.lock);
+        field("mode", self.mode);
+        field("member", self.member);
+        field("client", self.client);
+        field("stamp", self.stamp);
+        field("token", self.token);
+        field("age_us", self.age);
+    }
+};
+
+struct EventcountValue {
+    std::string name;
+    std::int64_t value{};
+
+    bool operator==(const EventcountValue&) const = default;
+    static void fields(auto& self, auto& field) {
+        field("name", self.name);
+        field("value", self.value);
+    }
+};
+
+}  // namespace raa

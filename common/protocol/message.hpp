@@ -1,0 +1,141 @@
+// What a link delivers, exactly once and in order.
+#pragma once
+
+#include <string_view>
+#include <variant>
+
+#include "common/clock/vector.hpp"
+#include "common/protocol/group.hpp"
+
+namespace raa {
+
+struct LockRequest {
+    std::string lock;
+    Stamp stamp;
+    Mode mode{};
+    bool trying{};  // refuse it rather than make it wait
+
+    static void fields(auto& self, auto& field) {
+        field("lock", self.lock);
+        field("stamp", self.stamp);
+        field("mode", self.mode);
+        field("try", self.trying);
+    }
+};
+
+enum class Verb : std::uint8_t { request, reply, busy, cancel, release, vote, inquire, relinquish, holding };
+constexpr auto names(Verb /*unused*/) {
+    return name_list("REQUEST", "REPLY", "BUSY", "CANCEL", "RELEASE", "VOTE", "INQUIRE", "RELINQUISH",
+                     "HOLDING");
+}
+
+// Every message of every algorithm names the request that it is about.
+struct LockMessage {
+    static constexpr std::string_view tag = "LOCK";
+    Verb verb{};
+    LockRequest about;
+
+    static void fields(auto& self, auto& field) {
+        field("verb", self.verb);
+        LockRequest::fields(self.about, field);
+    }
+};
+
+// An eventcount that has been advanced, and the member that holds its value.
+struct Ownership {
+    std::string name;
+    std::optional<Member> owner;  // none if the owner is no longer a member
+
+    static void fields(auto& self, auto& field) {
+        field("name", self.name);
+        field("owner", self.owner);
+    }
+};
+
+// A link's first message.
+struct PeerHello {
+    static constexpr std::string_view tag = "HELLO";
+    std::vector<LockRequest> holds;
+    std::vector<Ownership> ownership;
+
+    static void fields(auto& self, auto& field) {
+        field("holds", self.holds);
+        field("deeds", self.ownership);
+    }
+};
+
+// A caller has one advance open at a time, numbers them upwards, and repeats the number on a retry.
+struct AdvanceId {
+    std::uint64_t caller{};  // random
+    std::uint64_t number{};
+
+    static void fields(auto& self, auto& field) {
+        field("caller", self.caller);
+        field("number", self.number);
+    }
+};
+
+enum class CountVerb : std::uint8_t { advance, read, await, forget, value, lost, full, ownership, noted };
+constexpr auto names(CountVerb /*unused*/) {
+    return name_list("ADVANCE", "READ", "AWAIT", "FORGET", "VALUE", "LOST", "FULL", "DEED", "NOTED");
+}
+
+constexpr bool is_answer(CountVerb verb) {
+    return verb == CountVerb::value || verb == CountVerb::lost || verb == CountVerb::full;
+}
+
+struct CountMessage {
+    static constexpr std::string_view tag = "COUNT";
+    CountVerb verb{};
+    std::string name;
+    std::uint64_t call{};  // the asker's sequence number, which the answer repeats
+    std::int64_t value{};
+    std::optional<AdvanceId> advance;
+
+    static void fields(auto& self, auto& field) {
+        field("verb", self.verb);
+        field("name", self.name);
+        field("call", self.call);
+        field("value", self.value);
+        field("advance", self.advance);
+    }
+};
+
+enum class CutVerb : std::uint8_t { announce, agreed, passed, diskless, write, written, unwritten, abandon };
+constexpr auto names(CutVerb /*unused*/) {
+    return name_list("ANNOUNCE", "AGREED", "PASSED", "DISKLESS", "WRITE", "WRITTEN", "UNWRITTEN", "ABANDON");
+}
+
+constexpr bool is_answer(CutVerb verb) {
+    return verb != CutVerb::announce && verb != CutVerb::write && verb != CutVerb::abandon;
+}
+
+// About the checkpoint at logical time `at`.
+struct CutMessage {
+    static constexpr std::string_view tag = "CUT";
+    CutVerb verb{};
+    LamportTime at{};
+
+    static void fields(auto& self, auto& field) {
+        field("verb", self.verb);
+        field("at", self.at);
+    }
+};
+
+using Payload = std::variant<LockMessage, PeerHello, CountMessage, CutMessage>;
+
+struct Message {
+    LamportTime timestamp{};
+    Token counter{};
+    VectorClock vector;
+    Payload payload;
+
+    static void fields(auto& self, auto& field) {
+        field("timestamp", self.timestamp);
+        field("counter", self.counter);
+        field("vector", self.vector);
+        field("type", self.payload);
+    }
+};
+
+}  // namespace raa

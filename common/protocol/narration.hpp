@@ -1,0 +1,16 @@
+// Events as sentences, for a node's own output and the monitor's.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "common/protocol/event.hpp"
+
+namespace raa {
+
+using NameOf = std::function<std::string(Member)>;
+
+// Printable, and without its subject: "enters demo after waiting 0.3 ms (token 17)".
+std::string tell(const Event& event, const NameOf& name_of_member);
+
+}  // namespace raa

@@ -1,0 +1,169 @@
+// What nodes send each other. Any of it may be lost, repeated or late.
+#pragma once
+
+#include "common/protocol/message.hpp"
+
+namespace raa {
+
+// Rule 0: how members find each other, and how a restarted one learns the list.
+struct Introduce {
+    static constexpr std::string_view tag = "INTRODUCE";
+    Address address;
+    Address dialled;               // what the sender called the receiver
+    std::vector<Address> aliases;  // what others have called the sender
+    std::uint64_t process{};       // random; tells a node's own introduction from a namesake's
+    std::string name;
+    std::string version;
+    Settings settings;
+    std::vector<Address> members;  // the list it committed to; before that, those it hears
+    bool committed{};
+    bool formed{};
+    bool wants_answer{};
+    Duration old_lease{};  // how long a lease of the group before this one may still run
+    Token ceiling{};
+
+    static void fields(auto& self, auto& field) {
+        field("address", self.address);
+        field("dialled", self.dialled);
+        field("aliases", self.aliases);
+        field("process", self.process);
+        field("name", self.name);
+        field("version", self.version);
+        field("settings", self.settings);
+        field("members", self.members);
+        field("committed", self.committed);
+        field("formed", self.formed);
+        field("wants_answer", self.wants_answer);
+        field("old_lease_us", self.old_lease);
+        field("ceiling", self.ceiling);
+    }
+};
+
+// Rule 1.
+struct Ping {
+    static constexpr std::string_view tag = "PING";
+    Incarnation from;
+    std::uint64_t round{};
+    bool leased{};
+    Token ceiling{};
+    Address address;  // lets a restarted member that was given no peers find its group
+
+    static void fields(auto& self, auto& field) {
+        field("from", self.from);
+        field("round", self.round);
+        field("leased", self.leased);
+        field("ceiling", self.ceiling);
+        field("address", self.address);
+    }
+};
+
+// What a witness knows of one incarnation.
+struct Sighting {
+    Incarnation of;
+    bool leased{};
+    Duration silence{};
+    std::optional<Token> bye;  // its last counter
+
+    static void fields(auto& self, auto& field) {
+        field("of", self.of);
+        field("leased", self.leased);
+        field("silence_us", self.silence);
+        field("bye", self.bye);
+    }
+};
+
+// Rule 2.
+struct Pong {
+    static constexpr std::string_view tag = "PONG";
+    Incarnation asker;
+    std::uint64_t round{};
+    std::vector<Sighting> sightings;
+    Duration horizon{};
+    Token ceiling{};              // the highest seen
+    std::optional<bool> dropped;  // the witness's process has proved the asker's lease over
+
+    static void fields(auto& self, auto& field) {
+        field("asker", self.asker);
+        field("round", self.round);
+        field("sightings", self.sightings);
+        field("horizon_us", self.horizon);
+        field("ceiling", self.ceiling);
+        field("dropped", self.dropped);
+    }
+};
+
+// Rule 5.
+struct Bye {
+    static constexpr std::string_view tag = "BYE";
+    Incarnation from;
+    Token counter{};
+
+    static void fields(auto& self, auto& field) {
+        field("from", self.from);
+        field("counter", self.counter);
+    }
+};
+
+// Rule 6: consecutive messages of one link, and an acknowledgement for the other direction.
+struct Segment {
+    static constexpr std::string_view tag = "SEGMENT";
+    Incarnation from;
+    Incarnation to;
+    std::uint64_t ack{};    // every message up to this one has arrived
+    std::uint64_t first{};  // the number of messages[0]; a link counts from 1
+    std::vector<std::shared_ptr<const Message>> messages;
+
+    static void fields(auto& self, auto& field) {
+        field("from", self.from);
+        field("to", self.to);
+        field("ack", self.ack);
+        field("first", self.first);
+        field("letters", self.messages);
+    }
+};
+
+// Asks a member for its part of `raa status`.
+struct StatusQuery {
+    static constexpr std::string_view tag = "SURVEY";
+    std::uint64_t number{};
+    std::optional<std::string> lock;
+
+    static void fields(auto& self, auto& field) {
+        field("number", self.number);
+        field("lock", self.lock);
+    }
+};
+
+struct StatusReport {
+    static constexpr std::string_view tag = "REPORT";
+    std::uint64_t number{};
+    std::vector<Claim> claims;
+    std::uint64_t omitted{};
+
+    static void fields(auto& self, auto& field) {
+        field("number", self.number);
+        field("claims", self.claims);
+        field("omitted", self.omitted);
+    }
+};
+
+// Everything between members of a formed group.
+struct Frame {
+    static constexpr std::string_view tag = "FRAME";
+    using Body = std::variant<Segment, Ping, Pong, Bye, StatusQuery, StatusReport>;
+    std::uint64_t agreement{};  // a digest of the Agreement
+    Member sender{};            // the last hop, where a segment is relayed
+    WallTime time;              // the sender's physical clock
+    Body body;
+
+    static void fields(auto& self, auto& field) {
+        field("agreement", self.agreement);
+        field("sender", self.sender);
+        field("time_us", self.time);
+        field("kind", self.body);
+    }
+};
+
+using PeerMessage = std::variant<Frame, Introduce>;
+
+}  // namespace raa

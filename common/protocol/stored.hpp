@@ -1,0 +1,99 @@
+// What a state directory holds.
+#pragma once
+
+#include "common/protocol/message.hpp"
+
+namespace raa {
+
+struct StoredEventcount {
+    std::string name;
+    std::optional<Address> owner;       // not a Member, which --new-group renumbers; none if it has left
+    std::optional<std::int64_t> value;  // at its owner
+
+    static void fields(auto& self, auto& field) {
+        field("name", self.name);
+        field("owner", self.owner);
+        field("value", self.value);
+    }
+};
+
+// A caller's latest advance and its result, so that a retry counts once.
+struct Receipt {
+    AdvanceId id;
+    std::int64_t value{};
+
+    static void fields(auto& self, auto& field) {
+        AdvanceId::fields(self.id, field);
+        field("value", self.value);
+    }
+};
+
+struct StoredState {
+    static constexpr std::string_view format = "raa-state";
+    static constexpr std::uint32_t version = 1;
+    Address address;  // whose it is
+    std::optional<Agreement> agreement;
+    Duration old_lease{};  // of the group before this one, until that has surely run out
+    Token ceiling{};
+    LamportTime
+        last_checkpoint{};  // the clock restarts from here, so that a later checkpoint has a later time
+    std::vector<StoredEventcount> eventcounts;
+    std::vector<Receipt> receipts;              // oldest first
+    std::optional<std::uint8_t> hellos_needed;  // from this many members, before `eventcounts` is complete
+
+    static void fields(auto& self, auto& field) {
+        field("address", self.address);
+        field("agreement", self.agreement);
+        field("old_lease_us", self.old_lease);
+        field("ceiling", self.ceiling);
+        field("last_checkpoint", self.last_checkpoint);
+        field("eventcounts", self.eventcounts);
+        field("receipts", self.receipts);
+        field("hellos_needed", self.hellos_needed);
+    }
+};
+
+struct LinkCounts {
+    Incarnation peer;
+    std::uint64_t sent{};
+    std::uint64_t received{};
+
+    static void fields(auto& self, auto& field) {
+        field("peer", self.peer);
+        field("sent", self.sent);
+        field("received", self.received);
+    }
+};
+
+// One node's state just before its first event stamped `at` or later.
+struct LocalState {
+    static constexpr std::string_view format = "raa-checkpoint";
+    static constexpr std::uint32_t version = 1;
+    LamportTime at{};
+    Agreement agreement;
+    Incarnation by;
+    std::string name;
+    LamportTime lamport{};
+    VectorClock vector;
+    WallTime time;
+    std::vector<Claim> claims;        // its own clients' holds and waits
+    std::vector<LockRequest> queued;  // other nodes' requests that its algorithm remembers
+    std::vector<EventcountValue> eventcounts;
+    std::vector<LinkCounts> links;
+
+    static void fields(auto& self, auto& field) {
+        field("at", self.at);
+        field("agreement", self.agreement);
+        field("incarnation", self.by);
+        field("name", self.name);
+        field("lamport", self.lamport);
+        field("vector", self.vector);
+        field("time_us", self.time);
+        field("claims", self.claims);
+        field("queued", self.queued);
+        field("eventcounts", self.eventcounts);
+        field("links", self.links);
+    }
+};
+
+}  // namespace raa

@@ -1,0 +1,42 @@
+// Every interval of the protocol, derived from the lease L.
+#pragma once
+
+#include <algorithm>
+
+#include "common/clock/time.hpp"
+
+namespace raa {
+
+// The margin m = 5% covers two clocks that each run within 1% of real time.
+constexpr Duration with_margin(Duration span) {
+    return span + span / 20;
+}
+
+struct Timing {
+    Duration lease;
+
+    [[nodiscard]] constexpr Duration heartbeat() const { return lease / 10; }
+
+    // How far back a witness remembers.
+    [[nodiscard]] constexpr Duration memory() const { return 3 * lease; }
+
+    // The silence that proves a lease over. Witnesses answer at different moments of the round trip, and the
+    // proof needs one whole lease during which they were all unasked.
+    [[nodiscard]] constexpr Duration expiry_threshold(Duration round_trip) const {
+        return with_margin(lease + round_trip);
+    }
+
+    // The rest decides only how quickly things happen, never who holds a lock.
+
+    // After three missed heartbeats a peer is reported as silent.
+    [[nodiscard]] constexpr Duration suspicion() const { return heartbeat() * 7 / 2; }
+
+    [[nodiscard]] constexpr Duration retransmission() const {
+        return std::min<Duration>(lease / 20, std::chrono::milliseconds{200});
+    }
+
+    // How long an acknowledgement waits for a message to ride on.
+    [[nodiscard]] constexpr Duration ack_delay() const { return retransmission() / 4; }
+};
+
+}  // namespace raa

@@ -1,0 +1,165 @@
+#include "monitor/model/overlap_detector.hpp"
+
+namespace raa::monitor {
+namespace {
+
+bool follows(const Event& later, Incarnation who, std::uint64_t seq) {
+    return later.vector.at(who) >= seq;
+}
+
+std::optional<Alarm> check_tokens(const Section& earlier, const Section& later) {
+    if (later.entry().token > earlier.entry().token) return std::nullopt;
+    return Alarm{Fault::token, earlier, later, nullptr};
+}
+
+// An overlap says more than a token does, and one that clocks show says more than one that they hide.
+int weight(const Alarm& alarm) {
+    if (alarm.fault == Fault::token) return 0;
+    return plain_to_see(alarm) ? 2 : 1;
+}
+
+}  // namespace
+
+bool plain_to_see(const Alarm& alarm) {
+    if (alarm.fault != Fault::overlap) return true;
+    const auto lasts_into = [](const Section& one, const Section& other) {
+        return one.exit ? one.exit->time > other.enter->time : one.end == Section::unended;
+    };
+    return lasts_into(alarm.first, *alarm.second) && lasts_into(*alarm.second, alarm.first);
+}
+
+std::vector<Alarm> OverlapDetector::check(const EventPtr& event) {
+    std::vector<Alarm> alarms;
+    deaths_.note(event);
+    if (std::holds_alternative<event::Enter>(event->what) && concerns(*event, only_lock_)) {
+        enter(event, alarms);
+    }
+    find_zombies(*event, alarms);
+
+    if (const auto* exit = std::get_if<event::Exit>(&event->what)) {
+        const auto held = holds_[event->by].extract(exit->subject.request);
+        if (held) close(held.mapped().enter, event->seq, event);
+    } else if (std::holds_alternative<event::LeaseExpired>(event->what) ||
+               std::holds_alternative<event::Bye>(event->what)) {
+        close_all(event->by, event->seq);
+    }
+    return alarms;
+}
+
+// Any Exit may be in the gap, so the open sections end at its start: a gap must never make an overlap.
+void OverlapDetector::note(const Gap& gap) {
+    deaths_.note(gap);
+    close_all(gap.of, gap.first);
+}
+
+void OverlapDetector::forget(Incarnation who) {
+    close_all(who, Section::unended - 1);
+    deaths_.forget(who);
+}
+
+void OverlapDetector::find_zombies(const Event& event, std::vector<Alarm>& alarms) {
+    const EventPtr drop = deaths_.drop_before(event.by, event);
+    if (!drop) return;
+    for (auto& [request, hold] : holds_[event.by]) {
+        if (!hold.flagged) alarms.push_back({Fault::zombie, Section{hold.enter}, std::nullopt, drop});
+        hold.flagged = true;
+    }
+}
+
+void OverlapDetector::enter(const EventPtr& event, std::vector<Alarm>& alarms) {
+    const Section section{event};
+    const event::Subject& subject = section.entry().subject;
+    if (!holds_[event->by].try_emplace(subject.request, Hold{event}).second) return;
+    History& history = use(subject.lock);
+
+    std::optional<Alarm> worst;
+    for (const Mode mode : {Mode::exclusive, Mode::shared}) {
+        if (!conflict(mode, subject.mode)) continue;
+        for (const Section& earlier : history.by_mode.at(raw(mode))) {
+            std::optional<Alarm> alarm = compare(earlier, section);
+            if (alarm && (!worst || weight(*alarm) >= weight(*worst))) worst = std::move(alarm);
+        }
+    }
+    if (worst) alarms.push_back(std::move(*worst));
+    history.by_mode.at(raw(subject.mode)).push_back(section);
+}
+
+// `earlier` was judged first. That rules out that `later` happened before it, but not that `later` belongs
+// to a dead node whose events came late.
+std::optional<Alarm> OverlapDetector::compare(const Section& earlier, const Section& later) const {
+    const Event& first = *earlier.enter;
+    const Event& second = *later.enter;
+    if (follows(second, first.by, earlier.end)) return check_tokens(earlier, later);
+    if (first.by != second.by) {
+        const bool may_be_reversed = !follows(second, first.by, first.seq);
+        if (deaths_.drop_before(first.by, second)) return check_tokens(earlier, later);
+        if (may_be_reversed && deaths_.drop_before(second.by, first)) return check_tokens(later, earlier);
+        // The other markers show that there was an order but not always which, so tokens go unjudged.
+        if (deaths_.separates(first, second)) return std::nullopt;
+        if (may_be_reversed && deaths_.separates(second, first)) return std::nullopt;
+    }
+    return Alarm{Fault::overlap, earlier, later, nullptr};
+}
+
+// Not if a node died between the two: its last sections may come late, and overlap only the older.
+bool OverlapDetector::stands_for(const Section& newer, const Section& older) const {
+    return std::ranges::none_of(older.enter->vector.entries(), [&](const VectorClock::Entry& peer) {
+        return deaths_.drop_before(peer.of, *newer.enter) && !deaths_.drop_before(peer.of, *older.enter);
+    });
+}
+
+void OverlapDetector::close(const EventPtr& enter, std::uint64_t end, const EventPtr& exit) {
+    const Section closed{enter, exit, end};
+    const event::Subject& subject = closed.entry().subject;
+    const Histories::iterator history = locks_.at(subject.lock);
+    std::vector<Section>& sections = history->by_mode.at(raw(subject.mode));
+
+    // Closed sections come first, in the order of their ends.
+    std::erase_if(sections, [&](const Section& it) { return it.enter == enter; });
+    auto open = std::ranges::find(sections, Section::unended, &Section::end);
+    const auto previous = std::find_if(std::make_reverse_iterator(open), sections.rend(),
+                                       [&](const Section& it) { return it.by() == enter->by; });
+    if (previous != sections.rend() && stands_for(closed, *previous)) {
+        sections.erase(std::prev(previous.base()));
+        open = std::ranges::find(sections, Section::unended, &Section::end);
+    }
+    // Room for every member and for recent deaths; endless restarts push the oldest out.
+    const std::size_t room = 4 * enter->vector.entries().size() + 32;
+    const bool full = static_cast<std::size_t>(open - sections.begin()) >= room;
+    sections.insert(open, closed);
+    if (full) sections.erase(sections.begin());
+
+    if (--history->open > 0) return;
+    idle_.splice(idle_.end(), in_use_, history);
+    if (idle_.size() > idle_locks) {
+        locks_.erase(idle_.front().lock);
+        idle_.pop_front();
+    }
+}
+
+void OverlapDetector::close_all(Incarnation who, std::uint64_t end) {
+    const auto held = holds_.extract(who);
+    if (!held) return;
+    for (const auto& [request, hold] : held.mapped()) close(hold.enter, end, nullptr);
+}
+
+OverlapDetector::History& OverlapDetector::use(const std::string& lock) {
+    auto found = locks_.find(lock);
+    if (found == locks_.end()) {
+        const auto made = in_use_.insert(in_use_.end(), History{lock});
+        found = locks_.emplace(made->lock, made).first;
+    } else if (found->second->open == 0) {
+        in_use_.splice(in_use_.end(), idle_, found->second);
+    }
+    ++found->second->open;
+    return *found->second;
+}
+
+std::size_t OverlapDetector::sections_kept() const {
+    std::size_t count = 0;
+    for (const auto& [name, history] : locks_)
+        count += history->by_mode[0].size() + history->by_mode[1].size();
+    return count;
+}
+
+}  // namespace raa::monitor

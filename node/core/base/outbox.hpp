@@ -1,0 +1,58 @@
+// All that a Node wants done in the world.
+#pragma once
+
+#include "common/error.hpp"
+#include "common/protocol/client.hpp"
+#include "common/protocol/event.hpp"
+#include "common/protocol/peer.hpp"
+#include "common/protocol/stored.hpp"
+
+namespace raa {
+
+enum class ClientId : std::uint64_t {};  // one connection; never 0, and never used again
+
+struct Outbox {
+    struct Mail {
+        Address to;
+        PeerMessage message;
+    };
+    struct Reply {
+        ClientId to{};
+        call::Reply reply;
+    };
+    // A printable line for the node's log, beside what its events tell.
+    struct LogLine {
+        bool problem{};
+        std::string text;
+        std::size_t after_events{};  // its place among them
+    };
+
+    std::vector<Mail> mail;  // may be dropped
+    std::vector<Reply> replies;
+    std::vector<EventPtr> events;
+    std::vector<LogLine> log_lines;
+
+    // To be written durably, and answered by Node::saved. The next comes only after that answer.
+    std::optional<StoredState> save;
+    // Each to be written durably, and answered by Node::checkpoint_written.
+    std::vector<LocalState> checkpoints;
+
+    // The process is to end, once the rest is out: after a clean stop, or because the group refused it.
+    bool stopped{};
+    std::optional<Failure> refused;
+
+    void log(bool problem, std::string text) {
+        log_lines.push_back({problem, std::move(text), events.size()});
+    }
+
+    void clear() {
+        mail.clear();
+        replies.clear();
+        events.clear();
+        log_lines.clear();
+        save.reset();
+        checkpoints.clear();
+    }
+};
+
+}  // namespace raa

@@ -1,0 +1,50 @@
+#include "node/core/base/storage.hpp"
+
+#include <fmt/core.h>
+
+namespace raa {
+
+Storage::Storage(Io& io, const NodeConfig& config)
+    : io_{io},
+      exists_{config.has_state_dir},
+      draft_{config.stored.value_or(StoredState{})},
+      stored_ceiling_{draft_.ceiling} {
+    draft_.address = config.address;
+}
+
+StoredState& Storage::edit() {
+    edited_ = Revision{raw(edited_) + 1};
+    return draft_;
+}
+
+Instant Storage::next_step() const {
+    if (writing_ || has(edited_)) return never;
+    return retry_at_.value_or(io_.now.steady);
+}
+
+StoredState* Storage::step() {
+    if (io_.now.steady < next_step()) return nullptr;
+    writing_ = {edited_, draft_.ceiling};
+    return &io_.out.save.emplace(draft_);
+}
+
+void Storage::saved(const std::optional<std::string>& error) {
+    if (!writing_) return;
+    if (error) {
+        if (!retry_at_) {
+            io_.problem(fmt::format(
+                "cannot write the state directory: {}; until that is mended, this node vouches for no higher "
+                "tokens and confirms no advances",
+                *error));
+        }
+        retry_at_ = io_.now.steady + std::chrono::milliseconds{200};
+    } else {
+        if (retry_at_) io_.info("the state directory can be written again");
+        retry_at_.reset();
+        stored_ = writing_->revision;
+        stored_ceiling_ = writing_->ceiling;
+    }
+    writing_.reset();
+}
+
+}  // namespace raa

@@ -1,0 +1,45 @@
+// The state directory as the pure code sees it: edit a draft, and learn later which edits are on disk.
+// Without a directory, every edit counts as stored at once.
+#pragma once
+
+#include "node/core/base/config.hpp"
+#include "node/core/base/io.hpp"
+
+namespace raa {
+
+class Storage {
+public:
+    enum class Revision : std::uint64_t {};
+
+    Storage(Io& io, const NodeConfig& config);
+
+    [[nodiscard]] bool exists() const { return exists_; }
+    [[nodiscard]] const StoredState& draft() const { return draft_; }
+    StoredState& edit();
+
+    [[nodiscard]] Revision revision() const { return edited_; }
+    [[nodiscard]] bool has(Revision revision) const { return !exists_ || revision <= stored_; }
+    [[nodiscard]] bool covers(Token ceiling) const { return !exists_ || ceiling <= stored_ceiling_; }
+
+    // Puts the draft in the outbox if a write is due, and returns it there.
+    StoredState* step();
+    [[nodiscard]] Instant next_step() const;
+    void saved(const std::optional<std::string>& error);
+
+private:
+    struct Write {
+        Revision revision;
+        Token ceiling;
+    };
+
+    Io& io_;
+    bool exists_;
+    StoredState draft_;
+    Revision edited_{};
+    Revision stored_{};
+    Token stored_ceiling_;
+    std::optional<Write> writing_;
+    std::optional<Instant> retry_at_;  // set while writes fail
+};
+
+}  // namespace raa

@@ -1,0 +1,46 @@
+// A checkpoint at a logical time, at the node whose client asked for it: ANNOUNCE a time, collect everybody's
+// AGREED, jump to that time, have everybody WRITE, and collect their WRITTEN. Cost: 4(N-1) messages.
+#pragma once
+
+#include <set>
+
+#include "node/core/membership/group.hpp"
+
+namespace raa {
+
+class CheckpointCoordinator {
+public:
+    CheckpointCoordinator(Io& io, Group& group, Journal& journal, std::function<std::string()> why_not_ready)
+        : io_{io}, group_{group}, journal_{journal}, why_not_ready_{std::move(why_not_ready)} {}
+
+    void take(ClientId client, const call::Checkpoint& call);
+    void receive(Incarnation from, const CutMessage& message);
+    void peer_left(Incarnation peer);
+    void expired();
+
+private:
+    struct Attempt {
+        Caller caller;
+        std::optional<std::uint64_t> lead;  // how far ahead we chose the time; none if the client chose it
+        std::set<Incarnation> participants;
+        std::set<Incarnation> awaited;
+        bool writing{};
+    };
+
+    [[nodiscard]] std::optional<std::string> obstacle() const;
+    LamportTime choose_time(std::uint64_t lead);
+    void announce(LamportTime at, Caller caller, std::optional<std::uint64_t> lead);
+    void tell_all(Attempt& attempt, CutVerb verb, LamportTime at);
+    void on_passed(Incarnation from, LamportTime at);
+    Attempt abandon(LamportTime at);
+    void fail(Caller caller, call::Error error, std::string text);
+
+    Io& io_;
+    Group& group_;
+    Journal& journal_;
+    std::function<std::string()> why_not_ready_;
+    std::map<LamportTime, Attempt> attempts_;
+    LamportTime last_chosen_{};
+};
+
+}  // namespace raa

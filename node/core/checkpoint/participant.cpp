@@ -1,0 +1,78 @@
+#include "node/core/checkpoint/participant.hpp"
+
+#include <fmt/core.h>
+
+namespace raa {
+
+void CheckpointParticipant::receive(Incarnation coordinator, const CutMessage& message) {
+    const LamportTime at = message.at;
+    if (message.verb == CutVerb::announce) {
+        const CutVerb answer = answer_to(at);
+        if (answer == CutVerb::agreed) plans_[at] = {coordinator};
+        set_alarm();
+        return group_.send(coordinator, CutMessage{answer, at});
+    }
+    const auto plan = plans_.find(at);
+    if (plan == plans_.end() || plan->second.coordinator != coordinator) return;
+    if (message.verb == CutVerb::write) {
+        journal_.reach(at);
+        io_.out.checkpoints.push_back(*plan->second.state);
+        storage_.edit().last_checkpoint = std::max(storage_.draft().last_checkpoint, at);
+    } else {
+        plans_.erase(plan);
+        set_alarm();
+    }
+}
+
+CutVerb CheckpointParticipant::answer_to(LamportTime at) const {
+    if (!storage_.exists()) return CutVerb::diskless;
+    return journal_.lamport() >= at || plans_.contains(at) ? CutVerb::passed : CutVerb::agreed;
+}
+
+void CheckpointParticipant::set_alarm() {
+    const auto first = std::ranges::find_if(plans_, [](const auto& plan) { return !plan.second.state; });
+    if (first == plans_.end()) return journal_.set_alarm(std::nullopt, {});
+    journal_.set_alarm(first->first, [this, at = first->first] { take(at); });
+}
+
+void CheckpointParticipant::take(LamportTime at) {
+    LocalState state{.at = at,
+                     .agreement = group_.formation().agreement(),
+                     .by = group_.self(),
+                     .name = config_.name,
+                     .lamport = journal_.lamport(),
+                     .vector = journal_.vector(),
+                     .time = journal_.time()};
+    for (const auto& [peer, entry] : group_.view().entries()) {
+        state.links.push_back({peer, entry.link.sent(), entry.received});
+    }
+    add_state_(state);
+    plans_.at(at).state = std::move(state);
+    journal_.record(event::Checkpoint{at});
+    set_alarm();
+}
+
+void CheckpointParticipant::written(LamportTime at, const std::optional<std::string>& error) {
+    if (error) io_.problem(fmt::format("cannot write the checkpoint at {}: {}", raw(at), *error));
+    if (const auto plan = plans_.extract(at)) {
+        group_.send(plan.mapped().coordinator, CutMessage{error ? CutVerb::unwritten : CutVerb::written, at});
+    }
+    set_alarm();
+}
+
+void CheckpointParticipant::peer_left(Incarnation peer) {
+    std::erase_if(plans_, [&](const auto& plan) { return plan.second.coordinator == peer; });
+    // The peer may have written its state, and ours would now lack the link's counts.
+    for (auto entry = plans_.begin(); entry != plans_.end();) {
+        const auto& [at, plan] = *entry++;
+        if (!plan.state) written(LamportTime{at}, group_.label(peer.member) + " left meanwhile; try again");
+    }
+    set_alarm();
+}
+
+void CheckpointParticipant::expired() {
+    plans_.clear();
+    set_alarm();
+}
+
+}  // namespace raa

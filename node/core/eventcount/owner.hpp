@@ -1,0 +1,74 @@
+// Reed and Kanodia, "Synchronization with Eventcounts and Sequencers" (1979): the owner's half.
+//
+// Cost: two messages a call, and no polling: an AWAIT stays registered here until its value is reached.
+// Assumes: every message arrives, unless its sender or receiver ends; the asker then asks again.
+//
+// Nobody is told a value until it is on disk, so no crash can make a read fall.
+#pragma once
+
+#include <deque>
+#include <list>
+#include <unordered_map>
+
+#include "node/core/eventcount/ownership_table.hpp"
+
+namespace raa {
+
+class EventcountOwner {
+public:
+    EventcountOwner(Group& group, Storage& storage, Journal& journal, OwnershipTable& ownership)
+        : group_{group}, storage_{storage}, journal_{journal}, ownership_{ownership} {}
+
+    void load();
+    void store(StoredState& state) const;
+
+    void receive(Incarnation from, const CountMessage& message);
+    void peer_joined(Incarnation peer);
+    void peer_left(Incarnation peer);
+    void expired();
+    bool settle();  // false if there was nothing to do
+
+    [[nodiscard]] std::vector<EventcountValue> values() const;
+    [[nodiscard]] std::size_t waiters() const;
+
+private:
+    struct Waiter {
+        Incarnation asker;
+        std::uint64_t call{};
+        bool advanced{};  // it is told the value that it made, and not the latest
+    };
+    struct Count {
+        std::int64_t counted{};  // advances accepted
+        std::int64_t stored{};   // of those, on disk
+        std::int64_t value{};    // of those, made known
+        MemberSet noted;         // who has its ownership record
+        std::multimap<std::int64_t, Waiter> waiters;
+    };
+    struct Unstored {
+        Storage::Revision revision;
+        std::string name;
+        std::optional<Incarnation> claimant;  // without it, an advance
+    };
+
+    void serve(Incarnation from, const CountMessage& message);
+    [[nodiscard]] std::size_t being_created() const;
+    void advance(Incarnation from, const CountMessage& message);
+    void await(const std::string& name, std::int64_t value, Waiter waiter);
+    void forget(Incarnation from, const CountMessage& message);
+    void on_stored(const std::string& name);
+    void publish(const std::string& name, Count& count);
+    void remember(const Receipt& receipt);
+    void drop_waiters(const std::function<bool(const Waiter&)>& unwanted);
+
+    Group& group_;
+    Storage& storage_;
+    Journal& journal_;
+    OwnershipTable& ownership_;
+    std::map<std::string, Count> counts_;
+    std::deque<std::pair<Incarnation, CountMessage>> inbox_;  // until the ownership records are recovered
+    std::deque<Unstored> unstored_;
+    std::list<Receipt> receipts_;  // oldest first
+    std::unordered_map<std::uint64_t, std::list<Receipt>::iterator> receipt_of_;
+};
+
+}  // namespace raa

@@ -1,0 +1,66 @@
+#include "node/core/eventcount/ownership_table.hpp"
+
+#include "common/text/text.hpp"
+
+namespace raa {
+
+void OwnershipTable::load() {
+    const std::vector<Address>& members = group_.addresses();
+    const bool remembers = config_.stored && config_.stored->agreement == group_.formation().agreement();
+    if (!remembers) {
+        // At least N/2 others noted each ownership record. In a re-formed group, only its owner is sure to
+        // have it.
+        const bool reformed = config_.new_group || group_.formation().old_lease() > Duration::zero();
+        const std::size_t others = members.size() - 1;
+        const auto needed = static_cast<std::uint8_t>(reformed ? others : others / 2 + 1);
+        storage_.edit().hellos_needed = others > 0 ? std::optional{needed} : std::nullopt;
+    }
+    for (const StoredEventcount& stored : storage_.draft().eventcounts) {
+        std::optional<Member>& owner = owners_[stored.name];
+        if (stored.value) {
+            owner = group_.self().member;
+        } else if (const auto place = std::ranges::find(members, stored.owner); place != members.end()) {
+            owner = static_cast<Member>(place - members.begin());
+        }
+    }
+}
+
+void OwnershipTable::learn(const Ownership& record) {
+    if (!is_name(record.name) || (record.owner && raw(*record.owner) >= group_.size())) return;
+    // Owners that create eventcounts at the same moment may pass the limit together, though not by this much.
+    if (!has(record.name) && size() >= 2 * limits::eventcounts) return;
+    const auto [entry, added] = owners_.try_emplace(record.name, record.owner);
+    if (!added && (entry->second || !record.owner)) return;
+    entry->second = record.owner;
+    storage_.edit();
+}
+
+void OwnershipTable::learn(Member from, const PeerHello& hello) {
+    for (const Ownership& record : hello.ownership) learn(record);
+    if (from != group_.self().member) told_by_.insert(from);
+    const std::optional<std::uint8_t> needed = storage_.draft().hellos_needed;
+    if (needed && told_by_.size() >= *needed) storage_.edit().hellos_needed.reset();
+}
+
+Member OwnershipTable::owner(const std::string& name) const {
+    const auto found = owners_.find(name);
+    if (found != owners_.end() && found->second) return *found->second;
+    return static_cast<Member>(digest(name) % group_.size());
+}
+
+std::vector<Ownership> OwnershipTable::all() const {
+    std::vector<Ownership> ownership;
+    ownership.reserve(owners_.size());
+    for (const auto& [name, owner] : owners_) ownership.push_back({name, owner});
+    return ownership;
+}
+
+bool OwnershipTable::complete() const {
+    if (!group_.joined()) return false;
+    MemberSet met;
+    met.insert(group_.self().member);
+    for (const Incarnation peer : group_.view().peers()) met.insert(peer.member);
+    return met.is_majority_of(group_.size());
+}
+
+}  // namespace raa

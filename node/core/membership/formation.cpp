@@ -1,0 +1,355 @@
+#include "node/core/membership/formation.hpp"
+
+#include <fmt/core.h>
+
+#include "common/protocol/timing.hpp"
+#include "common/text/text.hpp"
+#include "node/core/base/members.hpp"
+#include "node/core/membership/wording.hpp"
+
+namespace raa {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration interval = 250ms;
+constexpr Duration after_news = 20ms;  // gathers the news of a large group into one introduction
+constexpr Duration forget_after = 2s;
+constexpr std::size_t most_contacts = 2 * limits::members;
+
+// Everybody introduces itself to everybody, so a large group on few cores must go slower.
+Duration paced(Duration span, const Settings& settings) {
+    return span * (1 + settings.size / 8);
+}
+
+bool contains(const std::vector<Address>& addresses, const Address& address) {
+    return std::ranges::find(addresses, address) != addresses.end();
+}
+
+}  // namespace
+
+std::uint64_t digest(const Agreement& agreement) {
+    const Settings& settings = agreement.settings;
+    std::string text = fmt::format("{} {}", name_of(settings.algorithm), settings.lease.count());
+    for (const Address& member : agreement.members) text += ' ' + member.text();
+    return digest(text + '\n' + settings.group);
+}
+
+Formation::Formation(Io& io, const NodeConfig& config)
+    : io_{io}, config_{config}, introduce_at_{io.now.steady} {
+    if (config.stored) restore(*config.stored);
+    if (!formed_) consider();
+}
+
+void Formation::restore(const StoredState& stored) {
+    ceiling_ = stored.ceiling;
+    old_lease_ = stored.old_lease;
+    if (!stored.agreement) return;
+    const Agreement& old = *stored.agreement;
+    if (config_.new_group) {
+        old_lease_ = std::max(old_lease_, with_margin(old.settings.lease));
+        return;
+    }
+    if (stored.address != config_.address || !contains(old.members, config_.address)) {
+        throw Failure{
+            ExitCode::settings,
+            fmt::format("the state directory belongs to {}, and this node is {}; give each node its own, "
+                        "or re-form the group with --new-group",
+                        stored.address.text(), config_.address.text())};
+    }
+    if (old.settings != config_.settings) {
+        throw Failure{ExitCode::settings,
+                      fmt::format("the state directory is of a group with {}, and this node has {}; use the "
+                                  "group's, or stop all members and start them with --new-group",
+                                  differing_options(old.settings, config_.settings),
+                                  differing_options(config_.settings, old.settings))};
+    }
+    committed_ = old;
+    form();
+    for (const Address& peer : config_.peers) {
+        if (contains(old.members, peer)) continue;
+        io_.info(
+            fmt::format("the members come from the state directory, and none is called {}; to change them, "
+                        "stop all and start them with --new-group",
+                        peer.text()));
+    }
+}
+
+void Formation::receive(const Introduce& theirs) {
+    if (theirs.members.size() > most_contacts || theirs.aliases.size() > limits::members) return;
+    if (theirs.committed && !Agreement{theirs.settings, theirs.members}.well_formed()) return;
+    if (theirs.dialled != config_.address && !contains(aliases_, theirs.dialled) &&
+        aliases_.size() < limits::members) {
+        aliases_.push_back(theirs.dialled);
+    }
+    if (theirs.address == config_.address) {
+        if (theirs.process == config_.seed || theirs.dialled == config_.address) return;
+        return complain(theirs,
+                        fmt::format("another node also calls itself {}; give each its own --advertise",
+                                    config_.address.text()));
+    }
+    formed_ ? answer_as_member(theirs) : meet(theirs);
+}
+
+void Formation::receive(const Frame& frame) {
+    if (committed_ && frame.agreement == digest(*committed_)) return form();
+    const Ping* ping = std::get_if<Ping>(&frame.body);
+    if (ping != nullptr && rumoured_.size() < most_contacts &&
+        rumoured_.insert_or_assign(ping->address, io_.now.steady).second) {
+        hurry();
+    }
+}
+
+// Once formed, nothing that anybody says changes the agreement. The answer lets a newcomer join, or give up.
+void Formation::answer_as_member(const Introduce& theirs) {
+    if (theirs.wants_answer) introduce(theirs.address, false);
+    const std::string who = theirs.address.text();
+    if (theirs.settings != config_.settings) {
+        complain(theirs, fmt::format("refused {}: it has {}, and this group has {}", who,
+                                     differing_options(theirs.settings, config_.settings),
+                                     differing_options(config_.settings, theirs.settings)));
+    } else if (!contains(committed_->members, theirs.address)) {
+        complain(theirs, fmt::format("refused {}: this group already has its {} members", who,
+                                     config_.settings.size));
+    } else if (theirs.committed && theirs.members != committed_->members) {
+        complain(theirs, fmt::format("refused {}: it belongs to a group of {}", who, listed(theirs.members)));
+    } else {
+        heard_.insert_or_assign(theirs.address, Acquaintance{theirs, io_.now.steady});
+    }
+}
+
+void Formation::meet(const Introduce& theirs) {
+    const bool stranger = !heard_.contains(theirs.address);
+    if (stranger && heard_.size() >= most_contacts) return;
+    heard_.insert_or_assign(theirs.address, Acquaintance{theirs, io_.now.steady});
+    if (stranger) hurry();
+    if (theirs.formed) return meet_formed_group(theirs);
+
+    if (theirs.settings != config_.settings) {
+        return complain(
+            theirs, fmt::format("{} has {}, and this node has {}; start both with the same",
+                                theirs.address.text(), differing_options(theirs.settings, config_.settings),
+                                differing_options(config_.settings, theirs.settings)));
+    }
+    old_lease_ = std::max(old_lease_, theirs.old_lease);
+    ceiling_ = std::max(ceiling_, theirs.ceiling);
+    for (const Address& other : theirs.members) {
+        if (rumoured_.size() < most_contacts && rumoured_.insert_or_assign(other, io_.now.steady).second)
+            hurry();
+    }
+    if (theirs.committed && !committed_ && contains(theirs.members, config_.address)) {
+        committed_ = {theirs.settings, theirs.members};
+        hurry();
+    }
+    const auto conflict = [&](const Address& who, const std::vector<Address>& members, const Address& other) {
+        complain(theirs,
+                 fmt::format("{} has committed to the members {}, and {} cannot agree; stop them all, "
+                             "and start only the {} that belong",
+                             who.text(), listed(members), other.text(), config_.settings.size));
+    };
+    if (theirs.committed && (!committed_ || theirs.members != committed_->members)) {
+        conflict(theirs.address, theirs.members, config_.address);
+    } else if (committed_ && !contains(committed_->members, theirs.address)) {
+        conflict(config_.address, committed_->members, theirs.address);
+    }
+    consider();
+}
+
+void Formation::meet_formed_group(const Introduce& theirs) {
+    const Agreement offer{theirs.settings, theirs.members};
+    const std::string where = theirs.address.text();
+    std::string obstacle;
+    if (offer.settings != config_.settings) {
+        obstacle = fmt::format("the group at {0} runs with {1}, and this node with {2}; start it with {1}",
+                               where, differing_options(offer.settings, config_.settings),
+                               differing_options(config_.settings, offer.settings));
+    } else if (!contains(offer.members, config_.address) || (committed_ && *committed_ != offer)) {
+        obstacle = fmt::format(
+            "the group at {0} already has its {1} members, {2}; to run {3}, start them all with "
+            "-n {3}, and to replace one, with --new-group",
+            where, offer.members.size(), listed(offer.members), offer.members.size() + 1);
+    }
+
+    if (config_.new_group && committed_ != offer) {
+        const auto is_member = [&](const Address& peer) { return contains(offer.members, peer); };
+        if (!obstacle.empty() || !std::ranges::all_of(config_.peers, is_member)) {
+            return complain(theirs, fmt::format("{} still runs the old group; stop it, and start it with "
+                                                "--new-group if it is to be a member",
+                                                where));
+        }
+        // A replaced host that came back would otherwise win us for the group that we have left.
+        const bool other = config_.stored && config_.stored->agreement && config_.stored->agreement != offer;
+        for (const Address& member : offer.members) rumoured_.insert_or_assign(member, io_.now.steady);
+        if (other && !all_say(offer.members, true)) return;
+    }
+    if (!obstacle.empty()) {
+        io_.out.refused.emplace(ExitCode::settings, obstacle);
+        return;
+    }
+    old_lease_ = std::max(old_lease_, theirs.old_lease);
+    ceiling_ = std::max(ceiling_, theirs.ceiling);
+    committed_ = offer;
+    form();
+}
+
+// Commit when exactly N nodes hear exactly each other. Form when all of them have committed.
+void Formation::consider() {
+    const std::vector<Address> list = committed_ ? committed_->members : candidates();
+    if (!committed_ && list.size() == config_.settings.size && all_say(list, false)) {
+        committed_ = {config_.settings, list};
+        hurry();
+    }
+    if (committed_ && all_say(list, true)) form();
+}
+
+bool Formation::all_say(const std::vector<Address>& list, bool for_good) const {
+    return std::ranges::all_of(list, [&](const Address& member) {
+        if (member == config_.address) return true;
+        const auto found = heard_.find(member);
+        if (found == heard_.end()) return false;
+        const Introduce& said = found->second.said;
+        return said.settings == config_.settings && said.members == list && (said.committed || !for_good);
+    });
+}
+
+void Formation::form() {
+    formed_ = true;
+    formed_at_ = io_.now.steady;
+    rumoured_.clear();
+    std::erase_if(heard_, [&](const auto& entry) { return !contains(committed_->members, entry.first); });
+    io_.info(fmt::format("the group is complete: {}", listed(committed_->members)));
+    for (const Address& member : committed_->members) {
+        if (member != config_.address) introduce(member, !heard_.contains(member));
+    }
+}
+
+void Formation::step() {
+    const Instant now = io_.now.steady;
+    if (now < introduce_at_) return;
+    if (formed_) {
+        // Only to learn the others' names and versions.
+        introduce_at_ = never;
+        for (const Address& member : committed_->members) {
+            if (member == config_.address || heard_.contains(member)) continue;
+            introduce(member, true);
+            introduce_at_ = now + paced(4 * interval, config_.settings);
+        }
+        return;
+    }
+
+    const Instant long_ago = now - paced(forget_after, config_.settings);
+    std::erase_if(heard_, [&](const auto& entry) { return entry.second.heard < long_ago; });
+    std::erase_if(rumoured_, [&](const auto& entry) { return entry.second < long_ago; });
+    consider();
+    if (formed_) return;
+    for (const Address& contact : contacts()) introduce(contact, true);
+    introduce_at_ = now + paced(interval, config_.settings);
+    if (std::string text = progress(); text != told_) {
+        told_ = text;
+        io_.out.log(!committed_ && candidates().size() > config_.settings.size, std::move(text));
+    }
+}
+
+void Formation::introduce(const Address& to, bool wants_answer) {
+    io_.out.mail.push_back({to, Introduce{.address = config_.address,
+                                          .dialled = to,
+                                          .aliases = aliases_,
+                                          .process = config_.seed,
+                                          .name = config_.name,
+                                          .version = config_.version,
+                                          .settings = config_.settings,
+                                          .members = committed_ ? committed_->members : candidates(),
+                                          .committed = committed_.has_value(),
+                                          .formed = formed_,
+                                          .wants_answer = wants_answer,
+                                          .old_lease = old_lease(),
+                                          .ceiling = ceiling_}});
+}
+
+void Formation::hurry() {
+    introduce_at_ = std::min(introduce_at_, io_.now.steady + paced(after_news, config_.settings));
+}
+
+void Formation::complain(const Introduce& about, const std::string& text) {
+    if (complained_of_.size() >= most_contacts) complained_of_.clear();
+    if (complained_of_.insert(about.process).second) io_.problem(text);
+}
+
+Duration Formation::old_lease() const {
+    return formed_ ? std::max(Duration::zero(), formed_at_ + old_lease_ - io_.now.steady) : old_lease_;
+}
+
+// Ourselves, and those heard lately that could be in a new group with us; sorted.
+std::vector<Address> Formation::candidates() const {
+    std::vector<Address> list;
+    for (const auto& [address, acquaintance] : heard_) {
+        if (acquaintance.said.settings == config_.settings && !acquaintance.said.formed)
+            list.push_back(address);
+    }
+    list.insert(std::ranges::lower_bound(list, config_.address), config_.address);
+    return list;
+}
+
+bool Formation::answers_to(const Address& address) const {
+    return address == config_.address || contains(aliases_, address) ||
+           std::ranges::any_of(heard_, [&](const auto& entry) {
+               return entry.first == address || contains(entry.second.said.aliases, address);
+           });
+}
+
+// The listed peers stay contacts even once they have answered under another name: that one may not work from
+// here.
+std::set<Address> Formation::contacts() const {
+    std::set<Address> all{config_.peers.begin(), config_.peers.end()};
+    if (committed_) all.insert(committed_->members.begin(), committed_->members.end());
+    for (const auto& [address, acquaintance] : heard_) all.insert(address);
+    for (const auto& [address, when] : rumoured_) all.insert(address);
+    all.erase(config_.address);
+    return all;
+}
+
+std::string Formation::progress() const {
+    const std::vector<Address> present = candidates();
+    const std::size_t seats = config_.settings.size;
+    if (!committed_ && present.size() > seats) {
+        return fmt::format(
+            "{0} nodes for {1} seats: {2}; stop those that do not belong, or start all with -n {0}",
+            present.size(), seats, listed(present));
+    }
+    std::vector<std::string> awaited;
+    for (const Address& contact : contacts()) {
+        if (!answers_to(contact)) awaited.push_back(contact.text());
+    }
+    if (present.size() + awaited.size() < seats) {
+        const std::size_t unknown = seats - present.size() - awaited.size();
+        awaited.push_back(fmt::format("{} more node{}", unknown, unknown == 1 ? "" : "s"));
+    }
+    if (present.size() >= seats) return fmt::format("waiting for {} to agree on the group", listed(present));
+    return fmt::format(
+        "waiting for {} ({} of {} members found){}", listed(awaited), present.size(), seats,
+        contacts().empty() ? "; no peer is listed here, so another node must list this one" : "");
+}
+
+std::string Formation::name_at(const Address& address) const {
+    if (address == config_.address) return config_.name;
+    const auto found = heard_.find(address);
+    return found == heard_.end() ? address.text() : clip(found->second.said.name, limits::name_bytes);
+}
+
+std::vector<MemberView> Formation::members() const {
+    std::vector<Address> addresses = formed_ ? committed_->members : candidates();
+    for (const Address& contact : formed_ ? std::set<Address>{} : contacts()) {
+        if (!answers_to(contact)) addresses.push_back(contact);
+    }
+    std::vector<MemberView> views;
+    for (const Address& address : addresses) {
+        MemberView& view = views.emplace_back(MemberView{address, name_at(address)});
+        const auto found = heard_.find(address);
+        if (address == config_.address) view.version = config_.version;
+        if (found != heard_.end()) view.version = clip(found->second.said.version, limits::name_bytes);
+        view.up = address == config_.address || found != heard_.end();
+    }
+    return views;
+}
+
+}  // namespace raa

@@ -1,0 +1,73 @@
+// Rule 0: N nodes find each other and commit to one agreement; a restarted one learns it again.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "node/core/base/config.hpp"
+#include "node/core/base/io.hpp"
+
+namespace raa {
+
+class Formation {
+public:
+    // Throws Failure{settings} if the stored state is another member's or another group's.
+    Formation(Io& io, const NodeConfig& config);
+
+    void receive(const Introduce& theirs);
+    // Before the group has formed here: a frame shows that it has formed at its sender.
+    void receive(const Frame& frame);
+    void step();
+    [[nodiscard]] Instant next_step() const { return introduce_at_; }
+
+    [[nodiscard]] bool formed() const { return formed_; }
+    [[nodiscard]] const Agreement& agreement() const { return *committed_; }
+
+    // What the group before this one left behind: how long its leases may still run, and its token ceiling.
+    [[nodiscard]] Duration old_lease() const;
+    [[nodiscard]] Token ceiling() const { return ceiling_; }
+
+    // By Member once formed; before that, the nodes known so far.
+    [[nodiscard]] std::vector<MemberView> members() const;
+    [[nodiscard]] std::string name_at(const Address& address) const;
+    [[nodiscard]] std::string progress() const;  // whom it is waiting for
+
+private:
+    struct Acquaintance {
+        Introduce said;
+        Instant heard;
+    };
+
+    void restore(const StoredState& stored);
+    void answer_as_member(const Introduce& theirs);
+    void meet(const Introduce& theirs);
+    void meet_formed_group(const Introduce& theirs);
+    void consider();
+    void form();
+    void introduce(const Address& to, bool wants_answer);
+    void hurry();
+    void complain(const Introduce& about, const std::string& text);
+    [[nodiscard]] bool all_say(const std::vector<Address>& list, bool for_good) const;
+    [[nodiscard]] std::vector<Address> candidates() const;
+    [[nodiscard]] std::set<Address> contacts() const;
+    [[nodiscard]] bool answers_to(const Address& address) const;
+
+    Io& io_;
+    const NodeConfig& config_;
+    std::map<Address, Acquaintance> heard_;
+    std::map<Address, Instant> rumoured_;  // addresses that others have mentioned lately
+    std::vector<Address> aliases_;
+    std::optional<Agreement> committed_;
+    bool formed_ = false;
+    Instant formed_at_;
+    Duration old_lease_{};
+    Token ceiling_{};
+
+    Instant introduce_at_;
+    std::string told_;                       // the progress last reported
+    std::set<std::uint64_t> complained_of_;  // processes, so that each conflict is reported once
+};
+
+std::uint64_t digest(const Agreement& agreement);
+
+}  // namespace raa

@@ -1,0 +1,31 @@
+#include "node/core/membership/lease.hpp"
+
+namespace raa {
+
+void Lease::forget_old_rounds(Instant now) {
+    while (!rounds_.empty() && now >= rounds_.front().started + timing_.lease) rounds_.pop_front();
+}
+
+Ping Lease::start_round(Instant now, Token ceiling) {
+    forget_old_rounds(now);
+    const Round& round = rounds_.emplace_back(Round{++rounds_started_, now, leased(), ceiling});
+    return {.from = self_, .round = round.number, .leased = round.flagged, .ceiling = ceiling};
+}
+
+Round* Lease::count(Instant now, Member witness, const Pong& pong) {
+    if (pong.asker != self_) return nullptr;  // our predecessor numbered its rounds as we do
+    forget_old_rounds(now);
+    if (rounds_.empty() || pong.round < rounds_.front().number || pong.round > rounds_started_)
+        return nullptr;
+
+    Round& round = rounds_[pong.round - rounds_.front().number];
+    round.answered.insert(witness);
+    round.highest_ceiling = std::max(round.highest_ceiling, pong.ceiling);
+    if (round.answered.is_majority_of(group_size_)) {
+        // From when we asked: every witness heard the PING later than that, and counts our silence from then.
+        end_ = std::max(end_, std::optional{round.started + timing_.lease});
+    }
+    return &round;
+}
+
+}  // namespace raa

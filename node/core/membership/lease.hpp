@@ -1,0 +1,56 @@
+// Rules 1 and 3: an incarnation's rounds of PINGs, and the lease that a majority's PONGs extend.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+
+#include "common/protocol/peer.hpp"
+#include "common/protocol/timing.hpp"
+#include "node/core/base/members.hpp"
+
+namespace raa {
+
+struct Round {
+    std::uint64_t number{};
+    Instant started;
+    bool flagged{};   // its PING said "leased"
+    Token ceiling{};  // that its PING proposed
+    MemberSet answered;
+    Token highest_ceiling{};  // in any answer
+
+    // The view's evidence, for rules 4 and 5.
+    MemberSet vouching;                       // their horizon is long enough
+    std::set<Incarnation> leased;             // according to those
+    std::map<Incarnation, MemberSet> silent;  // who found each silent for long enough
+};
+
+class Lease {
+public:
+    Lease(Incarnation self, Timing timing, std::size_t group_size)
+        : self_{self}, timing_{timing}, group_size_{group_size} {}
+
+    Ping start_round(Instant now, Token ceiling);
+    [[nodiscard]] std::uint64_t rounds_started() const { return rounds_started_; }
+
+    // The round that the PONG answers, with it counted; null if it answers none that still matters.
+    Round* count(Instant now, Member witness, const Pong& pong);
+
+    [[nodiscard]] bool leased() const { return end_.has_value(); }
+    [[nodiscard]] std::optional<Instant> end() const { return end_; }
+    // Ask before handling any input: a expired lease must not be extended, as the others may have proved it
+    // over.
+    [[nodiscard]] bool expired(Instant now) const { return end_ && now >= *end_; }
+
+private:
+    void forget_old_rounds(Instant now);
+
+    Incarnation self_;
+    Timing timing_;
+    std::size_t group_size_;
+    std::deque<Round> rounds_;
+    std::uint64_t rounds_started_ = 0;
+    std::optional<Instant> end_;
+};
+
+}  // namespace raa

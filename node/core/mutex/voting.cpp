@@ -1,0 +1,113 @@
+#include "node/core/mutex/voting.hpp"
+
+#include <algorithm>
+
+namespace raa::mutex {
+
+// Oneself and the quorum. With a member of it gone, everybody: that includes each rival, which votes on
+// itself.
+std::vector<Incarnation> Voting::voters() const {
+    std::vector<Incarnation> nodes = context_.view();
+    nodes.push_back(context_.self());
+    const auto present = [&](Member member) {
+        return std::ranges::count(nodes, member, &Incarnation::member) != 0;
+    };
+    if (std::ranges::all_of(quorum_, present)) {
+        std::erase_if(nodes, [&](Incarnation node) { return std::ranges::count(quorum_, node.member) == 0; });
+    }
+    return nodes;
+}
+
+// Only ever asks more. Withdrawing and asking again would let a vote that is still on its way count twice.
+void Voting::canvass(Own& own) {
+    for (const Incarnation voter : voters()) {
+        if (!own.asked.insert(voter).second) continue;
+        own.lacking.insert(voter);
+        context_.send(voter, Verb::request, own.request);
+    }
+}
+
+void Voting::enter_if_elected(Own& own) {
+    if (own.holding || !own.lacking.empty()) return;
+    own.holding = true;
+    context_.permitted(own.request);
+}
+
+void Voting::request(const LockRequest& request) {
+    canvass(own_[request.stamp] = {request});
+}
+
+void Voting::release(const LockRequest& request) {
+    for (const Incarnation voter : own_.at(request.stamp).asked) context_.send(voter, Verb::release, request);
+    own_.erase(request.stamp);
+}
+
+void Voting::on_inquire(Incarnation arbiter, Own& own, bool for_a_try) {
+    if (own.holding) {
+        if (for_a_try) context_.send(arbiter, Verb::holding, own.request);
+    } else if (own.asked.contains(arbiter) && own.lacking.insert(arbiter).second) {
+        context_.send(arbiter, Verb::relinquish, own.request);
+    }
+}
+
+void Voting::receive(Incarnation from, const LockMessage& message) {
+    const LockRequest& about = message.about;
+    const auto own = own_.find(about.stamp);  // absent if we have released it meanwhile
+    switch (message.verb) {
+    case Verb::request:
+        return arbiter_.on_request(about);
+    case Verb::release:
+        return arbiter_.on_release(about);
+    case Verb::relinquish:
+        return arbiter_.on_relinquish(about);
+    case Verb::holding:
+        return arbiter_.on_holding(about);
+    case Verb::vote:
+        if (own != own_.end() && own->second.lacking.erase(from) != 0) enter_if_elected(own->second);
+        return;
+    case Verb::inquire:
+        if (own != own_.end()) on_inquire(from, own->second, about.trying);
+        return;
+    case Verb::busy:
+        return context_.refused(about);
+    default:
+        return;
+    }
+}
+
+// A restarted arbiter has forgotten its votes, so holders remind it, and later release it too.
+void Voting::peer_joined(Incarnation peer, std::span<const LockRequest> holds) {
+    for (const LockRequest& hold : holds) arbiter_.count_as_voted(hold);
+    for (auto& [stamp, own] : own_) {
+        if (own.holding) {
+            own.asked.insert(peer);
+        } else {
+            canvass(own);
+        }
+    }
+}
+
+void Voting::peer_left(Incarnation peer) {
+    arbiter_.peer_left(peer);
+    for (auto& [stamp, own] : own_) {
+        own.asked.erase(peer);
+        own.lacking.erase(peer);
+        if (!own.holding) canvass(own);
+        enter_if_elected(own);
+    }
+}
+
+std::vector<LockRequest> Voting::holds() const {
+    std::vector<LockRequest> requests;
+    for (const auto& [stamp, own] : own_) {
+        if (own.holding) requests.push_back(own.request);
+    }
+    return requests;
+}
+
+std::vector<Incarnation> Voting::awaited(const LockRequest& request) const {
+    const std::set<Incarnation>& lacking = own_.at(request.stamp).lacking;
+    return {lacking.begin(), lacking.end()};
+}
+
+}  // namespace raa::mutex

@@ -1,0 +1,300 @@
+// Wires the parts of a node together. It decides nothing itself.
+#include "node/core/node.hpp"
+
+#include "node/core/checkpoint/coordinator.hpp"
+#include "node/core/checkpoint/participant.hpp"
+#include "node/core/eventcount/asker.hpp"
+#include "node/core/eventcount/owner.hpp"
+#include "node/core/locks/loop.hpp"
+#include "node/core/locks/session_table.hpp"
+#include "node/core/status/collector.hpp"
+#include "node/core/status/readiness.hpp"
+
+namespace raa {
+
+class Node::Parts final : public Group::Listener {
+public:
+    Parts(NodeConfig given, Now now) : config{std::move(given)}, io{now} {
+        if (config.loop) loop.emplace(io, *config.loop, config.process, group, locks);
+        settle();
+    }
+
+    // Every input goes through here, so that a lease expiry is noticed before anything is handled.
+    void handle(Now now, auto input) {
+        if (io.out.stopped || io.out.refused) return;
+        io.now = now;
+        group.check_lease();
+        input();
+        settle();
+    }
+
+    // Runs the parts until none has anything left for another.
+    void settle() {
+        if (formation.formed() && !group.started()) group.start();
+        while (group.deliver_own_messages() || locks.settle() || owner.settle() || (loop && loop->settle())) {
+        }
+    }
+
+    void serve(ClientId client, const call::Request& request) {
+        std::visit(
+            Overloaded{[&](const call::Acquire& it) { locks.acquire(client, sessions.who(client), it); },
+                       [&](const call::Release& it) {
+                           locks.release({client, it.id}, it.unused.value_or(false));
+                           asker.cancel({client, it.id});
+                       },
+                       [&](const call::Renew& it) {
+                           locks.renew({client, it.id});
+                       },
+                       [&](const call::Inspect& it) { collector.inspect(client, it); },
+                       [&](const call::Count& it) { asker.ask(client, it); },
+                       [&](const call::Checkpoint& it) { coordinator.take(client, it); },
+                       [](const call::Hello&) {}},
+            request);
+    }
+
+    void evict(ClientId client) {
+        sessions.forget(client);
+        locks.client_evicted(client);
+        asker.client_gone(client);
+    }
+
+    void run_timers() {
+        formation.step();
+        settle();
+        group.beat();
+        locks.step();
+        asker.step();
+        collector.step();
+        if (loop && !readiness.stopping()) loop->step();
+        if (readiness.announce()) locks.refuse_tries();
+        settle();
+        group.flush();
+        if (StoredState* state = storage.step(); state != nullptr) owner.store(*state);
+        if (readiness.stopping() && !locks.has_holders()) {
+            if (group.started()) group.say_bye();
+            io.out.stopped = true;
+        }
+    }
+
+    [[nodiscard]] call::Status status() const {
+        call::Status own{.node = config.name,
+                         .readiness = readiness.now(),
+                         .summary = readiness.sentence(),
+                         .settings = config.settings,
+                         .members = readiness.members(),
+                         .eventcounts = owner.values(),
+                         .lamport = journal.lamport(),
+                         .time = journal.time(),
+                         .entries = locks.entries(),
+                         .messages = locks.host().messages()};
+        if (group.started()) {
+            own.quorum = mutex::quorum_of(config.settings, group.self().member);
+            own.remembered = locks.host().algorithm().remembered().size() + owner.waiters();
+        }
+        return own;
+    }
+
+    [[nodiscard]] Heartbeat heartbeat() const {
+        Heartbeat now{group.self(), journal.lamport(), journal.vector(), journal.time(), readiness.now()};
+        for (const Member member : all_members(group.size())) {
+            if (!group.up(member)) now.silent.push_back(member);
+        }
+        now.messages = locks.host().messages();
+        return now;
+    }
+
+    void add_to_checkpoint(LocalState& state) const {
+        state.claims = locks.claims();
+        state.queued = locks.host().algorithm().remembered();
+        std::erase_if(state.queued, [&](const LockRequest& request) { return request.stamp.by == state.by; });
+        state.queued.resize(std::min(state.queued.size(), limits::list_items));
+        state.eventcounts = owner.values();
+    }
+
+    void started(bool first) override {
+        if (first) {
+            ownership.load();
+            owner.load();
+        }
+        locks.started();
+    }
+
+    void joined() override {
+        locks.joined();
+        asker.view_grew();
+    }
+
+    void expired() override {
+        participant.expired();
+        coordinator.expired();
+        locks.expired();
+        asker.expired();
+        owner.expired();
+    }
+
+    [[nodiscard]] PeerHello hello() const override {
+        return {locks.host().algorithm().holds(), ownership.all()};
+    }
+
+    void peer_joined(Incarnation peer, const PeerHello& hello) override {
+        ownership.learn(peer.member, hello);
+        locks.host().peer_joined(peer, hello);
+        owner.peer_joined(peer);
+        asker.view_grew();
+    }
+
+    void peer_left(Incarnation peer) override {
+        locks.host().algorithm().peer_left(peer);
+        owner.peer_left(peer);
+        participant.peer_left(peer);
+        coordinator.peer_left(peer);
+    }
+
+    void deliver(Incarnation from, const Payload& payload) override {
+        std::visit(Overloaded{[&](const LockMessage& it) { locks.host().receive(from, it); },
+                              [&](const CountMessage& it) {
+                                  is_answer(it.verb) ? asker.receive(it) : owner.receive(from, it);
+                              },
+                              [&](const CutMessage& it) {
+                                  is_answer(it.verb) ? coordinator.receive(from, it)
+                                                     : participant.receive(from, it);
+                              },
+                              [](const PeerHello&) {}},
+                   payload);
+    }
+
+    const NodeConfig config;
+    Io io;
+    Storage storage{io, config};
+    Journal journal{io, config};
+    Formation formation{io, config};
+    Group group{io, config, formation, storage, journal, *this};
+    ReadinessTracker readiness{io, config, group};
+    std::function<std::string()> why_not_ready = [this] { return readiness.sentence(); };
+    SessionTable sessions{io, config};
+    Locks locks{io, config, group, journal, why_not_ready};
+    std::optional<Loop> loop;
+    OwnershipTable ownership{config, group, storage};
+    EventcountOwner owner{group, storage, journal, ownership};
+    EventcountAsker asker{io, group, journal, ownership, why_not_ready};
+    CheckpointParticipant participant{io,      config,  group,
+                                      storage, journal, [this](LocalState& it) { add_to_checkpoint(it); }};
+    CheckpointCoordinator coordinator{io, group, journal, why_not_ready};
+    StatusCollector collector{io, config, group, locks, [this] { return status(); }};
+};
+
+Node::Node(NodeConfig config, Now now) : parts_{std::make_unique<Parts>(std::move(config), now)} {}
+
+Node::~Node() = default;
+
+void Node::receive(Now now, const Frame& frame) {
+    Parts& p = *parts_;
+    p.handle(now, [&] {
+        if (!p.formation.formed()) {
+            p.formation.receive(frame);
+            p.settle();
+        }
+        if (!p.group.accepts(frame)) return;
+        p.group.receive(frame);
+        if (const auto* query = std::get_if<StatusQuery>(&frame.body))
+            p.collector.receive(frame.sender, *query);
+        if (const auto* report = std::get_if<StatusReport>(&frame.body))
+            p.collector.receive(frame.sender, *report);
+    });
+}
+
+void Node::receive(Now now, const Introduce& introduce) {
+    parts_->handle(now, [&] { parts_->formation.receive(introduce); });
+}
+
+void Node::connected(Now now, ClientId client, Requester who) {
+    parts_->handle(now, [&] { parts_->sessions.connected(client, std::move(who)); });
+}
+
+void Node::receive(Now now, ClientId client, const call::Request& request) {
+    parts_->handle(now, [&] {
+        const SessionTable::Admission admission = parts_->sessions.admit(client, request);
+        if (admission == SessionTable::Admission::serve) parts_->serve(client, request);
+        if (admission == SessionTable::Admission::evict) parts_->evict(client);
+    });
+}
+
+void Node::disconnected(Now now, ClientId client) {
+    parts_->handle(now, [&] {
+        parts_->evict(client);
+        parts_->locks.client_stopped(client);
+    });
+}
+
+void Node::evicted(Now now, ClientId client) {
+    parts_->handle(now, [&] { parts_->evict(client); });
+}
+
+void Node::saved(Now now, const std::optional<std::string>& error) {
+    parts_->handle(now, [&] {
+        parts_->storage.saved(error);
+        parts_->group.saved();
+    });
+}
+
+void Node::checkpoint_written(Now now, LamportTime at, const std::optional<std::string>& error) {
+    parts_->handle(now, [&] { parts_->participant.written(at, error); });
+}
+
+void Node::stop(Now now) {
+    parts_->handle(now, [&] {
+        if (parts_->readiness.stopping()) return;
+        parts_->readiness.stop();
+        parts_->locks.revoke();
+    });
+}
+
+Outbox& Node::step(Now now) {
+    parts_->handle(now, [&] { parts_->run_timers(); });
+    return parts_->io.out;
+}
+
+Instant Node::next_step() const {
+    const Parts& p = *parts_;
+    return std::min({p.formation.next_step(), p.group.next_step(), p.storage.next_step(), p.locks.next_step(),
+                     p.asker.next_step(), p.collector.next_step(),
+                     p.loop && !p.readiness.stopping() ? p.loop->next_step() : never});
+}
+
+WallTime Node::time() const {
+    return parts_->journal.time();
+}
+
+void Node::trace(bool on) {
+    parts_->journal.trace(on);
+}
+
+Description Node::describe(Now now) {
+    Parts& p = *parts_;
+    const std::optional<Heartbeat> latest = heartbeat(now);
+    Description description{p.config.address, p.config.events_port, p.config.settings, p.readiness.members()};
+    if (!latest) return description;
+
+    std::vector<EventPtr> open = p.locks.open_events();
+    std::ranges::copy(p.asker.open_events(), std::back_inserter(open));
+    std::ranges::sort(open, {}, [](const EventPtr& event) { return event->seq; });
+    description.snapshot = {*latest, std::move(open), p.owner.values()};
+    return description;
+}
+
+Fetched Node::fetch(const Fetch& query) const {
+    return parts_->journal.fetch(query);
+}
+
+std::optional<Heartbeat> Node::heartbeat(Now now) {
+    parts_->handle(now, [] {});
+    return parts_->group.started() ? std::optional{parts_->heartbeat()} : std::nullopt;
+}
+
+std::string Node::name_of(Member member) const {
+    const Formation& formation = parts_->formation;
+    const bool known = formation.formed() && raw(member) < formation.agreement().members.size();
+    return known ? formation.name_at(formation.agreement().members[raw(member)]) : "?";
+}
+
+}  // namespace raa

@@ -1,0 +1,61 @@
+// A whole node, with no socket, thread, file, clock or random source: inputs and the time go in, and an
+// Outbox comes out. The runtime and the simulator both drive this class.
+//
+// Read the clock for an input after receiving it. A reading from before a pause could renew a expired lease.
+#pragma once
+
+#include <memory>
+
+#include "common/protocol/watch.hpp"
+#include "node/core/base/config.hpp"
+#include "node/core/base/outbox.hpp"
+
+namespace raa {
+
+class Node {
+public:
+    // Throws Failure{settings} if the stored state belongs to another member or group.
+    Node(NodeConfig config, Now now);
+    Node(const Node&) = delete;
+    Node& operator=(const Node&) = delete;
+    ~Node();
+
+    void receive(Now now, const Frame& frame);
+    void receive(Now now, const Introduce& introduce);
+
+    // `who` has the host, pid and user; the client's hello adds its command.
+    void connected(Now now, ClientId client, Requester who);
+    void receive(Now now, ClientId client, const call::Request& request);
+    // The client closed its end, so it has stopped, and its holds end.
+    void disconnected(Now now, ClientId client);
+    // We stopped listening to a client that may still be running: its holds last to their deadline.
+    // Disconnected may follow. Node does this itself when it replies Failed with id 0.
+    void evicted(Now now, ClientId client);
+
+    // An error is the reason, in words.
+    void saved(Now now, const std::optional<std::string>& error);
+    void checkpoint_written(Now now, LamportTime at, const std::optional<std::string>& error);
+
+    // Revokes the holds, waits for them to end, says BYE, and then sets Outbox::stopped.
+    void stop(Now now);
+
+    // Runs what is due, and completes the outbox. Call it after a batch of inputs and at next_step(); act on
+    // the outbox, and clear it.
+    Outbox& step(Now now);
+    [[nodiscard]] Instant next_step() const;
+
+    [[nodiscard]] WallTime time() const;  // the synchronised physical clock, at the latest input
+
+    // For monitors.
+    void trace(bool on);
+    [[nodiscard]] Description describe(Now now);
+    [[nodiscard]] Fetched fetch(const Fetch& query) const;
+    [[nodiscard]] std::optional<Heartbeat> heartbeat(Now now);  // once the group has formed
+    [[nodiscard]] std::string name_of(Member member) const;
+
+private:
+    class Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace raa

@@ -1,0 +1,32 @@
+// How far a node is from granting locks, as a word and as a sentence.
+#pragma once
+
+#include "node/core/membership/group.hpp"
+
+namespace raa {
+
+class ReadinessTracker {
+public:
+    ReadinessTracker(Io& io, const NodeConfig& config, const Group& group)
+        : io_{io}, config_{config}, group_{group} {}
+
+    void stop() { stopping_ = true; }
+    [[nodiscard]] bool stopping() const { return stopping_; }
+
+    [[nodiscard]] Readiness now() const;
+    [[nodiscard]] std::string sentence() const;
+    [[nodiscard]] std::vector<MemberView> members() const;
+
+    // Notes a change in the log. True if the node was ready and no longer is.
+    bool announce();
+
+private:
+    Io& io_;
+    const NodeConfig& config_;
+    const Group& group_;
+    bool stopping_ = false;
+    Readiness announced_ = Readiness::forming;
+    std::optional<Instant> formed_at_;
+};
+
+}  // namespace raa

@@ -1,0 +1,89 @@
+#include "node/core/transport/link.hpp"
+
+namespace raa {
+namespace {
+
+constexpr std::uint64_t messages_per_segment = 128;
+constexpr std::uint64_t early_messages = 4'096;  // kept while an earlier one is missing
+
+}  // namespace
+
+void Link::receive(Instant now, Member hop, const Segment& segment, const Deliver& deliver) {
+    acknowledge(segment.ack);
+    if (hop != peer_.member) detour_ = hop;
+    if (segment.messages.empty()) return;
+
+    // Acknowledged by the path it came, which may be the only one that works; a repeat too, as its ack was
+    // lost.
+    owed_.insert(hop);
+    ack_at_ = std::min(ack_at_, now + timing_.ack_delay());
+
+    std::uint64_t number = segment.first;
+    for (const MessagePtr& message : segment.messages) {
+        if (number > delivered_ && number - delivered_ <= early_messages) early_.emplace(number, message);
+        ++number;
+    }
+    while (!early_.empty() && early_.begin()->first == delivered_ + 1) {
+        deliver(*early_.extract(early_.begin()).mapped());
+        ++delivered_;
+    }
+}
+
+void Link::acknowledge(std::uint64_t ack) {
+    for (; acked_ < std::min(ack, transmitted_); ++acked_) {
+        unacked_.pop_front();
+        retransmitted_.reset();
+    }
+}
+
+void Link::flush(Instant now, bool direct, const Transmit& transmit) {
+    if (now >= retransmit_at()) retransmit(now, direct, transmit);
+    while (transmitted_ < sent()) {
+        const std::uint64_t first = transmitted_ + 1;
+        transmit_from(first, peer_.member, transmit);
+        // Saves each hand-over across a cut link from waiting for a retransmission.
+        if (!direct && detour_) transmit_from(first, *detour_, transmit);
+    }
+    if (now >= ack_at_) {
+        for (const Member hop : all_members(group_size_)) {
+            if (owed_.contains(hop)) transmit_from(sent() + 1, hop, transmit);
+        }
+    }
+}
+
+void Link::retransmit(Instant now, bool direct, const Transmit& transmit) {
+    // A peer that is merely slow gets one more direct copy first: relays would add to the load that slows it.
+    const bool relay = !direct || retransmitted_;
+    retransmitted_ = now;
+    for (const Member hop : all_members(group_size_)) {
+        if (hop == peer_.member || (relay && hop != self_.member)) transmit_from(acked_ + 1, hop, transmit);
+    }
+}
+
+void Link::transmit_from(std::uint64_t first, Member hop, const Transmit& transmit) {
+    Segment segment{.from = self_, .to = peer_, .ack = delivered_, .first = first};
+    const std::uint64_t last = std::min(sent(), first + messages_per_segment - 1);
+    for (std::uint64_t number = first; number <= last; ++number) {
+        segment.messages.push_back(unacked_[number - acked_ - 1].message);
+    }
+    transmitted_ = std::max(transmitted_, last);
+    owed_.erase(hop);
+    if (owed_.empty()) ack_at_ = never;
+    transmit(hop, std::move(segment));
+}
+
+Instant Link::retransmit_at() const {
+    if (transmitted_ == acked_) return never;
+    return retransmitted_ ? *retransmitted_ + 2 * timing_.retransmission()
+                          : unacked_.front().sent + timing_.retransmission();
+}
+
+Instant Link::next_flush() const {
+    return transmitted_ < sent() ? unacked_.back().sent : std::min(retransmit_at(), ack_at_);
+}
+
+bool Link::overdue(Instant now) const {
+    return !unacked_.empty() && now - unacked_.front().sent > 2 * timing_.ack_delay();
+}
+
+}  // namespace raa

@@ -1,0 +1,218 @@
+#include "node/server/clients.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include "common/clock/host.hpp"
+#include "common/codec/codec.hpp"
+
+namespace raa::server {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t read_bytes = 16 * limits::kib;
+constexpr std::size_t most_unsent = limits::message_bytes + limits::mib;
+constexpr std::size_t most_unsent_in_all = 64 * limits::mib;
+constexpr std::size_t always_allowed = 16 * limits::kib;  // however much the others leave unread
+constexpr Duration time_to_say_hello = 1s;                // it counts only while the node is full
+constexpr Duration pause_after_failed_accept = 100ms;
+
+std::size_t room_for_clients(std::size_t reserved) {
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    const std::size_t left = files.rlim_cur - std::min<std::size_t>(reserved, files.rlim_cur * 3 / 4);
+    return std::min(left, limits::clients);
+}
+
+// Empties a buffer, and frees it if one large message made it grow.
+void reset(std::string& buffer) {
+    buffer.clear();
+    if (buffer.capacity() > always_allowed) buffer.shrink_to_fit();
+}
+
+}  // namespace
+
+Clients::Clients(const ClientSocket& socket, std::size_t reserved, Node& node, Poller& poller, Log& log)
+    : socket_{&socket}, reserved_{reserved}, node_{&node}, poller_{&poller}, log_{&log}, requesters_{poller} {
+    listen();
+}
+
+Clients::~Clients() {
+    for (const auto& [id, client] : connections_) poller_->forget(client.socket.get());
+    poller_->forget(socket_->descriptor());
+}
+
+void Clients::listen() {
+    listen_again_at_ = never;
+    poller_->watch(socket_->descriptor(), [this] { accept(); });
+}
+
+void Clients::run_due() {
+    if (!unfinished_.empty()) {
+        const ClientId id = unfinished_.front();
+        unfinished_.pop_front();
+        Connection& client = connections_.at(id);
+        client.unfinished = false;
+        if (!client.evicted) handle(id, client, "");
+    }
+    for (const ClientId id : evicted_) {
+        if (connections_.contains(id)) node_->evicted(host_now(), id);
+    }
+    evicted_.clear();
+    if (listen_again_at_ != never && host_instant() >= listen_again_at_) listen();
+}
+
+Instant Clients::next_due() const {
+    return unfinished_.empty() && evicted_.empty() ? listen_again_at_ : at_once;
+}
+
+void Clients::accept() {
+    Descriptor socket{accept4(socket_->descriptor(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+    if (!socket) {
+        if (errno == EAGAIN || errno == ECONNABORTED) return;
+        log_->complain("accept", fmt::format("cannot accept a client: {}; raise `ulimit -n`", error_text()));
+        // The socket stays readable, so watching it would spin.
+        poller_->forget(socket_->descriptor());
+        listen_again_at_ = host_instant() + pause_after_failed_accept;
+        return;
+    }
+    const Instant now = host_instant();
+    if (!make_room(now)) {
+        const std::string why =
+            fmt::format("the node has its limit of {} clients; {}", connections_.size(),
+                        connections_.size() < limits::clients ? "raise its `ulimit -n`"
+                                                              : "try again when some have ended");
+        log_->complain("full", "refused a client: " + why);
+        std::string refusal;
+        codec::append(refusal, call::Reply{call::Failed{0, call::Error::limit, why}});
+        ::send(socket.get(), refusal.data(), refusal.size(), MSG_NOSIGNAL);
+        return;
+    }
+    const ClientId id{++accepted_};
+    const int number = socket.get();
+    connections_.emplace(id, Connection{std::move(socket), now});
+    requesters_.identify(number, [this, id](Requester who) { admit(id, std::move(who)); });
+}
+
+bool Clients::make_room(Instant now) {
+    if (connections_.size() < room_for_clients(reserved_)) return true;
+    if (mute_.empty() || now - connections_.at(*mute_.begin()).since < time_to_say_hello) return false;
+    close(*mute_.begin());
+    return true;
+}
+
+void Clients::admit(ClientId id, Requester who) {
+    try {
+        poller_->watch(connections_.at(id).socket.get(), [this, id] { on_ready(id); });
+    } catch (const Failure& failure) {
+        log_->complain("accept", failure.what());
+        connections_.erase(id);
+        return;
+    }
+    mute_.insert(id);
+    node_->connected(host_now(), id, std::move(who));
+}
+
+void Clients::on_ready(ClientId id) {
+    Connection& client = connections_.at(id);
+    if (client.blocked) write(client);
+    if (client.unfinished) return;
+
+    std::array<char, read_bytes> bytes;
+    const ssize_t count = recv(client.socket.get(), bytes.data(), bytes.size(), 0);
+    // Only this shows that the client has stopped. After any other trouble it may still be inside.
+    if (count == 0 || (count < 0 && errno == ECONNRESET)) return close(id);
+    if (count > 0 && !client.evicted) handle(id, client, {bytes.data(), static_cast<std::size_t>(count)});
+}
+
+void Clients::handle(ClientId id, Connection& client, std::string_view bytes) {
+    Now now = host_now();
+    const Instant end = now.steady + longest_turn;
+    if (!client.input.empty()) bytes = client.input.append(bytes);
+    try {
+        while (const std::optional<call::Request> request = codec::take_request(bytes)) {
+            if (!std::exchange(client.spoke, true)) mute_.erase(id);
+            node_->receive(now, id, *request);
+            if (bytes.empty()) break;
+            now = host_now();
+            if (now.steady >= end) {
+                client.unfinished = true;
+                unfinished_.push_back(id);
+                break;
+            }
+        }
+        client.input = std::string{bytes};
+    } catch (const codec::Malformed& malformed) {
+        evict(id, client, call::Error::invalid,
+              fmt::format("that is no message of raa's client protocol: {}", malformed.what()));
+        write(client);
+    }
+}
+
+void Clients::send(const std::vector<Outbox::Reply>& replies) {
+    for (const auto& [id, reply] : replies) {
+        const auto found = connections_.find(id);
+        if (found == connections_.end() || found->second.evicted) continue;
+        Connection& client = found->second;
+        if (client.queued.empty() && !client.blocked) to_write_.push_back(&client);
+        enqueue(id, client, reply);
+    }
+    for (Connection* client : to_write_) write(*client);
+    to_write_.clear();
+}
+
+void Clients::enqueue(ClientId id, Connection& client, const call::Reply& reply) {
+    unsent_bytes_ -= client.queued.size();
+    codec::append(client.queued, reply);
+    unsent_bytes_ += client.queued.size();
+
+    const std::size_t unsent = client.sending.size() + client.queued.size();
+    if (const auto* failed = std::get_if<call::Failed>(&reply); failed != nullptr && failed->id == 0) {
+        client.evicted = true;
+    } else if (unsent > (unsent_bytes_ > most_unsent_in_all ? always_allowed : most_unsent)) {
+        unsent_bytes_ -= client.queued.size();
+        reset(client.queued);
+        evict(
+            id, client, call::Error::limit,
+            fmt::format("{} bytes of replies are unread, which is past the limit; read them sooner", unsent));
+    }
+}
+
+void Clients::write(Connection& client) {
+    while (!client.sending.empty() || !client.queued.empty()) {
+        if (client.sending.empty()) client.sending.swap(client.queued);
+        const ssize_t count =
+            ::send(client.socket.get(), client.sending.data(), client.sending.size(), MSG_NOSIGNAL);
+        if (count < 0 && errno == EAGAIN) break;
+        // Nothing may follow a gap. Whether the client has stopped, reading will show.
+        if (count < 0) shutdown(client.socket.get(), SHUT_WR);
+        const std::size_t done = count < 0 ? client.sending.size() : static_cast<std::size_t>(count);
+        unsent_bytes_ -= done;
+        client.sending.erase(0, done);
+        if (client.sending.empty()) reset(client.sending);
+    }
+    if (const bool blocked = !client.sending.empty(); blocked != client.blocked) {
+        client.blocked = blocked;
+        poller_->also_for_writing(client.socket.get(), blocked);
+    }
+}
+
+void Clients::evict(ClientId id, Connection& client, call::Error error, const std::string& why) {
+    log_->complain(name_of(error), "gave up on a client: " + why);
+    reset(client.input);
+    enqueue(id, client, call::Failed{0, error, why});
+    evicted_.push_back(id);
+}
+
+void Clients::close(ClientId id) {
+    const Connection& client = connections_.at(id);
+    unsent_bytes_ -= client.sending.size() + client.queued.size();
+    poller_->forget(client.socket.get());
+    connections_.erase(id);
+    mute_.erase(id);
+    node_->disconnected(host_now(), id);
+}
+
+}  // namespace raa::server

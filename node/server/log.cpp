@@ -1,0 +1,88 @@
+#include "node/server/log.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "common/clock/host.hpp"
+#include "common/text/text.hpp"
+
+namespace raa::server {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration between_complaints = 10s;
+
+template <class... Kinds>
+bool is_any(const event::What& what) {
+    return (std::holds_alternative<Kinds>(what) || ...);
+}
+
+Verbosity needed_for(const event::What& what) {
+    using namespace event;
+    if (is_any<Send, Receive, Decide>(what)) return Verbosity::messages;
+    if (is_any<Start, Join, Add, Drop, LeaseExpired, event::Bye>(what)) return Verbosity::membership;
+    return Verbosity::locks;
+}
+
+}  // namespace
+
+Log::Log(Verbosity verbosity, std::string_view node_name)
+    : verbosity_{verbosity}, name_{printable(node_name)}, out_{STDOUT_FILENO}, err_{STDERR_FILENO} {}
+
+void Log::info(std::string_view text) {
+    write(now(), false, text);
+}
+
+void Log::problem(std::string_view text) {
+    write(now(), true, text);
+}
+
+void Log::tell(const Outbox& outbox, const NameOf& name_of_member) {
+    auto entry = outbox.log_lines.begin();
+    for (std::size_t told = 0; told < outbox.events.size(); ++told) {
+        const Event& event = *outbox.events[told];
+        for (; entry != outbox.log_lines.end() && entry->after_events <= told; ++entry) {
+            write(event.time, entry->problem, entry->text);
+        }
+        if (verbosity_ < needed_for(event.what)) continue;
+        out_.write(
+            line(event.time, fmt::format("clock {}", raw(event.lamport)), raa::tell(event, name_of_member)));
+    }
+    for (; entry != outbox.log_lines.end(); ++entry) write(now(), entry->problem, entry->text);
+}
+
+void Log::complain(std::string_view kind, std::string_view text) {
+    const Instant instant = host_instant();
+    Complaint& complaint = complaints_[std::string{kind}];
+    if (instant < complaint.quiet_until) {
+        ++complaint.untold;
+        return;
+    }
+    problem(complaint.untold == 0 ? std::string{text}
+                                  : fmt::format("{} (and {} more like it)", text, complaint.untold));
+    complaint = {instant + between_complaints};
+}
+
+void Log::write(WallTime time, bool problem, std::string_view text) {
+    if (problem) {
+        err_.write(line(time, "problem", text));
+    } else if (verbosity_ > Verbosity::problems) {
+        out_.write(line(time, "", text));
+    }
+}
+
+WallTime Log::now() const {
+    return host_now().wall + clock_ahead_;
+}
+
+std::string Log::line(WallTime time, std::string_view clock, std::string_view text) const {
+    const auto second = std::chrono::floor<std::chrono::seconds>(time);
+    const std::time_t whole = second.time_since_epoch().count();
+    std::tm local{};
+    localtime_r(&whole, &local);
+    return fmt::format("{:02}:{:02}:{:02}.{:03}  {}  {:<9}  {}", local.tm_hour, local.tm_min, local.tm_sec,
+                       (time - second) / 1ms, name_, clock, text);
+}
+
+}  // namespace raa::server

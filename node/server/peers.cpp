@@ -1,0 +1,135 @@
+#include "node/server/peers.hpp"
+
+#include <fmt/core.h>
+
+#include "common/clock/host.hpp"
+
+namespace raa::server {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t most_peers = 3 * limits::members;  // while a group forms, members go by several names
+constexpr std::size_t most_early = 8;
+constexpr std::size_t largest_early = 64 * limits::kib;
+
+constexpr Duration patience = 2s;  // with a socket that has no connection
+constexpr Duration between_failed_look_ups = 1s;
+constexpr Duration between_look_ups = 30s;
+constexpr Duration unused_for_too_long = 60s;
+constexpr Duration time_to_leave = 250ms;
+
+}  // namespace
+
+Peers::Peers(net::Network& network, Poller& poller, Log& log)
+    : network_{&network}, poller_{&poller}, log_{&log} {
+    poller.watch(resolver_.descriptor(), [this] {
+        for (const net::Resolution& resolution : resolver_.take()) on_resolved(resolution);
+    });
+}
+
+Peers::~Peers() {
+    for (auto& [address, peer] : peers_) {
+        if (peer.socket) peer.socket->linger(time_to_leave);
+        hang_up(peer);
+    }
+    poller_->forget(resolver_.descriptor());
+}
+
+void Peers::send(Instant now, const Address& to, std::string message) {
+    if (now >= next_sweep_) {
+        forget_unused_since(now - unused_for_too_long);
+        next_sweep_ = now + unused_for_too_long;
+    }
+    Peer& peer = peer_at(to);
+    peer.used = now;
+    if (peer.socket && peer.socket->send(message)) {
+        peer.refusing = false;
+    } else {
+        if (message.size() <= largest_early) peer.early.push_back(std::move(message));
+        if (peer.early.size() > most_early) peer.early.pop_front();
+        // ZeroMQ reconnects by itself, but not after a protocol error, nor to a name that has moved.
+        if (peer.socket && !peer.refusing) peer.look_up_at = now + patience;
+        peer.refusing = true;
+    }
+    if (now >= peer.look_up_at) {
+        peer.look_up_at = now + between_failed_look_ups;
+        resolver_.ask(to);
+    }
+}
+
+Peers::Peer& Peers::peer_at(const Address& address) {
+    if (const auto known = peers_.find(address); known != peers_.end()) return known->second;
+    if (peers_.size() >= most_peers) {
+        const auto oldest =
+            std::ranges::min_element(peers_, {}, [](const auto& it) { return it.second.used; });
+        hang_up(oldest->second);
+        peers_.erase(oldest);
+    }
+    return peers_[address];
+}
+
+void Peers::on_resolved(const net::Resolution& resolution) {
+    const auto found = peers_.find(resolution.address);
+    if (found == peers_.end()) return;
+    const Address& address = found->first;
+    Peer& peer = found->second;
+    const Instant now = host_instant();
+
+    // While the name server is down, the last known number is the best guess.
+    std::vector<net::Endpoint> endpoints = resolution.endpoints;
+    if (endpoints.empty() && peer.socket) endpoints = {peer.endpoint};
+    if (endpoints.empty()) {
+        return report(address, peer,
+                      fmt::format("its name does not resolve ({}); still trying", resolution.error));
+    }
+    if (peer.socket && !peer.refusing && std::ranges::count(endpoints, peer.endpoint) > 0) {
+        peer.look_up_at = now + between_look_ups;
+        return;
+    }
+
+    hang_up(peer);
+    peer.endpoint = endpoints[peer.dials++ % endpoints.size()];
+    peer.refusing = true;
+    peer.look_up_at = now + patience;
+    try {
+        peer.socket = network_->dial(net::Dialler::peer, peer.endpoint);
+        poller_->watch(peer.socket->handshake_descriptor(),
+                       [this, found] { on_handshakes(found->first, found->second); });
+    } catch (const Failure&) {
+        hang_up(peer);
+        report(address, peer, "no socket can be made; raise `ulimit -n`");
+    }
+}
+
+void Peers::on_handshakes(const Address& address, Peer& peer) {
+    while (const auto outcome = peer.socket->next_handshake()) {
+        if (*outcome != net::Handshake::succeeded) {
+            report(address, peer, net::explain(*outcome));
+            continue;
+        }
+        peer.trouble.clear();
+        peer.refusing = false;
+        for (const std::string& message : std::exchange(peer.early, {})) peer.socket->send(message);
+    }
+}
+
+void Peers::report(const Address& address, Peer& peer, std::string_view trouble) {
+    if (peer.trouble == trouble) return;
+    peer.trouble = trouble;
+    log_->complain(trouble, fmt::format("cannot talk to {}: {}", address.text(), trouble));
+}
+
+void Peers::hang_up(Peer& peer) {
+    if (peer.socket) poller_->forget(peer.socket->handshake_descriptor());
+    peer.socket.reset();
+}
+
+void Peers::forget_unused_since(Instant time) {
+    for (auto& [address, peer] : peers_) {
+        if (peer.used < time) hang_up(peer);
+    }
+    std::erase_if(peers_, [&](const auto& it) { return it.second.used < time; });
+}
+
+}  // namespace raa::server

@@ -1,0 +1,40 @@
+// Sleeps until a descriptor is ready or a deadline comes, at a cost that does not grow with their number.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "common/clock/time.hpp"
+#include "common/net/descriptor.hpp"
+
+namespace raa::server {
+
+class Poller {
+public:
+    // It may be called with nothing to do, and may watch or forget any descriptor, its own too.
+    using Handler = std::function<void()>;
+
+    Poller();
+
+    void watch(int descriptor, Handler on_ready);  // for reading. Throws Failure.
+    void also_for_writing(int descriptor, bool wanted);
+    void forget(int descriptor);  // before closing it
+
+    // Runs the handlers of all that is ready.
+    void wait(Instant deadline);
+
+private:
+    void set_alarm(Instant deadline);
+
+    Descriptor epoll_;
+    Descriptor timer_;
+    Instant alarm_ = never;
+    std::vector<Handler> handlers_;  // by descriptor
+};
+
+inline constexpr Instant at_once{};
+
+// One source of input is served for no longer than this at a time, so that a flood cannot cost the lease.
+inline constexpr Duration longest_turn = std::chrono::milliseconds{2};
+
+}  // namespace raa::server

@@ -1,0 +1,41 @@
+#include "node/server/process.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include <csignal>
+
+namespace raa::server {
+
+Descriptor prepare_process() {
+    // Were one of these closed, a socket would take its number and be sent the log.
+    for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(standard, F_GETFD) < 0) open("/dev/null", O_RDWR);
+    }
+
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+
+    // A write that fails must not end or stop the process.
+    for (const int number : {SIGPIPE, SIGXFSZ, SIGTTOU}) std::signal(number, SIG_IGN);
+
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    struct sigaction hang_up {};
+    sigaction(SIGHUP, nullptr, &hang_up);
+    if (hang_up.sa_handler != SIG_IGN) sigaddset(&stops, SIGHUP);  // nohup ignores it
+    pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+    return Descriptor{signalfd(-1, &stops, SFD_NONBLOCK | SFD_CLOEXEC)};
+}
+
+void clear_signal(const Descriptor& signals) {
+    signalfd_siginfo received{};
+    while (read(signals.get(), &received, sizeof received) > 0) continue;
+}
+
+}  // namespace raa::server

@@ -1,0 +1,51 @@
+#include "node/server/requesters.hpp"
+
+#include <pwd.h>
+#include <sys/socket.h>
+#include <sys/utsname.h>
+
+#include "common/text/text.hpp"
+
+namespace raa::server {
+namespace {
+
+std::string host_name() {
+    utsname system{};
+    uname(&system);
+    return clip(system.nodename, limits::name_bytes);
+}
+
+std::string user_name(uid_t id) {
+    std::vector<char> storage(16 * limits::kib);
+    passwd entry{};
+    passwd* found = nullptr;
+    getpwuid_r(id, &entry, storage.data(), storage.size(), &found);
+    return found != nullptr ? clip(found->pw_name, limits::name_bytes) : std::to_string(id);
+}
+
+}  // namespace
+
+Requester this_process(std::string command) {
+    return {host_name(), static_cast<std::uint32_t>(getpid()), user_name(geteuid()), std::move(command)};
+}
+
+Requesters::Requesters(Poller& poller)
+    : host_{host_name()}, users_{{geteuid(), user_name(geteuid())}}, worker_{poller} {}
+
+void Requesters::identify(int connection, const std::function<void(Requester)>& then) {
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    const auto pid = static_cast<std::uint32_t>(peer.pid);
+    if (const auto known = users_.find(peer.uid); known != users_.end()) {
+        return then({host_, pid, known->second});
+    }
+    worker_.submit([this, pid, id = peer.uid, then]() -> Worker::Completion {
+        return [this, pid, id, then, name = user_name(id)] {
+            users_[id] = name;
+            then({host_, pid, name});
+        };
+    });
+}
+
+}  // namespace raa::server

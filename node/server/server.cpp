@@ -1,0 +1,209 @@
+#include "node/server/server.hpp"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "common/clock/host.hpp"
+#include "common/codec/codec.hpp"
+#include "common/text/duration.hpp"
+#include "common/text/text.hpp"
+#include "node/client/socket_path.hpp"
+#include "node/server/clients.hpp"
+#include "node/server/peers.hpp"
+#include "node/server/process.hpp"
+#include "node/server/publisher.hpp"
+#include "node/server/state_directory.hpp"
+
+namespace raa::server {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A terminal and a supervising script may each pass on the same Ctrl-C.
+constexpr Duration same_signal_within = 1s;
+
+// A peer takes a connection each way and three ZeroMQ sockets. The rest is for files and monitors.
+std::size_t descriptors_for(const Settings& settings) {
+    return 96 + 6 * std::size_t{settings.size};
+}
+
+net::Socket listen_for_monitors(net::Network& network, const Options& options) {
+    try {
+        return network.listen(net::ListenerKind::publisher, {options.listen.ip, options.events_port});
+    } catch (const Failure& failure) {
+        throw Failure{failure.code(),
+                      fmt::format("{} (it is the port for events, which --events sets)", failure.what())};
+    }
+}
+
+class Server {
+public:
+    Server(const Options& options, const Descriptor& signals)
+        : verbose_{options.verbosity == Verbosity::messages},
+          log_{options.verbosity, options.node.name},
+          network_{options.secret},
+          router_{network_.listen(net::ListenerKind::router, options.listen), poller_, log_},
+          publisher_{listen_for_monitors(network_, options), poller_, log_},
+          state_{options.state_dir ? std::make_unique<StateDirectory>(*options.state_dir, poller_) : nullptr},
+          node_{completed(options.node), host_now()},
+          socket_{options.socket_path ? *options.socket_path : prepare_socket_path(options.listen.port),
+                  options.socket_group},
+          clients_{socket_, descriptors_for(options.node.settings), node_, poller_, log_},
+          peers_{network_, poller_, log_} {
+        poller_.watch(signals.get(), [this, &signals] { on_signal(signals); });
+        log_.set_clock_ahead(options.node.clock_offset);
+        introduce(options);
+    }
+
+    void run() {
+        for (Instant deadline = at_once;; deadline = next_due()) {
+            poller_.wait(deadline);  // clients' calls, finished writes and signals reach the node in here
+            router_.drain([this](const net::Message& message) { on_message(message); });
+            publisher_.read_subscriptions();
+            if (const bool wanted = verbose_ || publisher_.wants_trace(); wanted != tracing_) {
+                node_.trace(tracing_ = wanted);
+            }
+            clients_.run_due();
+
+            const Now now = host_now();
+            Outbox& outbox = node_.step(now);
+            carry_out(now, outbox);
+            if (outbox.stopped || outbox.refused || impatient_) {
+                publisher_.finish();
+                if (outbox.refused) throw Failure{*outbox.refused};
+                return;
+            }
+            outbox.clear();
+            publisher_.publish_due(now, node_);
+        }
+    }
+
+private:
+    NodeConfig completed(NodeConfig config) {
+        std::random_device entropy;
+        config.seed = std::uniform_int_distribution<std::uint64_t>{}(entropy);
+        config.process = this_process("the demo loop");
+        config.events_port = publisher_.port();
+        config.has_state_dir = state_ != nullptr;
+        if (state_) config.stored = state_->load();
+        return config;
+    }
+
+    void introduce(const Options& options) {
+        const Settings& settings = options.node.settings;
+        log_.info(fmt::format("listens on {}{}, for monitors on port {}, and for clients at {}",
+                              options.listen.text(), options.secret ? " with a secret" : "",
+                              publisher_.port(), printable(socket_.path())));
+        log_.info(fmt::format("runs {} in the group {} of {}, with a lease of {}",
+                              name_of(settings.algorithm), quote(settings.group), settings.size,
+                              exactly(settings.lease)));
+        if (options.secret && options.secret->warning) log_.problem(*options.secret->warning);
+        if (!options.node.loop && !state_) {
+            log_.info(
+                "has no --state-dir: a restart loses its eventcounts, it takes no checkpoints, and if most "
+                "members restart together, tokens rise only as their wall clocks do");
+        }
+    }
+
+    [[nodiscard]] Instant next_due() const {
+        if (router_.unread()) return at_once;
+        return std::min({node_.next_step(), publisher_.next_due(), clients_.next_due()});
+    }
+
+    void on_signal(const Descriptor& signals) {
+        clear_signal(signals);
+        const Now now = host_now();
+        if (!asked_to_stop_) {
+            asked_to_stop_ = now.steady;
+            node_.stop(now);
+        } else if (now.steady - *asked_to_stop_ > same_signal_within) {
+            log_.problem("stops without waiting for its holders; the others will wait out its lease");
+            impatient_ = true;
+        }
+    }
+
+    std::optional<codec::Inbound> decode(const net::Message& message) {
+        try {
+            if (message.extra_frames) throw codec::Malformed{"it has several frames"};
+            return codec::decode_inbound(message.body);
+        } catch (const codec::OtherVersion& other) {
+            log_.complain("version",
+                          fmt::format("refused a message from {}: it speaks protocol version {}, and this "
+                                      "node version {}; run releases of raa that share one",
+                                      router_.socket().sender(), other.theirs(), codec::protocol_version));
+        } catch (const codec::Malformed& malformed) {
+            log_.complain("junk", fmt::format("ignored junk from {}: {}; see what is sending to this port",
+                                              router_.socket().sender(), malformed.what()));
+        }
+        return std::nullopt;
+    }
+
+    void on_message(const net::Message& message) {
+        const std::optional<codec::Inbound> inbound = decode(message);
+        if (!inbound) return;
+        const Now now = host_now();
+        std::visit(Overloaded{[&](const Describe&) { answer(message, node_.describe(now)); },
+                              [&](const Fetch& query) { answer(message, node_.fetch(query)); },
+                              [&](const auto& from_peer) { node_.receive(now, from_peer); }},
+                   *inbound);
+    }
+
+    void answer(const net::Message& query, const Answer& contents) {
+        const std::string bytes = codec::encode(contents);
+        if (bytes.size() > limits::message_bytes) {
+            log_.complain("answer",
+                          fmt::format("cannot answer a monitor: the open requests take {} bytes, and a "
+                                      "message holds {}; it will attach once there are fewer",
+                                      bytes.size(), limits::message_bytes));
+        }
+        router_.socket().reply(query.route, bytes);
+    }
+
+    // What somebody waits for goes first.
+    void carry_out(Now now, Outbox& outbox) {
+        for (const auto& [to, message] : outbox.mail) peers_.send(now.steady, to, codec::encode(message));
+        clients_.send(outbox.replies);
+
+        if (outbox.save && state_) {
+            state_->save(std::move(*outbox.save),
+                         [this](const auto& error) { node_.saved(host_now(), error); });
+        }
+        for (LocalState& checkpoint : outbox.checkpoints) {
+            const LamportTime at = checkpoint.at;
+            if (state_) {
+                state_->save(std::move(checkpoint), [this, at](const auto& error) {
+                    node_.checkpoint_written(host_now(), at, error);
+                });
+            }
+        }
+
+        publisher_.add(outbox.events);
+        log_.set_clock_ahead(node_.time() - now.wall);
+        log_.tell(outbox, name_of_member_);
+    }
+
+    bool verbose_;
+    Log log_;
+    Poller poller_;
+    net::Network network_;
+    Listener router_;
+    Publisher publisher_;
+    std::unique_ptr<StateDirectory> state_;
+    Node node_;
+    ClientSocket socket_;
+    Clients clients_;
+    Peers peers_;
+    NameOf name_of_member_ = [this](Member member) { return node_.name_of(member); };
+    bool tracing_{};
+    std::optional<Instant> asked_to_stop_;
+    bool impatient_{};
+};
+
+}  // namespace
+
+void run(const Options& options, const Descriptor& signals) {
+    Server{options, signals}.run();
+}
+
+}  // namespace raa::server

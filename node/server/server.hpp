@@ -1,0 +1,27 @@
+// Runs a Node in the real world: one thread takes input from every socket, steps the node, and carries out
+// its outbox.
+#pragma once
+
+#include "common/net/resolver.hpp"
+#include "common/net/secret.hpp"
+#include "node/core/base/config.hpp"
+#include "node/server/log.hpp"
+
+namespace raa::server {
+
+struct Options {
+    NodeConfig node;  // run() adds what it finds out: seed, process, events_port and the stored state
+    net::Endpoint listen;
+    std::uint16_t events_port{};  // 0 for any
+    std::optional<net::Secret> secret;
+    std::optional<std::string> socket_path;
+    std::optional<std::string> socket_group;
+    std::optional<std::string> state_dir;
+    Verbosity verbosity = Verbosity::membership;
+};
+
+// Returns after a clean stop. Throws Failure if the node cannot start, or its group refuses it.
+// `signals` comes from prepare_process().
+void run(const Options& options, const Descriptor& signals);
+
+}  // namespace raa::server

@@ -1,0 +1,154 @@
+#include "node/core/base/members.hpp"
+#include "tests/scenarios/scenario.hpp"
+
+namespace raa::sim {
+namespace {
+
+using call::Operation;
+
+call::Count advance(std::uint64_t number) {
+    return {.operation = Operation::advance, .name = "full", .advance = AdvanceId{7, number}};
+}
+call::Count read(std::optional<Duration> wait = {}) {
+    return {.operation = Operation::read, .name = "full", .wait = wait};
+}
+call::Count await(std::int64_t value, std::optional<Duration> wait = {}) {
+    return {.operation = Operation::await, .name = "full", .value = value, .wait = wait};
+}
+
+// Starts the group and advances once.
+struct Counting : Scenario {
+    explicit Counting(bool disks) : Scenario{3} {
+        if (disks) give_disks();
+        on_event = [this](std::size_t host, const Event& event) {
+            if (std::holds_alternative<event::Advance>(event.what)) owner = host;
+        };
+        start_group();
+        REQUIRE(call(0, advance(1)).value == 1);
+        other = (owner + 1) % 3;
+    }
+    std::size_t owner{};
+    std::size_t other{};
+};
+
+TEST_CASE("eventcounts: a repeated advance counts once, across the owner's restart too") {
+    Counting scenario{true};
+    CHECK(scenario.call(1, advance(2)).value == 2);
+    CHECK(scenario.call(2, advance(2)).value == 2);
+    scenario.crash(scenario.owner);
+    scenario.start(scenario.owner);
+    CHECK(scenario.call(scenario.other, advance(2)).value == 2);
+    CHECK(scenario.call(scenario.other, read()).value == 2);
+}
+
+TEST_CASE("eventcounts: an await is confirmed by the owner, with no polling") {
+    Counting scenario{false};
+    Client& waiter = scenario.add_client(scenario.other);
+    waiter.ask(await(3));
+    scenario.run_for(1s);
+    std::size_t segments = 0;
+    scenario.network = [&](std::size_t, std::size_t, const PeerMessage& message) {
+        segments += body<Segment>(message) != nullptr ? 1U : 0U;
+        return Delays{1ms};
+    };
+    scenario.run_for(3 * lease);
+    CHECK(segments == 0);
+    scenario.call(0, advance(2));
+    scenario.run_for(1s);
+    CHECK(waiter.busy());
+    scenario.call(0, advance(3));
+    scenario.run_for(10ms);
+    CHECK(waiter.value == 3);
+}
+
+TEST_CASE("eventcounts: while the owner is down, a call times out and names it, or waits") {
+    Counting scenario{true};
+    scenario.crash(scenario.owner);
+    const Client& hasty = scenario.call(scenario.other, read(2 * lease));
+    CHECK(hasty.failed->error == call::Error::unavailable);
+    CHECK_THAT(hasty.failed->text, Catch::Contains(fmt::format("n{}, the owner", scenario.owner)));
+    CHECK(scenario.call(scenario.other, await(0)).value == 0);
+
+    Client& patient = scenario.add_client(scenario.other);
+    patient.ask(advance(2));
+    scenario.run_for(lease);
+    scenario.start(scenario.owner);
+    scenario.await([&] { return patient.value == 2; });
+}
+
+TEST_CASE("eventcounts: without a state directory, a lost value is reported") {
+    Counting scenario{false};
+    scenario.crash(scenario.owner);
+    scenario.start(scenario.owner);
+    const Client& client = scenario.call(scenario.other, GENERATE(read(), advance(2), await(1)));
+    REQUIRE(client.failed);
+    CHECK(client.failed->error == call::Error::value_lost);
+}
+
+TEST_CASE("eventcounts: an owner that lost its disk and restarts again still reports the loss") {
+    Scenario scenario{3};
+    scenario.give_disks();
+    scenario.start_group();
+    const std::size_t owner = digest("full") % 3;
+    const std::size_t witness = (owner + 1) % 3;
+    const std::size_t ignorant = (owner + 2) % 3;
+    scenario.crash(ignorant);
+    REQUIRE(scenario.call(owner, advance(1)).value == 1);
+    scenario.crash(witness);
+    scenario.crash(owner);
+    scenario.hosts[owner].disk.reset();
+    scenario.start(ignorant);
+    for (int start = 0; start < 2; ++start) {
+        scenario.crash(owner);
+        scenario.start(owner);
+        scenario.await([&] { return scenario.ready(owner); });
+    }
+    Client& reader = scenario.add_client(owner);
+    reader.ask(read());
+    scenario.run_for(lease);
+    scenario.start(witness);
+    scenario.await([&] { return !reader.busy(); });
+    CHECK((reader.failed && reader.failed->error == call::Error::value_lost));
+}
+
+TEST_CASE("eventcounts: new members that outnumber the old do not start a value afresh") {
+    Scenario scenario{1};
+    scenario.add_host();
+    scenario.add_host();
+    scenario.give_disks();
+    scenario.start(0);
+    call::Count count = advance(1);
+    count.name = GENERATE("x", "y", "z");
+    REQUIRE(scenario.call(0, count).value == 1);
+    scenario.crash(0);
+    for (Host& host : scenario.hosts) {
+        host.config.settings.size = 3;
+        host.config.new_group = true;
+    }
+    scenario.start_all();
+    scenario.run_for(1s);
+    scenario.crash(0);  // the group has formed, and no HELLO is out yet
+
+    Client& client = scenario.add_client(1);
+    ++count.advance->number;
+    client.ask(count);
+    scenario.run_for(5 * lease);
+    scenario.start(0);
+    scenario.await([&] { return !client.busy(); });
+    CHECK(client.value == 2);
+}
+
+TEST_CASE("eventcounts: nobody is told a value that is not on disk") {
+    Counting scenario{true};
+    scenario.hosts[scenario.owner].disk_full = true;
+    Client& client = scenario.add_client(scenario.other);
+    client.ask(advance(2));
+    scenario.run_for(lease);
+    CHECK(client.busy());
+    CHECK(scenario.call(scenario.other, read()).value == 1);
+    scenario.hosts[scenario.owner].disk_full = false;
+    scenario.await([&] { return client.value == 2; });
+}
+
+}  // namespace
+}  // namespace raa::sim

@@ -1,0 +1,73 @@
+// Whole nodes and clients in virtual time. The world's oracle throws if two clients are ever inside at once,
+// or a token fails to rise.
+#pragma once
+
+#include "tests/sim/client.hpp"
+#include "tests/unit/catch.hpp"
+
+namespace raa::sim {
+
+inline constexpr Duration lease = 10s;
+
+class Scenario : public World {
+public:
+    explicit Scenario(std::uint8_t size, Algorithm algorithm = Algorithm::ricart_agrawala)
+        : World{{.size = size, .algorithm = algorithm, .lease = lease}, 1} {}
+
+    void give_disks() {
+        for (Host& host : hosts) host.config.has_state_dir = true;
+    }
+
+    void start_group() {
+        start_all();
+        REQUIRE(run_until([&] { return all_ready(); }, 3 * lease));
+    }
+
+    // How long it took.
+    Duration await(const std::function<bool()>& done, Duration limit = 3 * lease) {
+        const Duration from = now();
+        REQUIRE(run_until(done, limit));
+        return now() - from;
+    }
+
+    Client& waiter(std::size_t host, const std::string& lock = "a") {
+        Client& client = add_client(host);
+        client.acquire(lock);
+        return client;
+    }
+
+    Client& holder(std::size_t host, const std::string& lock = "a") {
+        Client& client = waiter(host, lock);
+        await([&] { return client.holding(); });
+        return client;
+    }
+
+    // Asks, and waits for the answer.
+    Client& call(std::size_t host, Session::Question question) {
+        Client& client = add_client(host);
+        client.ask(std::move(question));
+        await([&] { return !client.busy(); });
+        return client;
+    }
+
+    void cut(std::size_t one, std::size_t other, bool works = false) {
+        set_link(one, other, works);
+        set_link(other, one, works);
+    }
+
+    [[nodiscard]] bool said(std::size_t host, std::string_view words) const {
+        return std::ranges::any_of(hosts[host].log_lines, [&](const std::string& line) {
+            return line.find(words) != std::string::npos;
+        });
+    }
+};
+
+using Delays = std::vector<Duration>;
+
+template <class Body>
+const Body* body(const PeerMessage& message) {
+    const auto* frame = std::get_if<Frame>(&message);
+    return frame == nullptr ? nullptr : std::get_if<Body>(&frame->body);
+}
+
+}  // namespace raa::sim

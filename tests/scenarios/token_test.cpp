@@ -1,0 +1,107 @@
+// Rule 9. The oracle checks that each token is above the last.
+#include "tests/scenarios/scenario.hpp"
+
+namespace raa::sim {
+namespace {
+
+Token highest_in(const PeerMessage& message) {
+    if (const auto* ping = body<Ping>(message)) return ping->ceiling;
+    if (const auto* pong = body<Pong>(message)) return pong->ceiling;
+    const auto* segment = body<Segment>(message);
+    return segment == nullptr || segment->messages.empty() ? Token{} : segment->messages.back()->counter;
+}
+
+// n0 takes the lock again without telling anybody, so that only it knows the latest token.
+Token reenter_unseen(Scenario& scenario) {
+    scenario.holder(0).release();
+    scenario.run_for(10ms);
+    scenario.holder(0).release();
+    scenario.run_for(10ms);
+    return scenario.holder(0).token;
+}
+
+TEST_CASE("rule 9: a drop by silence jumps past all that the dead node may have granted") {
+    Scenario scenario{3};
+    scenario.start_group();
+    const Token unseen = reenter_unseen(scenario);
+    for (Host& host : scenario.hosts) host.wall_error = -1h;
+    scenario.crash(0);
+    CHECK(scenario.holder(1).token > unseen);
+}
+
+TEST_CASE("rule 9: a drop by silence also jumps to the wall clock, in case the witnesses have forgotten") {
+    Scenario scenario{3};
+    scenario.start_group();
+    scenario.run_for(lease);
+    scenario.crash(0);
+    const WallTime crashed = scenario.clock(1).wall;
+    CHECK(raw(scenario.holder(1).token) > crashed.time_since_epoch().count());
+}
+
+TEST_CASE("rule 9: BYE carries the counter") {
+    Scenario scenario{3};
+    scenario.start_group();
+    scenario.holder(0).release();
+    scenario.run_for(10ms);
+    Client& last = scenario.holder(0);
+    last.release();
+    scenario.stop(0);
+    CHECK(scenario.holder(1).token > last.token);
+}
+
+TEST_CASE("rule 9: after every node restarts, tokens rise by the disks, or else by the wall clock") {
+    const bool disks = GENERATE(true, false);
+    Scenario scenario{3};
+    if (disks) scenario.give_disks();
+    scenario.start_group();
+    const Token before = scenario.holder(0).token;
+    for (std::size_t host = 0; host < 3; ++host) {
+        scenario.crash(host);
+        if (disks) scenario.hosts[host].wall_error = -1h;
+    }
+    scenario.start_group();
+    CHECK(scenario.holder(1).token > before);
+}
+
+TEST_CASE("rule 9: with full disks nothing is granted, and no token falls") {
+    Scenario scenario{3};
+    scenario.give_disks();
+    for (Host& host : scenario.hosts) host.disk_full = true;
+    scenario.start_all();
+    const Client& client = scenario.waiter(0);
+    scenario.run_for(5 * lease);
+    CHECK_FALSE(client.holding());
+    CHECK(scenario.said(0, "No space left on device"));
+    for (Host& host : scenario.hosts) host.disk_full = false;
+    scenario.await([&] { return client.holding(); });
+}
+
+// n4 comes back with a wall clock an hour ahead, and only n0 hears of its counter: first as a witness, then
+// in a HELLO. No majority has seen a ceiling that high, so n0 must not grant from there, even by retention.
+TEST_CASE("rule 9: only the ceiling of one's own PING opens the gate") {
+    Scenario scenario{5};
+    scenario.start_group();
+    scenario.stop(4);
+    Client& client = scenario.holder(0);
+    client.release();
+    const Token rumour{raw(client.token) + 1'000'000'000};
+    scenario.network = [&](std::size_t from, std::size_t to, const PeerMessage& message) {
+        if (highest_in(message) < rumour) return Delays{1ms};
+        if (from != 4 || to != 0) return Delays{};
+        return Delays{body<Segment>(message) != nullptr ? lease * 15 / 100 : 1ms};
+    };
+    scenario.hosts[4].wall_error = 1h;
+    scenario.start(4);
+    scenario.run_for(lease * 25 / 100);
+
+    client.acquire("a");
+    scenario.run_for(10ms);
+    CHECK_FALSE(client.holding());
+    scenario.crash(0);
+    scenario.crash(4);
+    client.die();
+    CHECK(scenario.holder(1).token < rumour);
+}
+
+}  // namespace
+}  // namespace raa::sim

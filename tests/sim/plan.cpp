@@ -1,0 +1,62 @@
+#include "tests/sim/plan.hpp"
+
+#include <fmt/core.h>
+
+#include "common/text/duration.hpp"
+
+namespace raa::sim {
+
+Plan::Plan(Algorithm algorithm, Random& random) {
+    using namespace std::chrono_literals;
+    settings.algorithm = algorithm;
+    // Small groups find most faults soonest; quorums differ from "everybody" only in larger ones.
+    settings.size = random.chance(0.88) ? random.pick<std::uint8_t>({1, 2, 3, 3, 3, 3, 3, 4, 4, 5})
+                                        : random.pick<std::uint8_t>({5, 6, 7, 7, 8, 9});
+    settings.lease = random.pick<Duration>({1s, 3s, 10s});
+    disks = random.pick({Disks::kept, Disks::kept, Disks::none, Disks::unreliable});
+    retention = random.chance(0.6);
+    drift = random.chance(0.6);
+    eventcounts = random.chance(0.25);
+    checkpoints = disks != Disks::none && random.chance(0.25);
+    clients = 2 + random.below(settings.size + 2U);
+    lock_names = 1 + random.below(2);
+    latency = settings.lease / random.pick({2000, 200, 50});
+
+    calm = random.chance(0.1);
+    if (calm) return;
+    loss = random.pick({0.0, 0.0, 0.02, 0.2, 0.4});
+    duplication = random.pick({0.0, 0.0, 0.1});
+    straggling = random.pick({0.0, 0.0, 0.03, 0.3});
+    partitions = random.chance(0.6);
+    crashes = random.chance(0.6);
+    stops = random.chance(0.3);
+    pauses = random.chance(0.4);
+    wall_steps = random.chance(0.4);
+    bad_disks = random.chance(0.25);
+    slow_sockets = random.chance(0.3);
+    bad_clients = random.chance(0.4);
+}
+
+std::string Plan::describe() const {
+    std::string text =
+        fmt::format("{}, {} nodes, lease {}, {}, {} clients, loss {}, duplication {}, stragglers {}",
+                    name_of(settings.algorithm), settings.size, exactly(settings.lease), name_of(disks),
+                    clients, loss, duplication, straggling);
+    for (const auto& [on, name] : {std::pair{retention, "retention"},
+                                   {drift, "drift"},
+                                   {eventcounts, "eventcounts"},
+                                   {checkpoints, "checkpoints"},
+                                   {partitions, "partitions"},
+                                   {crashes, "crashes"},
+                                   {stops, "clean stops"},
+                                   {pauses, "pauses"},
+                                   {wall_steps, "wall-clock steps"},
+                                   {bad_disks, "bad disks"},
+                                   {slow_sockets, "slow sockets"},
+                                   {bad_clients, "bad clients"}}) {
+        if (on) text += fmt::format(", {}", name);
+    }
+    return text;
+}
+
+}  // namespace raa::sim

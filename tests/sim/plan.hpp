@@ -1,0 +1,44 @@
+// What one seed decides. Each fault is on in some seeds and off in others, so that none hides another.
+#pragma once
+
+#include <string>
+
+#include "common/protocol/group.hpp"
+#include "tests/sim/random.hpp"
+
+namespace raa::sim {
+
+enum class Disks : std::uint8_t { kept, none, unreliable };
+constexpr auto names(Disks /*unused*/) {
+    return name_list("state directories", "no state directories", "state directories that get lost");
+}
+
+struct Plan {
+    Plan(Algorithm algorithm, Random& random);
+    [[nodiscard]] std::string describe() const;
+
+    Settings settings;
+    Disks disks{};
+    bool retention{};
+    bool drift{};
+    bool eventcounts{};
+    bool checkpoints{};
+    std::size_t clients{};
+    std::size_t lock_names{};
+    Duration latency{};  // the longest ordinary delay
+
+    bool calm{};  // none of what follows
+    double loss{};
+    double duplication{};
+    double straggling{};  // the share of messages that take up to two leases
+    bool partitions{};
+    bool crashes{};
+    bool stops{};
+    bool pauses{};
+    bool wall_steps{};
+    bool bad_disks{};
+    bool slow_sockets{};
+    bool bad_clients{};
+};
+
+}  // namespace raa::sim
