@@ -1,5 +1,5 @@
 // raa-monitor: a feed gives events to the checker, and the checker to the views that the options ask for.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <clocale>
 #include <fstream>

@@ -1,7 +1,7 @@
 #include "monitor/output.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <atomic>

@@ -1,6 +1,6 @@
 // Messages on a client socket: a length, then a map with a `type` and that type's fields.
 #include <endian.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 // Files in a state directory: a map of `format`, `version`, `crc32` and `body`. One changed bit in a token
 // ceiling would still parse, hence the checksum.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include "common/codec/schema.hpp"

@@ -1,6 +1,6 @@
 #include "common/codec/msgpack.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <msgpack/object.hpp>

@@ -1,6 +1,6 @@
 #include "common/codec/schema.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/text/text.hpp"
 

@@ -1,7 +1,7 @@
 #include "common/net/secret.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <zmq.h>
 

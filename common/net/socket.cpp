@@ -1,6 +1,6 @@
 #include "common/net/socket.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netinet/in.h>
 #include <sys/resource.h>
 

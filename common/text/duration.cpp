@@ -1,6 +1,6 @@
 #include "common/text/duration.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,5 +1,5 @@
 // LiveFeed's dealings with missing events: fetching them, and deciding when and why they will not come.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/text/text.hpp"
 #include "monitor/feed/live.hpp"

@@ -1,6 +1,6 @@
 #include "monitor/feed/json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

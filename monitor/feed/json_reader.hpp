@@ -1,7 +1,7 @@
 // Reads back what json_writer.hpp wrote, within the bounds that the wire format has.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/error.hpp"
 #include "common/text/text.hpp"

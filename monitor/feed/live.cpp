@@ -2,6 +2,7 @@
 #include "monitor/feed/live.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <thread>
 

@@ -1,6 +1,6 @@
 #include "monitor/view/dashboard.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

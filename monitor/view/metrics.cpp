@@ -1,6 +1,6 @@
 #include "monitor/view/metrics.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <prometheus/exposer.h>
 #include <prometheus/histogram.h>
 #include <prometheus/metric_family.h>

@@ -1,6 +1,6 @@
 #include "monitor/view/panels.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/protocol/narration.hpp"
 #include "common/text/duration.hpp"

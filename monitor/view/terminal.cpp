@@ -1,6 +1,6 @@
 #include "monitor/view/terminal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "node/cli/arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <getopt.h>
 
 #include <cctype>

@@ -1,5 +1,5 @@
 // raa checkpoint: have every node write its state at one logical time, and put those states together.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <filesystem>

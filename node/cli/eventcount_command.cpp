@@ -1,5 +1,5 @@
 // raa eventcount: advance, read and await.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

@@ -1,5 +1,6 @@
 // raa lock: wait for the lock, and run a job under it.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 

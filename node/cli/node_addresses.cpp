@@ -1,6 +1,6 @@
 #include "node/cli/node_addresses.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "node/cli/node_command.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdio>

@@ -1,6 +1,7 @@
 #include "node/cli/node_options.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <cmath>

@@ -1,5 +1,6 @@
 // raa status: who is up, who holds what, and who is next.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/clock/host.hpp"
 #include "common/text/duration.hpp"

@@ -1,7 +1,7 @@
 #include "node/client/dial.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 

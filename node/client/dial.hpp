@@ -1,6 +1,7 @@
 // Finding this host's node, and connecting to it.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 

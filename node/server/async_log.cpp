@@ -1,6 +1,6 @@
 #include "node/server/async_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "node/server/client_socket.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <grp.h>
 #include <sys/file.h>
 #include <sys/socket.h>

@@ -1,6 +1,6 @@
 #include "node/server/clients.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 

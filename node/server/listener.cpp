@@ -1,6 +1,6 @@
 #include "node/server/listener.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace raa::server {
 

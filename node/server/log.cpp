@@ -1,6 +1,6 @@
 #include "node/server/log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "common/clock/host.hpp"

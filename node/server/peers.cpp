@@ -1,6 +1,6 @@
 #include "node/server/peers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/clock/host.hpp"
 

@@ -1,6 +1,6 @@
 #include "node/server/server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

@@ -1,6 +1,6 @@
 // raa-sim ALGORITHM [SEEDS [FIRST_SEED]]   runs seeds, and reports the rare paths that they reached
 // raa-sim ALGORITHM --seed SEED            replays one, with its whole trace
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "tests/sim/oracle.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace raa::sim {
 

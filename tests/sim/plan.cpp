@@ -1,6 +1,6 @@
 #include "tests/sim/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/text/duration.hpp"
 

@@ -2,7 +2,7 @@
 // Node. Scripted scenarios use it directly; run.cpp adds random faults and clients.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "monitor/view/diagram/excerpt.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

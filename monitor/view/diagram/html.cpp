@@ -1,5 +1,5 @@
 // Writes the run into the page as JSON. scene.js describes the fields; the page's scripts do the drawing.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

@@ -1,6 +1,6 @@
 #include "node/core/base/storage.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace raa {
 

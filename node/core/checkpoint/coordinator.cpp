@@ -1,6 +1,6 @@
 #include "node/core/checkpoint/coordinator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace raa {
 namespace {

@@ -1,6 +1,6 @@
 #include "node/core/checkpoint/global_state.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "node/core/checkpoint/participant.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace raa {
 

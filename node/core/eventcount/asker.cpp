@@ -1,6 +1,6 @@
 #include "node/core/eventcount/asker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/text/text.hpp"
 

@@ -1,6 +1,6 @@
 #include "node/core/membership/formation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/protocol/timing.hpp"
 #include "common/text/text.hpp"

@@ -1,7 +1,7 @@
 // The group's leases and view. Its messages are in group_letters.cpp.
 #include "node/core/membership/group.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"

@@ -1,6 +1,6 @@
 #include "node/core/membership/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"

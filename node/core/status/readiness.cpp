@@ -1,6 +1,6 @@
 #include "node/core/status/readiness.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/text/duration.hpp"
 #include "node/core/membership/wording.hpp"

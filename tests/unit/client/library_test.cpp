@@ -1,6 +1,6 @@
 // <raa/client.hpp> against real nodes. RAA_BUILD names another build's directory to take `raa` from, so that
 // a ThreadSanitizer build need compile only the library. Catch2's checks are for the main thread alone.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netinet/in.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>

@@ -2,6 +2,7 @@
 #include "node/client/session.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tests/unit/catch.hpp"
 

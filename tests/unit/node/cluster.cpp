@@ -1,6 +1,6 @@
 #include "tests/unit/node/cluster.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <utility>
