@@ -27,8 +27,10 @@ pkg_check_modules(ZMQ REQUIRED IMPORTED_TARGET GLOBAL libzmq)
 find_path(CPPZMQ_INCLUDE_DIR zmq_addon.hpp REQUIRED)
 
 add_library(raa_net STATIC
+  net/async_log.cpp
   net/resolver.cpp
   net/secret.cpp
-  net/socket.cpp)
+  net/socket.cpp
+  net/worker.cpp)
 target_include_directories(raa_net SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR})
 target_link_libraries(raa_net PUBLIC raa_common PRIVATE PkgConfig::ZMQ Threads::Threads)

@@ -6,7 +6,8 @@
 
 #include <algorithm>
 #include <array>
-#include <thread>
+#include <memory>
+#include <utility>
 
 namespace raa::net {
 namespace {
@@ -61,18 +62,17 @@ bool is_this_host(const Endpoint& endpoint) {
 
 void Resolver::ask(const Address& address) {
     if (!asked_.insert(address).second) return;
-    if (as_numbers(address)) return answers_->post(resolve(address));
-    try {
-        std::thread{[answers = answers_, address] { answers->post(resolve(address)); }}.detach();
-    } catch (const std::system_error& error) {
-        answers_->post({address, {}, error.what()});
-    }
+    worker_.submit([this, address]() -> Worker::Completion {
+        return [this, answer = resolve(address)] {
+            asked_.erase(answer.address);
+            answers_.push_back(answer);
+        };
+    });
 }
 
 std::vector<Resolution> Resolver::take() {
-    std::vector<Resolution> answers = answers_->take();
-    for (const Resolution& answer : answers) asked_.erase(answer.address);
-    return answers;
+    worker_.run_completions();
+    return std::exchange(answers_, {});
 }
 
 }  // namespace raa::net

@@ -1,11 +1,14 @@
 // Names to numbers. libzmq looks names up on its I/O thread, where one slow answer stalls every socket.
 #pragma once
 
-#include <memory>
+#include <cstdint>
 #include <optional>
 #include <set>
+#include <string>
+#include <vector>
 
-#include "common/net/mailbox.hpp"
+#include "common/limits.hpp"
+#include "common/net/worker.hpp"
 #include "common/protocol/address.hpp"
 
 namespace raa::net {
@@ -38,12 +41,12 @@ class Resolver {
 public:
     // Does nothing while that address is being looked up already. Every other call gets one Resolution.
     void ask(const Address& address);
-    [[nodiscard]] int descriptor() const { return answers_->descriptor(); }  // readable: call take()
+    [[nodiscard]] int descriptor() const { return worker_.descriptor(); }  // readable: call take()
     std::vector<Resolution> take();
 
 private:
-    // Shared with the threads, since a look-up cannot be interrupted and must not delay an exit.
-    std::shared_ptr<Mailbox<Resolution>> answers_ = std::make_shared<Mailbox<Resolution>>();
+    Worker worker_{limits::members};  // so that one slow name does not hold up the others
+    std::vector<Resolution> answers_;
     std::set<Address> asked_;
 };
 

@@ -1,5 +1,4 @@
 add_library(raa_server STATIC
-  async_log.cpp
   client_socket.cpp
   clients.cpp
   listener.cpp
@@ -10,6 +9,5 @@ add_library(raa_server STATIC
   publisher.cpp
   requesters.cpp
   server.cpp
-  state_directory.cpp
-  worker.cpp)
+  state_directory.cpp)
 target_link_libraries(raa_server PUBLIC raa_net PRIVATE raa_core raa_socket_path raa_codec)

@@ -3,9 +3,9 @@
 
 #include <map>
 
+#include "common/net/async_log.hpp"
 #include "common/protocol/narration.hpp"
 #include "node/core/base/outbox.hpp"
-#include "node/server/async_log.hpp"
 
 namespace raa::server {
 

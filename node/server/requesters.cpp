@@ -29,8 +29,9 @@ Requester this_process(std::string command) {
     return {host_name(), static_cast<std::uint32_t>(getpid()), user_name(geteuid()), std::move(command)};
 }
 
-Requesters::Requesters(Poller& poller)
-    : host_{host_name()}, users_{{geteuid(), user_name(geteuid())}}, worker_{poller} {}
+Requesters::Requesters(Poller& poller) : host_{host_name()}, users_{{geteuid(), user_name(geteuid())}} {
+    poller.watch(worker_.descriptor(), [this] { worker_.run_completions(); });
+}
 
 void Requesters::identify(int connection, const std::function<void(Requester)>& then) {
     ucred peer{};

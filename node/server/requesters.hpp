@@ -5,8 +5,9 @@
 
 #include <map>
 
+#include "common/net/worker.hpp"
 #include "common/protocol/group.hpp"
-#include "node/server/worker.hpp"
+#include "node/server/poller.hpp"
 
 namespace raa::server {
 

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "common/codec/codec.hpp"
+#include "common/error.hpp"
 #include "common/text/text.hpp"
 
 namespace raa::server {
@@ -61,7 +62,13 @@ bool write_all(const Descriptor& file, std::string_view bytes) {
 }  // namespace
 
 StateDirectory::StateDirectory(std::string path, Poller& poller)
-    : path_{std::move(path)}, directory_{open_locked(path_)}, worker_{poller} {}
+    : path_{std::move(path)}, directory_{open_locked(path_)} {
+    poller.watch(worker_.descriptor(), [this] { worker_.run_completions(); });
+}
+
+StateDirectory::~StateDirectory() {
+    worker_.drain();
+}
 
 std::optional<StoredState> StateDirectory::load() const {
     const std::string path = std::filesystem::path{path_} / state_name;

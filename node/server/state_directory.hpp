@@ -1,8 +1,9 @@
 // --state-dir: the files `state` and `checkpoint-<T>`, each replaced whole or not at all.
 #pragma once
 
+#include "common/net/worker.hpp"
 #include "common/protocol/stored.hpp"
-#include "node/server/worker.hpp"
+#include "node/server/poller.hpp"
 
 namespace raa::server {
 
@@ -13,6 +14,9 @@ public:
 
     // Creates it if missing, and keeps other nodes out. Throws Failure.
     StateDirectory(std::string path, Poller& poller);
+    StateDirectory(const StateDirectory&) = delete;
+    StateDirectory& operator=(const StateDirectory&) = delete;
+    ~StateDirectory();  // finishes the writes, without calling back
 
     // Throws Failure{damaged}, and leaves the file as it is.
     [[nodiscard]] std::optional<StoredState> load() const;

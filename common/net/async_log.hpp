@@ -1,0 +1,32 @@
+// Lines that a Worker writes, so that a stopped terminal or a full pipe cannot hold up an event loop.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "common/net/worker.hpp"
+
+namespace raa {
+
+class AsyncLog {
+public:
+    explicit AsyncLog(int descriptor);  // which must stay open
+    AsyncLog(const AsyncLog&) = delete;
+    AsyncLog& operator=(const AsyncLog&) = delete;
+    ~AsyncLog();  // waits a moment for the rest to be written
+
+    // Adds the newline. Drops the line if too much is waiting, and the reader is told how many it missed.
+    void write(std::string_view line);
+
+    // Waits until all is written, or has failed. False if some is left after `patience`.
+    bool drain(Duration patience) { return worker_.drain(patience); }
+
+    [[nodiscard]] int error() const;  // the errno of the first write that failed, or 0
+
+private:
+    struct Buffer;
+    std::shared_ptr<Buffer> buffer_;
+    Worker worker_;
+};
+
+}  // namespace raa

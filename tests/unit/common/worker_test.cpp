@@ -1,0 +1,65 @@
+#include "common/net/worker.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+
+#include <future>
+#include <vector>
+
+#include "common/net/async_log.hpp"
+#include "common/net/descriptor.hpp"
+#include "tests/unit/catch.hpp"
+
+namespace raa {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool becomes_readable(int descriptor) {
+    pollfd readable{descriptor, POLLIN, 0};
+    return poll(&readable, 1, 10'000) == 1;
+}
+
+Worker::Job blocked_until(std::promise<void>& gate) {
+    return [opened = gate.get_future().share()] {
+        opened.wait();
+        return Worker::Completion{};
+    };
+}
+
+TEST_CASE("a worker completes its jobs in order, and only when asked") {
+    Worker worker;
+    std::vector<int> completed;
+    for (const int job : {1, 2, 3}) {
+        worker.submit([&, job]() -> Worker::Completion { return [&, job] { completed.push_back(job); }; });
+    }
+    worker.drain();
+    CHECK(completed.empty());
+    CHECK(becomes_readable(worker.descriptor()));
+    worker.run_completions();
+    CHECK(completed == std::vector{1, 2, 3});
+}
+
+TEST_CASE("a blocked job holds up neither a second thread nor the worker's end") {
+    std::promise<void> gate;
+    {
+        Worker worker{2};
+        worker.submit(blocked_until(gate));
+        worker.submit([]() -> Worker::Completion { return [] {}; });
+        CHECK(becomes_readable(worker.descriptor()));
+        CHECK_FALSE(worker.drain(1ms));
+    }
+    gate.set_value();
+}
+
+TEST_CASE("an asynchronous log tells why it could not write") {
+    const Descriptor full{open("/dev/full", O_WRONLY | O_CLOEXEC)};
+    AsyncLog log{full.get()};
+    CHECK(log.error() == 0);
+    log.write("a line");
+    REQUIRE(log.drain(10s));
+    CHECK(log.error() == ENOSPC);
+}
+
+}  // namespace
+}  // namespace raa
