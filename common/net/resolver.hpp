@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "common/error.hpp"
 #include "common/limits.hpp"
+#include "common/net/descriptor.hpp"
 #include "common/net/worker.hpp"
 #include "common/protocol/address.hpp"
 
