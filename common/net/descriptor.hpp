@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -29,6 +30,13 @@ public:
 private:
     int number_ = -1;
 };
+
+// A new descriptor takes the place of a closed standard stream. It would then get whatever the program
+// prints, and be closed when the program reopens the stream.
+inline Descriptor above_standard_streams(Descriptor made) {
+    if (!made || made.get() > STDERR_FILENO) return made;
+    return Descriptor{fcntl(made.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+}
 
 inline std::string error_text(int error = errno) {
     return std::generic_category().message(error);

@@ -1,11 +1,11 @@
 #include "node/client/dial.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
 #include <cstdlib>
+#include <vector>
 
 #include "common/error.hpp"
 #include "common/protocol/address.hpp"
@@ -25,11 +25,8 @@ struct Attempt {
 };
 
 Attempt connect_to(const std::string& path) {
-    Descriptor socket{::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-    if (socket && socket.get() <= STDERR_FILENO) {
-        // With a standard stream closed, whatever the program prints would go to the node.
-        socket = Descriptor{fcntl(socket.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
-    }
+    Descriptor socket =
+        above_standard_streams(Descriptor{::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)});
     sockaddr_un address{.sun_family = AF_UNIX};
     path.copy(address.sun_path, sizeof address.sun_path - 1);
     if (!socket || connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
@@ -52,6 +49,20 @@ Attempt connect_to(const std::string& path) {
                   fmt::format("no node answers at {} ({}); start one with `raa serve`, or name another with "
                               "--node or RAA_NODE",
                               quote(attempt.path), why)};
+}
+
+// The owner of a directory can put a link to any socket there. Under sudo we would write to it with rights
+// that the owner lacks.
+void check_listener(const Attempt& attempt, uid_t user) {
+    ucred listener{};
+    socklen_t size = sizeof listener;
+    if (getsockopt(attempt.socket.get(), SOL_SOCKET, SO_PEERCRED, &listener, &size) == 0 &&
+        listener.uid == user)
+        return;
+    throw Failure{ExitCode::denied,
+                  fmt::format("{} is served by user {}, not by user {} who ran sudo; remove it, or name the "
+                              "socket with --node",
+                              quote(attempt.path), listener.uid, user)};
 }
 
 }  // namespace
@@ -84,18 +95,25 @@ Descriptor LocalNode::dial() const {
     if (first.socket) return std::move(first.socket);
     if (!port_ || !(first.nobody_there() || first.denied())) refuse(first);
 
-    if (check_user_socket_directory()) {
-        Attempt second = connect_to(user_socket_path(*port_));
-        if (second.socket) return std::move(second.socket);
-        if (!second.nobody_there()) refuse(second);
+    std::vector<uid_t> users{geteuid()};
+    if (const std::optional<uid_t> invoker = sudo_user()) users.push_back(*invoker);
+    std::string looked_for = first.path;
+    for (const uid_t user : users) {
+        const std::string path = user_socket_path(user, *port_);
+        looked_for += " and " + path;
+        if (!check_user_socket_directory(user)) continue;
+        Attempt next = connect_to(path);
+        if (next.nobody_there()) continue;
+        if (!next.socket) refuse(next);
+        if (user != geteuid()) check_listener(next, user);
+        return std::move(next.socket);
     }
     if (first.denied()) refuse(first);
     throw Failure{
         ExitCode::unavailable,
-        fmt::format(
-            "no node on port {0} (looked for {1} and {2}); start one with `raa serve -l {0}` "
-            "and its peers (or with -n 1, to be a group by itself), or name another with --node or RAA_NODE",
-            *port_, first.path, user_socket_path(*port_))};
+        fmt::format("no node on port {0} (looked for {1}); start this host's member of the group with "
+                    "`raa serve -l {0}` and its peers, or name another with --node or RAA_NODE",
+                    *port_, looked_for)};
 }
 
 }  // namespace raa
