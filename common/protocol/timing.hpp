@@ -37,6 +37,9 @@ struct Timing {
 
     // How long an acknowledgement waits for a message to ride on.
     [[nodiscard]] constexpr Duration ack_delay() const { return retransmission() / 4; }
+
+    // How often the library reads a busy client's socket, for replies that no caller is there to read.
+    [[nodiscard]] constexpr Duration client_poll_interval() const { return lease / 20; }
 };
 
 }  // namespace raa

@@ -95,10 +95,14 @@ void Channel::hang_up() {
 
 void Channel::start_afresh() {
     session_ = Session{hello_};
-    socket_ = {};
-    retired_.clear();
+    close_sockets();
     dial_at_ = {};
     dialling_again_ = true;
+}
+
+void Channel::close_sockets() {
+    socket_ = {};
+    retired_.clear();
 }
 
 void Channel::connect() {

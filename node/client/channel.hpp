@@ -38,6 +38,9 @@ public:
     // Forgets every call, and connects again now or later. For when a child process has used the connection.
     void start_afresh();
 
+    // Closes this process's copies of the sockets, and says nothing to the node. Safe in a child of fork().
+    void close_sockets();
+
 private:
     void connect();
     void read();

@@ -1,4 +1,5 @@
 // raa::Client and raa::Eventcount.
+#include <algorithm>
 #include <fstream>
 
 #include "common/error.hpp"
@@ -75,9 +76,12 @@ Client::Parts::Parts(std::optional<std::string> node)
     : channel{LocalNode{std::move(node)}, own_command_line()} {}
 
 std::shared_ptr<Client::Parts> Client::Parts::make(std::optional<std::string> node) {
-    return {translated([&] { return new Parts{std::move(node)}; }), [](const Parts* parts) {
-                if (!parts->channel.inherited()) delete parts;
-            }};
+    const auto destroy = [](const Parts* parts) {
+        const Uncancellable destroying;
+        if (!parts->channel.inherited()) delete parts;
+    };
+    const Uncancellable making;
+    return {translated([&] { return new Parts{std::move(node)}; }), destroy};
 }
 
 SharedChannel::Guard Client::Parts::begin() {

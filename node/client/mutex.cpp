@@ -1,7 +1,14 @@
 // raa::Mutex. Each thread's request goes to the node, which orders it among those of the whole group.
+#include <algorithm>
+#include <cstdio>
+#include <list>
+#include <system_error>
+#include <tuple>
+
 #include "common/clock/host.hpp"
 #include "common/text/text.hpp"
 #include "node/client/client_parts.hpp"
+#include "node/client/hold.hpp"
 
 namespace raa {
 
@@ -15,17 +22,17 @@ public:
     ~Holds() {
         listen(nullptr);
         const SharedChannel::Guard guard = channel().guard();
-        for (const auto& [thread, hold] : by_thread_) channel().release(hold.id);
+        holds_.clear();
     }
 
     bool acquire(Mode mode, std::optional<Duration> wait) {
         const Instant until = wait ? host_instant() + *wait : never;
         SharedChannel::Guard guard = client_->begin();
-        if (own() != nullptr) {
+        if (own() != holds_.end()) {
             if (wait) return false;
-            throw std::system_error{std::make_error_code(std::errc::resource_deadlock_would_occur),
-                                    "this thread already holds " + quote(name_)};
+            refuse_deadlock();
         }
+        if (!wait) check_other_mutexes(guard, mode);
         // Only after a fault is there a second round.
         while (true) {
             const Notice answer =
@@ -33,7 +40,7 @@ public:
             const auto* held = std::get_if<notice::Held>(&answer.what);
             if (held == nullptr) return false;
             if (channel().trusted(answer.call) && admits(mode)) {
-                enter(mode, {answer.call, held->token});
+                enter({{client_, &channel()}, answer.call, mode, held->token});
                 return true;
             }
             channel().release(answer.call, true);
@@ -52,28 +59,39 @@ public:
 
     void release() {
         if (inherited()) return;
-        const SharedChannel::Guard guard = channel().guard();
-        if (const auto hold = by_thread_.extract(std::this_thread::get_id())) {
-            channel().release(hold.mapped().id);
+        SharedChannel::Guard guard = channel().guard();
+        // A guard may have moved to another thread. Among several readers, a guess could end a hold in use.
+        const auto hold = holds_.size() == 1 ? holds_.cbegin() : own();
+        if (hold != holds_.end()) {
+            holds_.erase(hold);
             left_.notify_all();
+            return;
         }
+        const std::string why =
+            holds_.empty()
+                ? "this Mutex is not locked; unlock once for each lock"
+                : std::to_string(holds_.size()) + " other threads share it; unlock in the thread that locked";
+        const std::string line = "raa: unlock() of " + quote(name_) + " released nothing: " + why + "\n";
+        guard.unlock();  // A blocked stderr must delay no renewal.
+        std::fputs(line.c_str(), stderr);
     }
 
     Token token() const {
         if (inherited()) return {};
         const SharedChannel::Guard guard = channel().guard();
-        const Hold* hold = own();
-        return hold != nullptr ? hold->token : Token{};
+        const auto hold = own();
+        return hold != holds_.end() ? hold->grant().token : Token{};
     }
 
     bool trusted() const {
         if (inherited()) return false;
         const SharedChannel::Guard guard = channel().guard();
-        const Hold* hold = own();
-        return hold != nullptr && channel().trusted(hold->id);
+        const auto hold = own();
+        return hold != holds_.end() && hold->grant().trusted();
     }
 
     void listen(std::function<void(std::int64_t)> callback) {
+        if (inherited()) return;  // A thread of the parent's may have been inside the callback.
         if (callback) client_->callbacks.start();
         const std::lock_guard guard{listener_->running};
         listener_->callback = std::move(callback);
@@ -83,10 +101,6 @@ public:
     bool inherited() const { return channel().inherited(); }
 
 private:
-    struct Hold {
-        CallId id;
-        Token token;
-    };
     struct Listener {
         std::recursive_mutex running;  // so that the destructor waits for a callback, unless it is in one
         std::function<void(std::int64_t)> callback;
@@ -99,17 +113,50 @@ private:
     };
 
     SharedChannel& channel() const { return client_->channel; }
-    bool admits(Mode mode) const { return by_thread_.empty() || !conflict(mode, mode_); }
+    bool admits(Mode mode) const { return holds_.empty() || !conflict(mode, holds_.front().grant().mode); }
 
-    const Hold* own() const {
-        const auto found = by_thread_.find(std::this_thread::get_id());
-        return found != by_thread_.end() ? &found->second : nullptr;
+    std::list<Hold>::const_iterator own() const {
+        return std::ranges::find_if(holds_, &Hold::owned_by_this_thread);
     }
 
-    void enter(Mode mode, Hold hold) {
-        mode_ = mode;
-        by_thread_.emplace(std::this_thread::get_id(), hold);
-        channel().on_distrust(hold.id, [this, lost = hold.token] {
+    [[noreturn]] void refuse_deadlock() const {
+        throw std::system_error{std::make_error_code(std::errc::resource_deadlock_would_occur),
+                                "this thread already holds " + quote(name_)};
+    }
+
+    // Throws if this thread would wait for a hold of its own, taken through another Mutex of this name.
+    void check_other_mutexes(SharedChannel::Guard& guard, Mode mode) const {
+        std::vector<Hold::Grant> others = Hold::conflicting(name_, mode);
+        if (others.empty()) return;
+        guard.unlock();
+        for (const Hold::Grant& other : others) {
+            if (other.channel.get() != &channel() && !group_knows(other.token)) continue;
+            // A hold that is no longer renewed runs out, and so ends the wait.
+            const SharedChannel::Guard its_guard = other.channel->guard();
+            if (other.trusted()) refuse_deadlock();
+        }
+        others.clear();
+        guard.lock();
+    }
+
+    // Another Client may be of another group, where the same name is another lock, or its node may have gone
+    // silent. Then our node lists no holder with its token.
+    bool group_knows(Token hold) const {
+        SharedChannel::Guard guard = client_->begin();
+        try {
+            const Notice answer = client_->call(guard, call::Inspect{.lock = name_});
+            const auto* status = std::get_if<call::Status>(&answer.what);
+            return status != nullptr && std::ranges::any_of(status->claims, [&](const auto& claim) {
+                       return claim.token == hold;
+                   });
+        } catch (const Unavailable&) {
+            return false;  // lock() waits through this
+        }
+    }
+
+    void enter(const Hold::Grant& grant) {
+        holds_.emplace_back(name_, grant);
+        channel().on_distrust(grant.id, [this, lost = grant.token] {
             client_->callbacks.post([listener = listener_, lost] { listener->tell(lost); });
         });
     }
@@ -119,8 +166,7 @@ private:
     std::shared_ptr<Listener> listener_ = std::make_shared<Listener>();
 
     // Under the channel's guard.
-    std::map<std::thread::id, Hold> by_thread_;
-    Mode mode_{};
+    std::list<Hold> holds_;  // one, or several shared ones
     std::condition_variable left_;
 };
 

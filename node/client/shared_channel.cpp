@@ -3,47 +3,65 @@
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
 
-#include <atomic>
-#include <csignal>
+#include <array>
+#include <utility>
+#include <vector>
 
 #include "common/clock/host.hpp"
 #include "common/error.hpp"
+#include "common/protocol/timing.hpp"
 
 namespace raa {
-namespace {
 
-// Rises in the child of each fork(). Comparing pids would add a system call to every lock and unlock.
-unsigned generation() {
-    static std::atomic<unsigned> forks;
-    [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++forks; });
-    return forks;
-}
+// The node frees a dead program's locks once every copy of its socket is closed, so a child of fork() closes
+// its copies at once. fork() waits for every guard, and so copies no descriptor that is not yet on record.
+struct SharedChannel::Registry {
+    std::mutex mutex;  // taken before any channel's guard
+    std::vector<SharedChannel*> channels;
 
-}  // namespace
+    static const int handlers;
 
-std::thread start_quiet_thread(std::function<void()> run) {
-    struct Blocked {
-        sigset_t before{};
-        Blocked() {
-            sigset_t all;
-            sigfillset(&all);
-            pthread_sigmask(SIG_SETMASK, &all, &before);
+    static void before_fork() {
+        registry->mutex.lock();
+        for (SharedChannel* channel : registry->channels) channel->mutex_.lock();
+    }
+
+    static void in_parent() {
+        for (SharedChannel* channel : registry->channels) channel->mutex_.unlock();
+        registry->mutex.unlock();
+    }
+
+    static void in_child() {
+        const Uncancellable uncancellable;
+        for (SharedChannel* channel : registry->channels) {
+            channel->inherited_ = true;
+            channel->close_descriptors();
+            channel->mutex_.unlock();
         }
-        ~Blocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-    } const blocked;
-    return std::thread{std::move(run)};
-}
+        registry->channels.clear();
+        registry->mutex.unlock();
+    }
+};
+
+// Made when the library is loaded, so that the program's own fork handlers run outside ours and may use it.
+// Never destroyed, as a Client may be destroyed while the program exits.
+SharedChannel::Registry* const SharedChannel::registry = new Registry;
+const int SharedChannel::Registry::handlers = pthread_atfork(before_fork, in_parent, in_child);
 
 SharedChannel::SharedChannel(LocalNode node, std::string_view command)
-    : generation_{generation()},
-      channel_{std::move(node), command},
-      reader_bell_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
-      timer_{timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK)} {
+    : SharedChannel{std::lock_guard{registry->mutex}, std::move(node), command} {}
+
+SharedChannel::SharedChannel(const std::lock_guard<std::mutex>& /*no_fork*/, LocalNode node,
+                             std::string_view command)
+    : channel_{std::move(node), command},
+      reader_bell_{above_standard_streams(Descriptor{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)})},
+      timer_{above_standard_streams(Descriptor{timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK)})} {
     if (!reader_bell_ || !timer_) {
         throw Failure{ExitCode::unavailable,
                       "cannot set up a client: " + error_text() + "; raise `ulimit -n`"};
     }
     background_ = start_quiet_thread([this] { keep_renewed(); });
+    registry->channels.push_back(this);
 }
 
 SharedChannel::~SharedChannel() {
@@ -53,10 +71,15 @@ SharedChannel::~SharedChannel() {
         wake_by(host_instant());
     }
     background_.join();
+    const std::lock_guard no_fork{registry->mutex};
+    close_descriptors();
+    std::erase(registry->channels, this);
 }
 
-bool SharedChannel::inherited() const {
-    return generation() != generation_;
+void SharedChannel::close_descriptors() {
+    channel_.close_sockets();
+    reader_bell_ = {};
+    timer_ = {};
 }
 
 Notice SharedChannel::call(Guard& guard, Session::Question question) {
@@ -144,10 +167,11 @@ void SharedChannel::keep_renewed() {
         exchange();
 
         // Watching the socket of a busy client would wake this thread for every grant. Then it only looks in
-        // now and again, for a revoke or a renewal that no caller was there to read.
+        // now and again, for a revocation or a renewal that no caller was there to read.
         const bool holding = channel_.session().has_holds();
         const bool watch = !std::exchange(called_, false) && holding && reader_ == nullptr;
-        if (holding && !watch) wake_by(host_instant() + channel_.session().lease() / 20);
+        if (holding && !watch)
+            wake_by(host_instant() + Timing{channel_.session().lease()}.client_poll_interval());
 
         std::array<pollfd, 2> awaited{{{timer_.get(), POLLIN}, {channel_.descriptor(), POLLRDHUP}}};
         if (watch) awaited[1].events = POLLIN;

@@ -7,25 +7,31 @@
 
 #include <condition_variable>
 #include <functional>
+#include <map>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "node/client/channel.hpp"
+#include "node/client/threads.hpp"
 
 namespace raa {
 
 class SharedChannel {
 public:
-    using Guard = std::unique_lock<std::mutex>;
+    class Guard : Uncancellable, public std::unique_lock<std::mutex> {
+    public:
+        explicit Guard(std::mutex& guarded) : std::unique_lock<std::mutex>{guarded} {}
+    };
 
     SharedChannel(LocalNode node, std::string_view command);
     SharedChannel(const SharedChannel&) = delete;
     SharedChannel& operator=(const SharedChannel&) = delete;
     ~SharedChannel();
 
-    // Whether this is a copy that fork() made. Its holds are the parent's, and its threads are gone, so it
-    // must not be used or destroyed.
-    [[nodiscard]] bool inherited() const;
+    // Whether this is a copy that fork() made. Its holds are the parent's, and its threads and descriptors
+    // are gone, so it must not be used or destroyed.
+    [[nodiscard]] bool inherited() const { return inherited_; }
 
     // Everything below needs this guard, which may protect the caller's own state too.
     [[nodiscard]] Guard guard() { return Guard{mutex_}; }
@@ -45,13 +51,19 @@ private:
         std::condition_variable turn;
     };
 
+    // Every channel of the process, for the handlers of fork().
+    struct Registry;
+    static Registry* const registry;
+
+    SharedChannel(const std::lock_guard<std::mutex>& no_fork, LocalNode node, std::string_view command);
+    void close_descriptors();
     void read_for(Guard& guard, Waiter& waiter);
     void exchange();
     void deliver(Notice notice);
     void wake_by(Instant at);
     void keep_renewed();
 
-    unsigned generation_;
+    bool inherited_{};
     std::mutex mutex_;
     Channel channel_;
     std::map<CallId, Waiter*> waiters_;
@@ -64,8 +76,5 @@ private:
     bool closing_{};
     std::thread background_;
 };
-
-// With every signal blocked, so that the program's handlers run only on its own threads.
-std::thread start_quiet_thread(std::function<void()> run);
 
 }  // namespace raa

@@ -1,6 +1,12 @@
 raa_catch_test(raa_session_tests SOURCES session_test.cpp LIBRARIES raa_session)
 
-raa_catch_test(raa_client_tests SOURCES library_test.cpp LIBRARIES raa::client fmt::fmt)
+add_executable(raa_test_daemon daemon.cpp)
+target_link_libraries(raa_test_daemon PRIVATE raa::client)
+
+raa_catch_test(raa_client_tests SOURCES library_test.cpp ownership_test.cpp process_test.cpp
+  LIBRARIES raa::client fmt::fmt)
+target_compile_definitions(raa_client_tests PRIVATE RAA_TEST_DAEMON="$<TARGET_FILE:raa_test_daemon>")
+add_dependencies(raa_client_tests raa_test_daemon)
 if(RAA_SANITIZE STREQUAL "thread")
   # Only the library is under test, so the nodes come from the ordinary build.
   target_compile_definitions(raa_client_tests PRIVATE RAA_BUILD="${PROJECT_SOURCE_DIR}/build")

@@ -1,138 +1,15 @@
-// <raa/client.hpp> against real nodes. RAA_BUILD names another build's directory to take `raa` from, so that
-// a ThreadSanitizer build need compile only the library. Catch2's checks are for the main thread alone.
-#include <fmt/format.h>
-#include <netinet/in.h>
+// <raa/client.hpp> against real nodes.
 #include <sys/fsuid.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #include <atomic>
-#include <csignal>
 #include <deque>
-#include <filesystem>
-#include <future>
-#include <raa/client.hpp>
-#include <thread>
+#include <map>
 
-#include "common/net/descriptor.hpp"
-#include "tests/unit/catch.hpp"
+#include "tests/unit/client/group.hpp"
 
+namespace library_test {
 namespace {
-
-using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
-
-constexpr auto patience = 30s;
-
-bool eventually(const std::function<bool()>& condition) {
-    for (const auto until = Clock::now() + patience; Clock::now() < until; std::this_thread::sleep_for(5ms)) {
-        if (condition()) return true;
-    }
-    return false;
-}
-
-// Below the ephemeral range, and apart from the ports of tests/e2e.
-int free_port() {
-    static int tried = getpid() * 16;
-    for (int attempt = 0; attempt < 1000; ++attempt) {
-        const int port = 31'000 + tried++ % 1700;
-        const raa::Descriptor probe{socket(AF_INET, SOCK_STREAM, 0)};
-        const sockaddr_in address{AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}};
-        if (bind(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return port;
-    }
-    throw std::runtime_error{"no free port"};
-}
-
-// Three `raa serve`, with state directories.
-class Group {
-public:
-    explicit Group(std::string algorithm = "ricart-agrawala") : algorithm_{std::move(algorithm)} {
-        REQUIRE(mkdtemp(directory_.data()) != nullptr);
-        for (std::size_t node = 0; node < pids_.size(); ++node) start(node);
-        for (std::size_t node = 0; node < pids_.size(); ++node) wait_ready(node);
-    }
-    Group(const Group&) = delete;
-    Group& operator=(const Group&) = delete;
-    ~Group() {
-        for (std::size_t node = 0; node < pids_.size(); ++node) stop(node, SIGKILL);
-        std::error_code ignored;
-        std::filesystem::remove_all(directory_, ignored);
-    }
-
-    [[nodiscard]] std::string socket(std::size_t node) const {
-        return fmt::format("{}/{}.sock", directory_, node);
-    }
-    [[nodiscard]] raa::Client client(std::size_t node) const { return raa::Client{socket(node)}; }
-
-    void start(std::size_t node) {
-        const char* build = std::getenv("RAA_BUILD");
-        std::vector<std::string> words{fmt::format("{}/raa", build != nullptr ? build : RAA_BUILD),
-                                       "serve",
-                                       "-q",
-                                       "--lease=2s",
-                                       "--algorithm=" + algorithm_,
-                                       "--events=0",
-                                       "--socket=" + socket(node),
-                                       fmt::format("--state-dir={}/{}", directory_, node),
-                                       fmt::format("--listen={}", ports_.at(node))};
-        for (const int port : ports_) words.push_back(std::to_string(port));
-        std::vector<char*> argv(words.size() + 1);
-        std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
-        pids_.at(node) = fork();
-        if (pids_.at(node) != 0) return;
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        execv(argv.front(), argv.data());
-        _exit(127);
-    }
-
-    void wait_ready(std::size_t node) const {
-        REQUIRE(eventually([&] {
-            try {
-                raa::Mutex probe{client(node), "ready"};
-                return probe.try_lock_for(1s);
-            } catch (const raa::Unavailable&) {
-                return false;
-            }
-        }));
-    }
-
-    void signal(std::size_t node, int number) const {
-        if (pids_.at(node) > 0) kill(pids_.at(node), number);
-    }
-    void stop(std::size_t node, int number) {
-        signal(node, number);
-        if (pids_.at(node) > 0) waitpid(std::exchange(pids_.at(node), 0), nullptr, 0);
-    }
-
-    void erase_state(std::size_t node) const {
-        std::filesystem::remove_all(fmt::format("{}/{}", directory_, node));
-    }
-
-private:
-    std::string algorithm_;
-    std::string directory_ = "/tmp/raa-library-XXXXXX";
-    std::array<int, 3> ports_{free_port(), free_port(), free_port()};
-    std::array<pid_t, 3> pids_{};
-};
-
-// For the tests that harm no node.
-const Group& healthy() {
-    static const Group group;
-    return group;
-}
-
-template <class Work>
-auto in_thread(Work work) {
-    return std::async(std::launch::async, std::move(work));
-}
-
-void in_threads(int count, const std::function<void(int)>& work) {
-    std::vector<std::future<void>> all;
-    all.reserve(static_cast<std::size_t>(count));
-    for (int index = 0; index < count; ++index) all.push_back(in_thread([&work, index] { work(index); }));
-    for (std::future<void>& one : all) one.get();
-}
 
 TEST_CASE("a hold has a token, excludes other nodes, and ends with its guard") {
     raa::Mutex here{healthy().client(0), "plain"};
@@ -183,10 +60,8 @@ TEST_CASE("threads that share a Mutex exclude each other, and their tokens rise"
     CHECK(std::ranges::adjacent_find(tokens, std::greater_equal{}) == tokens.end());
 }
 
-TEST_CASE("with each algorithm, threads on three nodes are never inside together") {
-    const std::string algorithm = GENERATE("ricart-agrawala", "lamport", "maekawa", "central");
-    CAPTURE(algorithm);
-    const Group group{algorithm};
+void check_exclusion(const Group& group) {
+    group.wait_ready();
     const std::array clients{group.client(0), group.client(1), group.client(2)};
     std::atomic<int> inside;
     std::atomic<int> overlaps;
@@ -207,6 +82,16 @@ TEST_CASE("with each algorithm, threads on three nodes are never inside together
     CHECK(std::shared_lock{other, patience}.owns_lock());
     CHECK_FALSE(other.try_lock());
     CHECK_FALSE(other.try_lock_for(100ms));
+}
+
+TEST_CASE("with each algorithm, threads on three nodes are never inside together") {
+    std::map<std::string, Group> groups;  // started together, to wait out one lease and not four
+    for (const char* name : {"ricart-agrawala", "lamport", "maekawa", "central"})
+        groups.try_emplace(name, name);
+    for (const auto& [algorithm, group] : groups) {
+        INFO(algorithm);
+        check_exclusion(group);
+    }
 }
 
 TEST_CASE("readers are inside together, each with a hold of its own") {
@@ -249,7 +134,7 @@ TEST_CASE("misuse is refused, and harms no hold") {
     const std::unique_lock guard{mutex};
     CHECK_THROWS_AS(mutex.lock(), std::system_error);
     CHECK_FALSE(mutex.try_lock());
-    in_thread([&] { mutex.unlock(); }).get();
+    in_thread([&] { raa::Mutex{client, "misuse"}.unlock(); }).get();
     CHECK(mutex.held());
 }
 
@@ -268,9 +153,7 @@ TEST_CASE("a child of fork() holds nothing, and leaves its parent's hold alone")
         mutex.reset();
         _exit(refused ? 0 : 1);
     }
-    int status = -1;
-    waitpid(child, &status, 0);
-    CHECK(status == 0);
+    CHECK(wait_status(child) == 0);
     CHECK_FALSE(raa::Mutex(healthy().client(1), "fork").try_lock_for(200ms));
     CHECK(mutex->held());
 }
@@ -304,16 +187,16 @@ TEST_CASE("advances from many threads count once each, and wake an await") {
 }
 
 TEST_CASE("an advance counts once across restarts, and a value that is gone is reported") {
-    Group group;
-    raa::Eventcount count{group.client(0), "x"};
+    const std::unique_ptr<Group> group = fresh_group();
+    raa::Eventcount count{group->client(0), "x"};
     CHECK(count.advance() == 1);
 
     // Whichever node owns it, no answer can come.
-    for (std::size_t node = 0; node < 3; ++node) group.signal(node, SIGSTOP);
+    for (std::size_t node = 0; node < 3; ++node) group->signal(node, SIGSTOP);
     auto advanced = in_thread([&] { return count.advance(); });
     CHECK(advanced.wait_for(200ms) == std::future_status::timeout);
-    for (std::size_t node = 0; node < 3; ++node) group.stop(node, SIGKILL);
-    for (std::size_t node = 0; node < 3; ++node) group.start(node);
+    for (std::size_t node = 0; node < 3; ++node) group->stop(node, SIGKILL);
+    for (std::size_t node = 0; node < 3; ++node) group->start(node);
     CHECK(advanced.get() == 2);
     CHECK(count.read() == 2);
 
@@ -325,23 +208,23 @@ TEST_CASE("an advance counts once across restarts, and a value that is gone is r
         }
     };
     for (std::size_t node = 0; node < 3 && !is_lost(); ++node) {
-        group.stop(node, SIGTERM);
-        group.erase_state(node);
-        group.start(node);
-        group.wait_ready(node);
+        group->stop(node, SIGTERM);
+        group->erase_state(node);
+        group->start(node);
+        group->wait_ready(node);
     }
     CHECK_THROWS_AS(count.advance(), raa::ValueLost);
 }
 
 TEST_CASE("a holder learns of its loss before the next one enters") {
-    Group group;
-    raa::Mutex mutex{group.client(0), "x"};
-    raa::Mutex next{group.client(1), "x"};
+    const std::unique_ptr<Group> group = fresh_group();
+    raa::Mutex mutex{group->client(0), "x"};
+    raa::Mutex next{group->client(1), "x"};
     std::atomic<std::int64_t> lost;
     mutex.on_lost([&](std::int64_t token) { lost = token; });
     mutex.lock();
 
-    group.signal(0, GENERATE(SIGSTOP, SIGKILL));
+    group->signal(0, GENERATE(SIGSTOP, SIGKILL));
     next.lock();
     CHECK_FALSE(mutex.held());
     CHECK(eventually([&] { return lost == mutex.token(); }));
@@ -351,8 +234,8 @@ TEST_CASE("a holder learns of its loss before the next one enters") {
 }
 
 TEST_CASE("a stopping node revokes a hold, and a waiter carries on after the restart") {
-    Group group;
-    raa::Mutex mutex{group.client(0), "x"};
+    const std::unique_ptr<Group> group = fresh_group();
+    raa::Mutex mutex{group->client(0), "x"};
     mutex.lock();
     std::atomic<bool> entered;
     auto waiter = in_thread([&] {
@@ -360,16 +243,16 @@ TEST_CASE("a stopping node revokes a hold, and a waiter carries on after the res
         entered = true;
         return mutex.held();
     });
-    CHECK_FALSE(raa::Mutex(group.client(1), "x").try_lock_for(200ms));
+    CHECK_FALSE(raa::Mutex(group->client(1), "x").try_lock_for(200ms));
 
-    group.signal(0, SIGTERM);
+    group->signal(0, SIGTERM);
     CHECK(eventually([&] { return !mutex.held(); }));
-    group.stop(0, SIGTERM);
-    group.start(0);
-    group.wait_ready(0);
+    group->stop(0, SIGTERM);
+    group->start(0);
+    group->wait_ready(0);
 
     // The group has given the lock up, but a thread that shares this Mutex stays out until we unlock.
-    CHECK(raa::Mutex(group.client(1), "x").try_lock_for(patience));
+    CHECK(raa::Mutex(group->client(1), "x").try_lock_for(patience));
     CHECK(waiter.wait_for(300ms) == std::future_status::timeout);
     CHECK_FALSE(entered);
     mutex.unlock();
@@ -377,25 +260,26 @@ TEST_CASE("a stopping node revokes a hold, and a waiter carries on after the res
 }
 
 TEST_CASE("without a majority a try throws, and lock waits until it is back") {
-    Group group;
-    const raa::Client client = group.client(0);
+    const std::unique_ptr<Group> group = fresh_group();
+    const raa::Client client = group->client(0);
     raa::Mutex mutex{client, "x"};
-    group.signal(1, SIGSTOP);
-    group.signal(2, SIGSTOP);
+    group->signal(1, SIGSTOP);
+    group->signal(2, SIGSTOP);
     CHECK_THROWS_AS(mutex.try_lock_for(2500ms), raa::Unavailable);
     CHECK_THROWS_AS(mutex.try_lock(), raa::Unavailable);
 
     auto waiter = in_thread([&] { return std::unique_lock{mutex}.owns_lock(); });
     CHECK(waiter.wait_for(200ms) == std::future_status::timeout);
-    group.signal(1, SIGCONT);
-    group.signal(2, SIGCONT);
+    group->signal(1, SIGCONT);
+    group->signal(2, SIGCONT);
     CHECK(waiter.get());
 
     // An idle client, too, finds its node again.
-    group.stop(0, SIGKILL);
-    group.start(0);
-    group.wait_ready(0);
+    group->stop(0, SIGKILL);
+    group->start(0);
+    group->wait_ready(0);
     CHECK(mutex.try_lock_for(patience));
 }
 
 }  // namespace
+}  // namespace library_test

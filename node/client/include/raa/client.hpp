@@ -8,6 +8,7 @@
 // Threads may share every class here. A child of fork() holds nothing, and makes a Client of its own.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -78,8 +79,8 @@ private:
     std::shared_ptr<Parts> parts_;
 };
 
-// A named lock of the whole group, with the interface of std::shared_timed_mutex. As there, the thread that
-// locks must unlock, and may not lock twice.
+// A named lock of the whole group, with the interface of std::shared_timed_mutex. A hold belongs to the
+// thread that locked.
 class RAA_PUBLIC Mutex {
 public:
     Mutex(const Client& client, std::string name);
@@ -88,7 +89,8 @@ public:
     ~Mutex();
 
     // These wait as long as it takes: through a lost majority and a restart of the node too. They throw
-    // Unavailable if no node is there to ask.
+    // Unavailable if no node is there to ask, and std::system_error if this thread would wait for a hold of
+    // its own, whether of this Mutex or of another with its name.
     void lock();
     void lock_shared();
 
@@ -107,7 +109,8 @@ public:
         return try_lock_shared_for(left_until(time));
     }
 
-    // These wait for no answer. A hold that has been lost is still to be unlocked.
+    // These wait for no answer. A hold that has been lost is still to be unlocked. They release the calling
+    // thread's hold, or else this Mutex's only one; failing both, they release nothing and say so on stderr.
     void unlock() noexcept;
     void unlock_shared() noexcept { unlock(); }
 

@@ -1,0 +1,42 @@
+// What daemons do around the library, for process_test.cpp: raa_test_daemon HABIT SOCKET LOCK.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <raa/client.hpp>
+#include <string_view>
+
+namespace {
+
+// The worker writes a byte to the socket on stdin. Both processes stay until its other end is closed.
+int fork_a_worker(const char* node, const char* name) {
+    raa::Mutex mutex{raa::Client{node}, name};
+    mutex.lock();
+    char byte = 0;
+    if (fork() == 0 && write(STDIN_FILENO, &byte, 1) != 1) _exit(1);
+    _exit(read(STDIN_FILENO, &byte, 1) == 0 ? 0 : 1);
+}
+
+int close_the_streams(const char* node, const char* name) {
+    for (int stream = 0; stream <= STDERR_FILENO; ++stream) close(stream);
+    raa::Mutex mutex{raa::Client{node}, name};
+    mutex.lock();
+    std::fputs("a line for nobody\n", stderr);
+    // open() takes the lowest free number.
+    for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
+        if (open("/dev/null", O_RDWR) != stream) return 1;
+    }
+    mutex.unlock();
+    return mutex.try_lock_for(std::chrono::seconds{30}) ? 0 : 2;
+}
+
+}  // namespace
+
+int main(int count, char** words) try {
+    if (count != 4) return 64;
+    const auto habit = std::string_view{words[1]} == "fork" ? fork_a_worker : close_the_streams;
+    return habit(words[2], words[3]);
+} catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+    return 70;
+}

@@ -1,0 +1,165 @@
+// Real nodes for the library's tests. RAA_BUILD names another build's directory to take `raa` from, so that
+// a ThreadSanitizer build need compile only the library. Catch2's checks are for the main thread alone.
+#pragma once
+
+#include <fmt/format.h>
+#include <netinet/in.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <functional>
+#include <future>
+#include <memory>
+#include <raa/client.hpp>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "common/net/descriptor.hpp"
+#include "tests/unit/catch.hpp"
+
+namespace library_test {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+inline constexpr auto patience = 30s;
+
+inline bool eventually(const std::function<bool()>& condition) {
+    for (const auto until = Clock::now() + patience; Clock::now() < until; std::this_thread::sleep_for(5ms)) {
+        if (condition()) return true;
+    }
+    return false;
+}
+
+// Below the ephemeral range, and apart from the ports of tests/e2e.
+inline int free_port() {
+    static int tried = getpid() * 16;
+    for (int attempt = 0; attempt < 1000; ++attempt) {
+        const int port = 31'000 + tried++ % 1700;
+        const raa::Descriptor probe{socket(AF_INET, SOCK_STREAM, 0)};
+        const sockaddr_in address{AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}};
+        if (bind(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return port;
+    }
+    throw std::runtime_error{"no free port"};
+}
+
+// The program dies with the test. `input` becomes its stdin.
+inline pid_t spawn(std::vector<std::string> words, int input = STDIN_FILENO) {
+    std::vector<char*> argv(words.size() + 1);
+    std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+    const pid_t child = fork();
+    if (child != 0) return child;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(input, STDIN_FILENO);
+    execv(argv.front(), argv.data());
+    _exit(127);
+}
+
+inline int wait_status(pid_t child) {
+    int status = -1;
+    waitpid(child, &status, 0);
+    return status;
+}
+
+// Three `raa serve`, with state directories. They are ready a lease after they start.
+class Group {
+public:
+    explicit Group(std::string algorithm = "ricart-agrawala") : algorithm_{std::move(algorithm)} {
+        REQUIRE(mkdtemp(directory_.data()) != nullptr);
+        for (std::size_t node = 0; node < pids_.size(); ++node) start(node);
+    }
+    Group(const Group&) = delete;
+    Group& operator=(const Group&) = delete;
+    ~Group() {
+        for (std::size_t node = 0; node < pids_.size(); ++node) stop(node, SIGKILL);
+        std::error_code ignored;
+        std::filesystem::remove_all(directory_, ignored);
+    }
+
+    [[nodiscard]] std::string socket(std::size_t node) const {
+        return fmt::format("{}/{}.sock", directory_, node);
+    }
+    [[nodiscard]] raa::Client client(std::size_t node) const { return raa::Client{socket(node)}; }
+
+    void start(std::size_t node) {
+        const char* build = std::getenv("RAA_BUILD");
+        std::vector<std::string> words{fmt::format("{}/raa", build != nullptr ? build : RAA_BUILD),
+                                       "serve",
+                                       "-q",
+                                       "--lease=2s",
+                                       "--algorithm=" + algorithm_,
+                                       "--events=0",
+                                       "--socket=" + socket(node),
+                                       fmt::format("--state-dir={}/{}", directory_, node),
+                                       fmt::format("--listen={}", ports_.at(node))};
+        for (const int port : ports_) words.push_back(std::to_string(port));
+        pids_.at(node) = spawn(std::move(words));
+    }
+
+    void wait_ready() const {
+        for (std::size_t node = 0; node < pids_.size(); ++node) wait_ready(node);
+    }
+
+    void wait_ready(std::size_t node) const {
+        REQUIRE(eventually([&] {
+            try {
+                raa::Mutex probe{client(node), "ready"};
+                return probe.try_lock_for(1s);
+            } catch (const raa::Unavailable&) {
+                return false;
+            }
+        }));
+    }
+
+    void signal(std::size_t node, int number) const {
+        if (pids_.at(node) > 0) kill(pids_.at(node), number);
+    }
+    void stop(std::size_t node, int number) {
+        signal(node, number);
+        if (pids_.at(node) > 0) waitpid(std::exchange(pids_.at(node), 0), nullptr, 0);
+    }
+
+    void erase_state(std::size_t node) const {
+        std::filesystem::remove_all(fmt::format("{}/{}", directory_, node));
+    }
+
+private:
+    std::string algorithm_;
+    std::string directory_ = "/tmp/raa-library-XXXXXX";
+    std::array<int, 3> ports_{free_port(), free_port(), free_port()};
+    std::array<pid_t, 3> pids_{};
+};
+
+// A ready group for one test to harm. The next one waits out its first lease meanwhile.
+inline std::unique_ptr<Group> fresh_group() {
+    static std::unique_ptr<Group> spare = std::make_unique<Group>();
+    std::unique_ptr<Group> group = std::exchange(spare, std::make_unique<Group>());
+    group->wait_ready();
+    return group;
+}
+
+// For the tests that harm no node.
+inline const Group& healthy() {
+    static const std::unique_ptr<Group> group = fresh_group();
+    return *group;
+}
+
+template <class Work>
+auto in_thread(Work work) {
+    return std::async(std::launch::async, std::move(work));
+}
+
+inline void in_threads(int count, const std::function<void(int)>& work) {
+    std::vector<std::future<void>> all;
+    all.reserve(static_cast<std::size_t>(count));
+    for (int index = 0; index < count; ++index) all.push_back(in_thread([&work, index] { work(index); }));
+    for (std::future<void>& one : all) one.get();
+}
+
+}  // namespace library_test
