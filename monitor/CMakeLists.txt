@@ -27,7 +27,6 @@ add_library(raa_views STATIC
   view/words.cpp)
 target_link_libraries(raa_views PUBLIC raa_recording)
 
-find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
 # prometheus-cpp's CMake package insists on libcurl's headers, which only its push client needs.
@@ -43,5 +42,5 @@ add_executable(raa-monitor
   output.cpp
   view/metrics.cpp
   view/terminal.cpp)
-target_link_libraries(raa-monitor PRIVATE raa_views raa_diagram raa_net raa_codec CLI11::CLI11 PkgConfig::NCURSES
+target_link_libraries(raa-monitor PRIVATE raa_views raa_diagram raa_net raa_codec raa_arguments PkgConfig::NCURSES
   ${PROMETHEUS_PULL} ${PROMETHEUS_CORE})

@@ -3,19 +3,40 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <CLI/CLI.hpp>
+#include <algorithm>
 #include <charconv>
 #include <filesystem>
 
+#include "common/cli/arguments.hpp"
 #include "common/error.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
-#include "common/version.hpp"
 
 namespace raa::monitor {
 namespace {
 
-constexpr const char* footer = R"(Exit codes:
+constexpr const char* monitor_help = R"(Watch a group of raa nodes, show who holds each lock, and flag overlaps.
+
+Usage: raa-monitor [OPTIONS] [NODE...]
+
+A NODE is the HOST:PORT of any member (default localhost:1234).
+
+Options:
+      --plain                a line per event, then a summary (the default in a pipe)
+      --json                 the same as JSON Lines
+  -v, --verbose              lines for the nodes' messages too
+      --duration D           stop after this long, such as 30s
+      --entries K            stop after this many entries
+      --lock NAME            only this lock
+      --record FILE          write the events as JSON Lines
+      --replay FILE          check a recording in place of a live group; - is stdin
+      --html FILE            write a space-time diagram
+      --shiviz FILE          write a ShiViz log
+      --metrics [HOST:]PORT  serve Prometheus metrics; a bare port is loopback
+      --secret-file FILE     the group's secret (default: $RAA_SECRET_FILE)
+  -h, --help    -V, --version
+
+Exit codes:
   0  clean        no overlap, and no event missed
   1  overlap      two holders at once, or a token that did not rise
   2  incomplete   no overlap, but events were missed
@@ -26,7 +47,8 @@ Examples:
   raa-monitor --json --duration 10s db1:1234   judge ten seconds, for a script
   raa-monitor --record run.jsonl               watch and record
   raa-monitor --replay run.jsonl --html run.html
-  raa-monitor --metrics 9464 >/dev/null        serve http://localhost:9464/metrics)";
+  raa-monitor --metrics 9464 >/dev/null        serve http://localhost:9464/metrics
+)";
 
 std::uint64_t parse_entries(std::string_view text) {
     const std::string_view digits = trim(text);
@@ -73,39 +95,26 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     bool plain = false;
     bool json = false;
 
-    CLI::App app{"Watches a group of raa nodes, shows who holds each lock, and flags overlaps.",
-                 "raa-monitor"};
-    const auto value = [&](const char* name, std::optional<std::string>& text, const char* type,
-                           const char* help) {
-        const auto keep = [&text](const std::string& given) { text = given; };
-        return app.add_option_function<std::string>(name, keep, help)->type_name(type);
-    };
-    app.footer(footer);
-    app.set_version_flag("-V,--version", "raa-monitor " + release_version());
-    auto* as_plain =
-        app.add_flag("--plain", plain, "A line per event, then a summary (the default in a pipe)");
-    app.add_flag("--json", json, "The same as JSON Lines")->excludes(as_plain);
-    app.add_flag("-v,--verbose", options.verbose, "Lines for the nodes' messages too");
-    value("--duration", duration, "D", "Stop after this long, such as 30s");
-    value("--entries", entries, "K", "Stop after this many entries");
-    value("--lock", options.lock, "NAME", "Only this lock");
-    value("--record", options.record, "FILE", "Write the events as JSON Lines");
-    value("--replay", options.replay, "FILE", "Judge a recording in place of a live group; - is stdin");
-    value("--html", options.html, "FILE", "Write a space-time diagram");
-    value("--shiviz", options.shiviz, "FILE", "Write a ShiViz log");
-    value("--metrics", metrics, "[HOST:]PORT", "Serve Prometheus metrics; a bare port is loopback");
-    value("--secret-file", options.secret_file, "FILE", "The group's secret (or RAA_SECRET_FILE)");
-    app.add_option("NODE", nodes, "HOST:PORT of any member; default localhost:1234")->type_name("");
-
+    Arguments arguments{"raa-monitor", monitor_help};
+    arguments.flag("", {"plain"}, plain);
+    arguments.flag("", {"json"}, json);
+    arguments.flag("v", {"verbose"}, options.verbose);
+    arguments.option("", {"duration"}, duration);
+    arguments.option("", {"entries"}, entries);
+    arguments.option("", {"lock"}, options.lock);
+    arguments.option("", {"record"}, options.record);
+    arguments.option("", {"replay"}, options.replay);
+    arguments.option("", {"html"}, options.html);
+    arguments.option("", {"shiviz"}, options.shiviz);
+    arguments.option("", {"metrics"}, metrics);
+    arguments.option("", {"secret-file"}, options.secret_file);
     try {
-        app.parse(argc, argv);
-    } catch (const CLI::Success& done) {
-        app.exit(done);
+        nodes = arguments.parse({argv, static_cast<std::size_t>(argc)});
+    } catch (const Answered&) {
         return std::nullopt;
-    } catch (const CLI::ParseError& error) {
-        throw Failure{ExitCode::usage, printable(error.what()) + "; see raa-monitor --help"};
     }
 
+    if (plain && json) throw arguments.misuse("--json excludes --plain");
     if (options.replay && !nodes.empty()) {
         throw Failure{ExitCode::usage, "--replay judges a recording, not a node; leave one of the two out"};
     }

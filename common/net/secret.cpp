@@ -59,9 +59,10 @@ Secret read_secret(const std::string& path) {
                                   quote(path), key_characters)};
     }
     secret.public_key = public_key.data();
-    if (S_ISREG(status.st_mode) && (status.st_mode & S_IROTH) != 0) {
-        secret.warning = fmt::format(
-            "every user of this host can read the secret file {}; run `chmod o-r` on it", quote(path));
+    if (S_ISREG(status.st_mode) && (status.st_mode & (S_IROTH | S_IWOTH)) != 0) {
+        secret.warning =
+            fmt::format("every user of this host can {} the secret file {}; run `chmod o-rw` on it",
+                        (status.st_mode & S_IROTH) != 0 ? "read" : "replace", quote(path));
     }
     return secret;
 }

@@ -10,7 +10,7 @@ namespace raa {
 // Ten years: longer than anybody waits, and too short for a sum of durations to overflow.
 inline constexpr Duration longest_duration = std::chrono::hours{24 * 3653};
 
-// `500ms`, `2s`, `1.5m`, `1h`, or a bare number of seconds. These throw Failure{usage}.
+// `500ms`, `2s`, `1.5m`, `1h30m`, `2 minutes`, or a bare number of seconds. These throw Failure{usage}.
 Duration parse_duration(std::string_view text);
 Duration parse_signed_duration(std::string_view text);
 

@@ -1,17 +1,14 @@
-find_package(CLI11 REQUIRED)
-
 add_library(raa_node_commands STATIC
   node_addresses.cpp
   node_arguments.cpp
   node_command.cpp
   node_options.cpp)
-target_link_libraries(raa_node_commands PRIVATE raa_server CLI11::CLI11)
+target_link_libraries(raa_node_commands PRIVATE raa_arguments raa_server)
 
 find_package(nlohmann_json REQUIRED)
 include(GNUInstallDirs)
 
 add_library(raa_client_commands STATIC
-  arguments.cpp
   checkpoint_command.cpp
   claims.cpp
   eventcount_command.cpp
@@ -19,7 +16,7 @@ add_library(raa_client_commands STATIC
   lock_command.cpp
   status_command.cpp
   waiting.cpp)
-target_link_libraries(raa_client_commands PUBLIC raa_channel PRIVATE raa_core raa_job nlohmann_json::nlohmann_json)
+target_link_libraries(raa_client_commands PUBLIC raa_arguments raa_channel raa_job PRIVATE raa_core nlohmann_json::nlohmann_json)
 
 # `raa` loads this only to be a node, so that the client commands start without ZeroMQ.
 add_library(raa_node_module MODULE node_module.cpp)

@@ -133,13 +133,13 @@ int verify(std::span<const std::string> directories, std::optional<LamportTime> 
 }  // namespace
 
 int checkpoint_command(Words words) {
-    Arguments arguments{"raa checkpoint", checkpoint_help};
+    ClientArguments arguments{"raa checkpoint", checkpoint_help};
     std::optional<LamportTime> at;
     bool json = false;
     arguments.option("", {"at"}, [&](const char* text) {
         at = static_cast<LamportTime>(arguments.integer(text, "a logical time", 0, limits::checkpoint_time));
     });
-    arguments.flag("", {"json"}, [&] { json = true; });
+    arguments.flag("", {"json"}, json);
     const std::vector<std::string> operands = arguments.parse(words);
 
     if (operands.size() > 1 && operands.front() == "verify")

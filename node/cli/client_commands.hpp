@@ -1,10 +1,25 @@
 // The commands that talk to a node. Each returns its exit code, or throws Failure.
 #pragma once
 
-#include "node/cli/arguments.hpp"
+#include "common/cli/arguments.hpp"
+#include "node/client/dial.hpp"
 #include "node/client/session.hpp"
 
 namespace raa::cli {
+
+// With --node built in.
+class ClientArguments : public Arguments {
+public:
+    ClientArguments(std::string command, std::string_view help)
+        : Arguments{std::move(command), std::string{help}, Syntax::flock} {
+        option("", {"node"}, node_);
+    }
+
+    [[nodiscard]] LocalNode node() const { return LocalNode{node_}; }
+
+private:
+    std::optional<std::string> node_;
+};
 
 int lock_command(Words words);
 int status_command(Words words);

@@ -68,7 +68,7 @@ Notice wait_for_owner(Channel& channel, const call::Count& count) {
 }  // namespace
 
 int eventcount_command(Words words) {
-    Arguments arguments{"raa eventcount", eventcount_help};
+    ClientArguments arguments{"raa eventcount", eventcount_help};
     const call::Count count = parse_eventcount(arguments, words);
     Channel channel{arguments.node(), "raa eventcount"};
     const Notice answer = wait_for_owner(channel, count);

@@ -125,7 +125,7 @@ Notice wait_for_lock(Channel& channel, const Options& options) {
 }  // namespace
 
 int lock_command(Words words) {
-    Arguments arguments{"raa lock", lock_help};
+    ClientArguments arguments{"raa lock", lock_help};
     Options options = parse_lock(arguments, words);
     if (!can_find_descendants()) {
         throw Failure{ExitCode::io,

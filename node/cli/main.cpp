@@ -10,7 +10,7 @@ namespace raa::cli {
 namespace {
 
 // The node is a module, as loading ZeroMQ and all that it needs takes longer than the whole of `raa lock`.
-int run_node(Words words) {
+int run_node(std::span<char*> words) {
     void* module = dlopen(RAA_NODE_MODULE, RTLD_NOW);
     void* entry = module != nullptr ? dlsym(module, "raa_node_main") : nullptr;
     if (entry == nullptr) {
@@ -20,7 +20,7 @@ int run_node(Words words) {
     return reinterpret_cast<int (*)(int, char**)>(entry)(static_cast<int>(words.size()), words.data());
 }
 
-int run(Words words) {
+int run(std::span<char*> words) {
     // `raa --node 1235 lock ...` means `raa lock --node 1235 ...`.
     const std::string_view first = words.size() > 1 ? words[1] : "";
     const std::size_t place = first == "--node" ? 3 : first.starts_with("--node=") ? 2 : 1;
@@ -52,7 +52,7 @@ void say(std::string_view line) {
 int main(int argc, char** argv) {
     try {
         return raa::cli::run({argv, static_cast<std::size_t>(argc)});
-    } catch (const raa::cli::Answered&) {
+    } catch (const raa::Answered&) {
         return 0;
     } catch (const raa::Failure& failure) {
         raa::cli::say(failure.what());

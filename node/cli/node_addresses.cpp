@@ -82,6 +82,16 @@ Address listed_as_this_host(const NodeArguments& typed, const Endpoint& listen,
     if (!std::ranges::all_of(here, is_loopback_literal)) std::erase_if(here, is_loopback_literal);
     if (here.size() == 1) return here.front();
 
+    // Unlike a wrong line, this may pass by itself, as at boot: a service manager must try again.
+    for (const Resolution& peer : peers) {
+        if (!here.empty() || peer.address.port != listen.port || !peer.endpoints.empty()) continue;
+        throw Failure{ExitCode::unavailable,
+                      fmt::format("a node on {} must know the address that its peers dial, and {}, which may "
+                                  "be this host, does not resolve; try again once it does, or run: {}",
+                                  listen.text(), peer.address.text(),
+                                  typed.line_with("--advertise", fmt::format("THIS-HOST:{}", listen.port)))};
+    }
+
     const std::string fact =
         here.empty() ? fmt::format("no listed peer is this host with port {}", listen.port)
                      : fmt::format("both {} and {} are this host", here[0].text(), here[1].text());
@@ -161,8 +171,8 @@ NodeAddresses settle_addresses(const NodeArguments& typed, std::size_t group_siz
     if (count > group_size) {
         throw Failure{
             ExitCode::usage,
-            fmt::format("this line names {} members, this node included, but -n is {}; give "
-                        "every member the same -n, and run: {}",
+            fmt::format("this line names {} members, this node included, but -n is {}; give every member "
+                        "the same -n, and --new-group if they have run with another, and run: {}",
                         count, group_size, typed.line_with("--nodes", std::to_string(count), "-n"))};
     }
     return node;

@@ -2,13 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
-
-#include "common/error.hpp"
 #include "common/text/text.hpp"
-#include "common/version.hpp"
 
 namespace raa::cli {
 namespace {
@@ -26,82 +20,97 @@ Commands, each with its own --help:
   raa-monitor [NODE]             watch a group, and flag any overlap
 )";
 
-constexpr const char* loop_examples = R"(Examples:
-  Three nodes take turns; start each in a terminal of its own, and raa-monitor in a fourth:
+constexpr const char* serve_overview = "Run a node for `raa lock` and other clients on this host.\n";
+
+constexpr const char* node_usage = R"({overview}
+Usage: {command} -l [HOST:]PORT [OPTIONS] [PEER...]
+
+A PEER is another member's HOST:PORT. List them all, or one that answers.
+
+Options:
+  -l, --listen [HOST:]PORT    where to listen; a bare port is on loopback only
+  -n, --nodes N               members in the group, 1 to 64 (default 3)
+  -a, --algorithm NAME        ricart-agrawala (default), lamport, maekawa or central{loop_options}
+      --name TEXT             the label in output (default: its address)
+      --group TEXT            join only a group of this name (default raa)
+      --advertise HOST:PORT   the address that peers dial (default: from -l)
+      --events PORT           the port for monitors; 0 for any (default: port + 1000)
+      --socket PATH           the Unix socket for clients (default: from the port)
+      --socket-group GROUP    who else may use that socket
+      --lease D               how long a dead node holds up the others (default {lease})
+      --no-retention          ask the group for every client's entry
+      --state-dir DIR         keep members, tokens, eventcounts and checkpoints here
+      --new-group             form afresh with other members, lease or algorithm
+      --secret-file FILE      the group's secret (default: $RAA_SECRET_FILE)
+      --insecure              listen beyond loopback with no secret
+      --clock-offset D        falsify the physical clock, to watch it synchronise
+      --clock-drift PPM       make that clock run fast, or slow
+  -v, --verbose               print every message
+  -q, --quiet                 print only errors
+  -h, --help    -V, --version
+
+A duration D is like 500ms, 2s, 1m30s or 1.5h.
+
+Examples:
+{examples})";
+
+constexpr const char* loop_options = R"(;
+                              or none, which excludes nobody
+      --hold D                how long the loop holds the lock (default 2s)
+      --rest D                how long it rests in between (default 5s))";
+
+constexpr const char* loop_examples =
+    R"(  Three nodes take turns; start each in a terminal of its own, and raa-monitor in a fourth:
     raa -l 1234
     raa -l 1235 localhost:1234
     raa -l 1236 localhost:1234 localhost:1235
   One host at a time runs the backup:
     raa lock backup -- ./backup.sh
+)";
 
-A duration D is like 500ms, 2s, 1.5m or 1h.)";
-
-constexpr const char* serve_examples = R"(Examples:
-  A group of one, to try `raa lock` with:
-    raa serve -l 1234 -n 1
-  The same line on each of three hosts, with copies of one secret from `raa keygen`:
+constexpr const char* serve_examples =
+    R"(  The same line on each of three hosts, with copies of one secret from `raa keygen`:
     raa serve -l 0.0.0.0:1234 --secret-file secret --state-dir state alpha:1234 beta:1234 gamma:1234
+  A group of one, only to try `raa lock` with, as its locks exclude no other host:
+    raa serve -l 1234 -n 1
+)";
 
-A duration D is like 500ms, 2s, 1.5m or 1h.)";
+constexpr const char* keygen_help =
+    R"(Write a new secret for a group, which only its owner can read. It never overwrites.
 
-constexpr const char* keygen_examples = R"(Example:
-  raa keygen secret && scp -p secret beta: && scp -p secret gamma:)";
+Usage: raa keygen FILE
 
-// False if it printed the help or the version.
-bool parse(CLI::App& app, const std::vector<std::string>& words, std::ptrdiff_t skipped) {
-    app.set_version_flag("-V,--version", "raa " + release_version());
-    app.get_formatter()->column_width(32);
-    try {
-        app.parse(std::vector<std::string>{words.rbegin(), words.rend() - skipped});
-        return true;
-    } catch (const CLI::Success& done) {
-        app.exit(done);
-        return false;
-    } catch (const CLI::ParseError& error) {
-        throw Failure{ExitCode::usage,
-                      fmt::format("{}; see `{} --help`", printable(clip(error.what(), 300)), app.get_name())};
-    }
-}
+Give a copy to every node and monitor, as --secret-file.
 
-void declare_options(CLI::App& app, NodeArguments& typed) {
-    // As text: CLI11 reads 010 as 8, and an empty value as 0.
-    const auto option = [&](const char* names, const char* kind, NodeArguments::Text& value,
-                            const char* help) {
-        return app
-            .add_option_function<std::string>(
-                names, [&value](const std::string& text) { value = text; }, help)
-            ->type_name(kind)
-            ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-    };
-    option("-l,--listen", "[HOST:]PORT", typed.listen, "Where to listen; a bare port is on loopback only");
-    option("-n,--nodes", "N", typed.nodes, "Members in the group, 1 to 64 (default 3)");
-    option("-a,--algorithm", "NAME", typed.algorithm,
-           typed.serve
-               ? "ricart-agrawala (default), lamport, maekawa or central"
-               : "ricart-agrawala (default), lamport, maekawa, central, or none, which excludes nobody");
-    const char* loop_only = typed.serve ? "" : "Options";  // CLI11 hides what has no group
-    option("--hold", "D", typed.hold, "How long the loop holds the lock (default 2s)")->group(loop_only);
-    option("--rest", "D", typed.rest, "How long it rests in between (default 5s)")->group(loop_only);
-    option("--name", "TEXT", typed.name, "The label in output (default: its address)");
-    option("--group", "TEXT", typed.group, "Join only a group of this name (default raa)");
-    option("--advertise", "HOST:PORT", typed.advertise, "The address that peers dial (default: from -l)");
-    option("--events", "PORT", typed.events, "The port for monitors; 0 for any (default: port + 1000)");
-    option("--socket", "PATH", typed.socket, "The Unix socket for clients (default: from the port)");
-    option("--socket-group", "GROUP", typed.socket_group, "Who else may use that socket");
-    option("--lease", "D", typed.lease,
-           typed.serve ? "How long a dead node holds up the others (default 10s)"
-                       : "How long a dead node holds up the others (default 3s)");
-    app.add_flag("--no-retention", typed.no_retention, "Ask the group for every client's entry");
-    option("--state-dir", "DIR", typed.state_dir, "Keep members, tokens, eventcounts and checkpoints here");
-    app.add_flag("--new-group", typed.new_group, "Form afresh with other members, lease or algorithm");
-    option("--secret-file", "FILE", typed.secret_file, "The group's secret (default: $RAA_SECRET_FILE)");
-    app.add_flag("--insecure", typed.insecure, "Listen beyond loopback with no secret");
-    option("--clock-offset", "D", typed.clock_offset, "Falsify the physical clock, to watch it synchronise");
-    option("--clock-drift", "PPM", typed.clock_drift, "Make that clock run fast, or slow");
-    app.add_flag("-v,--verbose", typed.verbose, "Print every message");
-    app.add_flag("-q,--quiet", typed.quiet, "Print only errors");
-    app.add_option("PEER", typed.peers, "Other members, or all of them; one that answers is enough")
-        ->type_name("HOST:PORT");
+Options:
+  -h, --help    -V, --version
+
+Example:
+  raa keygen secret && scp -p secret beta: && scp -p secret gamma:
+)";
+
+void declare_options(Arguments& arguments, NodeArguments& typed) {
+    arguments.option("l", {"listen"}, typed.listen);
+    arguments.option("n", {"nodes"}, typed.nodes);
+    arguments.option("a", {"algorithm"}, typed.algorithm);
+    arguments.option("", {"hold"}, typed.hold);
+    arguments.option("", {"rest"}, typed.rest);
+    arguments.option("", {"name"}, typed.name);
+    arguments.option("", {"group"}, typed.group);
+    arguments.option("", {"advertise"}, typed.advertise);
+    arguments.option("", {"events"}, typed.events);
+    arguments.option("", {"socket"}, typed.socket);
+    arguments.option("", {"socket-group"}, typed.socket_group);
+    arguments.option("", {"lease"}, typed.lease);
+    arguments.flag("", {"no-retention"}, typed.no_retention);
+    arguments.option("", {"state-dir"}, typed.state_dir);
+    arguments.flag("", {"new-group"}, typed.new_group);
+    arguments.option("", {"secret-file"}, typed.secret_file);
+    arguments.flag("", {"insecure"}, typed.insecure);
+    arguments.option("", {"clock-offset"}, typed.clock_offset);
+    arguments.option("", {"clock-drift"}, typed.clock_drift);
+    arguments.flag("v", {"verbose"}, typed.verbose);
+    arguments.flag("q", {"quiet"}, typed.quiet);
 }
 
 std::string for_shell(std::string_view word) {
@@ -136,27 +145,27 @@ std::string NodeArguments::line_with(std::string_view option, std::string_view v
     return replaced ? line : line + setting;
 }
 
-std::optional<NodeArguments> parse_node_line(std::vector<std::string> words) {
-    NodeArguments typed{.words = std::move(words)};
-    typed.serve = typed.words.size() > 1 && typed.words[1] == "serve";
-    CLI::App app{typed.serve ? "Runs a node for `raa lock` and other clients on this host." : overview,
-                 typed.serve ? "raa serve" : "raa"};
-    app.footer(typed.serve ? serve_examples : loop_examples);
-    declare_options(app, typed);
-    if (!parse(app, typed.words, typed.serve ? 2 : 1)) return std::nullopt;
+NodeArguments parse_node_line(Words words) {
+    NodeArguments typed;
+    typed.words.assign(words.begin(), words.end());
+    const bool serve = typed.serve = words.size() > 1 && typed.words[1] == "serve";
+    const char* command = serve ? "raa serve" : "raa";
+    Arguments arguments{
+        command,
+        fmt::format(fmt::runtime(node_usage), fmt::arg("overview", serve ? serve_overview : overview),
+                    fmt::arg("command", command), fmt::arg("loop_options", serve ? "" : loop_options),
+                    fmt::arg("lease", serve ? "10s" : "3s"),
+                    fmt::arg("examples", serve ? serve_examples : loop_examples))};
+    declare_options(arguments, typed);
+    typed.peers = arguments.parse(words.subspan(serve ? 1 : 0));
     return typed;
 }
 
-std::optional<std::string> parse_keygen_line(const std::vector<std::string>& words) {
-    CLI::App app{"Writes a new secret for a group, which only its owner can read. It never overwrites.",
-                 "raa keygen"};
-    app.footer(keygen_examples);
-    std::string path;
-    app.add_option("FILE", path, "Give a copy to every node and monitor, as --secret-file")
-        ->required()
-        ->type_name("");
-    if (!parse(app, words, 2)) return std::nullopt;
-    return path;
+std::string parse_keygen_line(Words words) {
+    Arguments arguments{"raa keygen", keygen_help};
+    const std::vector<std::string> operands = arguments.parse(words.subspan(1));
+    if (operands.size() != 1) throw arguments.misuse("name one FILE to write the secret to");
+    return operands.front();
 }
 
 }  // namespace raa::cli

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "common/cli/arguments.hpp"
+
 namespace raa::cli {
 
 struct NodeArguments {
@@ -23,8 +25,8 @@ struct NodeArguments {
                                         std::string_view letter = "") const;
 };
 
-// These give nothing if they printed the help or the version. They throw Failure{usage}.
-std::optional<NodeArguments> parse_node_line(std::vector<std::string> words);
-std::optional<std::string> parse_keygen_line(const std::vector<std::string>& words);
+// These take the whole line, and throw as Arguments::parse does.
+NodeArguments parse_node_line(Words words);
+std::string parse_keygen_line(Words words);
 
 }  // namespace raa::cli

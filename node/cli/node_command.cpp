@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <cstdio>
 
 #include "common/text/text.hpp"
@@ -15,11 +17,10 @@ namespace {
 
 constexpr auto commands = name_list("serve", "lock", "status", "eventcount", "checkpoint", "keygen");
 
-// CLI11 would take a mistyped or misplaced command for a peer.
-void refuse_stray_command(const std::vector<std::string>& words) {
-    const std::string& first = words[1];
-    if (first == "serve" || first.starts_with('-') || first.find_first_of(":0123456789") != std::string::npos)
-        return;
+// A mistyped command would be taken for a peer. Every address has a colon, or starts with its port.
+void refuse_stray_command(std::string_view first) {
+    const bool is_word = !first.empty() && std::isalpha(static_cast<unsigned char>(first.front())) != 0;
+    if (first == "serve" || !is_word || first.find_first_of(":.") != std::string_view::npos) return;
     throw Failure{ExitCode::usage,
                   first == "monitor" ? "the monitor is a program of its own; run raa-monitor"
                                      : fmt::format("{} is not a command; choose from {}, or see `raa --help`",
@@ -33,21 +34,18 @@ void refuse_command_among(const std::vector<std::string>& peers) {
                   fmt::format("a command comes before its options; write `raa {} ...`", *found)};
 }
 
-void dispatch(std::vector<std::string> words) {
+void dispatch(Words words) {
     if (words.size() < 2) {
         throw Failure{ExitCode::usage, "nothing to do; start a node with `raa -l 1234`, or see `raa --help`"};
     }
-    if (words[1] == "help") words = {words[0], "--help"};
-    if (words[1] == "keygen") {
-        if (const auto path = parse_keygen_line(words)) net::write_new_secret(*path);
-        return;
-    }
-    refuse_stray_command(words);
-    if (const auto typed = parse_node_line(std::move(words))) {
-        refuse_command_among(typed->peers);
-        const Descriptor signals = server::prepare_process();
-        server::run(node_options(*typed), signals);
-    }
+    const std::string_view first = words[1];
+    if (first == "help") return dispatch(std::array<const char*, 2>{words[0], "--help"});
+    if (first == "keygen") return net::write_new_secret(parse_keygen_line(words));
+    refuse_stray_command(first);
+    const NodeArguments typed = parse_node_line(words);
+    refuse_command_among(typed.peers);
+    const Descriptor signals = server::prepare_process();
+    server::run(node_options(typed), signals);
 }
 
 }  // namespace
@@ -58,7 +56,9 @@ int node_main(int argc, char** argv) {
         return raw(code);
     };
     try {
-        dispatch({argv, argv + argc});
+        dispatch({argv, static_cast<std::size_t>(argc)});
+        return raw(ExitCode::ok);
+    } catch (const Answered&) {
         return raw(ExitCode::ok);
     } catch (const Failure& failure) {
         return fail(failure, failure.code());

@@ -100,13 +100,14 @@ std::uint16_t events_port(const NodeArguments& typed, std::uint16_t listening) {
 
 void check_combinations(const NodeArguments& typed) {
     if (!typed.listen) {
-        // `raa 1235` most likely means the node's own port.
-        const bool one_port = typed.peers == std::vector{typed.words.back()} &&
-                              typed.words.back().find_first_not_of("0123456789") == std::string::npos;
+        // A word that is no address is the better thing to name. One address alone is most likely the node's.
+        const bool own = parse_addresses(typed.peers).size() == 1 &&
+                         typed.peers.back() == typed.words.back() &&
+                         parse_address(typed.peers.back()).host == "localhost";
         NodeArguments rest = typed;
-        if (one_port) rest.words.pop_back();
+        if (own) rest.words.pop_back();
         throw usage(fmt::format("a node needs a port to listen on; run: {}",
-                                rest.line_with("--listen", one_port ? typed.peers.front() : "1234", "-l")));
+                                rest.line_with("--listen", own ? typed.peers.back() : "1234", "-l")));
     }
     if (typed.serve && (typed.hold || typed.rest)) {
         throw usage(

@@ -102,10 +102,10 @@ void print(const call::Status& status) {
 }  // namespace
 
 int status_command(Words words) {
-    Arguments arguments{"raa status", status_help};
+    ClientArguments arguments{"raa status", status_help};
     bool json = false;
     std::optional<Duration> wait;
-    arguments.flag("", {"json"}, [&] { json = true; });
+    arguments.flag("", {"json"}, json);
     arguments.duration("w", {"wait"}, wait);
     if (const std::vector<std::string> operands = arguments.parse(words); !operands.empty()) {
         throw arguments.misuse(

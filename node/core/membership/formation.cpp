@@ -165,8 +165,8 @@ void Formation::meet_formed_group(const Introduce& theirs) {
                                differing_options(config_.settings, offer.settings));
     } else if (!contains(offer.members, config_.address) || (committed_ && *committed_ != offer)) {
         obstacle = fmt::format(
-            "the group at {0} already has its {1} members, {2}; to run {3}, start them all with "
-            "-n {3}, and to replace one, with --new-group",
+            "the group at {0} already has its {1} members, {2}; to run {3}, stop them all and start them "
+            "with -n {3} --new-group, and to replace one, with the new list and --new-group",
             where, offer.members.size(), listed(offer.members), offer.members.size() + 1);
     }
 
