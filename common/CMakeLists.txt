@@ -11,7 +11,7 @@ add_library(raa_common STATIC
 target_link_libraries(raa_common PUBLIC fmt::fmt)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS RAA_VERSION="${PROJECT_VERSION}")
 
-add_library(raa_arguments STATIC cli/arguments.cpp)
+add_library(raa_arguments STATIC text/arguments.cpp)
 target_link_libraries(raa_arguments PUBLIC raa_common)
 
 add_library(raa_codec STATIC

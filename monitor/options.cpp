@@ -7,15 +7,16 @@
 #include <charconv>
 #include <filesystem>
 
-#include "common/cli/arguments.hpp"
 #include "common/error.hpp"
+#include "common/text/arguments.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 
 namespace raa::monitor {
 namespace {
 
-constexpr const char* monitor_help = R"(Watch a group of raa nodes, show who holds each lock, and flag overlaps.
+constexpr const char* monitor_help =
+    R"(Watch a group of raa nodes, show who holds each lock, and flag overlaps.
 
 Usage: raa-monitor [OPTIONS] [NODE...]
 

@@ -26,6 +26,13 @@ struct Timing {
         return with_margin(lease + round_trip);
     }
 
+    // `raa lock` sends KILL this long before its deadline, which leaves the job's processes time to die.
+    [[nodiscard]] constexpr Duration job_kill_margin() const { return lease / 10; }
+
+    // Its supervisor wakes this often even when stopped, and a second alarm this much later backs the first.
+    [[nodiscard]] constexpr Duration job_alarm_interval() const { return lease / 10; }
+    [[nodiscard]] constexpr Duration job_alarm_backup() const { return lease / 20; }
+
     // The rest decides only how quickly things happen, never who holds a lock.
 
     // After three missed heartbeats a peer is reported as silent.
@@ -33,6 +40,14 @@ struct Timing {
 
     [[nodiscard]] constexpr Duration retransmission() const {
         return std::min<Duration>(lease / 20, std::chrono::milliseconds{200});
+    }
+
+    // From TERM to KILL for a job whose hold is revoked. The whole group is waiting for it.
+    [[nodiscard]] constexpr Duration job_revoke_grace() const { return lease / 8; }
+
+    // From TERM to KILL for what an interrupted job leaves running.
+    [[nodiscard]] constexpr Duration job_leftover_grace() const {
+        return std::min<Duration>(lease / 4, std::chrono::seconds{2});
     }
 
     // How long an acknowledgement waits for a message to ride on.

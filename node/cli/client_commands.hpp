@@ -1,7 +1,7 @@
 // The commands that talk to a node. Each returns its exit code, or throws Failure.
 #pragma once
 
-#include "common/cli/arguments.hpp"
+#include "common/text/arguments.hpp"
 #include "node/client/dial.hpp"
 #include "node/client/session.hpp"
 

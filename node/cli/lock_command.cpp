@@ -2,7 +2,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cerrno>
 #include <cstdlib>
+#include <cstring>
+#include <filesystem>
 
 #include "common/clock/host.hpp"
 #include "common/text/duration.hpp"
@@ -10,8 +13,9 @@
 #include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
 #include "node/cli/waiting.hpp"
-#include "node/job/descendants.hpp"
 #include "node/job/front.hpp"
+#include "node/job/proc.hpp"
+#include "node/job/signals.hpp"
 
 namespace raa::cli {
 namespace {
@@ -26,13 +30,15 @@ Options:
   -x, -e, --exclusive            hold it alone (the default)
   -s, --shared                   hold it with other shared holders
   -n, --nb, --nonblock           fail if somebody holds or awaits it
-  -w, --wait, --timeout D        fail after this long, such as 500ms, 2s or 1.5m; 0 is -n
+  -w, --wait, --timeout D        fail after this long, such as 500ms, 2s or 1m30s; 0 is -n
   -E, --conflict-exit-code CODE  the exit code of those two failures (default 1)
   -c, --command LINE             run LINE with $SHELL, or /bin/sh
       --at-least D               keep the lock until D after the grant, though the command ends sooner
       --verbose                  say who is ahead, and how long the wait took
       --node PORT|SOCKET         this host's node (default: $RAA_NODE, or 1234)
   -h, --help    -V, --version
+
+NAME is text, not a file: ./g and /srv/g are two locks, wherever they lead.
 
 The command gets RAA_LOCK, and the fencing token in RAA_TOKEN. If the lock cannot be renewed, the
 command and its descendants get TERM and then KILL, before anybody else can have it.
@@ -54,6 +60,11 @@ struct Options {
     std::optional<std::string> shell_line;
     int conflict_code = 1;
     bool verbose{};
+
+    // In `raa status`.
+    [[nodiscard]] std::string shown() const {
+        return clip(shell_line.value_or(fmt::format("{}", fmt::join(command, " "))), limits::name_bytes);
+    }
 };
 
 Options parse_lock(Arguments& arguments, Words words) {
@@ -91,12 +102,46 @@ Options parse_lock(Arguments& arguments, Words words) {
     return options;
 }
 
-void say_who_is_ahead(const call::Status& status) {
+// To flock, all paths to one file are one lock. A name such as jobs/backup is a path only where it could be.
+void warn_if_path(const std::string& name) {
+    namespace fs = std::filesystem;
+    const fs::path path{name};
+    std::error_code error;
+    const bool relative = path.is_relative() && (*path.begin() == "." || *path.begin() == ".." ||
+                                                 fs::is_directory(path.parent_path(), error) ||
+                                                 (path.has_extension() && fs::is_regular_file(path, error)));
+    const std::string plain = fs::absolute(path, error).lexically_normal();
+    if (!relative && (path.is_relative() || plain == name)) return;
+    say(
+        fmt::format("warning: {} looks like {}, but a lock's name is only text, so {} is another lock; give "
+                    "every script the same name",
+                    quote(name), relative ? "a relative path" : "a path", quote(plain)));
+}
+
+std::span<char> own_command_line(Words words) {
+    std::size_t size = std::strlen(program_invocation_name) + 1;
+    for (const char* word : words) size += std::strlen(word) + 1;
+    return {program_invocation_name, size};
+}
+
+// Not by pid, which is another number where the node runs if we are in a container. Our request came just
+// before the status call, so it is the node's youngest of this command.
+const Claim* own_claim(const call::Status& status, const Options& options, Duration waited) {
+    const Names names = names_in(status);
+    const Claim* own = nullptr;
+    for (const Claim& claim : status.claims) {
+        if (claim.token || claim.age > waited || name_of_member(names, claim.member) != status.node) continue;
+        if (claim.client->command != options.shown()) continue;
+        if (own == nullptr || claim.age <= own->age) own = &claim;
+    }
+    return own;
+}
+
+void say_who_is_ahead(const call::Status& status, const Claim* own = nullptr) {
     const Names names = names_in(status);
     std::size_t ahead = 0;
     for (const Claim& claim : status.claims) {
-        const std::string node = name_of_member(names, claim.member);
-        if (node == status.node && std::cmp_equal(claim.client->pid, getpid())) break;
+        if (&claim == own) break;
         if (++ahead <= most_shown_ahead)
             say(fmt::format("{} is {}", quote(claim.lock), describe(claim, names)));
     }
@@ -106,19 +151,22 @@ void say_who_is_ahead(const call::Status& status) {
 void say_why_busy(Channel& channel, const Options& options, const call::Failed& failed) {
     say(failed.text);
     if (options.acquire.wait != Duration::zero()) return;  // a waiter has been told
-    const Notice queue = channel.call(call::Inspect{.lock = options.acquire.lock});
+    const Notice queue =
+        next_notice_or_withdraw(channel, channel.ask(call::Inspect{.lock = options.acquire.lock}));
     if (const auto* status = std::get_if<call::Status>(&queue.what)) say_who_is_ahead(*status);
 }
 
 // Held, or Failed.
 Notice wait_for_lock(Channel& channel, const Options& options) {
-    if (!options.verbose && !somebody_watches()) return channel.call(options.acquire);
+    if (!options.verbose && !somebody_watches())
+        return next_notice_or_withdraw(channel, channel.ask(options.acquire));
+    const Instant asked = host_instant();
     return call_explaining(channel, options.acquire, options.acquire.lock, [&](const call::Status& status) {
         for (const Member silent : status.unanswered) {
             say(fmt::format("no answer from {}; locks may wait until it is back or its lease has run out",
                             printable(name_of_member(names_in(status), silent))));
         }
-        if (options.verbose) say_who_is_ahead(status);
+        if (options.verbose) say_who_is_ahead(status, own_claim(status, options, host_instant() - asked));
     });
 }
 
@@ -127,16 +175,17 @@ Notice wait_for_lock(Channel& channel, const Options& options) {
 int lock_command(Words words) {
     ClientArguments arguments{"raa lock", lock_help};
     Options options = parse_lock(arguments, words);
-    if (!can_find_descendants()) {
+    warn_if_path(options.acquire.lock);
+    if (!has_own_proc()) {
         throw Failure{ExitCode::io,
                       "/proc is missing or is another PID namespace's, so a job that lost its lock "
                       "could not be ended; mount it with `mount -t proc proc /proc`"};
     }
-    const std::string shown = options.shell_line.value_or(fmt::format("{}", fmt::join(options.command, " ")));
     const std::optional<Duration> wait = options.acquire.wait;
     const Instant start = host_instant();
 
-    Channel channel{arguments.node(), shown};
+    Channel channel{arguments.node(), options.shown()};
+    defer_fatal_signals();
     // There is a second round only if the hold went bad before the job could start.
     while (true) {
         const Notice answer = wait_for_lock(channel, options);
@@ -145,7 +194,8 @@ int lock_command(Words words) {
             if (options.verbose) say_why_busy(channel, options, *failed);
             return options.conflict_code;
         }
-        const Job job{options.command, options.acquire.lock, answer.call, expect<notice::Held>(answer).token};
+        const Job job{options.command, options.acquire.lock, answer.call, expect<notice::Held>(answer).token,
+                      own_command_line(words)};
         if (options.verbose) {
             say(fmt::format("got {} after waiting {} (token {})", quote(job.lock),
                             approximately(host_instant() - start), raw(job.token)));

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "node/cli/client_commands.hpp"
+#include "node/job/signals.hpp"
 
 namespace raa::cli {
 namespace {
@@ -33,6 +34,7 @@ int run(std::span<char*> words) {
                          : name == "checkpoint" ? checkpoint_command
                                                 : nullptr;
     if (command == nullptr) return run_node(words);
+    catch_fatal_signals();
     std::rotate(&words[1], &words[place], &words[place] + 1);
     const int code = command(words.subspan(1));
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/cli/arguments.hpp"
+#include "common/text/arguments.hpp"
 
 namespace raa::cli {
 

@@ -4,6 +4,7 @@
 
 #include "common/text/text.hpp"
 #include "node/cli/client_commands.hpp"
+#include "node/job/signals.hpp"
 
 namespace raa::cli {
 
@@ -15,7 +16,7 @@ Notice call_explaining(Channel& channel, Session::Question question, const std::
                        const std::function<void(const call::Status&)>& explain) {
     const CallId asked = channel.ask(std::move(question));
     const CallId inspection = channel.ask(call::Inspect{.lock = name});
-    Notice first = channel.next_notice();
+    Notice first = next_notice_or_withdraw(channel, asked);
     if (first.call == asked) {
         channel.release(inspection);
         return first;
@@ -24,7 +25,7 @@ Notice call_explaining(Channel& channel, Session::Question question, const std::
         if (status->readiness != Readiness::ready) say(printable(status->summary));
         explain(*status);
     }
-    return channel.next_notice();
+    return next_notice_or_withdraw(channel, asked);
 }
 
 }  // namespace raa::cli

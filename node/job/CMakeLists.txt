@@ -1,2 +1,2 @@
-add_library(raa_job STATIC descendants.cpp front.cpp supervisor.cpp)
+add_library(raa_job STATIC cgroup.cpp descendants.cpp front.cpp proc.cpp relay.cpp signals.cpp supervisor.cpp)
 target_link_libraries(raa_job PUBLIC raa_channel)

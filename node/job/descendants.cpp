@@ -1,31 +1,33 @@
 #include "node/job/descendants.hpp"
 
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include <filesystem>
-#include <fstream>
+#include <algorithm>
+#include <cerrno>
 #include <map>
-#include <optional>
 #include <sstream>
+
+#include "node/job/proc.hpp"
 
 namespace raa::cli {
 namespace {
 
 struct Process {
-    pid_t pid{};
     pid_t parent{};
     bool dead{};
-    unsigned long long started{};
+    std::uint64_t started{};
 };
 
-// The fields are numbered as in proc(5).
-std::optional<Process> read_process(const std::filesystem::path& directory) {
-    std::string stat;
-    std::getline(std::ifstream{directory / "stat"}, stat, '\0');
+// All zero if it is hidden or gone. The fields are numbered as in proc(5).
+Process read_process(pid_t pid) {
+    const std::string stat = read_whole(fmt::format("/proc/{}/stat", pid)).value_or("");
     const std::size_t name_end = stat.rfind(')');  // a process may put anything in its name
-    if (name_end == std::string::npos) return std::nullopt;
+    if (name_end == std::string::npos) return {};
 
-    Process process{.pid = std::stoi(stat)};
+    Process process;
     std::istringstream fields{stat.substr(name_end + 1)};
     char state = 0;
     int threads = 0;
@@ -40,34 +42,50 @@ std::optional<Process> read_process(const std::filesystem::path& directory) {
 
 }  // namespace
 
-bool can_find_descendants() {
-    std::error_code error;
-    // The /proc of another PID namespace has other processes under these numbers.
-    return std::filesystem::read_symlink("/proc/self", error) == std::to_string(getpid());
+Descendants::Descendants() : children_{open("/proc/thread-self/children", O_RDONLY | O_CLOEXEC)} {}
+
+void Descendants::spare_those_present() {
+    siginfo_t any{};
+    if (waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) != 0) return;  // no child, as is usual
+    for (const pid_t pid : search()) spared_.emplace(pid, read_process(pid).started);
 }
 
-std::vector<pid_t> descendants(pid_t eldest) {
-    if (!can_find_descendants()) return {};
-
-    std::error_code error;
-    std::multimap<pid_t, Process> by_parent;
-    unsigned long long since = 0;
-    for (const auto& entry : std::filesystem::directory_iterator{"/proc", error}) {
-        if (std::isdigit(entry.path().filename().native().front()) == 0) continue;
-        if (const std::optional<Process> process = read_process(entry.path())) {
-            by_parent.emplace(process->parent, *process);
-            if (process->pid == eldest) since = process->started;
+std::vector<pid_t> Descendants::search() const {
+    std::map<pid_t, std::set<pid_t>> children_of;
+    for (const pid_t pid : pids_in(read_whole(children_).value_or(""))) children_of[getpid()].insert(pid);
+    for (const std::string& name :
+         has_own_proc() ? names_in_directory("/proc") : std::vector<std::string>{}) {
+        const pid_t pid = static_cast<pid_t>(std::strtol(name.c_str(), nullptr, 10));
+        if (pid <= 0) continue;
+        const Process process = read_process(pid);
+        if (process.dead) {
+            children_of[process.parent].erase(pid);
+        } else {
+            children_of[process.parent].insert(pid);
         }
     }
 
     std::vector<pid_t> family{getpid()};
     for (std::size_t next = 0; next < family.size(); ++next) {
-        while (const auto child = by_parent.extract(family[next])) {
-            if (!child.mapped().dead && child.mapped().started >= since) family.push_back(child.mapped().pid);
+        for (const pid_t child : std::exchange(children_of[family[next]], {})) {
+            if (!spared(child)) family.push_back(child);
         }
     }
     family.erase(family.begin());
     return family;
+}
+
+bool Descendants::all_dead() const {
+    pid_t reaped = 0;
+    while ((reaped = waitpid(-1, nullptr, WNOHANG | __WALL)) > 0) continue;
+    if (reaped < 0) return errno == ECHILD;
+    const std::optional<std::string> children = read_whole(children_);
+    return !spared_.empty() && children &&
+           std::ranges::all_of(pids_in(*children), [this](pid_t pid) { return spared(pid); });
+}
+
+bool Descendants::spared(pid_t pid) const {
+    return !spared_.empty() && spared_.contains({pid, read_process(pid).started});
 }
 
 }  // namespace raa::cli

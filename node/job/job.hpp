@@ -2,8 +2,9 @@
 //
 //     front            the process that the caller started; it stands for the job
 //     |- supervisor    in a session of its own; renews the hold, and ends the job's processes
-//     |  `- job        in the caller's process group, so that the terminal treats it as if unwrapped
-//     `- bystander     tells a signal to the whole group from one to the front alone
+//     |  `- job        in the caller's process group, so that the terminal treats it as if unwrapped;
+//     |                in a cgroup of its own, where we may make one
+//     `- bystander     gets the signals that the job gets directly
 //
 // The front and the supervisor both keep the node's socket open and both adopt orphans, so when either is
 // killed, the other ends the job before the node sees the socket close.
@@ -11,7 +12,11 @@
 
 #include <sys/socket.h>
 
+#include <array>
 #include <csignal>
+#include <span>
+#include <string>
+#include <vector>
 
 #include "common/error.hpp"
 #include "node/client/channel.hpp"
@@ -23,6 +28,7 @@ struct Job {
     std::string lock;
     CallId hold{};
     Token token{};
+    std::span<char> own_command_line;  // the memory that `ps` shows of `raa lock`
 };
 
 // The signal state that the caller gave us, which the job gets in turn.
@@ -31,20 +37,34 @@ struct CallerSignals {
     struct sigaction on_child {};
 };
 
+// How long a sender may take to signal every process of a unit, one by one.
+inline constexpr Duration signal_spread = std::chrono::milliseconds{100};
+
+// Who has had a signal.
+enum class Reach : std::uint8_t { wrapper, group, everyone };
+
 // From the front to the supervisor.
-struct Signalled {
-    int signal{};        // 0 answers `exited`: every signal so far has been passed on
-    bool whole_group{};  // so the job has it already
+struct FrontMessage {
+    enum class Kind : std::uint8_t {
+        ready,  // for signals, so the job may start
+        signal,
+        caught_up,  // answers `exited`: every signal so far has been passed on
+    };
+    Kind kind{};
+    Reach reach{};
+    int signal{};
 };
 
 // From the supervisor to the front.
-struct StatusReport {
+struct JobReport {
     enum class Kind : std::uint8_t {
+        starting,     // from here on, the command may have run
         stopped,      // by the signal `value`
         running,      // again
         exited,       // and left processes behind: was it asked to end?
         ended,        // with the wait status `value`
         not_run,      // for the errno `value`
+        no_process,   // could be made for it, for the errno `value`
         too_late,     // the hold went bad before the job began
         not_renewed,  // this and the next have ended the job; `value` processes survived
         revoked,
@@ -57,17 +77,25 @@ inline bool asks_to_end(int signal) {
     return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
 }
 
-[[noreturn]] inline void cannot_supervise() {
-    throw Failure{ExitCode::io, "cannot start the job's processes: " + error_text() +
-                                    "; check the limits on processes and open files"};
-}
+// The command has not run.
+class NoProcess : public Failure {
+public:
+    explicit NoProcess(int cause = errno)
+        : Failure{ExitCode::io, "cannot start the job's processes: " + error_text(cause) +
+                                    "; check the limits on processes and open files"},
+          error_{cause} {}
+    [[nodiscard]] int error() const { return error_; }
+
+private:
+    int error_;
+};
 
 // One end of a line between two of these processes, which carries whole structs.
 class Line {
 public:
     static std::pair<Line, Line> make() {
         std::array<int, 2> ends{};
-        if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) cannot_supervise();
+        if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) throw NoProcess{};
         return {Line{ends[0]}, Line{ends[1]}};
     }
 

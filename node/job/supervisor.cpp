@@ -5,10 +5,16 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "common/clock/host.hpp"
+#include "common/protocol/timing.hpp"
 #include "node/job/descendants.hpp"
+#include "node/job/proc.hpp"
+#include "node/job/relay.hpp"
+#include "node/job/signals.hpp"
 
 namespace raa::cli {
 namespace {
@@ -16,6 +22,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kill_interval = 10ms;  // a process may fork between being found and being killed
+constexpr Duration same_request_within = 2s;
 
 // Sends us SIGCONT, which also wakes a supervisor that somebody has stopped. The clock counts through
 // suspend.
@@ -23,7 +30,7 @@ class Alarm {
 public:
     Alarm() {
         sigevent event{.sigev_signo = SIGCONT, .sigev_notify = SIGEV_SIGNAL};
-        if (timer_create(CLOCK_BOOTTIME, &event, &timer_) != 0) cannot_supervise();
+        if (timer_create(CLOCK_BOOTTIME, &event, &timer_) != 0) throw NoProcess{};
     }
 
     void set(Instant at) const {
@@ -35,8 +42,10 @@ private:
     timer_t timer_{};
 };
 
-// In the job's process, until it becomes the job.
+// In the job's process, until it becomes the job. It sends 0 when it exists, 0 again as it calls execvp, and
+// then errno if that fails.
 [[noreturn]] void become(const Job& job, const CallerSignals& caller, Line& supervisor) {
+    supervisor.send(0);
     // The last resort, for when the front and the supervisor are killed together.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     std::vector<char*> argv;
@@ -47,56 +56,89 @@ private:
     setenv("RAA_TOKEN", std::to_string(raw(job.token)).c_str(), 1);
 
     if (supervisor.await<bool>()) {
+        uncatch_fatal_signals();
         sigaction(SIGCHLD, &caller.on_child, nullptr);
         sigprocmask(SIG_SETMASK, &caller.blocked, nullptr);
+        supervisor.send(0);
         execvp(argv.front(), argv.data());
         supervisor.send(int{errno});
     }
     _exit(EXIT_FAILURE);
 }
 
+bool ignored_by_caller(int signal) {
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    return action.sa_handler == SIG_IGN;
+}
+
 class Supervisor {
 public:
-    Supervisor(Channel& channel, const Job& job, int signals, Line& front)
-        : channel_{&channel}, job_{&job}, signals_{signals}, front_{&front} {}
+    Supervisor(Channel& channel, const Job& job, const Cgroup& cgroup, int signals, Line& front)
+        : channel_{&channel}, job_{&job}, cgroup_{&cgroup}, signals_{signals}, front_{&front} {}
 
-    StatusReport run(const CallerSignals& caller) {
+    JobReport run(const CallerSignals& caller) {
         prctl(PR_SET_CHILD_SUBREAPER, 1);
-        auto [to_job, to_supervisor] = Line::make();
-        pid_ = fork();
-        if (pid_ < 0) cannot_supervise();
-        if (pid_ == 0) {
-            to_job.close();
-            become(*job_, caller, to_supervisor);
-        }
-        to_supervisor.close();
+        // A sandbox may refuse clone3, and some kernels kill its child if our own cgroup was ever killed.
+        std::optional<Line> to_job = make_process(caller, true);
+        if (!to_job) to_job = make_process(caller, false);
+        if (!to_job) throw NoProcess{};
+        descendants_.emplace();
         // Out of reach of signals to the job's group. A new group in the same session would not do: as the
         // job's parent we would then change whether its group counts as orphaned, and so how it can be
         // stopped.
         setsid();
         set_alarms();
 
-        // We may have been stopped since the grant, for any length of time.
-        read_node();
-        if (loss_) {
-            to_job.close();
+        if (!may_start()) {
             kill(pid_, SIGKILL);
             waitpid(pid_, nullptr, 0);
             channel_->release(job_->hold, true);
-            return {StatusReport::Kind::too_late};
+            return {JobReport::Kind::too_late};
         }
-        to_job.send(true);
+        front_->send(JobReport{JobReport::Kind::starting});
+        to_job->send(true);
         watch();
 
         if (survivors_ > 0) return {*loss_, survivors_};
-        const std::optional<int> error = to_job.take<int>();
-        channel_->release(job_->hold, error.has_value());
+        const bool reached_exec = to_job->take<int>().has_value();
+        const std::optional<int> error = to_job->take<int>();
+        channel_->release(job_->hold, !reached_exec || error);
         channel_->hang_up();
-        if (error) return {StatusReport::Kind::not_run, *error};
-        return loss_ ? StatusReport{*loss_} : StatusReport{StatusReport::Kind::ended, *status_};
+        if (error) return {JobReport::Kind::not_run, *error};
+        return loss_ ? JobReport{*loss_} : JobReport{JobReport::Kind::ended, *status_};
     }
 
 private:
+    std::optional<Line> make_process(const CallerSignals& caller, bool in_cgroup) {
+        auto [to_job, to_supervisor] = Line::make();
+        pid_ = in_cgroup ? cgroup_->fork_inside() : fork();
+        if (pid_ < 0) return std::nullopt;
+        if (pid_ == 0) {
+            to_job.close();
+            become(*job_, caller, to_supervisor);
+        }
+        to_supervisor.close();
+        if (to_job.await<int>()) return std::move(to_job);
+        kill(pid_, SIGKILL);
+        waitpid(pid_, nullptr, 0);
+        return std::nullopt;
+    }
+
+    // We may have been stopped since the grant, for any length of time.
+    bool may_start() {
+        const Instant deadline = channel_->session().deadline(job_->hold).value_or(Instant{});
+        const Instant latest = deadline - timing().job_kill_margin();
+        pollfd ready{front_->get(), POLLIN};
+        poll_until({&ready, 1}, latest);
+        // Before the session sees the time: past the deadline it would release the hold as one that was used.
+        if (host_instant() >= latest) return false;
+        set_alarms();
+        read_node();
+        read_front();
+        return !loss_ && !front_->closed();
+    }
+
     // Until the job has ended by itself, or all its processes have been ended.
     void watch() {
         while (true) {
@@ -107,28 +149,28 @@ private:
             poll_until(readable, never);
             read_node();
             read_front();
-            read_signals();
             if (!reap_children()) return;
+            echo_signals();
 
             const Instant now = host_instant();
             if (status_ && kill_at_ == never) {
-                if (interrupted_ || !WIFEXITED(*status_)) {
-                    // It was cut short, so what it leaves is unfinished work, not a daemon that it started.
-                    end_by(now + std::min<Duration>(lease() / 4, 2s));
-                } else if (heard_all_) {
-                    return;
-                } else {
-                    // A job can act on Ctrl-C and exit before the front has told us of it.
-                    front_->send(StatusReport{StatusReport::Kind::exited});
-                }
+                // A job can act on Ctrl-C and exit before the front has told us of it.
+                if (!caught_up_) front_->send(JobReport{JobReport::Kind::exited});
+                exited_at_ = std::min(exited_at_, now);
+                // What a job that was cut short leaves is unfinished work, not a daemon that it started.
+                const bool cut_short = interrupted_ || !WIFEXITED(*status_);
+                if (!cut_short && caught_up_) return;
+                // The front may be stopped, and its answer could only spare somebody a second TERM.
+                if (cut_short && (caught_up_ || now > exited_at_ + 2 * signal_spread))
+                    end_by(now + timing().job_leftover_grace());
             }
             if (now >= kill_at_) {
-                const int found = signal_all(SIGKILL);
+                const int found = kill_all();
                 kill_at_ = now + kill_interval;
                 first_kill_ = std::min(first_kill_, now);
                 // Another user's process, or one that is stuck in the kernel. While the hold lasts, we wait.
                 if (loss_ && now > std::max(deadline_, first_kill_) + 1s) {
-                    survivors_ = std::max(found, 1);  // /proc may hide another user's
+                    survivors_ = std::max(found, 1);  // we have a child, whatever the search says
                     return;
                 }
             }
@@ -137,9 +179,12 @@ private:
 
     // The second alarm is for being stopped between the first one's ringing and this call.
     void set_alarms() {
-        const Instant next = std::min({channel_->next_exchange(), kill_at_, host_instant() + lease() / 10});
+        const Instant now = host_instant();
+        const Instant next =
+            std::min({channel_->next_exchange(), kill_at_, now + timing().job_alarm_interval(),
+                      status_ ? now + signal_spread : never});
         alarms_[0].set(next);
-        alarms_[1].set(next + lease() / 20);
+        alarms_[1].set(next + timing().job_alarm_backup());
     }
 
     void read_node() {
@@ -149,39 +194,51 @@ private:
             const auto* ending = std::get_if<notice::Ending>(&notice.what);
             const bool revoked = ending != nullptr && ending->revoked;
             const Instant now = host_instant();
-            if (!loss_) loss_ = revoked ? StatusReport::Kind::revoked : StatusReport::Kind::not_renewed;
+            if (!loss_) loss_ = revoked ? JobReport::Kind::revoked : JobReport::Kind::not_renewed;
             deadline_ = ending != nullptr ? ending->deadline : std::min(deadline_, now);
-            // A tenth of the lease is for the dying. After a revoke the whole group is waiting for us.
-            end_by(std::min(deadline_ - lease() / 10, revoked ? now + lease() / 8 : never));
+            end_by(std::min(deadline_ - timing().job_kill_margin(),
+                            revoked ? now + timing().job_revoke_grace() : never));
         }
         channel_->notices().clear();
     }
 
     void read_front() {
-        while (const std::optional<Signalled> got = front_->take<Signalled>()) {
-            if (got->signal == 0) {
-                heard_all_ = true;
-                continue;
-            }
-            interrupted_ |= asks_to_end(got->signal);
-            const bool has_it =
-                got->signal == SIGCONT ? !stopped_ : got->whole_group && getpgid(pid_) == group_;
-            if (!has_it && !status_) kill(pid_, got->signal);
+        while (const std::optional<FrontMessage> message = front_->take<FrontMessage>()) {
+            if (message->kind == FrontMessage::Kind::signal) deliver(message->signal, message->reach);
+            caught_up_ |= message->kind == FrontMessage::Kind::caught_up;
         }
         if (front_->closed()) end_by(host_instant());
     }
 
+    [[nodiscard]] bool covers(Reach reach, pid_t pid) const {
+        return reach == Reach::everyone || (reach == Reach::group && getpgid(pid) == group_);
+    }
+
+    void deliver(int signal, Reach reach) {
+        const bool has_it = signal == SIGCONT ? !stopped_ : covers(reach, pid_);
+        if (asks_to_end(signal) && !ignored_by_caller(signal)) {
+            // A job that has had the signal may be ignoring only repeats, while it cleans up. But for HUP,
+            // nohup inside the lock is the likelier cause.
+            const bool ignored = !status_ && (!has_it || signal == SIGHUP) && ignores(pid_, signal);
+            interrupted_ |= !ignored;
+        }
+        if (signal == SIGTERM) last_term_ = {host_instant(), reach};
+        if (!has_it && !status_) kill(pid_, signal);
+    }
+
     // A job that signals its parent, or `pkill raa`, means the same as a signal to the front.
-    void read_signals() {
+    void echo_signals() {
         signalfd_siginfo got{};
         while (read(signals_, &got, sizeof got) > 0) {
             const int signal = static_cast<int>(got.ssi_signo);
-            interrupted_ |= asks_to_end(signal);
-            if (signal != SIGCHLD && signal != SIGCONT && !status_) kill(pid_, signal);
+            if (signal == SIGCHLD || signal == SIGCONT) continue;
+            if (getppid() != front_pid_ || sigqueue(front_pid_, echo_signal(), {.sival_int = signal}) != 0)
+                deliver(signal, Reach::wrapper);
         }
     }
 
-    // Whether any are left. As orphans come to us, none means that no descendant is left either.
+    // Whether any are left. As orphans come to us, none means that no descendant is left either, and nothing
+    // else is taken to mean that.
     bool reap_children() {
         while (true) {
             int status = 0;
@@ -190,12 +247,12 @@ private:
             if (child != pid_ || status_) continue;
             if (WIFSTOPPED(status)) {
                 stopped_ = true;
-                front_->send(StatusReport{StatusReport::Kind::stopped, WSTOPSIG(status)});
+                front_->send(JobReport{JobReport::Kind::stopped, WSTOPSIG(status)});
                 continue;
             }
             if (!WIFCONTINUED(status)) status_ = status;
             if (std::exchange(stopped_, false)) {
-                front_->send(StatusReport{StatusReport::Kind::running});
+                front_->send(JobReport{JobReport::Kind::running});
                 if (getppid() == front_pid_) kill(front_pid_, SIGCONT);
             }
         }
@@ -203,39 +260,58 @@ private:
 
     // TERM now if there is time to act on it, and KILL at `at`.
     void end_by(Instant at) {
-        if (kill_at_ == never && at > host_instant()) signal_all(SIGTERM);
+        if (kill_at_ == never && at > host_instant()) terminate_all();
         kill_at_ = std::min(kill_at_, at);
     }
 
-    // Returns how many it found.
-    int signal_all(int signal) {
-        // The job first: the search takes a moment.
-        if (!status_) kill(pid_, signal);
-        const std::vector<pid_t> all = descendants();
+    // Many programs take a second TERM for an order to stop cleaning up, so those who just had one get none.
+    void terminate_all() {
+        const bool repeat = last_term_ && host_instant() < last_term_->at + same_request_within;
+        if (!status_ && !repeat) kill(pid_, SIGTERM);  // the job first: the search takes a moment
+        std::set<pid_t> all;
+        for (const pid_t pid : descendants_->search()) all.insert(pid);
+        for (const pid_t pid : cgroup_->members()) all.insert(pid);
         for (const pid_t pid : all) {
-            if (pid != pid_) kill(pid, signal);
-            if (signal == SIGTERM) kill(pid, SIGCONT);  // a stopped process could not act on it
+            if (pid != pid_ && !(repeat && covers(last_term_->reach, pid))) kill(pid, SIGTERM);
+            kill(pid, SIGCONT);  // a stopped process could not act on it
         }
+    }
+
+    // Returns how many it found.
+    int kill_all() {
+        if (!status_) kill(pid_, SIGKILL);
+        cgroup_->kill();
+        const std::vector<pid_t> all = descendants_->search();
+        for (const pid_t pid : all) kill(pid, SIGKILL);
         return static_cast<int>(all.size());
     }
 
-    [[nodiscard]] Duration lease() const { return channel_->session().lease(); }
+    [[nodiscard]] Timing timing() const { return {channel_->session().lease()}; }
+
+    struct Term {
+        Instant at;
+        Reach reach{};
+    };
 
     Channel* channel_;
     const Job* job_;
+    const Cgroup* cgroup_;
     int signals_;
     Line* front_;
     pid_t front_pid_ = getppid();
     pid_t group_ = getpgrp();
     std::array<Alarm, 2> alarms_;
+    std::optional<Descendants> descendants_;
 
     pid_t pid_{};
     std::optional<int> status_;  // once the job's own process has ended
     bool stopped_{};
     bool interrupted_{};  // somebody has asked it to end
-    bool heard_all_{};    // of the signals that came before its end
+    bool caught_up_{};    // with the signals that came before its end
+    Instant exited_at_ = never;
+    std::optional<Term> last_term_;
 
-    std::optional<StatusReport::Kind> loss_;
+    std::optional<JobReport::Kind> loss_;
     Instant deadline_ = never;
     Instant kill_at_ = never;
     Instant first_kill_ = never;
@@ -244,11 +320,14 @@ private:
 
 }  // namespace
 
-void supervise(Channel& channel, const Job& job, const CallerSignals& caller, int signals, Line front) {
+void supervise(Channel& channel, const Job& job, const Cgroup& cgroup, const CallerSignals& caller,
+               int signals, Line front) {
     try {
-        front.send(Supervisor{channel, job, signals, front}.run(caller));
-    } catch (const Failure&) {
-        front.send(StatusReport{StatusReport::Kind::not_run, EAGAIN});
+        const JobReport last = Supervisor{channel, job, cgroup, signals, front}.run(caller);
+        cgroup.dissolve();
+        front.send(last);
+    } catch (const NoProcess& failure) {
+        front.send(JobReport{JobReport::Kind::no_process, failure.error()});
     } catch (const std::exception&) {
         _exit(EXIT_FAILURE);  // The front takes over, as if we had been killed.
     }

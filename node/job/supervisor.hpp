@@ -1,11 +1,12 @@
 #pragma once
 
+#include "node/job/cgroup.hpp"
 #include "node/job/job.hpp"
 
 namespace raa::cli {
 
 // The whole life of the supervising process, which is a fresh child of the front. `signals` is a signalfd.
-[[noreturn]] void supervise(Channel& channel, const Job& job, const CallerSignals& caller, int signals,
-                            Line front);
+[[noreturn]] void supervise(Channel& channel, const Job& job, const Cgroup& cgroup,
+                            const CallerSignals& caller, int signals, Line front);
 
 }  // namespace raa::cli

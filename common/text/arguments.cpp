@@ -1,4 +1,4 @@
-#include "common/cli/arguments.hpp"
+#include "common/text/arguments.hpp"
 
 #include <fmt/format.h>
 #include <getopt.h>
