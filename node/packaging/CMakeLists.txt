@@ -30,9 +30,12 @@ set(CPACK_INSTALL_PREFIX /usr)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_CONTACT "The raa project")
+set(CPACK_PACKAGE_CONTACT "The raa project <maintainers@raa.example>" CACHE STRING "The package's maintainer")
 set(CPACK_PACKAGE_DESCRIPTION
-  "flock across hosts: a node, its clients, a C++ library, and a monitor that flags overlaps.")
+  "raa is flock for a group of hosts, and keeps granting while a majority is up.
+This package has the node and its service, the client commands, a C++ library,
+and a monitor that flags overlaps.")
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/debian/finish.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS adduser)

@@ -60,6 +60,12 @@ def test_systemd_accepts_the_unit(lab, prefix):
     assert "raa" not in lab.run("systemd-analyze", "verify", "--man=no", unit, check=True).output
 
 
+def test_the_unit_does_not_restart_on_what_needs_a_person(lab, prefix):
+    unit = (prefix / "lib/systemd/system/raa.service").read_text()
+    final = {int(code) for code in re.search("^RestartPreventExitStatus=(.*)", unit, re.MULTILINE)[1].split()}
+    assert final == {lab.run(prefix / "bin/raa", "serve").code, 65, 77, 78}
+
+
 def test_installing_again_keeps_the_options(lab, prefix):
     (prefix / "etc/default/raa").write_text("RAA_OPTIONS=mine\n")
     lab.run("cmake", "--install", BUILD, "--prefix", prefix, check=True)
@@ -95,6 +101,12 @@ def package(shared_lab):
 def test_the_package_depends_on_libraries_alone(lab, package):
     depends = lab.run("dpkg-deb", "--field", package, "Depends").out
     assert "libzmq5" in depends and "libncursesw" in depends and "-dev" not in depends
+
+
+def test_lintian_accepts_the_package(lab, package):
+    needs("lintian")
+    done = lab.run("lintian", "--fail-on", "error,warning", package, timeout=120)
+    assert (done.code, done.out) == (0, "")
 
 
 DPKG = "dpkg --no-triggers"  # indexing the man pages is slow
