@@ -52,7 +52,8 @@ void PlainLines::on_group(const Group& group) {
 }
 
 void PlainLines::write(Member member, std::string_view text) {
-    ((*out_ += clock_text(time_)) += "  ") +=
+    // A gap has no time of its own, and may come before the first event.
+    ((*out_ += time_ == WallTime{} ? "--:--:--.---" : clock_text(time_)) += "  ") +=
         raw(member) < names_.size() ? names_[raw(member)] : group_.name(member);
     ((*out_ += "  ") += text) += '\n';
 }

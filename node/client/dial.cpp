@@ -45,10 +45,11 @@ Attempt connect_to(const std::string& path) {
     }
     const std::string why =
         attempt.error == EAGAIN ? "it accepts no more clients" : error_text(attempt.error);
-    throw Failure{ExitCode::unavailable,
-                  fmt::format("no node answers at {} ({}); start one with `raa serve`, or name another with "
-                              "--node or RAA_NODE",
-                              quote(attempt.path), why)};
+    throw Failure{
+        ExitCode::unavailable,
+        fmt::format("no node answers at {} ({}); start one with `raa serve` and its group's options, "
+                    "or name another with --node or RAA_NODE",
+                    quote(attempt.path), why)};
 }
 
 // The owner of a directory can put a link to any socket there. Under sudo we would write to it with rights
@@ -111,8 +112,8 @@ Descriptor LocalNode::dial() const {
     if (first.denied()) refuse(first);
     throw Failure{
         ExitCode::unavailable,
-        fmt::format("no node on port {0} (looked for {1}); start this host's member of the group with "
-                    "`raa serve -l {0}` and its peers, or name another with --node or RAA_NODE",
+        fmt::format("no node on port {0} (looked for {1}); start this host's member with `raa serve -l {0}` "
+                    "and its group's options and peers, or name another with --node or RAA_NODE",
                     *port_, looked_for)};
 }
 

@@ -1,4 +1,4 @@
-"""Jobs to run under `raa lock`. The judge of overlap is the kernel: a flock that outlives no process."""
+"""Jobs to run under `raa lock`. The kernel checks for overlap, with a flock that outlives no process."""
 from harness import RAA, wait_until
 
 OVERLAP = 99

@@ -108,7 +108,7 @@ def test_a_waiter_gives_up_in_time_on_a_node_that_is_gone_or_frozen(group):
 def test_without_a_majority_only_an_endless_wait_goes_on(group):
     for node in group[1:]:
         node.freeze()
-    wait_until(lambda: group[0].client("status").code == 69, "the lease to lapse")
+    wait_until(lambda: group[0].client("status").code == 69, "the lease to expire")
     assert group[0].status()["ready"] is False
     endless = group[0].start_client("lock", "x", "true")
     for options in (["-n"], ["-w", "200ms"]):

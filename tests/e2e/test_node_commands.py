@@ -237,13 +237,13 @@ def test_how_much_a_node_tells(lab):
     assert "enters" not in serve.process.out
 
 
-def test_the_story_is_told_in_order_by_the_nodes_own_clock(lab):
+def test_events_are_logged_in_order_by_the_nodes_own_clock(lab):
     node, = lab.group(1, "--clock-offset=-1h", loop=True, start=False)
     now = datetime.now(timezone.utc)
     node.start(env={"TZ": "UTC"}).process.wait_for("enters demo")
     assert node.stop() == 0
-    story = "listens.*complete.*starts.*joins.*enters.*stopping.*BYE"
-    assert re.search(story, node.process.out, re.DOTALL)
+    order = "listens.*complete.*starts.*joins.*enters.*stopping.*BYE"
+    assert re.search(order, node.process.out, re.DOTALL)
     assert re.search("joins the group.*ready to grant", node.process.out, re.DOTALL)
     minutes = {f"{now + timedelta(hours=-1, minutes=later):%H:%M}" for later in (0, 1)}
     assert {line[:5] for line in node.process.out.splitlines()} <= minutes

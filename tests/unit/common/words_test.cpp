@@ -101,6 +101,17 @@ TEST_CASE("every unit scales its number, and a bare number is seconds") {
     });
 }
 
+TEST_CASE("a duration is the sum of its parts, and a sign is for the whole") {
+    CHECK(parse_duration("1m30s") == 90s);
+    CHECK(parse_duration("1d 2H 3 min 4.5 seconds") == 24h + 2h + 3min + 4500ms);
+    CHECK(parse_duration(approximately(65min)) == 65min);
+    CHECK(parse_signed_duration("-1m30s") == -90s);
+    for (const char* text : {"1m30", "30s1m", "1m1m", "1m-30s", "1 30s", "1..5s", "--1s"}) {
+        CAPTURE(text);
+        CHECK(mentions(refusal([&] { parse_duration(text); }), "not a duration"));
+    }
+}
+
 TEST_CASE("a wrong duration is refused with its fault") {
     for (const char* text : {"", "s", "soon", "1x", "1e3", "1,5s", "1s2", "inf", "nan", "0x10"}) {
         CAPTURE(text);
