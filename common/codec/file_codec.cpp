@@ -50,7 +50,8 @@ Contents decode_file(std::string_view bytes) {
         const std::optional<Value> body = root.find("body", next);
         if (!body) refuse_missing("body");
         if (checksum(body->binary()) != expected) throw Malformed{"its checksum does not match"};
-        unpack(body->binary(), [&](Value inner) { read(inner, contents); });
+        unpack(
+            body->binary(), [&](Value inner) { read(inner, contents); }, Bulk::by_size);
     });
     return contents;
 }

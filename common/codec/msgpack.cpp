@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <msgpack/null_visitor.hpp>
 #include <msgpack/object.hpp>
 #include <msgpack/pack.hpp>
 #include <msgpack/unpack.hpp>
@@ -38,6 +39,23 @@ std::span<const msgpack::object_kv> pairs_of(const void* object) {
 
 std::uint32_t length(std::size_t size) {
     return static_cast<std::uint32_t>(size);
+}
+
+// Adds up what lists and maps claim to hold, and stores nothing.
+struct ValueCounter : msgpack::null_visitor {
+    bool start_array(std::size_t items) { return (count += items) <= most; }
+    bool start_map(std::size_t pairs) { return start_array(2 * pairs); }
+
+    std::size_t most{};
+    std::size_t count{};
+};
+
+void check_bulk(std::string_view bytes, Bulk bulk) {
+    ValueCounter counter;
+    counter.most = std::max(limits::values, bulk == Bulk::by_size ? bytes.size() / 3 : 0);
+    if (bytes.size() <= counter.most) return;
+    msgpack::parse(bytes.data(), bytes.size(), counter);
+    if (counter.count > counter.most) throw Malformed{fmt::format("more than {} values", counter.most)};
 }
 
 }  // namespace
@@ -134,7 +152,7 @@ std::optional<Value> Value::find(std::string_view key, std::size_t& next) const 
     return std::nullopt;
 }
 
-void unpack(std::string_view bytes, const std::function<void(Value)>& use) {
+void unpack(std::string_view bytes, const std::function<void(Value)>& use, Bulk bulk) {
     // msgpack allocates what a header claims, so five bytes could otherwise ask for 103 GB.
     const std::size_t items = std::min(bytes.size(), limits::list_items);
     const msgpack::unpack_limit limit{items,        items,        bytes.size(),
@@ -145,6 +163,7 @@ void unpack(std::string_view bytes, const std::function<void(Value)>& use) {
     msgpack::object root;
     std::size_t offset = 0;
     try {
+        check_bulk(bytes, bulk);
         root = msgpack::unpack(zone, bytes.data(), bytes.size(), offset, in_place, nullptr, limit);
     } catch (const msgpack::depth_size_overflow&) {
         throw Malformed{fmt::format("it is nested more than {} deep", limits::nesting)};

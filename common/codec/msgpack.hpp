@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/limits.hpp"
+
 namespace raa::codec {
 
 class Packer {
@@ -53,7 +55,13 @@ private:
     const void* object_;
 };
 
+// A value takes 24 bytes once unpacked, and a nil takes one before, so their number is bounded too.
+enum class Bulk : std::uint8_t {
+    bounded,  // at most limits::values
+    by_size,  // or one for every three bytes, as in a vector clock: for a checkpoint, or a whole snapshot
+};
+
 // `bytes` must be exactly one value, within the limits on nesting and length.
-void unpack(std::string_view bytes, const std::function<void(Value)>& use);
+void unpack(std::string_view bytes, const std::function<void(Value)>& use, Bulk bulk = Bulk::bounded);
 
 }  // namespace raa::codec

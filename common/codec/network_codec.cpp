@@ -25,15 +25,16 @@ std::string encode_versioned(const Message& message) {
 }
 
 template <class Message>
-Message decode_versioned(std::string_view bytes) {
+Message decode_versioned(std::string_view bytes, Bulk bulk = Bulk::bounded) {
     Message message;
-    unpack(bytes, [&](Value root) {
+    const auto read_root = [&](Value root) {
         FieldReader field{root};
         std::uint64_t version = 0;
         field("v", version);
         if (version != protocol_version) throw OtherVersion{version, protocol_version};
         field("type", message);
-    });
+    };
+    unpack(bytes, read_root, bulk);
     return message;
 }
 
@@ -60,7 +61,7 @@ Inbound decode_inbound(std::string_view bytes) {
 }
 
 Answer decode_answer(std::string_view bytes) {
-    return decode_versioned<Answer>(bytes);
+    return decode_versioned<Answer>(bytes, Bulk::by_size);
 }
 
 Publication decode_publication(std::string_view bytes) {

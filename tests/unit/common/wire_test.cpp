@@ -205,6 +205,26 @@ TEST_CASE("nesting and lists are read up to their limits, and no further") {
     }
 }
 
+TEST_CASE("many short lists cannot add up to more values than the limit") {
+    const auto lists_of_nils = [](std::size_t lists) {
+        std::string bytes = fetch_with("z", 0);
+        bytes.back() = static_cast<char>(0x90 + lists);
+        for (std::size_t i = 0; i < lists; ++i) bytes += "\xdc\xff\xff" + std::string(0xffff, '\xc0');
+        return bytes;
+    };
+    CHECK(complaint(lists_of_nils(7)).empty());
+    for (const Codec& codec : network_codecs())
+        CHECK(mentions(complaint(codec, lists_of_nils(9)), "more than 524288 values"));
+}
+
+TEST_CASE("the longest HELLO is within the limit on values") {
+    PeerHello hello{std::vector<LockRequest>(limits::requests_per_node),
+                    std::vector<Ownership>(limits::eventcounts)};
+    Segment segment;
+    segment.messages.push_back(std::make_shared<const Message>(Message{.payload = std::move(hello)}));
+    CHECK(complaint(codec::encode(PeerMessage{Frame{.body = std::move(segment)}})).empty());
+}
+
 TEST_CASE("a client's stream gives the same requests however it is cut into reads") {
     for_all(100, [](Dice& dice) {
         const auto requests = Fill{dice}.make<std::vector<call::Request>>();
