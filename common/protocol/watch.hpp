@@ -35,21 +35,37 @@ struct Heartbeat {
     }
 };
 
+// Part of a node's open events, which together may be more than a message holds.
+struct SnapshotPage {
+    static constexpr std::size_t most_events = 1'024;
+    std::uint64_t after{};  // as asked
+    bool more{};
+
+    static void fields(auto& self, auto& field) {
+        field("after", self.after);
+        field("more", self.more);
+    }
+};
+
 struct Snapshot {
     Heartbeat heartbeat;
     std::vector<EventPtr> open;  // in order: each Park, Request, Enter and Await that has not ended
     std::vector<EventcountValue> eventcounts;  // those that it owns
+    std::optional<SnapshotPage> page;          // without it, `open` is whole
 
     static void fields(auto& self, auto& field) {
         field("pulse", self.heartbeat);
         field("open", self.open);
         field("eventcounts", self.eventcounts);
+        field("page", self.page);
     }
 };
 
 struct Describe {
     static constexpr std::string_view tag = "DESCRIBE";
-    static void fields(auto& /*self*/, auto& /*field*/) {}
+    std::optional<std::uint64_t> after;  // asks for one page: the open events with higher numbers
+
+    static void fields(auto& self, auto& field) { field("after", self.after); }
 };
 
 struct Description {

@@ -269,7 +269,7 @@ void Node::trace(bool on) {
     parts_->journal.trace(on);
 }
 
-Description Node::describe(Now now) {
+Description Node::describe(Now now, const Describe& query) {
     Parts& p = *parts_;
     const std::optional<Heartbeat> latest = heartbeat(now);
     Description description{p.config.address, p.config.events_port, p.config.settings, p.readiness.members()};
@@ -277,8 +277,15 @@ Description Node::describe(Now now) {
 
     std::vector<EventPtr> open = p.locks.open_events();
     std::ranges::copy(p.asker.open_events(), std::back_inserter(open));
-    std::ranges::sort(open, {}, [](const EventPtr& event) { return event->seq; });
-    description.snapshot = {*latest, std::move(open), p.owner.values()};
+    std::optional<SnapshotPage> page;
+    if (query.after) {
+        std::erase_if(open, [&](const EventPtr& event) { return event->seq <= *query.after; });
+        page = {*query.after, open.size() > SnapshotPage::most_events};
+    }
+    const auto end = page && page->more ? open.begin() + SnapshotPage::most_events : open.end();
+    std::ranges::partial_sort(open, end, {}, [](const EventPtr& event) { return event->seq; });
+    open.erase(end, open.end());
+    description.snapshot = {*latest, std::move(open), p.owner.values(), page};
     return description;
 }
 

@@ -48,7 +48,7 @@ public:
 
     // For monitors.
     void trace(bool on);
-    [[nodiscard]] Description describe(Now now);
+    [[nodiscard]] Description describe(Now now, const Describe& query = {});
     [[nodiscard]] Fetched fetch(const Fetch& query) const;
     [[nodiscard]] std::optional<Heartbeat> heartbeat(Now now);  // once the group has formed
     [[nodiscard]] std::string name_of(Member member) const;

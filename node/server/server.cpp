@@ -143,7 +143,7 @@ private:
         const std::optional<codec::Inbound> inbound = decode(message);
         if (!inbound) return;
         const Now now = host_now();
-        std::visit(Overloaded{[&](const Describe&) { answer(message, node_.describe(now)); },
+        std::visit(Overloaded{[&](const Describe& query) { answer(message, node_.describe(now, query)); },
                               [&](const Fetch& query) { answer(message, node_.fetch(query)); },
                               [&](const auto& from_peer) { node_.receive(now, from_peer); }},
                    *inbound);

@@ -50,7 +50,7 @@ bool run_peer(std::string_view input) {
     trio.call(0, call::Acquire{.id = 3, .lock = "b"});
     trio.call(0, call::Count{.id = 4, .operation = call::Operation::read, .name = "a"});
     const bool decoded = feed(trio, input, [&](const std::string& bytes) {
-        std::visit(Overloaded{[&](const Describe&) { codec::encode(Answer{node.describe(trio.now)}); },
+        std::visit(Overloaded{[&](const Describe& it) { codec::encode(Answer{node.describe(trio.now, it)}); },
                               [&](const Fetch& query) { codec::encode(Answer{node.fetch(query)}); },
                               [&](const auto& message) { node.receive(trio.now, message); }},
                    codec::decode_inbound(bytes));
