@@ -6,7 +6,8 @@ add_library(raa_model STATIC
   model/deaths.cpp
   model/findings.cpp
   model/overlap_detector.cpp
-  model/statistics.cpp)
+  model/statistics.cpp
+  model/waiters.cpp)
 target_link_libraries(raa_model PUBLIC raa_common)
 add_subdirectory(view/diagram)
 
@@ -29,9 +30,9 @@ target_link_libraries(raa_views PUBLIC raa_recording)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 # prometheus-cpp's CMake package insists on libcurl's headers, which only its push client needs.
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
-find_library(PROMETHEUS_PULL prometheus-cpp-pull REQUIRED)
 
 add_executable(raa-monitor
   feed/catch_up.cpp
@@ -40,7 +41,8 @@ add_executable(raa-monitor
   main.cpp
   options.cpp
   output.cpp
+  view/http.cpp
   view/metrics.cpp
   view/terminal.cpp)
 target_link_libraries(raa-monitor PRIVATE raa_views raa_diagram raa_net raa_codec raa_arguments PkgConfig::NCURSES
-  ${PROMETHEUS_PULL} ${PROMETHEUS_CORE})
+  PkgConfig::MICROHTTPD ${PROMETHEUS_CORE})

@@ -1,5 +1,6 @@
 // raa-monitor: a feed gives events to the checker, and the checker to the views that the options ask for.
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <clocale>
 #include <fstream>
@@ -16,6 +17,7 @@
 #include "monitor/view/lines.hpp"
 #include "monitor/view/metrics.hpp"
 #include "monitor/view/terminal.hpp"
+#include "monitor/view/words.hpp"
 
 namespace raa::monitor {
 namespace {
@@ -24,8 +26,9 @@ using namespace std::chrono_literals;
 
 constexpr Duration frame_interval = 100ms;
 
+// Stderr may be the same stuck pipe as stdout.
 void say(std::string_view text) {
-    std::cerr << fmt::format("raa-monitor: {}\n", text);
+    if (writable(STDERR_FILENO, 500ms)) std::cerr << fmt::format("raa-monitor: {}\n", text);
 }
 
 net::Endpoint endpoint_of(const Address& address) {
@@ -42,7 +45,8 @@ public:
         : options_{std::move(options)},
           checker_{{options_.lock, options_.entries, !options_.replay}},
           board_{options_.lock},
-          dashboard_{options_.replay ? std::optional{"replay"} : std::nullopt} {
+          dashboard_{options_.replay ? std::optional{"replay"} : std::nullopt},
+          out_{options_.format == Format::json ? dropped_json : dropped_text} {
         if (options_.format == Format::plain) add<PlainLines>(out_.text(), options_.lock, options_.verbose);
         if (options_.format == Format::json) add<JsonLines>(out_.text(), options_.lock);
         if (options_.record) add<Recorder>(recording_.emplace(*options_.record).text());
@@ -53,25 +57,40 @@ public:
         if (pictured()) checker_.attach(board_);
     }
 
-    Verdict run() {
+    // Returns the exit code.
+    int run() {
         options_.replay ? replay_recording() : watch_group();
         terminal_.reset();
         if (options_.format == Format::dashboard)
             out_.text() += summary_text(checker_.summary(), checker_.group());
         if (html_) html_->text() = html_page(*excerpt_);
         if (shiviz_) shiviz_->text() = shiviz_log(*excerpt_);
-        out_.close();
-        for (std::optional<Output>* file : {&recording_, &html_, &shiviz_}) {
-            if (*file) (*file)->close();
-        }
+        close_outputs();
         if (excerpt_ != nullptr && !excerpt_->window().empty()) say(excerpt_->window());
         if (options_.lock && checker_.summary().entries == 0)
             say(fmt::format("warning: nobody entered {}; check the name after --lock",
                             quote(*options_.lock)));
-        return checker_.summary().verdict();
+        const Summary& summary = checker_.summary();
+        if (!out_.cut()) return raw(summary.verdict());
+        say(fmt::format("lines were lost, as stdout was not being read; verdict: {} ({})",
+                        name_of(summary.verdict()), totals(summary)));
+        return summary.alarm ? raw(Verdict::overlap) : raw(ExitCode::io);
     }
 
 private:
+    // The files do not wait for the reader of stdout, and a file that fails does not cost it the summary.
+    void close_outputs() {
+        try {
+            for (std::optional<Output>* file : {&recording_, &html_, &shiviz_}) {
+                if (*file) (*file)->close();
+            }
+        } catch (const Failure&) {
+            out_.close();
+            throw;
+        }
+        out_.close();
+    }
+
     template <class View, class... Arguments>
     View& add(Arguments&&... arguments) {
         auto view = std::make_unique<View>(std::forward<Arguments>(arguments)...);
@@ -97,7 +116,7 @@ private:
         } while (!over() && !checker_.full() && !out_.unread());
 
         feed.stop();
-        if (!feed.reached()) throw Failure{ExitCode::unavailable, feed.why_unreached()};
+        if (!feed.reached()) throw feed.why_unreached();
         checker_.finish();
     }
 
@@ -110,8 +129,11 @@ private:
                 errno == EACCES ? ExitCode::denied : ExitCode::usage,
                 fmt::format("cannot read {}: {}; give a recording's file", quote(path), error_text())};
         }
-        if (const auto warning = replay(file, path, checker_, [this] { flush(); }))
-            say("warning: " + *warning);
+        const auto drain = [this] {
+            if (recording_) recording_->drain();
+            out_.drain();
+        };
+        if (const auto warning = replay(file, path, checker_, drain)) say("warning: " + *warning);
         if (!pictured()) return;
 
         catch_signals();
@@ -123,33 +145,35 @@ private:
         } while (!over() && (metrics_ != nullptr || keyboard() >= 0));
     }
 
-    void flush() {
+    void present() {
         if (recording_) recording_->flush();
+        const bool whole = !out_.cut();
         out_.flush();
+        if (whole && out_.cut()) say("warning: stdout is not being read; dropping lines");
+        const Instant now = host_instant();
+        const bool due = now >= next_frame_;
+        if (due && pictured()) take_picture();
+        if (terminal_) update_terminal(now, due);
+        if (!due) return;
+        // With tens of thousands of locks in use, fewer frames leave the time for checking.
+        const Duration cost = host_instant() - now;
+        next_frame_ = now + std::max({frame_interval, std::min<Duration>(20 * cost, 1s), 4 * cost});
     }
 
-    void present() {
-        flush();
-        const Instant now = host_instant();
-        bool due = now >= next_frame_;
-        if (due) {
-            next_frame_ = now + frame_interval;
-            if (pictured()) take_picture(now);
-        }
-        if (!terminal_) return;
+    void take_picture() {
+        Picture picture = board_.picture();
+        if (metrics_ != nullptr) metrics_->publish(picture, checker_.summary());
+        if (terminal_) dashboard_.show(std::move(picture));
+    }
+
+    void update_terminal(Instant now, bool due) {
         while (const std::optional<Keypress> press = terminal_->next_key()) {
             dashboard_.press(*press);
             due = true;
         }
-        if (due) terminal_->paint(dashboard_.draw(checker_.summary(), now - start_, Terminal::size()));
-    }
-
-    void take_picture(Instant now) {
-        Picture picture = board_.picture();
-        if (metrics_ != nullptr) metrics_->publish(picture, checker_.summary());
-        if (terminal_) dashboard_.show(std::move(picture));
-        // With tens of thousands of locks in use, fewer frames leave the time for judging.
-        next_frame_ = std::max(next_frame_, now + std::min<Duration>(20 * (host_instant() - now), 1s));
+        // A terminal that Ctrl-S has stopped would block the loop.
+        if (due && writable(STDOUT_FILENO))
+            terminal_->paint(dashboard_.draw(checker_.summary(), now - start_, Terminal::size()));
     }
 
     [[nodiscard]] bool pictured() const { return options_.format == Format::dashboard || options_.metrics; }
@@ -188,7 +212,7 @@ int main(int argc, char** argv) try {
     std::setlocale(LC_CTYPE, "C.UTF-8");
     survive_failed_writes();
     std::optional<Options> options = parse_options(argc, argv);
-    return options ? raa::raw(Monitor{std::move(*options)}.run()) : 0;
+    return options ? Monitor{std::move(*options)}.run() : 0;
 } catch (const raa::Failure& failure) {
     raa::monitor::say(failure.what());
     return raa::raw(failure.code());

@@ -40,12 +40,12 @@ Options:
 Exit codes:
   0  clean        no overlap, and no event missed
   1  overlap      two holders at once, or a token that did not rise
-  2  incomplete   no overlap, but events were missed
-  64 wrong usage, 65 damaged recording, 69 no node reached, 74 failed write, 77 wrong secret
+  2  incomplete   no overlap, but events were missed or the group was out of sight
+  64 wrong usage, 65 damaged recording, 69 no node reached, 74 output lost, 77 wrong secret
 
 Examples:
   raa-monitor                                  watch the group of localhost:1234
-  raa-monitor --json --duration 10s db1:1234   judge ten seconds, for a script
+  raa-monitor --json --duration 10s db1:1234   check ten seconds, for a script
   raa-monitor --record run.jsonl               watch and record
   raa-monitor --replay run.jsonl --html run.html
   raa-monitor --metrics 9464 >/dev/null        serve http://localhost:9464/metrics
@@ -117,11 +117,11 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
 
     if (plain && json) throw arguments.misuse("--json excludes --plain");
     if (options.replay && !nodes.empty()) {
-        throw Failure{ExitCode::usage, "--replay judges a recording, not a node; leave one of the two out"};
+        throw Failure{ExitCode::usage, "--replay checks a recording, not a node; leave one of the two out"};
     }
     if (nodes.size() == 1 && nodes.front().ends_with(".jsonl")) {
         throw Failure{ExitCode::usage,
-                      quote(nodes.front()) + " is no address; to judge a recording, put --replay before it"};
+                      quote(nodes.front()) + " is no address; to check a recording, put --replay before it"};
     }
     options.nodes = parse_addresses(nodes);
     if (options.nodes.empty()) options.nodes.push_back(parse_address("localhost:1234"));

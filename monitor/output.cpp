@@ -4,15 +4,25 @@
 #include <fmt/format.h>
 #include <poll.h>
 
+#include <algorithm>
 #include <atomic>
-#include <climits>
 #include <csignal>
+#include <utility>
 
+#include "common/clock/host.hpp"
 #include "common/error.hpp"
+#include "common/limits.hpp"
+#include "common/net/descriptor.hpp"
 #include "common/text/text.hpp"
 
 namespace raa::monitor {
 namespace {
+
+using namespace std::chrono_literals;
+
+// It takes both to call a reader stuck: a large snapshot is more text than that at once.
+constexpr std::size_t most_waiting = 8 * limits::mib;
+constexpr Duration patience_with_reader = 3s;
 
 std::atomic<bool> signalled;
 
@@ -20,7 +30,6 @@ std::atomic<bool> signalled;
 
 void catch_signals() {
     struct sigaction action {};
-    // Without SA_RESTART, so that it also ends a write that a stuck reader blocks.
     action.sa_handler = [](int) { signalled = true; };
     for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
     struct sigaction before {};
@@ -36,48 +45,98 @@ bool stop_signalled() {
     return signalled;
 }
 
-Output::Output(const std::string& path)
-    : file_{::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)}, name_{quote(path)} {
-    if (!file_) fail();
+bool writable(int descriptor, Duration patience) {
+    pollfd room{descriptor, POLLOUT, 0};
+    return ::poll(&room, 1, static_cast<int>(patience / 1ms)) != 0;
 }
 
-void Output::fail() const {
-    const int error = errno;
-    throw Failure{
-        error == EACCES ? ExitCode::denied : ExitCode::io,
-        fmt::format("cannot write {}: {}; choose another place, or make room", name_, error_text(error))};
+struct Output::Sink {
+    // Returns 0, or an errno. In pieces, so that a slow reader shows progress.
+    int write(std::string_view rest) {
+        const int descriptor = file ? file.get() : STDOUT_FILENO;
+        while (!rest.empty()) {
+            const ssize_t count = ::write(descriptor, rest.data(), std::min(rest.size(), 16 * limits::kib));
+            if (count >= 0) {
+                rest.remove_prefix(static_cast<std::size_t>(count));
+                ++writes;
+            } else if (errno == EAGAIN) {
+                writable(descriptor, 1s);
+            } else if (errno != EINTR) {
+                return errno;
+            }
+        }
+        return 0;
+    }
+
+    Descriptor file;
+    std::atomic<std::uint64_t> writes;
+};
+
+Output::Output(std::function<std::string(std::uint64_t)> notice)
+    : sink_{std::make_shared<Sink>()}, notice_{std::move(notice)} {}
+
+Output::Output(const std::string& path) : sink_{std::make_shared<Sink>()}, path_{path} {
+    constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
+    sink_->file = Descriptor{::open(path.c_str(), flags | O_EXCL, 0666)};
+    made_ = static_cast<bool>(sink_->file);
+    if (!made_) sink_->file = Descriptor{::open(path.c_str(), flags, 0666)};
+    if (!sink_->file) fail(errno);
+}
+
+Output::~Output() {
+    if (made_ && !begun_) ::unlink(path_.c_str());
+}
+
+void Output::fail(int error) const {
+    throw Failure{error == EACCES ? ExitCode::denied : ExitCode::io,
+                  fmt::format("cannot write {}: {}; choose another place, or make room",
+                              notice_ ? "the output" : quote(path_), error_text(error))};
+}
+
+void Output::start_writing() {
+    writer_.run_completions();
+    if (unread_) text_.clear();
+    if (text_.empty() || writing_since_ != never) return;
+    // EINVAL: it is a pipe or a device.
+    if (sink_->file && !std::exchange(begun_, true) && ftruncate(sink_->file.get(), 0) != 0 &&
+        errno != EINVAL)
+        fail(errno);
+    if (dropped_ > 0) text_.insert(0, notice_(std::exchange(dropped_, 0)));
+    writing_since_ = host_instant();
+    writer_.submit([this, sink = sink_, batch = std::exchange(text_, {})]() -> Worker::Completion {
+        return [this, error = sink->write(batch)] {
+            writing_since_ = never;
+            unread_ = notice_ && (error == EPIPE || (error == EIO && stop_signalled()));
+            if (error != 0 && !unread_) fail(error);
+        };
+    });
 }
 
 void Output::flush() {
-    constexpr int patience_ms = 3000;
-    if (text_.empty()) return;
-    const int descriptor = file_ ? file_.get() : STDOUT_FILENO;
-    // EINVAL: it is a pipe or a device.
-    if (file_ && !std::exchange(begun_, true) && ftruncate(descriptor, 0) != 0 && errno != EINVAL) fail();
-    for (std::string_view rest = text_; !rest.empty() && !unread_;) {
-        pollfd room{descriptor, POLLOUT, 0};
-        const bool wary = stop_signalled() && !file_;
-        unread_ = wary && ::poll(&room, 1, patience_ms) == 0;
-        if (unread_) break;
-        const ssize_t written = ::write(descriptor, rest.data(),
-                                        wary ? std::min<std::size_t>(rest.size(), PIPE_BUF) : rest.size());
-        if (written >= 0) {
-            rest.remove_prefix(static_cast<std::size_t>(written));
-        } else if (errno == EAGAIN) {
-            ::poll(&room, 1, patience_ms);
-        } else if (!file_ && (errno == EPIPE || (errno == EIO && stop_signalled()))) {
-            unread_ = true;
-        } else if (errno != EINTR) {
-            fail();
-        }
-    }
+    start_writing();
+    if (text_.size() < most_waiting || host_instant() - writing_since_ < patience_with_reader) return;
+    if (!notice_) return drain();
+    dropped_ += static_cast<std::uint64_t>(std::ranges::count(text_, '\n'));
     text_.clear();
+    cut_ = true;
+}
+
+void Output::drain() {
+    for (start_writing(); writing_since_ != never; start_writing()) {
+        const bool hurried = stop_signalled();
+        const std::uint64_t before = sink_->writes;
+        if (writer_.drain(hurried ? patience_with_reader : 100ms) || !hurried || sink_->writes != before)
+            continue;
+        if (!notice_) fail(EAGAIN);
+        cut_ = true;
+        return;
+    }
 }
 
 void Output::close() {
-    flush();
+    drain();
     // Some file systems report a full disk only now.
-    if (file_ && fdatasync(file_.get()) != 0 && errno != EINVAL && errno != EROFS) fail();
+    if (sink_->file && fdatasync(sink_->file.get()) != 0 && errno != EINVAL && errno != EROFS) fail(errno);
 }
 
 }  // namespace raa::monitor

@@ -50,6 +50,9 @@ struct Timing {
         return std::min<Duration>(lease / 4, std::chrono::seconds{2});
     }
 
+    // How long a monitor waits for a silent node: the group has noticed a death by then, and has said so.
+    [[nodiscard]] constexpr Duration monitor_patience() const { return lease / 2 + std::chrono::seconds{2}; }
+
     // How long an acknowledgement waits for a message to ride on.
     [[nodiscard]] constexpr Duration ack_delay() const { return retransmission() / 4; }
 

@@ -1,6 +1,8 @@
-// LiveFeed's dealings with missing events: fetching them, and deciding when and why they will not come.
+// LiveFeed's dealings with missing events: fetching them, deciding when and why they will not come, and
+// noticing when it cannot tell what it is missing.
 #include <fmt/format.h>
 
+#include "common/protocol/timing.hpp"
 #include "common/text/text.hpp"
 #include "monitor/feed/live.hpp"
 
@@ -15,7 +17,9 @@ constexpr Duration fetch_again_after = 500ms;
 constexpr Duration look_interval = 20ms;
 // A dropped node may only be cut off from its group, and still answer the monitor.
 constexpr Duration patience_with_the_dropped = 400ms;
-constexpr Duration stop_within = 1s;
+constexpr Duration unheard_after = 4 * heartbeat_interval;
+constexpr Duration stop_within = 1s;    // of the last event that was checked
+constexpr Duration longest_stop = 10s;  // however many keep coming
 
 }  // namespace
 
@@ -29,7 +33,7 @@ LiveFeed::Node* LiveFeed::node_of(Member member) {
 }
 
 bool LiveFeed::lively(const Node& node) const {
-    return node.heartbeat && now_ - node.heartbeat_at < 4 * heartbeat_interval;
+    return node.heartbeat && now_ - node.heartbeat_at < unheard_after;
 }
 
 // The member's incarnation, if a node that the monitor hears has it in its view and hears from it.
@@ -44,9 +48,33 @@ std::optional<Incarnation> LiveFeed::vouched_for(Member member) const {
     return std::nullopt;
 }
 
-// Long enough for the group to have noticed a death, and for its heartbeats to have said so.
 Duration LiveFeed::patience() const {
-    return checker_->group().settings.lease / 2 + 2s;
+    return Timing{checker_->group().settings.lease}.monitor_patience();
+}
+
+// A grant needs a majority. While the monitor hears one node of every majority, that node's vector counts
+// whatever is missed; otherwise nothing does. A minority in sight may be waiting for the rest to restart, so
+// that counts only if the watch ends there.
+void LiveFeed::look_for_blind_spots(bool ending) {
+    const std::size_t size = formed_ ? checker_->group().members.size() : 0;
+    std::size_t heard = 0;
+    std::size_t unheard = 0;
+    std::size_t refusing = 0;
+    for (std::size_t index = 0; index < size; ++index) {
+        const Node* node = node_of(static_cast<Member>(index));
+        if (node != nullptr && node->locked_out) {
+            ++refusing;
+        } else if (node != nullptr && node->identity && node->contact.silence(now_) < unheard_after) {
+            ++heard;
+        } else if (node == nullptr || !node->said_bye()) {
+            ++unheard;
+        }
+    }
+    const bool hidden_majority = unheard + refusing > size / 2;
+    if (heard > 0 || !hidden_majority) in_contact_at_ = now_;
+    if (!hidden_majority || !(ending || refusing > size / 2 || now_ - in_contact_at_ >= patience())) return;
+    const bool news = checker_->see(refusing > 0 ? BlindSpot::locked_out : BlindSpot::lost_contact);
+    if (news && !ending) config_.notify("the group is out of sight: the verdict is incomplete");
 }
 
 void LiveFeed::fill_holes() {
@@ -82,7 +110,8 @@ void LiveFeed::pursue(Want& want) {
     }
 
     // A node that answers, but not as a member, has restarted or belongs to another group.
-    const Duration unheard = node->heartbeat ? std::min(waited, node->contact.silence(now_)) : waited;
+    const bool answering = node->heartbeat || node->partial;
+    const Duration unheard = answering ? std::min(waited, node->contact.silence(now_)) : waited;
     if (hole.dropped && unheard >= (node->heartbeat ? patience_with_the_dropped : stop_within)) {
         checker_->give_up(hole.of, hole.last, Cause::dead);
     } else if (unheard >= (node->written_off ? fetch_after : patience())) {
@@ -97,7 +126,7 @@ void LiveFeed::take(Node& /*node*/, const Fetched& fetched) {
     const Fetch& asked = fetched.asked;
     holes_due_ = now_;
     if (!fetched.events.empty()) {
-        for (const EventPtr& event : fetched.events) checker_->see(event);
+        for (const EventPtr& event : fetched.events) see(event);
         const std::uint64_t first = fetched.events.front()->seq;
         if (first > asked.from) checker_->give_up(asked.of, first - 1, Cause::forgotten);
     } else if (const auto want = wants_.find(asked.of); want != wants_.end()) {
@@ -111,18 +140,30 @@ void LiveFeed::stop() {
     if (checker_->full()) return;
     advance_clock();
     const Instant start = now_;
-    const auto run_until = [&](Duration longest, const auto& done) {
-        for (turn(); now_ - start < longest && !done(); turn()) wait(look_interval, -1);
+    const auto run_until = [&](const auto& done) {
+        for (turn(); now_ - start < longest_stop && !done(); turn()) wait(look_interval, -1);
     };
 
     // The window ends where the nodes are now, however far behind their publications may be.
     for (Node& node : nodes_) {
-        node.answered = node.heartbeat && !lively(node);
-        node.contact.ask(Describe{});
+        node.answered = false;
+        node.contact.describe(node.next_page(), now_);
     }
-    run_until(stop_within / 2, [&] { return std::ranges::all_of(nodes_, &Node::answered); });
+    run_until([&] {
+        return std::ranges::all_of(nodes_, [&](const Node& node) {
+            const Duration silence = node.contact.silence(now_);
+            return node.answered || node.said_bye() || silence >= (node.partial ? patience() : unheard_after);
+        });
+    });
     checker_->stop();
-    run_until(stop_within, [&] { return checker_->settled(); });
+    look_for_blind_spots(true);
+    std::uint64_t checked = checker_->summary().events;
+    Instant checked_at = now_;
+    run_until([&] {
+        if (std::exchange(checked, checker_->summary().events) != checker_->summary().events)
+            checked_at = now_;
+        return checker_->settled() || now_ - checked_at >= stop_within;
+    });
 
     for (std::size_t index = 0; formed_ && index < checker_->group().members.size(); ++index) {
         const auto member = static_cast<Member>(index);

@@ -1,5 +1,6 @@
 #include "monitor/feed/contact.hpp"
 
+#include "common/clock/host.hpp"
 #include "common/codec/codec.hpp"
 
 namespace raa::monitor {
@@ -10,6 +11,12 @@ using namespace std::chrono_literals;
 // After a protocol error a socket never reconnects, and a name may have moved, so silence gets a new one.
 constexpr Duration redial_after = 3s;
 constexpr Duration try_next_endpoint_after = 1s;
+constexpr Duration describe_interval = 200ms;
+constexpr Duration describe_again_after = 1s;  // with no answer
+// A node that wants a secret hangs up, and so does one that is overloaded. Only the first does it at once,
+// and every time.
+constexpr Duration prompt_refusal = 2s;
+constexpr int refusals_to_believe = 2;
 // So that one busy node does not keep the others' events, which its own wait for, unread.
 constexpr std::size_t messages_per_turn = 32;
 
@@ -28,12 +35,18 @@ void Contact::dial(const net::Resolution& resolution, Instant now) {
     const std::vector<net::Endpoint>& endpoints = resolution.endpoints;
     if (endpoints.empty() || (queries_ && silence(now) < try_next_endpoint_after)) return;
     endpoint_ = endpoints[attempts_++ % endpoints.size()];
-    queries_ = network_->dial(net::Dialler::query, endpoint_);
+    open_queries();
     publications_.reset();
     // Every other round is patient, for a node that is slow to answer.
     const bool hurry = endpoints.size() > 1 && (attempts_ - 1) / endpoints.size() % 2 == 0;
     redial_at_ = now + (hurry ? try_next_endpoint_after : redial_after);
-    ask(Describe{});
+}
+
+void Contact::open_queries() {
+    queries_ = network_->dial(net::Dialler::query, endpoint_);
+    dialled_at_ = host_instant();
+    describe_at_ = {};
+    connected_ = false;
 }
 
 void Contact::subscribe(std::uint16_t events_port) {
@@ -48,13 +61,38 @@ void Contact::ask(const Query& query) {
     if (queries_) queries_->send(codec::encode(query));
 }
 
+void Contact::describe(std::uint64_t after, Instant now) {
+    describe_at_ = now + describe_again_after;
+    ask(Describe{after});
+}
+
+void Contact::read_handshakes(Arrivals& arrivals) {
+    // The other port has admitted us, and a node has one secret for both.
+    while (const auto outcome = publications_ ? publications_->next_handshake() : std::nullopt) {
+        if (*outcome == net::Handshake::not_raa) arrivals.refusal = outcome;
+    }
+    while (const auto outcome = queries_ ? queries_->next_handshake() : std::nullopt) {
+        connected_ = *outcome == net::Handshake::succeeded;
+        if (connected_) {
+            refusals_ = 0;
+            continue;
+        }
+        if (net::about_secret(*outcome) && refusals_ < refusals_to_believe) {
+            refusals_ = host_instant() - dialled_at_ < prompt_refusal ? refusals_ + 1 : 0;
+            if (refusals_ < refusals_to_believe) {
+                open_queries();
+                continue;
+            }
+        }
+        arrivals.refusal = outcome;
+    }
+}
+
 Contact::Arrivals Contact::receive(Instant now) {
     Arrivals arrivals;
+    read_handshakes(arrivals);
     const auto drain = [&](std::optional<net::Socket>& socket, const auto& decode) {
         if (!socket) return false;
-        while (const auto outcome = socket->next_handshake()) {
-            if (*outcome != net::Handshake::succeeded) arrivals.refusal = outcome;
-        }
         for (std::size_t count = 0; count < messages_per_turn; ++count) {
             const std::optional<net::Message> message = socket->receive();
             if (!message) return false;
@@ -72,7 +110,10 @@ Contact::Arrivals Contact::receive(Instant now) {
         if (body.starts_with(publication_topic)) body.remove_prefix(publication_topic.size());
         arrivals.publications.push_back(codec::decode_publication(body));
     });
-    drain(queries_, [&](std::string_view body) { arrivals.answers.push_back(codec::decode_answer(body)); });
+    drain(queries_, [&](std::string_view body) {
+        const Answer& answer = arrivals.answers.emplace_back(codec::decode_answer(body));
+        if (std::holds_alternative<Description>(answer)) describe_at_ = now + describe_interval;
+    });
     return arrivals;
 }
 

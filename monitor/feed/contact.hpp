@@ -22,6 +22,8 @@ public:
 
     [[nodiscard]] const Address& address() const { return address_; }
     [[nodiscard]] Duration silence(Instant now) const { return now - heard_; }
+    // Its port has completed a handshake since it was last dialled.
+    [[nodiscard]] bool connected() const { return connected_; }
 
     // True when its name is to be looked up, and the result given to `dial`.
     bool wants_dialling(Instant now);
@@ -30,11 +32,18 @@ public:
     void unsubscribe() { publications_.reset(); }
 
     void ask(const Query& query);
+    // Nothing is asked too soon after the last time: a node that cannot page answers with megabytes.
+    [[nodiscard]] bool may_describe(Instant now) const { return queries_ && now >= describe_at_; }
+    void describe(std::uint64_t after, Instant now);
+    void describe_soon() { describe_at_ = {}; }
     // Call this after every other call, and before waiting on the descriptors.
     Arrivals receive(Instant now);
     void add_descriptors(std::vector<pollfd>& descriptors) const;
 
 private:
+    void open_queries();
+    void read_handshakes(Arrivals& arrivals);
+
     net::Network* network_;
     Address address_;
     bool trace_;
@@ -45,6 +54,10 @@ private:
     std::size_t attempts_{};
     Instant heard_;
     Instant redial_at_;
+    Instant describe_at_;
+    Instant dialled_at_;  // by the host's clock, as a handshake's time-out is
+    int refusals_{};      // in a row, each of a new socket
+    bool connected_{};
 };
 
 }  // namespace raa::monitor

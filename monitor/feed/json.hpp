@@ -1,4 +1,6 @@
-// The little of JSON that the monitor uses, so that one source file compiles the library's header.
+// nlohmann/json parses and escapes, but its tree of values is not used, in either direction. A replay must
+// check 100,000 events a second. With the tree it ran at half the speed, about 70,000, and either half alone
+// cost a third. docs/monitor.md has the measurement.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +29,7 @@ void append_text(std::string& out, std::string_view text);
 
 class Value;
 
-// One parsed line, as a flat list that the next line reuses. A tree of maps would halve a replay's speed.
+// One parsed line, as a flat list that the next line reuses.
 class Document {
 public:
     // The result is valid until the next call.

@@ -25,6 +25,7 @@ void add_summary(Object& line, const Summary& summary) {
     line("lost", summary.lost);
     line("token_faults", summary.token_faults);
     line("events", summary.events);
+    line("unwatched", summary.unwatched);
 }
 
 }  // namespace raa::monitor::json

@@ -1,4 +1,5 @@
-// Writes any struct that lists its `fields` as JSON, under the names that it has on the wire.
+// Writes any struct that lists its `fields` as JSON, under the names that it has on the wire. json.hpp
+// says why it builds no nlohmann::json.
 #pragma once
 
 #include <charconv>

@@ -14,9 +14,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration describe_interval = 200ms;
 constexpr Duration longest_turn = 250ms;
-// Under load, waking for every publication would cost more than judging it.
+// Under load, waking for every publication would cost more than checking it.
 constexpr Duration batching_pause = 10ms;
 
 bool same_members(const std::vector<MemberView>& one, const std::vector<MemberView>& other) {
@@ -60,6 +59,7 @@ void LiveFeed::turn() {
     fill_holes();
     for (Node& node : nodes_) receive(node);
     if (hurry_) match_members();
+    look_for_blind_spots(false);
 
     if (!reached_ && now_ > Instant{1s} && !std::exchange(said_waiting_, true)) {
         config_.notify(fmt::format("waiting for a node at {}", config_.seeds.front().text()));
@@ -72,10 +72,13 @@ void LiveFeed::dial(Node& node) {
     // us.
     const bool unsure =
         !node.heartbeat || now_ - node.heartbeat_at > 3 * heartbeat_interval || !node.undescribed.empty();
-    if (unsure && !node.behind && now_ - node.asked >= describe_interval) {
-        node.asked = now_;
-        node.contact.ask(Describe{});
-    }
+    if (unsure && !node.behind && node.contact.may_describe(now_))
+        node.contact.describe(node.next_page(), now_);
+}
+
+std::uint64_t LiveFeed::Node::next_page() const {
+    if (heartbeat || seen_forming) return std::numeric_limits<std::uint64_t>::max();
+    return partial ? partial->open.back()->seq : 0;
 }
 
 void LiveFeed::receive(Node& node) {
@@ -91,7 +94,8 @@ void LiveFeed::receive(Node& node) {
     if (arrivals.junk) complain(node, "its message cannot be read: " + *arrivals.junk);
     if (!arrivals.refusal) return;
     const std::string reason{net::explain(*arrivals.refusal)};
-    if (!reached_ && net::about_secret(*arrivals.refusal)) {
+    node.locked_out = net::about_secret(*arrivals.refusal);
+    if (!reached_ && node.locked_out) {
         throw Failure{ExitCode::denied,
                       fmt::format("cannot talk to {}: {}", node.contact.address().text(), reason)};
     }
@@ -103,23 +107,38 @@ void LiveFeed::complain(Node& node, const std::string& trouble) {
     config_.notify(fmt::format("cannot watch {}: {}", node.contact.address().text(), trouble));
 }
 
-std::string LiveFeed::why_unreached() const {
+Failure LiveFeed::why_unreached() const {
     std::vector<std::string> addresses;
     std::string advice = "start one there, or give the address of one that runs";
     for (const Node& node : nodes_) {
         addresses.push_back(node.contact.address().text());
+        if (node.contact.connected()) {
+            advice =
+                "it accepts connections, so it is frozen, overloaded, or of an earlier release with more "
+                "open requests than it can describe; see its log";
+        }
         if (!node.trouble.empty()) advice = node.trouble;
     }
-    return fmt::format("no node answered at {}; {}", fmt::join(addresses, ", "), advice);
+    return {ExitCode::unavailable,
+            fmt::format("no node answered at {}; {}", fmt::join(addresses, ", "), advice)};
+}
+
+void LiveFeed::see(const EventPtr& event) {
+    const auto* drop = std::get_if<event::Drop>(&event->what);
+    if (is<event::Bye>(*event) || (drop != nullptr && drop->bye)) {
+        const Incarnation who = drop != nullptr ? drop->peer : event->by;
+        if (Node* node = node_of(who.member)) node->left = who;
+    }
+    checker_->see(event);
 }
 
 void LiveFeed::take(Node& node, const Batch& batch) {
     for (const EventPtr& event : batch.events) {
         if (node.heartbeat && event->by == node.heartbeat->by) {
             node.streamed = event->seq;
-            checker_->see(event);
+            see(event);
         } else if (node.undescribed.size() < limits::history_events) {
-            if (node.undescribed.empty()) node.asked = Instant{};
+            if (node.undescribed.empty() && !node.partial) node.contact.describe_soon();
             node.undescribed.push_back(event);
             hurry_ = true;
         }
@@ -141,7 +160,8 @@ void LiveFeed::take(Node& node, const Description& description) {
     if (!reached_ && said_waiting_) config_.notify(fmt::format("found {}", node.contact.address().text()));
     reached_ = node.answered = true;
     node.identity = description.address;
-    const std::vector<EventPtr> undescribed = std::exchange(node.undescribed, {});
+    node.locked_out = false;
+    std::vector<EventPtr> undescribed = std::exchange(node.undescribed, {});
     if (!adopt(description)) {
         complain(node, "it belongs to another group");
         node.contact.unsubscribe();
@@ -155,10 +175,42 @@ void LiveFeed::take(Node& node, const Description& description) {
         return;
     }
     const Snapshot& snapshot = *description.snapshot;
-    if (!node.heartbeat || node.heartbeat->by != snapshot.heartbeat.by) begin(node, snapshot);
+    if (node.heartbeat || node.seen_forming) {
+        if (!node.heartbeat || node.heartbeat->by != snapshot.heartbeat.by) begin(node, snapshot);
+    } else if (add_page(node, snapshot)) {
+        begin(node, *node.partial);
+    } else {
+        node.undescribed = std::move(undescribed);
+        node.answered = false;
+        return;
+    }
+    node.partial.reset();
     node.heartbeat = snapshot.heartbeat;
-    for (const EventPtr& event : undescribed) checker_->see(event);
+    for (const EventPtr& event : undescribed) see(event);
     checker_->see(snapshot.heartbeat);
+}
+
+// True with the last one. The snapshot stands at its first page, so a request that ends before its own page
+// is read is left out. At the last page, it would hold requests whose ends are never seen.
+bool LiveFeed::add_page(Node& node, const Snapshot& page) {
+    if (node.partial && node.partial->heartbeat.by != page.heartbeat.by) node.partial.reset();
+    if (!page.page) {
+        node.partial = page;
+        return true;
+    }
+    if (page.page->after != node.next_page()) return false;  // an answer to a repeated question
+    if (!node.partial) node.partial = Snapshot{page.heartbeat, {}, page.eventcounts};
+
+    const Heartbeat& first = node.partial->heartbeat;
+    std::vector<EventPtr>& open = node.partial->open;
+    const std::size_t before = open.size();
+    for (const EventPtr& event : page.open) {
+        if (event->seq <= first.vector.at(first.by)) open.push_back(event);
+    }
+    const bool more = page.page->more && !page.open.empty() && open.size() == before + page.open.size();
+    if (!more || open.size() >= limits::list_items) return true;
+    node.contact.describe(node.next_page(), now_);
+    return false;
 }
 
 // Whether the node is of the group under watch, which a description starts, or replaces once it is gone.
@@ -204,7 +256,7 @@ void LiveFeed::show_forming(Group group) {
     }
 }
 
-// An incarnation that ran before the monitor did is judged from this snapshot, any other from its start.
+// An incarnation that ran before the monitor did is checked from this snapshot, any other from its start.
 void LiveFeed::begin(Node& node, const Snapshot& snapshot) {
     const Heartbeat& heartbeat = snapshot.heartbeat;
     const bool in_history = heartbeat.vector.at(heartbeat.by) < limits::history_events / 2;
@@ -216,7 +268,7 @@ void LiveFeed::begin(Node& node, const Snapshot& snapshot) {
     } else {
         checker_->see(snapshot);
     }
-    // No heartbeat will reveal what PUB dropped of a expired incarnation's last events.
+    // No heartbeat will reveal what PUB dropped of an expired incarnation's last events.
     if (node.heartbeat) node.contact.ask(Fetch{node.heartbeat->by, node.streamed + 1});
     node.streamed = heartbeat.vector.at(heartbeat.by);
     node.heartbeat_at = now_;

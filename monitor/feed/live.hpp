@@ -1,9 +1,10 @@
-// Feeds a judge from a running group: finds the members, subscribes, and fetches what PUB dropped.
+// Feeds a checker from a running group: finds the members, subscribes, and fetches what PUB dropped.
 #pragma once
 
 #include <list>
 #include <set>
 
+#include "common/error.hpp"
 #include "monitor/feed/contact.hpp"
 #include "monitor/model/checker.hpp"
 
@@ -24,11 +25,11 @@ public:
     void wait(Duration longest, int also) const;
     // Handles what has come. Throws Failure{denied} for a wrong secret.
     void turn();
-    // Waits up to a second for events that are on their way, and gives up the rest.
+    // Waits for events that are on their way, until none has come for a second, and gives up the rest.
     void stop();
 
     [[nodiscard]] bool reached() const { return reached_; }
-    [[nodiscard]] std::string why_unreached() const;
+    [[nodiscard]] Failure why_unreached() const;
 
 private:
     struct Node {
@@ -36,15 +37,21 @@ private:
         bool seed{};
         std::optional<Address> identity;     // a seed may be dialled under another name
         std::optional<Heartbeat> heartbeat;  // its latest, once it has described itself as of our group
+        std::optional<Snapshot> partial;     // the pages so far of its first snapshot
+        std::optional<Incarnation> left;     // the last that said BYE
         std::vector<EventPtr> undescribed;   // of an incarnation that may belong to another group
         std::uint64_t streamed{};            // the latest event that its publications brought
         Instant heartbeat_at{};
-        Instant asked{};
         bool answered{};
         bool seen_forming{};
         bool behind{};
         bool written_off{};
+        bool locked_out{};
         std::string trouble;
+
+        [[nodiscard]] bool said_bye() const { return heartbeat && left == heartbeat->by; }
+        // Where its next page starts. One that is followed from its first event needs none.
+        [[nodiscard]] std::uint64_t next_page() const;
     };
     // An incarnation's first hole.
     struct Want {
@@ -61,6 +68,8 @@ private:
     void take(Node& node, const Heartbeat& heartbeat);
     void take(Node& node, const Description& description);
     void take(Node& node, const Fetched& fetched);
+    void see(const EventPtr& event);
+    bool add_page(Node& node, const Snapshot& page);
     bool adopt(const Description& description);
     void show_forming(Group group);
     void begin(Node& node, const Snapshot& snapshot);
@@ -68,6 +77,7 @@ private:
 
     void fill_holes();
     void pursue(Want& want);
+    void look_for_blind_spots(bool ending);
     [[nodiscard]] Node* node_of(Member member);
     [[nodiscard]] bool lively(const Node& node) const;
     [[nodiscard]] std::optional<Incarnation> vouched_for(Member member) const;
@@ -82,6 +92,7 @@ private:
     Instant host_time_;
     Instant now_{};  // counts from 0, and stands still while the monitor does
     Instant holes_due_{};
+    Instant in_contact_at_{};
     bool reached_{};
     bool formed_{};
     bool seen_forming_{};

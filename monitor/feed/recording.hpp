@@ -1,4 +1,4 @@
-// A watch as JSON Lines: what the checker was given, in the order that it judged. docs/monitor.md has the
+// A watch as JSON Lines: what the checker was given, in the order that it checked. docs/monitor.md has the
 // format.
 #pragma once
 
@@ -35,7 +35,7 @@ private:
     std::map<Member, Heartbeat> heartbeats_;  // the latest
 };
 
-// Gives a recording to a judge whose scope is not endless, and finishes it. Returns a warning if the
+// Gives a recording to a checker whose scope is not endless, and finishes it. Returns a warning if the
 // recording was cut short. `name` is for messages, and `between` is called now and then. Throws
 // Failure{damaged}, with the line's number.
 std::optional<std::string> replay(std::istream& in, std::string_view name, Checker& checker,

@@ -58,10 +58,12 @@ struct Close {
     }
 };
 
-// It also has the summary, for people; a replay works out its own.
+// It has the summary. A replay takes from that only what no event shows, and works out the rest.
 struct End {
     static constexpr std::string_view tag = "end";
-    static void fields(auto& /*self*/, auto& /*field*/) {}
+    std::optional<std::vector<BlindSpot>> unwatched;
+
+    static void fields(auto& self, auto& field) { field("unwatched", self.unwatched); }
 };
 
 using Record = std::variant<Header, GroupLine, WindowLine, GapLine, HeartbeatLine, Count, Close, End>;

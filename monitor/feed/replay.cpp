@@ -116,13 +116,18 @@ private:
         headed_ = true;
     }
 
+    void end(const record::End& line) {
+        ended_ = true;
+        for (const BlindSpot spot : line.unwatched.value_or(std::vector<BlindSpot>{})) checker_->see(spot);
+    }
+
     void apply(const Line& line) {
         if (*between_ && ++applied_ % 256 == 0) (*between_)();
         if (const auto* event = std::get_if<EventPtr>(&line)) {
             checker_->see(*event);
             return;
         }
-        std::visit(Overloaded{[](const record::Header&) {}, [&](const record::End&) { ended_ = true; },
+        std::visit(Overloaded{[](const record::Header&) {}, [&](const record::End& it) { end(it); },
                               [&](const record::HeartbeatLine& it) { checker_->show(it.heartbeat); },
                               [&](const record::Count& it) { checker_->show(it.owner, it.count); },
                               [&](const record::Close& it) { checker_->expect(it.of, it.last); },

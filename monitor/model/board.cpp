@@ -8,18 +8,6 @@ constexpr std::size_t offsets_kept = 3;
 constexpr std::size_t free_locks_shown = 3;
 constexpr Duration unheard_after = 5 * heartbeat_interval;
 
-template <class... Kinds>
-bool is(const Event& event) {
-    return (std::holds_alternative<Kinds>(event.what) || ...);
-}
-
-RequesterPtr client_of(const EventPtr& asked) {
-    static const auto unknown = std::make_shared<const Requester>();
-    if (!asked) return unknown;
-    const auto* request = std::get_if<event::Request>(&asked->what);
-    return request != nullptr ? request->client : std::get<event::Park>(asked->what).client;
-}
-
 }  // namespace
 
 Activity Board::Node::activity() const {
@@ -248,12 +236,14 @@ void Board::draw_nodes(Picture& picture) const {
 }
 
 void Board::draw_locks(Picture& picture) const {
+    const auto unknown = std::make_shared<const Requester>();
     for (const Node& node : nodes_) {
         const WallTime time = time_at(node);
         for (const auto& [request, open] : node.open) {
             const Event& last = open.entered ? *open.entered : *open.asked;
             const event::Subject& subject = *subject_of(last);
-            Claim claim{subject.lock, subject.mode, last.by.member, client_of(open.asked)};
+            Claim claim{subject.lock, subject.mode, last.by.member,
+                        open.asked ? client_of(*open.asked) : unknown};
             claim.age = std::max(Duration{}, time - last.time);
             if (open.asked && is<event::Request>(*open.asked)) claim.stamp = open.asked->lamport;
             Picture::Lock& lock = picture.locks[subject.lock];

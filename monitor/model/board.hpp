@@ -1,4 +1,4 @@
-// Follows the checkerd events to know who holds, who waits and why, and how each node is.
+// Follows the checked events to know who holds, who waits and why, and how each node is.
 #pragma once
 
 #include <deque>

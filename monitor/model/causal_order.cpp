@@ -8,6 +8,11 @@ std::uint64_t last_of(const CausalOrder::Item& item) {
     return gap != nullptr ? gap->last : std::get<EventPtr>(item)->seq;
 }
 
+std::optional<Incarnation> predecessor(const Event& event) {
+    const auto* start = std::get_if<event::Start>(&event.what);
+    return start != nullptr && start->after != event.by ? start->after : std::nullopt;
+}
+
 }  // namespace
 
 CausalOrder::Stream& CausalOrder::stream(Incarnation of) {
@@ -65,6 +70,13 @@ void CausalOrder::add(const EventPtr& event) {
     cite(event->vector);
     // Noted on arrival, since the Drop may itself be held back by what the dead node never published.
     if (const auto* drop = std::get_if<event::Drop>(&event->what)) stream(drop->peer).dropped = true;
+    if (const std::optional<Incarnation> before = predecessor(*event); before && own.done == 0) {
+        const auto old = streams_.find(*before);
+        if (old != streams_.end() && old->second.published > 0 && !old->second.ended) {
+            old->second.succeeded = true;
+            old->second.known = std::max(old->second.known, old->second.done + 1);
+        }
+    }
     hold(own, event->seq, event);
 }
 
@@ -85,15 +97,28 @@ void CausalOrder::add(const Heartbeat& heartbeat) {
 void CausalOrder::end_at(Incarnation of, std::uint64_t last) {
     Stream& own = stream(of);
     own.published = last;
+    own.ended = true;
     own.known = own.pending.empty() ? last : std::max(own.known, last);
 }
 
 bool CausalOrder::ready(const Event& event) const {
+    if (const std::optional<Incarnation> before = predecessor(event)) {
+        const auto old = streams_.find(*before);
+        if (old != streams_.end() && old->second.done < old->second.known) return false;
+    }
     return std::ranges::all_of(event.vector.entries(), [&](const VectorClock::Entry& entry) {
         if (entry.of == event.by) return true;
         const auto cause = streams_.find(entry.of);
         return cause == streams_.end() || cause->second.done >= entry.seq;
     });
+}
+
+void CausalOrder::follow_to_end(Stream& stream, const Item& delivered) {
+    const auto* event = std::get_if<EventPtr>(&delivered);
+    const bool given_up = event == nullptr && stream.succeeded && stream.done >= stream.known &&
+                          std::get<Gap>(delivered).why != Absence::early;
+    if (given_up || (event != nullptr && is<event::LeaseExpired>(**event))) stream.ended = true;
+    if (stream.succeeded && !stream.ended) stream.known = std::max(stream.known, stream.done + 1);
 }
 
 std::optional<CausalOrder::Item> CausalOrder::take_from(Stream& stream) {
@@ -110,6 +135,7 @@ std::optional<CausalOrder::Item> CausalOrder::take_from(Stream& stream) {
         auto* gap = std::get_if<Gap>(&item);
         if (gap != nullptr) gap->first = stream.done + 1;
         stream.done = last_of(item);
+        follow_to_end(stream, item);
         const bool told_by_window = gap != nullptr && gap->why == Absence::early && gap->last <= stream.base;
         if (!told_by_window) return item;
     }

@@ -1,5 +1,6 @@
 // Causal delivery (Birman, Schiper and Stephenson 1991): an event is held back until every event that its
-// vector counts has been delivered, or given up.
+// vector counts has been delivered, or given up. An incarnation that follows a lease expiry also waits for
+// the end of the one before it, which no vector records.
 #pragma once
 
 #include <map>
@@ -68,6 +69,8 @@ private:
         std::uint64_t base{};       // where its own first snapshot stood
         std::uint64_t touched{};
         bool dropped{};
+        bool ended{};                           // its lease expiry has been delivered, or given up
+        bool succeeded{};                       // so it has events until it has ended
         std::map<std::uint64_t, Item> pending;  // by first number
     };
 
@@ -75,6 +78,7 @@ private:
     void cite(const VectorClock& vector);
     void hold(Stream& stream, std::uint64_t first, Item item);
     [[nodiscard]] bool ready(const Event& event) const;
+    static void follow_to_end(Stream& stream, const Item& delivered);
     std::optional<Item> take_from(Stream& stream);
     static std::vector<Missing> holes(const Stream& stream, std::uint64_t last, std::size_t most);
 

@@ -33,6 +33,8 @@ void Checker::see(const Snapshot& snapshot) {
 
 void Checker::see(const Window& window) {
     if (full() || !order_.begin(window)) return;
+    // Its open events, and the gaps between them, wait for the other members' snapshots.
+    most_held_back_ += 2 * window.open.size();
     detector_.note(window);
     for (Observer* observer : observers_) observer->on_window(window);
     deliver();
@@ -47,12 +49,13 @@ void Checker::see(const EventPtr& event) {
     if (full()) return;
     order_.add(event);
     deliver();
-    if (scope_.endless && order_.held_back() > backlog) {
+    if (scope_.endless && order_.held_back() > most_held_back_) {
         for (const Missing& hole : order_.missing()) {
             order_.give_up(hole.of, hole.last, hole.dropped ? Cause::dead : Cause::forgotten);
         }
         deliver();
-        if (order_.held_back() > backlog && order_.missing().empty() && order_.break_cycle()) deliver();
+        if (order_.held_back() > most_held_back_ && order_.missing().empty() && order_.break_cycle())
+            deliver();
     }
 }
 
@@ -61,7 +64,14 @@ void Checker::see(const Gap& gap) {
     deliver();
 }
 
+bool Checker::see(BlindSpot spot) {
+    if (std::ranges::count(summary_.unwatched, spot) > 0) return false;
+    summary_.unwatched.push_back(spot);
+    return true;
+}
+
 void Checker::show(const Heartbeat& heartbeat) {
+    waiters_.note(heartbeat);
     for (Observer* observer : observers_) observer->on_heartbeat(heartbeat);
 }
 
@@ -79,6 +89,9 @@ const Summary& Checker::finish(std::optional<Cause> cause) {
     do {
         deliver();
     } while (!full() && order_.break_cycle());
+    if (order_.positions().empty() && summary_.unwatched.empty()) see(BlindSpot::never_formed);
+    summary_.waiting = waiters_.list();
+    std::erase_if(summary_.waiting, [&](const Waiting& it) { return !concerns(*it.asked, scope_.lock); });
     for (const auto& [of, last] : order_.positions()) {
         for (Observer* observer : observers_) observer->on_close(of, last);
     }
@@ -99,6 +112,7 @@ void Checker::check(const EventPtr& event) {
     if (std::holds_alternative<event::Enter>(event->what) && concerns(*event, scope_.lock))
         ++summary_.entries;
     const std::vector<Alarm> alarms = detector_.check(event);
+    waiters_.note(event);
     if (summary_.alarm) {
         close_if_its_exit(summary_.alarm->first, event);
         if (summary_.alarm->second) close_if_its_exit(*summary_.alarm->second, event);
@@ -117,6 +131,7 @@ void Checker::check(const Gap& gap) {
     if (gap.why == Absence::missed) add_to(summary_.missed, gap.size());
     if (gap.why == Absence::lost) add_to(summary_.lost, gap.size());
     detector_.note(gap);
+    waiters_.note(gap);
     for (Observer* observer : observers_) observer->on_gap(gap);
     if (gap.first == 1) count_newcomer();
 }
@@ -125,6 +140,7 @@ void Checker::count_newcomer() {
     if (!scope_.endless || ++newcomers_ % (idle_incarnations / 4) != 0) return;
     for (const auto& [of, last] : order_.retire(idle_incarnations)) {
         detector_.forget(of);
+        waiters_.forget(of);
         for (Observer* observer : observers_) observer->on_close(of, last);
     }
 }

@@ -1,20 +1,21 @@
 // The model's entry point: snapshots, heartbeats and events go in, in any order and with repeats, and a
 // verdict comes out. It has no socket, thread, file or clock.
 //
-//     Checker judge;
-//     judge.see(snapshot);   // only for an incarnation that is not to be judged from its first event
-//     judge.see(event);
-//     for (const Missing& hole : judge.missing()) ...   // fetch it, or judge.give_up(...)
-//     judge.finish().verdict();
+//     Checker checker;
+//     checker.see(snapshot);   // only for an incarnation that is not to be checked from its first event
+//     checker.see(event);
+//     for (const Missing& hole : checker.missing()) ...   // fetch it, or checker.give_up(...)
+//     checker.finish().verdict();
 #pragma once
 
 #include "monitor/model/causal_order.hpp"
 #include "monitor/model/overlap_detector.hpp"
+#include "monitor/model/waiters.hpp"
 
 namespace raa::monitor {
 
 struct Scope {
-    std::optional<std::string> lock;       // judge only this one
+    std::optional<std::string> lock;       // check only this one
     std::optional<std::uint64_t> entries;  // end the window with this entry
     // A live watch has no end, so it must stop waiting and forget. A recording's may do neither.
     bool endless = true;
@@ -22,7 +23,8 @@ struct Scope {
 
 class Checker {
 public:
-    // With more events held back, an endless watch stops waiting for their causes.
+    // With more events held back, besides those of snapshots, an endless watch stops waiting for their
+    // causes.
     static constexpr std::size_t backlog = 131'072;
     // Beyond those with events outstanding, the incarnations that are remembered.
     static constexpr std::size_t idle_incarnations = 512;
@@ -33,10 +35,11 @@ public:
     void attach(Observer& observer) { observers_.push_back(&observer); }
 
     void see(const Group& group);
-    // Starts the incarnation's window, unless some of it has been judged already.
+    // Starts the incarnation's window, unless some of it has been checked already.
     void see(const Snapshot& snapshot);
     void see(const Heartbeat& heartbeat);
     void see(const EventPtr& event);
+    bool see(BlindSpot spot);  // false if that is no news
 
     // A recording states these outright.
     void see(const Window& window);
@@ -56,7 +59,7 @@ public:
     [[nodiscard]] bool settled() const { return full() || order_.settled(); }
     [[nodiscard]] bool full() const { return scope_.entries && summary_.entries >= *scope_.entries; }
 
-    // Gives up what is still missing, and judges the rest. Without a cause, events that only other nodes
+    // Gives up what is still missing, and checks the rest. Without a cause, events that only other nodes
     // have counted are lost if their node was ever heard from or dropped, and otherwise missed.
     const Summary& finish(std::optional<Cause> cause = std::nullopt);
 
@@ -75,10 +78,12 @@ private:
     Scope scope_;
     CausalOrder order_;
     OverlapDetector detector_;
+    Waiters waiters_;
     Group group_;
     Summary summary_;
     std::vector<Observer*> observers_;
     std::size_t newcomers_{};
+    std::size_t most_held_back_ = backlog;
 };
 
 }  // namespace raa::monitor

@@ -11,6 +11,11 @@ const event::Subject* subject_of(const Event& event) {
         event.what);
 }
 
+RequesterPtr client_of(const Event& asked) {
+    const auto* request = std::get_if<event::Request>(&asked.what);
+    return request != nullptr ? request->client : std::get<event::Park>(asked.what).client;
+}
+
 bool concerns(const Event& event, const std::optional<std::string>& lock) {
     if (!lock) return true;
     return std::visit(

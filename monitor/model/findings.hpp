@@ -43,7 +43,7 @@ constexpr auto names(Absence /*unused*/) {
     return name_list("early", "lost", "missed");
 }
 
-// Events that will never be judged.
+// Events that will never be checked.
 struct Gap {
     Incarnation of;
     std::uint64_t first{};
@@ -92,20 +92,35 @@ constexpr auto names(Verdict /*unused*/) {
     return name_list("clean", "overlap", "incomplete");
 }
 
+// Why the group may have granted locks unseen. Unlike with a gap, nobody can say how many events that was.
+enum class BlindSpot : std::uint8_t { never_formed, locked_out, lost_contact };
+constexpr auto names(BlindSpot /*unused*/) {
+    return name_list("never_formed", "locked_out", "lost_contact");
+}
+
+// A request that had not been granted when the watch ended.
+struct Waiting {
+    EventPtr asked;  // its latest Park or Request
+    Duration waited{};
+};
+
 struct Summary {
     std::uint64_t events{};
     std::uint64_t entries{};
-    std::uint64_t overlaps{};  // entries that overlap a section judged before them, and zombies
+    std::uint64_t overlaps{};  // entries that overlap a section checked before them, and zombies
     std::uint64_t token_faults{};
     std::uint64_t missed{};
     std::uint64_t lost{};
     // The one to show: the first, or else the first that the nodes' physical clocks show too. Its sections
     // get their exits as those come.
     std::optional<Alarm> alarm;
+    std::vector<BlindSpot> unwatched;
+    std::vector<Waiting> waiting;  // once finished; the longest wait first
 
+    [[nodiscard]] bool complete() const { return missed == 0 && unwatched.empty(); }
     [[nodiscard]] Verdict verdict() const {
         if (alarm) return Verdict::overlap;
-        return missed > 0 ? Verdict::incomplete : Verdict::clean;
+        return complete() ? Verdict::clean : Verdict::incomplete;
     }
 };
 
@@ -120,7 +135,7 @@ public:
     // Before the first event, and whenever names, members or settings change.
     virtual void on_group(const Group& /*group*/) {}
     virtual void on_window(const Window& /*window*/) {}
-    // Every judged event, once and in causal order, whatever its lock: see `concerns`.
+    // Every checked event, once and in causal order, whatever its lock: see `concerns`.
     virtual void on_event(const EventPtr& /*event*/) {}
     virtual void on_gap(const Gap& /*gap*/) {}
     // Straight after the event that raised it. With `-a none` that is nearly every entry.
@@ -133,8 +148,16 @@ public:
     virtual void on_finish(const Summary& /*summary*/) {}
 };
 
+template <class... Kinds>
+bool is(const Event& event) {
+    return (std::holds_alternative<Kinds>(event.what) || ...);
+}
+
 // The request that an event is about, or null.
 const event::Subject* subject_of(const Event& event);
+
+// Who asked, in a Park or a Request.
+RequesterPtr client_of(const Event& asked);
 
 // Whether `--lock` lets an event through: it is about that lock, or about the group's members.
 bool concerns(const Event& event, const std::optional<std::string>& lock);

@@ -38,7 +38,7 @@ std::vector<Alarm> OverlapDetector::check(const EventPtr& event) {
 
     if (const auto* exit = std::get_if<event::Exit>(&event->what)) {
         const auto held = holds_[event->by].extract(exit->subject.request);
-        if (held) close(held.mapped().enter, event->seq, event);
+        if (held) close(held.mapped(), event->seq, event);
     } else if (std::holds_alternative<event::LeaseExpired>(event->what) ||
                std::holds_alternative<event::Bye>(event->what)) {
         close_all(event->by, event->seq);
@@ -61,7 +61,7 @@ void OverlapDetector::find_zombies(const Event& event, std::vector<Alarm>& alarm
     const EventPtr drop = deaths_.drop_before(event.by, event);
     if (!drop) return;
     for (auto& [request, hold] : holds_[event.by]) {
-        if (!hold.flagged) alarms.push_back({Fault::zombie, Section{hold.enter}, std::nullopt, drop});
+        if (!hold.flagged) alarms.push_back({Fault::zombie, *hold.section, std::nullopt, drop});
         hold.flagged = true;
     }
 }
@@ -69,22 +69,26 @@ void OverlapDetector::find_zombies(const Event& event, std::vector<Alarm>& alarm
 void OverlapDetector::enter(const EventPtr& event, std::vector<Alarm>& alarms) {
     const Section section{event};
     const event::Subject& subject = section.entry().subject;
-    if (!holds_[event->by].try_emplace(subject.request, Hold{event}).second) return;
+    const auto [hold, fresh] = holds_[event->by].try_emplace(subject.request);
+    if (!fresh) return;
     History& history = use(subject.lock);
 
     std::optional<Alarm> worst;
+    const auto compare_with = [&](const Section& earlier) {
+        std::optional<Alarm> alarm = compare(earlier, section);
+        if (alarm && (!worst || weight(*alarm) >= weight(*worst))) worst = std::move(alarm);
+    };
     for (const Mode mode : {Mode::exclusive, Mode::shared}) {
         if (!conflict(mode, subject.mode)) continue;
-        for (const Section& earlier : history.by_mode.at(raw(mode))) {
-            std::optional<Alarm> alarm = compare(earlier, section);
-            if (alarm && (!worst || weight(*alarm) >= weight(*worst))) worst = std::move(alarm);
-        }
+        std::ranges::for_each(history.closed.at(raw(mode)), compare_with);
+        std::ranges::for_each(history.open.at(raw(mode)), compare_with);
     }
     if (worst) alarms.push_back(std::move(*worst));
-    history.by_mode.at(raw(subject.mode)).push_back(section);
+    std::list<Section>& open = history.open.at(raw(subject.mode));
+    hold->second.section = open.insert(open.end(), section);
 }
 
-// `earlier` was judged first. That rules out that `later` happened before it, but not that `later` belongs
+// `earlier` was checked first. That rules out that `later` happened before it, but not that `later` belongs
 // to a dead node whose events came late.
 std::optional<Alarm> OverlapDetector::compare(const Section& earlier, const Section& later) const {
     const Event& first = *earlier.enter;
@@ -94,7 +98,7 @@ std::optional<Alarm> OverlapDetector::compare(const Section& earlier, const Sect
         const bool may_be_reversed = !follows(second, first.by, first.seq);
         if (deaths_.drop_before(first.by, second)) return check_tokens(earlier, later);
         if (may_be_reversed && deaths_.drop_before(second.by, first)) return check_tokens(later, earlier);
-        // The other markers show that there was an order but not always which, so tokens go unjudged.
+        // The other markers show that there was an order but not always which, so tokens go unchecked.
         if (deaths_.separates(first, second)) return std::nullopt;
         if (may_be_reversed && deaths_.separates(second, first)) return std::nullopt;
     }
@@ -108,28 +112,23 @@ bool OverlapDetector::stands_for(const Section& newer, const Section& older) con
     });
 }
 
-void OverlapDetector::close(const EventPtr& enter, std::uint64_t end, const EventPtr& exit) {
-    const Section closed{enter, exit, end};
+void OverlapDetector::close(const Hold& hold, std::uint64_t end, const EventPtr& exit) {
+    const Section closed{hold.section->enter, exit, end};
     const event::Subject& subject = closed.entry().subject;
     const Histories::iterator history = locks_.at(subject.lock);
-    std::vector<Section>& sections = history->by_mode.at(raw(subject.mode));
+    history->open.at(raw(subject.mode)).erase(hold.section);
 
-    // Closed sections come first, in the order of their ends.
-    std::erase_if(sections, [&](const Section& it) { return it.enter == enter; });
-    auto open = std::ranges::find(sections, Section::unended, &Section::end);
-    const auto previous = std::find_if(std::make_reverse_iterator(open), sections.rend(),
-                                       [&](const Section& it) { return it.by() == enter->by; });
-    if (previous != sections.rend() && stands_for(closed, *previous)) {
+    std::vector<Section>& sections = history->closed.at(raw(subject.mode));
+    const auto previous = std::find_if(sections.rbegin(), sections.rend(),
+                                       [&](const Section& it) { return it.by() == closed.by(); });
+    if (previous != sections.rend() && stands_for(closed, *previous))
         sections.erase(std::prev(previous.base()));
-        open = std::ranges::find(sections, Section::unended, &Section::end);
-    }
     // Room for every member and for recent deaths; endless restarts push the oldest out.
-    const std::size_t room = 4 * enter->vector.entries().size() + 32;
-    const bool full = static_cast<std::size_t>(open - sections.begin()) >= room;
-    sections.insert(open, closed);
-    if (full) sections.erase(sections.begin());
+    const std::size_t room = 4 * closed.enter->vector.entries().size() + 32;
+    if (sections.size() >= room) sections.erase(sections.begin());
+    sections.push_back(closed);
 
-    if (--history->open > 0) return;
+    if (!history->idle()) return;
     idle_.splice(idle_.end(), in_use_, history);
     if (idle_.size() > idle_locks) {
         locks_.erase(idle_.front().lock);
@@ -140,7 +139,7 @@ void OverlapDetector::close(const EventPtr& enter, std::uint64_t end, const Even
 void OverlapDetector::close_all(Incarnation who, std::uint64_t end) {
     const auto held = holds_.extract(who);
     if (!held) return;
-    for (const auto& [request, hold] : held.mapped()) close(hold.enter, end, nullptr);
+    for (const auto& [request, hold] : held.mapped()) close(hold, end, nullptr);
 }
 
 OverlapDetector::History& OverlapDetector::use(const std::string& lock) {
@@ -148,17 +147,18 @@ OverlapDetector::History& OverlapDetector::use(const std::string& lock) {
     if (found == locks_.end()) {
         const auto made = in_use_.insert(in_use_.end(), History{lock});
         found = locks_.emplace(made->lock, made).first;
-    } else if (found->second->open == 0) {
+    } else if (found->second->idle()) {
         in_use_.splice(in_use_.end(), idle_, found->second);
     }
-    ++found->second->open;
     return *found->second;
 }
 
 std::size_t OverlapDetector::sections_kept() const {
     std::size_t count = 0;
-    for (const auto& [name, history] : locks_)
-        count += history->by_mode[0].size() + history->by_mode[1].size();
+    for (const auto& [name, history] : locks_) {
+        for (const std::vector<Section>& sections : history->closed) count += sections.size();
+        for (const std::list<Section>& sections : history->open) count += sections.size();
+    }
     return count;
 }
 

@@ -1,5 +1,5 @@
 // Two conflicting sections of one lock overlap unless the end of one happened before the start of the other
-// (Lamport 1978), or its node's death did. The checker is given events in causal order, and no physical
+// (Lamport 1978), or its node's death did. It is given events in causal order, and no physical
 // clock decides anything.
 #pragma once
 
@@ -27,21 +27,24 @@ public:
 
 private:
     // The open sections of a lock, and each node's latest closed one: what follows that follows the rest.
+    // Both are by mode.
     struct History {
         std::string lock;
-        std::array<std::vector<Section>, 2> by_mode;
-        std::size_t open{};
+        std::array<std::vector<Section>, 2> closed;  // in the order of their ends
+        std::array<std::list<Section>, 2> open;      // lists, as tens of thousands may share one lock
+
+        [[nodiscard]] bool idle() const { return open[0].empty() && open[1].empty(); }
     };
     using Histories = std::list<History>;
     struct Hold {
-        EventPtr enter;
+        std::list<Section>::iterator section;
         bool flagged{};
     };
 
     void find_zombies(const Event& event, std::vector<Alarm>& alarms);
     void enter(const EventPtr& event, std::vector<Alarm>& alarms);
     [[nodiscard]] std::optional<Alarm> compare(const Section& earlier, const Section& later) const;
-    void close(const EventPtr& enter, std::uint64_t end, const EventPtr& exit);
+    void close(const Hold& hold, std::uint64_t end, const EventPtr& exit);
     void close_all(Incarnation who, std::uint64_t end);
     [[nodiscard]] bool stands_for(const Section& newer, const Section& older) const;
     History& use(const std::string& lock);

@@ -19,7 +19,7 @@ constexpr int far = 1'000'000;
 constexpr auto help = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"NO OVERLAP", "each section ended before the next began, by vector clock"},
     {"OVERLAP", "two conflicting sections are in no causal order"},
-    {"INCOMPLETE", "no overlap was seen, but events were missed"},
+    {"INCOMPLETE", "no overlap seen, but events were missed or nodes out of sight"},
     {"", ""},
     {"CLOCK  AHEAD", "Lamport time; the physical clock's lead on the slowest"},
     {"█ ▄ ░ · ×", "holding, holding for part of the time, waiting, resting, gone"},
@@ -103,14 +103,18 @@ Screen Dashboard::draw(const Summary& summary, Duration elapsed, Size size) {
 void Dashboard::draw_verdict(Screen& screen, const Summary& summary, Duration elapsed, Size size) const {
     const Group& group = picture_.group;
     const bool watching = !group.members.empty();
+    const bool formed = std::ranges::any_of(picture_.nodes, [](const Picture::Node& node) {
+        return node.health != Health::forming && node.health != Health::awaited;
+    });
     const Verdict verdict = summary.verdict();
-    const Style style = verdict == Verdict::overlap             ? Style::alarm_banner
-                        : verdict == Verdict::clean && watching ? Style::clean_banner
-                                                                : Style::doubt_banner;
+    const Style style = verdict == Verdict::overlap           ? Style::alarm_banner
+                        : verdict == Verdict::clean && formed ? Style::clean_banner
+                                                              : Style::doubt_banner;
     const auto bar = [&](std::string_view text) { screen.emplace_back().fill(text, size.columns, style); };
 
-    const std::string left =
-        watching ? fmt::format(" {}   {}", headline(summary), totals(summary)) : " NO NODE YET";
+    const std::string left = formed || verdict != Verdict::clean
+                                 ? fmt::format(" {}   {}", headline(summary), totals(summary))
+                                 : (watching ? " NO GROUP YET" : " NO NODE YET");
     const auto up = std::ranges::count_if(picture_.nodes, &Picture::Node::up);
     const bool timed =
         std::ranges::count_if(picture_.nodes, [](const auto& node) { return node.ahead.has_value(); }) > 1;
@@ -131,6 +135,7 @@ void Dashboard::draw_verdict(Screen& screen, const Summary& summary, Duration el
         bar(" " + tell(*summary.alarm, group));
         for (const std::string& line : evidence(*summary.alarm, group)) bar("   " + line);
     }
+    for (const BlindSpot spot : summary.unwatched) bar(fmt::format(" {}", tell(spot)));
     if (size.rows >= tall) bar("");
 }
 

@@ -13,6 +13,9 @@
 namespace raa::monitor {
 namespace {
 
+constexpr std::size_t waiters_in_text = 10;
+constexpr std::size_t waiters_in_json = 1'000;
+
 std::string_view label(const Alarm& alarm) {
     return alarm.fault == Fault::token ? "TOKEN ORDER BROKEN" : "OVERLAP";
 }
@@ -29,6 +32,19 @@ struct SectionFields {
         field("token", it.entry().token);
         field("enter_seq", it.enter->seq);
         if (it.exit) field("exit_seq", it.exit->seq);
+    }
+};
+
+struct WaitingFields {
+    const Waiting* waiting;
+    const Group* group;
+
+    static void fields(const WaitingFields& self, auto& field) {
+        const Event& asked = *self.waiting->asked;
+        field("node", self.group->name(asked.by.member));
+        event::Subject::fields(*subject_of(asked), field);
+        field("waited_us", self.waiting->waited);
+        field("client", client_of(asked));
     }
 };
 
@@ -60,10 +76,7 @@ void PlainLines::write(Member member, std::string_view text) {
 
 void PlainLines::on_event(const EventPtr& event) {
     time_ = event->time;
-    const event::What& what = event->what;
-    const bool message = std::holds_alternative<event::Send>(what) ||
-                         std::holds_alternative<event::Receive>(what) ||
-                         std::holds_alternative<event::Decide>(what);
+    const bool message = is<event::Send, event::Receive, event::Decide>(*event);
     if ((message && !with_messages_) || !concerns(*event, only_lock_)) return;
     write(event->by.member, raa::tell(*event, [this](Member member) { return group_.name(member); }));
 }
@@ -86,7 +99,20 @@ std::string summary_text(const Summary& summary, const Group& group) {
         text = fmt::format("{}: {}\n", label(*summary.alarm), tell(*summary.alarm, group));
         for (const std::string& line : evidence(*summary.alarm, group)) text += fmt::format("  {}\n", line);
     }
+    const std::size_t named = std::min(summary.waiting.size(), waiters_in_text);
+    for (std::size_t i = 0; i < named; ++i) text += tell(summary.waiting[i], group) + '\n';
+    if (named < summary.waiting.size())
+        text += fmt::format("still waiting: {} more\n", summary.waiting.size() - named);
+    for (const BlindSpot spot : summary.unwatched) (text += tell(spot)) += '\n';
     return text + fmt::format("verdict: {} ({})\n", name_of(summary.verdict()), totals(summary));
+}
+
+std::string dropped_text(std::uint64_t lines) {
+    return fmt::format("({} lines dropped: the output was read too slowly)\n", lines);
+}
+
+std::string dropped_json(std::uint64_t lines) {
+    return fmt::format("{{\"event\":\"dropped\",\"lines\":{}}}\n", lines);
 }
 
 void JsonLines::on_event(const EventPtr& event) {
@@ -121,6 +147,12 @@ void JsonLines::on_finish(const Summary& summary) {
     json::Object line{*out_};
     line("event", "summary");
     json::add_summary(line, summary);
+    std::vector<WaitingFields> waiting;
+    for (const Waiting& one : summary.waiting) {
+        if (waiting.size() < waiters_in_json) waiting.push_back({&one, &group_});
+    }
+    line("waiters", summary.waiting.size());
+    line("waiting", waiting);
     line.close_line();
 }
 

@@ -45,7 +45,11 @@ private:
     Group group_;
 };
 
-// The alarm, if there is one, and the verdict's line.
+// What stands for lines that a stuck reader did not get.
+std::string dropped_text(std::uint64_t lines);
+std::string dropped_json(std::uint64_t lines);
+
+// The alarm, the requests that still wait, what was not watched, and last the verdict's line.
 std::string summary_text(const Summary& summary, const Group& group);
 
 }  // namespace raa::monitor

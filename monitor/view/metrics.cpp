@@ -1,13 +1,14 @@
 #include "monitor/view/metrics.hpp"
 
 #include <fmt/format.h>
-#include <prometheus/exposer.h>
 #include <prometheus/histogram.h>
 #include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
 
 #include <mutex>
 
 #include "common/text/text.hpp"
+#include "monitor/view/http.hpp"
 
 namespace raa::monitor {
 namespace {
@@ -77,46 +78,25 @@ void add_members(Page& page, const Picture& picture) {
 }  // namespace
 
 struct Metrics::Parts {
-    // Scrapes run on the server's threads, and see one moment whole.
-    class Latest : public prometheus::Collectable {
-    public:
-        void set(Families families) {
-            const std::lock_guard guard{mutex_};
-            families_ = std::move(families);
-        }
-        Families Collect() const override {
-            const std::lock_guard guard{mutex_};
-            return families_;
-        }
-
-    private:
-        mutable std::mutex mutex_;
-        Families families_;
-    };
-
-    Parts(const std::string& address, std::optional<std::string> lock)
-        : only_lock{std::move(lock)}, server{address} {}
-
     std::optional<std::string> only_lock;
     prometheus::Histogram waits{buckets()};
     prometheus::Histogram holds{buckets()};
     std::map<std::string, std::uint64_t> entries;  // by lock; the rest under the empty name
-    std::uint64_t lapses{};
-    std::shared_ptr<Latest> latest = std::make_shared<Latest>();
-    prometheus::Exposer server;
+    std::uint64_t lost_leases{};
+
+    std::mutex mutex;  // scrapes run on the server's thread, and see one moment whole
+    Families latest;
+    std::optional<MetricsServer> server;
 };
 
-Metrics::Metrics(const net::Endpoint& endpoint, std::optional<std::string> only_lock) {
-    try {
-        parts_ = std::make_unique<Parts>(endpoint.text(), std::move(only_lock));
-    } catch (const std::runtime_error&) {
-        throw Failure{ExitCode::unavailable,
-                      fmt::format("cannot serve metrics on {}: the port is taken, or the address is not this "
-                                  "host's; give --metrics another",
-                                  endpoint.text())};
-    }
+Metrics::Metrics(const net::Endpoint& endpoint, std::optional<std::string> only_lock)
+    : parts_{std::make_unique<Parts>()} {
+    parts_->only_lock = std::move(only_lock);
     publish({}, {});
-    parts_->server.RegisterCollectable(parts_->latest);
+    parts_->server.emplace(endpoint, [parts = parts_.get()] {
+        const std::lock_guard guard{parts->mutex};
+        return prometheus::TextSerializer{}.Serialize(parts->latest);
+    });
 }
 
 Metrics::~Metrics() = default;
@@ -131,12 +111,12 @@ void Metrics::on_event(const EventPtr& event) {
     } else if (const auto* exit = std::get_if<event::Exit>(&event->what)) {
         it.holds.Observe(seconds(exit->held));
     } else if (std::holds_alternative<event::LeaseExpired>(event->what)) {
-        ++it.lapses;
+        ++it.lost_leases;
     }
 }
 
 void Metrics::publish(const Picture& picture, const Summary& summary) {
-    const Parts& it = *parts_;
+    Parts& it = *parts_;
     std::size_t holders = 0;
     std::size_t waiters = 0;
     for (const auto& [name, lock] : picture.locks) {
@@ -151,10 +131,13 @@ void Metrics::publish(const Picture& picture, const Summary& summary) {
     counter("raa_entries_total", "Entries into critical sections.", summary.entries);
     counter("raa_overlaps_total", "Entries that overlapped a conflicting section.", summary.overlaps);
     counter("raa_token_faults_total", "Entries whose fencing token failed to rise.", summary.token_faults);
-    counter("raa_events_total", "Events judged.", summary.events);
+    counter("raa_events_total", "Events checked.", summary.events);
     counter("raa_missed_events_total", "Events that the monitor could not get.", summary.missed);
     counter("raa_lost_events_total", "Events that a node died before publishing.", summary.lost);
-    counter("raa_lost_leases_total", "Leases that a running node failed to renew.", it.lapses);
+    counter("raa_lost_leases_total", "Leases that a running node failed to renew.", it.lost_leases);
+    page.family("raa_watch_incomplete", MetricType::Gauge,
+                "1 once events were missed or the group was out of sight.")
+        .series(!summary.complete());
     page.family("raa_holders", MetricType::Gauge, "Requests that hold a lock.").series(holders);
     page.family("raa_waiters", MetricType::Gauge, "Requests that wait for a lock.").series(waiters);
     page.family("raa_wait_seconds", MetricType::Histogram, "Time from request to entry.").series(it.waits);
@@ -163,7 +146,8 @@ void Metrics::publish(const Picture& picture, const Summary& summary) {
                 "Entries by lock; an empty name stands for the rest.");
     for (const auto& [lock, count] : it.entries) page.series(count, {{"lock", printable(lock)}});
     add_members(page, picture);
-    it.latest->set(page.take());
+    const std::lock_guard guard{it.mutex};
+    it.latest = page.take();
 }
 
 }  // namespace raa::monitor

@@ -132,11 +132,8 @@ void add_timeline(Line& line, const Picture::Node& node, std::int64_t cells, std
 }
 
 Style style_of(const Event& event) {
-    const event::What& what = event.what;
-    if (std::holds_alternative<event::Enter>(what)) return Style::holding;
-    if (std::holds_alternative<event::Drop>(what) || std::holds_alternative<event::LeaseExpired>(what))
-        return Style::trouble;
-    return Style::normal;
+    if (is<event::Enter>(event)) return Style::holding;
+    return is<event::Drop, event::LeaseExpired>(event) ? Style::trouble : Style::normal;
 }
 
 Line news_row(const Picture& picture, const Picture::News& news, int width, int columns) {

@@ -4,6 +4,7 @@
 
 #include <ctime>
 
+#include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "monitor/model/overlap_detector.hpp"
 
@@ -41,7 +42,7 @@ std::string counted(std::uint64_t count, std::string_view one, std::string_view 
 std::string headline(const Summary& summary) {
     if (summary.overlaps > 0) return "OVERLAP";
     if (summary.token_faults > 0) return "TOKEN ORDER BROKEN";
-    return summary.missed > 0 ? "INCOMPLETE" : "NO OVERLAP";
+    return summary.complete() ? "NO OVERLAP" : "INCOMPLETE";
 }
 
 std::string totals(const Summary& summary) {
@@ -91,6 +92,27 @@ std::string tell(const Gap& gap) {
     const std::string events = fmt::format("{} from #{}", counted(gap.size(), "event", "events"), gap.first);
     return gap.why == Absence::lost ? fmt::format("died before it published {}", events)
                                     : fmt::format("MISSED {}: the verdict is incomplete", events);
+}
+
+std::string_view tell(BlindSpot spot) {
+    switch (spot) {
+    case BlindSpot::never_formed:
+        return "not watched: the group never formed";
+    case BlindSpot::locked_out:
+        return "not watched: nodes refused the monitor; give it their --secret-file";
+    case BlindSpot::lost_contact:
+        break;
+    }
+    return "not watched: most members fell silent, and may have run on unseen";
+}
+
+std::string tell(const Waiting& waiting, const Group& group) {
+    const event::Subject& subject = *subject_of(*waiting.asked);
+    const std::string client = tell(*client_of(*waiting.asked));
+    return fmt::format("still waiting: {} for {}{}, {} so far{}",
+                       printable(group.name(waiting.asked->by.member)), printable(subject.lock),
+                       subject.mode == Mode::shared ? " (shared)" : "", approximately(waiting.waited),
+                       client.empty() ? "" : " (" + client + ")");
 }
 
 std::string tell(const Picture::Obstacle& obstacle, const Group& group) {

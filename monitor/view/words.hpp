@@ -16,6 +16,8 @@ std::string tell(const Alarm& alarm, const Group& group);
 std::vector<std::string> evidence(const Alarm& alarm, const Group& group);
 
 std::string tell(const Gap& gap);  // without its subject
+std::string_view tell(BlindSpot spot);
+std::string tell(const Waiting& waiting, const Group& group);
 std::string tell(const Picture::Obstacle& obstacle, const Group& group);
 std::string tell(const Requester& client);
 

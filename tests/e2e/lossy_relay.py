@@ -29,22 +29,22 @@ class LossyRelay(threading.Thread):
     def run(self):
         context = zmq.Context()
         queries, answers = context.socket(zmq.ROUTER), context.socket(zmq.DEALER)
-        publisher, bulletins = context.socket(zmq.PUB), context.socket(zmq.SUB)
+        publisher, subscriber = context.socket(zmq.PUB), context.socket(zmq.SUB)
         try:
             queries.bind(f"tcp://127.0.0.1:{self.port}")
             publisher.bind(f"tcp://127.0.0.1:{self.port + EVENTS}")
             answers.connect(f"tcp://127.0.0.1:{self._node.port}")
-            bulletins.connect(f"tcp://127.0.0.1:{self._node.port + EVENTS}")
-            bulletins.subscribe("E")
+            subscriber.connect(f"tcp://127.0.0.1:{self._node.port + EVENTS}")
+            subscriber.subscribe("E")
             while not self._done.is_set():
-                ready, _, _ = zmq.select([queries, answers, bulletins], [], [], 0.05)
+                ready, _, _ = zmq.select([queries, answers, subscriber], [], [], 0.05)
                 if queries in ready:
                     monitor, query = queries.recv_multipart()
                     answers.send(query)
                 if answers in ready:
                     queries.send_multipart([monitor, self._answer(answers.recv())])
-                if bulletins in ready and self._passes(bulletin := bulletins.recv()):
-                    publisher.send(bulletin)
+                if subscriber in ready and self._passes(publication := subscriber.recv()):
+                    publisher.send(publication)
         finally:
             context.destroy(linger=0)
 
@@ -58,10 +58,10 @@ class LossyRelay(threading.Thread):
         return msgpack.packb(answer)
 
     def _passes(self, body):
-        bulletin = msgpack.unpackb(body[1:])
-        if bulletin["type"] != "BATCH":
+        publication = msgpack.unpackb(body[1:])
+        if publication["type"] != "BATCH":
             return True
         self._batches += 1
         if self._batches % 2 == 0:
-            self.dropped |= {it["seq"] for it in bulletin["events"]}
+            self.dropped |= {it["seq"] for it in publication["events"]}
         return self._batches % 2 == 1

@@ -35,7 +35,7 @@ def looping(shared_lab):
     return shared_lab.group(3, *BRISK, loop=True, lease="2s")
 
 
-def test_started_before_the_nodes_it_judges_them_from_their_start(lab):
+def test_started_before_the_nodes_it_checks_them_from_their_start(lab):
     group = lab.group(3, *BRISK, loop=True, start=False)
     monitor = lab.monitor("--json", "--entries", 12, group[2].address)
     monitor.wait_for("waiting for a node")

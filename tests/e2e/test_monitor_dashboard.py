@@ -19,7 +19,7 @@ def test_it_follows_a_group_from_before_it_forms_and_restores_the_terminal(lab):
     pane = lab.pane("bash", "-c", f'echo earlier; stty -g; {MONITOR} {group[0].address} && stty -g')
     pane.wait_for("NO NODE YET")
     group[0].start()
-    assert len(re.findall("awaited", pane.wait_for(r"1/3 up"))) == 2
+    assert len(re.findall("awaited", pane.wait_for(r"NO GROUP YET.*1/3 up"))) == 2
     group[1].start()
     group[2].start()
     screen = pane.wait_for(r"(?s)\A NO OVERLAP.*3/3 up.*HOLDS +(\w) .*next .*holder \1.*█.*enters demo")
@@ -35,7 +35,8 @@ def test_it_follows_a_group_from_before_it_forms_and_restores_the_terminal(lab):
     pane.wait_for("by vector clock")
     pane.keys("q")
     assert pane.wait() == 0
-    earlier, before, verdict, after = filter(None, pane.screen(history=True).splitlines())
+    earlier, before, *waiting, verdict, after = filter(None, pane.screen(history=True).splitlines())
+    assert all(re.match(r"still waiting: \w for demo", line) for line in waiting)
     assert (earlier.strip(), before.strip()) == ("earlier", after.strip())
     assert verdict.startswith("verdict: clean")
 

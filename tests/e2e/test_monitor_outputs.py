@@ -104,7 +104,7 @@ def test_metrics_agree_with_the_summary_and_stay_bounded(lab):
     requests = a.status()["messages"]["REQUEST"]
     expected = {"raa_entries_total": 251, "raa_wait_seconds_count": 251, "raa_hold_seconds_count": 250,
                 "raa_holders": 1, "raa_waiters": 1, "raa_members_up": 3, "raa_overlaps_total": 0,
-                "raa_missed_events_total": 0, "raa_lost_leases_total": 0,
+                "raa_missed_events_total": 0, "raa_lost_leases_total": 0, "raa_watch_incomplete": 0,
                 f'raa_messages_total{{member="{a.address}",kind="REQUEST"}}': requests}
     wait_until(lambda: series(port).items() >= expected.items())
     after = series(port)

@@ -5,14 +5,6 @@
 #include <set>
 
 namespace raa::monitor {
-namespace {
-
-template <class... Kinds>
-bool is_one_of(const Event& event) {
-    return (std::holds_alternative<Kinds>(event.what) || ...);
-}
-
-}  // namespace
 
 void Excerpt::on_window(const Window& window) {
     if (closed()) return;
@@ -55,12 +47,12 @@ void Excerpt::forget_oldest() {
     if (const auto* seen = std::get_if<event::Awaited>(&event->what)) call = {event->by, true, seen->call};
     if (call) {
         open_.erase(*call);
-        const bool begins = is_one_of<event::Park, event::Request, event::Enter, event::Await>(*event);
+        const bool begins = is<event::Park, event::Request, event::Enter, event::Await>(*event);
         if (begins && open_.size() < capacity_ / 5) open_.emplace(*call, event);
     }
 
     std::optional<Incarnation> dead;
-    if (is_one_of<event::LeaseExpired, event::Bye>(*event)) dead = event->by;
+    if (is<event::LeaseExpired, event::Bye>(*event)) dead = event->by;
     if (const auto* drop = std::get_if<event::Drop>(&event->what)) dead = drop->peer;
     if (dead) {
         std::erase_if(open_, [&](const auto& open) { return open.second->by == *dead; });

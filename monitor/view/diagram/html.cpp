@@ -62,8 +62,9 @@ public:
         }
         run["algorithm"] = name_of(group.settings.algorithm);
         run["verdict"] = name_of(summary.verdict());
-        run["totals"] = fmt::format("{} entries, {} overlaps, {} events missed", summary.entries,
-                                    summary.overlaps, summary.missed);
+        run["totals"] =
+            fmt::format("{} entries, {} overlaps, {} events missed{}", summary.entries, summary.overlaps,
+                        summary.missed, summary.unwatched.empty() ? "" : ", some of the run not watched");
         run["window"] = excerpt_->window();
         run["origin"] = origin_.time_since_epoch().count();
         return run;

@@ -15,7 +15,7 @@ std::string told(const Summary& summary) {
     return text;
 }
 
-Summary judged(const Events& events, Scope scope = {}) {
+Summary checked(const Events& events, Scope scope = {}) {
     Checker checker{std::move(scope)};
     feed(checker, events);
     return checker.finish();
@@ -23,20 +23,20 @@ Summary judged(const Events& events, Scope scope = {}) {
 
 // The verdict, which must be the same backwards, with any one node's events last, and shuffled with repeats.
 std::string verdict(const Events& events) {
-    std::string expected = told(judged(events));
-    CHECK(told(judged({events.rbegin(), events.rend()})) == expected);
+    std::string expected = told(checked(events));
+    CHECK(told(checked({events.rbegin(), events.rend()})) == expected);
     for (const Member late : {Member{0}, Member{1}, Member{2}}) {
         Events delayed = events;
         std::ranges::stable_partition(delayed,
                                       [&](const EventPtr& event) { return event->by.member != late; });
-        CHECK(told(judged(delayed)) == expected);
+        CHECK(told(checked(delayed)) == expected);
     }
     for (unsigned seed = 1; seed <= 20; ++seed) {
         CAPTURE(seed);
         Events twice = events;
         twice.insert(twice.end(), events.begin(), events.end());
         std::ranges::shuffle(twice, std::mt19937{seed});
-        CHECK(told(judged(twice)) == expected);
+        CHECK(told(checked(twice)) == expected);
     }
     return expected;
 }
@@ -46,7 +46,7 @@ TEST_CASE_METHOD(Script, "sections that messages order are clean") {
     b.hear(a).visit();
     c.hear(b).visit();  // after a's, by way of b
     CHECK(verdict(events) == "clean");
-    CHECK(judged(events).entries == 3);
+    CHECK(checked(events).entries == 3);
 }
 
 TEST_CASE_METHOD(Script, "an overlap names both nodes and both sections") {
@@ -55,7 +55,7 @@ TEST_CASE_METHOD(Script, "an overlap names both nodes and both sections") {
     const EventPtr a_exits = a.exit();
     const EventPtr b_exits = b.exit();
     REQUIRE(verdict(events) == "overlap");
-    const Alarm alarm = *judged(events).alarm;
+    const Alarm alarm = *checked(events).alarm;
     CHECK(Events{alarm.first.enter, alarm.first.exit, alarm.second->enter, alarm.second->exit} ==
           Events{a_enters, a_exits, b_enters, b_exits});
     CHECK(plain_to_see(alarm));
@@ -66,7 +66,7 @@ TEST_CASE_METHOD(Script, "sections an hour apart overlap if no message orders th
     time += 1h;
     b.visit();
     REQUIRE(verdict(events) == "overlap");
-    CHECK_FALSE(plain_to_see(*judged(events).alarm));
+    CHECK_FALSE(plain_to_see(*checked(events).alarm));
 }
 
 TEST_CASE_METHOD(Script, "a false clock hides no overlap") {
@@ -97,8 +97,8 @@ TEST_CASE_METHOD(Script, "only conflicting sections of one lock can overlap") {
         b.exit();
         c.hear(b).enter("x");
         CHECK(verdict(events) == "overlap");
-        CHECK(told(judged(events, {.lock = "y"})) == "clean");
-        CHECK(judged(events, {.lock = "y"}).entries == 1);
+        CHECK(told(checked(events, {.lock = "y"})) == "clean");
+        CHECK(checked(events, {.lock = "y"}).entries == 1);
     }
     SECTION("a reader must follow the writer") {
         a.enter("y", Mode::shared);
@@ -118,7 +118,7 @@ TEST_CASE_METHOD(Script, "a token that fails to rise is as loud as an overlap") 
     last_token -= GENERATE(1, 5);
     b.hear(a).visit();
     CHECK(verdict(events) == "overlap token_order");
-    CHECK(judged(events).token_faults == 1);
+    CHECK(checked(events).token_faults == 1);
 }
 
 TEST_CASE_METHOD(Script, "tokens need not rise between readers, or between locks") {
@@ -204,7 +204,7 @@ TEST_CASE_METHOD(Script, "death: holding causally after one's own drop is an ove
     CHECK(verdict(events) == "overlap held_after_drop");
 }
 
-TEST_CASE_METHOD(Script, "window: what precedes the first snapshots is neither judged nor missed") {
+TEST_CASE_METHOD(Script, "window: what precedes the first snapshots is neither checked nor missed") {
     a.visit();
     b.visit();
     const EventPtr open = a.hear(b).enter();
@@ -246,7 +246,7 @@ TEST_CASE_METHOD(Script, "window: a number of entries ends it") {
     a.visit();
     b.hear(a).visit();
     c.visit();
-    const Summary summary = judged(events, {.entries = 2});
+    const Summary summary = checked(events, {.entries = 2});
     CHECK(told(summary) == "clean");
     CHECK(summary.entries == 2);
 }
@@ -321,7 +321,7 @@ TEST_CASE_METHOD(Script, "events that each claim to follow the other are given u
     const EventPtr other = b.hear(a).enter();
     one.vector.set(b.id, other->seq);
     events[events.size() - 2] = std::make_shared<const Event>(one);
-    CHECK(judged(events).verdict() == Verdict::incomplete);
+    CHECK(checked(events).verdict() == Verdict::incomplete);
 }
 
 TEST_CASE_METHOD(Script, "the checker's memory does not grow with entries or with lock names") {
