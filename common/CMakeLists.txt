@@ -24,6 +24,10 @@ target_compile_definitions(raa_codec PRIVATE MSGPACK_NO_BOOST)
 target_include_directories(raa_codec SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
 target_link_libraries(raa_codec PUBLIC raa_common PRIVATE ZLIB::ZLIB)
 
+# Apart from raa_net, since clients link no ZeroMQ.
+add_library(raa_socket_path STATIC net/socket_path.cpp)
+target_link_libraries(raa_socket_path PUBLIC raa_common)
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ZMQ REQUIRED IMPORTED_TARGET GLOBAL libzmq)

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "common/error.hpp"
+#include "common/net/socket_path.hpp"
 #include "common/protocol/address.hpp"
 #include "common/text/text.hpp"
-#include "node/client/socket_path.hpp"
 
 namespace raa {
 namespace {

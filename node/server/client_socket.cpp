@@ -11,8 +11,8 @@
 #include <charconv>
 
 #include "common/error.hpp"
+#include "common/net/socket_path.hpp"
 #include "common/text/text.hpp"
-#include "node/client/socket_path.hpp"
 
 namespace raa::server {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "common/clock/host.hpp"
 #include "common/codec/codec.hpp"
+#include "common/net/socket_path.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
-#include "node/client/socket_path.hpp"
 #include "node/server/clients.hpp"
 #include "node/server/peers.hpp"
 #include "node/server/process.hpp"

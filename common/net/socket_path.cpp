@@ -1,4 +1,4 @@
-#include "node/client/socket_path.hpp"
+#include "common/net/socket_path.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
