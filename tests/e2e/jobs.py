@@ -4,7 +4,7 @@ from harness import RAA, wait_until
 OVERLAP = 99
 
 # Such a build is some ten times slower and larger, so the long tests do less with it.
-SANITIZED = b"libasan" in RAA.read_bytes()
+SANITIZED = b"__asan_init" in RAA.read_bytes()
 
 # The job's descendants inherit the flock, so it is free only once every one of them is dead.
 JUDGED = f"exec 9>>judge-$RAA_LOCK; flock -n 9 || exit {OVERLAP}; "

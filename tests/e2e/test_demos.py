@@ -90,7 +90,7 @@ def test_real_nodes_ten_seconds_apart_converge(lab):
 
 def test_checkpoints_verify(lab):
     out = play(lab, "checkpoint", "--duration", "500ms")
-    assert re.search(r"\bconsistent", out) and "inconsistent" not in out
+    assert re.search(r"\bconsistent", out) and not re.search("inconsistent|NOT CONSISTENT", out)
     assert '"kind":"checkpoint"' in (lab.dir / "run.html").read_text()
 
 

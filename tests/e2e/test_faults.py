@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from harness import alive, wait_until
+from harness import PATIENCE, alive, wait_until
 from harness.wire import Connection
 
 
@@ -115,9 +115,13 @@ def test_random_kills_and_freezes_never_give_two_holders(lab, algorithm):
     def mend(node):
         node.thaw() if down.pop(node) == "freeze" else node.start()
 
-    down, faults = {}, 0
+    def jobs():
+        return len(numbers_in(lab.dir / "tokens"))
+
+    down, faults, jobs_among_faults = {}, 0, 0
     end = time.monotonic() + float(os.environ.get("RAA_CHAOS_SECONDS", 6))
-    while time.monotonic() < end:
+    while time.monotonic() < end or faults < 3 or jobs_among_faults < 5:
+        assert time.monotonic() < end + 3 * PATIENCE, f"only {jobs_among_faults} jobs ran among the faults"
         # Mostly a majority stays up, so that jobs run while the faults strike.
         if len(down) >= dice.choice([1, 2, 2, 3]):
             mend(dice.choice(list(down)))
@@ -127,7 +131,9 @@ def test_random_kills_and_freezes_never_give_two_holders(lab, algorithm):
             down[node] = dice.choice(["kill", "freeze", "kill", "freeze", "stop"])
             getattr(node, down[node])()
             faults += 1
+        before = jobs()
         time.sleep(dice.uniform(0.05, 1.5))
+        jobs_among_faults += jobs() - before
     for node in list(down):
         mend(node)
     (lab.dir / "enough").touch()
@@ -136,6 +142,7 @@ def test_random_kills_and_freezes_never_give_two_holders(lab, algorithm):
     for node in group.wait_ready():
         wait_until(lambda: node.client("lock", "x", "-c", JOB).code == 0, f"{node.address} to grant")
     tokens = numbers_in(lab.dir / "tokens")
-    print(f"{algorithm}: {len(tokens)} jobs, {faults} faults")
+    print(f"{algorithm}: {len(tokens)} jobs, {jobs_among_faults} of them among {faults} faults")
+    assert len(tokens) >= jobs_among_faults + len(group)
     assert numbers_in(lab.dir / "overlaps") == []
     assert tokens == sorted(set(tokens))

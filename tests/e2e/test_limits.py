@@ -1,9 +1,5 @@
-"""Past each limit of docs/limits.md comes a refusal, and the node still grants.
-
-RAA_LONG_TESTS adds one that must first wait out a long lease.
-"""
+"""Past each limit of docs/limits.md comes a refusal, and the node still grants."""
 import contextlib
-import os
 import re
 import resource
 import socket
@@ -139,7 +135,7 @@ def test_status_calls_and_checkpoints_under_way(lab):
         slow.thaw()
 
 
-@pytest.mark.skipif("RAA_LONG_TESTS" not in os.environ, reason="set RAA_LONG_TESTS")
+@pytest.mark.skipif(SANITIZED, reason="a sanitized node cannot queue that many within a lease")
 def test_messages_for_a_silent_member(lab):
     node, _, silent = lab.group(3, lease="20s")
     with capped(node):

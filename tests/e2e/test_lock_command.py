@@ -1,5 +1,4 @@
 """`raa lock` on a healthy group: its options, and a job that behaves as if it were not wrapped."""
-import json
 import os
 import random
 import signal
@@ -336,7 +335,7 @@ def test_status_and_verbose_say_who_holds_and_who_is_next(group):
     holder.stop()
     assert second.wait() == 0
     assert "after waiting" in second.err and f"pid {second.pid}" not in second.err
-    assert "\x1b" not in text + second.err + json.dumps(status)
+    assert "\x1b" not in text + second.err + group[2].client("status", "--json").out
 
 
 def test_cron_on_three_hosts_runs_a_short_job_once(group, name):

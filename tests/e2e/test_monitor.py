@@ -25,6 +25,7 @@ def assert_no_event_skipped(monitor):
     numbers = {}
     for event in monitor.json_lines()[:-1]:
         numbers.setdefault(event["incarnation"], []).append(event["seq"])
+    assert any(len(seen) > 3 for seen in numbers.values())
     for seen in numbers.values():
         # The first two may be a snapshot's open request and entry.
         assert seen[2:] == list(range(seen[-1] - len(seen) + 3, seen[-1] + 1))

@@ -53,6 +53,7 @@ def test_an_isolated_holder_stops_first_and_its_node_comes_back(lab):
     heal_at = time.monotonic() + float(os.environ.get("RAA_PARTITION_SECONDS", 5))
     assert b.client("lock", "x", "-c", f"! kill -0 {job}").code == 0
     assert holder.wait() == 75
+    b.process.wait_for("drops")  # the word that the tests above must not see
     assert a.client("lock", "-n", "x", "true").code == 69
 
     waiter = a.start_client("lock", "x", "date", "+%s.%N")

@@ -16,6 +16,6 @@ else()
   # Compiled and linted, though only clang can link it.
   add_library(raa_fuzz OBJECT fuzzer.cpp)
   raa_catch_test(raa_fuzz_tests SOURCES fuzz_test.cpp LIBRARIES raa_fuzz_targets)
-  target_compile_definitions(raa_fuzz_tests PRIVATE RAA_FINDINGS="${CMAKE_CURRENT_SOURCE_DIR}/findings")
+  target_compile_definitions(raa_fuzz_tests PRIVATE RAA_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/corpus")
 endif()
 target_link_libraries(raa_fuzz PRIVATE raa_fuzz_targets)

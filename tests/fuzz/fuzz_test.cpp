@@ -1,4 +1,4 @@
-// Keeps the fuzz targets working in the ordinary build, and runs what the fuzzer once found.
+// Keeps the fuzz targets working in the ordinary build, and runs the inputs that are kept in corpus/.
 #include <clocale>
 #include <filesystem>
 #include <fstream>
@@ -13,24 +13,31 @@ TEST_CASE("each target accepts its seeds, and survives seeded mutations of them"
     const Target& target = *GENERATE(from_range(targets));
     const std::vector<std::string> seeds = target.seeds();
     CAPTURE(target.name);
+    REQUIRE_FALSE(seeds.empty());
     for (const std::string& seed : seeds) CHECK(target.run(seed));
     CHECK_FALSE(target.run("?" + std::string{separator(target.syntax)} + "\xff\xff\xff\xff"));
 
+    int parsed = 0;
     for (std::uint32_t seed = 0; seed < 100; ++seed) {
         CAPTURE(seed);
         const std::string& input = seeds[seed % seeds.size()];
-        CHECK_NOTHROW(target.run(mutate(mutate(input, target.syntax, seed), target.syntax, ~seed)));
+        CHECK_NOTHROW(parsed += target.run(mutate(mutate(input, target.syntax, seed), target.syntax, ~seed)));
     }
+    // Otherwise only the parser's refusals were tested.
+    CHECK(parsed >= 10);
 }
 
-TEST_CASE("no finding comes back") {
-    for (const Target* target : targets) {
-        const std::filesystem::path findings = std::filesystem::path{RAA_FINDINGS} / target->name;
-        if (!exists(findings)) continue;
-        for (const auto& entry : std::filesystem::directory_iterator{findings}) {
-            CAPTURE(entry.path());
-            std::ifstream file{entry.path()};
-            CHECK_NOTHROW(target->run(std::string{std::istreambuf_iterator<char>{file}, {}}));
-        }
+TEST_CASE("each target survives its kept inputs") {
+    std::setlocale(LC_CTYPE, "C.UTF-8");
+    const Target& target = *GENERATE(from_range(targets));
+    const std::filesystem::path corpus = std::filesystem::path{RAA_CORPUS} / target.name;
+    CAPTURE(corpus);
+    REQUIRE_FALSE(is_empty(corpus));
+    for (const auto& entry : std::filesystem::directory_iterator{corpus}) {
+        CAPTURE(entry.path());
+        std::ifstream file{entry.path()};
+        const std::string input{std::istreambuf_iterator<char>{file}, {}};
+        REQUIRE_FALSE(input.empty());
+        CHECK_NOTHROW(target.run(input));
     }
 }

@@ -2,3 +2,8 @@ raa_catch_test(raa_scenario_tests
   SOURCES checkpoint_test.cpp eventcount_test.cpp fault_test.cpp formation_test.cpp membership_test.cpp
           token_test.cpp
   LIBRARIES raa_world)
+
+# The oracle can fail, by itself and in a whole run.
+target_sources(raa_scenario_tests PRIVATE oracle_test.cpp)
+add_test(NAME sim-none COMMAND raa-sim none)
+set_tests_properties(sim-none PROPERTIES PASS_REGULAR_EXPRESSION "seed [0-9]+: mutual exclusion broken")

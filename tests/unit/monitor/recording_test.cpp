@@ -114,6 +114,7 @@ TEST_CASE_METHOD(Script, "the verdict needs neither the order field nor true clo
 
 TEST_CASE("without any one of its events, a recording is incomplete") {
     const Lines whole = sample();
+    REQUIRE(std::ranges::any_of(whole, is_event));
     for (const std::string& line : whole) {
         if (!is_event(line)) continue;
         CAPTURE(line);
