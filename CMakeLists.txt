@@ -17,11 +17,16 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Most of a file's time in the compiler and in clang-tidy goes to the standard headers.
 option(CMAKE_UNITY_BUILD "Compile each target's files together, which halves a fresh build" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+option(RAA_PRECOMPILE "Precompile the standard headers; launch.sh sets this" OFF)
 option(RAA_WERROR "Treat warnings as errors" OFF)
 option(RAA_FUZZ "Build the fuzzer, with clang; tests/fuzz/run sets this" OFF)
 set(RAA_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # Only clang counts the first under -Wconversion, and finds the second inside libstdc++ 12's own algorithms.
+  add_compile_options(-Wno-sign-conversion -Wno-deprecated-declarations)
+endif()
 if(RAA_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -34,6 +39,9 @@ if(RAA_FUZZ)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
+# The sources use no modules, and newer CMake would scan each for them.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
 include(CTest)
 find_package(fmt REQUIRED)
 
@@ -43,4 +51,7 @@ add_subdirectory(monitor)
 add_subdirectory(node/packaging)
 if(BUILD_TESTING)
   add_subdirectory(tests)
+endif()
+if(RAA_PRECOMPILE)
+  include(common/precompile.cmake)
 endif()

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# From a fresh Debian 12 to a running group, the tests or the benchmark.
+# From a fresh Debian 12 or 13 to a running group, the tests or the benchmark.
 set -euo pipefail
 
 root=$(dirname "$(readlink -f "$0")")
@@ -7,8 +7,6 @@ root=$(dirname "$(readlink -f "$0")")
 source "$root/tests/packages.sh"
 
 demo_packages=(python3)
-test_packages=(catch2 python3-pytest python3-pytest-xdist python3-psutil python3-msgpack python3-zmq
-    python3-selenium chromium chromium-driver tmux iproute2 nftables procps sqlite3 tcpdump dpkg-dev file)
 
 usage() {
     cat <<'END'
@@ -36,7 +34,7 @@ build() {
     if command -v dpkg-query >/dev/null && ! is_installed catch2; then testing=OFF; fi
     say "building in $root/build"
     CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$root/build" --log-level=WARNING -DBUILD_TESTING=$testing \
-        ${RAA_WERROR:+"-DRAA_WERROR=$RAA_WERROR"} >&2
+        -DRAA_PRECOMPILE=ON ${RAA_WERROR:+"-DRAA_WERROR=$RAA_WERROR"} >&2
     cmake --build "$root/build" --parallel "$(nproc)" --target "$@" >&2
     install "$root/build/raa" "$root/build/raa-monitor" "$root"
 }

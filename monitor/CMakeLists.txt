@@ -30,6 +30,8 @@ target_link_libraries(raa_views PUBLIC raa_recording)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
+# Its feature macros are implied by the _GNU_SOURCE of C++, and would rule out the precompiled headers.
+set_target_properties(PkgConfig::NCURSES PROPERTIES INTERFACE_COMPILE_OPTIONS "")
 pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 # prometheus-cpp's CMake package insists on libcurl's headers, which only its push client needs.
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)

@@ -5,6 +5,11 @@
 build_packages=(g++ cmake ninja-build pkg-config libzmq3-dev cppzmq-dev libmsgpack-cxx-dev libmicrohttpd-dev
     libfmt-dev nlohmann-json3-dev libncurses-dev prometheus-cpp-dev libutfcpp-dev zlib1g-dev)
 
+# shellcheck disable=SC2034
+test_packages=(catch2 python3-pytest python3-pytest-xdist python3-psutil python3-msgpack python3-zmq
+    python3-selenium chromium chromium-driver tmux iproute2 nftables procps sqlite3 tcpdump dpkg-dev file
+    lintian spin)
+
 say() { echo "${0##*/}: $*" >&2; }
 
 is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]; }

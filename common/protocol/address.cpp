@@ -33,7 +33,7 @@ std::string ipv6_host(const std::string& host, std::string_view whole) {
 std::string named_host(const std::string& host, std::string_view whole) {
     if (host.empty()) refuse(whole, "the host is missing");
     if (host == "*") return "0.0.0.0";
-    if (host.find(':') != std::string::npos) refuse(whole, "an IPv6 address needs brackets");
+    if (std::ranges::count(host, ':') > 0) refuse(whole, "an IPv6 address needs brackets");
     if (host.size() > longest_host) refuse(whole, "the host is longer than 253 characters");
     if (host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_") != std::string::npos) {
         refuse(whole, "a host has only letters, digits, dots and hyphens");
