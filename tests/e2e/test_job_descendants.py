@@ -37,7 +37,7 @@ def lock_line(node, lock, line):
 
 def strike(fault, node, fronts):
     if fault == "node":
-        return node.kill()
+        return node.freeze()  # a dead one would give `raa lock` a descriptor back
     for front in fronts:
         supervisor_of(front).kill()
 
