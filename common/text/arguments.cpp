@@ -8,6 +8,7 @@
 #include <cctype>
 #include <charconv>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "common/text/duration.hpp"
@@ -113,7 +114,7 @@ std::vector<std::string> Arguments::parse(Words words, std::size_t own_operands)
 
     const auto* argv = const_cast<char* const*>(words.data());
     optind = 0;  // has getopt forget any earlier line
-    getopt(1, argv, letters.c_str());
+    std::ignore = getopt(1, argv, letters.c_str());
 
     std::vector<std::string> operands;
     bool after_dashes = false;
@@ -203,9 +204,8 @@ std::int64_t Arguments::integer(std::string_view text, std::string_view what, st
     std::string_view digits = trim(text);
     if (digits.starts_with('+')) digits.remove_prefix(1);
     std::int64_t value = 0;
-    const char* const last = digits.data() + digits.size();
-    const auto [end, error] = std::from_chars(digits.data(), last, value);
-    if (error != std::errc{} || end != last || value < least || value > most) {
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    if (error != std::errc{} || end != digits.data() + digits.size() || value < least || value > most) {
         throw misuse(
             fmt::format("{} is a whole number from {} to {}, and {} is not", what, least, most, quote(text)));
     }

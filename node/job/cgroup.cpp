@@ -34,7 +34,7 @@ std::optional<std::string> writable_own_cgroup() {
     if (line == std::string::npos) return std::nullopt;
     const std::string own = lines.substr(line + 4, lines.find('\n', line + 1) - line - 4);
     for (const char* mount : {"/sys/fs/cgroup", "/sys/fs/cgroup/unified"}) {
-        const std::string path = mount + own;
+        std::string path = mount + own;
         if (access((path + "/cgroup.procs").c_str(), W_OK) != 0) continue;
         // In another namespace's mount the path names another cgroup, and the job would escape its limits.
         if (std::ranges::count(members_of(path), getpid()) > 0) return path;

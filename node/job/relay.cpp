@@ -15,8 +15,8 @@ namespace {
 
 // Under its old name, `pkill raa` would look like a signal to every process, and the job would not get it.
 void take_another_name(std::span<char> command_line) {
-    constexpr std::string_view name = "(bystander)";
-    prctl(PR_SET_NAME, name.data());
+    const std::string name = "(bystander)";
+    prctl(PR_SET_NAME, name.c_str());
     std::ranges::fill(command_line, '\0');
     name.copy(command_line.data(), command_line.size() - 1);
 }

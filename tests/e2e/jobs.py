@@ -7,13 +7,13 @@ OVERLAP = 99
 SANITIZED = b"__asan_init" in RAA.read_bytes()
 
 # The job's descendants inherit the flock, so it is free only once every one of them is dead.
-JUDGED = f"exec 9>>judge-$RAA_LOCK; flock -n 9 || exit {OVERLAP}; "
+CHECKED = f"exec 9>>overlap-$RAA_LOCK; flock -n 9 || exit {OVERLAP}; "
 
 # Its grandchild ignores TERM and has left the session.
-STUBBORN = JUDGED + """(setsid sh -c 'trap "" TERM; echo inside; while :; do sleep 1; done' &); sleep 600"""
+STUBBORN = CHECKED + """(setsid sh -c 'trap "" TERM; echo inside; while :; do sleep 1; done' &); sleep 600"""
 
 
-def hold(node, lock, *options, line=JUDGED + "echo inside; exec sleep 600", **how):
+def hold(node, lock, *options, line=CHECKED + "echo inside; exec sleep 600", **how):
     """Returns `raa lock` once its job has printed "inside"."""
     holder = node.start_client("lock", *options, lock, "sh", "-c", line, **how)
     holder.wait_for("^inside")
@@ -25,7 +25,7 @@ def claims(node, lock, kind):
     return [claim for entry in node.status()["locks"] if entry["name"] == lock for claim in entry[kind]]
 
 
-def queue(node, lock, *options, line=JUDGED + "date +%s.%N"):
+def queue(node, lock, *options, line=CHECKED + "date +%s.%N"):
     """Returns `raa lock` once it waits. By default its job prints when it started."""
     waiter = node.start_client("lock", *options, lock, "sh", "-c", line)
     wait_until(lambda: any(claim["pid"] == waiter.pid and "lamport" in claim

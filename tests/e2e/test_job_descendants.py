@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import RAA, alive, wait_until
-from jobs import JUDGED, SANITIZED, STUBBORN, hold, queue, supervisor_of
+from jobs import CHECKED, SANITIZED, STUBBORN, hold, queue, supervisor_of
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="being another user needs root")
 
@@ -76,11 +76,11 @@ def test_a_descendant_that_proc_hides_is_ended(lab, group, fault):
     if lab.run(*unshared, mount).code != 0:
         pytest.skip("cannot mount a /proc in a PID namespace")
     (lab.dir / "hides.py").write_text(HIDES)
-    line = JUDGED + f"{sys.executable} hides.py & until [ -e go ]; do sleep 0.05; done; kill -9 $PPID; wait"
+    line = CHECKED + f"{sys.executable} hides.py & until [ -e go ]; do sleep 0.05; done; kill -9 $PPID; wait"
     holder = lab.start(*unshared, mount + '; "$@" || echo exit $?; exec sleep 600', "sh", *AS_NOBODY,
                        *lock_line(group[0], "x", line))
     holder.wait_for("^inside")
-    waiter = group[1].start_client("lock", "x", "-c", JUDGED + "true")
+    waiter = group[1].start_client("lock", "x", "-c", CHECKED + "true")
     group[0].kill() if fault == "node" else (lab.dir / "go").touch()
     assert waiter.wait() == 0
     holder.wait_for("^exit 75")
@@ -90,7 +90,7 @@ def test_a_descendant_that_proc_hides_is_ended(lab, group, fault):
 @pytest.mark.parametrize("fault", ["node", "supervisor"])
 def test_the_cgroup_ends_a_process_that_no_signal_of_ours_may(lab, group, fault):
     ours = own_cgroup(os.getpid())
-    line = JUDGED + "setpriv --reuid=nobody sh -c 'echo inside; exec sleep 600' & wait"
+    line = CHECKED + "setpriv --reuid=nobody sh -c 'echo inside; exec sleep 600' & wait"
     holder = lab.start("setpriv", "--bounding-set=-kill", *lock_line(group[0], "x", line))
     holder.wait_for("^inside")
     waiter = queue(group[1], "x")

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from harness import RAA, alive, wait_until
-from jobs import JUDGED, STUBBORN, claims, hold, nothing_remains, queue, supervisor_of
+from jobs import CHECKED, STUBBORN, claims, hold, nothing_remains, queue, supervisor_of
 
 LEASE = 2
 
@@ -151,7 +151,7 @@ def test_the_job_inherits_what_the_caller_had_and_no_more(group):
 @pytest.mark.parametrize("number", ["TERM", "INT", "HUP", "QUIT", "USR1"])
 def test_a_signal_reaches_the_job_once(group, name, number, send):
     number = signal.Signals["SIG" + number]
-    holder = hold(group[0], name, line=JUDGED + f"exec {sys.executable} counts_signals.py",
+    holder = hold(group[0], name, line=CHECKED + f"exec {sys.executable} counts_signals.py",
                   preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
     waiter = queue(group[1], name)
     send(holder.pid, number)
@@ -356,7 +356,7 @@ def test_each_algorithm_serves_raa_lock(lab, algorithm):
 
     # Twenty callers on one node, and ten on the others.
     (lab.dir / "sum").write_text("0")
-    adders = [node.start_client("lock", "sum", "-c", JUDGED + "n=$(cat sum); echo $((n + 1)) >sum")
+    adders = [node.start_client("lock", "sum", "-c", CHECKED + "n=$(cat sum); echo $((n + 1)) >sum")
               for node in [group[0]] * 20 + group[1:] * 5]
     assert [adder.wait() for adder in adders] == [0] * 30
     assert (lab.dir / "sum").read_text() == "30\n"

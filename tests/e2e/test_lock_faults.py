@@ -6,7 +6,7 @@ import time
 import pytest
 
 from harness import wait_until
-from jobs import JUDGED, STUBBORN, claims, hold, queue, supervisor_of
+from jobs import CHECKED, STUBBORN, claims, hold, queue, supervisor_of
 
 LEASE = 2
 
@@ -62,7 +62,7 @@ def test_a_restarted_node_does_not_revive_its_old_holder(group):
     holder = hold(group[0], "x", line=STUBBORN)
     group[0].restart()
     assert group[0].client("status", "--wait", "20s").code == 0
-    assert group[0].client("lock", "x", "-c", JUDGED + "true").code == 0
+    assert group[0].client("lock", "x", "-c", CHECKED + "true").code == 0
     assert holder.wait() == 75
 
 

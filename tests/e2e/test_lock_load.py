@@ -4,7 +4,7 @@ import os
 import pytest
 
 from harness import wait_until
-from jobs import JUDGED, SANITIZED, claims, hold, nothing_remains
+from jobs import CHECKED, SANITIZED, claims, hold, nothing_remains
 from python_client import Client
 
 WAITERS = int(os.environ.get("RAA_WAITERS", 100 if SANITIZED else 1000))
@@ -17,7 +17,7 @@ def test_a_thousand_waiters_are_served_once_each(lab):
     def start(node, numbers, options=""):
         words = " ".join(map(str, numbers))
         line = f"for i in {words}; do raa lock {options} x sh -c \"$JOB\" $i & done; wait"
-        job = JUDGED + "echo $0 $RAA_TOKEN >>served"
+        job = CHECKED + "echo $0 $RAA_TOKEN >>served"
         return lab.start("sh", "-c", line, env={"RAA_NODE": node.socket, "JOB": job})
 
     shells = [start(node, range(index, WAITERS, 3)) for index, node in enumerate(group)]

@@ -9,7 +9,7 @@ import sqlite3
 import pytest
 
 from harness import ROOT, wait_until
-from jobs import JUDGED, claims, supervisor_of
+from jobs import CHECKED, claims, supervisor_of
 
 PTRACE_ATTACH, PTRACE_DETACH = 16, 17
 
@@ -48,7 +48,7 @@ def test_a_cron_job_runs_once(lab, group):
 
 
 def test_a_migration_runs_once_and_the_others_wait(lab, group):
-    program(lab, "migrate", JUDGED + "[ -e schema ] || { sleep 0.3; echo migrated >>log; touch schema; }")
+    program(lab, "migrate", CHECKED + "[ -e schema ] || { sleep 0.3; echo migrated >>log; touch schema; }")
     program(lab, "start-app", "echo started >>log")
     assert [run.wait() for run in [start(node, recipe("A migration")) for node in group]] == [0] * 3
     assert lines(lab.dir / "log") == ["migrated"] + ["started"] * 3
@@ -62,7 +62,7 @@ def test_a_rolling_restart_never_has_two_services_down(lab, group):
 
 
 def test_a_standby_takes_over_and_the_old_active_stands_by(lab, group):
-    program(lab, "scheduler", f"({JUDGED} echo $HOST >>log; exec sleep 600) || echo $? >>exits")
+    program(lab, "scheduler", f"({CHECKED} echo $HOST >>log; exec sleep 600) || echo $? >>exits")
     start(group[0], recipe("An active"))
     wait_until(lambda: lines(lab.dir / "log"), "the first to be active")
     start(group[1], recipe("An active"))
