@@ -72,7 +72,8 @@ void LiveFeed::look_for_blind_spots(bool ending) {
     }
     const bool hidden_majority = unheard + refusing > size / 2;
     if (heard > 0 || !hidden_majority) in_contact_at_ = now_;
-    if (!hidden_majority || !(ending || refusing > size / 2 || now_ - in_contact_at_ >= patience())) return;
+    const bool lasting = ending || refusing > size / 2 || now_ - in_contact_at_ >= patience();
+    if (!hidden_majority || !lasting) return;
     const bool news = checker_->see(refusing > 0 ? BlindSpot::locked_out : BlindSpot::lost_contact);
     if (news && !ending) config_.notify("the group is out of sight: the verdict is incomplete");
 }

@@ -1,6 +1,5 @@
-// nlohmann/json parses and escapes, but its tree of values is not used, in either direction. A replay must
-// check 100,000 events a second. With the tree it ran at half the speed, about 70,000, and either half alone
-// cost a third. docs/monitor.md has the measurement.
+// nlohmann/json parses and escapes, but its tree of values is not used, in either direction. A replay is to
+// check 100,000 events a second, and the tree halves its speed. docs/monitor.md has the measurement.
 #pragma once
 
 #include <cstdint>
