@@ -13,7 +13,7 @@ def stack(base: str, *layers: str) -> dict[str, list[str]]:
 CORE = ["base", "transport", "membership", "mutex", "locks", "eventcount", "checkpoint", "status"]
 
 # Each layer may include itself, these, and all that these may. A file is in the nearest folder named here.
-RESTS_ON = {
+RESTS_ON: dict[str, list[str]] = {
     "common": [],
     **stack("common", "common/clock", "common/text", "common/protocol", "common/codec", "common/net"),
     **stack("common/protocol", *(f"node/core/{part}" for part in CORE), "node/core"),

@@ -14,4 +14,5 @@ else()
   target_compile_definitions(raa_client_tests PRIVATE RAA_BUILD="${PROJECT_BINARY_DIR}")
   add_dependencies(raa_client_tests raa)
 endif()
-set_tests_properties(raa_client_tests PROPERTIES TIMEOUT 300)
+# It mostly waits, so it starts first and the others compute beside it.
+set_tests_properties(raa_client_tests PROPERTIES TIMEOUT 300 COST 100)
