@@ -1,0 +1,146 @@
+#!/usr/bin/python3
+"""Checks the model with Spin: each configuration must be clean, and must fail without a safeguard."""
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+SPEC = Path(__file__).resolve().parent
+MODEL = str(SPEC / "raa.pml")
+CONFIGURATIONS = re.findall(r"^#(?:el)?if defined (\w+)", (SPEC / "configurations.pml").read_text(), re.M)
+MAX_DEPTH = 100_000
+MAX_MEGABYTES = 5000
+
+# For each safeguard, a configuration that needs it, and the property that fails there without it.
+SAFEGUARDS = {
+    "lease-from-answer": ("leases", "dropped_is_over"),
+    "deadline-from-answer": ("timed_reclaim", "no_overlap"),
+    "hold-without-margin": ("timed_reclaim", "no_overlap"),
+    "read-without-claim": ("leases_newcomers", "read_finds_all"),
+    "read-without-horizon": ("leases_restart", "read_finds_all"),
+    "read-less-than-majority": ("leases_restart", "read_finds_all"),
+    "drop-less-than-majority": ("timed_passing_over", "no_overlap"),
+    "drop-on-older-round": ("leases_newcomers", "dropped_is_over"),
+    "restarted-witness-reports-silence": ("leases_restart", "dropped_is_over"),
+    "threshold-without-round-trip": ("timed_passing_over", "no_overlap"),
+    "threshold-without-margin": ("timed_passing_over", "no_overlap"),
+    "hello-omits-waiting": ("restart", "no_overlap"),
+    "hello-omits-retained": ("restart_retained", "no_overlap"),
+    "retained-counts-as-finished": ("contention", "no_overlap"),
+    "finished-without-counter": ("contention", "token_order"),
+    "unjoined-vouches": ("restart", "no_overlap"),
+    "no-vouch-on-joining": ("late_start", "no_deadlock"),
+    "newcomer-not-asked": ("late_start", "no_overlap"),
+    "listed-stranger-ignored": ("five_members", "no_overlap"),
+    "less-than-majority": ("contention", "no_overlap"),
+    "ignore-own-notes": ("contention", "no_overlap"),
+    "ignore-lists": ("restart", "no_overlap"),
+    "all-replies-suffice": ("five_members_crash", "no_overlap"),
+    "reclaim-less-than-majority": ("reclaim", "no_overlap"),
+    "reclaim-ignores-all-waiters": ("reclaim", "no_overlap"),
+    "reclaim-leaves-replies": ("reclaim", "no_overlap"),
+    "accept-after-deadline": ("reclaim", "token_order"),
+    "expiry-keeps-replies": ("reclaim", "no_overlap"),
+}
+
+QUICK_CONFIGURATIONS = ["contention", "restart", "reclaim", "timed_passing_over", "timed_reclaim"]
+QUICK_SAFEGUARDS = ["threshold-without-round-trip", "hold-without-margin", "ignore-lists",
+                    "expiry-keeps-replies"]
+
+
+@dataclass(frozen=True)
+class Search:
+    output: str
+    counterexample: str
+
+    @property
+    def states(self) -> int:
+        stored = re.search(r"(\S+) states, stored", self.output)
+        return int(float(stored[1])) if stored else 0
+
+    @property
+    def violated(self) -> str | None:
+        violation = re.search(r"assertion violated (\w+)", self.output)
+        return violation[1] if violation else None
+
+    @property
+    def clean(self) -> bool:
+        # pan says "errors: 0", and exits with 0, even when it has run out of depth or memory.
+        cut_short = re.search("Search not completed|max search depth too small|out of memory", self.output)
+        return "errors: 0" in self.output and not cut_short
+
+
+def run(directory: str, *command: str) -> str:
+    done = subprocess.run(command, cwd=directory, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(command)} failed with status {done.returncode}:\n{done.stdout}")
+    return done.stdout
+
+
+def search(configuration: str, *settings: str) -> Search:
+    # A short search takes less time than optimising its verifier would.
+    optimisation = "-O0" if configuration in QUICK_CONFIGURATIONS or settings else "-O1"
+    spin = ["spin", f"-D{configuration}", *settings]
+    with tempfile.TemporaryDirectory(prefix="raa-spec-") as directory:
+        run(directory, *spin, "-a", MODEL)
+        run(directory, "gcc", optimisation, "-w", "-DSAFETY", "-DNOREDUCE", "-DNOCOMP", "-DVECTORSZ=2048",
+            f"-DMEMLIM={MAX_MEGABYTES}", "-o", "pan", "pan.c")
+        # -E: processes never end here, and Progress looks for deadlock.
+        output = run(directory, "./pan", "-E", "-n", f"-m{MAX_DEPTH}", "-w22")
+        if "assertion violated" not in output:
+            return Search(output, "")
+        replay = run(directory, *spin, "-B", "-T", "-k", "raa.pml.trail", MODEL)
+        return Search(output, replay.partition("spin: ")[0])
+
+
+def report(name: str, passed: bool, expected: str, result: Search) -> bool:
+    if passed:
+        print(f"{name:34} {result.states:>9,} states  {expected}", flush=True)
+    else:
+        print(f"{name:34} FAILED; expected: {expected}\n{result.output}{result.counterexample}", flush=True)
+    return passed
+
+
+def check_configuration(name: str) -> bool:
+    result = search(name)
+    return report(name, result.clean, "clean, and the search is complete", result)
+
+
+def check_safeguard(name: str, trace: bool) -> bool:
+    configuration, broken = SAFEGUARDS[name]
+    result = search(configuration, f"-DREMOVED={name.replace('-', '_')}",
+                    f"-DOVERLAP_ONLY={int(broken == 'no_overlap')}")
+    if trace:
+        print(result.counterexample, end="")
+    return report(name, result.violated == broken, f"breaks {broken} in {configuration}", result)
+
+
+def main() -> int:
+    everything = [*CONFIGURATIONS, *SAFEGUARDS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--all", action="store_true", help="every configuration and safeguard; takes minutes")
+    which.add_argument("names", nargs="*", default=[], metavar="NAME",
+                       help="a configuration, or a safeguard to take out; by default, a few quick ones")
+    parser.add_argument("--trace", action="store_true", help="print each safeguard's counterexample")
+    options = parser.parse_args()
+    for name in options.names:
+        if name not in everything:
+            parser.error(f"'{name}' is no configuration or safeguard; choose from: {' '.join(everything)}")
+    for program in ("spin", "gcc"):
+        if not shutil.which(program):
+            sys.exit(f"{program} is not installed; install the package of that name")
+
+    names = everything if options.all else options.names or QUICK_CONFIGURATIONS + QUICK_SAFEGUARDS
+    passed = [check_safeguard(name, options.trace) if name in SAFEGUARDS else check_configuration(name)
+              for name in names]
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

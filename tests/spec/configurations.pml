@@ -1,0 +1,200 @@
+/* How much is explored: -DNAME picks a configuration. defaults.pml says what each setting means. */
+
+/* Sets of incarnations. A2 is the one that follows A on the same member. */
+#define A ONLY(0)
+#define B ONLY(1)
+#define C ONLY(2)
+#define D ONLY(3)
+#define E ONLY(4)
+#define A2 ONLY(MEMBERS)
+#define ANY 255
+
+/* With leases as an oracle. */
+
+#if defined contention
+#define ASKERS(i) (i == 0 -> A : A | B)
+#define SHARED true
+#define TIME_OUTS true
+#define REENTRIES 1
+#define TOKENS true
+
+#elif defined three_requests
+#define STAMPS 3
+#define TOKENS true
+#define BACKLOG 7
+
+#elif defined three_shared
+#define STAMPS 3
+#define ASKERS(i) ONLY(i)
+#define SHARED true
+#define TOKENS true
+
+#elif defined late_start
+#define LATE A
+#define MORTAL C
+#define ASKERS(i) (i == 0 -> A : B)
+#define TOKENS true
+
+#elif defined restart
+#define RESTARTS 1
+#define MORTAL A
+#define ASKERS(i) (i == 0 -> B : C)
+#define RELEASES false
+
+#elif defined restart_retained
+#define RESTARTS 1
+#define MORTAL A
+#define ASKERS(i) (i == 0 -> B : C)
+#define CUT(pair) ((pair) == (B | C))
+#define RELEASES false
+#define REENTRIES 1
+#define TOKENS true
+
+#elif defined restart_and_ask
+#define RESTARTS 1
+#define MORTAL A
+#define ASKERS(i) (A | A2 | B)
+#define BACKLOG 7
+#define TOKENS true
+
+#elif defined reclaim
+#define RECLAIMS 1
+#define ASKERS(i) (i == 0 -> A : A | C)
+#define RECLAIMERS(i) B
+#define TOKENS true
+
+#elif defined reclaim_mixed
+#define RECLAIMS 1
+#define ASKERS(i) (i == 0 -> A : A | C)
+#define RECLAIMERS(i) B
+#define SHARED true
+#define TIME_OUTS true
+#define REENTRIES 1
+#define TOKENS true
+
+#elif defined reclaim_anywhere
+#define RECLAIMS 1
+#define MORTAL A
+#define ASKERS(i) (A | C)
+#define TOKENS true
+#define BACKLOG 7
+
+#elif defined reclaim_twice
+#define RECLAIMS 2
+#define ASKERS(i) (i == 0 -> A : C)
+#define RECLAIMERS(i) (i == 0 -> B : A)
+#define RELEASES false
+#define BACKLOG 8
+
+#elif defined reclaim_after_restart
+#define RECLAIMS 1
+#define RESTARTS 1
+#define MORTAL A
+#define ASKERS(i) (i == 0 -> A : C)
+#define RECLAIMERS(i) A2
+#define RELEASES false
+
+#elif defined five_members
+#define MEMBERS 5
+#define LATE A
+#define CUT(pair) ((pair) == (A | E))
+#define ASKERS(i) (A | E)
+#define RELEASES false
+#define BACKLOG 3
+
+#elif defined five_members_crash
+#define MEMBERS 5
+#define LATE A
+#define MORTAL (B | C | D)
+#define CUT(pair) ((pair) & E)
+#define ASKERS(i) (i == 0 -> A : E)
+#define RELEASES false
+#define BACKLOG 2
+
+/* With clocks, and no requests: the lemmas alone. */
+
+#elif defined leases
+#define TIMED 1
+#define LEASE_TICKS 3
+#define FLAKY A
+#define MORTAL B
+#define ASKERS(i) 0
+#define BACKLOG 1
+
+#elif defined leases_expiry
+#define TIMED 1
+#define RESTARTS 1
+#define FLAKY (A | A2)
+#define ASKERS(i) 0
+#define BACKLOG 1
+
+#elif defined leases_restart
+#define TIMED 1
+#define RESTARTS 1
+#define MORTAL A
+#define FLAKY B
+#define ASKERS(i) 0
+#define BACKLOG 1
+
+#elif defined leases_newcomers
+#define TIMED 1
+#define LATE (A | B)
+#define FLAKY (A | B)
+#define ASKERS(i) 0
+#define BACKLOG 1
+
+/* With clocks and requests. */
+
+#elif defined timed_passing_over
+#define TIMED 1
+#define FLAKY A
+#define ASKERS(i) (A | C)
+#define RELEASES false
+
+#elif defined timed_passing_over_finer
+#define TIMED 1
+#define LEASE_TICKS 2
+#define FLAKY A
+#define ASKERS(i) (i == 0 -> A : C)
+#define RELEASES false
+
+#elif defined timed_reclaim
+#define TIMED 1
+#define RECLAIMS 1
+#define MORTAL A
+#define ASKERS(i) (i == 0 -> A : C)
+#define RECLAIMERS(i) B
+#define RELEASES false
+
+#elif defined timed_reclaim_flaky
+#define TIMED 1
+#define RECLAIMS 1
+#define FLAKY A
+#define ASKERS(i) (i == 0 -> A : A | C)
+#define RECLAIMERS(i) B
+#define RELEASES false
+
+#elif defined timed_restart
+#define TIMED 1
+#define RESTARTS 1
+#define MORTAL A
+#define ASKERS(i) (i == 0 -> A | A2 : C)
+#define RELEASES false
+#define BACKLOG 4
+
+#elif defined timed_reclaim_after_restart
+#define TIMED 1
+#define RECLAIMS 1
+#define RESTARTS 1
+#define MORTAL A
+#define ASKERS(i) (i == 0 -> A : C)
+#define RECLAIMERS(i) A2
+#define CUT(pair) ((pair) == (A | C) || (pair) == (A | A2))
+#define RELEASES false
+#define BACKLOG 6
+
+#else
+#error "name a configuration of configurations.pml, such as -Dcontention"
+#endif
+
+#include "defaults.pml"
