@@ -39,7 +39,7 @@ struct Overloaded : Handlers... {
 template <class... Handlers>
 Overloaded(Handlers...) -> Overloaded<Handlers...>;
 
-enum class Member : std::uint8_t {};  // a place in the group's sorted list of addresses
+enum class Member : std::uint8_t {};  // an id that a member is given when its group forms, and keeps
 enum class LamportTime : std::uint64_t {};
 enum class Token : std::int64_t {};
 

@@ -2,7 +2,7 @@
 # Getting Debian's packages, for launch.sh, the benchmark and the CI. Source it.
 
 # shellcheck disable=SC2034  # for those who source this
-build_packages=(g++ cmake ninja-build pkg-config libzmq3-dev cppzmq-dev libmsgpack-cxx-dev libmicrohttpd-dev
+build_packages=(g++ cmake ninja-build pkg-config libzmq3-dev libsodium-dev cppzmq-dev libmsgpack-cxx-dev libmicrohttpd-dev
     libfmt-dev nlohmann-json3-dev libncurses-dev prometheus-cpp-dev libutfcpp-dev zlib1g-dev)
 
 # shellcheck disable=SC2034

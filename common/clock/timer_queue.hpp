@@ -13,29 +13,26 @@ namespace raa {
 template <class Key>
 class TimerQueue {
 public:
-    void set(Key key, Instant due) {
+    void set(const Key& key, Instant due) {
         cancel(key);
         if (due == never) return;
         due_.emplace(key, due);
         queue_.emplace(due, key);
     }
 
-    void cancel(Key key) {
+    void cancel(const Key& key) {
         if (due_.empty()) return;
         if (const auto timer = due_.extract(key)) queue_.erase({timer.mapped(), key});
     }
 
-    [[nodiscard]] Instant due(Key key) const {
-        const auto timer = due_.find(key);
-        return timer == due_.end() ? never : timer->second;
-    }
-
     [[nodiscard]] Instant next() const { return queue_.empty() ? never : queue_.begin()->first; }
+
+    [[nodiscard]] std::size_t size() const { return due_.size(); }
 
     // Takes out the earliest timer, if it is due.
     std::optional<Key> pop(Instant now) {
-        if (next() > now) return std::nullopt;
-        const Key key = queue_.begin()->second;
+        if (queue_.empty() || next() > now) return std::nullopt;
+        Key key = queue_.begin()->second;
         cancel(key);
         return key;
     }

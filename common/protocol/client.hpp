@@ -17,11 +17,13 @@ struct Hello {
     std::uint32_t version = protocol_version;
     std::optional<std::string> command;  // shown by `raa status`
     std::optional<std::uint32_t> pid;    // shown in place of the connecting process's
+    std::optional<bool> reclaims;        // it wants tickets, and reclaims its holds when their node has gone
 
     static void fields(auto& self, auto& field) {
         field("version", self.version);
         field("command", self.command);
         field("pid", self.pid);
+        field("reclaims", self.reclaims);
     }
 };
 
@@ -43,6 +45,29 @@ struct Acquire {
     }
 };
 
+// Takes over a hold that another node, or this one before its restart, has granted. Answered by Granted, with
+// the same token and a new ticket, or by Failed. Only to a node whose Welcome says `reclaims`.
+struct Reclaim {
+    static constexpr std::string_view tag = "reclaim";
+    std::uint64_t id{};
+    std::string lock;
+    Mode mode{};
+    Ticket ticket;
+    Duration wait{};                   // until the hold's old deadline
+    std::optional<Duration> held;      // so far; shown by `raa status`
+    std::optional<Duration> at_least;  // what is left of it
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("lock", self.lock);
+        field("mode", self.mode);
+        field("ticket", self.ticket);
+        field("wait_us", self.wait);
+        field("held_us", self.held);
+        field("at_least_us", self.at_least);
+    }
+};
+
 // Ends a hold, or gives up an Acquire or a Count. It has no answer, though one may already be on its way.
 struct Release {
     static constexpr std::string_view tag = "release";
@@ -59,8 +84,25 @@ struct Release {
 struct Renew {
     static constexpr std::string_view tag = "renew";
     std::uint64_t id{};
+    std::optional<std::vector<std::uint64_t>> resumed;  // the Reclaims whose grants the client has just taken
 
-    static void fields(auto& self, auto& field) { field("id", self.id); }
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("resumed", self.resumed);
+    }
+};
+
+// The node is to grant nothing new, or to grant again. Answered by Value, with the number of its holds, or by
+// Failed.
+struct Drain {
+    static constexpr std::string_view tag = "drain";
+    std::uint64_t id{};
+    bool undo{};
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("undo", self.undo);
+    }
 };
 
 // Answered by Status.
@@ -112,18 +154,20 @@ struct Checkpoint {
     }
 };
 
-using Request = std::variant<Acquire, Release, Renew, Hello, Inspect, Count, Checkpoint>;
+using Request = std::variant<Acquire, Release, Renew, Hello, Inspect, Count, Checkpoint, Reclaim, Drain>;
 
 struct Welcome {
     static constexpr std::string_view tag = "welcome";
     std::uint32_t version = protocol_version;
     std::string node;
     Duration lease{};
+    std::optional<bool> reclaims;  // it knows Reclaim
 
     static void fields(auto& self, auto& field) {
         field("version", self.version);
         field("node", self.node);
         field("lease_us", self.lease);
+        field("reclaims", self.reclaims);
     }
 };
 
@@ -134,11 +178,13 @@ struct Granted {
     std::uint64_t id{};
     Token token{};
     Duration span{};
+    std::optional<Ticket> ticket;  // where the hold can be reclaimed
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("token", self.token);
         field("span_us", self.span);
+        field("ticket", self.ticket);
     }
 };
 
@@ -191,9 +237,10 @@ enum class Error : std::uint8_t {
     invalid,      // the call itself is wrong
     limit,        // past a stated limit
     value_lost,   // the eventcount's owner no longer has its value
+    denied,       // a Drain by another user than root or the node's
 };
 constexpr auto names(Error /*unused*/) {
-    return name_list("busy", "unavailable", "invalid", "limit", "value_lost");
+    return name_list("busy", "unavailable", "invalid", "limit", "value_lost", "denied");
 }
 
 // With id 0 it is about the connection, and the node reads nothing more from it.
@@ -228,6 +275,9 @@ struct Status {
     std::uint64_t entries{};
     std::map<std::string, std::uint64_t> messages;  // first sends of the algorithm's messages, by kind
     std::uint64_t remembered{};                     // requests, anybody's, in this node's queues
+    std::optional<std::uint64_t> noted;             // and in its notes
+    std::optional<bool> draining;
+    std::optional<std::vector<Member>> passed_over;  // members that requests here do not wait for just now
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
@@ -246,6 +296,9 @@ struct Status {
         field("entries", self.entries);
         field("messages", self.messages);
         field("remembered", self.remembered);
+        field("noted", self.noted);
+        field("draining", self.draining);
+        field("passed_over", self.passed_over);
     }
 };
 

@@ -31,13 +31,33 @@ struct Park {
     }
 };
 
+// Names a hold for its whole life: the incarnation that first granted it, and the token that it keeps.
+struct Reclaim {
+    Incarnation grantor;
+    Token token{};
+    bool resumed{};  // the client has taken the new deadline, so the hold goes on here
+
+    static void fields(auto& self, auto& field) {
+        field("grantor", self.grantor);
+        field("token", self.token);
+        field("resumed", self.resumed);
+    }
+};
+
 // Its stamp is the event's Lamport time and incarnation.
+//
+// A reclaim has no Enter, in which a monitor that knows no reclaims would see an overlap. It has a second
+// Request, which says `resumed`, and then an Exit; or else a Withdraw.
 struct Request {
     static constexpr std::string_view tag = "request";
     Subject subject;
     RequesterPtr client;
+    std::optional<Reclaim> reclaim;
 
-    static void fields(auto& self, auto& field) { Park::fields(self, field); }
+    static void fields(auto& self, auto& field) {
+        Park::fields(self, field);
+        field("reclaim", self.reclaim);
+    }
 };
 
 struct Enter {
@@ -45,11 +65,13 @@ struct Enter {
     Subject subject;
     Token token{};
     Duration waited{};
+    std::optional<std::vector<Incarnation>> passed_over;  // who had not replied
 
     static void fields(auto& self, auto& field) {
         Subject::fields(self.subject, field);
         field("token", self.token);
         field("waited_us", self.waited);
+        field("passed_over", self.passed_over);
     }
 };
 

@@ -1,7 +1,7 @@
 // What several kinds of message share.
 //
-// Every struct under wire/ lists its fields once, in `fields`, which both reads and writes it. A reader skips
-// keys that it does not know and insists on all but std::optional ones, so a field added later must be
+// Every struct under protocol/ lists its fields once, in `fields`, which both reads and writes it. A reader
+// skips keys that it does not know and insists on all but std::optional ones, so a field added later must be
 // optional.
 #pragma once
 
@@ -41,7 +41,7 @@ struct Settings {
 
 struct Agreement {
     Settings settings;
-    std::vector<Address> members;  // sorted; a Member is an index into it
+    std::vector<Address> members;  // sorted; the group gives them their ids in this order
 
     [[nodiscard]] bool well_formed() const {
         return !members.empty() && members.size() == settings.size && members.size() <= limits::members &&
@@ -72,12 +72,14 @@ struct MemberView {
     std::string name;     // its address, until it has said otherwise
     std::string version;  // empty, until it has said
     bool up{};
+    std::optional<std::string> disk_fault;  // why it cannot write its state directory
 
     static void fields(auto& self, auto& field) {
         field("name", self.name);
         field("address", self.address);
         field("version", self.version);
         field("up", self.up);
+        field("disk_fault", self.disk_fault);
     }
 };
 
@@ -105,7 +107,9 @@ struct Claim {
     RequesterPtr client;
     std::optional<LamportTime> stamp;  // none while its node cannot ask the group
     std::optional<Token> token;
-    Duration age{};  // since the grant, or for a waiter since it asked
+    Duration age{};                // since the grant, or for a waiter since it asked
+    std::optional<Duration> kept;  // its client is done, and `--at-least` keeps the lock for this much longer
+    std::optional<std::vector<Stamp>> blocked_by;  // silent members' requests that a waiter cannot pass over
 
     static void fields(auto& self, auto& field) {
         field("lock", self.lock);
@@ -115,6 +119,8 @@ struct Claim {
         field("stamp", self.stamp);
         field("token", self.token);
         field("age_us", self.age);
+        field("kept_us", self.kept);
+        field("blocked_by", self.blocked_by);
     }
 };
 

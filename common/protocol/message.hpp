@@ -13,20 +13,51 @@ struct LockRequest {
     std::string lock;
     Stamp stamp;
     Mode mode{};
-    bool trying{};  // refuse it rather than make it wait
+    bool trying{};                  // refuse it rather than make it wait
+    std::optional<Stamp> reclaims;  // the request that first granted the hold which this one takes over
+
+    [[nodiscard]] Stamp hold() const { return reclaims.value_or(stamp); }
 
     static void fields(auto& self, auto& field) {
         field("lock", self.lock);
         field("stamp", self.stamp);
         field("mode", self.mode);
         field("try", self.trying);
+        field("reclaims", self.reclaims);
     }
 };
 
-enum class Verb : std::uint8_t { request, reply, busy, cancel, release, vote, inquire, relinquish, holding };
+// Rule 17: shows a member that a client was granted a hold. Only that client is given it.
+struct Ticket {
+    Stamp hold;          // the request that first granted it
+    Incarnation issuer;  // who granted it last
+    Token token{};
+    std::uint64_t mac{};  // of these, the lock and the mode, under the issuer's key
+
+    static void fields(auto& self, auto& field) {
+        field("hold", self.hold);
+        field("issuer", self.issuer);
+        field("token", self.token);
+        field("mac", self.mac);
+    }
+};
+
+enum class Verb : std::uint8_t {
+    request,
+    reply,
+    busy,
+    cancel,
+    release,
+    vote,
+    inquire,
+    relinquish,
+    holding,
+    finished,
+    reclaim
+};
 constexpr auto names(Verb /*unused*/) {
     return name_list("REQUEST", "REPLY", "BUSY", "CANCEL", "RELEASE", "VOTE", "INQUIRE", "RELINQUISH",
-                     "HOLDING");
+                     "HOLDING", "FINISHED", "RECLAIM");
 }
 
 // Every message of every algorithm names the request that it is about.
@@ -34,10 +65,21 @@ struct LockMessage {
     static constexpr std::string_view tag = "LOCK";
     Verb verb{};
     LockRequest about;
+    // Rule 13, in a REPLY: of each other owner, the latest conflicting request that the sender has noted; and
+    // whether its notes are whole.
+    std::optional<std::vector<Stamp>> noted;
+    std::optional<bool> vouches;
+    // Rule 17: a RECLAIM shows its ticket, and a REPLY says whether the sender found it good.
+    std::optional<Ticket> ticket;
+    std::optional<bool> honours;
 
     static void fields(auto& self, auto& field) {
         field("verb", self.verb);
         LockRequest::fields(self.about, field);
+        field("noted", self.noted);
+        field("vouches", self.vouches);
+        field("ticket", self.ticket);
+        field("honours", self.honours);
     }
 };
 
@@ -55,8 +97,14 @@ struct Ownership {
 // A link's first message.
 struct PeerHello {
     static constexpr std::string_view tag = "HELLO";
+    // A voter's holds, or by rule 11 every open request. A node that takes notes says so with a first entry
+    // of time 0, whose name is the key of its tickets: a relay of revision 1 would strip a new field.
     std::vector<LockRequest> holds;
     std::vector<Ownership> ownership;
+
+    [[nodiscard]] bool takes_notes() const {
+        return !holds.empty() && holds.front().stamp.time == LamportTime{};
+    }
 
     static void fields(auto& self, auto& field) {
         field("holds", self.holds);

@@ -5,6 +5,10 @@
 
 namespace raa {
 
+// Revision 2 of the protocol adds rules 11 to 19, and PONGs that confirm no ceiling. A node of revision 1
+// sends no number.
+inline constexpr std::uint8_t protocol_revision = 2;
+
 // Rule 0: how members find each other, and how a restarted one learns the list.
 struct Introduce {
     static constexpr std::string_view tag = "INTRODUCE";
@@ -47,6 +51,7 @@ struct Ping {
     bool leased{};
     Token ceiling{};
     Address address;  // lets a restarted member that was given no peers find its group
+    std::optional<std::uint8_t> revision;
 
     static void fields(auto& self, auto& field) {
         field("from", self.from);
@@ -54,6 +59,7 @@ struct Ping {
         field("leased", self.leased);
         field("ceiling", self.ceiling);
         field("address", self.address);
+        field("revision", self.revision);
     }
 };
 
@@ -63,12 +69,14 @@ struct Sighting {
     bool leased{};
     Duration silence{};
     std::optional<Token> bye;  // its last counter
+    std::optional<std::uint8_t> revision;
 
     static void fields(auto& self, auto& field) {
         field("of", self.of);
         field("leased", self.leased);
         field("silence_us", self.silence);
         field("bye", self.bye);
+        field("revision", self.revision);
     }
 };
 
@@ -79,8 +87,11 @@ struct Pong {
     std::uint64_t round{};
     std::vector<Sighting> sightings;
     Duration horizon{};
-    Token ceiling{};              // the highest seen
-    std::optional<bool> dropped;  // the witness's process has proved the asker's lease over
+    Token ceiling{};                        // the highest seen
+    std::optional<bool> dropped;            // the witness's process has proved the asker's lease over
+    std::optional<Token> stored;            // the ceiling in its state directory, if it has one
+    std::optional<std::string> disk_fault;  // why it cannot write there
+    std::optional<std::uint8_t> revision;
 
     static void fields(auto& self, auto& field) {
         field("asker", self.asker);
@@ -89,6 +100,9 @@ struct Pong {
         field("horizon_us", self.horizon);
         field("ceiling", self.ceiling);
         field("dropped", self.dropped);
+        field("stored", self.stored);
+        field("disk_fault", self.disk_fault);
+        field("revision", self.revision);
     }
 };
 

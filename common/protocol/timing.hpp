@@ -7,9 +7,13 @@
 
 namespace raa {
 
-// The margin m = 5% covers two clocks that each run within 1% of real time.
+// Linux lets a time daemon slew the monotonic clock by 10%, and the oscillator may add half a percent. While
+// the slowest such clock counts `span`, the fastest counts 1.105 / 0.895 = 1.235 times as much.
 constexpr Duration with_margin(Duration span) {
-    return span + span / 20;
+    return span + span / 25 * 6;
+}
+constexpr Duration without_margin(Duration span) {
+    return span / 31 * 25;
 }
 
 struct Timing {
@@ -26,6 +30,9 @@ struct Timing {
         return with_margin(lease + round_trip);
     }
 
+    // A client begins to stop this long before a deadline that has not been renewed.
+    [[nodiscard]] constexpr Duration client_warning() const { return lease / 4; }
+
     // `raa lock` sends KILL this long before its deadline, which leaves the job's processes time to die.
     [[nodiscard]] constexpr Duration job_kill_margin() const { return lease / 10; }
 
@@ -34,6 +41,9 @@ struct Timing {
     [[nodiscard]] constexpr Duration job_alarm_backup() const { return lease / 20; }
 
     // The rest decides only how quickly things happen, never who holds a lock.
+
+    // A node grants only while this much of its lease is left.
+    [[nodiscard]] constexpr Duration useful_lease() const { return lease / 2; }
 
     // After three missed heartbeats a peer is reported as silent.
     [[nodiscard]] constexpr Duration suspicion() const { return heartbeat() * 7 / 2; }
@@ -52,6 +62,11 @@ struct Timing {
 
     // How long a monitor waits for a silent node: the group has noticed a death by then, and has said so.
     [[nodiscard]] constexpr Duration monitor_patience() const { return lease / 2 + std::chrono::seconds{2}; }
+
+    // A permission that is kept for longer would stall its lock if this node crashed.
+    [[nodiscard]] constexpr Duration retention() const {
+        return std::min<Duration>(heartbeat(), std::chrono::milliseconds{500});
+    }
 
     // How long an acknowledgement waits for a message to ride on.
     [[nodiscard]] constexpr Duration ack_delay() const { return retransmission() / 4; }

@@ -23,6 +23,8 @@ struct Heartbeat {
     Readiness readiness{};
     std::vector<Member> silent;  // members of which it has no recent sign, even through others
     std::map<std::string, std::uint64_t> messages;  // the process's first sends, by kind
+    std::optional<bool> draining;
+    std::optional<std::string> disk_fault;  // why it cannot write its state directory
 
     static void fields(auto& self, auto& field) {
         field("incarnation", self.by);
@@ -32,6 +34,8 @@ struct Heartbeat {
         field("standing", self.readiness);
         field("silent", self.silent);
         field("messages", self.messages);
+        field("draining", self.draining);
+        field("disk_fault", self.disk_fault);
     }
 };
 

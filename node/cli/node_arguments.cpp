@@ -37,7 +37,9 @@ Options:
       --events PORT           the port for monitors; 0 for any (default: port + 1000)
       --socket PATH           the Unix socket for clients (default: from the port)
       --socket-group GROUP    who else may use that socket
-      --lease D               how long a dead node holds up the others (default {lease})
+      --lease D               how long a dead node keeps its locks (default {lease})
+      --patience D            how long to wait for the last replies once a majority has
+                              answered, or never (default {patience})
       --no-retention          ask the group for every client's entry
       --state-dir DIR         keep members, tokens, eventcounts and checkpoints here
       --new-group             form afresh with other members, lease or algorithm
@@ -102,6 +104,7 @@ void declare_options(Arguments& arguments, NodeArguments& typed) {
     arguments.option("", {"socket"}, typed.socket);
     arguments.option("", {"socket-group"}, typed.socket_group);
     arguments.option("", {"lease"}, typed.lease);
+    arguments.option("", {"patience"}, typed.patience);
     arguments.flag("", {"no-retention"}, typed.no_retention);
     arguments.option("", {"state-dir"}, typed.state_dir);
     arguments.flag("", {"new-group"}, typed.new_group);
@@ -154,7 +157,7 @@ NodeArguments parse_node_line(Words words) {
         command,
         fmt::format(fmt::runtime(node_usage), fmt::arg("overview", serve ? serve_overview : overview),
                     fmt::arg("command", command), fmt::arg("loop_options", serve ? "" : loop_options),
-                    fmt::arg("lease", serve ? "10s" : "3s"),
+                    fmt::arg("lease", serve ? "10s" : "3s"), fmt::arg("patience", serve ? "100ms" : "never"),
                     fmt::arg("examples", serve ? serve_examples : loop_examples))};
     declare_options(arguments, typed);
     typed.peers = arguments.parse(words.subspan(serve ? 1 : 0));

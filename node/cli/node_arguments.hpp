@@ -16,7 +16,7 @@ struct NodeArguments {
     std::vector<std::string> words;  // all of it, from the program's name on
     bool serve{};
     std::vector<std::string> peers;
-    Text listen, nodes, algorithm, hold, rest, name, group, advertise, events, lease;
+    Text listen, nodes, algorithm, hold, rest, name, group, advertise, events, lease, patience;
     Text socket, socket_group, state_dir, secret_file, clock_offset, clock_drift;
     bool no_retention{}, new_group{}, insecure{}, verbose{}, quiet{};
 

@@ -66,6 +66,15 @@ Duration parse_lease(std::string_view text) {
                             exactly(shortest_lease), longest_lease / 1h));
 }
 
+Duration parse_patience(std::string_view text) {
+    if (lower_case(trim(text)) == "never") return endless_patience;
+    try {
+        return parse_duration(text);
+    } catch (const Failure& failure) {
+        throw usage(fmt::format("{}; or give never, to wait for every reply", failure.what()));
+    }
+}
+
 double parse_drift(std::string_view text) {
     const std::optional<double> drift = number_in<double>(text);
     if (drift && std::abs(*drift) <= largest_drift_ppm) return *drift;
@@ -151,10 +160,12 @@ server::Options node_options(const NodeArguments& typed) {
     node.version = release_version();
     node.settings = settings_of(typed);
     if (!typed.serve) {
-        node.loop = LoopTimes{value_of<Duration>("--hold", typed.hold, parse_duration, 2s),
-                              value_of<Duration>("--rest", typed.rest, parse_duration, 5s)};
+        options.loop = server::LoopTimes{value_of<Duration>("--hold", typed.hold, parse_duration, 2s),
+                                         value_of<Duration>("--rest", typed.rest, parse_duration, 5s)};
     }
-    node.retention = !typed.no_retention;
+    node.retention = typed.serve && !typed.no_retention;  // the loop always asks, to be watched
+    node.patience = value_of("--patience", typed.patience, parse_patience,
+                             typed.serve ? usual_patience : endless_patience);
     node.new_group = typed.new_group;
     node.clock_offset = value_of<Duration>("--clock-offset", typed.clock_offset, parse_signed_duration, 0s);
     node.clock_drift_ppm = value_of("--clock-drift", typed.clock_drift, parse_drift, 0.0);

@@ -37,7 +37,9 @@ void poll_until(std::span<pollfd> descriptors, Instant until) {
 }
 
 Channel::Channel(LocalNode node, std::string_view command)
-    : node_{std::move(node)}, hello_{.command = clip(command, limits::name_bytes)}, session_{hello_} {
+    : node_{std::move(node)},
+      hello_{.command = clip(command, limits::name_bytes), .reclaims = true},
+      session_{hello_} {
     connect();
 }
 
@@ -137,9 +139,12 @@ void Channel::read() {
     }
     received_.erase(0, received_.size() - rest.size());
 
-    if (closed) session_.disconnected(now);
+    if (closed) {
+        session_.disconnected(now);
+        socket_ = {};
+    }
     // Closing it now would tell a node that still reads that our holders have stopped.
-    if (!session_.is_connected()) retired_.push_back(std::move(socket_));
+    if (socket_ && !session_.is_connected()) retired_.push_back(std::move(socket_));
 }
 
 void Channel::write() {

@@ -37,7 +37,7 @@ CallId Session::ask(Instant now, Question question) {
     if (connected_) {
         send(now, id, call);
     } else {
-        set_timer(id, call, until);
+        timers_.set(id, until);
     }
     return id;
 }
@@ -46,7 +46,7 @@ void Session::release(CallId id, bool unused) {
     const auto found = calls_.find(id);
     if (found == calls_.end()) return;
     // The grant of a call that is given up may be on its way.
-    withdraw(found->second, unused || found->second.state == State::asked);
+    withdraw(found->second, unused || found->second.state == State::asked || orphans_.contains(id));
     forget(id);
 }
 
@@ -65,10 +65,11 @@ void Session::disconnected(Instant now) {
         if (call.state == State::held) {
             // The next node knows nothing of this hold, so its renewals must not count for it.
             call.deadline = *deadline(id);
-            set_timer(id, call, std::min(call.timer, warning_time(call.deadline)));
+            timers_.set(id, warning_time(call.deadline));
+            if (call.ticket) orphans_.insert(id);
         } else if (call.state != State::ending) {
             call.state = State::unsent;
-            set_timer(id, call, std::max(call.until, now));
+            timers_.set(id, std::max(call.until, now));
         }
     }
     connected_ = false;
@@ -79,18 +80,23 @@ void Session::disconnected(Instant now) {
     renewed_until_ = Instant::min();
     renewal_.reset();
     renew_at_ = never;
+    reclaim_at_ = {};
+    resumed_.clear();
 }
 
 void Session::receive(Instant now, call::Reply reply) {
     if (!connected_) return;
+    // First, so that a late answer cannot revive a hold whose time ran out while it was on the way.
+    if (!orphans_.empty()) step(now);
     const auto about = [&](std::uint64_t wire_id, State state, auto handle) {
         const auto found = by_wire_id_.find(wire_id);
         if (found != by_wire_id_.end() && calls_.at(found->second).state == state) handle(found->second);
     };
     std::visit(
         Overloaded{
-            [&](const call::Welcome& welcome) { lease_ = welcome.lease; },
+            [&](const call::Welcome& welcome) { on_welcome(now, welcome); },
             [&](const call::Granted& granted) {
+                about(granted.id, State::held, [&](CallId id) { on_reclaimed(now, id, granted); });
                 about(granted.id, State::asked, [&](CallId id) { on_granted(now, id, granted); });
             },
             [&](const call::Renewed& renewed) {
@@ -107,6 +113,9 @@ void Session::receive(Instant now, call::Reply reply) {
             },
             [&](call::Failed& failed) {
                 if (failed.id == 0) return on_refused(now, failed);
+                about(failed.id, State::held, [&](CallId id) {
+                    on_not_reclaimed(now, id, failed.error == call::Error::unavailable);
+                });
                 about(failed.id, State::asked, [&](CallId id) { on_failed(now, id, std::move(failed)); });
             },
             [&](call::Value& value) { about(value.id, State::asked, [&](CallId id) { finish(id, value); }); },
@@ -120,7 +129,8 @@ void Session::step(Instant now) {
     if (!renewed_.empty() && now >= warning_time(renewed_until_)) {
         while (!renewed_.empty()) warn(*renewed_.begin(), false);
     }
-    while (!timers_.empty() && timers_.begin()->first <= now) on_timer(now, timers_.begin()->second);
+    while (const std::optional<CallId> id = timers_.pop(now)) on_timer(now, *id);
+    while (const std::optional<CallId> id = reclaim_at_.pop(now)) reclaim(now, *id);
     if (!renewal_ && now >= renew_at_) {
         renew_at_ = never;
         if (!fresh_.empty() || !renewed_.empty()) renew(now);
@@ -128,7 +138,7 @@ void Session::step(Instant now) {
 }
 
 Instant Session::next_step() const {
-    return std::min({timers_.empty() ? never : timers_.begin()->first,
+    return std::min({timers_.next(), reclaim_at_.next(),
                      renewed_.empty() ? never : warning_time(renewed_until_), renewal_ ? never : renew_at_});
 }
 
@@ -152,41 +162,97 @@ void Session::send(Instant now, CallId id, Call& call) {
             output_.requests.emplace_back(std::move(question));
         },
         call.question);
-    set_timer(id, call, call.until == never ? never : std::max(call.until, now) + lateness);
+    timers_.set(id, call.until == never ? never : std::max(call.until, now) + lateness);
 }
 
 void Session::ask_again(Instant now, CallId id, Call& call) {
     call.state = State::unsent;
     // Once a heartbeat at most: a node near the end of its lease would answer the same way at once.
-    const Instant at = call.asked_at + heartbeat();
+    const Instant at = call.asked_at + timing_.heartbeat();
     if (at <= now) return send(now, id, call);
-    set_timer(id, call, at);
+    timers_.set(id, at);
 }
 
 void Session::renew(Instant now) {
     renewal_ = Renewal{++last_id_, now};
-    renew_at_ = now + heartbeat();
-    output_.requests.emplace_back(call::Renew{renewal_->wire_id});
+    renew_at_ = now + timing_.heartbeat();
+    call::Renew request{renewal_->wire_id};
+    if (!resumed_.empty()) {
+        // So many that the request stays within its limit.
+        const auto named = resumed_.end() - std::min<std::ptrdiff_t>(std::ssize(resumed_), 1'024);
+        request.resumed.emplace(named, resumed_.end());
+        resumed_.erase(named, resumed_.end());
+        if (!resumed_.empty()) renew_at_ = now;
+    }
+    output_.requests.emplace_back(std::move(request));
+}
+
+void Session::on_welcome(Instant now, const call::Welcome& welcome) {
+    timing_.lease = welcome.lease;
+    if (!welcome.reclaims.value_or(false)) return;
+    for (const CallId id : orphans_) {
+        if (calls_.at(id).wire_id == 0) reclaim_at_.set(id, now);
+    }
+}
+
+void Session::reclaim(Instant now, CallId id) {
+    Call& call = calls_.at(id);
+    const auto& acquire = std::get<call::Acquire>(call.question);
+    call.wire_id = ++last_id_;
+    call.asked_at = now;
+    by_wire_id_.emplace(call.wire_id, id);
+    call::Reclaim request{call.wire_id, acquire.lock,        acquire.mode,
+                          *call.ticket, call.deadline - now, now - call.held_since};
+    if (acquire.at_least > request.held) request.at_least = *acquire.at_least - *request.held;
+    output_.requests.emplace_back(std::move(request));
+}
+
+// Rule 18. Only a hold that has not begun to end gets here, so the answer has come before the old deadline.
+void Session::on_reclaimed(Instant now, CallId id, const call::Granted& granted) {
+    if (!orphans_.contains(id)) return;
+    Call& call = calls_.at(id);
+    if (too_short(now, call.asked_at + granted.span)) {
+        withdraw(call, true);
+        return on_not_reclaimed(now, id, true);
+    }
+    orphans_.erase(id);
+    hold_until(now, id, call, granted);
+    resumed_.push_back(call.wire_id);
+    renew_at_ = now;
+}
+
+void Session::on_not_reclaimed(Instant now, CallId id, bool for_now) {
+    if (!orphans_.contains(id)) return;
+    Call& call = calls_.at(id);
+    by_wire_id_.erase(std::exchange(call.wire_id, 0));
+    if (for_now) return reclaim_at_.set(id, std::max(now, call.asked_at + timing_.heartbeat()));
+    orphans_.erase(id);
+    call.ticket.reset();
+}
+
+void Session::hold_until(Instant now, CallId id, Call& call, const call::Granted& granted) {
+    // Rule 3: count from when we asked. The node's lease ran on while its answer was on the way.
+    call.deadline = call.asked_at + granted.span;
+    call.ticket = granted.ticket;
+    fresh_.insert(id);
+    timers_.set(id, warning_time(call.deadline));
+    renew_at_ = std::min(renew_at_, now + timing_.heartbeat());
 }
 
 void Session::on_granted(Instant now, CallId id, const call::Granted& granted) {
     Call& call = calls_.at(id);
-    // Rule 3: count from when we asked. The node's lease ran on while its answer was on the way.
-    call.deadline = call.asked_at + granted.span;
-    if (now + heartbeat() >= warning_time(call.deadline)) {
-        // Stale, or with no time for a renewal before the warning: work begun now would only be cut short.
+    if (too_short(now, call.asked_at + granted.span)) {
         withdraw(call, true);
-        if (call.until != never && call.asked_at > call.until + lease_) {
+        if (call.until != never && call.asked_at > call.until + timing_.lease) {
             return finish(id, unavailable("the node's grants keep coming too late to use; check its load and "
                                           "its network, or raise --lease"));
         }
         return ask_again(now, id, call);
     }
     call.state = State::held;
+    call.held_since = now;
     ++holds_;
-    fresh_.insert(id);
-    set_timer(id, call, warning_time(call.deadline));
-    renew_at_ = std::min(renew_at_, now + heartbeat());
+    hold_until(now, id, call, granted);
     output_.notices.push_back({id, notice::Held{granted.token}});
 }
 
@@ -198,7 +264,7 @@ void Session::on_renewed(Instant now, Instant until) {
     std::erase_if(fresh_, [&](CallId id) {
         Call& call = calls_.at(id);
         if (call.deadline > until) return false;
-        set_timer(id, call, never);
+        timers_.cancel(id);
         renewed_.insert(id);
         return true;
     });
@@ -213,9 +279,12 @@ void Session::on_failed(Instant now, CallId id, call::Failed failed) {
 
 void Session::on_refused(Instant now, const call::Failed& failed) {
     std::vector<CallId> waiting;
-    for (const auto& [id, call] : calls_) {
+    for (auto& [id, call] : calls_) {
         if (call.state < State::held) waiting.push_back(id);
+        // This node still runs, and will take the closing of this socket for a release.
+        call.ticket.reset();
     }
+    orphans_.clear();
     for (const CallId id : waiting) finish(id, failed);
     disconnected(now);
 }
@@ -228,7 +297,7 @@ void Session::on_timer(Instant now, CallId id) {
         return finish(id, unavailable("the node has stopped; start it again"));
     case State::asked:
         if (!renewal_) renew(now);
-        if (now < renewal_->asked_at + patience) return set_timer(id, call, renewal_->asked_at + patience);
+        if (now < renewal_->asked_at + patience) return timers_.set(id, renewal_->asked_at + patience);
         withdraw(call, true);
         return finish(id, unavailable("the node does not answer; check whether it is frozen or overloaded"));
     case State::held:
@@ -244,9 +313,11 @@ void Session::warn(CallId id, bool revoked) {
     Call& call = calls_.at(id);
     call.deadline = *deadline(id);
     call.state = State::ending;
+    if (orphans_.erase(id) != 0) withdraw(call, true);
+    reclaim_at_.cancel(id);
     fresh_.erase(id);
     renewed_.erase(id);
-    set_timer(id, call, call.deadline);
+    timers_.set(id, call.deadline);
     output_.notices.push_back({id, notice::Ending{call.deadline, revoked}});
 }
 
@@ -264,17 +335,13 @@ void Session::withdraw(Call& call, bool unused) {
 void Session::forget(CallId id) {
     Call& call = calls_.at(id);
     if (call.state >= State::held) --holds_;
-    set_timer(id, call, never);
+    timers_.cancel(id);
     by_wire_id_.erase(call.wire_id);
     fresh_.erase(id);
     renewed_.erase(id);
+    orphans_.erase(id);
+    reclaim_at_.cancel(id);
     calls_.erase(id);
-}
-
-void Session::set_timer(CallId id, Call& call, Instant at) {
-    if (call.timer != never) timers_.erase({call.timer, id});
-    call.timer = at;
-    if (at != never) timers_.emplace(at, id);
 }
 
 }  // namespace raa

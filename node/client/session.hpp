@@ -7,7 +7,9 @@
 #include <set>
 #include <unordered_map>
 
+#include "common/clock/timer_queue.hpp"
 #include "common/protocol/client.hpp"
+#include "common/protocol/timing.hpp"
 
 namespace raa {
 
@@ -41,8 +43,8 @@ struct Notice {
 class Session {
 public:
     // The session sets `id`. A `wait` covers the whole call, across connections. An advance keeps its
-    // AdvanceId when it is asked again. Inspect and Checkpoint wait like a try.
-    using Question = std::variant<call::Acquire, call::Count, call::Inspect, call::Checkpoint>;
+    // AdvanceId when it is asked again. The others wait like a try.
+    using Question = std::variant<call::Acquire, call::Count, call::Inspect, call::Checkpoint, call::Drain>;
 
     // Any method may add to these. Send the requests in order, act on the notices, and clear both.
     struct Output {
@@ -50,13 +52,14 @@ public:
         std::vector<Notice> notices;
     };
 
-    explicit Session(call::Hello hello = {}) : hello_{std::move(hello)} {}
+    explicit Session(call::Hello hello = {.reclaims = true}) : hello_{std::move(hello)} {}
 
     CallId ask(Instant now, Question question);
     // Ends a hold, or gives a call up; no notice follows. `unused` says that a hold was never acted on.
     void release(CallId id, bool unused = false);
 
     void connected(Instant now);
+    // The node has closed the connection. Holds are reclaimed on the next, with no notice, if there is time.
     void disconnected(Instant now);
     void receive(Instant now, call::Reply reply);
 
@@ -68,11 +71,13 @@ public:
 
     // False also once the node has refused the connection.
     [[nodiscard]] bool is_connected() const { return connected_; }
-    [[nodiscard]] bool wants_connection() const { return !connected_ && calls_.size() > holds_; }
+    [[nodiscard]] bool wants_connection() const {
+        return !connected_ && (calls_.size() > holds_ || !orphans_.empty());
+    }
     // A node takes a closed socket for a client that has stopped, so close none that still has holds.
     [[nodiscard]] bool has_holds() const { return holds_ > 0; }
     [[nodiscard]] std::optional<Instant> deadline(CallId id) const;  // of a hold
-    [[nodiscard]] Duration lease() const { return lease_; }          // as of the last Welcome
+    [[nodiscard]] Duration lease() const { return timing_.lease; }   // as of the last Welcome
 
 private:
     enum class State : std::uint8_t {
@@ -88,7 +93,8 @@ private:
         std::uint64_t wire_id{};  // 0 unless this connection knows the call
         Instant asked_at{};
         Instant deadline{};
-        Instant timer = never;
+        Instant held_since{};
+        std::optional<Ticket> ticket;
     };
     struct Renewal {
         std::uint64_t wire_id{};
@@ -98,8 +104,12 @@ private:
     void send(Instant now, CallId id, Call& call);
     void ask_again(Instant now, CallId id, Call& call);
     void renew(Instant now);
+    void reclaim(Instant now, CallId id);
 
     void on_granted(Instant now, CallId id, const call::Granted& granted);
+    void on_welcome(Instant now, const call::Welcome& welcome);
+    void on_reclaimed(Instant now, CallId id, const call::Granted& granted);
+    void on_not_reclaimed(Instant now, CallId id, bool for_now);
     void on_renewed(Instant now, Instant until);
     void on_failed(Instant now, CallId id, call::Failed failed);
     void on_refused(Instant now, const call::Failed& failed);
@@ -109,19 +119,22 @@ private:
     void finish(CallId id, decltype(Notice::what) what);
     void withdraw(Call& call, bool unused);
     void forget(CallId id);
-    void set_timer(CallId id, Call& call, Instant at);
-    [[nodiscard]] Instant warning_time(Instant deadline) const { return deadline - lease_ / 4; }
-    [[nodiscard]] Duration heartbeat() const { return lease_ / 10; }
+    void hold_until(Instant now, CallId id, Call& call, const call::Granted& granted);
+    [[nodiscard]] Instant warning_time(Instant deadline) const { return deadline - timing_.client_warning(); }
+    // With no time for a renewal before the warning, work begun now would only be cut short.
+    [[nodiscard]] bool too_short(Instant now, Instant deadline) const {
+        return now + timing_.heartbeat() >= warning_time(deadline);
+    }
 
     call::Hello hello_;
     Output output_;
     bool connected_{};
-    Duration lease_ = shortest_lease;
+    Timing timing_{shortest_lease};
 
     std::uint64_t last_id_{};
     std::map<CallId, Call> calls_;
     std::unordered_map<std::uint64_t, CallId> by_wire_id_;
-    std::set<std::pair<Instant, CallId>> timers_;
+    TimerQueue<CallId> timers_;
     std::size_t holds_{};
 
     // Holds that a renewal has covered share one deadline, so that the next renewal need not visit them.
@@ -130,6 +143,11 @@ private:
     Instant renewed_until_ = Instant::min();
     std::optional<Renewal> renewal_;  // the one that is not yet answered
     Instant renew_at_ = never;
+
+    // Rule 18: holds whose node has gone. One with a wire id is being reclaimed.
+    std::set<CallId> orphans_;
+    TimerQueue<CallId> reclaim_at_;
+    std::vector<std::uint64_t> resumed_;  // for the next renewal
 };
 
 }  // namespace raa

@@ -1,3 +1,6 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET GLOBAL libsodium)
+
 # Pure: it links neither ZeroMQ nor msgpack.
 add_library(raa_core STATIC
   base/journal.cpp
@@ -10,12 +13,14 @@ add_library(raa_core STATIC
   eventcount/ownership_table.cpp
   locks/algorithm_host.cpp
   locks/locks.cpp
-  locks/loop.cpp
+  locks/request_table.cpp
   locks/session_table.cpp
+  locks/waiters.cpp
+  membership/failure_detector.cpp
   membership/formation.cpp
   membership/group.cpp
-  membership/group_messages.cpp
   membership/lease.cpp
+  membership/responder.cpp
   membership/view.cpp
   membership/witness.cpp
   membership/wording.cpp
@@ -23,10 +28,15 @@ add_library(raa_core STATIC
   mutex/arbiter.cpp
   mutex/coterie.cpp
   mutex/lamport.cpp
+  mutex/notes.cpp
+  mutex/passing_over.cpp
+  mutex/reclaiming.cpp
   mutex/ricart_agrawala.cpp
+  mutex/ticket.cpp
   mutex/voting.cpp
   node.cpp
   status/collector.cpp
   status/readiness.cpp
-  transport/link.cpp)
-target_link_libraries(raa_core PUBLIC raa_common)
+  transport/link.cpp
+  transport/transport.cpp)
+target_link_libraries(raa_core PUBLIC raa_common PRIVATE PkgConfig::SODIUM)

@@ -5,8 +5,6 @@
 #include "node/core/checkpoint/participant.hpp"
 #include "node/core/eventcount/asker.hpp"
 #include "node/core/eventcount/owner.hpp"
-#include "node/core/locks/loop.hpp"
-#include "node/core/locks/session_table.hpp"
 #include "node/core/status/collector.hpp"
 #include "node/core/status/readiness.hpp"
 
@@ -14,10 +12,7 @@ namespace raa {
 
 class Node::Parts final : public Group::Listener {
 public:
-    Parts(NodeConfig given, Now now) : config{std::move(given)}, io{now} {
-        if (config.loop) loop.emplace(io, *config.loop, config.process, group, locks);
-        settle();
-    }
+    Parts(NodeConfig given, Now now) : config{std::move(given)}, io{now} { settle(); }
 
     // Every input goes through here, so that a lease expiry is noticed before anything is handled.
     void handle(Now now, auto input) {
@@ -31,49 +26,46 @@ public:
     // Runs the parts until none has anything left for another.
     void settle() {
         if (formation.formed() && !group.started()) group.start();
-        while (group.deliver_own_messages() || locks.settle() || owner.settle() || (loop && loop->settle())) {
+        while (group.transport().deliver_own_messages() || locks.settle() || owner.settle()) {
         }
     }
 
     void serve(ClientId client, const call::Request& request) {
-        std::visit(
-            Overloaded{[&](const call::Acquire& it) { locks.acquire(client, sessions.who(client), it); },
-                       [&](const call::Release& it) {
-                           locks.release({client, it.id}, it.unused.value_or(false));
-                           asker.cancel({client, it.id});
-                       },
-                       [&](const call::Renew& it) {
-                           locks.renew({client, it.id});
-                       },
-                       [&](const call::Inspect& it) { collector.inspect(client, it); },
-                       [&](const call::Count& it) { asker.ask(client, it); },
-                       [&](const call::Checkpoint& it) { coordinator.take(client, it); },
-                       [](const call::Hello&) {}},
-            request);
+        std::visit(Overloaded{[&](const call::Acquire& it) { locks.acquire(client, it); },
+                              [&](const call::Reclaim& it) { locks.reclaim(client, it); },
+                              [&](const call::Drain& it) { locks.drain(client, it); },
+                              [&](const call::Release& it) {
+                                  locks.release({client, it.id}, it.unused.value_or(false));
+                                  asker.cancel({client, it.id});
+                              },
+                              [&](const call::Renew& it) { locks.renew(client, it); },
+                              [&](const call::Inspect& it) { collector.inspect(client, it); },
+                              [&](const call::Count& it) { asker.ask(client, it); },
+                              [&](const call::Checkpoint& it) { coordinator.take(client, it); },
+                              [](const call::Hello&) {}},
+                   request);
     }
 
     void evict(ClientId client) {
-        sessions.forget(client);
+        sessions.evict(client);
         locks.client_evicted(client);
+        sessions.prune(client);
         asker.client_gone(client);
     }
 
     void run_timers() {
         formation.step();
         settle();
-        group.beat();
+        group.step();
         locks.step();
         asker.step();
         collector.step();
-        if (loop && !readiness.stopping()) loop->step();
         if (readiness.announce()) locks.refuse_tries();
         settle();
-        group.flush();
+        group.transport().flush(handing_over);
         if (StoredState* state = storage.step(); state != nullptr) owner.store(*state);
-        if (readiness.stopping() && !locks.has_holders()) {
-            if (group.started()) group.say_bye();
-            io.out.stopped = true;
-        }
+        if (readiness.stopping() && !locks.has_holders() && group.started()) group.say_bye();
+        io.out.stopped = handing_over || (readiness.stopping() && !locks.has_holders());
     }
 
     [[nodiscard]] call::Status status() const {
@@ -83,7 +75,7 @@ public:
                          .settings = config.settings,
                          .members = readiness.members(),
                          .eventcounts = owner.values(),
-                         .lamport = journal.lamport(),
+                         .lamport = clock.time(),
                          .time = journal.time(),
                          .entries = locks.entries(),
                          .messages = locks.host().messages()};
@@ -91,15 +83,20 @@ public:
             own.quorum = mutex::quorum_of(config.settings, group.self().member);
             own.remembered = locks.host().algorithm().remembered().size() + owner.waiters();
         }
+        if (const mutex::StayingUp* staying_up = locks.host().staying_up()) own.noted = staying_up->noted();
+        own.draining = locks.draining();
+        own.passed_over = locks.host().passed_over();
         return own;
     }
 
     [[nodiscard]] Heartbeat heartbeat() const {
-        Heartbeat now{group.self(), journal.lamport(), journal.vector(), journal.time(), readiness.now()};
-        for (const Member member : all_members(group.size())) {
-            if (!group.up(member)) now.silent.push_back(member);
+        Heartbeat now{group.self(), clock.time(), journal.vector(), journal.time(), readiness.now()};
+        for (const Member member : group.members().ids()) {
+            if (!group.detector().up(member)) now.silent.push_back(member);
         }
         now.messages = locks.host().messages();
+        if (locks.draining()) now.draining = true;
+        now.disk_fault = storage.fault();
         return now;
     }
 
@@ -120,7 +117,7 @@ public:
     }
 
     void joined() override {
-        locks.joined();
+        locks.host().algorithm().joined();
         asker.view_grew();
     }
 
@@ -134,6 +131,10 @@ public:
 
     [[nodiscard]] PeerHello hello() const override {
         return {locks.host().algorithm().holds(), ownership.all()};
+    }
+
+    void peer_added(Incarnation peer) override {
+        if (mutex::StayingUp* staying_up = locks.host().staying_up()) staying_up->peer_added(peer);
     }
 
     void peer_joined(Incarnation peer, const PeerHello& hello) override {
@@ -166,21 +167,23 @@ public:
     const NodeConfig config;
     Io io;
     Storage storage{io, config};
-    Journal journal{io, config};
+    LogicalClock clock{storage.draft().last_checkpoint};
+    Journal journal{io, config, clock};
+    Tokens tokens;
     Formation formation{io, config};
-    Group group{io, config, formation, storage, journal, *this};
-    ReadinessTracker readiness{io, config, group};
+    Group group{io, config, formation, storage, clock, journal, tokens, *this};
     std::function<std::string()> why_not_ready = [this] { return readiness.sentence(); };
     SessionTable sessions{io, config};
-    Locks locks{io, config, group, journal, why_not_ready};
-    std::optional<Loop> loop;
+    Locks locks{io, config, group, clock, journal, tokens, sessions, why_not_ready};
+    ReadinessTracker readiness{io, config, group, locks};
     OwnershipTable ownership{config, group, storage};
-    EventcountOwner owner{group, storage, journal, ownership};
+    EventcountOwner owner{group, storage, clock, journal, ownership};
     EventcountAsker asker{io, group, journal, ownership, why_not_ready};
-    CheckpointParticipant participant{io,      config,  group,
-                                      storage, journal, [this](LocalState& it) { add_to_checkpoint(it); }};
-    CheckpointCoordinator coordinator{io, group, journal, why_not_ready};
+    CheckpointParticipant participant{
+        io, config, group, storage, clock, journal, [this](LocalState& it) { add_to_checkpoint(it); }};
+    CheckpointCoordinator coordinator{io, group, clock, why_not_ready};
     StatusCollector collector{io, config, group, locks, [this] { return status(); }};
+    bool handing_over = false;
 };
 
 Node::Node(NodeConfig config, Now now) : parts_{std::make_unique<Parts>(std::move(config), now)} {}
@@ -194,7 +197,7 @@ void Node::receive(Now now, const Frame& frame) {
             p.formation.receive(frame);
             p.settle();
         }
-        if (!p.group.accepts(frame)) return;
+        if (!p.group.mailer().accepts(frame)) return;
         p.group.receive(frame);
         if (const auto* query = std::get_if<StatusQuery>(&frame.body))
             p.collector.receive(frame.sender, *query);
@@ -207,8 +210,8 @@ void Node::receive(Now now, const Introduce& introduce) {
     parts_->handle(now, [&] { parts_->formation.receive(introduce); });
 }
 
-void Node::connected(Now now, ClientId client, Requester who) {
-    parts_->handle(now, [&] { parts_->sessions.connected(client, std::move(who)); });
+void Node::connected(Now now, ClientId client, Requester who, Origin origin) {
+    parts_->handle(now, [&] { parts_->sessions.connected(client, std::move(who), origin); });
 }
 
 void Node::receive(Now now, ClientId client, const call::Request& request) {
@@ -249,6 +252,18 @@ void Node::stop(Now now) {
     });
 }
 
+void Node::hand_over(Now now) {
+    Parts& p = *parts_;
+    p.handle(now, [&] {
+        if (p.readiness.stopping() || !p.locks.can_hand_over()) return;
+        p.io.info("leaves its clients' holds to its successor");
+        p.readiness.stop();
+        p.locks.hand_over();
+        p.handing_over = true;
+    });
+    stop(now);
+}
+
 Outbox& Node::step(Now now) {
     parts_->handle(now, [&] { parts_->run_timers(); });
     return parts_->io.out;
@@ -257,8 +272,11 @@ Outbox& Node::step(Now now) {
 Instant Node::next_step() const {
     const Parts& p = *parts_;
     return std::min({p.formation.next_step(), p.group.next_step(), p.storage.next_step(), p.locks.next_step(),
-                     p.asker.next_step(), p.collector.next_step(),
-                     p.loop && !p.readiness.stopping() ? p.loop->next_step() : never});
+                     p.asker.next_step(), p.collector.next_step()});
+}
+
+bool Node::ready() const {
+    return parts_->readiness.now() == Readiness::ready;
 }
 
 WallTime Node::time() const {
@@ -299,9 +317,8 @@ std::optional<Heartbeat> Node::heartbeat(Now now) {
 }
 
 std::string Node::name_of(Member member) const {
-    const Formation& formation = parts_->formation;
-    const bool known = formation.formed() && raw(member) < formation.agreement().members.size();
-    return known ? formation.name_at(formation.agreement().members[raw(member)]) : "?";
+    const Members& members = parts_->group.members();
+    return members.contains(member) ? parts_->formation.name_at(members.address(member)) : "?";
 }
 
 }  // namespace raa

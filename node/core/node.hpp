@@ -1,7 +1,7 @@
 // A whole node, with no socket, thread, file, clock or random source: inputs and the time go in, and an
-// Outbox comes out. The runtime and the simulator both drive this class.
+// Outbox comes out. The server and the simulator both drive this class.
 //
-// Read the clock for an input after receiving it. A reading from before a pause could renew a expired lease.
+// Read the clock for an input after receiving it. A reading from before a pause could renew an expired lease.
 #pragma once
 
 #include <memory>
@@ -24,9 +24,9 @@ public:
     void receive(Now now, const Introduce& introduce);
 
     // `who` has the host, pid and user; the client's hello adds its command.
-    void connected(Now now, ClientId client, Requester who);
+    void connected(Now now, ClientId client, Requester who, Origin origin = {});
     void receive(Now now, ClientId client, const call::Request& request);
-    // The client closed its end, so it has stopped, and its holds end.
+    // The client closed its end, so it has stopped, and its holds end; but not if it is remote.
     void disconnected(Now now, ClientId client);
     // We stopped listening to a client that may still be running: its holds last to their deadline.
     // Disconnected may follow. Node does this itself when it replies Failed with id 0.
@@ -38,12 +38,16 @@ public:
 
     // Revokes the holds, waits for them to end, says BYE, and then sets Outbox::stopped.
     void stop(Now now);
+    // Sets Outbox::stopped at once, and leaves the holds for their clients to reclaim from the next process.
+    // If none could be reclaimed, it does as `stop`.
+    void hand_over(Now now);
 
     // Runs what is due, and completes the outbox. Call it after a batch of inputs and at next_step(); act on
     // the outbox, and clear it.
     Outbox& step(Now now);
     [[nodiscard]] Instant next_step() const;
 
+    [[nodiscard]] bool ready() const;
     [[nodiscard]] WallTime time() const;  // the synchronised physical clock, at the latest input
 
     // For monitors.

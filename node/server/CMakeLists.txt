@@ -1,6 +1,7 @@
 add_library(raa_server STATIC
   client_socket.cpp
   clients.cpp
+  demo_loop.cpp
   listener.cpp
   log.cpp
   peers.cpp
@@ -10,4 +11,4 @@ add_library(raa_server STATIC
   requesters.cpp
   server.cpp
   state_directory.cpp)
-target_link_libraries(raa_server PUBLIC raa_net PRIVATE raa_core raa_socket_path raa_codec)
+target_link_libraries(raa_server PUBLIC raa_net PRIVATE raa_core raa_session raa_socket_path raa_codec)

@@ -112,7 +112,10 @@ void Clients::admit(ClientId id, Requester who) {
         return;
     }
     mute_.insert(id);
-    node_->connected(host_now(), id, std::move(who));
+    ucred peer{.uid = static_cast<uid_t>(-1)};
+    socklen_t size = sizeof peer;
+    getsockopt(connections_.at(id).socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    node_->connected(host_now(), id, std::move(who), {.privileged = peer.uid == 0 || peer.uid == geteuid()});
 }
 
 void Clients::on_ready(ClientId id) {

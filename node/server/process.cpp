@@ -26,6 +26,7 @@ Descriptor prepare_process() {
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGUSR2);
     struct sigaction hang_up {};
     sigaction(SIGHUP, nullptr, &hang_up);
     if (hang_up.sa_handler != SIG_IGN) sigaddset(&stops, SIGHUP);  // nohup ignores it
@@ -33,9 +34,10 @@ Descriptor prepare_process() {
     return Descriptor{signalfd(-1, &stops, SFD_NONBLOCK | SFD_CLOEXEC)};
 }
 
-void clear_signal(const Descriptor& signals) {
+int take_signal(const Descriptor& signals) {
     signalfd_siginfo received{};
     while (read(signals.get(), &received, sizeof received) > 0) continue;
+    return static_cast<int>(received.ssi_signo);
 }
 
 }  // namespace raa::server

@@ -9,6 +9,6 @@ namespace raa::server {
 // becomes readable when the node is asked to stop.
 Descriptor prepare_process();
 
-void clear_signal(const Descriptor& signals);
+int take_signal(const Descriptor& signals);  // the number of the last of those that are pending
 
 }  // namespace raa::server

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
 #include <random>
 
 #include "common/clock/host.hpp"
@@ -54,6 +55,7 @@ public:
         poller_.watch(signals.get(), [this, &signals] { on_signal(signals); });
         log_.set_clock_ahead(options.node.clock_offset);
         introduce(options);
+        if (options.loop) loop_.emplace(node_, *options.loop, this_process("the demo loop"));
     }
 
     void run() {
@@ -65,6 +67,7 @@ public:
                 node_.trace(tracing_ = wanted);
             }
             clients_.run_due();
+            if (loop_) loop_->step();
 
             const Now now = host_now();
             Outbox& outbox = node_.step(now);
@@ -83,7 +86,7 @@ private:
     NodeConfig completed(NodeConfig config) {
         std::random_device entropy;
         config.seed = std::uniform_int_distribution<std::uint64_t>{}(entropy);
-        config.process = this_process("the demo loop");
+        for (int word = 0; word < 4; ++word) config.ticket_key += fmt::format("{:08x}", entropy());
         config.events_port = publisher_.port();
         config.has_state_dir = state_ != nullptr;
         if (state_) config.stored = state_->load();
@@ -99,7 +102,7 @@ private:
                               name_of(settings.algorithm), quote(settings.group), settings.size,
                               exactly(settings.lease)));
         if (options.secret && options.secret->warning) log_.problem(*options.secret->warning);
-        if (!options.node.loop && !state_) {
+        if (!options.loop && !state_) {
             log_.info(
                 "has no --state-dir: a restart loses its eventcounts, it takes no checkpoints, and if most "
                 "members restart together, tokens rise only as their wall clocks do");
@@ -108,15 +111,16 @@ private:
 
     [[nodiscard]] Instant next_due() const {
         if (router_.unread()) return at_once;
-        return std::min({node_.next_step(), publisher_.next_due(), clients_.next_due()});
+        return std::min({node_.next_step(), loop_ ? loop_->next_step() : never, publisher_.next_due(),
+                         clients_.next_due()});
     }
 
     void on_signal(const Descriptor& signals) {
-        clear_signal(signals);
+        const int number = take_signal(signals);
         const Now now = host_now();
         if (!asked_to_stop_) {
             asked_to_stop_ = now.steady;
-            node_.stop(now);
+            number == SIGUSR2 ? node_.hand_over(now) : node_.stop(now);
         } else if (now.steady - *asked_to_stop_ > same_signal_within) {
             log_.problem("stops without waiting for its holders; the others will wait out its lease");
             impatient_ = true;
@@ -164,6 +168,7 @@ private:
     void carry_out(Now now, Outbox& outbox) {
         for (const auto& [to, message] : outbox.mail) peers_.send(now.steady, to, codec::encode(message));
         clients_.send(outbox.replies);
+        if (loop_) loop_->hear(outbox.replies);
 
         if (outbox.save && state_) {
             state_->save(std::move(*outbox.save),
@@ -194,6 +199,7 @@ private:
     ClientSocket socket_;
     Clients clients_;
     Peers peers_;
+    std::optional<DemoLoop> loop_;
     NameOf name_of_member_ = [this](Member member) { return node_.name_of(member); };
     bool tracing_{};
     std::optional<Instant> asked_to_stop_;

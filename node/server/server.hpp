@@ -5,12 +5,14 @@
 #include "common/net/resolver.hpp"
 #include "common/net/secret.hpp"
 #include "node/core/base/config.hpp"
+#include "node/server/demo_loop.hpp"
 #include "node/server/log.hpp"
 
 namespace raa::server {
 
 struct Options {
-    NodeConfig node;  // run() adds what it finds out: seed, process, events_port and the stored state
+    NodeConfig node;  // run() adds what it finds out: seed, ticket_key, events_port and the stored state
+    std::optional<LoopTimes> loop;
     net::Endpoint listen;
     std::uint16_t events_port{};  // 0 for any
     std::optional<net::Secret> secret;

@@ -8,13 +8,13 @@ Algorithm every_algorithm() {
     return GENERATE(Algorithm::ricart_agrawala, Algorithm::lamport, Algorithm::maekawa, Algorithm::central);
 }
 
-TEST_CASE("a crashed holder is passed over after one lease, and its node can come back") {
+TEST_CASE("a crashed holder is dropped after one lease and its margin, and its node can come back") {
     Scenario scenario{3, every_algorithm()};
     scenario.start_group();
     const Client& first = scenario.holder(0);
     Client& second = scenario.waiter(1);
     scenario.crash(0);
-    CHECK(scenario.await([&] { return second.holding(); }) <= lease * 116 / 100);
+    CHECK(scenario.await([&] { return second.holding(); }) <= lease * 126 / 100);
     CHECK(first.lost);
 
     scenario.start(0);
@@ -51,14 +51,14 @@ TEST_CASE("a node without a majority says so, grants nothing, and recovers by it
     CHECK(scenario.await([&] { return client.holding(); }) < lease / 2);
 }
 
-TEST_CASE("a node that can send and not receive is passed over within 2.15 leases") {
+TEST_CASE("a node that can send and not receive is dropped within 2.3 leases") {
     Scenario scenario{3};
     scenario.start_group();
     scenario.holder(0);
     const Client& next = scenario.waiter(1);
     scenario.set_link(1, 0, false);
     scenario.set_link(2, 0, false);
-    CHECK(scenario.await([&] { return next.holding(); }) <= lease * 215 / 100);
+    CHECK(scenario.await([&] { return next.holding(); }) <= lease * 230 / 100);
 }
 
 TEST_CASE("rule 2: a restarted witness vouches only for its uptime") {
@@ -191,8 +191,8 @@ TEST_CASE("rule 5: a slow round needs a longer silence") {
 
 TEST_CASE("rule 5: the margin covers a slow clock at the holder and fast ones at its witnesses") {
     Scenario scenario{3};
-    scenario.hosts[0].rate = 0.99;
-    scenario.hosts[1].rate = scenario.hosts[2].rate = 1.01;
+    scenario.hosts[0].rate = 0.895;
+    scenario.hosts[1].rate = scenario.hosts[2].rate = 1.105;
     scenario.start(0);
     scenario.run_for(GENERATE(range(0, 10)) * lease / 100);
     scenario.start_group();
@@ -254,7 +254,7 @@ TEST_CASE("a wall clock that steps an hour loses, prolongs and flags nothing") {
     scenario.run_for(3 * lease);
     CHECK((first.holding() && !first.warned));
     scenario.isolate(0);
-    CHECK(scenario.await([&] { return second.holding(); }) <= lease * 116 / 100);
+    CHECK(scenario.await([&] { return second.holding(); }) <= lease * 126 / 100);
     CHECK(scenario.monitor_summary().overlaps == 0);
 }
 

@@ -1,6 +1,7 @@
 // The parts of rules 1 to 6, each alone and fed by hand.
 #include "node/core/membership/view.hpp"
 #include "node/core/membership/witness.hpp"
+#include "node/core/transport/link.hpp"
 #include "tests/unit/catch.hpp"
 
 namespace raa {
@@ -59,8 +60,8 @@ TEST_CASE("rule 4: the quorum read needs a flagged round and a long horizon, and
     Asker asker;
     CHECK_FALSE(asker.view.quorum_read());
     const std::vector<Sighting> seen{{peer, true}, {third, false}};
-    CHECK_FALSE(asker.answer(asker.ping(), seen, 10400ms).quorum_read);
-    CHECK(asker.answer(asker.ping(), seen, 10600ms).to_add == std::vector{peer});
+    CHECK_FALSE(asker.answer(asker.ping(), seen, 12300ms).quorum_read);
+    CHECK(asker.answer(asker.ping(), seen, 12500ms).to_add == std::vector{peer});
 }
 
 TEST_CASE("rule 4: whoever said HELLO stays, listed or not, and a join waits for every HELLO") {
@@ -83,7 +84,8 @@ TEST_CASE("rule 5: only a round started after the peer was added can drop it") {
 }
 
 TEST_CASE("rule 6: messages that are reordered and repeated arrive once, in order") {
-    Link link{us, peer, timing, 3};
+    const Members members;
+    Link link{us, peer, timing, members};
     std::vector<std::uint64_t> arrived;
     for (const std::uint64_t number : {3U, 1U, 1U, 4U, 2U, 3U}) {
         const auto message = std::make_shared<const Message>(Message{LamportTime{number}});

@@ -33,6 +33,7 @@ TEST_CASE("rule 9: a drop by silence also jumps to the wall clock, in case the w
     Scenario scenario{3};
     scenario.start_group();
     scenario.run_for(lease);
+    scenario.holder(0);
     scenario.crash(0);
     const WallTime crashed = scenario.clock(1).wall;
     CHECK(raw(scenario.holder(1).token) > crashed.time_since_epoch().count());

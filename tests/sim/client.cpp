@@ -12,14 +12,14 @@ void Client::ask(Session::Question question) {
     status.reset();
     question_ = std::move(question);
     pump();
-    if (!connection_ && world_.hosts[host_].node) connect();
+    if (!connection_ && world_.hosts[node_].node) connect();
     call_ = session_.ask(now(), question_);
     pump();
 }
 
 void Client::connect() {
-    connection_ = {{}, world_.hosts[host_].process};
-    connection_->id = world_.connect(host_, *this);
+    connection_ = {{}, world_.hosts[node_].process};
+    connection_->id = world_.connect(node_, *this, remote);
     session_.connected(now());
 }
 
@@ -36,16 +36,29 @@ void Client::leave() {
     world_.oracle.leave(name_, *std::exchange(inside_, std::nullopt));
 }
 
-void Client::die() {
-    world_.log("{} DIES", name_);
-    leave();
+void Client::disconnect() {
     if (connection_) {
-        world_.hosts[host_].clients.erase(connection_->id);
+        world_.hosts[node_].clients.erase(connection_->id);
         to_node([id = connection_->id](Node& node, Now now) { node.disconnected(now, id); });
     }
     ++life_;
-    session_ = Session{};
     connection_.reset();
+}
+
+void Client::move_to(std::size_t node) {
+    if (silent_) return;
+    world_.log("{} MOVES to n{}", name_, node);
+    disconnect();
+    session_.disconnected(now());
+    node_ = node;
+    pump();
+}
+
+void Client::die() {
+    world_.log("{} DIES", name_);
+    leave();
+    disconnect();
+    session_ = Session{};
     call_.reset();
     silent_ = false;
 }
@@ -53,17 +66,24 @@ void Client::die() {
 void Client::fall_silent() {
     world_.log("{} falls SILENT", name_);
     silent_ = true;
-    if (!inside_) return;
-    world_.after(world_.until(host_, *session_.deadline(*call_)), [this, life = life_] {
-        if (life == life_) leave();
-    });
+    leave_by_deadline();
+}
+
+void Client::leave_by_deadline() {
+    if (!silent_ || !inside_) return;
+    const Duration left = world_.until(host_, *session_.deadline(*call_));
+    left == 0us ? leave() : world_.after(left, [this] { leave_by_deadline(); });
+}
+
+void Client::clock_changed() {
+    leave_by_deadline();
+    pump();
 }
 
 void Client::to_node(std::function<void(Node&, Now)> give) {
     last_up_ = std::max(last_up_, world_.now() + socket_delay());
-    world_.after(last_up_ - world_.now(), [this, process = connection_->process, give = std::move(give)] {
-        world_.input(host_, process, give);
-    });
+    world_.after(last_up_ - world_.now(), [this, node = node_, process = connection_->process,
+                                           give = std::move(give)] { world_.input(node, process, give); });
 }
 
 void Client::from_node(Action action) {
@@ -89,7 +109,7 @@ void Client::hang_up() {
 
 void Client::pump() {
     if (silent_) return;
-    if (session_.wants_connection() && !connection_ && world_.hosts[host_].node) connect();
+    if (session_.wants_connection() && !connection_ && world_.hosts[node_].node) connect();
     session_.step(now());
     Session::Output output = std::exchange(session_.output(), {});
     for (call::Request& request : output.requests) {

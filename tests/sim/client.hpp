@@ -10,15 +10,16 @@ namespace raa::sim {
 class Client {
 public:
     Client(World& world, std::size_t host, std::string name)
-        : world_{world}, host_{host}, name_{std::move(name)} {}
+        : world_{world}, host_{host}, node_{host}, name_{std::move(name)} {}
 
     void ask(Session::Question question);
     void acquire(const std::string& lock, Mode mode = Mode::exclusive, std::optional<Duration> wait = {}) {
         ask(call::Acquire{.lock = lock, .mode = mode, .wait = wait});
     }
-    void release();      // or gives the call up
-    void die();          // its socket closes, and a new process takes its place
-    void fall_silent();  // it neither renews nor closes, and trusts its hold up to the deadline
+    void release();                  // or gives the call up
+    void die();                      // its socket closes, and a new process takes its place
+    void fall_silent();              // it neither renews nor closes, and trusts its hold up to the deadline
+    void move_to(std::size_t node);  // a remote client closes its connection, and opens one there
 
     [[nodiscard]] bool busy() const { return call_.has_value(); }
     [[nodiscard]] bool holding() const { return inside_.has_value(); }
@@ -32,12 +33,14 @@ public:
     std::optional<std::int64_t> value;
     std::optional<call::Status> status;
 
+    bool remote = false;
     std::function<void(const Notice&)> on_notice;
     std::function<Duration()> socket_delay = [] { return 50us; };
 
     // From the world.
     void hear(call::Reply reply);
     void hang_up();
+    void clock_changed();
 
 private:
     struct Connection {
@@ -46,6 +49,8 @@ private:
     };
 
     void connect();
+    void disconnect();
+    void leave_by_deadline();
     void pump();
     void notice(const Notice& notice);
     void leave();
@@ -54,7 +59,8 @@ private:
     [[nodiscard]] Instant now() const { return world_.clock(host_).steady; }
 
     World& world_;
-    std::size_t host_;
+    std::size_t host_;  // whose clock it reads
+    std::size_t node_;
     std::string name_;
     Session session_;
     std::optional<Connection> connection_;
@@ -62,7 +68,7 @@ private:
     Session::Question question_;
     std::optional<std::string> inside_;
     bool silent_ = false;
-    std::uint64_t life_ = 0;
+    std::uint64_t life_ = 0;  // changes when it closes a connection
     Duration wake_ = Duration::max();
     Duration last_up_{};  // a socket keeps order
     Duration last_down_{};

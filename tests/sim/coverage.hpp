@@ -35,15 +35,31 @@ enum class Path : std::uint8_t {
     checkpoint_overtaken,
     skew_measured,
     lost_events,
+    slew,
+    drain,
+    // Under Ricart-Agrawala alone.
+    passed_over,
+    entry_before_joining,
+    reclaim,
+    reclaim_elsewhere,
+    reclaim_abandoned,
+    waiter_asked_again,
+    mixed_relay,
+    promised_grant,
+    promised_reclaim,
 };
 constexpr auto names(Path /*unused*/) {
     return name_list("entry", "shared entry", "re-entry by retention", "hold kept by --at-least",
                      "try refused", "time-out", "grant given back unused", "silent client's hold expired",
-                     "holder outlived its node", "lease lapsed", "lease lapsed under a holder",
+                     "holder outlived its node", "lease expired", "lease expired under a holder",
                      "drop by silence", "drop by BYE", "dead incarnation added again", "segment relayed",
                      "disk write failed", "clock past 2^32", "CANCEL", "INQUIRE", "RELINQUISH", "HOLDING",
                      "HELLO with holds", "advance", "await", "lost value reported", "checkpoint verified",
-                     "checkpoint's time overtaken", "skew measured", "events lost in a crash");
+                     "checkpoint's time overtaken", "skew measured", "events lost in a crash", "clock slewed",
+                     "node drained", "silent peer passed over", "entry before joining", "hold reclaimed",
+                     "hold reclaimed at another member", "reclaim abandoned",
+                     "waiter asked again after an expiry", "segment relayed by revision 1",
+                     "grant with a silent minority, in time", "hold kept through a restart, as promised");
 }
 
 struct Coverage {

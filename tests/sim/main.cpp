@@ -26,7 +26,7 @@ bool applies(Path path, Algorithm algorithm) {
     case Path::hello_with_holds:
         return algorithm == Algorithm::maekawa || algorithm == Algorithm::central;
     default:
-        return true;
+        return path < Path::passed_over || algorithm == Algorithm::ricart_agrawala;
     }
 }
 

@@ -6,7 +6,8 @@ namespace raa::sim {
 namespace {
 
 std::optional<Path> path_of(const Payload& payload) {
-    if (const auto* hello = std::get_if<PeerHello>(&payload); hello != nullptr && !hello->holds.empty())
+    if (const auto* hello = std::get_if<PeerHello>(&payload);
+        hello != nullptr && hello->holds.size() > (hello->takes_notes() ? 1 : 0))
         return Path::hello_with_holds;
     if (const auto* cut = std::get_if<CutMessage>(&payload); cut != nullptr && cut->verb == CutVerb::passed)
         return Path::checkpoint_overtaken;
@@ -22,8 +23,13 @@ std::optional<Path> path_of(const Payload& payload) {
 std::string describe(const Payload& payload) {
     return std::visit(Overloaded{[](const PeerHello&) { return std::string{"HELLO"}; },
                                  [](const LockMessage& it) {
-                                     return fmt::format("{}({}, t={})", name_of(it.verb), it.about.lock,
-                                                        raw(it.about.stamp.time));
+                                     std::string text =
+                                         fmt::format("{}({}, t={}{}", name_of(it.verb), it.about.lock,
+                                                     raw(it.about.stamp.time), it.vouches ? ", vouches" : "");
+                                     for (const Stamp& stamp : it.noted.value_or(std::vector<Stamp>{}))
+                                         text += fmt::format(", noted n{} t={}", raw(stamp.by.member),
+                                                             raw(stamp.time));
+                                     return text + ')';
                                  },
                                  [](const auto& it) { return std::string{name_of(it.verb)}; }},
                       payload);
@@ -49,6 +55,7 @@ void World::observe(std::size_t host, const Outbox& out) {
             log("n{} {}", host, tell(*event, [](Member member) { return fmt::format("n{}", raw(member)); }));
         it.unpublished.push_back(event);
         oracle.see(*event);
+        observe_staying_up(*event);
         if (on_event) on_event(host, *event);
         std::visit(Overloaded{[&](const event::Enter& entry) {
                                   coverage.reach(entry.subject.mode == Mode::shared ? Path::shared_entry
@@ -88,11 +95,37 @@ void World::observe(std::size_t host, const Outbox& out) {
     }
 }
 
+void World::observe_staying_up(const Event& event) {
+    std::visit(Overloaded{[&](const event::Join&) { joined_.insert(event.by); },
+                          [&](const event::Request& request) {
+                              const bool again = !open_
+                                                      .insert_or_assign({event.by, request.subject.request},
+                                                                        request.reclaim.has_value())
+                                                      .second;
+                              if (again && !request.reclaim) coverage.reach(Path::waiter_asked_again);
+                              if (!request.reclaim || !request.reclaim->resumed) return;
+                              const bool home = request.reclaim->grantor.member == event.by.member;
+                              coverage.reach(home ? Path::reclaim : Path::reclaim_elsewhere);
+                          },
+                          [&](const event::Enter& entry) {
+                              open_.erase({event.by, entry.subject.request});
+                              if (entry.passed_over) coverage.reach(Path::passed_over);
+                              if (!joined_.contains(event.by)) coverage.reach(Path::entry_before_joining);
+                          },
+                          [&](const event::Withdraw& withdrawal) {
+                              const auto was = open_.extract({event.by, withdrawal.subject.request});
+                              if (was && was.mapped()) coverage.reach(Path::reclaim_abandoned);
+                          },
+                          [](const auto&) {}},
+               event.what);
+}
+
 void World::observe(std::size_t from, std::size_t to, const PeerMessage& message, bool lost) {
     const auto* frame = std::get_if<Frame>(&message);
     const auto* segment = frame == nullptr ? nullptr : std::get_if<Segment>(&frame->body);
     if (segment == nullptr) return;
     if (frame->sender != segment->from.member) coverage.reach(Path::relay);
+    if (frame->sender != segment->from.member && hosts[from].outdated) coverage.reach(Path::mixed_relay);
     std::uint64_t number = segment->first;
     for (const auto& carried : segment->messages) {
         if (const std::optional<Path> path = path_of(carried->payload)) coverage.reach(*path);

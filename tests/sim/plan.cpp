@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/text/duration.hpp"
+#include "node/core/base/config.hpp"
 
 namespace raa::sim {
 
@@ -22,6 +23,13 @@ Plan::Plan(Algorithm algorithm, Random& random) {
     lock_names = 1 + random.below(2);
     latency = settings.lease / random.pick({2000, 200, 50});
 
+    const auto some_patience = [&] {
+        return random.pick<Duration>(
+            {0us, 0us, latency, usual_patience, usual_patience, settings.lease, endless_patience});
+    };
+    patience.assign(settings.size, some_patience());
+    if (random.chance(0.4)) std::ranges::generate(patience, some_patience);
+
     calm = random.chance(0.1);
     if (calm) return;
     loss = random.pick({0.0, 0.0, 0.02, 0.2, 0.4});
@@ -35,6 +43,9 @@ Plan::Plan(Algorithm algorithm, Random& random) {
     bad_disks = random.chance(0.25);
     slow_sockets = random.chance(0.3);
     bad_clients = random.chance(0.4);
+    mixed = random.chance(0.2);
+    remote_clients = random.chance(0.35);
+    drains = random.chance(0.1);
 }
 
 std::string Plan::describe() const {
@@ -53,9 +64,14 @@ std::string Plan::describe() const {
                                    {wall_steps, "wall-clock steps"},
                                    {bad_disks, "bad disks"},
                                    {slow_sockets, "slow sockets"},
-                                   {bad_clients, "bad clients"}}) {
+                                   {bad_clients, "bad clients"},
+                                   {mixed, "mixed revisions"},
+                                   {remote_clients, "remote clients"},
+                                   {drains, "drains"}}) {
         if (on) text += fmt::format(", {}", name);
     }
+    text += ", patience";
+    for (const Duration each : patience) text += ' ' + (each == endless_patience ? "never" : exactly(each));
     return text;
 }
 

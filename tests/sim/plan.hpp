@@ -20,7 +20,8 @@ struct Plan {
     Settings settings;
     Disks disks{};
     bool retention{};
-    bool drift{};
+    bool drift{};                    // of clocks, up to the most that the kernel lets them slew
+    std::vector<Duration> patience;  // by host
     bool eventcounts{};
     bool checkpoints{};
     std::size_t clients{};
@@ -39,6 +40,9 @@ struct Plan {
     bool bad_disks{};
     bool slow_sockets{};
     bool bad_clients{};
+    bool mixed{};  // some processes are of the first revision
+    bool remote_clients{};
+    bool drains{};
 };
 
 }  // namespace raa::sim

@@ -1,11 +1,13 @@
 #include "tests/sim/run.hpp"
 
+#include "common/protocol/timing.hpp"
+#include "tests/sim/staying_up.hpp"
 #include "tests/sim/user.hpp"
 
 namespace raa::sim {
 namespace {
 
-constexpr double worst_drift = 0.01;
+constexpr double worst_drift = 0.105;
 
 class Run {
 public:
@@ -21,6 +23,7 @@ public:
         recover();
         expect_everybody_served();
         expect_nothing_left();
+        expect_staying_up();
         expect_quiet_monitor();
         return world_.coverage;
     }
@@ -30,8 +33,13 @@ private:
         world_.through_codec = random_.chance(0.01);
         world_.tracing = random_.chance(0.05);
         world_.network = [this](std::size_t, std::size_t, const PeerMessage&) { return fate(); };
-        const bool ordered = plan_.settings.algorithm == Algorithm::lamport ||
-                             (plan_.settings.algorithm == Algorithm::ricart_agrawala && !plan_.retention);
+        // A node that is slow to acknowledge may be passed over by one that has yet to join.
+        const Duration least = std::ranges::min(plan_.patience);
+        const bool patient =
+            least == endless_patience || (least >= 4 * plan_.latency && plan_.latency <= 5ms);
+        const bool ordered =
+            plan_.settings.algorithm == Algorithm::lamport ||
+            (plan_.settings.algorithm == Algorithm::ricart_agrawala && !plan_.retention && patient);
         world_.oracle.promises.stamp_order = plan_.calm && ordered;
 
         const auto first_time = random_.pick<std::uint64_t>({0, 0, (1ULL << 31U) - 20, (1ULL << 32U) - 20});
@@ -39,14 +47,22 @@ private:
             Host& host = world_.hosts[index];
             host.config.has_state_dir = plan_.disks != Disks::none;
             host.config.retention = plan_.retention;
+            host.config.patience = plan_.patience[index];
+            pick_revision(index);
             host.config.clock_offset = random_.up_to(20s);
             host.disk = StoredState{.last_checkpoint = LamportTime{first_time}};
-            if (plan_.drift) host.rate = 1 + worst_drift * random_.pick({-1.0, 1.0, 2 * random_.unit() - 1});
+            if (plan_.drift) host.rate = some_rate();
             if (plan_.wall_steps) host.wall_error = random_.up_to(2h) - 1h;
             if (plan_.bad_disks) host.disk_latency = random_.up_to(lease_ / 10);
             world_.after(random_.up_to(lease_ / 10), [this, index] { world_.start(index); });
         }
         while (users_.size() < plan_.clients) users_.emplace_back(world_, plan_, random_.below(size_));
+    }
+
+    double some_rate() { return 1 + worst_drift * random_.pick({-1.0, 1.0, 2 * random_.unit() - 1}); }
+
+    void pick_revision(std::size_t host) {
+        world_.hosts[host].config.takes_notes = !plan_.mixed || random_.chance(0.7);
     }
 
     std::vector<Duration> fate() {
@@ -68,7 +84,7 @@ private:
     void inflict() {
         if (!faulty_ || plan_.calm) return;
         const std::size_t host = random_.below(size_);
-        const std::size_t kind = random_.below(9);
+        const std::size_t kind = random_.below(11);
         if (kind < 3 && plan_.partitions) partition(host);
         if ((kind == 3 || kind == 4) && plan_.crashes) end(host, false);
         if (kind == 5 && plan_.stops) end(host, true);
@@ -81,6 +97,11 @@ private:
         if (kind == 8 && plan_.bad_disks) {
             world_.hosts[host].disk_full = true;
             world_.after(outage(), [this, host] { world_.hosts[host].disk_full = false; });
+        }
+        if (kind == 9 && plan_.drift) world_.slew(host, some_rate());
+        if (kind == 10 && plan_.drains) {
+            drain(host, false);
+            world_.after(outage(), [this, host] { drain(host, true); });
         }
         world_.after(random_.up_to(lease_ / random_.pick({1, 2, 8})), [this] { inflict(); });
     }
@@ -107,8 +128,15 @@ private:
         }
     }
 
+    void drain(std::size_t host, bool undo) {
+        world_.coverage.reach(Path::drain);
+        world_.add_client(host).ask(call::Drain{.undo = undo});
+    }
+
     void end(std::size_t host, bool cleanly) {
-        cleanly ? world_.stop(host) : world_.crash(host);
+        if (!cleanly) world_.crash(host);
+        if (cleanly) random_.chance(0.5) ? world_.stop(host) : world_.hand_over(host);
+        pick_revision(host);
         const bool wipe = !cleanly && plan_.disks == Disks::unreliable && random_.chance(0.5);
         if (wipe) world_.hosts[host].disk.reset();
         if (wipe || plan_.disks == Disks::none) lose_memory(host);
@@ -162,14 +190,15 @@ private:
             world_.hosts[host].disk_full = false;
             world_.resume(host);
             world_.start(host);
+            if (plan_.drains) drain(host, true);
         }
         for (User& user : users_) user.wind_down();
     }
 
     void expect_everybody_served() {
         const auto served = [&] { return std::ranges::all_of(users_, &User::done); };
-        if (world_.run_until(served, 12 * lease_)) return;
-        throw Violation{fmt::format("{} is still waiting, 12 leases after the last fault",
+        if (world_.run_until(served, 14 * lease_)) return;
+        throw Violation{fmt::format("{} is still waiting, 14 leases after the last fault",
                                     std::ranges::find_if_not(users_, &User::done)->name())};
     }
 
@@ -182,7 +211,7 @@ private:
             world_.run_until([&] { return !inspector->busy(); }, 10 * lease_);
             const std::optional<call::Status>& status = inspector->status;
             return status && status->readiness == Readiness::ready && status->claims.empty() &&
-                   status->remembered == 0 && status->unanswered.empty();
+                   status->remembered == 0 && status->noted.value_or(0) == 0 && status->unanswered.empty();
         };
         for (int attempt = 0; attempt < 24; ++attempt) {
             std::erase_if(inspectors, tidy);
@@ -191,6 +220,20 @@ private:
         }
         throw Violation{
             fmt::format("{} finds its node not ready, or requests left on it", inspectors.front()->name())};
+    }
+
+    void expect_staying_up() {
+        if (plan_.settings.algorithm != Algorithm::ricart_agrawala || size_ < 3 || !random_.chance(0.15))
+            return;
+        for (std::size_t host = 0; host < size_; ++host) {
+            if (world_.hosts[host].outdated) end(host, true);
+            world_.hosts[host].config.takes_notes = true;
+        }
+        // By now the last fault is over, and every witness has run for long enough to vouch.
+        world_.run_for(6 * lease_);
+        // The restarted node's first rounds must fit in what is left of the lease.
+        const bool quick = plan_.latency <= lease_ / 200;
+        quick&& random_.chance(0.5) ? expect_reclaim(world_, plan_) : expect_passing_over(world_, plan_);
     }
 
     void expect_quiet_monitor() {

@@ -16,7 +16,18 @@ User::User(World& world, const Plan& plan, std::size_t host)
         return plan_.slow_sockets && !winding_down_ && random_.chance(0.08) ? random_.up_to(lease_ * 3 / 2)
                                                                             : 50us;
     };
-    later(random_.up_to(lease_ * 3 / 2), [this] { act(); });
+    client_.remote = plan.remote_clients && random_.chance(0.6);
+    if (client_.remote) wander();
+    later(random_.up_to(lease_ * 2), [this] { act(); });
+}
+
+// Whether or not its node lives, and also in the middle of a reclaim.
+void User::wander() {
+    world_.after(random_.up_to(lease_ / random_.pick({1, 1, 10, 100})), [this] {
+        if (winding_down_) return;
+        client_.move_to(random_.below(plan_.settings.size));
+        wander();
+    });
 }
 
 void User::later(Duration delay, Action action) {
@@ -116,7 +127,8 @@ void User::on_held() {
     const auto& options = std::get<call::Acquire>(question_);
     if (options.at_least) world_.coverage.reach(Path::lingering);
     if (options.at_least && plan_.calm && options.mode == Mode::exclusive) {
-        world_.oracle.keep_until(options.lock, world_.now() - 50us + *options.at_least * 98 / 100);
+        world_.oracle.keep_until(options.lock,
+                                 world_.now() - 50us + *options.at_least * (plan_.drift ? 89 : 98) / 100);
     }
     // Long holds are the ones that faults catch.
     const bool brief = winding_down_ || random_.chance(0.75);

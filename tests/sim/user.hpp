@@ -26,6 +26,7 @@ private:
     void on_held();
     void on_value(std::int64_t value);
     void misbehave();
+    void wander();
     void later(Duration delay, Action action);  // unless the call has ended by then
 
     World& world_;

@@ -4,6 +4,7 @@
 
 #include "common/codec/codec.hpp"
 #include "tests/sim/client.hpp"
+#include "tests/sim/revision.hpp"
 
 namespace raa::sim {
 namespace {
@@ -45,15 +46,17 @@ Client& World::add_client(std::size_t host) {
 }
 
 Now World::clock(std::size_t host) const {
-    const auto elapsed = std::chrono::floor<Duration>(now_ * hosts[host].rate);
+    const auto elapsed =
+        hosts[host].counted + std::chrono::floor<Duration>((now_ - hosts[host].slewed_at) * hosts[host].rate);
     return {Instant{boot_time(host) + elapsed - hosts[host].stood_still},
             WallTime{wall_at_start + now_ + hosts[host].wall_error}};
 }
 
 Duration World::until(std::size_t host, Instant instant) const {
     if (instant <= clock(host).steady) return 0us;
-    const Duration elapsed = instant.time_since_epoch() - boot_time(host) + hosts[host].stood_still;
-    const auto when = std::chrono::ceil<Duration>(elapsed / hosts[host].rate);
+    const Duration elapsed =
+        instant.time_since_epoch() - boot_time(host) + hosts[host].stood_still - hosts[host].counted;
+    const auto when = hosts[host].slewed_at + std::chrono::ceil<Duration>(elapsed / hosts[host].rate);
     return std::max(when - now_, 1us);
 }
 
@@ -90,8 +93,10 @@ void World::run_for(Duration span) {
 void World::start(std::size_t host) {
     Host& it = hosts[host];
     if (it.node) return;
-    log("n{} is started", host);
+    log("n{} is started{}", host, it.config.takes_notes ? "" : " in revision 1");
     it.config.seed = random.next();
+    it.config.ticket_key = fmt::format("{:032x}", random.next());
+    it.outdated = !it.config.takes_notes;
     it.config.stored = it.config.has_state_dir ? it.disk : std::nullopt;
     it.node = std::make_unique<Node>(it.config, clock(host));
     it.node->trace(tracing);
@@ -124,6 +129,23 @@ void World::end_process(std::size_t host) {
 void World::stop(std::size_t host) {
     log("n{} is told to stop", host);
     input(host, hosts[host].process, [](Node& node, Now now) { node.stop(now); });
+}
+
+void World::hand_over(std::size_t host) {
+    log("n{} is told to hand over", host);
+    input(host, hosts[host].process, [](Node& node, Now now) { node.hand_over(now); });
+}
+
+void World::slew(std::size_t host, double rate) {
+    log("n{}'s clock runs at {:.3f}", host, rate);
+    coverage.reach(Path::slew);
+    Host& it = hosts[host];
+    it.counted += std::chrono::floor<Duration>((now_ - it.slewed_at) * it.rate);
+    it.slewed_at = now_;
+    it.rate = rate;
+    // Their timers follow the clock.
+    if (it.node && !it.paused) step(host);
+    for (const std::unique_ptr<Client>& client : clients_) client->clock_changed();
 }
 
 void World::pause(std::size_t host) {
@@ -166,10 +188,12 @@ bool World::all_ready() {
     return true;
 }
 
-ClientId World::connect(std::size_t host, Client& client) {
+ClientId World::connect(std::size_t host, Client& client, bool remote) {
     const ClientId id{++connections_};
     hosts[host].clients[id] = &client;
-    input(host, hosts[host].process, [id](Node& node, Now now) { node.connected(now, id, {}); });
+    input(host, hosts[host].process, [id, remote](Node& node, Now now) {
+        node.connected(now, id, {}, {true, remote});
+    });
     return id;
 }
 
@@ -218,13 +242,17 @@ void World::post(std::size_t from, Outbox::Mail mail) {
     observe(from, to, mail.message, delays.empty());
     if (delays.empty()) return;
 
+    if (hosts[from].outdated) mail.message = in_revision_1(std::move(mail.message)).value();
     const auto message =
         std::make_shared<const PeerMessage>(through_codec ? recoded(mail.message) : std::move(mail.message));
     for (const Duration delay : delays) {
         // It reaches whichever process has the address by then.
         after(delay, [this, to, message] {
-            input(to, hosts[to].process, [message](Node& node, Now now) {
-                std::visit([&](const auto& kind) { node.receive(now, kind); }, *message);
+            input(to, hosts[to].process, [message, outdated = hosts[to].outdated](Node& node, Now now) {
+                const auto receive = [&](const auto& kind) { node.receive(now, kind); };
+                if (!outdated) return std::visit(receive, *message);
+                if (const std::optional<PeerMessage> read = in_revision_1(*message))
+                    std::visit(receive, *read);
             });
         });
     }

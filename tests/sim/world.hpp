@@ -23,8 +23,11 @@ using Action = std::function<void()>;
 
 struct Host {
     NodeConfig config;  // of its next process
+    bool outdated{};    // its process is of the first revision, for want of `takes_notes`
 
-    double rate = 1;  // of its clocks against true time; set before it starts
+    double rate = 1;  // of its clocks against true time; once it runs, use World::slew
+    Duration slewed_at{};
+    Duration counted{};  // by then
     Duration wall_error{};
     Duration stood_still{};  // time that its monotonic clock failed to count, against the model
     std::optional<StoredState> disk;
@@ -54,6 +57,8 @@ public:
     void start_all();
     void crash(std::size_t host);
     void stop(std::size_t host);
+    void hand_over(std::size_t host);
+    void slew(std::size_t host, double rate);
     void pause(std::size_t host);
     void resume(std::size_t host);
     void set_link(std::size_t from, std::size_t to, bool works);
@@ -74,7 +79,7 @@ public:
 
     // Gives the host's process an input, unless that process has ended.
     void input(std::size_t host, std::uint64_t process, std::function<void(Node&, Now)> give);
-    ClientId connect(std::size_t host, Client& client);
+    ClientId connect(std::size_t host, Client& client, bool remote);
     const monitor::Summary& monitor_summary();
 
     template <class... Values>
@@ -110,6 +115,7 @@ private:
     void store(std::size_t host, Outbox& out);
     void observe(std::size_t host, const Outbox& out);
     void observe(std::size_t from, std::size_t to, const PeerMessage& message, bool lost);
+    void observe_staying_up(const Event& event);
     void publish(std::size_t host);
     void end_process(std::size_t host);
     void write(const std::string& line);
@@ -122,6 +128,8 @@ private:
     std::uint64_t connections_ = 0;
     std::set<std::pair<std::size_t, std::size_t>> cuts_;
     std::set<std::pair<Incarnation, Incarnation>> dropped_;
+    std::set<Incarnation> joined_;
+    std::map<std::pair<Incarnation, std::uint64_t>, bool> open_;  // requests, and whether each is a reclaim
     std::vector<std::unique_ptr<Client>> clients_;
     monitor::Checker monitor_;
 };

@@ -4,11 +4,8 @@
 
 namespace raa {
 
-// The demo's cycle: enter, hold, leave, rest.
-struct LoopTimes {
-    Duration hold;
-    Duration rest;
-};
+inline constexpr Duration usual_patience = std::chrono::milliseconds{100};
+inline constexpr Duration endless_patience = Duration::max();
 
 struct NodeConfig {
     Address address;  // what peers dial: the member's identity
@@ -17,11 +14,12 @@ struct NodeConfig {
     Settings settings;
     std::vector<Address> peers;
     std::uint16_t events_port{};
-    std::uint64_t seed{};  // random, and new in every process
+    std::uint64_t seed{};    // random, and new in every process
+    std::string ticket_key;  // likewise, and unlike the seed never shown
 
-    std::optional<LoopTimes> loop;
-    Requester process;  // this process, shown as the loop's client
     bool retention = true;
+    Duration patience = usual_patience;  // rule 15
+    bool takes_notes = true;             // the simulator turns rules 11 to 19 off, for a node of revision 1
 
     bool has_state_dir{};
     std::optional<StoredState> stored;  // what it held
@@ -29,6 +27,10 @@ struct NodeConfig {
 
     Duration clock_offset{};
     double clock_drift_ppm{};
+
+    [[nodiscard]] bool stays_up() const {
+        return takes_notes && settings.algorithm == Algorithm::ricart_agrawala;
+    }
 };
 
 }  // namespace raa

@@ -5,24 +5,13 @@
 
 namespace raa {
 
-// The demo loop is a client inside the node.
-inline constexpr ClientId loop_client{0};
-
 struct Io {
     Now now;
     Outbox out;
-    std::vector<call::Reply> for_loop;
 
     void info(std::string text) { out.log(false, std::move(text)); }
     void problem(std::string text) { out.log(true, std::move(text)); }
-
-    void reply(ClientId client, call::Reply answer) {
-        if (client == loop_client) {
-            for_loop.push_back(std::move(answer));
-        } else {
-            out.replies.push_back({client, std::move(answer)});
-        }
-    }
+    void reply(ClientId client, call::Reply answer) { out.replies.push_back({client, std::move(answer)}); }
 };
 
 // One call of one client.

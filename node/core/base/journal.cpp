@@ -2,10 +2,10 @@
 
 namespace raa {
 
-Journal::Journal(Io& io, const NodeConfig& config)
-    : io_{io}, physical_{io.now.steady, io.now.wall + config.clock_offset, config.clock_drift_ppm} {
-    if (config.stored) lamport_.reach(config.stored->last_checkpoint);
-}
+Journal::Journal(Io& io, const NodeConfig& config, const LogicalClock& clock)
+    : io_{io},
+      clock_{clock},
+      physical_{io.now.steady, io.now.wall + config.clock_offset, config.clock_drift_ppm} {}
 
 void Journal::begin(Incarnation self, std::optional<Incarnation> after) {
     self_ = self;
@@ -27,42 +27,17 @@ void Journal::drop(Incarnation peer, bool bye) {
 EventPtr Journal::record(event::What what) {
     vector_.set(self_, ++seq_);
     auto made =
-        std::make_shared<const Event>(Event{self_, seq_, lamport(), vector_, time(), std::move(what)});
+        std::make_shared<const Event>(Event{self_, seq_, clock_.time(), vector_, time(), std::move(what)});
     if (history_.size() == limits::history_events) history_.pop_front();
     history_.push_back(made);
     io_.out.events.push_back(made);
     return made;
 }
 
-LamportTime Journal::tick() {
-    ring_before(next(lamport()));
-    return lamport_.tick();
-}
-
-void Journal::reach(LamportTime time) {
-    ring_before(time);
-    lamport_.reach(time);
-}
-
-void Journal::ring_before(LamportTime time) {
-    while (alarm_ && time >= *alarm_) std::exchange(ring_, {})();
-}
-
-void Journal::observe(const Message& message) {
-    ring_before(next(message.timestamp));
-    lamport_.observe(message.timestamp);
-    vector_.observe(message.vector);
-}
-
 void Journal::observe(WallTime timestamp, Member sender) {
     constexpr Duration noticeable = std::chrono::milliseconds{10};
     const Duration jump = physical_.observe(io_.now.steady, timestamp);
     if (jump >= noticeable) record(event::ClockJump{jump, sender});
-}
-
-void Journal::set_alarm(std::optional<LamportTime> time, std::function<void()> ring) {
-    alarm_ = time;
-    ring_ = std::move(ring);
 }
 
 Fetched Journal::fetch(const Fetch& query) const {

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <bitset>
-#include <span>
+#include <map>
+#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "common/limits.hpp"
+#include "common/protocol/address.hpp"
 #include "common/types.hpp"
 
 namespace raa {
@@ -22,14 +25,33 @@ private:
     std::bitset<limits::members> bits_;
 };
 
-inline std::span<const Member> all_members(std::size_t group_size) {
-    static constexpr auto members = [] {
-        std::array<Member, limits::members> list{};
-        for (std::size_t i = 0; i < list.size(); ++i) list.at(i) = static_cast<Member>(i);
-        return list;
-    }();
-    return std::span{members}.first(group_size);
-}
+// The members by id. Nothing else relates an id to an address, or assumes which ids there are.
+class Members {
+public:
+    Members() = default;
+    // As a group forms, it numbers its members in the order of their addresses.
+    explicit Members(const std::vector<Address>& founders) {
+        for (const Address& address : founders) {
+            ids_.push_back(static_cast<Member>(ids_.size()));
+            addresses_.emplace(ids_.back(), address);
+        }
+    }
+
+    [[nodiscard]] const std::vector<Member>& ids() const { return ids_; }
+    [[nodiscard]] std::size_t size() const { return ids_.size(); }
+    [[nodiscard]] bool contains(Member id) const { return addresses_.contains(id); }
+    [[nodiscard]] const Address& address(Member id) const { return addresses_.at(id); }
+    [[nodiscard]] std::optional<Member> find(const Address& address) const {
+        for (const auto& [id, at] : addresses_) {
+            if (at == address) return id;
+        }
+        return std::nullopt;
+    }
+
+private:
+    std::vector<Member> ids_;
+    std::map<Member, Address> addresses_;
+};
 
 // FNV-1a. Unlike std::hash, it is the same on every host and in every release.
 constexpr std::uint64_t digest(std::string_view text) {

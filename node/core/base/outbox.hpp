@@ -11,6 +11,13 @@ namespace raa {
 
 enum class ClientId : std::uint64_t {};  // one connection; never 0, and never used again
 
+// Where a connection comes from.
+struct Origin {
+    bool privileged{};  // root, or the node's own user
+    // Another host. Its clock is not ours, and a closed connection does not show that the client has stopped.
+    bool remote{};
+};
+
 struct Outbox {
     struct Mail {
         Address to;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "common/text/text.hpp"
+
 namespace raa {
 
 Storage::Storage(Io& io, const NodeConfig& config)
@@ -30,6 +32,7 @@ StoredState* Storage::step() {
 
 void Storage::saved(const std::optional<std::string>& error) {
     if (!writing_) return;
+    fault_ = error ? std::optional{clip(*error, limits::name_bytes)} : std::nullopt;
     if (error) {
         if (!retry_at_) {
             io_.problem(fmt::format(

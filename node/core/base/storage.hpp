@@ -20,6 +20,10 @@ public:
     [[nodiscard]] Revision revision() const { return edited_; }
     [[nodiscard]] bool has(Revision revision) const { return !exists_ || revision <= stored_; }
     [[nodiscard]] bool covers(Token ceiling) const { return !exists_ || ceiling <= stored_ceiling_; }
+    [[nodiscard]] std::optional<Token> ceiling() const {
+        return exists_ ? std::optional{stored_ceiling_} : std::nullopt;
+    }
+    [[nodiscard]] const std::optional<std::string>& fault() const { return fault_; }  // while writes fail
 
     // Puts the draft in the outbox if a write is due, and returns it there.
     StoredState* step();
@@ -40,6 +44,7 @@ private:
     Token stored_ceiling_;
     std::optional<Write> writing_;
     std::optional<Instant> retry_at_;  // set while writes fail
+    std::optional<std::string> fault_;
 };
 
 }  // namespace raa

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/clock/time.hpp"
+#include "common/invariant.hpp"
 #include "common/types.hpp"
 
 namespace raa {
@@ -16,12 +17,8 @@ public:
     [[nodiscard]] Token counter() const { return counter_; }
     void observe(Token theirs) { counter_ = std::max(counter_, theirs); }
 
-    // On joining, and on a drop by silence. The wall clock stands in for witnesses that have lost their
-    // memory.
-    void jump(Token highest_ceiling, WallTime wall) {
-        observe(highest_ceiling);
-        observe(Token{wall.time_since_epoch().count()});
-    }
+    // The wall clock stands in for witnesses that have lost their memory.
+    void jump_to(WallTime wall) { observe(Token{wall.time_since_epoch().count()}); }
 
     // For a PING.
     Token propose_ceiling() { return proposed_ = Token{raw(counter_) + stride}; }
@@ -30,7 +27,11 @@ public:
     void confirm(Token ceiling) { confirmed_ = std::max(confirmed_, ceiling); }
 
     [[nodiscard]] bool available() const { return counter_ < confirmed_; }
-    Token take() { return counter_ = Token{raw(counter_) + 1}; }
+    Token take() {
+        // A token above the ceiling could be issued again after this node is dropped.
+        RAA_INVARIANT(available(), "token {} would pass the ceiling {}", raw(counter_) + 1, raw(confirmed_));
+        return counter_ = Token{raw(counter_) + 1};
+    }
 
 private:
     Token counter_{};

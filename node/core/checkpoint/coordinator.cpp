@@ -27,7 +27,7 @@ void CheckpointCoordinator::take(ClientId client, const call::Checkpoint& call) 
 
 // Past every time that we chose before, so that a late answer is never taken for a new attempt's.
 LamportTime CheckpointCoordinator::choose_time(std::uint64_t lead) {
-    const std::uint64_t from = raw(std::max(journal_.lamport(), last_chosen_));
+    const std::uint64_t from = raw(std::max(clock_.time(), last_chosen_));
     // Two coordinators that collide would otherwise collide again.
     const std::uint64_t offset = lead == first_lead ? 0 : raw(group_.self().member);
     last_chosen_ = LamportTime{(from / lead + 2) * lead + offset};
@@ -37,9 +37,9 @@ LamportTime CheckpointCoordinator::choose_time(std::uint64_t lead) {
 
 std::optional<std::string> CheckpointCoordinator::obstacle() const {
     if (!group_.ready()) return why_not_ready_();
-    for (const Member member : all_members(group_.size())) {
+    for (const Member member : group_.members().ids()) {
         const auto others = std::ranges::count(group_.view().peers(), member, &Incarnation::member);
-        if (others != (member == group_.self().member ? 0 : 1) || !group_.up(member)) {
+        if (others != (member == group_.self().member ? 0 : 1) || !group_.detector().up(member)) {
             return fmt::format(
                 "a checkpoint needs every member, and {} is down or rejoining; try again when it is up",
                 group_.label(member));
@@ -59,7 +59,7 @@ void CheckpointCoordinator::announce(LamportTime at, Caller caller, std::optiona
 
 void CheckpointCoordinator::tell_all(Attempt& attempt, CutVerb verb, LamportTime at) {
     attempt.awaited = attempt.participants;
-    for (const Incarnation node : attempt.participants) group_.send(node, CutMessage{verb, at});
+    for (const Incarnation node : attempt.participants) group_.transport().send(node, CutMessage{verb, at});
 }
 
 void CheckpointCoordinator::receive(Incarnation from, const CutMessage& message) {
@@ -86,7 +86,7 @@ void CheckpointCoordinator::receive(Incarnation from, const CutMessage& message)
         io_.reply(attempt.caller.client, call::Value{attempt.caller.id, static_cast<std::int64_t>(raw(at))});
         attempts_.erase(found);
     } else {
-        journal_.reach(at);  // an idle group would never get there; our WRITE takes the others along
+        clock_.reach(at);  // an idle group would never get there; our WRITE takes the others along
         tell_all(attempt, CutVerb::write, at);
     }
 }
@@ -99,7 +99,7 @@ void CheckpointCoordinator::on_passed(Incarnation from, LamportTime at) {
     fail(attempt.caller, attempt.lead ? call::Error::unavailable : call::Error::invalid,
          fmt::format(
              "logical time {} has passed at {}, and the clock here reads {}; give a later time, or none",
-             raw(at), group_.label(from.member), raw(journal_.lamport())));
+             raw(at), group_.label(from.member), raw(clock_.time())));
 }
 
 CheckpointCoordinator::Attempt CheckpointCoordinator::abandon(LamportTime at) {

@@ -10,8 +10,9 @@ namespace raa {
 
 class CheckpointCoordinator {
 public:
-    CheckpointCoordinator(Io& io, Group& group, Journal& journal, std::function<std::string()> why_not_ready)
-        : io_{io}, group_{group}, journal_{journal}, why_not_ready_{std::move(why_not_ready)} {}
+    CheckpointCoordinator(Io& io, Group& group, LogicalClock& clock,
+                          std::function<std::string()> why_not_ready)
+        : io_{io}, group_{group}, clock_{clock}, why_not_ready_{std::move(why_not_ready)} {}
 
     void take(ClientId client, const call::Checkpoint& call);
     void receive(Incarnation from, const CutMessage& message);
@@ -37,7 +38,7 @@ private:
 
     Io& io_;
     Group& group_;
-    Journal& journal_;
+    LogicalClock& clock_;
     std::function<std::string()> why_not_ready_;
     std::map<LamportTime, Attempt> attempts_;
     LamportTime last_chosen_{};

@@ -61,11 +61,13 @@ void check_link(const LocalState& from, const LocalState& to, GlobalState& globa
 }
 
 // Holders of one lock are neighbours, so a conflict among them shows in some adjacent pair.
-void check_holders(GlobalState& global) {
+void check_holders(GlobalState& global, Algorithm algorithm) {
     for (std::size_t i = 1; i < global.claims.size(); ++i) {
         const Claim& one = global.claims[i - 1];
         const Claim& other = global.claims[i];
         if (one.lock != other.lock || !one.token || !other.token || !conflict(one.mode, other.mode)) continue;
+        if (algorithm == Algorithm::ricart_agrawala && one.token == other.token)
+            continue;  // one was reclaimed
         global.problems.push_back(fmt::format("{} and {} both hold {}",
                                               printable(global.names[raw(one.member)]),
                                               printable(global.names[raw(other.member)]), quote(one.lock)));
@@ -88,7 +90,7 @@ GlobalState assemble(const std::vector<LocalState>& states) {
     }
     sort_claims(global.claims);
     std::ranges::sort(global.eventcounts, {}, &EventcountValue::name);
-    check_holders(global);
+    check_holders(global, states.front().agreement.settings.algorithm);
     return global;
 }
 

@@ -10,12 +10,12 @@ void CheckpointParticipant::receive(Incarnation coordinator, const CutMessage& m
         const CutVerb answer = answer_to(at);
         if (answer == CutVerb::agreed) plans_[at] = {coordinator};
         set_alarm();
-        return group_.send(coordinator, CutMessage{answer, at});
+        return group_.transport().send(coordinator, CutMessage{answer, at});
     }
     const auto plan = plans_.find(at);
     if (plan == plans_.end() || plan->second.coordinator != coordinator) return;
     if (message.verb == CutVerb::write) {
-        journal_.reach(at);
+        clock_.reach(at);
         io_.out.checkpoints.push_back(*plan->second.state);
         storage_.edit().last_checkpoint = std::max(storage_.draft().last_checkpoint, at);
     } else {
@@ -26,13 +26,13 @@ void CheckpointParticipant::receive(Incarnation coordinator, const CutMessage& m
 
 CutVerb CheckpointParticipant::answer_to(LamportTime at) const {
     if (!storage_.exists()) return CutVerb::diskless;
-    return journal_.lamport() >= at || plans_.contains(at) ? CutVerb::passed : CutVerb::agreed;
+    return clock_.time() >= at || plans_.contains(at) ? CutVerb::passed : CutVerb::agreed;
 }
 
 void CheckpointParticipant::set_alarm() {
     const auto first = std::ranges::find_if(plans_, [](const auto& plan) { return !plan.second.state; });
-    if (first == plans_.end()) return journal_.set_alarm(std::nullopt, {});
-    journal_.set_alarm(first->first, [this, at = first->first] { take(at); });
+    if (first == plans_.end()) return clock_.set_alarm(std::nullopt, {});
+    clock_.set_alarm(first->first, [this, at = first->first] { take(at); });
 }
 
 void CheckpointParticipant::take(LamportTime at) {
@@ -40,12 +40,10 @@ void CheckpointParticipant::take(LamportTime at) {
                      .agreement = group_.formation().agreement(),
                      .by = group_.self(),
                      .name = config_.name,
-                     .lamport = journal_.lamport(),
+                     .lamport = clock_.time(),
                      .vector = journal_.vector(),
                      .time = journal_.time()};
-    for (const auto& [peer, entry] : group_.view().entries()) {
-        state.links.push_back({peer, entry.link.sent(), entry.received});
-    }
+    state.links = group_.transport().counts();
     add_state_(state);
     plans_.at(at).state = std::move(state);
     journal_.record(event::Checkpoint{at});
@@ -55,7 +53,8 @@ void CheckpointParticipant::take(LamportTime at) {
 void CheckpointParticipant::written(LamportTime at, const std::optional<std::string>& error) {
     if (error) io_.problem(fmt::format("cannot write the checkpoint at {}: {}", raw(at), *error));
     if (const auto plan = plans_.extract(at)) {
-        group_.send(plan.mapped().coordinator, CutMessage{error ? CutVerb::unwritten : CutVerb::written, at});
+        group_.transport().send(plan.mapped().coordinator,
+                                CutMessage{error ? CutVerb::unwritten : CutVerb::written, at});
     }
     set_alarm();
 }

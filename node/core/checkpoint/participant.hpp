@@ -12,12 +12,13 @@ namespace raa {
 class CheckpointParticipant {
 public:
     // `add_state` fills in what the layers above the group know.
-    CheckpointParticipant(Io& io, const NodeConfig& config, Group& group, Storage& storage, Journal& journal,
-                          std::function<void(LocalState&)> add_state)
+    CheckpointParticipant(Io& io, const NodeConfig& config, Group& group, Storage& storage,
+                          LogicalClock& clock, Journal& journal, std::function<void(LocalState&)> add_state)
         : io_{io},
           config_{config},
           group_{group},
           storage_{storage},
+          clock_{clock},
           journal_{journal},
           add_state_{std::move(add_state)} {}
 
@@ -40,6 +41,7 @@ private:
     const NodeConfig& config_;
     Group& group_;
     Storage& storage_;
+    LogicalClock& clock_;
     Journal& journal_;
     std::function<void(LocalState&)> add_state_;
     std::map<LamportTime, Plan> plans_;

@@ -28,7 +28,7 @@ void EventcountAsker::ask(ClientId client, const call::Count& call) {
     std::optional<std::string> fault = fault_in(call);
     if (numbers_.contains(caller)) fault = fmt::format("id {} is in use; give each call a new one", call.id);
     if (fault) return io_.reply(client, call::Failed{call.id, call::Error::invalid, std::move(*fault)});
-    if (calls_.size() >= limits::requests_per_node || group_.congested()) {
+    if (calls_.size() >= limits::requests_per_node || group_.transport().congested()) {
         return io_.reply(
             client, call::Failed{call.id, call::Error::limit,
                                  fmt::format("this node is at its limit of {} open eventcount calls, or of "
@@ -68,7 +68,7 @@ void EventcountAsker::dispatch(Call& call) {
     const auto offer = [&](Incarnation node) {
         if (node.member != owner || std::ranges::count(call.asked, node) != 0) return;
         call.asked.push_back(node);
-        group_.send(node, call.message);
+        group_.transport().send(node, call.message);
     };
     offer(group_.self());
     for (const Incarnation peer : group_.view().peers()) offer(peer);
@@ -101,7 +101,7 @@ void EventcountAsker::receive(const CountMessage& answer) {
 bool EventcountAsker::reachable(const Call& call) const {
     return group_.ready() && std::ranges::any_of(call.asked, [&](Incarnation node) {
                return node == group_.self() ||
-                      (group_.view().entries().contains(node) && !group_.unresponsive(node));
+                      (group_.view().entries().contains(node) && !group_.detector().unresponsive(node));
            });
 }
 
@@ -131,7 +131,7 @@ void EventcountAsker::finish(Call& call, std::optional<std::int64_t> value) {
     close_event(call, value);
     if (!value && call.message.verb == CountVerb::await) {
         call.message.verb = CountVerb::forget;
-        for (const Incarnation node : call.asked) group_.send(node, call.message);
+        for (const Incarnation node : call.asked) group_.transport().send(node, call.message);
     }
     const std::uint64_t number = call.message.call;
     timers_.erase({call.due, number});

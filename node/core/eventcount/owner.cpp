@@ -26,7 +26,7 @@ bool EventcountOwner::settle() {
     for (; !unstored_.empty() && storage_.has(unstored_.front().revision);
          unstored_.pop_front(), acted = true) {
         const auto& [revision, name, claimant] = unstored_.front();
-        claimant ? group_.send(*claimant, CountMessage{CountVerb::noted, name}) : on_stored(name);
+        claimant ? group_.transport().send(*claimant, CountMessage{CountVerb::noted, name}) : on_stored(name);
     }
     return acted;
 }
@@ -38,7 +38,7 @@ void EventcountOwner::serve(Incarnation from, const CountMessage& message) {
     if (!known && ownership_.has(message.name)) {
         if (ownership_.owner(message.name) != group_.self().member)
             return;  // the asker will get the ownership record too
-        return group_.send(from, CountMessage{CountVerb::lost, message.name, message.call});
+        return group_.transport().send(from, CountMessage{CountVerb::lost, message.name, message.call});
     }
     switch (message.verb) {
     case CountVerb::read:
@@ -47,7 +47,7 @@ void EventcountOwner::serve(Incarnation from, const CountMessage& message) {
         return await(message.name, message.value, {from, message.call});
     case CountVerb::advance:
         if (!known && ownership_.size() + being_created() >= limits::eventcounts) {
-            return group_.send(from, CountMessage{CountVerb::full, message.name, message.call});
+            return group_.transport().send(from, CountMessage{CountVerb::full, message.name, message.call});
         }
         return advance(from, message);
     default:
@@ -72,7 +72,7 @@ void EventcountOwner::advance(Incarnation from, const CountMessage& message) {
     }
     Count& count = counts_[message.name];
     if (count.counted == std::numeric_limits<std::int64_t>::max()) {
-        return group_.send(from, CountMessage{CountVerb::full, message.name, message.call});
+        return group_.transport().send(from, CountMessage{CountVerb::full, message.name, message.call});
     }
     remember({id, ++count.counted});
     storage_.edit();
@@ -107,21 +107,21 @@ void EventcountOwner::on_stored(const std::string& name) {
         ownership_.learn({name, group_.self().member});
         count.noted.insert(group_.self().member);
         for (const Incarnation peer : group_.view().peers())
-            group_.send(peer, CountMessage{CountVerb::ownership, name});
+            group_.transport().send(peer, CountMessage{CountVerb::ownership, name});
     }
     publish(name, count);
 }
 
 void EventcountOwner::publish(const std::string& name, Count& count) {
-    while (count.value < count.stored && count.noted.is_majority_of(group_.size())) {
-        journal_.tick();
+    while (count.value < count.stored && count.noted.is_majority_of(group_.members().size())) {
+        clock_.tick();
         journal_.record(event::Advance{name, ++count.value});
     }
     while (!count.waiters.empty() && count.waiters.begin()->first <= count.value) {
         const auto [awaited, waiter] = *count.waiters.begin();
         count.waiters.erase(count.waiters.begin());
-        group_.send(waiter.asker, CountMessage{CountVerb::value, name, waiter.call,
-                                               waiter.advanced ? awaited : count.value});
+        group_.transport().send(waiter.asker, CountMessage{CountVerb::value, name, waiter.call,
+                                                           waiter.advanced ? awaited : count.value});
     }
 }
 
@@ -137,7 +137,8 @@ void EventcountOwner::remember(const Receipt& receipt) {
 
 void EventcountOwner::peer_joined(Incarnation peer) {
     for (const auto& [name, count] : counts_) {
-        if (count.value < count.stored) group_.send(peer, CountMessage{CountVerb::ownership, name});
+        if (count.value < count.stored)
+            group_.transport().send(peer, CountMessage{CountVerb::ownership, name});
     }
 }
 
@@ -164,7 +165,7 @@ void EventcountOwner::load() {
         if (!stored.value) continue;
         Count& count = counts_[stored.name] = {*stored.value, *stored.value, *stored.value};
         // Our HELLOs carry its ownership record.
-        for (const Member member : all_members(group_.size())) count.noted.insert(member);
+        for (const Member member : group_.members().ids()) count.noted.insert(member);
     }
     for (const Receipt& receipt : storage_.draft().receipts) remember(receipt);
 }
@@ -172,7 +173,7 @@ void EventcountOwner::load() {
 void EventcountOwner::store(StoredState& state) const {
     std::map<std::string, StoredEventcount> all;
     for (const auto& [name, owner] : ownership_.all()) {
-        all[name] = {name, owner ? std::optional{group_.addresses()[raw(*owner)]} : std::nullopt};
+        all[name] = {name, owner ? std::optional{group_.members().address(*owner)} : std::nullopt};
     }
     for (const auto& [name, count] : counts_) {
         if (count.counted > 0) all[name] = {name, state.address, count.counted};

@@ -16,8 +16,9 @@ namespace raa {
 
 class EventcountOwner {
 public:
-    EventcountOwner(Group& group, Storage& storage, Journal& journal, OwnershipTable& ownership)
-        : group_{group}, storage_{storage}, journal_{journal}, ownership_{ownership} {}
+    EventcountOwner(Group& group, Storage& storage, LogicalClock& clock, Journal& journal,
+                    OwnershipTable& ownership)
+        : group_{group}, storage_{storage}, clock_{clock}, journal_{journal}, ownership_{ownership} {}
 
     void load();
     void store(StoredState& state) const;
@@ -62,6 +63,7 @@ private:
 
     Group& group_;
     Storage& storage_;
+    LogicalClock& clock_;
     Journal& journal_;
     OwnershipTable& ownership_;
     std::map<std::string, Count> counts_;

@@ -5,7 +5,7 @@
 namespace raa {
 
 void OwnershipTable::load() {
-    const std::vector<Address>& members = group_.addresses();
+    const Members& members = group_.members();
     const bool remembers = config_.stored && config_.stored->agreement == group_.formation().agreement();
     if (!remembers) {
         // At least N/2 others noted each ownership record. In a re-formed group, only its owner is sure to
@@ -19,14 +19,14 @@ void OwnershipTable::load() {
         std::optional<Member>& owner = owners_[stored.name];
         if (stored.value) {
             owner = group_.self().member;
-        } else if (const auto place = std::ranges::find(members, stored.owner); place != members.end()) {
-            owner = static_cast<Member>(place - members.begin());
+        } else if (stored.owner) {
+            owner = members.find(*stored.owner);
         }
     }
 }
 
 void OwnershipTable::learn(const Ownership& record) {
-    if (!is_name(record.name) || (record.owner && raw(*record.owner) >= group_.size())) return;
+    if (!is_name(record.name) || (record.owner && !group_.members().contains(*record.owner))) return;
     // Owners that create eventcounts at the same moment may pass the limit together, though not by this much.
     if (!has(record.name) && size() >= 2 * limits::eventcounts) return;
     const auto [entry, added] = owners_.try_emplace(record.name, record.owner);
@@ -45,7 +45,7 @@ void OwnershipTable::learn(Member from, const PeerHello& hello) {
 Member OwnershipTable::owner(const std::string& name) const {
     const auto found = owners_.find(name);
     if (found != owners_.end() && found->second) return *found->second;
-    return static_cast<Member>(digest(name) % group_.size());
+    return group_.members().ids()[digest(name) % group_.members().size()];
 }
 
 std::vector<Ownership> OwnershipTable::all() const {
@@ -60,7 +60,7 @@ bool OwnershipTable::complete() const {
     MemberSet met;
     met.insert(group_.self().member);
     for (const Incarnation peer : group_.view().peers()) met.insert(peer.member);
-    return met.is_majority_of(group_.size());
+    return met.is_majority_of(group_.members().size());
 }
 
 }  // namespace raa

@@ -6,14 +6,36 @@ namespace {
 // A request's maker sends these; the other verbs are sent to it.
 bool sent_by_requester(Verb verb) {
     return verb == Verb::request || verb == Verb::cancel || verb == Verb::release ||
-           verb == Verb::relinquish || verb == Verb::holding;
+           verb == Verb::relinquish || verb == Verb::holding || verb == Verb::finished ||
+           verb == Verb::reclaim;
 }
 
 }  // namespace
 
 void AlgorithmHost::restart() {
-    algorithm_ = mutex::make_algorithm(settings_, *this);
     verdicts_.clear();
+    if (config_.stays_up()) {
+        auto made = std::make_unique<mutex::StayingUp>(static_cast<Host&>(*this), config_);
+        staying_up_ = made.get();
+        algorithm_ = std::move(made);
+    } else {
+        algorithm_ = mutex::make_algorithm(config_.settings, *this);
+    }
+}
+
+bool AlgorithmHost::can_reclaim() const {
+    return staying_up_ != nullptr && (group_.joined() || group_.stage() == Group::Stage::early) &&
+           all_take_notes();
+}
+
+std::vector<Member> AlgorithmHost::passed_over() const {
+    std::vector<Member> members;
+    if (!can_pass_over()) return members;
+    for (const Incarnation peer : view()) {
+        if (group_.detector().unresponsive(peer)) members.push_back(peer.member);
+    }
+    members.erase(std::unique(members.begin(), members.end()), members.end());
+    return members;
 }
 
 void AlgorithmHost::receive(Incarnation from, const LockMessage& message) {
@@ -29,14 +51,14 @@ void AlgorithmHost::peer_joined(Incarnation peer, const PeerHello& hello) {
 
 std::optional<AlgorithmHost::Verdict> AlgorithmHost::take_verdict() {
     if (verdicts_.empty()) return std::nullopt;
-    const Verdict verdict = verdicts_.front();
+    Verdict verdict = std::move(verdicts_.front());
     verdicts_.pop_front();
     return verdict;
 }
 
-void AlgorithmHost::send(Incarnation to, Verb verb, const LockRequest& about) {
-    if (to != self()) ++sent_.at(raw(verb));
-    group_.send(to, LockMessage{verb, about});
+void AlgorithmHost::transmit(Incarnation to, LockMessage message) {
+    if (to != self() && message.verb != Verb::finished) ++sent_.at(raw(message.verb));
+    group_.transport().send(to, std::move(message));
 }
 
 void AlgorithmHost::answers(const LockRequest& request, std::string_view why) {
@@ -52,8 +74,8 @@ void AlgorithmHost::defers(const LockRequest& request, std::string_view why) {
 
 std::map<std::string, std::uint64_t> AlgorithmHost::messages() const {
     std::map<std::string, std::uint64_t> counts;
-    if (settings_.algorithm != Algorithm::none) {
-        const bool votes = !mutex::quorum_of(settings_, Member{}).empty();
+    if (config_.settings.algorithm != Algorithm::none) {
+        const bool votes = !mutex::quorum_of(config_.settings, Member{}).empty();
         counts[std::string{name_of(Verb::request)}] = 0;
         counts[std::string{name_of(votes ? Verb::vote : Verb::reply)}] = 0;
     }

@@ -4,45 +4,77 @@
 #include <deque>
 
 #include "node/core/membership/group.hpp"
-#include "node/core/mutex/algorithm.hpp"
+#include "node/core/mutex/staying_up.hpp"
 
 namespace raa {
 
-class AlgorithmHost final : private mutex::Context {
+class AlgorithmHost final : private mutex::StayingUp::Host {
 public:
+    enum class Outcome : std::uint8_t { permitted, refused, unanswered };
     struct Verdict {
         Stamp stamp;
-        bool permitted{};
+        Outcome outcome{};
+        std::vector<Incarnation> passed_over;
     };
 
-    AlgorithmHost(const Settings& settings, Group& group, Journal& journal)
-        : settings_{settings}, group_{group}, journal_{journal} {}
+    AlgorithmHost(const Io& io, const NodeConfig& config, Group& group, Journal& journal)
+        : io_{io}, config_{config}, group_{group}, journal_{journal} {}
 
     void restart();  // for a new incarnation
     mutex::MutexAlgorithm& algorithm() { return *algorithm_; }
     [[nodiscard]] const mutex::MutexAlgorithm& algorithm() const { return *algorithm_; }
+    // The same object, if the algorithm passes over and reclaims; else null.
+    [[nodiscard]] mutex::StayingUp* staying_up() const { return staying_up_; }
+
+    // This node may ask, and enter, while a peer is silent: for a reclaim, and for any request.
+    [[nodiscard]] bool can_reclaim() const;
+    [[nodiscard]] bool can_pass_over() const { return can_reclaim() && config_.patience != endless_patience; }
+
+    [[nodiscard]] std::vector<Member> passed_over() const;  // those that requests would not wait for now
 
     void receive(Incarnation from, const LockMessage& message);
     void peer_joined(Incarnation peer, const PeerHello& hello);
     std::optional<Verdict> take_verdict();
 
-    // First sends to other nodes, by kind, since the process started.
+    // First sends to other nodes, by kind, since the process started. FINISHED is no message of the
+    // algorithm.
     [[nodiscard]] std::map<std::string, std::uint64_t> messages() const;
 
 private:
     [[nodiscard]] Incarnation self() const override { return group_.self(); }
     [[nodiscard]] const std::vector<Incarnation>& view() const override { return group_.view().peers(); }
-    void send(Incarnation to, Verb verb, const LockRequest& about) override;
-    void permitted(const LockRequest& request) override { verdicts_.push_back({request.stamp, true}); }
-    void refused(const LockRequest& request) override { verdicts_.push_back({request.stamp, false}); }
+    void send(Incarnation to, Verb verb, const LockRequest& about) override { transmit(to, {verb, about}); }
+    void permitted(const LockRequest& request) override { judge(request, Outcome::permitted); }
+    void refused(const LockRequest& request) override { judge(request, Outcome::refused); }
     void answers(const LockRequest& request, std::string_view why) override;
     void defers(const LockRequest& request, std::string_view why) override;
 
-    const Settings& settings_;
+    [[nodiscard]] Instant now() const override { return io_.now.steady; }
+    [[nodiscard]] bool has_joined() const override { return group_.joined(); }
+    [[nodiscard]] bool knows_everybody() const override {
+        return group_.joined() && !group_.view().in_doubt();
+    }
+    [[nodiscard]] bool all_take_notes() const override { return group_.view().all_upgraded(); }
+    [[nodiscard]] bool suspects(Incarnation peer) const override { return group_.detector().suspects(peer); }
+    [[nodiscard]] Duration round_trip(Incarnation peer) const override {
+        return group_.detector().round_trip(peer.member);
+    }
+    void transmit(Incarnation to, LockMessage message) override;
+    void passing_over(const std::vector<Incarnation>& peers) override { passed_over_ = peers; }
+    void unanswered(const LockRequest& request) override { judge(request, Outcome::unanswered); }
+
+    void judge(const LockRequest& request, Outcome outcome) {
+        verdicts_.push_back({request.stamp, outcome, std::exchange(passed_over_, {})});
+    }
+
+    const Io& io_;
+    const NodeConfig& config_;
     Group& group_;
     Journal& journal_;
     std::unique_ptr<mutex::MutexAlgorithm> algorithm_;
+    mutex::StayingUp* staying_up_ = nullptr;
     std::deque<Verdict> verdicts_;
+    std::vector<Incarnation> passed_over_;  // by the request that is about to be permitted
     std::array<std::uint64_t, names(Verb{}).size()> sent_{};
 };
 

@@ -2,247 +2,235 @@
 
 #include <fmt/format.h>
 
-#include "common/text/duration.hpp"
+#include "common/invariant.hpp"
 #include "common/text/text.hpp"
-#include "node/core/membership/wording.hpp"
 
 namespace raa {
+namespace {
+
+// Rule 3: what a client may add to its own clock. On another host that clock may be slower than ours.
+Duration span_for(const ClientSession& session, Instant from) {
+    const Duration span = std::max(session.deadline, from) - from;
+    return session.origin.remote ? without_margin(span) : span;
+}
+
+}  // namespace
 
 using event::Reason;
+using Phase = ClientRequest::Phase;
 
-Locks::Locks(Io& io, const NodeConfig& config, Group& group, Journal& journal,
-             std::function<std::string()> why_not_ready)
+Locks::Locks(Io& io, const NodeConfig& config, Group& group, LogicalClock& clock, Journal& journal,
+             Tokens& tokens, SessionTable& sessions, std::function<std::string()> why_not_ready)
     : io_{io},
       config_{config},
       group_{group},
+      clock_{clock},
       journal_{journal},
-      why_not_ready_{std::move(why_not_ready)},
-      host_{config.settings, group, journal} {}
+      tokens_{tokens},
+      sessions_{sessions},
+      host_{io, config, group, journal},
+      table_{sessions},
+      waiters_{io, config, group, clock, journal, host_, table_, std::move(why_not_ready)} {}
 
-void Locks::acquire(ClientId client, const RequesterPtr& who, const call::Acquire& call) {
-    Client& asker = clients_[client];
-    if (std::optional<call::Failed> failed = obstacle(asker, call))
-        return io_.reply(client, std::move(*failed));
-
-    const Number number{++arrivals_};
-    const bool trying = call.wait == Duration::zero();
-    asker.requests[call.id] = number;
-    Request& request = requests_[number] = {.number = number,
-                                            .caller = {client, call.id},
-                                            .who = who,
-                                            .asked = {.lock = call.lock, .mode = call.mode, .trying = trying},
-                                            .at_least = call.at_least.value_or(Duration::zero()),
-                                            .arrived = io_.now.steady};
-    if (call.wait && !trying) set_due(request, io_.now.steady + *call.wait);
-    ask_or_park(request);
+void Locks::acquire(ClientId client, const call::Acquire& call) {
+    admit({.caller = {client, call.id},
+           .asked = {.lock = call.lock, .mode = call.mode, .trying = call.wait == Duration::zero()},
+           .at_least = call.at_least.value_or(Duration::zero())},
+          call.wait);
 }
 
-std::optional<call::Failed> Locks::obstacle(const Client& client, const call::Acquire& call) const {
+void Locks::reclaim(ClientId client, const call::Reclaim& call) {
+    admit({.caller = {client, call.id},
+           .asked = {.lock = call.lock, .mode = call.mode, .reclaims = call.ticket.hold},
+           .ticket = call.ticket,
+           .at_least = call.at_least.value_or(Duration::zero()),
+           .held_before = call.held.value_or(Duration::zero())},
+          std::min(call.wait, config_.settings.lease));
+}
+
+void Locks::admit(ClientRequest request, std::optional<Duration> wait) {
+    if (std::optional<call::Failed> failed = obstacle(request))
+        return io_.reply(request.caller.client, std::move(*failed));
+    request.arrived = io_.now.steady;
+    waiters_.add(table_.add(std::move(request)), wait, ready());
+}
+
+std::optional<call::Failed> Locks::obstacle(const ClientRequest& request) const {
     const auto failed = [&](call::Error error, std::string text) {
-        return call::Failed{call.id, error, std::move(text)};
+        return call::Failed{request.caller.id, error, std::move(text)};
     };
-    if (!is_name(call.lock))
+    const ClientSession& session = sessions_.at(request.caller.client);
+    if (!is_name(request.asked.lock))
         return failed(call::Error::invalid, "a lock's name is 1 to 255 bytes; choose another");
-    if (client.requests.contains(call.id)) {
+    if (request.ticket && !session.reclaims) {
+        return failed(call::Error::invalid, "a hold can be reclaimed only where the welcome says `reclaims`");
+    }
+    if (session.requests.contains(request.caller.id)) {
         return failed(call::Error::invalid,
-                      fmt::format("id {} is in use; give each call a new one", call.id));
+                      fmt::format("id {} is in use; give each call a new one", request.caller.id));
     }
-    if (client.requests.size() >= limits::requests_per_client) {
-        return failed(call::Error::limit,
-                      fmt::format("this client already holds or awaits {} locks, which is the "
-                                  "limit; release some",
-                                  limits::requests_per_client));
+    if (session.requests.size() >= limits::requests_per_client) {
+        return failed(
+            call::Error::limit,
+            fmt::format("this client already holds or awaits {} locks, which is the limit; release some",
+                        limits::requests_per_client));
     }
-    if (requests_.size() >= limits::requests_per_node) {
-        return failed(call::Error::limit,
-                      fmt::format("this node's clients already hold or await {} locks, which "
-                                  "is the limit; try again later",
-                                  limits::requests_per_node));
+    if (table_.all().size() >= limits::requests_per_node) {
+        return failed(
+            call::Error::limit,
+            fmt::format(
+                "this node's clients already hold or await {} locks, which is the limit; try again later",
+                limits::requests_per_node));
     }
-    if (group_.congested()) {
-        return failed(call::Error::limit,
-                      fmt::format("{} messages wait for a silent member, which is the limit; try "
-                                  "again once it is back or dropped",
-                                  limits::link_backlog));
-    }
-    if (call.wait == Duration::zero() && (stopping_ || !group_.ready())) {
-        return failed(call::Error::unavailable, why_not_ready_());
+    if (group_.transport().congested()) {
+        return failed(call::Error::limit, fmt::format("{} messages wait for a silent member, which is the "
+                                                      "limit; try again once it is back or dropped",
+                                                      limits::link_backlog));
     }
     return std::nullopt;
 }
 
-void Locks::ask_or_park(Request& request) {
-    if (!group_.joined() || stopping_) {
-        if (group_.started()) request.opened = journal_.record(event::Park{request.subject(), request.who});
-        return;
-    }
-    request.asked.stamp = {journal_.tick(), group_.self()};
-    request.phase = Phase::asking;
-    request.opened = journal_.record(event::Request{request.subject(), request.who});
-    by_stamp_[request.asked.stamp.time] = request.number;
-
-    // Rule 8: a kept permission is used only by a grant in this same step. The loop always asks, to be
-    // watched.
-    const bool may_reenter = config_.retention && request.caller.client != loop_client && gate_open();
-    if (may_reenter && host_.algorithm().reenter(request.asked)) return grant(request);
-    host_.algorithm().request(request.asked);
-}
-
-bool Locks::gate_open() const {
-    return group_.ready() && group_.tokens().available();
+bool Locks::lacks_tokens() const {
+    return !tokens_.available() && group_.in_contact() && !group_.detector().majority_can_store();
 }
 
 bool Locks::settle() {
-    bool acted = false;
-    while (const std::optional<AlgorithmHost::Verdict> verdict = host_.take_verdict()) {
+    if (host_.staying_up() != nullptr) host_.staying_up()->step();
+    bool acted = waiters_.settle();
+    // Near the end of the lease, a grant would only start a job and end it again.
+    while (group_.in_contact()) {
+        ClientRequest* request = waiters_.take_permitted(tokens_.available());
+        if (request == nullptr) break;
+        grant(*request);
         acted = true;
-        const auto found = by_stamp_.find(verdict->stamp.time);
-        if (found == by_stamp_.end()) continue;
-        Request& request = requests_.at(found->second);
-        if (request.phase != Phase::asking) continue;
-        if (verdict->permitted) {
-            request.phase = Phase::permitted;
-            at_gate_.insert(request.number);
-        } else {
-            fail(request, Reason::busy, fmt::format("{} is held or awaited", quote(request.asked.lock)));
-        }
-    }
-    while (!at_gate_.empty() && gate_open()) {
-        acted = true;
-        grant(requests_.at(at_gate_.extract(at_gate_.begin()).value()));
     }
     return acted;
 }
 
-void Locks::grant(Request& request) {
-    journal_.tick();
+void Locks::grant(ClientRequest& request) {
+    const Instant end = group_.lease_end().value_or(Instant::min());
+    RAA_INVARIANT(io_.now.steady < end, "{} would be granted without a lease", quote(request.asked.lock));
+    count_holder(request, +1);
+    clock_.tick();
     request.phase = Phase::holding;
-    request.granted = io_.now.steady;
-    request.token = group_.tokens().take();
-    request.entered =
-        journal_.record(event::Enter{request.subject(), request.token, request.granted - request.arrived});
-    set_due(request, never);
-    ++entries_;
-    ++holders_;
-
-    const Instant end = *group_.lease_end();
-    if (request.caller.client != loop_client) {
-        clients_[request.caller.client].deadline = end;
-        next_expiry_ = std::min(next_expiry_, end);
+    request.granted = io_.now.steady - request.held_before;
+    request.token =
+        request.ticket ? request.ticket->token : tokens_.take();  // rule 9: the token is issued here
+    if (!request.ticket) {
+        event::Enter entry{request.subject(), request.token, request.granted - request.arrived};
+        if (!request.passed_over.empty()) entry.passed_over = std::move(request.passed_over);
+        request.entered = journal_.record(std::move(entry));
+        ++entries_;
     }
-    // Rule 3: counted from the request's arrival, which the client knows to be after it asked.
-    io_.reply(request.caller.client, call::Granted{request.caller.id, request.token, end - request.arrived});
+
+    ClientSession& session = sessions_.at(request.caller.client);
+    session.deadline = end;
+    next_expiry_ = std::min(next_expiry_, end);
+    // Counted from the request's arrival, which the client knows to be after it asked.
+    call::Granted granted{request.caller.id, request.token, span_for(session, request.arrived)};
+    if (session.reclaims) granted.ticket = host_.staying_up()->issue_ticket(request.asked, request.token);
+    io_.reply(request.caller.client, granted);
 }
 
-void Locks::renew(Caller caller) {
-    Instant& deadline = clients_[caller.client].deadline;
-    if (!stopping_ && group_.joined()) deadline = *group_.lease_end();
-    io_.reply(caller.client, call::Renewed{caller.id, std::max(deadline, io_.now.steady) - io_.now.steady});
+// A reclaim may stand beside an earlier claim of its hold, and `none` is there to overlap.
+void Locks::count_holder(const ClientRequest& request, int change) {
+    change > 0 ? ++holders_ : --holders_;
+    if (request.ticket || config_.settings.algorithm == Algorithm::none) return;
+    const auto inside = inside_.try_emplace(request.asked.lock).first;
+    int& sharers = inside->second;  // or -1, for an exclusive hold
+    const bool shared = request.asked.mode == Mode::shared;
+    RAA_INVARIANT(change < 0 || (shared ? sharers >= 0 : sharers == 0),
+                  "{} would have two conflicting holders here", quote(request.asked.lock));
+    sharers += shared ? change : -change;
+    if (sharers == 0) inside_.erase(inside);
+}
+
+void Locks::renew(ClientId client, const call::Renew& call) {
+    for (const std::uint64_t id : call.resumed.value_or(std::vector<std::uint64_t>{})) {
+        if (ClientRequest* request = table_.find({client, id})) resume(*request);
+    }
+    ClientSession& session = sessions_.at(client);
+    if (!waiters_.stopping() && group_.view().quorum_read()) session.deadline = *group_.lease_end();
+    io_.reply(client, call::Renewed{call.id, span_for(session, io_.now.steady)});
+}
+
+// Rule 18: the grant of a reclaim came in time.
+void Locks::resume(ClientRequest& request) {
+    if (request.inside() && !request.entered) request.entered = journal_.record(request.request_event(true));
 }
 
 void Locks::release(Caller caller, bool unused) {
-    const std::map<std::uint64_t, Number>& requests = clients_[caller.client].requests;
-    const auto found = requests.find(caller.id);
-    if (found == requests.end()) return;  // it failed or was lost meanwhile
-    Request& request = requests_.at(found->second);
-    if (unused) request.at_least = Duration::zero();
-    let_go(request, Reason::released);
+    ClientRequest* request = table_.find(caller);
+    if (request == nullptr) return;  // it failed or was lost meanwhile
+    // Also once it lingers: a client that was stopped finds its grant only after the deadline.
+    if (unused) request->at_least = Duration::zero();
+    if (!unused) resume(*request);
+    // The client of an unused reclaim may be inside by an earlier claim.
+    request->client_left = !unused || !request->ticket;
+    let_go(*request, Reason::released);
 }
 
 void Locks::client_stopped(ClientId client) {
-    for (const Number number : numbers_of(client)) let_go(requests_.at(number), Reason::client_gone);
-    clients_.erase(client);
+    const ClientSession* session = sessions_.find(client);
+    if (session == nullptr || session->origin.remote) return;
+    for (const RequestNumber number : table_.of(client)) {
+        ClientRequest& request = table_.at(number);
+        if (request.phase == Phase::lingering) continue;
+        request.client_left = request.entered != nullptr;
+        let_go(request, Reason::client_gone);
+    }
 }
 
 void Locks::client_evicted(ClientId client) {
-    for (const Number number : numbers_of(client)) {
-        if (Request& request = requests_.at(number); !request.inside()) finish(request, Reason::client_gone);
+    for (const RequestNumber number : table_.of(client)) {
+        if (ClientRequest& request = table_.at(number); !request.inside())
+            waiters_.withdraw(request, Reason::client_gone);
     }
 }
 
 // The client is done with the request.
-void Locks::let_go(Request& request, Reason reason) {
-    if (!request.inside() || stopping_ || io_.now.steady >= request.granted + request.at_least) {
-        return finish(request, reason);
-    }
-    detach(request);
+void Locks::let_go(ClientRequest& request, Reason reason) {
+    if (!request.inside()) return waiters_.withdraw(request, reason);
+    if (!request.entered || waiters_.stopping() || io_.now.steady >= request.kept_until())
+        return end_hold(request, reason);
     request.phase = Phase::lingering;
-    set_due(request, request.granted + request.at_least);
+    lingering_.set(request.number, request.kept_until());
 }
 
-// The request ends, in whichever phase.
-void Locks::finish(Request& request, Reason reason) {
-    if (request.inside()) {
-        journal_.tick();
+void Locks::end_hold(ClientRequest& request, Reason reason) {
+    clock_.tick();
+    if (request.entered) {
         journal_.record(
             event::Exit{request.subject(), request.token, io_.now.steady - request.granted, reason});
-        --holders_;
-    } else if (request.opened) {
+    } else {
         journal_.record(event::Withdraw{request.subject(), reason});
     }
-    retract(request);
-    detach(request);
-    set_due(request, never);
-    requests_.erase(Number{request.number});
-}
-
-void Locks::retract(Request& request) {
-    if (request.phase == Phase::parked) return;
-    by_stamp_.erase(request.asked.stamp.time);
-    at_gate_.erase(request.number);
-    if (group_.joined()) host_.algorithm().release(request.asked);  // a lease expiry is silent
-}
-
-void Locks::detach(Request& request) {
-    if (request.phase != Phase::lingering) clients_[request.caller.client].requests.erase(request.caller.id);
-}
-
-void Locks::fail(Request& request, Reason reason, std::string text) {
-    const call::Error error = reason == Reason::unavailable ? call::Error::unavailable : call::Error::busy;
-    io_.reply(request.caller.client, call::Failed{request.caller.id, error, std::move(text)});
-    finish(request, reason);
-}
-
-void Locks::time_out(Request& request) {
-    if (request.phase == Phase::lingering) return finish(request, Reason::released);
-    if (request.phase != Phase::asking || !group_.ready())
-        return fail(request, Reason::unavailable, why_not_ready_());
-
-    const std::string lock = quote(request.asked.lock);
-    const std::string waited = approximately(io_.now.steady - request.arrived);
-    std::vector<std::string> silent;
-    for (const Incarnation node : host_.algorithm().awaited(request.asked)) {
-        if (!group_.unresponsive(node)) {
-            return fail(request, Reason::timeout,
-                        fmt::format("{} is still held or awaited after {}", lock, waited));
-        }
-        if (std::string name = group_.label(node.member); std::ranges::count(silent, name) == 0) {
-            silent.push_back(std::move(name));
-        }
-    }
-    fail(
-        request, Reason::unavailable,
-        fmt::format(
-            "no answer about {} from {} in {}; a silent member is passed over after about {}, so wait longer",
-            lock, listed(silent), waited, exactly(config_.settings.lease)));
+    count_holder(request, -1);
+    waiters_.retract(request, request.client_left);
+    lingering_.cancel(request.number);
+    table_.erase(request);
 }
 
 void Locks::step() {
-    while (!timers_.empty() && timers_.begin()->first <= io_.now.steady)
-        time_out(requests_.at(timers_.begin()->second));
+    waiters_.step(ready());
+    while (const std::optional<RequestNumber> number = lingering_.pop(io_.now.steady)) {
+        end_hold(table_.at(*number), Reason::released);
+    }
     if (io_.now.steady >= next_expiry_) expire_silent_clients();
 }
 
 Instant Locks::next_step() const {
-    return std::min(holders_ > 0 ? next_expiry_ : never, timers_.empty() ? never : timers_.begin()->first);
+    return std::min({holders_ > 0 ? next_expiry_ : never, lingering_.next(), waiters_.next_step(),
+                     host_.staying_up() != nullptr ? host_.staying_up()->next_step() : never});
 }
 
 // Rule 3: past the deadline that it was told, a client has stopped or knows that it must.
 void Locks::expire_silent_clients() {
     next_expiry_ = never;
-    for_each_request([&](Request& request) {
-        if (request.phase != Phase::holding || request.caller.client == loop_client) return;
-        if (const Instant deadline = clients_[request.caller.client].deadline; io_.now.steady < deadline) {
+    table_.for_each([&](ClientRequest& request) {
+        if (request.phase != Phase::holding) return;
+        if (const Instant deadline = sessions_.at(request.caller.client).deadline;
+            io_.now.steady < deadline) {
             next_expiry_ = std::min(next_expiry_, deadline);
             return;
         }
@@ -252,95 +240,78 @@ void Locks::expire_silent_clients() {
     });
 }
 
-void Locks::set_due(Request& request, Instant due) {
-    if (request.due != never) timers_.erase({request.due, request.number});
-    request.due = due;
-    if (due != never) timers_.emplace(due, request.number);
-}
-
 void Locks::started() {
     host_.restart();
-    for_each_request([&](Request& request) { ask_or_park(request); });
+    waiters_.announce_parked();
 }
 
-void Locks::joined() {
-    host_.algorithm().joined();
-    if (!stopping_) for_each_request([&](Request& request) { ask_or_park(request); });
-}
-
-// Every deadline that a client was told has passed. Waiters will queue again, with new stamps.
+// Every deadline that a client was told has passed.
 void Locks::expired() {
-    refuse_tries();
-    for_each_request([&](Request& request) {
+    waiters_.park_all(Reason::lease_lost);
+    table_.for_each([&](ClientRequest& request) {
         if (request.phase == Phase::holding) {
             io_.reply(
                 request.caller.client,
                 call::Lost{request.caller.id, "no majority of the group renewed the node's lease in time"});
         }
-        request.inside() ? finish(request, Reason::lease_lost) : unqueue(request, Reason::lease_lost);
+        if (request.inside()) end_hold(request, Reason::lease_lost);
     });
+}
+
+void Locks::drain(ClientId client, const call::Drain& call) {
+    if (!sessions_.at(client).origin.privileged) {
+        return io_.reply(client, call::Failed{call.id, call::Error::denied,
+                                              "only root and the node's own user may drain it; use sudo"});
+    }
+    if (draining() == call.undo)
+        io_.info(call.undo ? "is no longer drained" : "is drained, and grants nothing new");
+    waiters_.drain(!call.undo);
+    io_.reply(client, call::Value{call.id, static_cast<std::int64_t>(holders_)});
 }
 
 // Waiters stay, so that they time out as asked, or ask again when the node is back.
 void Locks::revoke() {
-    stopping_ = true;
-    refuse_tries();
-    for_each_request([&](Request& request) {
-        if (!request.inside()) unqueue(request, Reason::stopping);
-    });
-    for_each_request([&](Request& request) {
+    waiters_.stop();
+    table_.for_each([&](ClientRequest& request) {
         if (request.phase == Phase::holding)
             io_.reply(request.caller.client, call::Revoked{request.caller.id});
-        if (request.phase == Phase::lingering) finish(request, Reason::stopping);
+        if (request.phase == Phase::lingering) end_hold(request, Reason::stopping);
     });
 }
 
-void Locks::unqueue(Request& request, Reason reason) {
-    if (std::exchange(request.opened, {})) journal_.record(event::Withdraw{request.subject(), reason});
-    retract(request);
-    request.phase = Phase::parked;
+// In a group of one or two, a successor is needed for a majority, and can tell nothing for a lease.
+bool Locks::can_hand_over() const {
+    return host_.can_reclaim() && config_.settings.size >= 3 &&
+           std::ranges::any_of(table_.all(), [&](const auto& entry) {
+               return entry.second.phase == Phase::holding &&
+                      sessions_.at(entry.second.caller.client).reclaims;
+           });
 }
 
-void Locks::refuse_tries() {
-    for_each_request([&](Request& request) {
-        if (request.asked.trying && !request.inside()) fail(request, Reason::unavailable, why_not_ready_());
-    });
-}
-
-// `use` may end the request that it is given.
-void Locks::for_each_request(const std::function<void(Request&)>& use) {
-    for (auto entry = requests_.begin(); entry != requests_.end();) use((entry++)->second);
-}
-
-std::vector<Locks::Number> Locks::numbers_of(ClientId client) const {
-    std::vector<Number> numbers;
-    if (const auto found = clients_.find(client); found != clients_.end()) {
-        for (const auto& [id, number] : found->second.requests) numbers.push_back(number);
-    }
-    return numbers;
+void Locks::hand_over() {
+    waiters_.stop();
+    host_.staying_up()->give_up_retained();
 }
 
 std::vector<Claim> Locks::claims(const std::optional<std::string>& only) const {
     std::vector<Claim> claims;
-    for (const auto& [number, request] : requests_) {
+    const bool suspects_any = std::ranges::any_of(
+        group_.view().peers(), [&](Incarnation peer) { return group_.detector().suspects(peer); });
+    for (const auto& [number, request] : table_.all()) {
         if (only && *only != request.asked.lock) continue;
-        Claim& claim = claims.emplace_back(Claim{request.asked.lock, request.asked.mode});
-        if (group_.started()) claim.member = group_.self().member;
-        claim.client = request.who;
+        Claim& claim = claims.emplace_back(
+            Claim{request.asked.lock, request.asked.mode, group_.self().member, request.who});
         if (request.phase != Phase::parked) claim.stamp = request.asked.stamp.time;
-        if (request.inside()) claim.token = request.token;
-        claim.age = io_.now.steady - (request.inside() ? request.granted : request.arrived);
+        if (request.entered) claim.token = request.token;
+        claim.age = io_.now.steady - (request.entered ? request.granted : request.arrived);
+        if (request.phase == Phase::lingering)
+            claim.kept = std::max(request.kept_until() - io_.now.steady, Duration::zero());
+        if (request.phase != Phase::asking || !suspects_any || host_.staying_up() == nullptr) continue;
+        std::vector<Stamp> obstacles = host_.staying_up()->silent_obstacles(request.asked);
+        obstacles.resize(std::min<std::size_t>(obstacles.size(), 2));  // so that a status fits a message
+        if (!obstacles.empty()) claim.blocked_by = std::move(obstacles);
     }
     return claims;
-}
-
-std::vector<EventPtr> Locks::open_events() const {
-    std::vector<EventPtr> events;
-    for (const auto& [number, request] : requests_) {
-        if (request.opened) events.push_back(request.opened);
-        if (request.entered) events.push_back(request.entered);
-    }
-    return events;
 }
 
 }  // namespace raa

@@ -6,32 +6,47 @@
 
 namespace raa {
 
-void SessionTable::connected(ClientId client, Requester who) {
-    clients_[client] = {std::make_shared<const Requester>(std::move(who))};
+void SessionTable::connected(ClientId client, Requester who, Origin origin) {
+    connections_[client] = {};
+    sessions_[client] = {std::make_shared<const Requester>(std::move(who)), origin};
+}
+
+void SessionTable::prune(ClientId client) {
+    const ClientSession* session = find(client);
+    if (session != nullptr && session->requests.empty() && !connections_.contains(client))
+        sessions_.erase(client);
+}
+
+ClientSession* SessionTable::find(ClientId client) {
+    const auto found = sessions_.find(client);
+    return found == sessions_.end() ? nullptr : &found->second;
 }
 
 SessionTable::Admission SessionTable::admit(ClientId client, const call::Request& request) {
-    const auto found = clients_.find(client);
-    if (found == clients_.end()) return Admission::ignore;
+    const auto found = connections_.find(client);
+    if (found == connections_.end()) return Admission::ignore;
     const call::Hello* hello = std::get_if<call::Hello>(&request);
-    if (found->second.greeted)
+    if (std::exchange(found->second.greeted, true))
         return hello == nullptr ? Admission::serve : refuse(client, "hello comes only once");
-    return hello != nullptr ? greet(client, found->second, *hello)
-                            : refuse(client, "the first message must be hello");
+    return hello != nullptr ? greet(client, *hello) : refuse(client, "the first message must be hello");
 }
 
-SessionTable::Admission SessionTable::greet(ClientId id, Client& client, const call::Hello& hello) {
+SessionTable::Admission SessionTable::greet(ClientId client, const call::Hello& hello) {
     if (hello.version != call::protocol_version) {
         return refuse(
-            id, fmt::format("the client speaks version {} of the client protocol, and this node (raa {}) "
-                            "version {}; upgrade the older one",
-                            hello.version, config_.version, call::protocol_version));
+            client, fmt::format("the client speaks version {} of the client protocol, and this node (raa {}) "
+                                "version {}; upgrade the older one",
+                                hello.version, config_.version, call::protocol_version));
     }
-    Requester who = *client.who;
+    ClientSession& session = at(client);
+    Requester who = *session.who;
     who.pid = hello.pid.value_or(who.pid);
     if (hello.command) who.command = clip(*hello.command, limits::name_bytes);
-    client = {std::make_shared<const Requester>(std::move(who)), true};
-    io_.reply(id, call::Welcome{.node = config_.name, .lease = config_.settings.lease});
+    session.who = std::make_shared<const Requester>(std::move(who));
+    call::Welcome welcome{.node = config_.name, .lease = config_.settings.lease};
+    session.reclaims = hello.reclaims.value_or(false) && config_.stays_up();
+    if (session.reclaims) welcome.reclaims = true;
+    io_.reply(client, std::move(welcome));
     return Admission::ignore;
 }
 

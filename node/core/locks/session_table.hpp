@@ -1,6 +1,8 @@
-// The connected clients: who each is, and whether it may still make calls.
+// Clients' connections, and their sessions. A connection opens a session, which outlives it for as long as it
+// has holds.
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "node/core/base/config.hpp"
@@ -8,31 +10,45 @@
 
 namespace raa {
 
+enum class RequestNumber : std::uint64_t {};
+
+struct ClientSession {
+    RequesterPtr who;
+    Origin origin;
+    bool reclaims{};                                  // its client can
+    std::map<std::uint64_t, RequestNumber> requests;  // by the client's id
+    Instant deadline = Instant::min();                // the latest that it has been told
+};
+
 class SessionTable {
 public:
     enum class Admission : std::uint8_t { serve, ignore, evict };
 
     SessionTable(Io& io, const NodeConfig& config) : io_{io}, config_{config} {}
 
-    void connected(ClientId client, Requester who);
-    void forget(ClientId client) { clients_.erase(client); }
+    void connected(ClientId client, Requester who, Origin origin);
+    void evict(ClientId client) { connections_.erase(client); }  // it may make no more calls
+    void prune(ClientId client);                                 // forgets the session if nothing needs it
 
     // Answers a hello itself. A client that breaks the protocol has been told so when this says `evict`.
     Admission admit(ClientId client, const call::Request& request);
-    [[nodiscard]] const RequesterPtr& who(ClientId client) const { return clients_.at(client).who; }
+
+    // A session goes by the id of the connection that opened it.
+    ClientSession* find(ClientId client);
+    ClientSession& at(ClientId client) { return sessions_.at(client); }
 
 private:
-    struct Client {
-        RequesterPtr who;
+    struct Connection {
         bool greeted{};
     };
 
-    Admission greet(ClientId id, Client& client, const call::Hello& hello);
+    Admission greet(ClientId client, const call::Hello& hello);
     Admission refuse(ClientId client, std::string text);
 
     Io& io_;
     const NodeConfig& config_;
-    std::unordered_map<ClientId, Client> clients_;
+    std::unordered_map<ClientId, Connection> connections_;
+    std::unordered_map<ClientId, ClientSession> sessions_;
 };
 
 }  // namespace raa

@@ -1,4 +1,3 @@
-// The group's leases and view. Its messages are in group_letters.cpp.
 #include "node/core/membership/group.hpp"
 
 #include <fmt/format.h>
@@ -7,92 +6,92 @@
 #include "common/text/text.hpp"
 
 namespace raa {
-namespace {
 
-// A witness stores this much more than it must, so that it seldom syncs.
-constexpr std::int64_t write_ahead = std::int64_t{1} << 24U;
-
-}  // namespace
-
-Group::Group(Io& io, const NodeConfig& config, const Formation& formation, Storage& storage, Journal& journal,
-             Listener& listener)
+Group::Group(Io& io, const NodeConfig& config, const Formation& formation, Storage& storage,
+             LogicalClock& clock, Journal& journal, Tokens& tokens, Listener& listener)
     : io_{io},
       config_{config},
       formation_{formation},
       storage_{storage},
       journal_{journal},
+      tokens_{tokens},
       listener_{listener},
       timing_{config.settings.lease},
-      answered_(config.settings.size, Instant::min()) {}
+      lease_{self_, timing_, config.settings.size},
+      view_{self_, timing_, config.settings.size},
+      mailer_{io, journal},
+      transport_{io, timing_, mailer_, clock, journal, tokens, *this},
+      detector_{io, timing_, mailer_, view_, transport_} {}
 
 void Group::start() {
-    agreement_ = digest(formation_.agreement());
-    witness_.emplace(timing_, io_.now.steady + formation_.old_lease(), formation_.ceiling());
+    const Agreement& agreement = formation_.agreement();
+    mailer_.start(digest(agreement), Members{agreement.members}, config_.address);
+    responder_.emplace(io_, storage_,
+                       Witness{timing_, io_.now.steady + formation_.old_lease(), formation_.ceiling()});
     const StoredState& draft = storage_.draft();
-    if (draft.agreement != formation_.agreement() || draft.old_lease != formation_.old_lease() ||
+    if (draft.agreement != agreement || draft.old_lease != formation_.old_lease() ||
         draft.ceiling < formation_.ceiling()) {
         StoredState& state = storage_.edit();
-        state.agreement = formation_.agreement();
+        state.agreement = agreement;
         state.old_lease = formation_.old_lease();
         state.ceiling = formation_.ceiling();
     }
-    begin_life();
+    begin({mailer_.self(), config_.seed}, std::nullopt);
 }
 
-void Group::begin_life() {
-    const std::optional<Incarnation> after = life_ ? std::optional{self()} : std::nullopt;
-    const auto place = std::ranges::find(addresses(), config_.address) - addresses().begin();
-    const Incarnation born{static_cast<Member>(place),
-                           after ? digest(std::to_string(after->number)) : config_.seed};
-    life_.emplace(Life{born, Lease{born, timing_, size()}, View{born, timing_, size()}});
+void Group::begin(Incarnation born, std::optional<Incarnation> after) {
+    self_ = born;
+    stage_ = Stage::reading;
+    lease_ = {born, timing_, members().size()};
+    view_ = {born, timing_, members().size()};
+    transport_.begin(born);
     next_round_ = io_.now.steady;
     journal_.begin(born, after);
     listener_.started(!after);
 }
 
 void Group::check_lease() {
-    if (life_ && life_->lease.expired(io_.now.steady)) expire();
+    if (lease_.expired(io_.now.steady)) expire();
 }
 
-// Rule 3. It says no BYE and releases nothing: the others prove for themselves that it is over.
+// Rule 3: the lease ends here. The node says no BYE and releases nothing: the others prove for themselves
+// that it is over.
 void Group::expire() {
-    life_->joined = false;
+    stage_ = Stage::expired;
     listener_.expired();
     journal_.record(event::LeaseExpired{});
-    begin_life();
-}
-
-bool Group::accepts(const Frame& frame) const {
-    return life_ && frame.agreement == agreement_ && raw(frame.sender) < size() &&
-           frame.sender != self().member;
+    begin({self_.member, digest(std::to_string(self_.number))}, self_);
 }
 
 void Group::receive(const Frame& frame) {
-    journal_.observe(frame.time, frame.sender);
-    std::visit(Overloaded{[&](const Segment& segment) { on_segment(frame.sender, segment); },
+    const Member sender = frame.sender;
+    const auto note_revision = [&](const auto& heard) {
+        heard.revision ? outdated_.erase(sender) : outdated_.insert(sender);
+    };
+    journal_.observe(frame.time, sender);
+    std::visit(Overloaded{[&](const Segment& segment) { transport_.receive(sender, segment); },
                           [&](const Ping& ping) {
-                              if (ping.from.member == frame.sender) on_ping(ping);
+                              note_revision(ping);
+                              if (ping.from.member == sender) on_ping(ping);
                           },
-                          [&](const Pong& pong) { on_pong(frame.sender, pong); },
+                          [&](const Pong& pong) {
+                              note_revision(pong);
+                              on_pong(sender, pong);
+                          },
                           [&](const Bye& bye) {
-                              if (bye.from.member != frame.sender) return;
-                              witness_->hear(io_.now.steady, bye);
-                              note_answer(frame.sender, Instant::min());
+                              if (bye.from.member != sender) return;
+                              responder_->witness().hear(io_.now.steady, bye);
+                              detector_.left(sender);
                               on_bye(bye);
                           },
                           [](const auto& /*not about membership*/) {}},
                frame.body);
 }
 
-void Group::mail(Member to, Frame::Body body) {
-    if (to == self().member) return;
-    io_.out.mail.push_back(
-        {addresses()[raw(to)], Frame{agreement_, self().member, journal_.time(), std::move(body)}});
-}
-
-// Rule 1.
-void Group::beat() {
-    if (!life_ || (io_.now.steady < next_round_ && !tokens_.needs_round())) return;
+void Group::step() {
+    if (!started()) return;
+    advance();
+    if (io_.now.steady < next_round_ && !tokens_.needs_round()) return;
     start_round();
     report_silence();
     if (storage_.draft().old_lease > Duration::zero() && formation_.old_lease() == Duration::zero()) {
@@ -100,144 +99,163 @@ void Group::beat() {
     }
 }
 
+// Rule 1.
 void Group::start_round() {
-    next_round_ = io_.now.steady + timing_.heartbeat();
-    Ping ping = life_->lease.start_round(io_.now.steady, tokens_.propose_ceiling());
+    // The first PONGs may be lost while the others connect again, and our clients may be waiting to reclaim.
+    const bool hurry = !lease_.leased() && lease_.rounds_started() < 10;
+    next_round_ = io_.now.steady + (hurry ? timing_.ack_delay() : timing_.heartbeat());
+    Ping ping = lease_.start_round(io_.now.steady, tokens_.propose_ceiling());
     ping.address = config_.address;
-    for (const Member member : all_members(size())) mail(member, ping);
+    mailer_.mail_all(ping);
     on_ping(ping);
 }
 
-// Rule 2, and rule 9's "on disk before it answers".
+// Rule 2.
 void Group::on_ping(const Ping& ping) {
-    if (!witness_->hear(io_.now.steady, ping)) return;
-    if (storage_.covers(ping.ceiling)) return answer(ping);
-    if (storage_.draft().ceiling < ping.ceiling)
-        storage_.edit().ceiling = Token{raw(ping.ceiling) + write_ahead};
-    unanswered_.insert_or_assign(ping.from.member, ping);
+    if (std::optional<Pong> pong = responder_->answer(ping)) send(std::move(*pong));
 }
 
 void Group::saved() {
-    for (const auto& [member, ping] : std::exchange(unanswered_, {})) {
-        if (storage_.covers(ping.ceiling)) {
-            answer(ping);
-        } else {
-            unanswered_.emplace(member, ping);
-        }
-    }
+    if (!started()) return;
+    for (Pong& pong : responder_->saved()) send(std::move(pong));
 }
 
-void Group::answer(const Ping& ping) {
-    Pong pong = witness_->answer(io_.now.steady, ping);
-    if (ping.from.member == self().member) return on_pong(self().member, pong);
-    mail(ping.from.member, std::move(pong));
+void Group::send(Pong pong) {
+    const Member asker = pong.asker.member;
+    asker == self_.member ? on_pong(asker, pong) : mailer_.mail(asker, std::move(pong));
 }
 
 void Group::on_pong(Member witness, const Pong& pong) {
-    if (pong.dropped.value_or(false) && pong.asker == self()) return expire();
+    if (pong.dropped.value_or(false) && pong.asker == self_) return expire();
     const Instant now = io_.now.steady;
-    const bool was_leased = life_->lease.leased();
-    Round* round = life_->lease.count(now, witness, pong);
+    const bool was_leased = lease_.leased();
+    Round* round = lease_.count(now, witness, pong);
     if (round == nullptr) return;
-    note_answer(witness, now);
-    if (round->answered.is_majority_of(size())) tokens_.confirm(round->ceiling);
-    if (life_->lease.leased() && !was_leased) next_round_ = now;  // the first flagged round need not wait
+    detector_.answered(witness, pong, now - round->started);
+    if (round->confirming.is_majority_of(members().size())) tokens_.confirm(round->ceiling);
+    if (lease_.leased() && !was_leased) next_round_ = now;  // the first flagged round need not wait
 
     for (const Sighting& sighting : pong.sightings) {
         if (sighting.bye) on_bye({sighting.of, *sighting.bye});
     }
-    const View::Findings findings = life_->view.weigh(now, witness, pong, *round);
-    if (findings.quorum_read) tokens_.jump(round->highest_ceiling, io_.now.wall);
+    const View::Findings findings = view_.weigh(now, witness, pong, *round);
+    if (findings.until_more < timing_.heartbeat()) {
+        next_round_ = std::min(next_round_, now + findings.until_more + timing_.heartbeat() / 20);
+    }
+    // Rule 9: a witness in this majority knows a ceiling above all that a silent node may have granted.
+    if (findings.quorum_read || !findings.to_drop.empty()) tokens_.observe(round->highest_ceiling);
+    if (findings.quorum_read) tokens_.jump_to(io_.now.wall);
     for (const Incarnation peer : findings.to_add) {
-        if (raw(peer.member) < size()) add(peer);
+        if (members().contains(peer.member)) add(peer, round->leased.at(peer));
         next_round_ = now;  // it may be long dead, and only a later round can show that
     }
     for (const Incarnation peer : findings.to_drop) {
-        tokens_.jump(round->highest_ceiling, io_.now.wall);
+        // Only then, as a witness with a full disk could not confirm so high a ceiling.
+        if (round->maybe_forgotten.contains(peer)) tokens_.jump_to(io_.now.wall);
         drop(peer, false);
-        witness_->remember_dropped(peer);
+        responder_->witness().remember_dropped(peer);
     }
-    join_if_complete();
+    advance();
 }
 
 void Group::on_bye(const Bye& bye) {
     tokens_.observe(bye.counter);
-    if (life_->view.find(bye.from) == nullptr) return;
+    if (view_.find(bye.from) == nullptr) return;
     drop(bye.from, true);
-    join_if_complete();
+    advance();
 }
 
-View::Entry& Group::add(Incarnation peer) {
-    View::Entry& entry = life_->view.add(io_.now.steady, peer, life_->lease.rounds_started());
+void Group::heard_from(Incarnation peer) {
+    if (view_.find(peer) == nullptr) add(peer, false);
+    View::Entry& entry = *view_.find(peer);
+    entry.sign_of_life = io_.now.steady;
+    entry.superseded = peer.member == self_.member;
+}
+
+void Group::deliver(Incarnation from, const Message& message) {
+    if (const auto* hello = std::get_if<PeerHello>(&message.payload)) return on_hello(from, *hello);
+
+    // Rule 14: whoever a peer knows of may have entered before joining. Its vector names them all.
+    const auto* lock = std::get_if<LockMessage>(&message.payload);
+    if (lock != nullptr && lock->verb == Verb::reply && config_.stays_up()) {
+        for (const VectorClock::Entry& known : message.vector.entries()) {
+            if (known.of == self_ || view_.find(known.of) != nullptr || view_.has_dropped(known.of)) continue;
+            if (members().contains(known.of.member)) add(known.of, false);
+            journal_.observe(message.vector);
+            next_round_ = io_.now.steady;
+        }
+    }
+    listener_.deliver(from, message.payload);
+}
+
+void Group::on_hello(Incarnation from, const PeerHello& hello) {
+    if (std::exchange(view_.find(from)->greeted, true)) return;
+    view_.find(from)->upgraded |= hello.takes_notes();
+    for (auto& [peer, entry] : view_.entries())
+        entry.superseded |= peer.member == from.member && peer != from;
+    listener_.peer_joined(from, hello);
+    advance();
+}
+
+void Group::add(Incarnation peer, bool upgraded) {
+    view_.add(io_.now.steady, peer, lease_.rounds_started()).upgraded = upgraded;
     journal_.add(peer);
-    send(peer, listener_.hello());
-    return entry;
+    transport_.open(peer);
+    transport_.send(peer, listener_.hello());
+    listener_.peer_added(peer);
 }
 
 void Group::drop(Incarnation peer, bool bye) {
-    life_->view.drop(peer);
+    const View::Entry& entry = *view_.find(peer);
+    if (config_.stays_up() && (entry.upgraded || !entry.greeted)) {
+        view_.read_again(peer.member, lease_.rounds_started());
+        if (view_.in_doubt()) next_round_ = io_.now.steady;
+    }
+    view_.drop(peer);
+    transport_.close(peer);
     journal_.drop(peer, bye);
     listener_.peer_left(peer);
 }
 
-void Group::join_if_complete() {
-    if (life_->joined || !life_->view.complete()) return;
-    life_->joined = true;
-    journal_.record(event::Join{});
-    listener_.joined();
+// Rules 4 and 16.
+void Group::advance() {
+    if (joined() || !view_.quorum_read()) return;
+    if (view_.complete()) {
+        stage_ = Stage::joined;
+        journal_.record(event::Join{});
+        return listener_.joined();
+    }
+    // Waiting for those who do answer keeps our stamps behind the requests that they have made.
+    const bool only_silent = std::ranges::all_of(view_.entries(), [&](const auto& entry) {
+        return entry.second.greeted || detector_.unresponsive(entry.first);
+    });
+    stage_ = stage_ == Stage::early || (config_.stays_up() && only_silent) ? Stage::early : Stage::meeting;
 }
 
 void Group::say_bye() {
     journal_.record(event::Bye{});
-    for (const Member member : all_members(size())) mail(member, Bye{self(), tokens_.counter()});
+    mailer_.mail_all(Bye{self_, tokens_.counter()});
 }
 
 Instant Group::next_step() const {
-    if (!life_) return never;
+    if (!started()) return never;
     if (tokens_.needs_round()) return io_.now.steady;
-    Instant next = std::min(next_round_, lease_end().value_or(never));
-    if (ready()) next = std::min(next, ready_until());
-    for (const auto& [peer, entry] : view().entries()) next = std::min(next, entry.link.next_flush());
-    return next;
+    return std::min({next_round_, lease_end().value_or(never), in_contact() ? contact_until() : never,
+                     transport_.next_flush()});
 }
 
-void Group::note_answer(Member witness, Instant when) {
-    answered_[raw(witness)] = when;
-    std::array<Instant, limits::members> latest{};
-    const auto end = std::ranges::copy(answered_, latest.begin()).out;
-    const auto completes_majority = latest.begin() + static_cast<std::ptrdiff_t>(size() / 2);
-    std::nth_element(latest.begin(), completes_majority, end, std::greater{});
-    majority_until_ = *completes_majority + timing_.suspicion();
+Instant Group::contact_until() const {
+    return lease_.leased() ? std::min(detector_.majority_until(), *lease_end() - timing_.useful_lease())
+                           : Instant::min();
 }
 
-Instant Group::ready_until() const {
-    return std::min(majority_until_, *lease_end() - timing_.lease / 2);
-}
-
-bool Group::in_touch(Member member) const {
-    return io_.now.steady < answered_[raw(member)] + timing_.suspicion();
-}
-
-bool Group::silent(const View::Entry& entry) const {
-    return io_.now.steady - entry.sign_of_life > timing_.suspicion();
-}
-
-bool Group::up(Member member) const {
-    return member == self().member || in_touch(member) ||
-           std::ranges::any_of(view().entries(), [&](const auto& entry) {
-               return entry.first.member == member && !silent(entry.second);
-           });
-}
-
-bool Group::unresponsive(Incarnation peer) const {
-    const auto found = view().entries().find(peer);
-    return found != view().entries().end() &&
-           (silent(found->second) || found->second.link.overdue(io_.now.steady));
+bool Group::understood(Member hop, Incarnation peer) const {
+    return view_.entries().at(peer).upgraded && !outdated_.contains(hop) && !outdated_.contains(peer.member);
 }
 
 void Group::report_silence() {
-    for (auto& [peer, entry] : life_->view.entries()) {
-        const bool missing = silent(entry) && !up(peer.member);
+    for (auto& [peer, entry] : view_.entries()) {
+        const bool missing = detector_.silent(entry) && !detector_.up(peer.member);
         if (missing && !entry.reported_silent) {
             io_.info(
                 fmt::format("{} is missing; waiting for it, or for a majority to prove its lease of {} over",
@@ -248,7 +266,7 @@ void Group::report_silence() {
 }
 
 std::string Group::label(Member member) const {
-    return printable(formation_.name_at(addresses()[raw(member)]));
+    return printable(formation_.name_at(members().address(member)));
 }
 
 }  // namespace raa

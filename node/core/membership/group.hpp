@@ -1,17 +1,14 @@
-// Membership: joins a process's witness, and its current incarnation's lease, view and links, into what the
-// layers above see: a view of peers with a reliable link to each, and a lease that may lease expiry.
+// This node's place in the group: one incarnation after another, each with a lease that rounds of PINGs
+// extend and a view that their answers correct (rules 1 and 3 to 5).
 #pragma once
 
-#include "node/core/base/journal.hpp"
-#include "node/core/base/storage.hpp"
-#include "node/core/base/tokens.hpp"
+#include "node/core/membership/failure_detector.hpp"
 #include "node/core/membership/formation.hpp"
-#include "node/core/membership/view.hpp"
-#include "node/core/membership/witness.hpp"
+#include "node/core/membership/responder.hpp"
 
 namespace raa {
 
-class Group {
+class Group final : private Transport::Listener {
 public:
     class Listener {
     public:
@@ -20,95 +17,92 @@ public:
         virtual void joined() = 0;
         virtual void expired() = 0;  // the incarnation is over, and nothing more that it sends goes out
         [[nodiscard]] virtual PeerHello hello() const = 0;
+        virtual void peer_added(Incarnation peer) = 0;  // it has been sent our HELLO
         virtual void peer_joined(Incarnation peer, const PeerHello& hello) = 0;
         virtual void peer_left(Incarnation peer) = 0;
         virtual void deliver(Incarnation from, const Payload& payload) = 0;
     };
 
-    Group(Io& io, const NodeConfig& config, const Formation& formation, Storage& storage, Journal& journal,
-          Listener& listener);
+    // How far the incarnation has come.
+    enum class Stage : std::uint8_t {
+        reading,  // it has yet to read a quorum
+        meeting,  // it awaits HELLOs
+        early,    // it awaits only those of silent peers, and need not (rule 16)
+        joined,
+        expired,
+    };
+
+    Group(Io& io, const NodeConfig& config, const Formation& formation, Storage& storage, LogicalClock& clock,
+          Journal& journal, Tokens& tokens, Listener& listener);
 
     // Driven by Node.
     void start();        // once the group has formed
     void check_lease();  // before every input
-    [[nodiscard]] bool accepts(const Frame& frame) const;
     void receive(const Frame& frame);
     void saved();
-    bool deliver_own_messages();  // false if there were none
-    void beat();
-    void flush();
+    void step();
     [[nodiscard]] Instant next_step() const;
     void say_bye();
 
-    // For the layers above; all but `started`, `joined` and `ready` only once started.
-    [[nodiscard]] bool started() const { return life_.has_value(); }
-    [[nodiscard]] bool joined() const { return life_ && life_->joined; }
-    // Joined, in touch with a majority, and with enough of the lease left to be of use to a client.
-    [[nodiscard]] bool ready() const { return joined() && io_.now.steady < ready_until(); }
-    [[nodiscard]] Incarnation self() const { return life_->self; }
-    [[nodiscard]] std::optional<Instant> lease_end() const {
-        return life_ ? life_->lease.end() : std::nullopt;
-    }
-    [[nodiscard]] const View& view() const { return life_->view; }
-    [[nodiscard]] const std::vector<Address>& addresses() const { return formation_.agreement().members; }
-    [[nodiscard]] const Formation& formation() const { return formation_; }
-    [[nodiscard]] std::size_t size() const { return config_.settings.size; }
-    Tokens& tokens() { return tokens_; }
-
-    void send(Incarnation to, Payload payload);  // exactly once and in order; to oneself too
-    void mail(Member to, Frame::Body body);      // at most once; to oneself not at all
-
-    // For reports.
-    [[nodiscard]] bool has_majority() const { return life_ && io_.now.steady < majority_until_; }
-    [[nodiscard]] bool in_touch(Member member) const;  // it answers our PINGs
-    [[nodiscard]] bool up(Member member) const;        // it answers somebody's
-    [[nodiscard]] bool unresponsive(Incarnation peer) const;
-    [[nodiscard]] bool congested() const;
+    [[nodiscard]] bool started() const { return responder_.has_value(); }
+    [[nodiscard]] Stage stage() const { return stage_; }
+    [[nodiscard]] bool joined() const { return stage_ == Stage::joined; }
+    // In touch with a majority, and with enough of the lease left to be of use to a client.
+    [[nodiscard]] bool in_contact() const { return io_.now.steady < contact_until(); }
+    [[nodiscard]] bool ready() const { return joined() && in_contact(); }
+    [[nodiscard]] Incarnation self() const { return self_; }
+    [[nodiscard]] std::optional<Instant> lease_end() const { return lease_.end(); }
     [[nodiscard]] std::string label(Member member) const;  // printable
 
-private:
-    // What ends with a lease expiry.
-    struct Life {
-        Incarnation self;
-        Lease lease;
-        View view;
-        bool joined = false;
-        std::deque<Payload> own_messages;
-    };
+    [[nodiscard]] const Formation& formation() const { return formation_; }
+    [[nodiscard]] const Members& members() const { return mailer_.members(); }
+    [[nodiscard]] const View& view() const { return view_; }
+    [[nodiscard]] const FailureDetector& detector() const { return detector_; }
+    Mailer& mailer() { return mailer_; }
+    Transport& transport() { return transport_; }
+    [[nodiscard]] const Transport& transport() const { return transport_; }
 
-    void begin_life();
+private:
+    void heard_from(Incarnation peer) override;
+    void deliver(Incarnation from, const Message& message) override;
+    [[nodiscard]] bool in_touch(Member member) const override { return detector_.in_touch(member); }
+    [[nodiscard]] bool understood(Member hop, Incarnation peer) const override;
+
+    void begin(Incarnation born, std::optional<Incarnation> after);
     void expire();
     void start_round();
     void on_ping(const Ping& ping);
-    void answer(const Ping& ping);
+    void send(Pong pong);
     void on_pong(Member witness, const Pong& pong);
     void on_bye(const Bye& bye);
-    void on_segment(Member hop, const Segment& segment);
-    void on_message(Incarnation from, View::Entry& entry, const Message& message);
-    View::Entry& add(Incarnation peer);
+    void on_hello(Incarnation from, const PeerHello& hello);
+    void add(Incarnation peer, bool upgraded);
     void drop(Incarnation peer, bool bye);
-    void join_if_complete();
-    void note_answer(Member witness, Instant when);
+    void advance();
     void report_silence();
-    [[nodiscard]] bool silent(const View::Entry& entry) const;
-    [[nodiscard]] Instant ready_until() const;
+    [[nodiscard]] Instant contact_until() const;
 
     Io& io_;
     const NodeConfig& config_;
     const Formation& formation_;
     Storage& storage_;
     Journal& journal_;
+    Tokens& tokens_;
     Listener& listener_;
     Timing timing_;
 
-    std::uint64_t agreement_ = 0;
-    std::optional<Witness> witness_;
-    std::map<Member, Ping> unanswered_;  // until their ceilings are on disk
-    Tokens tokens_;
-    std::optional<Life> life_;
+    // These end with the incarnation.
+    Incarnation self_;
+    Stage stage_ = Stage::reading;
+    Lease lease_;
+    View view_;
     Instant next_round_ = never;
-    std::vector<Instant> answered_;  // each member's latest PONG
-    Instant majority_until_ = Instant::min();
+
+    Mailer mailer_;
+    Transport transport_;
+    FailureDetector detector_;
+    std::optional<Responder> responder_;
+    MemberSet outdated_;  // whose process was of revision 1 when we last heard it
 };
 
 }  // namespace raa

@@ -9,7 +9,11 @@ void Lease::forget_old_rounds(Instant now) {
 Ping Lease::start_round(Instant now, Token ceiling) {
     forget_old_rounds(now);
     const Round& round = rounds_.emplace_back(Round{++rounds_started_, now, leased(), ceiling});
-    return {.from = self_, .round = round.number, .leased = round.flagged, .ceiling = ceiling};
+    return {.from = self_,
+            .round = round.number,
+            .leased = round.flagged,
+            .ceiling = ceiling,
+            .revision = protocol_revision};
 }
 
 Round* Lease::count(Instant now, Member witness, const Pong& pong) {
@@ -20,6 +24,7 @@ Round* Lease::count(Instant now, Member witness, const Pong& pong) {
 
     Round& round = rounds_[pong.round - rounds_.front().number];
     round.answered.insert(witness);
+    if (pong.stored.value_or(round.ceiling) >= round.ceiling) round.confirming.insert(witness);
     round.highest_ceiling = std::max(round.highest_ceiling, pong.ceiling);
     if (round.answered.is_majority_of(group_size_)) {
         // From when we asked: every witness heard the PING later than that, and counts our silence from then.

@@ -17,12 +17,14 @@ struct Round {
     bool flagged{};   // its PING said "leased"
     Token ceiling{};  // that its PING proposed
     MemberSet answered;
+    MemberSet confirming;     // they will not forget that ceiling
     Token highest_ceiling{};  // in any answer
 
     // The view's evidence, for rules 4 and 5.
     MemberSet vouching;                       // their horizon is long enough
-    std::set<Incarnation> leased;             // according to those
+    std::map<Incarnation, bool> leased;       // according to those, and whether it is of revision 2
     std::map<Incarnation, MemberSet> silent;  // who found each silent for long enough
+    std::set<Incarnation> maybe_forgotten;    // by one of those, with the ceilings that it had proposed
 };
 
 class Lease {
@@ -38,8 +40,7 @@ public:
 
     [[nodiscard]] bool leased() const { return end_.has_value(); }
     [[nodiscard]] std::optional<Instant> end() const { return end_; }
-    // Ask before handling any input: a expired lease must not be extended, as the others may have proved it
-    // over.
+    // Ask before handling any input: the others may have proved an expired lease over, so it is final.
     [[nodiscard]] bool expired(Instant now) const { return end_ && now >= *end_; }
 
 private:

@@ -5,21 +5,30 @@
 namespace raa {
 
 View::Findings View::weigh(Instant now, Member witness, const Pong& pong, Round& round) {
-    const Duration expiry_threshold = timing_.expiry_threshold(now - round.started);
+    const Duration threshold = timing_.expiry_threshold(now - round.started);
     Findings findings;
+    const auto exceeds_threshold = [&](Duration span) {
+        if (span <= threshold) findings.until_more = std::min(findings.until_more, threshold - span);
+        return span > threshold;
+    };
 
-    // Rule 4. The flag makes us visible to whoever takes a quorum read after ours; the horizon means that the
+    // Rule 4. The flag makes us visible to whoever reads a quorum after us; the horizon means that the
     // witness would remember whoever holds a lease now.
-    if (!quorum_read_ && round.flagged && pong.horizon > expiry_threshold)
+    const bool read_is_due = !quorum_read_ || (!gone_.empty() && round.number > stale_rounds_);
+    if (read_is_due && round.flagged && exceeds_threshold(pong.horizon))
         read_quorum(witness, pong, round, findings);
 
     // Rule 5. The peer was leased before this round, and a majority saw no PING for a whole lease, so its
-    // lease has expired; and a lease expiry is final.
+    // lease has expired, which is final.
     for (auto& [peer, entry] : entries_) {
+        const auto sighting = std::ranges::find(pong.sightings, peer, &Sighting::of);
+        const bool listed = sighting != pong.sightings.end();
+        entry.upgraded |= listed && sighting->revision;
         const Duration silence = silence_of(peer, pong);
         if (silence < pong.horizon)
             entry.sign_of_life = std::max(entry.sign_of_life, round.started - silence);
-        if (round.number <= entry.rounds_before || silence <= expiry_threshold) continue;
+        if (round.number <= entry.rounds_before || !exceeds_threshold(silence)) continue;
+        if (!listed || !pong.stored) round.maybe_forgotten.insert(peer);
         round.silent[peer].insert(witness);
         if (round.silent[peer].is_majority_of(group_size_)) findings.to_drop.push_back(peer);
     }
@@ -29,31 +38,46 @@ View::Findings View::weigh(Instant now, Member witness, const Pong& pong, Round&
 void View::read_quorum(Member witness, const Pong& pong, Round& round, Findings& findings) {
     round.vouching.insert(witness);
     for (const Sighting& sighting : pong.sightings) {
-        if (sighting.leased && !sighting.bye && sighting.of != self_) round.leased.insert(sighting.of);
+        if (sighting.leased && !sighting.bye && sighting.of != self_) {
+            round.leased[sighting.of] |= sighting.revision.has_value();
+        }
     }
     if (!round.vouching.is_majority_of(group_size_)) return;
 
     // It adds to the view: whoever has said HELLO meanwhile stays, listed or not.
-    findings.quorum_read = quorum_read_ = true;
-    for (const Incarnation peer : round.leased) {
-        if (!entries_.contains(peer)) findings.to_add.push_back(peer);
+    findings.quorum_read = !std::exchange(quorum_read_, true);
+    if (round.number > stale_rounds_) gone_ = {};
+    for (const auto& [peer, upgraded] : round.leased) {
+        if (!entries_.contains(peer) && !has_dropped(peer)) findings.to_add.push_back(peer);
     }
 }
 
 View::Entry& View::add(Instant now, Incarnation peer, std::uint64_t rounds_started) {
     peers_.insert(std::ranges::lower_bound(peers_, peer), peer);
-    return entries_.emplace(peer, Entry{Link{self_, peer, timing_, group_size_}, rounds_started, now})
-        .first->second;
+    const Entry entry{
+        .rounds_before = rounds_started, .sign_of_life = now, .superseded = peer.member == self_.member};
+    return entries_.emplace(peer, entry).first->second;
 }
 
 void View::drop(Incarnation peer) {
     entries_.erase(peer);
     std::erase(peers_, peer);
+    if (dropped_.size() == limits::incarnations) dropped_.pop_front();
+    dropped_.push_back(peer);
+}
+
+void View::read_again(Member gone, std::uint64_t rounds_started) {
+    gone_.insert(gone);
+    stale_rounds_ = rounds_started;
 }
 
 bool View::complete() const {
     return quorum_read_ &&
            std::ranges::all_of(entries_, [](const auto& entry) { return entry.second.greeted; });
+}
+
+bool View::all_upgraded() const {
+    return std::ranges::all_of(entries_, [](const auto& entry) { return entry.second.upgraded; });
 }
 
 View::Entry* View::find(Incarnation peer) {

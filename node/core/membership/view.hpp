@@ -2,19 +2,20 @@
 #pragma once
 
 #include "node/core/membership/lease.hpp"
-#include "node/core/transport/link.hpp"
 
 namespace raa {
 
 class View {
 public:
     struct Entry {
-        Link link;
         std::uint64_t rounds_before{};  // rounds started before it was added, which cannot drop it
-        Instant sign_of_life;           // the latest, first or second hand; for reports only
         bool greeted{};                 // its HELLO has come
+        bool upgraded{};                // it is known to be of revision 2
+
+        // For the failure detector, which decides nothing about safety.
+        Instant sign_of_life;  // the latest, first or second hand
+        bool superseded{};     // its member seems to have started again
         bool reported_silent{};
-        std::uint64_t received{};  // messages that our clocks have observed
     };
 
     // What a PONG proves.
@@ -22,6 +23,7 @@ public:
         bool quorum_read{};  // it completed the majority of rule 4
         std::vector<Incarnation> to_add;
         std::vector<Incarnation> to_drop;
+        Duration until_more = Duration::max();  // a round this much later could prove what this one cannot
     };
 
     View(Incarnation self, Timing timing, std::size_t group_size)
@@ -31,10 +33,18 @@ public:
 
     Entry& add(Instant now, Incarnation peer, std::uint64_t rounds_started);
     void drop(Incarnation peer);
+    [[nodiscard]] bool has_dropped(Incarnation peer) const { return std::ranges::count(dropped_, peer) != 0; }
+
+    // Rule 16: a peer that is dropped may have been the only one to know of a node that entered before
+    // joining. The next quorum read finds that node, and until then the view is in doubt if a majority has
+    // gone.
+    void read_again(Member gone, std::uint64_t rounds_started);
+    [[nodiscard]] bool in_doubt() const { return gone_.is_majority_of(group_size_); }
 
     // The quorum read is taken, and everybody in it has said HELLO.
     [[nodiscard]] bool complete() const;
     [[nodiscard]] bool quorum_read() const { return quorum_read_; }
+    [[nodiscard]] bool all_upgraded() const;
 
     [[nodiscard]] const std::vector<Incarnation>& peers() const { return peers_; }
     [[nodiscard]] const std::map<Incarnation, Entry>& entries() const { return entries_; }
@@ -48,8 +58,11 @@ private:
     Timing timing_;
     std::size_t group_size_;
     std::map<Incarnation, Entry> entries_;
-    std::vector<Incarnation> peers_;  // the keys of entries_
+    std::vector<Incarnation> peers_;   // the keys of entries_
+    std::deque<Incarnation> dropped_;  // the latest; adding one again costs time, not safety
     bool quorum_read_ = false;
+    MemberSet gone_;                  // since the last quorum read
+    std::uint64_t stale_rounds_ = 0;  // started before the last of those was dropped
 };
 
 }  // namespace raa

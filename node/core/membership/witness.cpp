@@ -17,6 +17,7 @@ bool Witness::hear(Instant now, const Ping& ping) {
     Record* record = touch(now, ping.from);
     if (record == nullptr) return false;
     record->leased |= ping.leased;  // an older PING without the flag may arrive late
+    record->revision = ping.revision;
     ceiling_ = std::max(ceiling_, ping.ceiling);
     return true;
 }
@@ -34,12 +35,14 @@ Pong Witness::answer(Instant now, const Ping& ping) const {
     Pong pong{.asker = ping.from,
               .round = ping.round,
               .horizon = std::clamp(now - since_, Duration::zero(), timing_.memory()),
-              .ceiling = ceiling_};
+              .ceiling = ceiling_,
+              .revision = protocol_revision};
     if (std::ranges::count(dropped_, ping.from) != 0) pong.dropped = true;
     pong.sightings.reserve(records_.size());
     for (const Record& record : records_) {
         if (record.of != ping.from)
-            pong.sightings.push_back({record.of, record.leased, now - record.heard, record.bye});
+            pong.sightings.push_back(
+                {record.of, record.leased, now - record.heard, record.bye, record.revision});
     }
     return pong;
 }

@@ -24,14 +24,13 @@ public:
     void remember_dropped(Incarnation who);
     [[nodiscard]] Pong answer(Instant now, const Ping& ping) const;
 
-    [[nodiscard]] Token ceiling() const { return ceiling_; }
-
 private:
     struct Record {
         Incarnation of;
         Instant heard;
         bool leased{};
         std::optional<Token> bye;
+        std::optional<std::uint8_t> revision;
     };
 
     Record* touch(Instant now, Incarnation who);

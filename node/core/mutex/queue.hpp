@@ -1,6 +1,7 @@
 // Requests for one lock, in stamp order. Each mode has a set of its own, so that no question needs a scan.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <set>
@@ -60,6 +61,14 @@ public:
                 use(LockRequest{request.lock, *later, mode});
             }
         }
+    }
+
+    void for_each_conflict(Mode with, auto use) const { for_each_later_conflict({.mode = with}, use); }
+
+    [[nodiscard]] bool any_conflict(const LockRequest& request, auto test) const {
+        return std::ranges::any_of(modes, [&](Mode mode) {
+            return conflict(mode, request.mode) && std::ranges::any_of(of(mode), test);
+        });
     }
 
     void list(const std::string& lock, std::vector<LockRequest>& into) const {

@@ -8,11 +8,16 @@ namespace raa::mutex {
 void RicartAgrawala::request(const LockRequest& request) {
     std::vector<Incarnation> everybody = context_.view();
     everybody.push_back(context_.self());
-    for (const Incarnation node : everybody) context_.send(node, Verb::request, request);
+    for (const Incarnation node : everybody) ask(node, request);
     locks_[request.lock].ours.insert(request);
     waiters_[request.stamp] = {request, std::move(everybody)};
 }
 
+void RicartAgrawala::ask(Incarnation node, const LockRequest& request) {
+    context_.send(node, Verb::request, request);
+}
+
+// Reply at once, unless we hold the lock or asked for it earlier: then the REPLY is deferred.
 void RicartAgrawala::on_request(const LockRequest& theirs) {
     if (theirs.stamp.by != context_.self()) retained_.erase(theirs.lock);
 
@@ -31,17 +36,22 @@ void RicartAgrawala::on_request(const LockRequest& theirs) {
     reply(theirs, tie ? "a tie, and it is the lower member" : "its stamp is earlier");
 }
 
-// Enter on the last REPLY.
 void RicartAgrawala::on_reply(Incarnation from, Stamp stamp) {
     const auto found = waiters_.find(stamp);
     if (found == waiters_.end()) return;  // given up meanwhile
-    auto& [request, outstanding] = found->second;
-    std::erase(outstanding, from);
-    if (!outstanding.empty()) return;
+    std::erase(found->second.outstanding, from);
+    consider(found->second);
+}
 
-    locks_[request.lock].held.insert(request);
-    context_.permitted(request);
-    waiters_.erase(found);
+// Enter on the last REPLY.
+void RicartAgrawala::consider(Waiter& waiter) {
+    if (waiter.outstanding.empty()) enter(waiter);
+}
+
+void RicartAgrawala::enter(Waiter& waiter) {
+    locks_[waiter.request.lock].held.insert(waiter.request);
+    context_.permitted(waiter.request);
+    waiters_.erase(Stamp{waiter.request.stamp});
 }
 
 // On leaving, answer everything deferred that no other request of ours stands before.
@@ -109,7 +119,8 @@ bool RicartAgrawala::reenter(const LockRequest& request) {
 
 void RicartAgrawala::retain(const std::string& name) {
     retained_.insert(name);
-    if (retained_.size() > limits::retained_locks) retained_.clear();  // forgetting is always safe
+    if (retained_.size() > limits::requests_per_node + limits::retained_locks)
+        retained_.clear();  // forgetting is always safe
 }
 
 std::vector<Incarnation> RicartAgrawala::awaited(const LockRequest& request) const {

@@ -1,4 +1,4 @@
-// Ricart and Agrawala, "An Optimal Algorithm for Mutual MutexAlgorithm in Computer Networks" (1981).
+// Ricart and Agrawala, "An Optimal Algorithm for Mutual Exclusion in Computer Networks" (1981).
 //
 // Cost: 2(N-1) messages an entry: a REQUEST to each other node, and its REPLY.
 // Assumes: every message arrives.
@@ -6,6 +6,7 @@
 // Beyond the paper (rules 7 and 8 of docs/protocol.md): many lock names, several requests per node, shared
 // requests, tries (BUSY), giving up (CANCEL), and keeping a permission that nobody else has asked for.
 // A node also asks itself, so its own clients queue by the same three rules as everybody else.
+// StayingUp builds on this class, to enter without the REPLY of a node that has died.
 #pragma once
 
 #include <map>
@@ -17,7 +18,7 @@
 
 namespace raa::mutex {
 
-class RicartAgrawala final : public MutexAlgorithm {
+class RicartAgrawala : public MutexAlgorithm {
 public:
     explicit RicartAgrawala(Context& context) : context_{context} {}
 
@@ -29,7 +30,7 @@ public:
     [[nodiscard]] std::vector<Incarnation> awaited(const LockRequest& request) const override;
     [[nodiscard]] std::vector<LockRequest> remembered() const override;
 
-private:
+protected:
     // Exists only while this node wants or holds the lock.
     struct Lock {
         Queue ours;      // waiting or holding
@@ -43,7 +44,10 @@ private:
 
     void on_request(const LockRequest& theirs);
     void on_reply(Incarnation from, Stamp stamp);
-    void reply(const LockRequest& theirs, std::string_view why);
+    virtual void ask(Incarnation node, const LockRequest& request);
+    virtual void consider(Waiter& waiter);  // may end the waiter, and no other
+    void enter(Waiter& waiter);
+    virtual void reply(const LockRequest& theirs, std::string_view why);
     void defer(Lock& lock, const LockRequest& theirs, std::string_view why);
     void retain(const std::string& name);
 

@@ -36,9 +36,9 @@ void StatusCollector::inspect(ClientId client, const call::Inspect& call) {
         }
     }
     for (const Member member : open.unanswered) {
-        if (!group_.in_touch(member)) continue;
+        if (!group_.detector().in_touch(member)) continue;
         open.awaited.insert(member);
-        group_.mail(member, StatusQuery{open.number, call.lock});
+        group_.mailer().mail(member, StatusQuery{open.number, call.lock});
     }
     open.awaited.empty() ? answer(open) : open_.push_back(std::move(open));
 }
@@ -46,7 +46,7 @@ void StatusCollector::inspect(ClientId client, const call::Inspect& call) {
 void StatusCollector::receive(Member from, const StatusQuery& query) {
     StatusReport report = own_report(query.lock);
     report.number = query.number;
-    group_.mail(from, std::move(report));
+    group_.mailer().mail(from, std::move(report));
 }
 
 void StatusCollector::receive(Member from, const StatusReport& report) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/text/duration.hpp"
+#include "common/text/text.hpp"
 #include "node/core/membership/wording.hpp"
 
 namespace raa {
@@ -10,12 +11,12 @@ namespace raa {
 Readiness ReadinessTracker::now() const {
     if (stopping_) return Readiness::stopping;
     if (!group_.started()) return Readiness::forming;
-    if (group_.ready()) return Readiness::ready;
-    if (group_.joined()) return Readiness::no_majority;
+    if (locks_.ready()) return Readiness::ready;
+    if (locks_.can_ask()) return Readiness::no_majority;
     // The first answers take a moment, and their absence until then is no news.
     const bool just_formed =
         !formed_at_ || io_.now.steady < *formed_at_ + Timing{config_.settings.lease}.suspicion();
-    return group_.has_majority() || just_formed ? Readiness::joining : Readiness::no_majority;
+    return group_.detector().has_majority() || just_formed ? Readiness::joining : Readiness::no_majority;
 }
 
 std::string ReadinessTracker::sentence() const {
@@ -24,14 +25,16 @@ std::string ReadinessTracker::sentence() const {
     case Readiness::forming:
         return "no lock is granted until every member has started: " + group_.formation().progress();
     case Readiness::no_majority:
-        for (const Member member : all_members(group_.size())) {
-            if (member != group_.self().member && !group_.in_touch(member))
+        if (locks_.lacks_tokens())
+            return "no majority can store higher tokens, so no lock is granted" + disk_faults();
+        for (const Member member : group_.members().ids()) {
+            if (member != group_.self().member && !group_.detector().in_touch(member))
                 names.push_back(group_.label(member));
         }
         return fmt::format(
             "no majority: {}; no lock is granted here until {} of the {} members answer",
             names.empty() ? "answers take more than half a lease" : "no answer from " + listed(names),
-            group_.size() / 2 + 1, group_.size());
+            group_.members().size() / 2 + 1, group_.members().size());
     case Readiness::joining:
         for (const auto& [peer, entry] : group_.view().entries()) {
             if (!entry.greeted) names.push_back(group_.label(peer.member));
@@ -43,17 +46,33 @@ std::string ReadinessTracker::sentence() const {
             "joining: any earlier lease must run out first, which takes up to {}",
             approximately(with_margin(config_.settings.lease) + group_.formation().old_lease()));
     case Readiness::ready:
-        return "ready to grant locks";
+        return (locks_.draining()
+                    ? "drained: nothing new is granted here until `raa drain --undo` or a restart"
+                    : "ready to grant locks") +
+               disk_faults();
     case Readiness::stopping:
         break;
     }
     return "stopping: no more locks are granted here";
 }
 
+std::string ReadinessTracker::disk_faults() const {
+    std::string text;
+    for (const Member member : group_.members().ids()) {
+        const std::optional<std::string>& fault = group_.detector().disk_fault(member);
+        if (!fault || !group_.detector().in_touch(member)) continue;
+        text +=
+            fmt::format("; {} cannot write its state directory: {}", group_.label(member), printable(*fault));
+    }
+    return text;
+}
+
 std::vector<MemberView> ReadinessTracker::members() const {
     std::vector<MemberView> views = group_.formation().members();
-    if (group_.started()) {
-        for (const Member member : all_members(group_.size())) views[raw(member)].up = group_.up(member);
+    for (const Member member : group_.members().ids()) {
+        MemberView& view = *std::ranges::find(views, group_.members().address(member), &MemberView::address);
+        view.up = group_.detector().up(member);
+        if (group_.detector().in_touch(member)) view.disk_fault = group_.detector().disk_fault(member);
     }
     return views;
 }

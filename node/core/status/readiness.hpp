@@ -1,14 +1,14 @@
 // How far a node is from granting locks, as a word and as a sentence.
 #pragma once
 
-#include "node/core/membership/group.hpp"
+#include "node/core/locks/locks.hpp"
 
 namespace raa {
 
 class ReadinessTracker {
 public:
-    ReadinessTracker(Io& io, const NodeConfig& config, const Group& group)
-        : io_{io}, config_{config}, group_{group} {}
+    ReadinessTracker(Io& io, const NodeConfig& config, const Group& group, const Locks& locks)
+        : io_{io}, config_{config}, group_{group}, locks_{locks} {}
 
     void stop() { stopping_ = true; }
     [[nodiscard]] bool stopping() const { return stopping_; }
@@ -21,9 +21,12 @@ public:
     bool announce();
 
 private:
+    [[nodiscard]] std::string disk_faults() const;
+
     Io& io_;
     const NodeConfig& config_;
     const Group& group_;
+    const Locks& locks_;
     bool stopping_ = false;
     Readiness announced_ = Readiness::forming;
     std::optional<Instant> formed_at_;

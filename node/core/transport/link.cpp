@@ -1,5 +1,7 @@
 #include "node/core/transport/link.hpp"
 
+#include "common/invariant.hpp"
+
 namespace raa {
 namespace {
 
@@ -7,6 +9,11 @@ constexpr std::uint64_t messages_per_segment = 128;
 constexpr std::uint64_t early_messages = 4'096;  // kept while an earlier one is missing
 
 }  // namespace
+
+void Link::send(Instant due, MessagePtr message) {
+    unacked_.push_back({std::move(message), due});
+    transmit_at_ = std::min(transmit_at_, due);
+}
 
 void Link::receive(Instant now, Member hop, const Segment& segment, const Deliver& deliver) {
     acknowledge(segment.ack);
@@ -27,6 +34,8 @@ void Link::receive(Instant now, Member hop, const Segment& segment, const Delive
         deliver(*early_.extract(early_.begin()).mapped());
         ++delivered_;
     }
+    RAA_INVARIANT(early_.empty() || early_.begin()->first > delivered_ + 1,
+                  "message {} of a link is still waiting after {}", early_.begin()->first, delivered_);
 }
 
 void Link::acknowledge(std::uint64_t ack) {
@@ -44,8 +53,9 @@ void Link::flush(Instant now, bool direct, const Transmit& transmit) {
         // Saves each hand-over across a cut link from waiting for a retransmission.
         if (!direct && detour_) transmit_from(first, *detour_, transmit);
     }
+    transmit_at_ = never;
     if (now >= ack_at_) {
-        for (const Member hop : all_members(group_size_)) {
+        for (const Member hop : members_.ids()) {
             if (owed_.contains(hop)) transmit_from(sent() + 1, hop, transmit);
         }
     }
@@ -55,12 +65,14 @@ void Link::retransmit(Instant now, bool direct, const Transmit& transmit) {
     // A peer that is merely slow gets one more direct copy first: relays would add to the load that slows it.
     const bool relay = !direct || retransmitted_;
     retransmitted_ = now;
-    for (const Member hop : all_members(group_size_)) {
+    for (const Member hop : members_.ids()) {
         if (hop == peer_.member || (relay && hop != self_.member)) transmit_from(acked_ + 1, hop, transmit);
     }
 }
 
 void Link::transmit_from(std::uint64_t first, Member hop, const Transmit& transmit) {
+    RAA_INVARIANT(first > acked_ && first <= transmitted_ + 1, "a segment starts at {}, outside {} to {}",
+                  first, acked_ + 1, transmitted_ + 1);
     Segment segment{.from = self_, .to = peer_, .ack = delivered_, .first = first};
     const std::uint64_t last = std::min(sent(), first + messages_per_segment - 1);
     for (std::uint64_t number = first; number <= last; ++number) {
@@ -79,11 +91,12 @@ Instant Link::retransmit_at() const {
 }
 
 Instant Link::next_flush() const {
-    return transmitted_ < sent() ? unacked_.back().sent : std::min(retransmit_at(), ack_at_);
+    return std::min({transmit_at_, retransmit_at(), ack_at_});
 }
 
-bool Link::overdue(Instant now) const {
-    return !unacked_.empty() && now - unacked_.front().sent > 2 * timing_.ack_delay();
+Duration Link::lateness(Instant now) const {
+    if (unacked_.empty()) return Duration::zero();
+    return std::max(now - unacked_.front().sent - 2 * timing_.ack_delay(), Duration::zero());
 }
 
 }  // namespace raa

@@ -18,10 +18,11 @@ public:
     using Deliver = std::function<void(const Message&)>;
     using Transmit = std::function<void(Member hop, Segment)>;
 
-    Link(Incarnation self, Incarnation peer, Timing timing, std::size_t group_size)
-        : self_{self}, peer_{peer}, timing_{timing}, group_size_{group_size} {}
+    Link(Incarnation self, Incarnation peer, Timing timing, const Members& members)
+        : self_{self}, peer_{peer}, timing_{timing}, members_{members} {}
 
-    void send(Instant now, MessagePtr message) { unacked_.push_back({std::move(message), now}); }
+    // It goes out at `due`, or with an earlier frame.
+    void send(Instant due, MessagePtr message);
     void receive(Instant now, Member hop, const Segment& segment, const Deliver& deliver);
 
     // Transmits what is due. `direct` says whether the peer has lately answered without a relay.
@@ -30,7 +31,8 @@ public:
 
     [[nodiscard]] std::uint64_t sent() const { return acked_ + unacked_.size(); }
     [[nodiscard]] std::size_t backlog() const { return unacked_.size(); }
-    [[nodiscard]] bool overdue(Instant now) const;
+    // How long the oldest message has waited for its acknowledgement, beyond what a healthy link needs.
+    [[nodiscard]] Duration lateness(Instant now) const;
 
 private:
     struct Unacked {
@@ -46,11 +48,12 @@ private:
     Incarnation self_;
     Incarnation peer_;
     Timing timing_;
-    std::size_t group_size_;
+    const Members& members_;
 
     std::deque<Unacked> unacked_;
     std::uint64_t acked_ = 0;
     std::uint64_t transmitted_ = 0;
+    Instant transmit_at_ = never;
     std::optional<Instant> retransmitted_;  // when last, unless an acknowledgement has come since
     std::optional<Member> detour_;          // the latest relay that worked
 

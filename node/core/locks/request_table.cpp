@@ -1,0 +1,49 @@
+#include "node/core/locks/request_table.hpp"
+
+namespace raa {
+
+event::Request ClientRequest::request_event(bool resumed) const {
+    event::Request made{subject(), who};
+    if (ticket) made.reclaim = {ticket->hold.by, ticket->token, resumed};
+    return made;
+}
+
+ClientRequest& RequestTable::add(ClientRequest request) {
+    const RequestNumber number = request.number = RequestNumber{++arrivals_};
+    ClientSession& session = sessions_.at(request.caller.client);
+    session.requests[request.caller.id] = number;
+    request.who = session.who;
+    return requests_.emplace_hint(requests_.end(), number, std::move(request))->second;
+}
+
+void RequestTable::erase(const ClientRequest& request) {
+    const Caller caller = request.caller;
+    requests_.erase(RequestNumber{request.number});
+    sessions_.at(caller.client).requests.erase(caller.id);
+    sessions_.prune(caller.client);
+}
+
+ClientRequest* RequestTable::find(Caller caller) {
+    const std::map<std::uint64_t, RequestNumber>& numbers = sessions_.at(caller.client).requests;
+    const auto found = numbers.find(caller.id);
+    return found == numbers.end() ? nullptr : &at(found->second);
+}
+
+std::vector<RequestNumber> RequestTable::of(ClientId client) const {
+    std::vector<RequestNumber> numbers;
+    if (const ClientSession* session = sessions_.find(client)) {
+        for (const auto& [id, number] : session->requests) numbers.push_back(number);
+    }
+    return numbers;
+}
+
+std::vector<EventPtr> RequestTable::open_events() const {
+    std::vector<EventPtr> events;
+    for (const auto& [number, request] : requests_) {
+        if (request.opened) events.push_back(request.opened);
+        if (request.entered) events.push_back(request.entered);
+    }
+    return events;
+}
+
+}  // namespace raa

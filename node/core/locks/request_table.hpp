@@ -1,0 +1,65 @@
+// This node's clients' requests for locks, from their arrival to their end.
+#pragma once
+
+#include "node/core/locks/session_table.hpp"
+
+namespace raa {
+
+struct ClientRequest {
+    enum class Phase : std::uint8_t {
+        parked,     // the node cannot ask the group
+        asking,     // the algorithm has it
+        permitted,  // by the algorithm; the gate is shut for want of a token or a majority
+        holding,
+        lingering,  // its client is done, and `at_least` keeps the lock
+    };
+
+    RequestNumber number{};
+    Caller caller;
+    RequesterPtr who;
+    LockRequest asked;
+    std::optional<Ticket> ticket;  // of a reclaim
+    Duration at_least{};           // from this node's grant
+    Duration held_before{};        // by a reclaim's client
+    Instant arrived;
+
+    Phase phase = Phase::parked;
+    std::vector<Incarnation> passed_over;
+    Instant granted;
+    Token token{};
+    bool client_left{};  // we have word of that (rule 19)
+    EventPtr opened;     // Park or Request
+    EventPtr entered;    // for a reclaim, only once its client has taken the grant
+
+    [[nodiscard]] bool inside() const { return phase >= Phase::holding; }
+    [[nodiscard]] Instant kept_until() const { return granted + held_before + at_least; }
+    [[nodiscard]] event::Subject subject() const { return {raw(number), asked.lock, asked.mode}; }
+    [[nodiscard]] event::Request request_event(bool resumed) const;
+};
+
+class RequestTable {
+public:
+    explicit RequestTable(SessionTable& sessions) : sessions_{sessions} {}
+
+    ClientRequest& add(ClientRequest request);  // gives it its number
+    void erase(const ClientRequest& request);
+
+    ClientRequest& at(RequestNumber number) { return requests_.at(number); }
+    ClientRequest* find(Caller caller);
+    [[nodiscard]] std::vector<RequestNumber> of(ClientId client) const;
+    [[nodiscard]] const std::map<RequestNumber, ClientRequest>& all() const { return requests_; }
+
+    // `use` may end the request that it is given.
+    void for_each(auto use) {
+        for (auto entry = requests_.begin(); entry != requests_.end();) use((entry++)->second);
+    }
+
+    [[nodiscard]] std::vector<EventPtr> open_events() const;
+
+private:
+    SessionTable& sessions_;
+    std::map<RequestNumber, ClientRequest> requests_;  // in order of arrival
+    std::uint64_t arrivals_ = 0;
+};
+
+}  // namespace raa

@@ -1,0 +1,201 @@
+#include "node/core/locks/waiters.hpp"
+
+#include <fmt/format.h>
+
+#include "common/text/duration.hpp"
+#include "common/text/text.hpp"
+#include "node/core/membership/wording.hpp"
+
+namespace raa {
+
+using event::Reason;
+using Phase = ClientRequest::Phase;
+
+void Waiters::add(ClientRequest& request, std::optional<Duration> wait, bool ready) {
+    if (request.asked.trying && (!ready || !may_ask(false)))
+        return fail(request, Reason::unavailable, why_not_ready_());
+    if (wait && !request.asked.trying) timeouts_.set(request.number, io_.now.steady + *wait);
+    if (may_ask(request.ticket.has_value())) return ask(request);
+    parked_.insert(place(request));
+    if (group_.started()) request.opened = journal_.record(event::Park{request.subject(), request.who});
+}
+
+bool Waiters::may_ask(bool reclaim) const {
+    return !stopping_ && (reclaim ? host_.can_reclaim() : !draining_ && can_ask());
+}
+
+void Waiters::ask(ClientRequest& request) {
+    request.asked.stamp = {clock_.tick(), group_.self()};
+    request.opened = journal_.record(request.request_event(false));
+    request.phase = Phase::asking;
+    asking_[request.asked.stamp.time] = request.number;
+
+    if (request.ticket) return host_.staying_up()->reclaim(request.asked, *request.ticket);
+    if (config_.retention && host_.algorithm().reenter(request.asked))
+        return on_verdict(request, {});  // rule 8
+    host_.algorithm().request(request.asked);
+}
+
+bool Waiters::settle() {
+    bool acted = false;
+    for (const bool reclaims : {true, false}) {
+        if (parked_.empty() || !may_ask(reclaims)) continue;
+        auto next = parked_.lower_bound({!reclaims, {}});
+        for (; next != parked_.end() && next->first != reclaims; next = parked_.erase(next), acted = true) {
+            ask(table_.at(next->second));
+        }
+    }
+    while (std::optional<AlgorithmHost::Verdict> verdict = host_.take_verdict()) {
+        acted = true;
+        const auto found = asking_.find(verdict->stamp.time);
+        if (found != asking_.end()) on_verdict(table_.at(found->second), std::move(*verdict));
+    }
+    return acted;
+}
+
+void Waiters::on_verdict(ClientRequest& request, AlgorithmHost::Verdict verdict) {
+    switch (verdict.outcome) {
+    case AlgorithmHost::Outcome::permitted:
+        asking_.erase(request.asked.stamp.time);
+        request.phase = Phase::permitted;
+        request.passed_over = std::move(verdict.passed_over);
+        permitted_.insert(place(request));
+        return;
+    case AlgorithmHost::Outcome::refused:
+        return fail(request, Reason::busy,
+                    request.ticket
+                        ? fmt::format("no member knows that hold of {}: it has ended, or the ticket is "
+                                      "not its own",
+                                      quote(request.asked.lock))
+                        : fmt::format("{} is held or awaited", quote(request.asked.lock)));
+    case AlgorithmHost::Outcome::unanswered:
+        return fail_for_silence(request);
+    }
+}
+
+ClientRequest* Waiters::take_permitted(bool has_tokens) {
+    if (permitted_.empty() || (permitted_.begin()->first && !has_tokens)) return nullptr;
+    const RequestNumber number = permitted_.extract(permitted_.begin()).value().second;
+    timeouts_.cancel(number);
+    return &table_.at(number);
+}
+
+void Waiters::retract(const ClientRequest& request, bool client_left) {
+    if (group_.stage() == Group::Stage::expired) return;  // a lease expires in silence
+    mutex::StayingUp* staying_up = host_.staying_up();
+    if (client_left || staying_up == nullptr) return host_.algorithm().release(request.asked);
+
+    // Rule 19. They are asked for again in `settle`, after the claim has finished.
+    for (const Stamp& rival : staying_up->rivals(request.asked)) park(table_.at(asking_.at(rival.time)));
+    staying_up->abandon(request.asked);
+}
+
+void Waiters::park(ClientRequest& request) {
+    if (request.phase == Phase::parked) return;
+    retract(request, !request.ticket);
+    asking_.erase(request.asked.stamp.time);
+    permitted_.erase(place(request));
+    parked_.insert(place(request));
+    request.phase = Phase::parked;
+}
+
+void Waiters::withdraw(ClientRequest& request, Reason reason) {
+    if (request.opened) journal_.record(event::Withdraw{request.subject(), reason});
+    park(request);
+    parked_.erase(place(request));
+    timeouts_.cancel(request.number);
+    table_.erase(request);
+}
+
+void Waiters::fail(ClientRequest& request, Reason reason, std::string text) {
+    const call::Error error = reason == Reason::unavailable ? call::Error::unavailable : call::Error::busy;
+    io_.reply(request.caller.client, call::Failed{request.caller.id, error, std::move(text)});
+    withdraw(request, reason);
+}
+
+void Waiters::step(bool ready) {
+    while (const std::optional<RequestNumber> number = timeouts_.pop(io_.now.steady))
+        time_out(table_.at(*number), ready);
+    if (io_.now.steady >= report_at_) report_obstacles();
+}
+
+void Waiters::time_out(ClientRequest& request, bool ready) {
+    if (request.phase != Phase::asking || !ready) return fail(request, Reason::unavailable, why_not_ready_());
+    const std::vector<Incarnation> awaited = host_.algorithm().awaited(request.asked);
+    if (std::ranges::all_of(awaited,
+                            [&](Incarnation node) { return group_.detector().unresponsive(node); })) {
+        return fail_for_silence(request);
+    }
+    fail(request, Reason::timeout,
+         fmt::format("{} is still held or awaited after {}", quote(request.asked.lock),
+                     approximately(io_.now.steady - request.arrived)));
+}
+
+void Waiters::fail_for_silence(ClientRequest& request) {
+    std::vector<std::string> silent;
+    for (const Incarnation node : host_.algorithm().awaited(request.asked)) {
+        if (std::string name = group_.label(node.member); std::ranges::count(silent, name) == 0) {
+            silent.push_back(std::move(name));
+        }
+    }
+    fail(request, Reason::unavailable,
+         fmt::format(
+             "no answer about {} from {} in {}; a silent member is dropped after about {}, so wait longer",
+             quote(request.asked.lock), silent.empty() ? "a majority that has joined" : listed(silent),
+             approximately(io_.now.steady - request.arrived),
+             approximately(with_margin(config_.settings.lease))));
+}
+
+// For `-v` and the diagram.
+void Waiters::report_obstacles() {
+    report_at_ = io_.now.steady + Timing{config_.settings.lease}.heartbeat();
+    const auto suspected = [&](Incarnation peer) { return group_.detector().suspects(peer); };
+    if (!journal_.tracing() || host_.staying_up() == nullptr ||
+        std::ranges::none_of(group_.view().peers(), suspected)) {
+        return reported_.clear();
+    }
+    for (const auto& [number, request] : table_.all()) {
+        if (request.phase != Phase::asking) continue;
+        for (const Stamp& stamp : host_.staying_up()->silent_obstacles(request.asked)) {
+            if (!reported_.insert(stamp).second) continue;
+            journal_.record(event::Decide{request.asked.lock, request.asked.stamp, true,
+                                          fmt::format("{} is silent, and its request t={} is in the way",
+                                                      group_.label(stamp.by.member), raw(stamp.time))});
+        }
+    }
+}
+
+void Waiters::refuse_tries() {
+    table_.for_each([&](ClientRequest& request) {
+        if (request.asked.trying && !request.inside()) fail(request, Reason::unavailable, why_not_ready_());
+    });
+}
+
+void Waiters::park_all(Reason reason) {
+    refuse_tries();
+    table_.for_each([&](ClientRequest& request) {
+        // A reclaim is no new grant, so it goes on under a drain.
+        if (request.inside() || (request.ticket && reason == Reason::unavailable)) return;
+        if (std::exchange(request.opened, {})) journal_.record(event::Withdraw{request.subject(), reason});
+        park(request);
+    });
+}
+
+void Waiters::announce_parked() {
+    table_.for_each([&](ClientRequest& request) {
+        if (!request.opened) request.opened = journal_.record(event::Park{request.subject(), request.who});
+    });
+}
+
+void Waiters::stop() {
+    stopping_ = true;
+    park_all(Reason::stopping);
+}
+
+void Waiters::drain(bool on) {
+    if (std::exchange(draining_, on) == on || !on || !group_.started()) return;
+    park_all(Reason::unavailable);
+    announce_parked();
+}
+
+}  // namespace raa

@@ -1,0 +1,38 @@
+#include "node/core/membership/responder.hpp"
+
+namespace raa {
+namespace {
+
+// A witness stores this much more than it must, so that it seldom syncs.
+constexpr std::int64_t write_ahead = std::int64_t{1} << 24U;
+
+}  // namespace
+
+std::optional<Pong> Responder::answer(const Ping& ping) {
+    if (!witness_.hear(io_.now.steady, ping)) return std::nullopt;
+    if (storage_.covers(ping.ceiling)) return pong(ping);
+    if (storage_.draft().ceiling < ping.ceiling)
+        storage_.edit().ceiling = Token{raw(ping.ceiling) + write_ahead};
+    unconfirmed_.insert_or_assign(ping.from.member, ping);
+    // A node of revision 1 would take any PONG as confirming its ceiling.
+    return ping.revision ? std::optional{pong(ping)} : std::nullopt;
+}
+
+std::vector<Pong> Responder::saved() {
+    std::vector<Pong> pongs;
+    std::erase_if(unconfirmed_, [&](const auto& entry) {
+        const bool covered = storage_.covers(entry.second.ceiling);
+        if (covered) pongs.push_back(pong(entry.second));
+        return covered;
+    });
+    return pongs;
+}
+
+Pong Responder::pong(const Ping& ping) const {
+    Pong made = witness_.answer(io_.now.steady, ping);
+    made.stored = storage_.ceiling();
+    made.disk_fault = storage_.fault();
+    return made;
+}
+
+}  // namespace raa

@@ -1,0 +1,53 @@
+// Rule 11: every request that this node knows to be open, its own too, until it is FINISHED or its owner is
+// dropped.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <unordered_map>
+
+#include "common/protocol/message.hpp"
+
+namespace raa::mutex {
+
+class Notes {
+public:
+    using Use = std::function<void(const LockRequest&)>;
+
+    void note(const LockRequest& request);
+    void erase(const LockRequest& request);
+    void erase_all_of(Incarnation owner);
+
+    // Of each owner, the latest request that conflicts with this one. One is enough to show that the owner
+    // may be inside, and it keeps a REPLY small however many wait.
+    [[nodiscard]] std::vector<Stamp> in_the_way(const LockRequest& request) const;
+    // An owner's requests arrive in order, so these notes know whether this one is still open.
+    [[nodiscard]] bool has_seen(Stamp stamp) const;
+    // The owner has granted the hold, or is reclaiming it.
+    [[nodiscard]] bool claims(Incarnation owner, const std::string& lock, Stamp hold) const;
+
+    void for_each(const Use& use) const;
+    void for_each_conflict(const LockRequest& request, const Use& use) const;
+    [[nodiscard]] std::size_t size() const;
+
+private:
+    struct Key {
+        Incarnation owner;
+        Mode mode{};
+        LamportTime time{};
+        auto operator<=>(const Key&) const = default;
+    };
+    struct Note {
+        bool trying{};
+        std::optional<Stamp> reclaims;
+    };
+    struct Lock {
+        std::map<Key, Note> notes;
+        std::multimap<Stamp, Incarnation> reclaimers;  // by hold
+    };
+
+    std::unordered_map<std::string, Lock> locks_;
+    std::map<Incarnation, LamportTime> latest_;
+};
+
+}  // namespace raa::mutex

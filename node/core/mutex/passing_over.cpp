@@ -1,0 +1,287 @@
+// Rules 11 to 16.
+#include "common/protocol/timing.hpp"
+#include "node/core/mutex/staying_up.hpp"
+
+namespace raa::mutex {
+
+StayingUp::StayingUp(Host& host, const NodeConfig& config)
+    : RicartAgrawala{host}, host_{host}, config_{config} {
+    keys_[host.self()] = config.ticket_key;
+}
+
+void StayingUp::request(const LockRequest& request) {
+    give_up(request.lock);
+    notes_.note(request);
+    tallies_.try_emplace(request.stamp.time);
+    RicartAgrawala::request(request);
+}
+
+void StayingUp::receive(Incarnation from, const LockMessage& message) {
+    const LockRequest& about = message.about;
+    overdue_.erase(from);
+    switch (message.verb) {
+    case Verb::request:
+    case Verb::reclaim:
+        if (from != host_.self() && keys_.contains(from)) notes_.note(about);  // rule 11
+        return about.reclaims ? on_reclaim(from, message) : answer(about);
+    case Verb::reply:
+        count(from, message);
+        return on_reply(from, about.stamp);
+    case Verb::cancel:
+    case Verb::finished:
+        return on_finished(about);
+    default:
+        return RicartAgrawala::receive(from, message);
+    }
+}
+
+void StayingUp::answer(const LockRequest& theirs) {
+    if (theirs.stamp.by != host_.self()) give_up(theirs.lock);
+    theirs.reclaims ? answer_reclaim(theirs) : on_request(theirs);
+}
+
+// Rule 13.
+void StayingUp::reply(const LockRequest& theirs, std::string_view why) {
+    LockMessage message{Verb::reply, theirs};
+    std::vector<Stamp> noted = notes_.in_the_way(theirs);
+    std::erase_if(noted, [&](const Stamp& stamp) { return stamp.by == host_.self(); });  // it was sent ours
+    if (!noted.empty()) message.noted = std::move(noted);
+    if (host_.has_joined()) {
+        message.vouches = true;
+    } else if (keys_.contains(theirs.stamp.by)) {
+        unvouched_.emplace(theirs.stamp, theirs);
+    }
+    if (honours(theirs)) message.honours = true;
+    host_.answers(theirs, why);
+    host_.transmit(theirs.stamp.by, std::move(message));
+}
+
+// Rule 13: our notes are whole now, and somebody may be short of a voucher.
+void StayingUp::joined() {
+    for (const auto& [stamp, theirs] : std::exchange(unvouched_, {})) {
+        if (stamp.by != host_.self() || waiters_.contains(stamp)) answer(theirs);
+    }
+}
+
+void StayingUp::count(Incarnation from, const LockMessage& reply) {
+    const auto found = tallies_.find(reply.about.stamp.time);
+    if (found == tallies_.end()) return;
+    Tally& tally = found->second;
+    if (reply.vouches.value_or(false)) tally.vouchers.insert(from.member);
+    tally.honoured |= reply.honours.value_or(false);
+    if (!reply.noted) return;
+    for (const auto& [time, owner] : *reply.noted) {
+        if (std::ranges::binary_search(host_.view(), owner))
+            tally.listed[owner] = std::max(tally.listed[owner], time);
+    }
+}
+
+// Rule 15.
+void StayingUp::consider(Waiter& waiter) {
+    const auto& [request, outstanding] = waiter;
+    const auto tally = tallies_.find(request.stamp.time);
+    if (tally == tallies_.end() || std::ranges::count(outstanding, host_.self()) != 0) return;
+    const bool everybody = outstanding.empty() && host_.knows_everybody();
+    const bool majority =
+        tally->second.vouchers.is_majority_of(config_.settings.size) && host_.all_take_notes();
+    if (!everybody && !majority) return;
+
+    if (request.reclaims && !tally->second.honoured) {
+        stop_waiting(request);
+        return host_.refused(request);
+    }
+    if (outstanding.empty()) return pass_over(waiter);
+    const Duration patience = request.reclaims ? Duration::zero() : config_.patience;
+    if (patience == endless_patience) return;
+
+    const std::vector<Stamp> against = obstacles(waiter);
+    if (against.empty()) {
+        const auto given_up = [&](Incarnation peer) {
+            return overdue_.contains(peer) || host_.suspects(peer);
+        };
+        if (std::ranges::all_of(outstanding, given_up) || out_of_patience(waiter, patience))
+            pass_over(waiter);
+        return;
+    }
+    obstructed_[request.lock].insert(request.stamp);
+    if (!request.trying) return;
+
+    // An owner that lives answers a try at once, and its BUSY must not be mistaken for silence.
+    Duration grace{};
+    for (const Stamp& stamp : against) {
+        if (host_.suspects(stamp.by)) continue;
+        grace = std::max({grace, patience, usual_patience, 2 * host_.round_trip(stamp.by)});
+    }
+    if (!out_of_patience(waiter, grace)) return;
+    stop_waiting(request);
+    host_.unanswered(request);
+}
+
+// The conflicting requests of those who have yet to reply: in our notes as they are now, or in any list
+// unless our notes know better.
+std::vector<Stamp> StayingUp::obstacles(const Waiter& waiter) const {
+    std::vector<Stamp> stamps = notes_.in_the_way(waiter.request);
+    for (const auto& [owner, time] : tallies_.at(waiter.request.stamp.time).listed) {
+        if (!notes_.has_seen({time, owner})) stamps.push_back({time, owner});
+    }
+    std::erase_if(stamps,
+                  [&](const Stamp& stamp) { return std::ranges::count(waiter.outstanding, stamp.by) == 0; });
+    return stamps;
+}
+
+bool StayingUp::out_of_patience(const Waiter& waiter, Duration patience) {
+    const LamportTime time = waiter.request.stamp.time;
+    std::optional<Instant>& since = tallies_.at(time).allowed_since;
+    if (!since) since = host_.now();
+    if (host_.now() >= *since + patience) return true;
+    patience_.set(time, *since + patience);
+    return false;
+}
+
+void StayingUp::pass_over(Waiter& waiter) {
+    overdue_.insert(waiter.outstanding.begin(), waiter.outstanding.end());
+    stop_waiting(waiter.request);
+    host_.passing_over(waiter.outstanding);
+    enter(waiter);
+}
+
+void StayingUp::stop_waiting(const LockRequest& request) {
+    tallies_.erase(request.stamp.time);
+    patience_.cancel(request.stamp.time);
+    const auto stamps = obstructed_.find(request.lock);
+    if (stamps == obstructed_.end()) return;
+    stamps->second.erase(request.stamp);
+    if (stamps->second.empty()) obstructed_.erase(stamps);
+}
+
+void StayingUp::reconsider(Stamp stamp) {
+    if (const auto waiter = waiters_.find(stamp); waiter != waiters_.end()) consider(waiter->second);
+}
+
+void StayingUp::reconsider(const std::string& lock) {
+    const auto stamps = obstructed_.extract(lock);
+    if (!stamps) return;
+    for (const Stamp& stamp : stamps.mapped()) reconsider(stamp);
+}
+
+void StayingUp::reconsider_all() {
+    for (auto waiter = waiters_.begin(); waiter != waiters_.end();) consider((waiter++)->second);
+}
+
+void StayingUp::step() {
+    const std::pair conditions{host_.knows_everybody(), host_.all_take_notes()};
+    if (std::exchange(conditions_, conditions) != conditions) reconsider_all();
+    while (const std::optional<LamportTime> time = patience_.pop(host_.now()))
+        reconsider({*time, host_.self()});
+    while (const std::optional<std::string> lock = idle_.pop(host_.now())) give_up(*lock);
+}
+
+void StayingUp::end(const LockRequest& request, bool may_retain) {
+    const std::string& name = request.lock;
+    const bool held = !waiters_.contains(request.stamp);
+    stop_waiting(request);
+    locks_.at(name).deferred.erase(request);
+    RicartAgrawala::release(request);
+    reclaimed_.erase(request.stamp.time);
+
+    // For the others, a re-entry is the request that was retained.
+    LockRequest open = request;
+    if (const auto kept = kept_.find(name); kept != kept_.end() && kept->second.reentered == request.stamp) {
+        open = std::move(kept_.extract(kept).mapped().request);
+    }
+    const bool wanted = locks_.contains(name) || deferred_reclaims_.contains(name);
+    if (may_retain && held && !request.reclaims && !wanted && retained_.contains(name)) {
+        kept_[name] = {std::move(open)};
+        idle_.set(name, host_.now() + Timing{config_.settings.lease}.retention());
+        if (idle_.size() > limits::retained_locks) give_up(*idle_.pop(never));
+        return;
+    }
+    retained_.erase(name);
+    finish(open);
+    answer_deferred_reclaims(name);
+}
+
+// Rule 12.
+void StayingUp::finish(const LockRequest& request) {
+    on_finished(request);
+    for (const Incarnation peer : host_.view()) host_.send(peer, Verb::finished, request);
+}
+
+void StayingUp::on_finished(const LockRequest& theirs) {
+    notes_.erase(theirs);
+    unvouched_.erase(theirs.stamp);
+    shown_.erase(theirs.stamp);
+    if (const auto lock = locks_.find(theirs.lock); lock != locks_.end()) lock->second.deferred.erase(theirs);
+    if (const auto reclaims = deferred_reclaims_.find(theirs.lock); reclaims != deferred_reclaims_.end()) {
+        reclaims->second.erase(theirs.stamp);
+        if (reclaims->second.empty()) deferred_reclaims_.erase(reclaims);
+    }
+    if (theirs.stamp.by != host_.self()) reconsider(theirs.lock);
+}
+
+bool StayingUp::reenter(const LockRequest& request) {
+    const auto kept = kept_.find(request.lock);
+    if (kept == kept_.end() || !RicartAgrawala::reenter(request)) return false;
+    kept->second.reentered = request.stamp;
+    idle_.cancel(request.lock);
+    return true;
+}
+
+// A permission that is in use goes when that hold ends.
+void StayingUp::give_up(const std::string& lock) {
+    const auto kept = kept_.find(lock);
+    if (kept == kept_.end()) return;
+    retained_.erase(lock);
+    if (kept->second.reentered) return;
+    idle_.cancel(lock);
+    finish(kept_.extract(kept).mapped().request);
+}
+
+void StayingUp::give_up_retained() {
+    while (const std::optional<std::string> lock = idle_.pop(never)) give_up(*lock);
+}
+
+// Rule 11: waiting, holding and retained.
+std::vector<LockRequest> StayingUp::holds() const {
+    std::vector<LockRequest> open{{config_.ticket_key, {LamportTime{}, host_.self()}}};
+    notes_.for_each([&](const LockRequest& request) {
+        if (request.stamp.by == host_.self()) open.push_back(request);
+    });
+    return open;
+}
+
+// Rule 14: the newcomer may have asked before it knew of us, with an earlier stamp.
+void StayingUp::peer_added(Incarnation peer) {
+    for (auto& [stamp, waiter] : waiters_) {
+        waiter.outstanding.push_back(peer);
+        ask(peer, waiter.request);
+    }
+}
+
+void StayingUp::peer_joined(Incarnation peer, std::span<const LockRequest> open) {
+    if (open.empty() || open.front().stamp.time != LamportTime{}) return;  // of revision 1
+    keys_[peer] = open.front().lock;
+    for (const LockRequest& request : open.subspan(1)) notes_.note(request);
+}
+
+void StayingUp::peer_left(Incarnation peer) {
+    const auto its = [&](const auto& by_stamp) { return by_stamp.first.by == peer; };
+    notes_.erase_all_of(peer);
+    keys_.erase(peer);
+    overdue_.erase(peer);
+    std::erase_if(unvouched_, its);
+    std::erase_if(shown_, its);
+    for (auto& [lock, reclaims] : deferred_reclaims_) std::erase_if(reclaims, its);
+    std::erase_if(deferred_reclaims_, [](const auto& named) { return named.second.empty(); });
+    RicartAgrawala::peer_left(peer);
+}
+
+std::vector<Stamp> StayingUp::silent_obstacles(const LockRequest& request) const {
+    const auto waiter = waiters_.find(request.stamp);
+    if (waiter == waiters_.end() || !tallies_.contains(request.stamp.time)) return {};
+    std::vector<Stamp> stamps = obstacles(waiter->second);
+    std::erase_if(stamps, [&](const Stamp& stamp) { return !host_.suspects(stamp.by); });
+    return stamps;
+}
+
+}  // namespace raa::mutex

@@ -1,0 +1,126 @@
+// Ricart-Agrawala that goes on when a node dies: rules 11 to 19 of docs/staying-up.md.
+//
+// A REPLY says "I let you go first", and here also who else has asked. If a majority knows of no request by a
+// silent node, then that node is not inside, and it cannot get in: its own majority would tell it of us. So
+// it counts as having replied. passing_over.cpp has that, and reclaiming.cpp how a hold outlives the node
+// that granted it.
+//
+// Cost: the paper's 2(N-1) messages an entry, and N-1 FINISHED that ride on other frames.
+#pragma once
+
+#include <set>
+
+#include "common/clock/timer_queue.hpp"
+#include "node/core/base/config.hpp"
+#include "node/core/base/members.hpp"
+#include "node/core/mutex/notes.hpp"
+#include "node/core/mutex/ricart_agrawala.hpp"
+
+namespace raa::mutex {
+
+class StayingUp final : public RicartAgrawala {
+public:
+    // What it needs beyond an algorithm's Context.
+    class Host : public Context {
+    public:
+        [[nodiscard]] virtual Instant now() const = 0;
+        [[nodiscard]] virtual bool has_joined() const = 0;
+        [[nodiscard]] virtual bool knows_everybody() const = 0;  // who could be inside is in the view
+        [[nodiscard]] virtual bool all_take_notes() const = 0;
+        [[nodiscard]] virtual bool suspects(Incarnation peer) const = 0;
+        [[nodiscard]] virtual Duration round_trip(Incarnation peer) const = 0;
+
+        virtual void transmit(Incarnation to, LockMessage message) = 0;
+        virtual void passing_over(const std::vector<Incarnation>& peers) = 0;  // just before `permitted`
+        virtual void unanswered(const LockRequest& request) = 0;  // a try, behind a silent node's request
+    };
+
+    StayingUp(Host& host, const NodeConfig& config);
+
+    void request(const LockRequest& request) override;
+    void release(const LockRequest& request) override { end(request, config_.retention); }
+    void receive(Incarnation from, const LockMessage& message) override;
+    void joined() override;
+    void peer_added(Incarnation peer);
+    void peer_joined(Incarnation peer, std::span<const LockRequest> open) override;
+    void peer_left(Incarnation peer) override;
+    [[nodiscard]] std::vector<LockRequest> holds() const override;
+    bool reenter(const LockRequest& request) override;
+    void give_up_retained();
+
+    void step();  // after any input, and at next_step()
+    [[nodiscard]] Instant next_step() const { return std::min(patience_.next(), idle_.next()); }
+
+    // In place of `request`. It is refused if no member honours the ticket.
+    void reclaim(const LockRequest& request, const Ticket& ticket);
+    [[nodiscard]] Ticket issue_ticket(const LockRequest& held, Token token) const;
+    // Rule 19: in place of `release`, when the client may still be inside. First release the `rivals`, and
+    // ask for them again afterwards.
+    void abandon(const LockRequest& claim) { end(claim, false); }
+    [[nodiscard]] std::vector<Stamp> rivals(const LockRequest& claim) const;
+
+    // For reports: the requests of suspected peers that keep an own one out.
+    [[nodiscard]] std::vector<Stamp> silent_obstacles(const LockRequest& request) const;
+    [[nodiscard]] std::size_t noted() const { return notes_.size(); }
+
+private:
+    // What the REPLYs to an own request have said. It adds up, and outlives those who said it.
+    struct Tally {
+        MemberSet vouchers;
+        std::map<Incarnation, LamportTime> listed;
+        std::optional<Instant> allowed_since;
+        std::optional<Ticket> ticket;
+        bool honoured{};
+    };
+    // Rule 8. It stays open for the others, and a re-entry belongs to it.
+    struct Retained {
+        LockRequest request;
+        std::optional<Stamp> reentered;
+    };
+
+    void ask(Incarnation node, const LockRequest& request) override;
+    void consider(Waiter& waiter) override;
+    void reply(const LockRequest& theirs, std::string_view why) override;
+
+    void answer(const LockRequest& theirs);
+    void count(Incarnation from, const LockMessage& reply);
+    void on_finished(const LockRequest& theirs);
+    void reconsider(Stamp stamp);
+    void reconsider(const std::string& lock);
+    void reconsider_all();
+    bool out_of_patience(const Waiter& waiter, Duration patience);
+    void pass_over(Waiter& waiter);
+    void stop_waiting(const LockRequest& request);
+    [[nodiscard]] std::vector<Stamp> obstacles(const Waiter& waiter) const;
+
+    void end(const LockRequest& request, bool may_retain);
+    void finish(const LockRequest& request);
+    void give_up(const std::string& lock);
+
+    void on_reclaim(Incarnation from, const LockMessage& message);
+    void answer_reclaim(const LockRequest& theirs);
+    void answer_deferred_reclaims(const std::string& lock);
+    [[nodiscard]] bool honours(const LockRequest& theirs) const;
+    [[nodiscard]] Stamp hold_of(const std::string& lock, Stamp own) const;
+
+    Host& host_;
+    const NodeConfig& config_;
+    Notes notes_;
+    std::map<Incarnation, std::string> keys_;  // of those who take notes, and so send FINISHED
+    std::map<Stamp, LockRequest> unvouched_;   // answered before we had joined
+
+    std::unordered_map<LamportTime, Tally> tallies_;
+    std::unordered_map<std::string, std::set<Stamp>> obstructed_;  // by lock: a majority has vouched for them
+    TimerQueue<LamportTime> patience_;
+    std::set<Incarnation> overdue_;     // passed over, and not heard since
+    std::pair<bool, bool> conditions_;  // knows_everybody and all_take_notes, at the last step
+
+    std::unordered_map<std::string, Retained> kept_;
+    TimerQueue<std::string> idle_;
+
+    std::unordered_map<LamportTime, Stamp> reclaimed_;  // the holds of our reclaims
+    std::map<Stamp, Ticket> shown_;                     // the tickets of everybody's
+    std::unordered_map<std::string, std::map<Stamp, LockRequest>> deferred_reclaims_;
+};
+
+}  // namespace raa::mutex

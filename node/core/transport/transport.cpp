@@ -1,0 +1,161 @@
+#include "node/core/transport/transport.hpp"
+
+namespace raa {
+namespace {
+
+constexpr std::size_t stalled_backlog = 256;
+
+event::Passage passage(Incarnation peer, std::uint64_t number, LamportTime timestamp,
+                       const Payload& payload) {
+    event::Passage seen{.peer = peer, .number = number, .timestamp = timestamp};
+    std::visit(Overloaded{[&](const PeerHello&) { seen.kind = PeerHello::tag; },
+                          [&](const auto& message) { seen.kind = name_of(message.verb); }},
+               payload);
+    if (const auto* message = std::get_if<LockMessage>(&payload)) {
+        seen.lock = message->about.lock;
+        seen.stamp = message->about.stamp.time;
+    }
+    return seen;
+}
+
+bool opens_with_hello(const Segment& segment) {
+    return segment.first == 1 && !segment.messages.empty() &&
+           std::holds_alternative<PeerHello>(segment.messages.front()->payload);
+}
+
+bool says(const Payload& payload, Verb verb) {
+    const auto* message = std::get_if<LockMessage>(&payload);
+    return message != nullptr && message->verb == verb;
+}
+
+// A node of revision 1 refuses a frame with a verb that it does not know, even to relay it. A CANCEL ends a
+// request as well as a FINISHED does, and a RECLAIM that is taken for a REQUEST only loses its priority.
+void use_old_verbs(Segment& segment) {
+    for (Link::MessagePtr& message : segment.messages) {
+        const bool finished = says(message->payload, Verb::finished);
+        if (!finished && !says(message->payload, Verb::reclaim)) continue;
+        auto copy = std::make_shared<Message>(*message);
+        auto& translated = std::get<LockMessage>(copy->payload);
+        translated = {finished ? Verb::cancel : Verb::request, translated.about};
+        translated.about.reclaims.reset();
+        message = std::move(copy);
+    }
+}
+
+}  // namespace
+
+void Transport::begin(Incarnation self) {
+    self_ = self;
+    peers_.clear();
+    own_messages_.clear();
+}
+
+void Transport::open(Incarnation peer) {
+    peers_.emplace(peer, Peer{Link{self_, peer, timing_, mailer_.members()}});
+}
+
+void Transport::send(Incarnation to, Payload payload) {
+    if (to == self_) return own_messages_.push_back({.payload = std::move(payload)});
+    const auto found = peers_.find(to);
+    if (found == peers_.end()) return;
+    Peer& peer = found->second;
+    peer.held_back.empty() && !stalled(peer) ? enqueue(to, peer, std::move(payload))
+                                             : hold_back(peer, std::move(payload));
+}
+
+bool Transport::stalled(const Peer& peer) const {
+    return peer.link.backlog() >= stalled_backlog && peer.link.lateness(io_.now.steady) > Duration::zero();
+}
+
+void Transport::hold_back(Peer& peer, Payload payload) {
+    if (says(payload, Verb::finished)) {
+        const LamportTime time = std::get<LockMessage>(payload).about.stamp.time;
+        if (const auto request = peer.held_back_requests.extract(time)) {
+            peer.held_back.erase(request.mapped());
+            return;
+        }
+    }
+    const auto place = peer.held_back.insert(peer.held_back.end(), std::move(payload));
+    if (says(*place, Verb::request))
+        peer.held_back_requests[std::get<LockMessage>(*place).about.stamp.time] = place;
+}
+
+void Transport::enqueue(Incarnation to, Peer& peer, Payload payload) {
+    if (journal_.tracing())
+        journal_.record(event::Send{passage(to, peer.link.sent() + 1, clock_.time(), payload)});
+    // Rule 12: nobody waits for a FINISHED.
+    const Instant due =
+        io_.now.steady + (says(payload, Verb::finished) ? timing_.ack_delay() : Duration::zero());
+    peer.link.send(due, std::make_shared<const Message>(Message{clock_.time(), tokens_.counter(),
+                                                                journal_.vector(), std::move(payload)}));
+}
+
+bool Transport::deliver_own_messages() {
+    if (own_messages_.empty()) return false;
+    for (; !own_messages_.empty(); own_messages_.pop_front()) listener_.deliver(self_, own_messages_.front());
+    return true;
+}
+
+void Transport::receive(Member hop, const Segment& segment) {
+    const Members& members = mailer_.members();
+    if (segment.to.member != self_.member) {
+        // Any process relays, joined or not, and one hop is enough: two leased incarnations share a witness.
+        if (hop == segment.from.member && members.contains(segment.to.member))
+            mailer_.mail(segment.to.member, segment);
+        return;
+    }
+    if (segment.to != self_ || segment.from == self_ || !members.contains(segment.from.member)) return;
+    if (!peers_.contains(segment.from) && !opens_with_hello(segment)) return;
+
+    listener_.heard_from(segment.from);
+    Peer& peer = peers_.at(segment.from);
+    peer.link.receive(io_.now.steady, hop, segment,
+                      [&](const Message& message) { on_message(segment.from, peer, message); });
+}
+
+void Transport::on_message(Incarnation from, Peer& peer, const Message& message) {
+    clock_.observe(message.timestamp);  // may take a checkpoint, which this message comes after
+    journal_.observe(message.vector);
+    tokens_.observe(message.counter);
+    ++peer.received;
+    if (journal_.tracing()) {
+        journal_.record(event::Receive{passage(from, peer.received, message.timestamp, message.payload)});
+    }
+    listener_.deliver(from, message);
+}
+
+void Transport::flush(bool everything) {
+    for (auto& entry : peers_) {
+        const Incarnation to = entry.first;
+        Peer& peer = entry.second;
+        if (!peer.held_back.empty() && !stalled(peer)) {
+            for (Payload& payload : std::exchange(peer.held_back, {})) enqueue(to, peer, std::move(payload));
+            peer.held_back_requests.clear();
+        }
+        if (!everything && io_.now.steady < peer.link.next_flush()) continue;
+        peer.link.flush(io_.now.steady, listener_.in_touch(to.member), [&](Member hop, Segment segment) {
+            if (!listener_.understood(hop, to)) use_old_verbs(segment);
+            mailer_.mail(hop, std::move(segment));
+        });
+    }
+}
+
+Instant Transport::next_flush() const {
+    Instant next = never;
+    for (const auto& [to, peer] : peers_) next = std::min(next, peer.link.next_flush());
+    return next;
+}
+
+bool Transport::congested() const {
+    return std::ranges::any_of(
+        peers_, [](const auto& entry) { return entry.second.backlog() >= limits::link_backlog; });
+}
+
+std::vector<LinkCounts> Transport::counts() const {
+    std::vector<LinkCounts> all;
+    all.reserve(peers_.size());
+    for (const auto& [to, peer] : peers_) all.push_back({to, peer.link.sent(), peer.received});
+    return all;
+}
+
+}  // namespace raa

@@ -1,0 +1,82 @@
+// Rule 6: an incarnation's links. It stamps each message with the node's clocks and token counter, observes
+// those of each that arrives, and relays for others.
+#pragma once
+
+#include <list>
+
+#include "node/core/base/tokens.hpp"
+#include "node/core/transport/link.hpp"
+#include "node/core/transport/mailer.hpp"
+
+namespace raa {
+
+class Transport {
+public:
+    class Listener {
+    public:
+        virtual ~Listener() = default;
+        // A segment has come. From a stranger it starts with a HELLO, and the listener opens a link.
+        virtual void heard_from(Incarnation peer) = 0;
+        virtual void deliver(Incarnation from, const Message& message) = 0;
+        [[nodiscard]] virtual bool in_touch(Member member) const = 0;
+        // Whether the peer, and the member on the way to it, know the verbs of revision 2.
+        [[nodiscard]] virtual bool understood(Member hop, Incarnation peer) const = 0;
+    };
+
+    Transport(Io& io, Timing timing, Mailer& mailer, LogicalClock& clock, Journal& journal, Tokens& tokens,
+              Listener& listener)
+        : io_{io},
+          timing_{timing},
+          mailer_{mailer},
+          clock_{clock},
+          journal_{journal},
+          tokens_{tokens},
+          listener_{listener} {}
+
+    void begin(Incarnation self);  // what the incarnation before it had yet to send is lost
+    void open(Incarnation peer);
+    void close(Incarnation peer) { peers_.erase(peer); }
+
+    void send(Incarnation to, Payload payload);  // exactly once and in order; to oneself too
+    void receive(Member hop, const Segment& segment);
+    bool deliver_own_messages();  // false if there were none
+    void flush(bool everything);  // or only what is due
+    [[nodiscard]] Instant next_flush() const;
+
+    [[nodiscard]] Duration lateness(Incarnation peer) const {
+        return peers_.at(peer).link.lateness(io_.now.steady);
+    }
+    [[nodiscard]] std::size_t backlog(Incarnation peer) const { return peers_.at(peer).backlog(); }
+    [[nodiscard]] bool congested() const;
+    [[nodiscard]] std::vector<LinkCounts> counts() const;
+
+private:
+    struct Peer {
+        Link link;
+        std::uint64_t received{};  // messages that our clocks have observed
+        // For a peer that has stopped acknowledging. They have no numbers yet, so a request that ends
+        // meanwhile can be taken out again, and a group that passes the peer over fills no memory.
+        std::list<Payload> held_back;
+        std::map<LamportTime, std::list<Payload>::iterator> held_back_requests;
+
+        [[nodiscard]] std::size_t backlog() const { return link.backlog() + held_back.size(); }
+    };
+
+    [[nodiscard]] bool stalled(const Peer& peer) const;
+    static void hold_back(Peer& peer, Payload payload);
+    void enqueue(Incarnation to, Peer& peer, Payload payload);
+    void on_message(Incarnation from, Peer& peer, const Message& message);
+
+    Io& io_;
+    Timing timing_;
+    Mailer& mailer_;
+    LogicalClock& clock_;
+    Journal& journal_;
+    Tokens& tokens_;
+    Listener& listener_;
+    Incarnation self_;
+    std::map<Incarnation, Peer> peers_;
+    std::deque<Message> own_messages_;
+};
+
+}  // namespace raa
