@@ -1,4 +1,7 @@
 find_package(Catch2 REQUIRED)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)
+  add_compile_options(-Wno-c2y-extensions)  # Catch2's __COUNTER__
+endif()
 
 # A Catch2 program that CTest runs as one test.
 function(raa_catch_test name)

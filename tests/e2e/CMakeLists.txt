@@ -3,14 +3,19 @@ set(RAA_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, xdist, psu
 # These tests mostly wait, so there are more workers than a small machine has cores.
 if(RAA_SANITIZE)
   # Those that feed bad input to code that no unit test runs, or end connections and processes at awkward times.
-  set(files checkpoints client_protocol limits lock_faults monitor_dashboard monitor_outputs node_commands security
+  set(selection checkpoints client_protocol limits lock_faults monitor_dashboard monitor_outputs node_commands security
     state_directory)
-  list(TRANSFORM files REPLACE ".+" "test_\\0.py")
+  list(TRANSFORM selection REPLACE ".+" "test_\\0.py")
+  # Floods are beyond an unoptimised, sanitized node, and UBSan's check of types needs a free descriptor.
+  set(left_out requests_per_client costly_questions eventcounts_their_callers incarnations_and not_read test_clients
+    addresses_that_a_node_dials a_hundred_checkpoints other_sizes nobody_reads_holds many_nodes no_descriptors_left)
+  list(JOIN left_out " or " left_out)
+  list(APPEND selection -k "not (${left_out})")
   set(workers 4)
 else()
-  set(files .)
+  set(selection .)
   set(workers 6)
 endif()
-add_test(NAME e2e COMMAND ${RAA_PYTHON} -B -m pytest -q -n ${workers} --dist loadgroup ${files}
+add_test(NAME e2e COMMAND ${RAA_PYTHON} -B -m pytest -q -n ${workers} --dist loadgroup ${selection}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(e2e PROPERTIES ENVIRONMENT RAA_BUILD=${PROJECT_BINARY_DIR} RUN_SERIAL ON TIMEOUT 1200)
