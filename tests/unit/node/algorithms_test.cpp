@@ -63,7 +63,7 @@ TEST_CASE("in every order of delivery, three nodes enter one at a time", "[.orde
 
 TEST_CASE("the search finds the overlap of an algorithm that excludes nobody") {
     CHECK_THROWS_WITH(explore(Algorithm::none, [](const Cluster&) {}),
-                      Catch::StartsWith("mutual exclusion broken"));
+                      Catch::Matchers::StartsWith("mutual exclusion broken"));
 }
 
 TEST_CASE("every coterie has Maekawa's four properties") {
