@@ -1,16 +1,14 @@
 """Crashes, freezes and clean stops of real nodes.
 
-RAA_CHAOS_SECONDS lengthens the random run, and RAA_SEED repeats its choices. With `pytest -s`, the hand-over
-test prints its times, for RAA_ROUNDS rounds.
+With `pytest -s`, the hand-over test prints its times, for RAA_ROUNDS rounds.
 """
 import os
-import random
 import statistics
 import time
 
 import pytest
 
-from harness import PATIENCE, alive, wait_until
+from harness import alive, wait_until
 from harness.wire import Connection
 
 
@@ -75,74 +73,3 @@ def test_the_lock_moves_on_once_the_job_is_dead(lab, fault):
         a.thaw() if fault == "freeze" else a.start()
         a.wait_ready()
     print(f"\n{fault}: median {statistics.median(delays):.3f} L, worst {max(delays):.3f} L")
-
-
-# The kernel judges: a job that finds the file locked has met another. One in ten stays long enough for a
-# fault to find it inside.
-JOB = r"""exec 9>judge; flock -n 9 || { echo $RAA_TOKEN >>overlaps; exit; }
-echo $RAA_TOKEN >>tokens
-case $$ in *0) sleep 1.5 ;; *) sleep 0.05 ;; esac"""
-
-
-def start_load(lab, node, lock):
-    for name in ("tokens", "overlaps"):
-        (lab.dir / name).touch()
-    again_and_again = 'until [ -e enough ]; do raa lock -w 5 "$0" -c "$1" || sleep 0.2; done'
-    return lab.start("sh", "-c", again_and_again, lock, JOB, env={"RAA_NODE": node.socket})
-
-
-def numbers_in(path):
-    return [int(word) for word in path.read_text().split()]
-
-
-def test_the_judge_notices_jobs_that_do_not_exclude_each_other(lab):
-    node, = lab.group(1)
-    start_load(lab, node, "one")
-    start_load(lab, node, "another")
-    assert wait_until(lambda: numbers_in(lab.dir / "overlaps"))
-
-
-@pytest.mark.parametrize("algorithm", ["ricart-agrawala", "lamport", "maekawa", "central"])
-def test_random_kills_and_freezes_never_give_two_holders(lab, algorithm):
-    seed = int(os.environ.get("RAA_SEED", random.randrange(10**9)))
-    print(f"RAA_SEED={seed}")
-    dice = random.Random(seed)
-    group = lab.group(5, "-a", algorithm, state=True)
-    for node in group:
-        start_load(lab, node, "x")
-    wait_until(lambda: numbers_in(lab.dir / "tokens"))
-
-    def mend(node):
-        node.thaw() if down.pop(node) == "freeze" else node.start()
-
-    def jobs():
-        return len(numbers_in(lab.dir / "tokens"))
-
-    down, faults, jobs_among_faults = {}, 0, 0
-    end = time.monotonic() + float(os.environ.get("RAA_CHAOS_SECONDS", 6))
-    while time.monotonic() < end or faults < 3 or jobs_among_faults < 5:
-        assert time.monotonic() < end + 3 * PATIENCE, f"only {jobs_among_faults} jobs ran among the faults"
-        # Mostly a majority stays up, so that jobs run while the faults strike.
-        if len(down) >= dice.choice([1, 2, 2, 3]):
-            mend(dice.choice(list(down)))
-        else:
-            node = dice.choice([node for node in group if node not in down])
-            assert node.process.running, f"{node.address} ended by itself"
-            down[node] = dice.choice(["kill", "freeze", "kill", "freeze", "stop"])
-            getattr(node, down[node])()
-            faults += 1
-        before = jobs()
-        time.sleep(dice.uniform(0.05, 1.5))
-        jobs_among_faults += jobs() - before
-    for node in list(down):
-        mend(node)
-    (lab.dir / "enough").touch()
-
-    # A lease of 1 s may lapse by itself on a loaded machine.
-    for node in group.wait_ready():
-        wait_until(lambda: node.client("lock", "x", "-c", JOB).code == 0, f"{node.address} to grant")
-    tokens = numbers_in(lab.dir / "tokens")
-    print(f"{algorithm}: {len(tokens)} jobs, {jobs_among_faults} of them among {faults} faults")
-    assert len(tokens) >= jobs_among_faults + len(group)
-    assert numbers_in(lab.dir / "overlaps") == []
-    assert tokens == sorted(set(tokens))

@@ -1,11 +1,12 @@
 """Nodes, and groups of them."""
 import json
+from signal import SIGUSR2
 
-from .process import PATIENCE, RAA, wait_until
+from .process import BUILD, PATIENCE, wait_until
 
 
 class Node:
-    """One member, through all its restarts. `options` and `peers` may be changed between them."""
+    """One member, through all its restarts. `options`, `peers` and `build` may be changed between them."""
 
     def __init__(self, lab, options, loop, state, host):
         self.lab, self.loop, self.host = lab, loop, host
@@ -16,11 +17,13 @@ class Node:
         self.state_dir = lab.dir / f"{self.port}.state" if state else None
         self.options = list(options)
         self.peers = []
+        self.build = BUILD
         self.process = None  # the latest
 
     def start(self, *more_options, **popen):
         """Does not wait until it is ready."""
-        argv = [RAA, *([] if self.loop else ["serve"]), "-l", self.listen, "--socket", self.socket]
+        argv = [self.build / "raa", *([] if self.loop else ["serve"])]
+        argv += ["-l", self.listen, "--socket", self.socket]
         if self.state_dir:
             argv += ["--state-dir", self.state_dir]
         self.process = self.lab.start(*argv, *self.options, *more_options, *self.peers,
@@ -29,6 +32,10 @@ class Node:
 
     def stop(self):
         return self.process.stop()
+
+    def hand_over(self):
+        """Stops it, leaving its clients' holds to a successor."""
+        return self.process.stop(SIGUSR2)
 
     def kill(self):
         self.process.kill()
@@ -44,16 +51,20 @@ class Node:
         self.kill()
         return self.start(*more_options)
 
-    def start_client(self, *words, env=None, **how):
+    def start_client(self, *words, env=None, build=BUILD, **how):
         """Starts `raa WORDS...` against this node."""
-        return self.lab.start(RAA, *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
+        return self.lab.start(build / "raa", *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
 
-    def client(self, *words, env=None, **how):
+    def client(self, *words, env=None, build=BUILD, **how):
         """Runs `raa WORDS...` against this node to its end."""
-        return self.lab.run(RAA, *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
+        return self.lab.run(build / "raa", *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
 
     def status(self):
         return json.loads(self.client("status", "--json").out)
+
+    def drops(self):
+        """How many peers its latest process has dropped."""
+        return self.process.out.count(" drops ")
 
     def wait_ready(self, timeout=PATIENCE):
         def ready():

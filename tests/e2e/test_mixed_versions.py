@@ -1,0 +1,127 @@
+"""This build beside the first release, whose build directory RAA_RELEASED_BUILD names."""
+import itertools
+import json
+import os
+from pathlib import Path
+
+import pytest
+import zmq
+
+from harness import BUILD, wait_until
+from harness.wire import zmq_socket
+from jobs import STUBBORN, hold, queue
+from workload import Workload
+
+RELEASED = Path(os.environ.get("RAA_RELEASED_BUILD", "")).resolve()
+pytestmark = pytest.mark.skipif(not os.environ.get("RAA_RELEASED_BUILD"),
+                                reason="RAA_RELEASED_BUILD is not set; tests/mixed-versions.sh builds it")
+
+NAMES = (f"free-{number}" for number in itertools.count())
+
+
+def group_of(lab, builds, **how):
+    group = lab.group(len(builds), "--insecure", state=True, start=False, **how)
+    for node, build in zip(group, builds):
+        node.build = build
+    return group.start().wait_ready()
+
+
+def assert_no_junk(*nodes):
+    for node in nodes:
+        assert "junk" not in node.process.output
+
+
+def replace(node, build):
+    assert node.stop() == 0
+    assert_no_junk(node)
+    node.build = build
+    node.start().wait_ready()
+
+
+def grants_without(node, silent, wait):
+    """Whether `node` grants a lock that nobody has used, while `silent` is frozen and not yet dropped."""
+    drops = node.drops()
+    silent.freeze()
+    code = node.client("lock", "-w", wait, next(NAMES), "true").code
+    assert node.drops() == drops
+    silent.thaw()
+    assert code in (0, 1, 69)
+    return code == 0
+
+
+def test_a_group_passes_over_only_while_every_node_is_upgraded(lab):
+    a, b, c = group = group_of(lab, [RELEASED] * 3, lease="6s")
+    workload = Workload(lab)
+    for node, build in itertools.product(group, [RELEASED, BUILD]):
+        workload.add(node, build=build)
+
+    def change(node, build):
+        replace(node, build)
+        for each in group:
+            workload.wait_for_a_job_on(each)
+
+    def assert_stalls():
+        assert not grants_without(a, b, "700ms")
+        assert not grants_without(a, c, "700ms")
+
+    for node in group:
+        assert_stalls()
+        change(node, BUILD)
+    assert grants_without(a, b, "4s")
+    change(c, RELEASED)
+    assert_stalls()
+    workload.finish(group)
+    assert_no_junk(*group)
+
+
+def test_a_hold_that_is_left_to_a_released_successor_ends_before_the_lock_moves_on(lab):
+    a, b, _ = group = group_of(lab, [BUILD] * 3, lease="2s")
+    holder = hold(a, "x", line=STUBBORN)
+    waiter = queue(b, "x")
+    assert a.hand_over() == 0
+    a.build = RELEASED
+    a.start()
+    assert (holder.wait(), waiter.wait()) == (75, 0)
+    assert a.wait_ready().client("lock", "x", "true").code == 0
+    assert_no_junk(*group)
+
+
+@pytest.mark.parametrize("cut_from_the_start", [False, True])
+def test_a_released_node_relays_between_two_new_ones(lab, cut_from_the_start):
+    network = lab.network(3)
+    a, b, _ = group = group_of(lab, [BUILD, BUILD, RELEASED], lease="3s", hosts=network)
+    network.cut(a.host, b.host)
+    if cut_from_the_start:  # of b's life, so that its HELLO is relayed too
+        replace(b, BUILD)
+    workload = Workload(lab)
+    for node in group:
+        workload.add(node)
+    for node in [*group] * 3:
+        workload.wait_for_a_job_on(node)
+    workload.finish(group)
+    assert_no_junk(*group)
+
+
+@pytest.mark.parametrize("nodes, clients", [(BUILD, RELEASED), (RELEASED, BUILD)],
+                         ids=["released clients", "released nodes"])
+def test_clients_and_nodes_of_different_builds_work_together(lab, nodes, clients):
+    a, b, _ = group = group_of(lab, [nodes] * 3, lease="2s")
+    holder = hold(a, "x", line=STUBBORN, build=clients)
+    assert b.client("lock", "-w", "300ms", "x", "true", build=clients).code == 1
+    assert b.client("lock", "-n", "y", "-c", "exit 7", build=clients).code == 7
+    assert b.client("eventcount", "advance", "jobs", build=clients).out == "1\n"
+    status = json.loads(b.client("status", "--json", build=clients).out)
+    assert [claim["pid"] for lock in status["locks"] for claim in lock["holders"]] == [holder.pid]
+
+    # One side knows no reclaims, so a restart ends the job.
+    waiter = queue(b, "x")
+    a.restart()
+    assert (holder.wait(), waiter.wait()) == (75, 0)
+    assert_no_junk(*group)
+
+
+def test_a_released_node_would_speak_of_junk(lab):
+    node, = group_of(lab, [RELEASED])
+    with zmq_socket(zmq.DEALER, node.port) as sender:
+        sender.send(b"not a message")
+        wait_until(lambda: "junk" in node.process.output)

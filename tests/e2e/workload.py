@@ -1,0 +1,45 @@
+"""Jobs that take one lock again and again. The kernel checks them: one that finds the file locked has met
+another."""
+from harness import BUILD, wait_until
+
+# One in ten stays long enough for a fault to find it inside.
+JOB = r"""exec 9>overlap; flock -n 9 || { echo $RAA_TOKEN >>overlaps; exit; }
+echo $RAA_TOKEN $RAA_NODE >>started
+case $$ in *0) sleep 1.5 ;; *) sleep 0.05 ;; esac"""
+
+AGAIN_AND_AGAIN = 'until [ -e enough ]; do "$0" lock -w 5 "$1" -c "$2" || sleep 0.2; done'
+
+
+class Workload:
+    def __init__(self, lab):
+        self._lab = lab
+        for name in ("started", "overlaps"):
+            (lab.dir / name).touch()
+
+    def add(self, node, lock="x", build=BUILD):
+        self._lab.start("sh", "-c", AGAIN_AND_AGAIN, build / "raa", lock, JOB, env={"RAA_NODE": node.socket})
+
+    def _lines(self, name):
+        return [line.split() for line in (self._lab.dir / name).read_text().splitlines()]
+
+    def overlaps(self):
+        return self._lines("overlaps")
+
+    def tokens(self, node=None):
+        """Of the jobs that have started, in that order."""
+        return [int(token) for token, socket in self._lines("started")
+                if not node or socket == str(node.socket)]
+
+    def wait_for_a_job_on(self, node):
+        before = len(self.tokens(node))
+        wait_until(lambda: len(self.tokens(node)) > before, f"a job on {node.address}")
+
+    def finish(self, group):
+        """Runs a last job on every node, and checks all that ran."""
+        (self._lab.dir / "enough").touch()
+        # A short lease may expire by itself on a loaded machine.
+        for node in group.wait_ready():
+            wait_until(lambda: node.client("lock", "x", "-c", JOB).code == 0, f"{node.address} to grant")
+        assert self.overlaps() == []
+        tokens = self.tokens()
+        assert tokens == sorted(set(tokens))
