@@ -37,11 +37,13 @@ def test_without_a_majority_nothing_is_granted_until_it_is_back(lab):
     assert waiter.wait() == 0
 
 
-def test_the_loop_leaves_when_its_lease_is_lost(lab):
+def test_the_loop_leaves_before_its_lease_is_lost(lab):
     a, b = group = lab.group(2, "--hold", "1h", loop=True)
     holder = wait_until(lambda: next((node for node in group if "enters" in node.process.out), None))
     (b if holder is a else a).freeze()
-    holder.process.wait_for("leaves demo .*lease is lost")
+    holder.process.wait_for("leaves demo ")
+    holder.process.wait_for("no majority")
+    assert holder.process.out.count("enters") == 1
 
 
 def test_a_second_signal_ends_a_node_that_waits_for_a_holder(lab):

@@ -302,7 +302,7 @@ def test_on_a_terminal_it_says_that_the_group_has_not_formed(lab):
 
 
 def test_verbose_names_the_member_that_a_lock_waits_for(lab):
-    node, _, silent = lab.group(3, lease="4s")
+    node, _, silent = lab.group(3, "--patience", "never", lease="4s")
     silent.freeze()
     done = node.client("lock", "--verbose", "x", "true")
     assert done.code == 0 and f"no answer from {silent.address}" in done.err

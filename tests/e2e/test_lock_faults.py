@@ -58,9 +58,19 @@ def test_that_holds_with_nobody_reading_stderr(group):
     os.close(writer)
 
 
-def test_a_restarted_node_does_not_revive_its_old_holder(group):
+def test_a_restarted_node_admits_nobody_beside_its_old_holder(group):
     holder = hold(group[0], "x", line=STUBBORN)
-    group[0].restart()
+    waiter = queue(group[0].restart().wait_ready(), "x")
+    wait_until(group[1].drops, "its predecessor to be dropped")
+    holder.stop()
+    assert waiter.wait() == 0
+
+
+def test_a_node_that_restarts_too_late_does_not_revive_its_old_holder(group):
+    holder = hold(group[0], "x", line=STUBBORN)
+    group[0].kill()
+    wait_until(lambda: "lost the lock" in holder.err, "the holder to give up")
+    group[0].start()
     assert group[0].client("status", "--wait", "20s").code == 0
     assert group[0].client("lock", "x", "-c", CHECKED + "true").code == 0
     assert holder.wait() == 75

@@ -68,9 +68,9 @@ def test_a_standby_takes_over_and_the_old_active_stands_by(lab, group):
     start(group[1], recipe("An active"))
     for active, standby in ((group[0], group[1]), (group[1], group[0])):
         wait_until(lambda: claims(active, "scheduler", "waiters"), "a standby")
-        active.restart()
+        active.kill()
         wait_until(lambda: lines(lab.dir / "log")[-1] == str(standby.port), "the standby to take over")
-        active.wait_ready()
+        active.start().wait_ready()
     assert len(lines(lab.dir / "log")) == 3 and "99" not in lines(lab.dir / "exits")
 
 
