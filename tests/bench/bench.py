@@ -7,12 +7,13 @@ import sys
 import time
 from pathlib import Path
 
-from report import print_algorithms, print_rates, print_targets
+from failures import measure_failures, peer_pauses, raa_pauses
+from report import print_algorithms, print_failures, print_pauses, print_rates, print_targets
 from rounds import Argv, BenchError, Series, interleave, run_round
 from servers import CLIENT, PEER_CLIENT, RAA, Group, Servers, program, succeeds
 
 ROWS = ["handover", "single", "no-retention", "monitor", "curve", "command", "clients", "names", "idle",
-        "algorithms"]
+        "pause", "failures", "algorithms"]
 PEERS = ["redis", "redlock", "zookeeper", "flock", "etcd"]
 ALGORITHMS = ["ricart-agrawala", "lamport", "maekawa", "central"]
 
@@ -45,7 +46,12 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--sizes", nargs="+", type=int, default=[3, 7, 13, 31], metavar="N",
                         help="for the row `algorithms` (default: 3 7 13 31)")
     parser.add_argument("--lease", default="10s", help="raa's, but for `algorithms` (default: 10s)")
+    parser.add_argument("--quick", action="store_true",
+                        help="3 rounds, 30 s of warm-up, and neither `failures` nor `algorithms`")
     parser.add_argument("--smoke", action="store_true", help="only check that raa's rows run")
+    if parser.parse_args().quick:
+        parser.set_defaults(rows=[row for row in ROWS if row not in ("failures", "algorithms")], rounds=3,
+                            warm_up=30)
     if parser.parse_args().smoke:
         parser.set_defaults(rows=[row for row in ROWS if row not in ("clients", "names")], peers=["flock"],
                             rounds=1, seconds=0.1, sizes=[3], lease="2s")
@@ -84,7 +90,7 @@ def peer_contestants(servers: Servers, options: argparse.Namespace) -> Contestan
         contestants["command: flock"] = [[CLIENT, "command", program("flock"), servers.dir / "x", "true"]]
     if "command" in options.rows and "etcd" in options.peers:
         contestants["command: etcdctl lock"] = [
-            [CLIENT, "command", program("etcdctl"), servers.etcd(), "lock", "x", "true"]]
+            [CLIENT, "command", program("etcdctl"), "--endpoints", servers.etcd()[0], "lock", "x", "true"]]
     return contestants
 
 
@@ -162,6 +168,14 @@ def measure_algorithm(name: str, size: int, options: argparse.Namespace) -> list
     return measured
 
 
+def measure_pauses(options: argparse.Namespace) -> dict[str, list[float]]:
+    say("measuring pause")
+    seconds = 3 * options.seconds
+    peers = [name for name in ("etcd", "ZooKeeper") if name.lower() in options.peers]
+    return {"raa": raa_pauses(options.lease, seconds),
+            **{name: peer_pauses(name.lower(), seconds) for name in peers}}
+
+
 def main() -> int:
     options = parse_options()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -169,9 +183,13 @@ def main() -> int:
     print(f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else os.uname().machine}, Linux "
           f"{os.uname().release}; medians of {options.rounds} rounds of {options.seconds:g} s.", flush=True)
     try:
-        if set(options.rows) - {"algorithms"}:
+        if set(options.rows) - {"pause", "failures", "algorithms"}:
             with Servers() as servers:
                 side_by_side(servers, options)
+        if "pause" in options.rows:
+            print_pauses(measure_pauses(options))
+        if "failures" in options.rows:
+            print_failures(measure_failures(options.lease, options.smoke, say))
         if "algorithms" in options.rows:
             print_algorithms({size: {name: measure_algorithm(name, size, options) for name in ALGORITHMS}
                               for size in sorted(options.sizes)})

@@ -1,6 +1,7 @@
 """The targets, and the results as Markdown tables."""
 from collections.abc import Sequence
 
+from failures import Outcome
 from rounds import Series
 
 # What is compared; whose rate over whose; and the least that it should be.
@@ -18,6 +19,7 @@ TARGETS = [
     ("10,000 names in use, against 1,000", "names: 10,000", "names: 1,000", 1 / 1.5),
 ]
 IDLE_TARGETS = [("Idle node, MB resident", 12), ("Idle node, % of a core", 0.5)]
+LONGEST_WAIT_MS = 250  # after a minority has failed, on a lock that it was not using
 
 
 def verdict(met: bool) -> str:
@@ -52,6 +54,20 @@ def print_targets(results: dict[str, Series], idle: tuple[float, float] | None) 
     for (work, most), value in zip(IDLE_TARGETS, idle or ()):
         rows.append([work, f"{value:.2f}", f"at most {most}", verdict(value <= most)])
     print_table(["Rates compared", "measured", "target", "verdict"], rows)
+
+
+def print_pauses(pauses: dict[str, list[float]]) -> None:
+    print_table(["One of three is killed", "longest pause, ms", "for each member in turn"],
+                [[name, f"{max(turns):,.0f}", ", ".join(f"{pause:,.0f}" for pause in turns)]
+                 for name, turns in pauses.items()])
+
+
+def print_failures(outcomes: dict[str, Outcome]) -> None:
+    print_table(["Failure", "longest wait, ms", "on a lock just used", "entries", "growth, MB",
+                 f"at most {LONGEST_WAIT_MS} ms"],
+                [[name, f"{it.looping_ms:,.0f}", f"{it.used_ms:,.0f}", f"{it.entries:,}",
+                  f"{it.growth_mb:.1f}", verdict(max(it.looping_ms, it.used_ms) <= LONGEST_WAIT_MS)]
+                 for name, it in outcomes.items()])
 
 
 def print_algorithms(by_size: dict[int, dict[str, list[tuple[float, float]]]]) -> None:

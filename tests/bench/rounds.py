@@ -3,7 +3,7 @@ import statistics
 import struct
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import cast
@@ -24,6 +24,7 @@ class Round:
     p99_us: float
     least_share: float
     most_share: float
+    longest_ms: float  # that a client spent between two of its sections
 
 
 def judge(clients: Sequence[Sequence[Entry]], start: int, end: int) -> Round:
@@ -31,6 +32,8 @@ def judge(clients: Sequence[Sequence[Entry]], start: int, end: int) -> Round:
 
     >>> judge([[(0, 1, 2), (2, 3, 4), (4, 5, 6)], [(0, 7, 8)]], 0, 10**9).rate
     1.0
+    >>> judge([[(0, 0, 10**6), (4 * 10**6, 6 * 10**6, 6 * 10**6)]], 0, 10**9).longest_ms
+    5.0
     >>> judge([[(0, 1, 5)], [(0, 4, 6)]], 0, 10**9)
     Traceback (most recent call last):
     rounds.BenchError: clients 0 and 1 held the lock together
@@ -44,15 +47,18 @@ def judge(clients: Sequence[Sequence[Entry]], start: int, end: int) -> Round:
         changes += one != other and entered < end
     waits = sorted(entered - asked for entries in clients for asked, entered, _ in entries)
     shares = [len(entries) / len(sections) for entries in clients]
+    # An unlock may be what blocks, so this counts from the section before.
+    longest = max([waits[-1], *(later[1] - earlier[2] for entries in clients
+                                for earlier, later in zip(entries, entries[1:]))])
     if len(clients) == 1:
         rate = len(sections) / (sections[-1][1] - clients[0][0][0])
     else:
         rate = changes / (end - start)
     return Round(rate * 1e9, len(sections) + len(clients), waits[len(waits) // 2] / 1e3,
-                 waits[len(waits) * 99 // 100] / 1e3, min(shares), max(shares))
+                 waits[len(waits) * 99 // 100] / 1e3, min(shares), max(shares), longest / 1e6)
 
 
-def run_round(clients: Sequence[Argv], seconds: float) -> Round:
+def run_round(clients: Sequence[Argv], seconds: float, meanwhile: Callable[[], None] = lambda: None) -> Round:
     with ExitStack() as stack:
         processes = []
         for argv in clients:
@@ -71,6 +77,7 @@ def run_round(clients: Sequence[Argv], seconds: float) -> Round:
             assert process.stdin
             process.stdin.write(f"{start} {end}\n".encode())
             process.stdin.flush()
+        meanwhile()
         outputs = [process.communicate(timeout=seconds + 60)[0] for process in processes]
         for process in processes:
             if process.returncode != 0:

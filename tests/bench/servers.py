@@ -7,10 +7,11 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from rounds import Argv, BenchError
 
@@ -60,12 +61,17 @@ class Servers(ExitStack):
         super().__init__()
         self.dir = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="raa-bench-", dir="/dev/shm")))
         self.log = self.enter_context(open(self.dir / "log", "ab"))
+        self.started: list[subprocess.Popen[bytes]] = []
 
     def start(self, *argv: object, **popen: Any) -> "subprocess.Popen[bytes]":
         how: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": self.log, "stderr": self.log, **popen}
         process = self.enter_context(subprocess.Popen([str(word) for word in argv], cwd=self.dir, **how))
         self.callback(process.kill)
+        self.started.append(process)
         return process
+
+    def start_again(self, process: "subprocess.Popen[bytes]") -> None:
+        self.start(*cast(list[str], process.args))
 
     def wait_until(self, condition: Callable[[], bool], what: str) -> None:
         deadline = time.monotonic() + 90
@@ -95,39 +101,62 @@ class Servers(ExitStack):
                        "/usr/share/java/zookeeper.jar", "org.apache.zookeeper.server.quorum.QuorumPeerMain",
                        home / "zoo.cfg")
         for port in ports:
-            self.wait_until(lambda: answers(port, b"srvr", b"Zookeeper version"), "ZooKeeper")
+            self.wait_for_zookeeper(port)
         return ports
 
-    def etcd(self) -> str:
+    def wait_for_zookeeper(self, port: Any) -> None:
+        self.wait_until(lambda: answers(port, b"srvr", b"Zookeeper version"), "ZooKeeper")
+
+    def etcd(self) -> list[str]:
         urls = [[f"http://127.0.0.1:{free_port()}" for _ in range(2)] for _ in range(3)]
         cluster = ",".join(f"etcd{number}={peer}" for number, (_, peer) in enumerate(urls))
         for number, (client, peer) in enumerate(urls):
             self.start(program("etcd"), "--name", f"etcd{number}", "--initial-cluster", cluster,
                        "--listen-client-urls", client, "--advertise-client-urls", client,
                        "--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer)
-        endpoint = f"--endpoints={urls[0][0]}"
-        self.wait_until(lambda: succeeds(program("etcdctl"), endpoint, "endpoint", "health"), "etcd")
-        return endpoint
+        for client, _ in urls:
+            self.wait_for_etcd(client)
+        return [client for client, _ in urls]
+
+    def wait_for_etcd(self, url: Any) -> None:
+        self.wait_until(lambda: succeeds(program("etcdctl"), "--endpoints", url, "endpoint", "health"),
+                        "etcd")
+
+
+@dataclass
+class Host:
+    ip: str
+    prefix: Argv  # runs a command there
 
 
 class Group:
     """`raa serve` as an operator runs it, with state directories."""
 
-    def __init__(self, servers: Servers, size: int, *options: object) -> None:
+    def __init__(self, servers: Servers, size: int, *options: object, hosts: Sequence[Host] = ()) -> None:
         self.servers = servers
         self.ports = sorted(free_port() for _ in range(size))
         self.sockets = [servers.dir / f"{port}.sock" for port in self.ports]
-        self.nodes = [servers.start(RAA, "serve", "-l", port, "-n", size, "--events", 0, "--socket", path,
-                                    "--state-dir", f"{port}.state", *options, *self.ports)
-                      for port, path in zip(self.ports, self.sockets)]
+        hosts = hosts or [Host("localhost", [])] * size
+        addresses = [f"{host.ip}:{port}" for host, port in zip(hosts, self.ports)]
+        self.nodes = [servers.start(*host.prefix, RAA, "serve", "-l", address, "-n", size, "--events", 0,
+                                    "--socket", path, "--state-dir", f"{path.stem}.state", *options,
+                                    *addresses)
+                      for host, address, path in zip(hosts, addresses, self.sockets)]
 
     def wait_ready(self) -> None:
         for path in self.sockets:
             self.servers.wait_until(lambda: succeeds(RAA, "status", "--wait", "5s", "--node", path), "raa")
 
+    def lease_seconds(self) -> float:
+        status = json.loads(subprocess.check_output([RAA, "status", "--json", "--node", self.sockets[0]]))
+        return float(status["lease_us"]) / 1e6
+
+    def client(self, node: int) -> Argv:
+        return [CLIENT, "lock", self.sockets[node]]
+
     def clients(self, count: int) -> list[Argv]:
         """From the last node down, so that a lone client is not beside the central coordinator."""
-        return [[CLIENT, "lock", self.sockets[-1 - index % len(self.sockets)]] for index in range(count)]
+        return [self.client(-1 - index % len(self.sockets)) for index in range(count)]
 
     def messages(self) -> int:
         texts = (subprocess.check_output([RAA, "status", "--json", "--node", path]) for path in self.sockets)

@@ -1,5 +1,6 @@
 // Keeps the fuzz targets working in the ordinary build, and runs the inputs that are kept in corpus/.
 #include <clocale>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
@@ -17,14 +18,28 @@ TEST_CASE("each target accepts its seeds, and survives seeded mutations of them"
     for (const std::string& seed : seeds) CHECK(target.run(seed));
     CHECK_FALSE(target.run("?" + std::string{separator(target.syntax)} + "\xff\xff\xff\xff"));
 
+    const char* wanted = std::getenv("RAA_MUTATIONS");
+    const unsigned long mutations = wanted != nullptr ? std::stoul(wanted) : 100;
     int parsed = 0;
-    for (std::uint32_t seed = 0; seed < 100; ++seed) {
+    for (std::uint32_t seed = 0; seed < mutations; ++seed) {
         CAPTURE(seed);
         const std::string& input = seeds[seed % seeds.size()];
         CHECK_NOTHROW(parsed += target.run(mutate(mutate(input, target.syntax, seed), target.syntax, ~seed)));
     }
     // Otherwise only the parser's refusals were tested.
     CHECK(parsed >= 10);
+}
+
+TEST_CASE("the seeds reach passing over, reclaiming and draining") {
+    const auto expect_words = [](const Target& target, std::initializer_list<const char*> wanted) {
+        const std::string all = join(target.seeds(), target.syntax);
+        for (const char* word : wanted) {
+            CAPTURE(target.name, word);
+            CHECK(all.find(word) != std::string::npos);
+        }
+    };
+    expect_words(peer, {"RECLAIM", "FINISHED", "vouches", "noted", "honours"});
+    expect_words(client, {"ticket", "resumed", "drain"});
 }
 
 TEST_CASE("each target survives its kept inputs") {

@@ -3,6 +3,9 @@
 // An input's first byte picks the algorithm. Then come messages, where a single byte lets time pass.
 #include <endian.h>
 
+#include <set>
+#include <tuple>
+
 #include "common/codec/codec.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/fuzz/trio.hpp"
@@ -42,13 +45,19 @@ bool feed(Trio& trio, std::string_view input, const std::function<void(const std
     return decoded;
 }
 
-bool run_peer(std::string_view input) {
-    Trio trio{algorithm_of(input)};
-    Node& node = *trio.nodes[0];
-    // So that answers find a question.
+// So that answers find a question.
+void ask_questions(Trio& trio) {
     trio.call(0, call::Inspect{.id = 2});
     trio.call(0, call::Acquire{.id = 3, .lock = "b"});
     trio.call(0, call::Count{.id = 4, .operation = call::Operation::read, .name = "a"});
+    trio.call(0, trio.reclaim(6));
+    trio.call(0, call::Acquire{.id = 7, .lock = "a"});
+}
+
+bool run_peer(std::string_view input) {
+    Trio trio{algorithm_of(input)};
+    Node& node = *trio.nodes[0];
+    ask_questions(trio);
     const bool decoded = feed(trio, input, [&](const std::string& bytes) {
         std::visit(Overloaded{[&](const Describe& it) { codec::encode(Answer{node.describe(trio.now, it)}); },
                               [&](const Fetch& query) { codec::encode(Answer{node.fetch(query)}); },
@@ -66,7 +75,7 @@ std::vector<std::string> peer_seeds() {
     for (char algorithm = 0; algorithm < algorithms; ++algorithm) {
         for (int scenario = 0; scenario < Trio::scenarios; ++scenario) {
             Trio trio{static_cast<Algorithm>(algorithm)};
-            if (scenario == 3) trio.call(0, call::Inspect{.id = 2});
+            if (scenario == 3) ask_questions(trio);
             trio.act_out(scenario);
             std::vector<std::string> parts{{algorithm}};
             for (const PeerMessage& message : trio.received) parts.push_back(codec::encode(message));
@@ -94,9 +103,22 @@ void expect_exclusion(const std::vector<EventPtr>& events) {
     }
 }
 
+void expect_true_reclaims(const std::vector<EventPtr>& events) {
+    std::set<std::tuple<std::string, Mode, Token>> granted;
+    for (const EventPtr& event : events) {
+        if (const auto* enter = std::get_if<event::Enter>(&event->what))
+            granted.emplace(enter->subject.lock, enter->subject.mode, enter->token);
+        const auto* request = std::get_if<event::Request>(&event->what);
+        if (request == nullptr || !request->reclaim || !request->reclaim->resumed) continue;
+        expect(granted.contains({request->subject.lock, request->subject.mode, request->reclaim->token}),
+               "only a hold that was granted is reclaimed");
+    }
+}
+
 // Members trust each other, but not their clients: whatever one sends, the group must stay sound.
 void expect_sound(Trio& trio) {
     expect_exclusion(trio.events);
+    expect_true_reclaims(trio.events);
     for (const PeerMessage& message : trio.received) codec::decode_inbound(codec::encode(message));
     if (trio.disks[1]) codec::decode_state(codec::encode(*trio.disks[1]));
     for (const call::Reply& reply : trio.replies) {
@@ -123,7 +145,7 @@ bool run_client(std::string_view input) {
     Trio trio{algorithm_of(input)};
     Node& node = *trio.nodes[1];
     constexpr ClientId stranger{2};
-    node.connected(trio.now, stranger, {});
+    node.connected(trio.now, stranger, {}, {.privileged = true});
     const bool decoded = feed(trio, input, [&](const std::string& body) {
         // A part that starts as a map does gets its length; any other is the stream itself.
         std::string bytes = body;
@@ -142,16 +164,20 @@ bool run_client(std::string_view input) {
 
 std::vector<std::string> client_seeds() {
     using namespace call;
+    const call::Reclaim reclaim = Trio{Algorithm::ricart_agrawala}.reclaim(1);
     const std::vector<std::vector<Request>> talks{
         {Acquire{1, "b", Mode::exclusive, 1s, 50ms}, Renew{2}, Inspect{3, "b"}, Release{1, false}},
         {Acquire{1, "a", Mode::shared, 0s}, Acquire{2, "a"}, Acquire{3, "b"}, Acquire{4, "b"}, Release{3}},
         {Count{1, Operation::await, "a", 2, {}, 1s}, Count{2, Operation::advance, "a", {}, AdvanceId{7, 1}},
          Count{3, Operation::read, "b"}, Release{1}},
-        {Checkpoint{1}, Checkpoint{2, LamportTime{5'000}}, Inspect{3}}};
+        {Checkpoint{1}, Checkpoint{2, LamportTime{5'000}}, Inspect{3}},
+        {reclaim, Renew{2, std::vector<std::uint64_t>{1}}, Acquire{3, "a"}, Inspect{4}, Release{1}},
+        {Acquire{2, "a", Mode::shared}, reclaim, Release{1, true}, reclaim},
+        {Acquire{2, "b"}, Drain{3}, Acquire{4, "c"}, reclaim, Inspect{5}, Drain{6, true}}};
     std::vector<std::string> seeds;
     for (char algorithm = 0; algorithm < algorithms; ++algorithm) {
         for (std::vector<Request> talk : talks) {
-            talk.insert(talk.begin(), call::Hello{.command = "make", .pid = 7});
+            talk.insert(talk.begin(), call::Hello{.command = "make", .pid = 7, .reclaims = true});
             std::vector<std::string> parts{{algorithm}};
             for (const Request& request : talk) {
                 std::string bytes;

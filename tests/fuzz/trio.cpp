@@ -16,6 +16,7 @@ NodeConfig Trio::config(std::size_t node, Algorithm algorithm) {
             .settings = {.algorithm = algorithm, .lease = 1s},
             .peers = {{"localhost", 1}, {"localhost", 2}, {"localhost", 3}},
             .seed = node + 1,
+            .ticket_key = std::string(16, static_cast<char>('a' + node)),
             .has_state_dir = true};
 }
 
@@ -34,14 +35,19 @@ Trio::Trio(Algorithm algorithm) : algorithm_{algorithm} {
         run_for(5ms);
     }
     expect(std::holds_alternative<call::Granted>(replies.back()), "the group grants");
+    ticket_ = std::get<call::Granted>(replies.back()).ticket.value_or(Ticket{});
     received.clear();
+}
+
+call::Reclaim Trio::reclaim(std::uint64_t id) const {
+    return {.id = id, .lock = "a", .ticket = ticket_, .wait = 500ms, .held = 5ms, .at_least = 20ms};
 }
 
 void Trio::restart(std::size_t node, NodeConfig config) {
     Node& started = nodes[node].emplace(std::move(config), now);
     started.trace(true);
     started.connected(now, resident, {.host = "host", .pid = 1, .user = "user"});
-    call(node, call::Hello{});
+    call(node, call::Hello{.reclaims = true});
 }
 
 void Trio::call(std::size_t node, const call::Request& request) {
@@ -124,6 +130,23 @@ void Trio::act_out(int scenario) {
         restart(2, std::move(again));
         break;
     }
+    case 6:
+        call(2, reclaim(2));
+        run_for(10ms);
+        call(2, call::Renew{.id = 3, .resumed = std::vector<std::uint64_t>{2}});
+        call(2, call::Release{.id = 2});
+        break;
+    case 7:
+        call(1, reclaim(2));
+        run_for(10ms);
+        call(1, call::Release{.id = 2, .unused = true});
+        break;
+    case 8:
+        call(2, call::Acquire{.id = 2, .lock = "c"});
+        call(2, call::Acquire{.id = 3, .lock = "a"});
+        run_for(10ms);
+        nodes[2]->hand_over(now);
+        break;
     default:
         run_for(120ms);
     }

@@ -20,8 +20,11 @@ public:
     void run_for(Duration span);
     void restart(std::size_t node, NodeConfig config);
 
+    // Takes over the hold of "a", with its true ticket where the algorithm gives one.
+    [[nodiscard]] call::Reclaim reclaim(std::uint64_t id) const;
+
     // What clients and operators may do. Together these send every kind of message.
-    static constexpr int scenarios = 7;
+    static constexpr int scenarios = 10;
     void act_out(int scenario);
 
     std::array<std::optional<Node>, 3> nodes;
@@ -37,6 +40,7 @@ private:
     Instant step(std::size_t node);
 
     Algorithm algorithm_;
+    Ticket ticket_;
     std::vector<Outbox::Mail> mail_;
 };
 
