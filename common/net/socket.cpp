@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <cstring>
 #include <thread>
 #include <utility>
@@ -19,7 +20,10 @@ namespace option = zmq::sockopt;
 
 constexpr int most_sockets = 4096;
 constexpr std::int64_t curve_overhead = 1024;
-constexpr int handshake_ms = 2000;
+// Greetings, CURVE's four commands, and room for a retransmission.
+constexpr int round_trips_in_a_handshake = 6;
+// Release 1.0 gives a handshake two seconds. A hang-up that late says nothing of secrets.
+constexpr Duration late_hang_up = std::chrono::milliseconds{1900};
 // A dialler with the wrong key or none may be merely hung up on, as by a peer that happens to die just then.
 constexpr int hang_ups_for_a_verdict = 3;
 // With a secret at one end only, the end that notices first hangs up, and the other never learns why. Which
@@ -34,6 +38,10 @@ constexpr int queued_for_peer = 1024;
 constexpr int queued_queries = 64;
 constexpr int queued_answers = 16;
 constexpr int queued_publications = 256;
+
+int in_ms(Duration span) {
+    return static_cast<int>(span / std::chrono::milliseconds{1});
+}
 
 // The C calls, since cppzmq's throw when a signal interrupts them.
 bool send_frame(zmq::socket_t& socket, std::string_view bytes, int flags = 0) {
@@ -118,6 +126,10 @@ std::string_view explain(Handshake outcome) {
         return "the other end seems to have no secret, and this one has; give both the same --secret-file";
     case Handshake::secret_only_there:
         return "the other end seems to want a secret, and this one has none; give both one --secret-file";
+    case Handshake::too_slow:
+        return "the handshake timed out: the other end is frozen, or the link is too slow; a slow link needs "
+               "a "
+               "longer --lease";
     case Handshake::not_raa:
         break;
     }
@@ -132,15 +144,6 @@ struct Socket::Parts {
           secured{with_secret} {
         socket.set(option::linger, 0);
         socket.set(option::maxmsgsize, static_cast<std::int64_t>(limits::message_bytes) + curve_overhead);
-        socket.set(option::handshake_ivl, handshake_ms);
-        // Without these, a connection that a partition cut takes half a minute to be replaced, or for ever.
-        // ZeroMQ's own heartbeats can abort the process.
-        socket.set(option::tcp_maxrt, 2000);
-        socket.set(option::tcp_keepalive, 1);
-        socket.set(option::tcp_keepalive_idle, 10);
-        socket.set(option::tcp_keepalive_intvl, 2);
-        socket.set(option::tcp_keepalive_cnt, 3);
-
         const std::string name = fmt::format("inproc://handshakes-{}", serial);
         constexpr int outcomes = ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED |
                                  ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
@@ -163,6 +166,7 @@ struct Socket::Parts {
         std::optional<Handshake> outcome;
         if (event == ZMQ_EVENT_ACCEPTED || event == ZMQ_EVENT_CONNECTED) {
             opened.insert(detail);
+            last_opened = host_instant();
         } else if (event != ZMQ_EVENT_DISCONNECTED) {
             ++outcomes_among_opened;
             outcome = classify(event, detail);
@@ -194,9 +198,9 @@ struct Socket::Parts {
             zmq_connect(socket.handle(), dialled.c_str());
             return std::nullopt;
         default:
-            // The handshake timed out, as it does when a process is frozen.
-            if (detail == EAGAIN) return std::nullopt;
-            if (listens) return judge_caller_hang_up();
+            // EAGAIN: the handshake timed out.
+            if (listens) return detail == EAGAIN ? std::nullopt : judge_caller_hang_up();
+            if (detail == EAGAIN || host_instant() - last_opened > late_hang_up) return Handshake::too_slow;
             if (mismatches > 0) return secret_at_one_end();
             if (++hang_ups < hang_ups_for_a_verdict) return std::nullopt;
             return secured ? Handshake::wrong_secret : Handshake::secret_only_there;
@@ -228,6 +232,7 @@ struct Socket::Parts {
     bool only_sends{};
     int hang_ups{};
     Instant last_hang_up;
+    Instant last_opened;
     int mismatches{};
     std::set<std::uint32_t> opened;  // descriptors of connections that may still be shaking hands
     std::size_t outcomes_among_opened{};
@@ -259,6 +264,11 @@ bool Socket::send(std::string_view body) {
     return body.size() <= limits::message_bytes && send_frame(parts_->socket, body);
 }
 
+bool Socket::can_send() const {
+    zmq_pollitem_t room{parts_->socket.handle(), 0, ZMQ_POLLOUT, 0};
+    return zmq_poll(&room, 1, 0) == 1;
+}
+
 bool Socket::reply(std::string_view route, std::string_view body) {
     return body.size() <= limits::message_bytes && send_frame(parts_->socket, route, ZMQ_SNDMORE) &&
            send_frame(parts_->socket, body);
@@ -286,31 +296,53 @@ std::optional<Handshake> Socket::next_handshake() {
     return std::nullopt;
 }
 
+bool Socket::shaking_hands() const {
+    return !parts_->opened.empty();
+}
+
 std::uint16_t Socket::port() const {
     const std::string endpoint = parts_->socket.get(option::last_endpoint);
     return parse_port(endpoint.substr(endpoint.rfind(':') + 1));
 }
 
 void Socket::linger(Duration longest) {
-    parts_->socket.set(option::linger, static_cast<int>(longest / std::chrono::milliseconds{1}));
+    parts_->socket.set(option::linger, in_ms(longest));
 }
 
 struct Network::Parts {
     Socket open(zmq::socket_type type, const Endpoint& endpoint) {
         Socket opened{std::make_unique<Socket::Parts>(context, type, secret.has_value(), ++sockets_made)};
-        opened.parts_->socket.set(option::ipv6, endpoint.ipv6());
-        if (secret) opened.parts_->socket.set(option::curve_secretkey, secret->secret_key);
+        zmq::socket_t& socket = opened.parts_->socket;
+        socket.set(option::ipv6, endpoint.ipv6());
+        if (secret) socket.set(option::curve_secretkey, secret->secret_key);
+        socket.set(option::connect_timeout, in_ms(round_trip));
+        socket.set(option::handshake_ivl, in_ms(round_trips_in_a_handshake * round_trip));
+        // Without these, a connection that a partition cut takes half a minute to be replaced, or for ever.
+        // ZeroMQ's own heartbeats can abort the process.
+        socket.set(option::tcp_maxrt, in_ms(round_trip));
+        socket.set(option::tcp_keepalive, 1);
+        socket.set(option::tcp_keepalive_idle, 10);
+        socket.set(option::tcp_keepalive_intvl, 2);
+        socket.set(option::tcp_keepalive_cnt, 3);
         return opened;
     }
 
     std::optional<Secret> secret;
+    Duration round_trip{};
     zmq::context_t context{1, most_sockets};
     std::thread gatekeeper;
     std::uint64_t sockets_made{};
 };
 
-Network::Network(std::optional<Secret> secret) : parts_{std::make_unique<Parts>()} {
+Network::Network(std::optional<Secret> secret, Duration lease) : parts_{std::make_unique<Parts>()} {
     parts_->secret = std::move(secret);
+    // Above the floor, a link that is too slow for a short lease still connects, and can be measured and
+    // named. Past the cap, TCP's back-off would make a partition outlast its healing.
+    parts_->round_trip = std::clamp<Duration>(lease / 2, std::chrono::seconds{2}, std::chrono::seconds{15});
+}
+
+Duration Network::longest_round_trip() const {
+    return parts_->round_trip;
 }
 
 Network::~Network() {
@@ -345,7 +377,6 @@ Socket Network::dial(Dialler kind, const Endpoint& endpoint) try {
         kind == Dialler::subscriber ? zmq::socket_type::sub : zmq::socket_type::dealer, endpoint);
     dialler.parts_->only_sends = kind == Dialler::peer;
     zmq::socket_t& socket = dialler.parts_->socket;
-    socket.set(option::connect_timeout, 1000);
     socket.set(option::reconnect_ivl, 50);
     socket.set(option::reconnect_ivl_max, 400);
     if (kind == Dialler::query) socket.set(option::sndhwm, queued_queries);

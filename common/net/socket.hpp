@@ -17,11 +17,12 @@ enum class Handshake : std::uint8_t {
     wrong_secret,
     secret_only_here,
     secret_only_there,
-    not_raa,  // something else is at the other end
+    not_raa,   // something else is at the other end
+    too_slow,  // of a dialler: one end ran out of patience
 };
 
 constexpr bool about_secret(Handshake outcome) {
-    return outcome != Handshake::succeeded && outcome != Handshake::not_raa;
+    return outcome != Handshake::succeeded && outcome != Handshake::not_raa && outcome != Handshake::too_slow;
 }
 
 // The fact and the fix, to follow "cannot talk to PEER: " or "refused a connection: ".
@@ -48,12 +49,14 @@ public:
 
     // False if the message was dropped: too large, too much queued, or nobody there.
     bool send(std::string_view body);
+    [[nodiscard]] bool can_send() const;
     bool reply(std::string_view route, std::string_view body);
     void subscribe(std::string_view topic);
 
     // Wait on this too, and take every outcome each time: they queue without bound.
     [[nodiscard]] int handshake_descriptor() const;
     std::optional<Handshake> next_handshake();
+    [[nodiscard]] bool shaking_hands() const;  // of a dialler: it is connected, and an outcome will come
 
     [[nodiscard]] std::uint16_t port() const;  // of a listener
     void linger(Duration longest);             // lets what is queued leave after the socket is destroyed
@@ -80,7 +83,8 @@ enum class Dialler : std::uint8_t {
 // sockets.
 class Network {
 public:
-    explicit Network(std::optional<Secret> secret);
+    // Its time-outs allow for any link that is fast enough for `lease`.
+    explicit Network(std::optional<Secret> secret, Duration lease = std::chrono::seconds{10});
     Network(const Network&) = delete;
     Network& operator=(const Network&) = delete;
     ~Network();
@@ -88,6 +92,8 @@ public:
     // These throw Failure. Port 0 listens on any free port. Dialling succeeds though nothing listens.
     Socket listen(ListenerKind kind, const Endpoint& endpoint);
     Socket dial(Dialler kind, const Endpoint& endpoint);
+
+    [[nodiscard]] Duration longest_round_trip() const;  // that it waits for
 
 private:
     struct Parts;

@@ -40,6 +40,8 @@ struct StoredState {
     std::vector<StoredEventcount> eventcounts;
     std::vector<Receipt> receipts;              // oldest first
     std::optional<std::uint8_t> hellos_needed;  // from this many members, before `eventcounts` is complete
+    std::optional<std::vector<Address>>
+        new_group_peers;  // listed beside the --new-group that led to `agreement`
 
     static void fields(auto& self, auto& field) {
         field("address", self.address);
@@ -50,6 +52,7 @@ struct StoredState {
         field("eventcounts", self.eventcounts);
         field("receipts", self.receipts);
         field("hellos_needed", self.hellos_needed);
+        field("new_group_peers", self.new_group_peers);
     }
 };
 

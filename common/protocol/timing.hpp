@@ -48,6 +48,10 @@ struct Timing {
     // After three missed heartbeats a peer is reported as silent.
     [[nodiscard]] constexpr Duration suspicion() const { return heartbeat() * 7 / 2; }
 
+    // With slower answers, less than half of the lease is left before each renewal, and the node does not
+    // grant.
+    [[nodiscard]] constexpr Duration longest_round_trip() const { return lease / 2 - heartbeat(); }
+
     [[nodiscard]] constexpr Duration retransmission() const {
         return std::min<Duration>(lease / 20, std::chrono::milliseconds{200});
     }

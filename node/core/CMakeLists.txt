@@ -8,6 +8,7 @@ add_library(raa_core STATIC
   checkpoint/coordinator.cpp
   checkpoint/global_state.cpp
   checkpoint/participant.cpp
+  eventcount/admission.cpp
   eventcount/asker.cpp
   eventcount/owner.cpp
   eventcount/ownership_table.cpp
@@ -20,6 +21,7 @@ add_library(raa_core STATIC
   membership/formation.cpp
   membership/group.cpp
   membership/lease.cpp
+  membership/peer_health.cpp
   membership/responder.cpp
   membership/view.cpp
   membership/witness.cpp

@@ -51,19 +51,21 @@ public:
         locks.client_evicted(client);
         sessions.prune(client);
         asker.client_gone(client);
+        collector.client_gone(client);
     }
 
     void run_timers() {
         formation.step();
         settle();
         group.step();
+        health.note_pings();
         locks.step();
         asker.step();
         collector.step();
         if (readiness.announce()) locks.refuse_tries();
         settle();
         group.transport().flush(handing_over);
-        if (StoredState* state = storage.step(); state != nullptr) owner.store(*state);
+        if (StoredState* state = storage.step(); state != nullptr && group.started()) owner.store(*state);
         if (readiness.stopping() && !locks.has_holders() && group.started()) group.say_bye();
         io.out.stopped = handing_over || (readiness.stopping() && !locks.has_holders());
     }
@@ -71,7 +73,7 @@ public:
     [[nodiscard]] call::Status status() const {
         call::Status own{.node = config.name,
                          .readiness = readiness.now(),
-                         .summary = readiness.sentence(),
+                         .summary = why_not_ready(),
                          .settings = config.settings,
                          .members = readiness.members(),
                          .eventcounts = owner.values(),
@@ -170,19 +172,20 @@ public:
     LogicalClock clock{storage.draft().last_checkpoint};
     Journal journal{io, config, clock};
     Tokens tokens;
-    Formation formation{io, config};
+    Formation formation{io, config, storage};
     Group group{io, config, formation, storage, clock, journal, tokens, *this};
-    std::function<std::string()> why_not_ready = [this] { return readiness.sentence(); };
+    PeerHealth health{io, Timing{config.settings.lease}, [this](Member it) { return group.label(it); }};
+    std::function<std::string()> why_not_ready = [this] { return readiness.sentence() + health.troubles(); };
     SessionTable sessions{io, config};
     Locks locks{io, config, group, clock, journal, tokens, sessions, why_not_ready};
     ReadinessTracker readiness{io, config, group, locks};
     OwnershipTable ownership{config, group, storage};
     EventcountOwner owner{group, storage, clock, journal, ownership};
-    EventcountAsker asker{io, group, journal, ownership, why_not_ready};
+    EventcountAsker asker{io, group, health, journal, ownership, why_not_ready};
     CheckpointParticipant participant{
         io, config, group, storage, clock, journal, [this](LocalState& it) { add_to_checkpoint(it); }};
     CheckpointCoordinator coordinator{io, group, clock, why_not_ready};
-    StatusCollector collector{io, config, group, locks, [this] { return status(); }};
+    StatusCollector collector{io, config, group, health, locks, [this] { return status(); }};
     bool handing_over = false;
 };
 
@@ -199,6 +202,7 @@ void Node::receive(Now now, const Frame& frame) {
         }
         if (!p.group.mailer().accepts(frame)) return;
         p.group.receive(frame);
+        p.health.receive(frame);
         if (const auto* query = std::get_if<StatusQuery>(&frame.body))
             p.collector.receive(frame.sender, *query);
         if (const auto* report = std::get_if<StatusReport>(&frame.body))
@@ -238,6 +242,10 @@ void Node::saved(Now now, const std::optional<std::string>& error) {
         parts_->storage.saved(error);
         parts_->group.saved();
     });
+}
+
+void Node::state_lost(Now now) {
+    parts_->handle(now, [&] { parts_->storage.lost(); });
 }
 
 void Node::checkpoint_written(Now now, LamportTime at, const std::optional<std::string>& error) {

@@ -35,6 +35,8 @@ public:
     // An error is the reason, in words.
     void saved(Now now, const std::optional<std::string>& error);
     void checkpoint_written(Now now, LamportTime at, const std::optional<std::string>& error);
+    // What was saved is no longer there. The node asks for another save.
+    void state_lost(Now now);
 
     // Revokes the holds, waits for them to end, says BYE, and then sets Outbox::stopped.
     void stop(Now now);

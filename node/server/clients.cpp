@@ -13,10 +13,11 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t read_bytes = 16 * limits::kib;
+constexpr int calls_at_a_time = 8;
 constexpr std::size_t most_unsent = limits::message_bytes + limits::mib;
 constexpr std::size_t most_unsent_in_all = 64 * limits::mib;
-constexpr std::size_t always_allowed = 16 * limits::kib;  // however much the others leave unread
-constexpr Duration time_to_say_hello = 1s;                // it counts only while the node is full
+constexpr std::size_t small_buffer = 16 * limits::kib;
+constexpr Duration time_to_say_hello = 1s;  // it counts only while the node is full
 constexpr Duration pause_after_failed_accept = 100ms;
 
 std::size_t room_for_clients(std::size_t reserved) {
@@ -29,34 +30,33 @@ std::size_t room_for_clients(std::size_t reserved) {
 // Empties a buffer, and frees it if one large message made it grow.
 void reset(std::string& buffer) {
     buffer.clear();
-    if (buffer.capacity() > always_allowed) buffer.shrink_to_fit();
+    if (buffer.capacity() > small_buffer) buffer.shrink_to_fit();
+}
+
+std::string unread(std::size_t bytes) {
+    return fmt::format("{} bytes of replies are unread, which is past the limit; read them sooner", bytes);
 }
 
 }  // namespace
 
-Clients::Clients(const ClientSocket& socket, std::size_t reserved, Node& node, Poller& poller, Log& log)
+Clients::Clients(ClientSocket& socket, std::size_t reserved, Node& node, Poller& poller, Log& log)
     : socket_{&socket}, reserved_{reserved}, node_{&node}, poller_{&poller}, log_{&log}, requesters_{poller} {
     listen();
 }
 
 Clients::~Clients() {
     for (const auto& [id, client] : connections_) poller_->forget(client.socket.get());
-    poller_->forget(socket_->descriptor());
+    socket_->pause();
 }
 
 void Clients::listen() {
     listen_again_at_ = never;
-    poller_->watch(socket_->descriptor(), [this] { accept(); });
+    socket_->watch([this] { accept(); });
 }
 
 void Clients::run_due() {
-    if (!unfinished_.empty()) {
-        const ClientId id = unfinished_.front();
-        unfinished_.pop_front();
-        Connection& client = connections_.at(id);
-        client.unfinished = false;
-        if (!client.evicted) handle(id, client, "");
-    }
+    serve(fresh_);
+    serve(backlogged_);
     for (const ClientId id : evicted_) {
         if (connections_.contains(id)) node_->evicted(host_now(), id);
     }
@@ -65,16 +65,16 @@ void Clients::run_due() {
 }
 
 Instant Clients::next_due() const {
-    return unfinished_.empty() && evicted_.empty() ? listen_again_at_ : at_once;
+    return fresh_.empty() && backlogged_.empty() && evicted_.empty() ? listen_again_at_ : at_once;
 }
 
 void Clients::accept() {
-    Descriptor socket{accept4(socket_->descriptor(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+    Descriptor socket = socket_->accept();
     if (!socket) {
         if (errno == EAGAIN || errno == ECONNABORTED) return;
         log_->complain("accept", fmt::format("cannot accept a client: {}; raise `ulimit -n`", error_text()));
         // The socket stays readable, so watching it would spin.
-        poller_->forget(socket_->descriptor());
+        socket_->pause();
         listen_again_at_ = host_instant() + pause_after_failed_accept;
         return;
     }
@@ -127,30 +127,48 @@ void Clients::on_ready(ClientId id) {
     const ssize_t count = recv(client.socket.get(), bytes.data(), bytes.size(), 0);
     // Only this shows that the client has stopped. After any other trouble it may still be inside.
     if (count == 0 || (count < 0 && errno == ECONNRESET)) return close(id);
-    if (count > 0 && !client.evicted) handle(id, client, {bytes.data(), static_cast<std::size_t>(count)});
+    if (count < 0 || client.evicted) return;
+    client.input.append(bytes.data(), static_cast<std::size_t>(count));
+    client.unfinished = true;
+    fresh_.push_back(id);
 }
 
-void Clients::handle(ClientId id, Connection& client, std::string_view bytes) {
-    Now now = host_now();
-    const Instant end = now.steady + longest_turn;
-    if (!client.input.empty()) bytes = client.input.append(bytes);
-    try {
-        while (const std::optional<call::Request> request = codec::take_request(bytes)) {
-            if (!std::exchange(client.spoke, true)) mute_.erase(id);
-            node_->receive(now, id, *request);
-            if (bytes.empty()) break;
-            now = host_now();
-            if (now.steady >= end) {
-                client.unfinished = true;
-                unfinished_.push_back(id);
-                break;
-            }
+void Clients::serve(std::deque<ClientId>& queue) {
+    for (Instant end = never; !queue.empty();) {
+        const Now now = host_now();
+        if (now.steady >= end) return;
+        end = std::min(end, now.steady + longest_turn);
+        const ClientId id = queue.front();
+        queue.pop_front();
+        const auto found = connections_.find(id);
+        if (found == connections_.end()) continue;
+        Connection& client = found->second;
+        for (int calls = 0; calls < calls_at_a_time && client.unfinished; ++calls) {
+            client.unfinished = !client.evicted && handle_call(calls == 0 ? now : host_now(), id, client);
         }
-        client.input = std::string{bytes};
+        if (client.unfinished) {
+            backlogged_.push_back(id);
+        } else {
+            client.input.erase(0, std::exchange(client.handled, 0));
+        }
+    }
+}
+
+// True if there may be another.
+bool Clients::handle_call(Now now, ClientId id, Connection& client) {
+    std::string_view bytes = std::string_view{client.input}.substr(client.handled);
+    try {
+        const std::optional<call::Request> request = codec::take_request(bytes);
+        if (!request) return false;
+        client.handled = client.input.size() - bytes.size();
+        if (!std::exchange(client.spoke, true)) mute_.erase(id);
+        node_->receive(now, id, *request);
+        return !bytes.empty();
     } catch (const codec::Malformed& malformed) {
         evict(id, client, call::Error::invalid,
               fmt::format("that is no message of raa's client protocol: {}", malformed.what()));
         write(client);
+        return false;
     }
 }
 
@@ -164,6 +182,22 @@ void Clients::send(const std::vector<Outbox::Reply>& replies) {
     }
     for (Connection* client : to_write_) write(*client);
     to_write_.clear();
+    while (unsent_bytes_ > most_unsent_in_all) shed_unread();
+}
+
+// The client that leaves the most unread pays, and not whichever was answered last. Its message is cut short,
+// so it cannot be told why.
+void Clients::shed_unread() {
+    auto& [id, client] =
+        *std::ranges::max_element(connections_, {}, [](const auto& entry) { return entry.second.unsent(); });
+    log_->complain(name_of(call::Error::limit), "gave up on a client: " + unread(client.unsent()));
+    unsent_bytes_ -= client.unsent();
+    reset(client.sending);
+    reset(client.queued);
+    shutdown(client.socket.get(), SHUT_WR);
+    write(client);
+    client.evicted = true;
+    evicted_.push_back(id);
 }
 
 void Clients::enqueue(ClientId id, Connection& client, const call::Reply& reply) {
@@ -171,15 +205,13 @@ void Clients::enqueue(ClientId id, Connection& client, const call::Reply& reply)
     codec::append(client.queued, reply);
     unsent_bytes_ += client.queued.size();
 
-    const std::size_t unsent = client.sending.size() + client.queued.size();
+    const std::size_t unsent = client.unsent();
     if (const auto* failed = std::get_if<call::Failed>(&reply); failed != nullptr && failed->id == 0) {
         client.evicted = true;
-    } else if (unsent > (unsent_bytes_ > most_unsent_in_all ? always_allowed : most_unsent)) {
+    } else if (unsent > most_unsent) {
         unsent_bytes_ -= client.queued.size();
         reset(client.queued);
-        evict(
-            id, client, call::Error::limit,
-            fmt::format("{} bytes of replies are unread, which is past the limit; read them sooner", unsent));
+        evict(id, client, call::Error::limit, unread(unsent));
     }
 }
 
@@ -205,13 +237,14 @@ void Clients::write(Connection& client) {
 void Clients::evict(ClientId id, Connection& client, call::Error error, const std::string& why) {
     log_->complain(name_of(error), "gave up on a client: " + why);
     reset(client.input);
+    client.handled = 0;
     enqueue(id, client, call::Failed{0, error, why});
     evicted_.push_back(id);
 }
 
 void Clients::close(ClientId id) {
     const Connection& client = connections_.at(id);
-    unsent_bytes_ -= client.sending.size() + client.queued.size();
+    unsent_bytes_ -= client.unsent();
     poller_->forget(client.socket.get());
     connections_.erase(id);
     mute_.erase(id);

@@ -1,4 +1,7 @@
 // Connections of local clients. One that is slow, silent or sends junk harms only itself.
+//
+// Each turn of the loop first serves the clients that have just spoken, a few calls each, and then those with
+// more to say, round-robin. So a renewal does not wait behind other clients' floods.
 #pragma once
 
 #include <deque>
@@ -16,7 +19,7 @@ class Clients {
 public:
     // `reserved` descriptors are left for the rest of the node, so that clients cannot cut it off from its
     // peers.
-    Clients(const ClientSocket& socket, std::size_t reserved, Node& node, Poller& poller, Log& log);
+    Clients(ClientSocket& socket, std::size_t reserved, Node& node, Poller& poller, Log& log);
     Clients(const Clients&) = delete;
     Clients& operator=(const Clients&) = delete;
     ~Clients();
@@ -31,13 +34,16 @@ private:
     struct Connection {
         Descriptor socket;
         Instant since;
-        std::string input;    // read, and not handled yet
-        std::string sending;  // what the kernel has not taken yet; it may start inside a message
-        std::string queued;   // whole messages, to follow
+        std::string input;      // read; the client is in `fresh_` or `backlogged_` while `unfinished`
+        std::size_t handled{};  // of the input
+        std::string sending;    // what the kernel has not taken yet; it may start inside a message
+        std::string queued;     // whole messages, to follow
         bool spoke{};
-        bool unfinished{};  // its input was too much for one turn
+        bool unfinished{};  // its input may hold another call, so we read no more
         bool blocked{};     // we wait for room to write
         bool evicted{};     // we wait only for its end
+
+        [[nodiscard]] std::size_t unsent() const { return sending.size() + queued.size(); }
     };
 
     void listen();
@@ -45,20 +51,23 @@ private:
     bool make_room(Instant now);
     void admit(ClientId id, Requester who);
     void on_ready(ClientId id);
-    void handle(ClientId id, Connection& client, std::string_view bytes);
+    void serve(std::deque<ClientId>& queue);
+    bool handle_call(Now now, ClientId id, Connection& client);
     void enqueue(ClientId id, Connection& client, const call::Reply& reply);
     void write(Connection& client);
+    void shed_unread();
     void evict(ClientId id, Connection& client, call::Error error, const std::string& why);
     void close(ClientId id);
 
-    const ClientSocket* socket_;
+    ClientSocket* socket_;
     std::size_t reserved_;
     Node* node_;
     Poller* poller_;
     Log* log_;
     std::unordered_map<ClientId, Connection> connections_;
     std::set<ClientId> mute_;  // have sent no whole message yet, and so hold nothing
-    std::deque<ClientId> unfinished_;
+    std::deque<ClientId> fresh_;
+    std::deque<ClientId> backlogged_;
     std::vector<ClientId> evicted_;  // to tell the node of, when we are not reading its outbox
     std::vector<Connection*> to_write_;
     std::uint64_t accepted_{};

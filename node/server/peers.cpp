@@ -13,7 +13,6 @@ constexpr std::size_t most_peers = 3 * limits::members;  // while a group forms,
 constexpr std::size_t most_early = 8;
 constexpr std::size_t largest_early = 64 * limits::kib;
 
-constexpr Duration patience = 2s;  // with a socket that has no connection
 constexpr Duration between_failed_look_ups = 1s;
 constexpr Duration between_look_ups = 30s;
 constexpr Duration unused_for_too_long = 60s;
@@ -37,24 +36,30 @@ Peers::~Peers() {
 }
 
 void Peers::send(Instant now, const Address& to, std::string message) {
+    Peer& peer = peer_at(to);
+    const bool taken = peer.socket && peer.socket->send(message);
+    if (!taken && message.size() <= largest_early) peer.early.push_back(std::move(message));
+    if (peer.early.size() > most_early) peer.early.pop_front();
+    tend(now, to, peer, taken);
+}
+
+void Peers::keep_open(Instant now, const Address& to) {
+    Peer& peer = peer_at(to);
+    tend(now, to, peer, peer.socket && peer.socket->can_send());
+}
+
+void Peers::tend(Instant now, const Address& address, Peer& peer, bool open) {
+    peer.used = now;
+    // ZeroMQ reconnects by itself, but not after a protocol error, nor to a name that has moved.
+    if (!open && peer.socket && !peer.refusing) peer.look_up_at = now + network_->longest_round_trip();
+    peer.refusing = !open;
+    if (now >= peer.look_up_at) {
+        peer.look_up_at = now + between_failed_look_ups;
+        resolver_.ask(address);
+    }
     if (now >= next_sweep_) {
         forget_unused_since(now - unused_for_too_long);
         next_sweep_ = now + unused_for_too_long;
-    }
-    Peer& peer = peer_at(to);
-    peer.used = now;
-    if (peer.socket && peer.socket->send(message)) {
-        peer.refusing = false;
-    } else {
-        if (message.size() <= largest_early) peer.early.push_back(std::move(message));
-        if (peer.early.size() > most_early) peer.early.pop_front();
-        // ZeroMQ reconnects by itself, but not after a protocol error, nor to a name that has moved.
-        if (peer.socket && !peer.refusing) peer.look_up_at = now + patience;
-        peer.refusing = true;
-    }
-    if (now >= peer.look_up_at) {
-        peer.look_up_at = now + between_failed_look_ups;
-        resolver_.ask(to);
     }
 }
 
@@ -88,10 +93,13 @@ void Peers::on_resolved(const net::Resolution& resolution) {
         return;
     }
 
+    // A slow link needs several round trips, and the handshake has a time-out of its own.
+    if (peer.socket && peer.socket->shaking_hands()) return;
+
     hang_up(peer);
     peer.endpoint = endpoints[peer.dials++ % endpoints.size()];
     peer.refusing = true;
-    peer.look_up_at = now + patience;
+    peer.look_up_at = now + network_->longest_round_trip();
     try {
         peer.socket = network_->dial(net::Dialler::peer, peer.endpoint);
         poller_->watch(peer.socket->handshake_descriptor(),

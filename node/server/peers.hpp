@@ -19,6 +19,8 @@ public:
 
     // May drop the message: the node repeats what matters.
     void send(Instant now, const Address& to, std::string message);
+    // Dials as send() would, so that the next message finds a connection.
+    void keep_open(Instant now, const Address& to);
 
 private:
     struct Peer {
@@ -33,6 +35,7 @@ private:
     };
 
     Peer& peer_at(const Address& address);
+    void tend(Instant now, const Address& address, Peer& peer, bool open);
     void on_resolved(const net::Resolution& resolution);
     void on_handshakes(const Address& address, Peer& peer);
     void report(const Address& address, Peer& peer, std::string_view trouble);

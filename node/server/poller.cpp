@@ -1,9 +1,8 @@
 #include "node/server/poller.hpp"
 
-#include <sys/epoll.h>
 #include <sys/timerfd.h>
 
-#include <array>
+#include <algorithm>
 #include <span>
 
 #include "common/clock/host.hpp"
@@ -47,9 +46,10 @@ void Poller::wait(Instant deadline) {
     // A busy node's deadline moves later at every step. Waking once too early costs less than following it.
     if (!due && deadline < alarm_) set_alarm(deadline);
 
-    std::array<epoll_event, 64> ready;
-    const int count = epoll_wait(epoll_.get(), ready.data(), ready.size(), due ? 0 : -1);
-    for (const epoll_event& event : std::span{ready.data(), static_cast<std::size_t>(std::max(count, 0))}) {
+    // Room for all, or a peer's message would take its turn among thousands of busy clients.
+    ready_.resize(handlers_.size());
+    const int count = epoll_wait(epoll_.get(), ready_.data(), static_cast<int>(ready_.size()), due ? 0 : -1);
+    for (const epoll_event& event : std::span{ready_.data(), static_cast<std::size_t>(std::max(count, 0))}) {
         // A copy, since the handler may forget itself.
         if (const Handler handler = handlers_[static_cast<std::size_t>(event.data.fd)]) handler();
     }

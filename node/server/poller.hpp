@@ -1,6 +1,8 @@
 // Sleeps until a descriptor is ready or a deadline comes, at a cost that does not grow with their number.
 #pragma once
 
+#include <sys/epoll.h>
+
 #include <functional>
 #include <vector>
 
@@ -30,6 +32,7 @@ private:
     Descriptor timer_;
     Instant alarm_ = never;
     std::vector<Handler> handlers_;  // by descriptor
+    std::vector<epoll_event> ready_;
 };
 
 inline constexpr Instant at_once{};

@@ -6,7 +6,9 @@
 #include <random>
 
 #include "common/clock/host.hpp"
+#include "common/clock/pacer.hpp"
 #include "common/codec/codec.hpp"
+#include "common/fair_queue.hpp"
 #include "common/net/socket_path.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
@@ -24,9 +26,20 @@ using namespace std::chrono_literals;
 // A terminal and a supervising script may each pass on the same Ctrl-C.
 constexpr Duration same_signal_within = 1s;
 
-// A peer takes a connection each way and three ZeroMQ sockets. The rest is for files and monitors.
+// How soon a removed socket or state file is noticed.
+constexpr Duration between_file_checks = 500ms;
+
+constexpr std::size_t most_queries_of_a_monitor = 64;  // it asks again for those that are dropped
+
+// A peer takes two connections each way and six ZeroMQ sockets. The rest is for files and monitors.
 std::size_t descriptors_for(const Settings& settings) {
-    return 96 + 6 * std::size_t{settings.size};
+    return 96 + 11 * std::size_t{settings.size};
+}
+
+bool renews_lease(const PeerMessage& message) {
+    const auto* frame = std::get_if<Frame>(&message);
+    return frame != nullptr &&
+           (std::holds_alternative<Ping>(frame->body) || std::holds_alternative<Pong>(frame->body));
 }
 
 net::Socket listen_for_monitors(net::Network& network, const Options& options) {
@@ -43,15 +56,16 @@ public:
     Server(const Options& options, const Descriptor& signals)
         : verbose_{options.verbosity == Verbosity::messages},
           log_{options.verbosity, options.node.name},
-          network_{options.secret},
+          network_{options.secret, options.node.settings.lease},
           router_{network_.listen(net::ListenerKind::router, options.listen), poller_, log_},
           publisher_{listen_for_monitors(network_, options), poller_, log_},
           state_{options.state_dir ? std::make_unique<StateDirectory>(*options.state_dir, poller_) : nullptr},
           node_{completed(options.node), host_now()},
           socket_{options.socket_path ? *options.socket_path : prepare_socket_path(options.listen.port),
-                  options.socket_group},
+                  options.socket_group, poller_, log_},
           clients_{socket_, descriptors_for(options.node.settings), node_, poller_, log_},
-          peers_{network_, poller_, log_} {
+          peers_{network_, poller_, log_},
+          witnesses_{network_, poller_, log_} {
         poller_.watch(signals.get(), [this, &signals] { on_signal(signals); });
         log_.set_clock_ahead(options.node.clock_offset);
         introduce(options);
@@ -60,7 +74,7 @@ public:
 
     void run() {
         for (Instant deadline = at_once;; deadline = next_due()) {
-            poller_.wait(deadline);  // clients' calls, finished writes and signals reach the node in here
+            poller_.wait(deadline);  // finished writes and signals reach the node in here
             router_.drain([this](const net::Message& message) { on_message(message); });
             publisher_.read_subscriptions();
             if (const bool wanted = verbose_ || publisher_.wants_trace(); wanted != tracing_) {
@@ -68,6 +82,7 @@ public:
             }
             clients_.run_due();
             if (loop_) loop_->step();
+            check_files();
 
             const Now now = host_now();
             Outbox& outbox = node_.step(now);
@@ -79,6 +94,7 @@ public:
             }
             outbox.clear();
             publisher_.publish_due(now, node_);
+            answer_a_monitor();
         }
     }
 
@@ -112,7 +128,20 @@ private:
     [[nodiscard]] Instant next_due() const {
         if (router_.unread()) return at_once;
         return std::min({node_.next_step(), loop_ ? loop_->next_step() : never, publisher_.next_due(),
-                         clients_.next_due()});
+                         clients_.next_due(), pacer_.next_turn(!queries_.empty()), check_files_at_});
+    }
+
+    void check_files() {
+        const Instant now = host_instant();
+        if (now < check_files_at_) return;
+        check_files_at_ = now + between_file_checks;
+        socket_.check();
+        if (!state_) return;
+        state_->check([this] {
+            log_.problem(fmt::format("the state in {} was removed or changed; writing it again",
+                                     quote(state_->path())));
+            node_.state_lost(host_now());
+        });
     }
 
     void on_signal(const Descriptor& signals) {
@@ -146,27 +175,50 @@ private:
     void on_message(const net::Message& message) {
         const std::optional<codec::Inbound> inbound = decode(message);
         if (!inbound) return;
-        const Now now = host_now();
-        std::visit(Overloaded{[&](const Describe& query) { answer(message, node_.describe(now, query)); },
-                              [&](const Fetch& query) { answer(message, node_.fetch(query)); },
-                              [&](const auto& from_peer) { node_.receive(now, from_peer); }},
+        std::visit(Overloaded{[&](const Describe& query) { enqueue(message.route, query); },
+                              [&](const Fetch& query) { enqueue(message.route, query); },
+                              [&](const auto& from_peer) { node_.receive(host_now(), from_peer); }},
                    *inbound);
     }
 
-    void answer(const net::Message& query, const Answer& contents) {
-        const std::string bytes = codec::encode(contents);
+    // An answer may take a thousand times as long as a peer's message, which must not wait for it.
+    void enqueue(std::string_view route, const Query& query) {
+        const std::string monitor{route};
+        if (queries_.size_of(monitor) < most_queries_of_a_monitor) queries_.push(monitor, query);
+    }
+
+    void answer_a_monitor() {
+        const Now now = host_now();
+        if (!pacer_.rested(now.steady) || queries_.empty()) return;
+        pacer_.begin_work(now.steady);
+        const auto [route, asked] = queries_.pop();
+        const std::string bytes = codec::encode(
+            std::visit(Overloaded{[&](const Describe& query) -> Answer { return node_.describe(now, query); },
+                                  [&](const Fetch& query) -> Answer { return node_.fetch(query); }},
+                       asked));
         if (bytes.size() > limits::message_bytes) {
             log_.complain("answer",
                           fmt::format("cannot answer a monitor: the open requests take {} bytes, and a "
                                       "message holds {}; it will attach once there are fewer",
                                       bytes.size(), limits::message_bytes));
         }
-        router_.socket().reply(query.route, bytes);
+        router_.socket().reply(route, bytes);
+    }
+
+    void post(Instant now, const Address& to, const PeerMessage& message) {
+        if (renews_lease(message)) {
+            witnesses_.send(now, to, codec::encode(message));
+            return peers_.keep_open(now, to);
+        }
+        peers_.send(now, to, codec::encode(message));
+        // On a slow link, the first PING should not wait for a handshake of its own.
+        const auto* introduction = std::get_if<Introduce>(&message);
+        if (introduction != nullptr && !introduction->formed) witnesses_.keep_open(now, to);
     }
 
     // What somebody waits for goes first.
     void carry_out(Now now, Outbox& outbox) {
-        for (const auto& [to, message] : outbox.mail) peers_.send(now.steady, to, codec::encode(message));
+        for (const auto& [to, message] : outbox.mail) post(now.steady, to, message);
         clients_.send(outbox.replies);
         if (loop_) loop_->hear(outbox.replies);
 
@@ -200,6 +252,10 @@ private:
     Clients clients_;
     Peers peers_;
     std::optional<DemoLoop> loop_;
+    Peers witnesses_;  // the same nodes. On connections of their own, PING and PONG wait behind nothing.
+    FairQueue<std::string, Query> queries_;  // by connection
+    Pacer pacer_;
+    Instant check_files_at_;
     NameOf name_of_member_ = [this](Member member) { return node_.name_of(member); };
     bool tracing_{};
     std::optional<Instant> asked_to_stop_;

@@ -59,20 +59,9 @@ bool write_all(const Descriptor& file, std::string_view bytes) {
     return true;
 }
 
-}  // namespace
-
-StateDirectory::StateDirectory(std::string path, Poller& poller)
-    : path_{std::move(path)}, directory_{open_locked(path_)} {
-    poller.watch(worker_.descriptor(), [this] { worker_.run_completions(); });
-}
-
-StateDirectory::~StateDirectory() {
-    worker_.drain();
-}
-
-std::optional<StoredState> StateDirectory::load() const {
-    const std::string path = std::filesystem::path{path_} / state_name;
-    const Descriptor file{openat(directory_.get(), state_name, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+std::optional<StoredState> read_state(const std::string& directory_path, const Descriptor& directory) {
+    const std::string path = std::filesystem::path{directory_path} / state_name;
+    const Descriptor file{openat(directory.get(), state_name, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
     if (!file && errno == ENOENT) return std::nullopt;
     struct stat found {};
     if (!file || fstat(file.get(), &found) != 0) throw unusable(path, errno);
@@ -97,29 +86,83 @@ std::optional<StoredState> StateDirectory::load() const {
     }
 }
 
+}  // namespace
+
+StateDirectory::StateDirectory(std::string path, Poller& poller)
+    : path_{std::move(path)}, directory_{open_locked(path_)} {
+    poller.watch(worker_.descriptor(), [this] { worker_.run_completions(); });
+}
+
+StateDirectory::~StateDirectory() {
+    worker_.drain();
+}
+
+std::optional<StoredState> StateDirectory::load() {
+    stored_ = state_on_disk();
+    std::optional<StoredState> state = read_state(path_, directory_);
+    if (state) owner_ = state->address;
+    return state;
+}
+
 void StateDirectory::save(StoredState state, Done done) {
-    write_later(
-        state_name, [state = std::move(state)] { return codec::encode(state); }, std::move(done));
-}
-
-void StateDirectory::save(LocalState checkpoint, Done done) {
-    std::string name = fmt::format("checkpoint-{}", raw(checkpoint.at));
-    write_later(
-        std::move(name), [state = std::move(checkpoint)] { return codec::encode(state); }, std::move(done));
-}
-
-void StateDirectory::write_later(std::string name, std::function<std::string()> encode, Done done) {
-    worker_.submit([this, name = std::move(name), encode = std::move(encode), done = std::move(done)] {
-        return Worker::Completion{[done, error = replace(name, encode())] { done(error); }};
+    worker_.submit([this, contents = std::move(state), then = std::move(done)] {
+        owner_ = contents.address;
+        const std::optional<std::string> error = replace(state_name, codec::encode(contents));
+        return Worker::Completion{[then, error] { then(error); }};
     });
 }
 
-std::optional<std::string> StateDirectory::replace(const std::string& name, std::string_view bytes) const {
+void StateDirectory::save(LocalState checkpoint, Done done) {
+    worker_.submit([this, contents = std::move(checkpoint), then = std::move(done)] {
+        const std::optional<std::string> error =
+            replace(fmt::format("checkpoint-{}", raw(contents.at)), codec::encode(contents));
+        return Worker::Completion{[then, error] { then(error); }};
+    });
+}
+
+void StateDirectory::check(std::function<void()> on_loss) {
+    if (std::exchange(checking_, true)) return;
+    worker_.submit([this, then = std::move(on_loss)] {
+        const bool lost = stored_ && (state_on_disk() != stored_ || id_of(path_) != id_of(directory_));
+        if (lost) stored_.reset();
+        return Worker::Completion{[this, then, lost] {
+            checking_ = false;
+            if (lost) then();
+        }};
+    });
+}
+
+std::optional<StateDirectory::Version> StateDirectory::state_on_disk() const {
+    struct stat found {};
+    if (fstatat(directory_.get(), state_name, &found, 0) != 0) return std::nullopt;
+    return Version{{found.st_dev, found.st_ino}, {found.st_mtim.tv_sec, found.st_mtim.tv_nsec}};
+}
+
+// What this process remembers is at least as new as any copy of its own file, and may replace one. Another
+// node's file, or one that cannot be read, may be the only record of its tokens.
+void StateDirectory::follow_path() {
+    if (id_of(path_) == id_of(directory_)) return;
+    Descriptor directory = open_locked(path_);
+    if (const std::optional<StoredState> found = read_state(path_, directory);
+        found && found->address != owner_) {
+        throw Failure{ExitCode::settings, fmt::format("{} now holds the state of {}; move that away",
+                                                      quote(path_), printable(found->address.text()))};
+    }
+    directory_ = std::move(directory);
+}
+
+std::optional<std::string> StateDirectory::replace(const std::string& name, std::string_view bytes) {
+    try {
+        follow_path();
+    } catch (const Failure& failure) {
+        return failure.what();
+    }
     const int directory = directory_.get();
     const Descriptor draft{
         openat(directory, draft_name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, file_mode)};
     if (draft && write_all(draft, bytes) && fsync(draft.get()) == 0 &&
         renameat(directory, draft_name, directory, name.c_str()) == 0 && fsync(directory) == 0) {
+        if (name == state_name) stored_ = state_on_disk();
         return std::nullopt;
     }
     const std::string why = error_text();

@@ -1,8 +1,12 @@
 // --state-dir: the files `state` and `checkpoint-<T>`, each replaced whole or not at all.
+//
+// The directory is whatever its path names now, since that is where the next process will look. If it has
+// been removed or moved away, the next write makes and locks it again.
 #pragma once
 
 #include "common/net/worker.hpp"
 #include "common/protocol/stored.hpp"
+#include "node/server/file_id.hpp"
 #include "node/server/poller.hpp"
 
 namespace raa::server {
@@ -18,18 +22,38 @@ public:
     StateDirectory& operator=(const StateDirectory&) = delete;
     ~StateDirectory();  // finishes the writes, without calling back
 
-    // Throws Failure{damaged}, and leaves the file as it is.
-    [[nodiscard]] std::optional<StoredState> load() const;
+    // Before any write. Throws Failure{damaged}, and leaves the file as it is.
+    [[nodiscard]] std::optional<StoredState> load();
 
     void save(StoredState state, Done done);
     void save(LocalState checkpoint, Done done);
 
+    // Calls back in the event loop, once for each loss, if `state` is no longer what was last read or
+    // written.
+    void check(std::function<void()> on_loss);
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+
 private:
-    void write_later(std::string name, std::function<std::string()> encode, Done done);
-    [[nodiscard]] std::optional<std::string> replace(const std::string& name, std::string_view bytes) const;
+    struct Version {
+        FileId file;
+        std::pair<time_t, long> modified;
+        bool operator==(const Version&) const = default;
+    };
+
+    // These run on the worker.
+    [[nodiscard]] std::optional<Version> state_on_disk() const;
+    [[nodiscard]] std::optional<std::string> replace(const std::string& name, std::string_view bytes);
+    void follow_path();
 
     std::string path_;
+    bool checking_{};
+
+    // The worker's, once it has a job.
     Descriptor directory_;
+    std::optional<Address> owner_;
+    std::optional<Version> stored_;
+
     Worker worker_;
 };
 

@@ -19,6 +19,13 @@ StoredState& Storage::edit() {
     return draft_;
 }
 
+// Until it is written again, we vouch for no ceiling. Exclusion never rests on the disk: a witness that
+// restarts vouches for no silence before its start, whatever it finds there.
+void Storage::lost() {
+    stored_ceiling_ = Token{};
+    edit();
+}
+
 Instant Storage::next_step() const {
     if (writing_ || has(edited_)) return never;
     return retry_at_.value_or(io_.now.steady);

@@ -29,6 +29,7 @@ public:
     StoredState* step();
     [[nodiscard]] Instant next_step() const;
     void saved(const std::optional<std::string>& error);
+    void lost();
 
 private:
     struct Write {

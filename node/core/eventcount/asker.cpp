@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How long a call that may not wait gives an owner that seems to be up.
+// How long a call that may not wait gives an owner that seems to be up, beside the round trips.
 constexpr Duration answer_time = 1s;
 constexpr Duration glance = 100ms;
 
@@ -50,12 +50,14 @@ void EventcountAsker::ask(ClientId client, const call::Count& call) {
     dispatch(made);
 
     if (made.any_value || at_once) {
-        const Duration grace = made.any_value ? glance : answer_time;
-        made.due = io_.now.steady + (reachable(made) ? grace : 0s);
+        // To the owner, and from there to the others for a turn to create and for the ownership record.
+        const Duration round_trips =
+            group_.started() ? 3 * health_.round_trip(ownership_.owner(call.name)) : 0s;
+        const Duration grace = made.any_value ? glance : answer_time + round_trips;
+        timers_.set(number, io_.now.steady + (reachable(made) ? grace : 0s));
     } else if (call.wait) {
-        made.due = io_.now.steady + *call.wait;
+        timers_.set(number, io_.now.steady + *call.wait);
     }
-    if (made.due != never) timers_.emplace(made.due, number);
 }
 
 // Asks every incarnation of the owner, since the view cannot tell which is the live one.
@@ -134,7 +136,7 @@ void EventcountAsker::finish(Call& call, std::optional<std::int64_t> value) {
         for (const Incarnation node : call.asked) group_.transport().send(node, call.message);
     }
     const std::uint64_t number = call.message.call;
-    timers_.erase({call.due, number});
+    timers_.cancel(number);
     numbers_.erase(call.caller);
     calls_.erase(number);
 }
@@ -173,7 +175,8 @@ void EventcountAsker::expired() {
 }
 
 void EventcountAsker::step() {
-    while (next_step() <= io_.now.steady) time_out(calls_.at(timers_.begin()->second));
+    while (const std::optional<std::uint64_t> number = timers_.pop(io_.now.steady))
+        time_out(calls_.at(*number));
 }
 
 std::vector<EventPtr> EventcountAsker::open_events() const {

@@ -2,18 +2,21 @@
 // restarts.
 #pragma once
 
-#include <set>
+#include <map>
 
+#include "common/clock/timer_queue.hpp"
 #include "node/core/eventcount/ownership_table.hpp"
+#include "node/core/membership/peer_health.hpp"
 
 namespace raa {
 
 class EventcountAsker {
 public:
-    EventcountAsker(Io& io, Group& group, Journal& journal, const OwnershipTable& ownership,
-                    std::function<std::string()> why_not_ready)
+    EventcountAsker(Io& io, Group& group, const PeerHealth& health, Journal& journal,
+                    const OwnershipTable& ownership, std::function<std::string()> why_not_ready)
         : io_{io},
           group_{group},
+          health_{health},
           journal_{journal},
           ownership_{ownership},
           why_not_ready_{std::move(why_not_ready)} {}
@@ -26,7 +29,7 @@ public:
     void view_grew();
     void expired();
     void step();
-    [[nodiscard]] Instant next_step() const { return timers_.empty() ? never : timers_.begin()->first; }
+    [[nodiscard]] Instant next_step() const { return timers_.next(); }
 
     [[nodiscard]] std::vector<EventPtr> open_events() const;
 
@@ -36,7 +39,6 @@ private:
         CountMessage message;
         std::int64_t wanted{};  // by an await, even where it is sent as a READ
         bool any_value{};       // an await of 0 or less
-        Instant due = never;
         std::vector<Incarnation> asked;
         EventPtr opened;
     };
@@ -50,12 +52,13 @@ private:
 
     Io& io_;
     Group& group_;
+    const PeerHealth& health_;
     Journal& journal_;
     const OwnershipTable& ownership_;
     std::function<std::string()> why_not_ready_;
     std::map<std::uint64_t, Call> calls_;  // by the sequence number that the answer repeats
     std::map<Caller, std::uint64_t> numbers_;
-    std::set<std::pair<Instant, std::uint64_t>> timers_;
+    TimerQueue<std::uint64_t> timers_;
     std::uint64_t calls_made_ = 0;
 };
 

@@ -6,9 +6,11 @@ namespace raa {
 
 void EventcountOwner::receive(Incarnation from, const CountMessage& message) {
     if (message.verb == CountVerb::ownership) {
+        admission_.receive(from, message);
         ownership_.learn({message.name, from.member});
-        unstored_.push_back({storage_.revision(), message.name, from});
+        if (ownership_.has(message.name)) unstored_.push_back({storage_.revision(), message.name, from});
     } else if (message.verb == CountVerb::noted) {
+        admission_.receive(from, message);
         if (const auto found = counts_.find(message.name); found != counts_.end()) {
             found->second.noted.insert(from.member);
             publish(message.name, found->second);
@@ -19,7 +21,12 @@ void EventcountOwner::receive(Incarnation from, const CountMessage& message) {
 }
 
 bool EventcountOwner::settle() {
-    bool acted = false;
+    bool acted = admission_.has_turn();
+    if (acted) {
+        held_callers_.clear();
+        for (const auto& [from, message] : std::exchange(unadmitted_, {})) serve(from, message);
+        admission_.end_turn();
+    }
     for (; !inbox_.empty() && ownership_.recovered(); inbox_.pop_front(), acted = true) {
         serve(inbox_.front().first, inbox_.front().second);
     }
@@ -46,8 +53,14 @@ void EventcountOwner::serve(Incarnation from, const CountMessage& message) {
     case CountVerb::await:
         return await(message.name, message.value, {from, message.call});
     case CountVerb::advance:
-        if (!known && ownership_.size() + being_created() >= limits::eventcounts) {
+        if (!message.advance) return;
+        if (!known && admission_.full()) {
             return group_.transport().send(from, CountMessage{CountVerb::full, message.name, message.call});
+        }
+        if ((!known && admission_.needs_turn()) || held_callers_.contains(message.advance->caller)) {
+            held_callers_.insert(message.advance->caller);
+            unadmitted_.emplace_back(from, message);
+            return admission_.ask_for_turn();
         }
         return advance(from, message);
     default:
@@ -55,13 +68,7 @@ void EventcountOwner::serve(Incarnation from, const CountMessage& message) {
     }
 }
 
-std::size_t EventcountOwner::being_created() const {
-    return static_cast<std::size_t>(std::ranges::count_if(
-        counts_, [](const auto& named) { return named.second.counted > 0 && named.second.stored == 0; }));
-}
-
 void EventcountOwner::advance(Incarnation from, const CountMessage& message) {
-    if (!message.advance) return;
     const AdvanceId id = *message.advance;
     const Waiter waiter{from, message.call, true};
     if (const auto last = receipt_of_.find(id.caller);
@@ -74,6 +81,7 @@ void EventcountOwner::advance(Incarnation from, const CountMessage& message) {
     if (count.counted == std::numeric_limits<std::int64_t>::max()) {
         return group_.transport().send(from, CountMessage{CountVerb::full, message.name, message.call});
     }
+    if (count.counted == 0) admission_.admitted();
     remember({id, ++count.counted});
     storage_.edit();
     unstored_.push_back({storage_.revision(), message.name});
@@ -105,6 +113,7 @@ void EventcountOwner::on_stored(const std::string& name) {
     Count& count = counts_.at(name);
     if (count.stored++ == 0) {
         ownership_.learn({name, group_.self().member});
+        admission_.announced();
         count.noted.insert(group_.self().member);
         for (const Incarnation peer : group_.view().peers())
             group_.transport().send(peer, CountMessage{CountVerb::ownership, name});
@@ -143,12 +152,18 @@ void EventcountOwner::peer_joined(Incarnation peer) {
 }
 
 void EventcountOwner::peer_left(Incarnation peer) {
-    std::erase_if(inbox_, [&](const auto& entry) { return entry.first == peer; });
+    for (auto* queue : {&inbox_, &unadmitted_}) {
+        std::erase_if(*queue, [&](const auto& entry) { return entry.first == peer; });
+    }
+    admission_.peer_left(peer);
     drop_waiters([&](const Waiter& waiter) { return waiter.asker == peer; });
 }
 
 void EventcountOwner::expired() {
     inbox_.clear();
+    unadmitted_.clear();
+    held_callers_.clear();
+    admission_.expired();
     drop_waiters([](const Waiter&) { return true; });
 }
 
@@ -192,7 +207,7 @@ std::vector<EventcountValue> EventcountOwner::values() const {
 }
 
 std::size_t EventcountOwner::waiters() const {
-    std::size_t total = inbox_.size();
+    std::size_t total = inbox_.size() + unadmitted_.size();
     for (const auto& [name, count] : counts_) total += count.waiters.size();
     return total;
 }

@@ -8,9 +8,10 @@
 
 #include <deque>
 #include <list>
+#include <set>
 #include <unordered_map>
 
-#include "node/core/eventcount/ownership_table.hpp"
+#include "node/core/eventcount/admission.hpp"
 
 namespace raa {
 
@@ -18,7 +19,12 @@ class EventcountOwner {
 public:
     EventcountOwner(Group& group, Storage& storage, LogicalClock& clock, Journal& journal,
                     OwnershipTable& ownership)
-        : group_{group}, storage_{storage}, clock_{clock}, journal_{journal}, ownership_{ownership} {}
+        : group_{group},
+          storage_{storage},
+          clock_{clock},
+          journal_{journal},
+          ownership_{ownership},
+          admission_{group, clock, ownership} {}
 
     void load();
     void store(StoredState& state) const;
@@ -52,7 +58,6 @@ private:
     };
 
     void serve(Incarnation from, const CountMessage& message);
-    [[nodiscard]] std::size_t being_created() const;
     void advance(Incarnation from, const CountMessage& message);
     void await(const std::string& name, std::int64_t value, Waiter waiter);
     void forget(Incarnation from, const CountMessage& message);
@@ -66,8 +71,13 @@ private:
     LogicalClock& clock_;
     Journal& journal_;
     OwnershipTable& ownership_;
+    EventcountAdmission admission_;
     std::map<std::string, Count> counts_;
     std::deque<std::pair<Incarnation, CountMessage>> inbox_;  // until the ownership records are recovered
+    // Advances that wait for our turn to create, and their callers. A caller's later advance must not
+    // overtake, or the earlier would look stale.
+    std::deque<std::pair<Incarnation, CountMessage>> unadmitted_;
+    std::set<std::uint64_t> held_callers_;
     std::deque<Unstored> unstored_;
     std::list<Receipt> receipts_;  // oldest first
     std::unordered_map<std::uint64_t, std::list<Receipt>::iterator> receipt_of_;

@@ -10,7 +10,8 @@ void OwnershipTable::load() {
     if (!remembers) {
         // At least N/2 others noted each ownership record. In a re-formed group, only its owner is sure to
         // have it.
-        const bool reformed = config_.new_group || group_.formation().old_lease() > Duration::zero();
+        const bool reformed =
+            group_.formation().re_formed() || group_.formation().old_lease() > Duration::zero();
         const std::size_t others = members.size() - 1;
         const auto needed = static_cast<std::uint8_t>(reformed ? others : others / 2 + 1);
         storage_.edit().hellos_needed = others > 0 ? std::optional{needed} : std::nullopt;
@@ -27,8 +28,10 @@ void OwnershipTable::load() {
 
 void OwnershipTable::learn(const Ownership& record) {
     if (!is_name(record.name) || (record.owner && !group_.members().contains(*record.owner))) return;
-    // Owners that create eventcounts at the same moment may pass the limit together, though not by this much.
-    if (!has(record.name) && size() >= 2 * limits::eventcounts) return;
+    // Owners of release 1.0 can pass the limit together. This many still fit a HELLO and a state file. A
+    // record that is left out is not noted either, so no value is confirmed that could later read 0.
+    if (!has(record.name) && size() >= 8 * limits::eventcounts && record.owner != group_.self().member)
+        return;
     const auto [entry, added] = owners_.try_emplace(record.name, record.owner);
     if (!added && (entry->second || !record.owner)) return;
     entry->second = record.owner;

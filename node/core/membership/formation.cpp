@@ -26,6 +26,11 @@ bool contains(const std::vector<Address>& addresses, const Address& address) {
     return std::ranges::find(addresses, address) != addresses.end();
 }
 
+std::vector<Address> sorted(const std::vector<Address>& addresses) {
+    const std::set<Address> distinct{addresses.begin(), addresses.end()};
+    return {distinct.begin(), distinct.end()};
+}
+
 }  // namespace
 
 std::uint64_t digest(const Agreement& agreement) {
@@ -35,8 +40,12 @@ std::uint64_t digest(const Agreement& agreement) {
     return digest(text + '\n' + settings.group);
 }
 
-Formation::Formation(Io& io, const NodeConfig& config)
-    : io_{io}, config_{config}, introduce_at_{io.now.steady} {
+Formation::Formation(Io& io, const NodeConfig& config, Storage& storage)
+    : io_{io},
+      config_{config},
+      storage_{storage},
+      new_group_{config.new_group},
+      introduce_at_{io.now.steady} {
     if (config.stored) restore(*config.stored);
     if (!formed_) consider();
 }
@@ -46,7 +55,8 @@ void Formation::restore(const StoredState& stored) {
     old_lease_ = stored.old_lease;
     if (!stored.agreement) return;
     const Agreement& old = *stored.agreement;
-    if (config_.new_group) {
+    if (new_group_ && is_new_group_of(stored)) new_group_ = false;
+    if (new_group_) {
         old_lease_ = std::max(old_lease_, with_margin(old.settings.lease));
         return;
     }
@@ -75,6 +85,29 @@ void Formation::restore(const StoredState& stored) {
     }
 }
 
+// --new-group may have been left in the options. If they ask for the stored group, the node restarts exactly
+// as it would without: it joins no other agreement, and its witness vouches for nothing until a lease has
+// passed. That depends only on the options and the disk, so no earlier process with both can have committed
+// elsewhere.
+bool Formation::is_new_group_of(const StoredState& stored) const {
+    const Agreement& old = *stored.agreement;
+    if (stored.address != config_.address || !contains(old.members, config_.address) ||
+        old.settings != config_.settings)
+        return false;
+    if (!stored.new_group_peers) return lists_exactly(old);
+    // The option has been there since that group formed, so a list that names nobody new asks for nothing
+    // new.
+    return std::ranges::all_of(config_.peers, [&](const Address& peer) {
+        return contains(old.members, peer) || contains(*stored.new_group_peers, peer);
+    });
+}
+
+bool Formation::lists_exactly(const Agreement& agreement) const {
+    std::vector<Address> list = config_.peers;
+    list.push_back(config_.address);
+    return sorted(list) == agreement.members;
+}
+
 void Formation::receive(const Introduce& theirs) {
     if (theirs.members.size() > most_contacts || theirs.aliases.size() > limits::members) return;
     if (theirs.committed && !Agreement{theirs.settings, theirs.members}.well_formed()) return;
@@ -92,7 +125,7 @@ void Formation::receive(const Introduce& theirs) {
 }
 
 void Formation::receive(const Frame& frame) {
-    if (committed_ && frame.agreement == digest(*committed_)) return form();
+    if (committed_ && !awaits_all_ && frame.agreement == digest(*committed_)) return form();
     const Ping* ping = std::get_if<Ping>(&frame.body);
     if (ping != nullptr && rumoured_.size() < most_contacts &&
         rumoured_.insert_or_assign(ping->address, io_.now.steady).second) {
@@ -138,6 +171,7 @@ void Formation::meet(const Introduce& theirs) {
             hurry();
     }
     if (theirs.committed && !committed_ && contains(theirs.members, config_.address)) {
+        awaits_all_ = new_group_ && candidates() != theirs.members;  // as in may_change_to
         committed_ = {theirs.settings, theirs.members};
         hurry();
     }
@@ -170,17 +204,16 @@ void Formation::meet_formed_group(const Introduce& theirs) {
             where, offer.members.size(), listed(offer.members), offer.members.size() + 1);
     }
 
-    if (config_.new_group && committed_ != offer) {
+    // We have committed to it under --new-group, and its members that had not left it have formed already.
+    if (awaits_all_ && committed_ == offer) return consider();
+    if (new_group_ && committed_ != offer) {
         const auto is_member = [&](const Address& peer) { return contains(offer.members, peer); };
         if (!obstacle.empty() || !std::ranges::all_of(config_.peers, is_member)) {
             return complain(theirs, fmt::format("{} still runs the old group; stop it, and start it with "
-                                                "--new-group if it is to be a member",
+                                                "--new-group and the new list if it is to be a member",
                                                 where));
         }
-        // A replaced host that came back would otherwise win us for the group that we have left.
-        const bool other = config_.stored && config_.stored->agreement && config_.stored->agreement != offer;
-        for (const Address& member : offer.members) rumoured_.insert_or_assign(member, io_.now.steady);
-        if (other && !all_say(offer.members, true)) return;
+        if (!may_change_to(offer)) return;
     }
     if (!obstacle.empty()) {
         io_.out.refused.emplace(ExitCode::settings, obstacle);
@@ -190,6 +223,26 @@ void Formation::meet_formed_group(const Introduce& theirs) {
     ceiling_ = std::max(ceiling_, theirs.ceiling);
     committed_ = offer;
     form();
+}
+
+// Under --new-group, whether to join a group that has formed without this process.
+bool Formation::may_change_to(const Agreement& offer) {
+    if (!config_.stored || !config_.stored->agreement || config_.stored->agreement == offer) {
+        new_group_ = false;
+        return true;
+    }
+    // A replaced host that came back must not win us for a group that we have left, unless every member
+    // agrees.
+    for (const Address& member : offer.members) rumoured_.insert_or_assign(member, io_.now.steady);
+    if (all_say(offer.members, true)) return true;
+    // If our own list names that group, the host is meant to come back. It forms once the rest have
+    // committed.
+    if (!committed_ && lists_exactly(offer)) {
+        committed_ = offer;
+        awaits_all_ = true;
+        hurry();
+    }
+    return false;
 }
 
 // Commit when exactly N nodes hear exactly each other. Form when all of them have committed.
@@ -216,6 +269,8 @@ void Formation::form() {
     formed_ = true;
     formed_at_ = io_.now.steady;
     rumoured_.clear();
+    const auto listed_peers = config_.new_group ? std::optional{sorted(config_.peers)} : std::nullopt;
+    if (storage_.draft().new_group_peers != listed_peers) storage_.edit().new_group_peers = listed_peers;
     std::erase_if(heard_, [&](const auto& entry) { return !contains(committed_->members, entry.first); });
     io_.info(fmt::format("the group is complete: {}", listed(committed_->members)));
     for (const Address& member : committed_->members) {

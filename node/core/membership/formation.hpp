@@ -6,13 +6,14 @@
 
 #include "node/core/base/config.hpp"
 #include "node/core/base/io.hpp"
+#include "node/core/base/storage.hpp"
 
 namespace raa {
 
 class Formation {
 public:
     // Throws Failure{settings} if the stored state is another member's or another group's.
-    Formation(Io& io, const NodeConfig& config);
+    Formation(Io& io, const NodeConfig& config, Storage& storage);
 
     void receive(const Introduce& theirs);
     // Before the group has formed here: a frame shows that it has formed at its sender.
@@ -22,6 +23,8 @@ public:
 
     [[nodiscard]] bool formed() const { return formed_; }
     [[nodiscard]] const Agreement& agreement() const { return *committed_; }
+    // This process came to the group by --new-group, and not as a restarted member.
+    [[nodiscard]] bool re_formed() const { return new_group_; }
 
     // What the group before this one left behind: how long its leases may still run, and its token ceiling.
     [[nodiscard]] Duration old_lease() const;
@@ -39,9 +42,12 @@ private:
     };
 
     void restore(const StoredState& stored);
+    [[nodiscard]] bool is_new_group_of(const StoredState& stored) const;
+    [[nodiscard]] bool lists_exactly(const Agreement& agreement) const;
     void answer_as_member(const Introduce& theirs);
     void meet(const Introduce& theirs);
     void meet_formed_group(const Introduce& theirs);
+    bool may_change_to(const Agreement& offer);
     void consider();
     void form();
     void introduce(const Address& to, bool wants_answer);
@@ -54,10 +60,13 @@ private:
 
     Io& io_;
     const NodeConfig& config_;
+    Storage& storage_;
+    bool new_group_;  // the option is given, and has yet to take effect or did so in this process
     std::map<Address, Acquaintance> heard_;
     std::map<Address, Instant> rumoured_;  // addresses that others have mentioned lately
     std::vector<Address> aliases_;
     std::optional<Agreement> committed_;
+    bool awaits_all_ = false;  // that one member has formed does not show that all have committed
     bool formed_ = false;
     Instant formed_at_;
     Duration old_lease_{};

@@ -6,13 +6,13 @@ namespace raa::mutex {
 
 // Oneself and the quorum. With a member of it gone, everybody: that includes each rival, which votes on
 // itself.
-std::vector<Incarnation> Voting::voters() const {
+std::vector<Incarnation> Voting::voters(bool everybody) const {
     std::vector<Incarnation> nodes = context_.view();
     nodes.push_back(context_.self());
     const auto present = [&](Member member) {
         return std::ranges::count(nodes, member, &Incarnation::member) != 0;
     };
-    if (std::ranges::all_of(quorum_, present)) {
+    if (!everybody && std::ranges::all_of(quorum_, present)) {
         std::erase_if(nodes, [&](Incarnation node) { return std::ranges::count(quorum_, node.member) == 0; });
     }
     return nodes;
@@ -20,7 +20,7 @@ std::vector<Incarnation> Voting::voters() const {
 
 // Only ever asks more. Withdrawing and asking again would let a vote that is still on its way count twice.
 void Voting::canvass(Own& own) {
-    for (const Incarnation voter : voters()) {
+    for (const Incarnation voter : voters(own.asks_everybody)) {
         if (!own.asked.insert(voter).second) continue;
         own.lacking.insert(voter);
         context_.send(voter, Verb::request, own.request);
@@ -46,7 +46,11 @@ void Voting::on_inquire(Incarnation arbiter, Own& own, bool for_a_try) {
     if (own.holding) {
         if (for_a_try) context_.send(arbiter, Verb::holding, own.request);
     } else if (own.asked.contains(arbiter) && own.lacking.insert(arbiter).second) {
-        context_.send(arbiter, Verb::relinquish, own.request);
+        if (own.presumed.erase(arbiter) == 0) return context_.send(arbiter, Verb::relinquish, own.request);
+        // It never had the REQUEST, so it must learn of a try and inquire after its other presumed votes. No
+        // VOTE of its can be on the way.
+        context_.send(arbiter, Verb::release, own.request);
+        context_.send(arbiter, Verb::request, own.request);
     }
 }
 
@@ -75,15 +79,19 @@ void Voting::receive(Incarnation from, const LockMessage& message) {
     }
 }
 
-// A restarted arbiter has forgotten its votes, so holders remind it, and later release it too.
+// A newcomer has forgotten its predecessor's votes, and counts each request in our HELLO as a vote given.
+//
+// So no waiter asks it. It votes only once joined, and a member that keeps restarting never is: there would
+// always be one more incarnation to wait for. A presumed vote keeps out every request that the newcomer makes
+// or votes for later, but not a rival that is presumed too. So a waiter that would have needed a real one
+// asks everybody else: its rival's node either was there before and votes, or is a newcomer itself.
 void Voting::peer_joined(Incarnation peer, std::span<const LockRequest> holds) {
     for (const LockRequest& hold : holds) arbiter_.count_as_voted(hold);
+    const bool of_quorum = std::ranges::count(quorum_, peer.member) != 0;
     for (auto& [stamp, own] : own_) {
-        if (own.holding) {
-            own.asked.insert(peer);
-        } else {
-            canvass(own);
-        }
+        if (own.asked.insert(peer).second) own.presumed.insert(peer);
+        own.asks_everybody |= of_quorum;
+        if (!own.holding) canvass(own);
     }
 }
 
@@ -92,6 +100,7 @@ void Voting::peer_left(Incarnation peer) {
     for (auto& [stamp, own] : own_) {
         own.asked.erase(peer);
         own.lacking.erase(peer);
+        own.presumed.erase(peer);
         if (!own.holding) canvass(own);
         enter_if_elected(own);
     }
@@ -99,9 +108,7 @@ void Voting::peer_left(Incarnation peer) {
 
 std::vector<LockRequest> Voting::holds() const {
     std::vector<LockRequest> requests;
-    for (const auto& [stamp, own] : own_) {
-        if (own.holding) requests.push_back(own.request);
-    }
+    for (const auto& [stamp, own] : own_) requests.push_back(own.request);
     return requests;
 }
 

@@ -1,4 +1,4 @@
-// Maekawa, "A sqrt(N) Algorithm for Mutual MutexAlgorithm in Decentralized Systems" (1985), by rule 10 of
+// Maekawa, "A sqrt(N) Algorithm for Mutual Exclusion in Decentralized Systems" (1985), by rule 10 of
 // docs/protocol.md. This is the requester's half; every node is an Arbiter too. With the quorum
 // {self, member 0} it is the central coordinator.
 //
@@ -34,12 +34,14 @@ public:
 private:
     struct Own {
         LockRequest request;
-        std::set<Incarnation> asked;    // each gets the RELEASE
-        std::set<Incarnation> lacking;  // asked, and its vote is not here
+        std::set<Incarnation> asked;     // each gets the RELEASE
+        std::set<Incarnation> lacking;   // asked, and its vote is not here
+        std::set<Incarnation> presumed;  // newcomers that count their vote as given, on our HELLO
         bool holding{};
+        bool asks_everybody{};
     };
 
-    [[nodiscard]] std::vector<Incarnation> voters() const;
+    [[nodiscard]] std::vector<Incarnation> voters(bool everybody) const;
     void canvass(Own& own);
     void enter_if_elected(Own& own);
     void on_inquire(Incarnation arbiter, Own& own, bool for_a_try);

@@ -5,78 +5,135 @@
 namespace raa {
 namespace {
 
-constexpr Duration patience = std::chrono::milliseconds{500};
+constexpr Duration patience = std::chrono::milliseconds{500};  // beside two round trips
 
 // Keeps the holders where it can, as they are what people look for.
 void trim(StatusReport& report) {
     if (report.claims.size() <= limits::status_claims) return;
-    sort_claims(report.claims);
-    std::ranges::stable_partition(report.claims, [](const Claim& claim) { return claim.token.has_value(); });
+    const auto end = report.claims.begin() + limits::status_claims;
+    std::ranges::nth_element(report.claims, end, {}, [](const Claim& claim) {
+        return std::tuple{!claim.token, std::string_view{claim.lock}, !claim.stamp, claim.stamp,
+                          claim.member};
+    });
     report.omitted += report.claims.size() - limits::status_claims;
-    report.claims.resize(limits::status_claims);
+    report.claims.erase(end, report.claims.end());
 }
 
 }  // namespace
 
-StatusReport StatusCollector::own_report(const std::optional<std::string>& lock) const {
-    StatusReport report{.claims = locks_.claims(lock)};
+StatusReport StatusCollector::own_report(const Filter& filter) const {
+    StatusReport report{.claims = locks_.claims(filter)};
     trim(report);
     return report;
 }
 
 void StatusCollector::inspect(ClientId client, const call::Inspect& call) {
-    if (open_.size() >= limits::open_status_calls) {
+    std::size_t& open = open_calls_[client];
+    if (open > 0 && all_open_calls_ >= limits::open_status_calls) {
         return io_.reply(client, call::Failed{call.id, call::Error::limit,
                                               "too many status calls are under way on this node; try again"});
     }
-    Open open{{client, call.id}, next_number_++, io_.now.steady + patience, {}, {}, own_report(call.lock)};
-    if (group_.started()) {
-        for (const Incarnation peer : group_.view().peers()) {
-            if (peer.member != group_.self().member) open.unanswered.insert(peer.member);
-        }
-    }
-    for (const Member member : open.unanswered) {
-        if (!group_.detector().in_touch(member)) continue;
-        open.awaited.insert(member);
-        group_.mailer().mail(member, StatusQuery{open.number, call.lock});
-    }
-    open.awaited.empty() ? answer(open) : open_.push_back(std::move(open));
+    ++open;
+    ++all_open_calls_;
+    ++topics_[call.lock].calls;
+    tasks_.push(client, {call.id, call.lock, surveys_begun_});
+}
+
+void StatusCollector::client_gone(ClientId client) {
+    if (const auto open = open_calls_.extract(client)) all_open_calls_ -= open.mapped();
 }
 
 void StatusCollector::receive(Member from, const StatusQuery& query) {
-    StatusReport report = own_report(query.lock);
-    report.number = query.number;
-    group_.mailer().mail(from, std::move(report));
-}
-
-void StatusCollector::receive(Member from, const StatusReport& report) {
-    const auto open = std::ranges::find(open_, report.number, &Open::number);
-    if (open == open_.end() || open->awaited.erase(from) == 0) return;
-    open->unanswered.erase(from);
-    for (const Claim& claim : report.claims) open->gathered.claims.emplace_back(claim).member = from;
-    open->gathered.omitted += report.omitted;
-    trim(open->gathered);
-    if (!open->awaited.empty()) return;
-    answer(*open);
-    open_.erase(open);
-}
-
-void StatusCollector::answer(Open& open) {
-    call::Status status = own_status_();
-    status.id = open.caller.id;
-    status.unanswered.assign(open.unanswered.begin(), open.unanswered.end());
-    status.claims = std::move(open.gathered.claims);
-    status.omitted = open.gathered.omitted;
-    sort_claims(status.claims);
-    io_.reply(open.caller.client, std::move(status));
+    if (tasks_.size_of(from) < limits::open_status_calls) tasks_.push(from, {query.number, query.lock});
 }
 
 void StatusCollector::step() {
-    for (; next_step() <= io_.now.steady; open_.pop_front()) answer(open_.front());
+    while (const std::optional<std::uint64_t> serial = timers_.pop(io_.now.steady)) end_survey(*serial);
+    for (bool rested = pacer_.rested(io_.now.steady); rested && !tasks_.empty();) {
+        std::pair<Source, Task> next = tasks_.pop();
+        rested = !std::visit([&](auto source) { return serve(source, std::move(next.second)); }, next.first);
+        if (!rested) pacer_.begin_work(io_.now.steady);
+    }
 }
 
 Instant StatusCollector::next_step() const {
-    return open_.empty() ? never : open_.front().due;
+    return std::min(timers_.next(), pacer_.next_turn(!tasks_.empty()));
+}
+
+bool StatusCollector::serve(Member member, const Task& task) {
+    StatusReport report = own_report(task.filter);
+    report.number = task.id;
+    group_.mailer().mail(member, std::move(report));
+    return true;
+}
+
+bool StatusCollector::serve(ClientId client, Task task) {
+    const auto found = topics_.find(task.filter);
+    Topic& topic = found->second;
+    const auto open = open_calls_.find(client);
+    const bool wanted = open != open_calls_.end();
+    if (wanted && (!topic.latest || topic.latest->serial <= task.surveys_before)) {
+        topic.parked.emplace_back(client, std::move(task));
+        if (topic.running) return false;
+        begin_survey(found);
+        return true;
+    }
+    if (wanted) {
+        answer({client, task.id}, *topic.latest);
+        --open->second;
+        --all_open_calls_;
+    }
+    if (--topic.calls == 0) topics_.erase(found);  // a running survey has a call parked
+    return wanted;
+}
+
+void StatusCollector::begin_survey(Topics::iterator topic) {
+    const Filter& filter = topic->first;
+    Survey& survey = topic->second.running.emplace(Survey{++surveys_begun_, {}, {}, own_report(filter)});
+    running_.emplace(survey.serial, topic);
+    if (group_.started()) {
+        for (const Incarnation peer : group_.view().peers()) {
+            if (peer.member != group_.self().member) survey.unanswered.insert(peer.member);
+        }
+    }
+    Duration round_trip{};
+    for (const Member member : survey.unanswered) {
+        if (!group_.detector().in_touch(member)) continue;
+        survey.awaited.insert(member);
+        round_trip = std::max(round_trip, health_.round_trip(member));
+        group_.mailer().mail(member, StatusQuery{seed_ + survey.serial, filter});
+    }
+    if (survey.awaited.empty()) return end_survey(survey.serial);
+    timers_.set(survey.serial, io_.now.steady + patience + 2 * round_trip);
+}
+
+void StatusCollector::receive(Member from, const StatusReport& report) {
+    const auto topic = running_.find(report.number - seed_);
+    if (topic == running_.end()) return;
+    Survey& survey = *topic->second->second.running;
+    if (survey.awaited.erase(from) == 0) return;
+    survey.unanswered.erase(from);
+    for (const Claim& claim : report.claims) survey.gathered.claims.emplace_back(claim).member = from;
+    survey.gathered.omitted += report.omitted;
+    trim(survey.gathered);
+    if (survey.awaited.empty()) end_survey(survey.serial);
+}
+
+void StatusCollector::end_survey(std::uint64_t serial) {
+    Topic& topic = running_.extract(serial).mapped()->second;
+    timers_.cancel(serial);
+    topic.latest = std::exchange(topic.running, std::nullopt);
+    sort_claims(topic.latest->gathered.claims);
+    for (auto& [client, task] : std::exchange(topic.parked, {})) tasks_.push(client, std::move(task));
+}
+
+void StatusCollector::answer(Caller caller, const Survey& survey) {
+    call::Status status = own_status_();
+    status.id = caller.id;
+    status.unanswered.assign(survey.unanswered.begin(), survey.unanswered.end());
+    status.claims = survey.gathered.claims;
+    status.omitted = survey.gathered.omitted;
+    io_.reply(caller.client, std::move(status));
 }
 
 }  // namespace raa

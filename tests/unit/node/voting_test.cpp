@@ -184,11 +184,45 @@ TEST_CASE("rule 10: every incarnation of a quorum's member is asked") {
     CHECK(cluster.acquire(1) == "n1->n0 REQUEST t=2, n1->n0 REQUEST t=2");
 }
 
-TEST_CASE("rule 10: a waiter asks a newcomer of its quorum") {
+TEST_CASE("rule 10: a waiter presumes a newcomer's vote, and asks everybody else") {
     Cluster cluster{central, 3};
     cluster.acquire(1);
-    replace_coordinator(cluster);
-    CHECK(cluster.deliver("n0->n1 HELLO") == "n1->n0 HELLO, n1->n0 REQUEST t=1");
+    cluster.acquire(2);
+    cluster.crash(0);
+    cluster.restart(0);
+    cluster.add(0, 1);
+    cluster.add(0, 2);
+    CHECK(cluster.deliver("n0->n1 HELLO") == "n1->n0 HELLO, n1->n2 REQUEST t=1");
+    CHECK(cluster.deliver("n0->n2 HELLO") == "n2->n0 HELLO, n2->n1 REQUEST t=1");
+}
+
+TEST_CASE("rule 10: a presumed vote keeps the newcomer out, and goes back to an earlier request") {
+    Cluster cluster{central, 4};
+    cluster.acquire(3);
+    CHECK(cluster.settle() == "n3 enters");
+    for (int tick = 0; tick < 3; ++tick) {
+        cluster.acquire(1);
+        cluster.release(1);
+    }
+    cluster.acquire(1);
+    cluster.crash(0);
+    for (const int node : {1, 2, 3}) cluster.drop(node, 0);
+    cluster.restart(0);
+    cluster.add(0, 2);
+    cluster.deliver("n0->n2 HELLO");
+    cluster.acquire(2, to_share);  // n2 has not heard of n1's request, so its stamp is earlier
+    for (const int node : {1, 3}) cluster.add(0, node);
+    CHECK(cluster.settle().empty());
+    cluster.join(0);
+    cluster.acquire(0);
+    CHECK(cluster.settle().empty());
+    for (const auto& [leaver, next] : {std::pair{3, "n2 enters"}, {2, "n1 enters"}, {1, "n0 enters"}}) {
+        cluster.release(leaver);
+        CHECK(cluster.settle() == next);
+    }
+    cluster.release(0);
+    cluster.settle();
+    CHECK(cluster.remembered() == 0);
 }
 
 TEST_CASE("rule 10: a restarted arbiter votes only once joined, and counts the holds in each HELLO") {

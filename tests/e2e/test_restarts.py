@@ -1,0 +1,42 @@
+"""Members that restart often, with options that were meant for once, or without their memory."""
+import time
+
+from harness import Group, wait_until
+from harness.wire import Connection, framed
+
+
+def test_the_coordinator_keeps_restarting(lab):
+    flapping, node, _ = lab.group(3, "-a", "central", lease="2s")
+
+    def restart_and_ask(done):
+        flapping.restart()
+        time.sleep(0.6)  # long enough to greet the others, too short to join
+        return done()
+
+    wait_until(lambda: restart_and_ask(lambda: "keeps restarting" in node.status()["summary"]), timeout=15)
+    job = node.start_client("lock", "x", "true")
+    wait_until(lambda: restart_and_ask(lambda: job.code == 0), "the lock")
+
+
+def test_a_majority_recovers_with_new_group_left_in_its_options(lab):
+    group = lab.group(3, "--new-group", lease="500ms", state=True)
+    for node in group:
+        node.kill()
+    assert Group(group[:2]).start().wait_ready()[0].client("lock", "x", "true").code == 0
+
+
+def test_pipelined_advances_stop_at_the_limit_and_stay_counted(lab):
+    group = lab.group(3, lease="2s")
+    client, names = Connection(group[0]), range(1, 2_501)
+    client.socket.sendall(b"".join(
+        framed(type="count", id=name, operation="advance", name=str(name),
+               advance=dict(caller=1, number=name))
+        for name in names))
+    confirmed = [reply["id"] for reply in (client.receive() for _ in names) if reply["type"] == "value"]
+    assert len(confirmed) == 1_024
+
+    group[1].restart().wait_ready()
+    client.socket.sendall(b"".join(framed(type="count", id=name, operation="read", name=str(name))
+                                   for name in confirmed))
+    replies = [client.receive() for _ in confirmed]
+    assert {reply.get("error") or reply["value"] for reply in replies} == {1, "value_lost"}
