@@ -278,6 +278,11 @@ struct Status {
     std::optional<std::uint64_t> noted;             // and in its notes
     std::optional<bool> draining;
     std::optional<std::vector<Member>> passed_over;  // members that requests here do not wait for just now
+    std::optional<Member> self;                      // once the group has formed
+    std::optional<bool> holding;                     // a lock is held through this node
+    std::optional<bool> joined;                      // a restarted node is ready before it has
+    std::optional<bool> reclaims;                    // holds can outlive a restart of their node
+    std::optional<std::vector<std::string>> restart_obstacles;  // to doing without any one member
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
@@ -299,6 +304,11 @@ struct Status {
         field("noted", self.noted);
         field("draining", self.draining);
         field("passed_over", self.passed_over);
+        field("self", self.self);
+        field("holding", self.holding);
+        field("joined", self.joined);
+        field("reclaims", self.reclaims);
+        field("restart_obstacles", self.restart_obstacles);
     }
 };
 

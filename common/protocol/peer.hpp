@@ -153,11 +153,13 @@ struct StatusReport {
     std::uint64_t number{};
     std::vector<Claim> claims;
     std::uint64_t omitted{};
+    std::optional<std::string> lack;  // why the others could not count on the sender in a restart; or empty
 
     static void fields(auto& self, auto& field) {
         field("number", self.number);
         field("claims", self.claims);
         field("omitted", self.omitted);
+        field("lack", self.lack);
     }
 };
 

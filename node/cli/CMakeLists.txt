@@ -11,10 +11,12 @@ include(GNUInstallDirs)
 add_library(raa_client_commands STATIC
   checkpoint_command.cpp
   claims.cpp
+  drain_command.cpp
   eventcount_command.cpp
   json_output.cpp
   lock_command.cpp
   status_command.cpp
+  status_text.cpp
   waiting.cpp)
 target_link_libraries(raa_client_commands PUBLIC raa_arguments raa_channel raa_job PRIVATE raa_core nlohmann_json::nlohmann_json)
 

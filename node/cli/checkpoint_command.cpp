@@ -11,7 +11,7 @@
 #include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
 #include "node/cli/json_output.hpp"
-#include "node/client/channel.hpp"
+#include "node/cli/waiting.hpp"
 #include "node/core/checkpoint/global_state.hpp"
 
 namespace raa::cli {
@@ -148,6 +148,7 @@ int checkpoint_command(Words words) {
         throw arguments.misuse("say `take`, or `verify` with the members' state directories");
     }
     Channel channel{arguments.node(), "raa checkpoint take"};
+    await_joining(channel);
     fmt::print("{}\n", expect<call::Value>(channel.call(call::Checkpoint{.at = at})).value);
     return 0;
 }

@@ -19,11 +19,20 @@ std::string name_of_member(const Names& names, Member member) {
 
 std::string describe(const Claim& claim, const Names& names) {
     const Requester& client = *claim.client;
-    return printable(fmt::format("{}{} for {} by {}@{} pid {} ({}) on {}{}", claim.token ? "held" : "awaited",
-                                 claim.mode == Mode::shared ? " shared" : "", approximately(claim.age),
-                                 client.user, client.host, client.pid, client.command,
-                                 name_of_member(names, claim.member),
-                                 claim.token ? fmt::format(", token {}", raw(*claim.token)) : ""));
+    const std::string_view shared = claim.mode == Mode::shared ? " shared" : "";
+    std::string text =
+        claim.kept
+            ? fmt::format("kept{} for {} more by --at-least of {}@{} ({}, ended)", shared,
+                          approximately(*claim.kept), client.user, client.host, client.command)
+            : fmt::format("{}{} for {} by {}@{} pid {} ({})", claim.token ? "held" : "awaited", shared,
+                          approximately(claim.age), client.user, client.host, client.pid, client.command);
+    text += " on " + name_of_member(names, claim.member);
+    if (claim.token) text += fmt::format(", token {}", raw(*claim.token));
+    for (const Stamp& request : claim.blocked_by.value_or(std::vector<Stamp>{})) {
+        text += fmt::format("; behind the request t={} of {}, which is silent", raw(request.time),
+                            name_of_member(names, request.by.member));
+    }
+    return printable(text);
 }
 
 void print_claims(const std::vector<Claim>& claims, const Names& names) {

@@ -23,6 +23,7 @@ private:
 
 int lock_command(Words words);
 int status_command(Words words);
+int drain_command(Words words);
 int eventcount_command(Words words);
 int checkpoint_command(Words words);
 
@@ -32,6 +33,8 @@ inline Failure failure_of(const call::Failed& failed) {
         return {ExitCode::usage, failed.text};
     case call::Error::value_lost:
         return {ExitCode::damaged, failed.text};
+    case call::Error::denied:
+        return {ExitCode::denied, failed.text};
     default:
         return {ExitCode::unavailable, failed.text};
     }
@@ -42,6 +45,11 @@ template <class Answer>
 Answer expect(Notice notice) {
     if (const auto* failed = std::get_if<call::Failed>(&notice.what)) throw failure_of(*failed);
     return std::get<Answer>(std::move(notice.what));
+}
+
+// A drained node says that it is ready, as released clients know no other word for it.
+inline bool grants(const call::Status& status) {
+    return status.readiness == Readiness::ready && !status.draining.value_or(false);
 }
 
 // One line on stderr. A failure to write it changes nothing.

@@ -53,6 +53,11 @@ call::Count parse_eventcount(Arguments& arguments, Words words) {
     return count;
 }
 
+// Otherwise the node is gone or frozen, and there is no more to ask it.
+bool from_node(const call::Failed& failed) {
+    return failed.id != 0;
+}
+
 Notice wait_for_owner(Channel& channel, const call::Count& count) {
     if (!somebody_watches()) return channel.call(count);
     return call_explaining(channel, count, count.name, [&](const call::Status& status) {
@@ -71,7 +76,12 @@ int eventcount_command(Words words) {
     ClientArguments arguments{"raa eventcount", eventcount_help};
     const call::Count count = parse_eventcount(arguments, words);
     Channel channel{arguments.node(), "raa eventcount"};
-    const Notice answer = wait_for_owner(channel, count);
+    Notice answer = wait_for_owner(channel, count);
+    if (const auto* early = std::get_if<call::Failed>(&answer.what);
+        early != nullptr && early->error == call::Error::unavailable && from_node(*early) &&
+        await_joining(channel)) {
+        answer = wait_for_owner(channel, count);  // an advance keeps its id, and so counts once
+    }
 
     const auto* failed = std::get_if<call::Failed>(&answer.what);
     if (failed != nullptr && failed->error == call::Error::busy && count.value) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "node/cli/claims.hpp"
+#include "node/cli/client_commands.hpp"
 
 namespace raa::cli {
 namespace {
@@ -30,6 +31,11 @@ Json locks_of(const std::vector<Claim>& claims, const Names& names) {
                    {"age_us", claim.age.count()}};
         if (claim.stamp) entry["lamport"] = raw(*claim.stamp);
         if (claim.token) entry["token"] = raw(*claim.token);
+        if (claim.kept) entry["kept_us"] = claim.kept->count();
+        for (const Stamp& request : claim.blocked_by.value_or(std::vector<Stamp>{})) {
+            entry["blocked_by"].push_back(
+                {{"node", name_of_member(names, request.by.member)}, {"lamport", raw(request.time)}});
+        }
         locks.back()[claim.token ? "holders" : "waiters"].push_back(std::move(entry));
     }
     return locks;
@@ -57,8 +63,9 @@ std::string to_json(const call::Status& status) {
                            {"address", member.address.text()},
                            {"up", member.up},
                            {"version", member.version}});
+        if (member.disk_fault) members.back()["disk_fault"] = *member.disk_fault;
     }
-    return text_of({{"ready", status.readiness == Readiness::ready},
+    return text_of({{"ready", grants(status)},
                     {"node", status.node},
                     {"standing", name_of(status.readiness)},
                     {"summary", status.summary},
@@ -76,7 +83,12 @@ std::string to_json(const call::Status& status) {
                     {"time_us", status.time.time_since_epoch().count()},
                     {"entries", status.entries},
                     {"messages", status.messages},
-                    {"remembered", status.remembered}});
+                    {"remembered", status.remembered},
+                    {"draining", status.draining.value_or(false)},
+                    {"passed_over", names_of(status.passed_over.value_or(std::vector<Member>{}), names)},
+                    {"reclaims", status.reclaims.value_or(false)},
+                    {"safe_to_restart", status.restart_obstacles && status.restart_obstacles->empty()},
+                    {"restart_obstacles", status.restart_obstacles.value_or(std::vector<std::string>{})}});
 }
 
 std::string to_json(const GlobalState& global) {

@@ -163,6 +163,11 @@ Notice wait_for_lock(Channel& channel, const Options& options) {
     const Instant asked = host_instant();
     return call_explaining(channel, options.acquire, options.acquire.lock, [&](const call::Status& status) {
         for (const Member silent : status.unanswered) {
+            if (status.passed_over && std::ranges::count(*status.passed_over, silent) != 0) {
+                say(fmt::format("no answer from {}; only locks that it holds or awaits wait for its lease",
+                                printable(name_of_member(names_in(status), silent))));
+                continue;
+            }
             say(fmt::format("no answer from {}; locks may wait until it is back or its lease has run out",
                             printable(name_of_member(names_in(status), silent))));
         }

@@ -30,6 +30,7 @@ int run(std::span<char*> words) {
     const std::string_view name = words[place];
     const auto command = name == "lock"         ? lock_command
                          : name == "status"     ? status_command
+                         : name == "drain"      ? drain_command
                          : name == "eventcount" ? eventcount_command
                          : name == "checkpoint" ? checkpoint_command
                                                 : nullptr;

@@ -14,6 +14,7 @@ Commands, each with its own --help:
   raa serve -l ...               a node that only serves clients
   raa lock NAME COMMAND...       run a command under a lock, like flock
   raa status                     members, holders and waiters
+  raa drain                      grant nothing new here, and wait for the holds to end
   raa eventcount ...             advance, read or await an eventcount
   raa checkpoint ...             take or verify a checkpoint of the whole group
   raa keygen FILE                write a new secret for a group

@@ -2,12 +2,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <functional>
+
 #include "common/clock/host.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
-#include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
 #include "node/cli/json_output.hpp"
+#include "node/cli/status_text.hpp"
 #include "node/client/channel.hpp"
 
 namespace raa::cli {
@@ -22,25 +24,29 @@ Usage: raa status [OPTIONS]
 Options:
       --json              print one JSON object
   -w, --wait D            wait this long for the node to start and to be ready, such as 10s
+      --safe-to-restart   ask instead whether the group can do without any one member
       --node PORT|SOCKET  this host's node (default: $RAA_NODE, or 1234)
   -h, --help    -V, --version
 
-Exit code: 0 if this node can grant locks, and otherwise 69; 64 wrong usage; 77 no permission.
+Exit code: 0 if this node can grant locks, or with --safe-to-restart if any one member may be
+restarted, and otherwise 69; 64 wrong usage; 77 no permission.
 
 Examples:
   raa status --node 1235
   raa status --wait 30s >/dev/null && raa lock migrate ./migrate.sh
+  systemctl restart raa && raa status --wait 1m --safe-to-restart
   raa status --json | jq '.locks[].holders[].command'
 )";
 
 constexpr Duration retry_pause = 50ms;
 
-call::Status inspect(const LocalNode& node, Instant until) {
+// The first status that is `good`, or else the last.
+call::Status inspect(const LocalNode& node, Instant until, const std::function<bool(call::Status&)>& good) {
     while (true) {
         const bool last = host_instant() >= until;
         try {
             auto status = expect<call::Status>(Channel{node, "raa status"}.call(call::Inspect{}));
-            if (status.readiness == Readiness::ready || last) return status;
+            if (good(status) || last) return status;
         } catch (const Failure& failure) {
             if (failure.code() != ExitCode::unavailable || host_instant() >= until) throw;
         }
@@ -48,80 +54,93 @@ call::Status inspect(const LocalNode& node, Instant until) {
     }
 }
 
-std::string list_members(const call::Status& status, const std::vector<Member>& members) {
-    std::vector<std::string> all;
-    all.reserve(members.size());
-    for (const Member member : members) all.push_back(printable(name_of_member(names_in(status), member)));
-    return fmt::format("{}", fmt::join(all, ", "));
-}
+// Follows the statuses of one `--safe-to-restart`.
+class RestartWatch {
+public:
+    explicit RestartWatch(Instant until) : until_{until} {}
 
-void print_members(const call::Status& status) {
-    std::size_t name_width = std::string_view{"MEMBER"}.size();
-    std::size_t address_width = 0;
-    for (const MemberView& member : status.members) {
-        name_width = std::max(name_width, printable(member.name).size());
-        address_width = std::max(address_width, member.address.text().size());
+    // Nothing is lacking, or no wait would help.
+    bool settled(call::Status& status) {
+        if (!status.restart_obstacles) status.restart_obstacles = seen_from_outside(status);
+        lacking_ = printable(fmt::format("{}", fmt::join(*status.restart_obstacles, "; ")));
+        if (lacking_.empty() || status.settings.size < 3) return true;
+        if (const Instant now = host_instant(); now < until_ && now >= quiet_until_ && said_ != lacking_) {
+            say("waiting: " + (said_ = lacking_));
+            quiet_until_ = now + 1s;
+        }
+        return false;
     }
-    const auto row = [&](std::string_view name, std::string_view address, std::string_view state,
-                         std::string_view version) {
-        fmt::print("{:{}}  {:{}}  {:5}  {}\n", name, name_width, address, address_width, state, version);
-    };
-    row("MEMBER", "ADDRESS", "STATE", "VERSION");
-    for (const MemberView& member : status.members) {
-        row(printable(member.name), printable(member.address.text()), member.up ? "up" : "DOWN",
-            member.version.empty() ? "?" : printable(member.version));
+
+    [[nodiscard]] const std::string& lacking() const { return lacking_; }
+
+private:
+    // A released node cannot tell. But members that have all been answering for long enough have joined, and
+    // can prove a lease over.
+    std::vector<std::string> seen_from_outside(const call::Status& status) {
+        if (status.settings.size < 3)
+            return {fmt::format("a group of {} has no majority without one member", status.settings.size)};
+        const Instant now = host_instant();
+        const Timing timing{status.settings.lease};
+        const bool whole = status.readiness == Readiness::ready && status.unanswered.empty() &&
+                           std::ranges::all_of(status.members, &MemberView::up);
+        whole_since_ = whole ? std::min(whole_since_, now) : never;
+        if (!whole) return {"not every member is up and answers"};
+        const Duration needed = timing.expiry_threshold(timing.heartbeat());
+        if (now > whole_since_ + needed) return {};
+        return {fmt::format("{} runs an older raa, so --wait must see every member answer for {}",
+                            status.node, approximately(needed))};
     }
-}
 
-void print_locks(const call::Status& status) {
-    print_claims(status.claims, names_in(status));
-    if (status.omitted > 0) fmt::print("{} more holders and waiters are not shown\n", status.omitted);
-    if (!status.unanswered.empty()) {
-        fmt::print("no answer from {}, whose clients are not shown\n",
-                   list_members(status, status.unanswered));
-    }
-}
-
-void print(const call::Status& status) {
-    const Settings& settings = status.settings;
-    fmt::print("{}: {}\n", printable(status.node), printable(status.summary));
-    fmt::print("group {} of {}, {}, lease {}\n", quote(settings.group), settings.size,
-               name_of(settings.algorithm), exactly(settings.lease));
-    if (!status.quorum.empty()) fmt::print("quorum: {}\n", list_members(status, status.quorum));
-    fmt::print("\n");
-    print_members(status);
-    fmt::print("\n");
-    print_locks(status);
-    print_eventcounts(status.eventcounts);
-
-    fmt::print("\nthis node: Lamport time {}, entries {}", raw(status.lamport), status.entries);
-    for (const auto& [kind, count] : status.messages) fmt::print(", {} {}", printable(kind), count);
-    fmt::print("\n");
-}
+    Instant until_;
+    Instant whole_since_ = never;
+    Instant quiet_until_{};
+    std::string lacking_;
+    std::string said_;
+};
 
 }  // namespace
 
 int status_command(Words words) {
     ClientArguments arguments{"raa status", status_help};
     bool json = false;
+    bool for_restart = false;
     std::optional<Duration> wait;
     arguments.flag("", {"json"}, json);
+    arguments.flag("", {"safe-to-restart"}, for_restart);
     arguments.duration("w", {"wait"}, wait);
     if (const std::vector<std::string> operands = arguments.parse(words); !operands.empty()) {
         throw arguments.misuse(
             fmt::format("raa status takes no {}; name a node with --node", quote(operands.front())));
     }
 
-    const call::Status status = inspect(arguments.node(), host_instant() + wait.value_or(0s));
+    const Instant until = host_instant() + wait.value_or(0s);
+    RestartWatch watch{until};
+    const call::Status status = inspect(arguments.node(), until, [&](call::Status& latest) {
+        return for_restart ? watch.settled(latest) : grants(latest);
+    });
     if (json) {
         fmt::print("{}\n", to_json(status));
     } else {
-        print(status);
+        print_status(status);
     }
-    if (status.readiness == Readiness::ready) return 0;
     std::fflush(stdout);
-    throw Failure{ExitCode::unavailable, fmt::format("{} cannot grant locks: {}", printable(status.node),
-                                                     printable(status.summary))};
+
+    if (!for_restart) {
+        if (grants(status)) return 0;
+        throw Failure{ExitCode::unavailable, fmt::format("{} cannot grant locks: {}", printable(status.node),
+                                                         printable(status.summary))};
+    }
+    if (!watch.lacking().empty())
+        throw Failure{ExitCode::unavailable, "not safe to restart a member: " + watch.lacking()};
+    if (!status.reclaims.value_or(false)) {
+        say(fmt::format(
+            "the group can do without any one member, but a restart ends that member's own jobs {}; "
+            "let them end first",
+            status.settings.algorithm == Algorithm::ricart_agrawala
+                ? "until every member has been upgraded"
+                : fmt::format("under {}", name_of(status.settings.algorithm))));
+    }
+    return 0;
 }
 
 }  // namespace raa::cli

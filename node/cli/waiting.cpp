@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "common/clock/host.hpp"
 #include "common/text/text.hpp"
 #include "node/cli/client_commands.hpp"
 #include "node/job/signals.hpp"
@@ -22,10 +23,24 @@ Notice call_explaining(Channel& channel, Session::Question question, const std::
         return first;
     }
     if (const auto* status = std::get_if<call::Status>(&first.what)) {
-        if (status->readiness != Readiness::ready) say(printable(status->summary));
+        if (!grants(*status)) say(printable(status->summary));
         explain(*status);
     }
     return next_notice_or_withdraw(channel, asked);
+}
+
+bool await_joining(Channel& channel) {
+    const Instant start = host_instant();
+    for (bool waited = false;; waited = true) {
+        const Notice answer = channel.call(call::Inspect{.lock = "raa joining"});  // no claims are wanted
+        const auto* status = std::get_if<call::Status>(&answer.what);
+        if (status == nullptr || status->readiness != Readiness::ready || status->joined.value_or(true) ||
+            host_instant() > start + 2 * status->settings.lease) {
+            return waited;
+        }
+        if (!waited && somebody_watches()) say("the node has just restarted; waiting for it to join");
+        poll_until({}, host_instant() + std::chrono::milliseconds{50});
+    }
 }
 
 }  // namespace raa::cli

@@ -14,4 +14,8 @@ bool somebody_watches();
 Notice call_explaining(Channel& channel, Session::Question question, const std::string& name,
                        const std::function<void(const call::Status&)>& explain);
 
+// A restarted node grants locks, and so satisfies `raa status --wait`, about a lease before it can serve
+// eventcounts and checkpoints. This waits out that gap, and returns whether there was one.
+bool await_joining(Channel& channel);
+
 }  // namespace raa::cli

@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration redial_pause = 100ms;
+constexpr Duration longest_redial_pause = 100ms;
 constexpr Duration rewrite_pause = 2ms;  // when the socket is full
 constexpr Duration hang_up_patience = 100ms;
 
@@ -61,7 +61,7 @@ void Channel::exchange() {
         try {
             connect();
         } catch (const Failure&) {
-            dial_at_ = host_instant() + redial_pause;
+            dial_at_ = host_instant() + redial_pause();
         }
     }
     session_.step(host_instant());
@@ -107,12 +107,19 @@ void Channel::close_sockets() {
     retired_.clear();
 }
 
+// A hold has about two thirds of a lease in which to be reclaimed.
+Duration Channel::redial_pause() const {
+    return session_.has_holds() ? std::min(longest_redial_pause, session_.lease() / 50)
+                                : longest_redial_pause;
+}
+
 void Channel::connect() {
     socket_ = node_.dial();
+    ++connections_;
     received_.clear();
     unsent_.clear();
     const Instant now = host_instant();
-    dial_at_ = now + redial_pause;
+    dial_at_ = now + redial_pause();
     session_.connected(now);
 }
 

@@ -24,6 +24,7 @@ public:
     void exchange();
     [[nodiscard]] int descriptor() const { return socket_.get(); }  // negative with no connection
     [[nodiscard]] Instant next_exchange() const;
+    [[nodiscard]] std::uint64_t connections() const { return connections_; }  // made so far
 
     // In order. Whoever acts on them clears them.
     [[nodiscard]] std::vector<Notice>& notices() { return session_.output().notices; }
@@ -43,6 +44,7 @@ public:
 
 private:
     void connect();
+    [[nodiscard]] Duration redial_pause() const;
     void read();
     void write();
 
@@ -53,6 +55,7 @@ private:
     std::vector<Descriptor> retired_;  // given up while the node may still read them
     std::string received_;
     std::string unsent_;
+    std::uint64_t connections_{};
     Instant dial_at_{};
     Instant write_at_ = never;
     bool dialling_again_{};  // so a missing node is a reason to wait, not to fail

@@ -39,6 +39,7 @@ add_library(raa_core STATIC
   node.cpp
   status/collector.cpp
   status/readiness.cpp
+  status/restart_check.cpp
   transport/link.cpp
   transport/transport.cpp)
 target_link_libraries(raa_core PUBLIC raa_common PRIVATE PkgConfig::SODIUM)

@@ -61,6 +61,7 @@ public:
         health.note_pings();
         locks.step();
         asker.step();
+        restart_check.step(io.now.steady);
         collector.step();
         if (readiness.announce()) locks.refuse_tries();
         settle();
@@ -82,11 +83,15 @@ public:
                          .entries = locks.entries(),
                          .messages = locks.host().messages()};
         if (group.started()) {
+            own.self = group.self().member;
             own.quorum = mutex::quorum_of(config.settings, group.self().member);
             own.remembered = locks.host().algorithm().remembered().size() + owner.waiters();
         }
         if (const mutex::StayingUp* staying_up = locks.host().staying_up()) own.noted = staying_up->noted();
         own.draining = locks.draining();
+        own.holding = locks.has_holders();
+        own.joined = group.joined();
+        own.reclaims = locks.host().can_reclaim() && config.settings.size >= 3;
         own.passed_over = locks.host().passed_over();
         return own;
     }
@@ -185,7 +190,8 @@ public:
     CheckpointParticipant participant{
         io, config, group, storage, clock, journal, [this](LocalState& it) { add_to_checkpoint(it); }};
     CheckpointCoordinator coordinator{io, group, clock, why_not_ready};
-    StatusCollector collector{io, config, group, health, locks, [this] { return status(); }};
+    RestartCheck restart_check{config, group, storage, readiness};
+    StatusCollector collector{io, config, group, health, locks, restart_check, [this] { return status(); }};
     bool handing_over = false;
 };
 
@@ -202,6 +208,7 @@ void Node::receive(Now now, const Frame& frame) {
         }
         if (!p.group.mailer().accepts(frame)) return;
         p.group.receive(frame);
+        p.restart_check.receive(frame);
         p.health.receive(frame);
         if (const auto* query = std::get_if<StatusQuery>(&frame.body))
             p.collector.receive(frame.sender, *query);

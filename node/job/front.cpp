@@ -123,6 +123,7 @@ Outcome run_supervised(Channel& channel, const Job& job, const CallerSignals& ca
     orphans->spare_those_present();
     const Cgroup cgroup{job.token};
 
+    SocketKeeper keeper;
     auto [to_supervisor, to_front] = Line::make();
     auto [tripwire, supervisors_end] = make_tripwire();
     const pid_t supervisor = fork();
@@ -131,7 +132,7 @@ Outcome run_supervised(Channel& channel, const Job& job, const CallerSignals& ca
         to_supervisor.close();
         tripwire = {};
         orphans.reset();
-        supervise(channel, job, cgroup, caller, signals.get(), std::move(to_front));
+        supervise(channel, keeper, job, cgroup, caller, signals.get(), std::move(to_front));
     }
     to_front.close();
     supervisors_end = {};

@@ -74,8 +74,14 @@ bool ignored_by_caller(int signal) {
 
 class Supervisor {
 public:
-    Supervisor(Channel& channel, const Job& job, const Cgroup& cgroup, int signals, Line& front)
-        : channel_{&channel}, job_{&job}, cgroup_{&cgroup}, signals_{signals}, front_{&front} {}
+    Supervisor(Channel& channel, SocketKeeper& keeper, const Job& job, const Cgroup& cgroup, int signals,
+               Line& front)
+        : channel_{&channel},
+          keeper_{&keeper},
+          job_{&job},
+          cgroup_{&cgroup},
+          signals_{signals},
+          front_{&front} {}
 
     JobReport run(const CallerSignals& caller) {
         prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -188,7 +194,10 @@ private:
     }
 
     void read_node() {
+        const std::uint64_t connections = channel_->connections();
         channel_->exchange();
+        // In time: a reclaim follows the node's Welcome, which only a later exchange reads.
+        if (channel_->connections() != connections) keeper_->keep(channel_->descriptor());
         for (const Notice& notice : channel_->notices()) {
             if (notice.call != job_->hold) continue;
             const auto* ending = std::get_if<notice::Ending>(&notice.what);
@@ -294,6 +303,7 @@ private:
     };
 
     Channel* channel_;
+    SocketKeeper* keeper_;
     const Job* job_;
     const Cgroup* cgroup_;
     int signals_;
@@ -320,10 +330,10 @@ private:
 
 }  // namespace
 
-void supervise(Channel& channel, const Job& job, const Cgroup& cgroup, const CallerSignals& caller,
-               int signals, Line front) {
+void supervise(Channel& channel, SocketKeeper& keeper, const Job& job, const Cgroup& cgroup,
+               const CallerSignals& caller, int signals, Line front) {
     try {
-        const JobReport last = Supervisor{channel, job, cgroup, signals, front}.run(caller);
+        const JobReport last = Supervisor{channel, keeper, job, cgroup, signals, front}.run(caller);
         cgroup.dissolve();
         front.send(last);
     } catch (const NoProcess& failure) {

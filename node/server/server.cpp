@@ -16,6 +16,7 @@
 #include "node/server/peers.hpp"
 #include "node/server/process.hpp"
 #include "node/server/publisher.hpp"
+#include "node/server/service_manager.hpp"
 #include "node/server/state_directory.hpp"
 
 namespace raa::server {
@@ -69,6 +70,9 @@ public:
         poller_.watch(signals.get(), [this, &signals] { on_signal(signals); });
         log_.set_clock_ahead(options.node.clock_offset);
         introduce(options);
+        if (!notify_started())
+            log_.problem(
+                fmt::format("cannot tell systemd that it is up: {}; check NOTIFY_SOCKET", error_text()));
         if (options.loop) loop_.emplace(node_, *options.loop, this_process("the demo loop"));
     }
 

@@ -72,7 +72,7 @@ def test_installing_again_keeps_the_options(lab, prefix):
     assert (prefix / "etc/default/raa").read_text() == "RAA_OPTIONS=mine\n"
 
 
-@pytest.mark.parametrize("command", ["raa", "raa lock", "raa status", "raa-monitor"])
+@pytest.mark.parametrize("command", ["raa", "raa lock", "raa status", "raa drain", "raa-monitor"])
 def test_the_man_page_has_every_option(lab, prefix, command):
     program, *words = command.split()
     page = (prefix / f"share/man/man1/{program}.1").read_text().replace(r"\-", "-")

@@ -63,6 +63,7 @@ Instant StatusCollector::next_step() const {
 bool StatusCollector::serve(Member member, const Task& task) {
     StatusReport report = own_report(task.filter);
     report.number = task.id;
+    report.lack = restart_check_.own_lack(io_.now.steady);
     group_.mailer().mail(member, std::move(report));
     return true;
 }
@@ -89,7 +90,7 @@ bool StatusCollector::serve(ClientId client, Task task) {
 
 void StatusCollector::begin_survey(Topics::iterator topic) {
     const Filter& filter = topic->first;
-    Survey& survey = topic->second.running.emplace(Survey{++surveys_begun_, {}, {}, own_report(filter)});
+    Survey& survey = topic->second.running.emplace(Survey{++surveys_begun_, {}, {}, own_report(filter), {}});
     running_.emplace(survey.serial, topic);
     if (group_.started()) {
         for (const Incarnation peer : group_.view().peers()) {
@@ -113,6 +114,7 @@ void StatusCollector::receive(Member from, const StatusReport& report) {
     Survey& survey = *topic->second->second.running;
     if (survey.awaited.erase(from) == 0) return;
     survey.unanswered.erase(from);
+    survey.lacks.emplace(from, report.lack);
     for (const Claim& claim : report.claims) survey.gathered.claims.emplace_back(claim).member = from;
     survey.gathered.omitted += report.omitted;
     trim(survey.gathered);
@@ -133,6 +135,7 @@ void StatusCollector::answer(Caller caller, const Survey& survey) {
     status.unanswered.assign(survey.unanswered.begin(), survey.unanswered.end());
     status.claims = survey.gathered.claims;
     status.omitted = survey.gathered.omitted;
+    status.restart_obstacles = restart_check_.obstacles(io_.now.steady, survey.lacks);
     io_.reply(caller.client, std::move(status));
 }
 

@@ -12,6 +12,7 @@
 #include "common/fair_queue.hpp"
 #include "node/core/locks/locks.hpp"
 #include "node/core/membership/peer_health.hpp"
+#include "node/core/status/restart_check.hpp"
 
 namespace raa {
 
@@ -19,11 +20,13 @@ class StatusCollector {
 public:
     // `own_status` is all of a status but the claims.
     StatusCollector(Io& io, const NodeConfig& config, Group& group, const PeerHealth& health,
-                    const Locks& locks, std::function<call::Status()> own_status)
+                    const Locks& locks, const RestartCheck& restart_check,
+                    std::function<call::Status()> own_status)
         : io_{io},
           group_{group},
           health_{health},
           locks_{locks},
+          restart_check_{restart_check},
           own_status_{std::move(own_status)},
           seed_{config.seed} {}
 
@@ -49,6 +52,7 @@ private:
         std::set<Member> awaited;
         std::set<Member> unanswered;
         StatusReport gathered;
+        RestartCheck::Lacks lacks;
     };
     struct Topic {
         std::size_t calls{};  // queued or parked
@@ -69,6 +73,7 @@ private:
     Group& group_;
     const PeerHealth& health_;
     const Locks& locks_;
+    const RestartCheck& restart_check_;
     std::function<call::Status()> own_status_;
     std::uint64_t seed_;  // added to serials on the wire, so that a predecessor's reports do not count
 

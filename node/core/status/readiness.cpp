@@ -48,7 +48,9 @@ std::string ReadinessTracker::sentence() const {
     case Readiness::ready:
         return (locks_.draining()
                     ? "drained: nothing new is granted here until `raa drain --undo` or a restart"
-                    : "ready to grant locks") +
+                : group_.joined() ? "ready to grant locks"
+                                  : "ready to grant locks; eventcounts and checkpoints wait until an earlier "
+                                    "lease has run out") +
                disk_faults();
     case Readiness::stopping:
         break;

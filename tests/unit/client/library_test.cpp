@@ -233,6 +233,24 @@ TEST_CASE("a holder learns of its loss before the next one enters") {
     CHECK_THROWS_AS(mutex.try_lock(), raa::Unavailable);
 }
 
+TEST_CASE("a hold outlives a restart of its node") {
+    const std::unique_ptr<Group> group = fresh_group();
+    raa::Mutex mutex{group->client(0), "x"};
+    raa::Mutex rival{group->client(1), "x"};
+    mutex.lock();
+    const auto token = mutex.token();
+
+    for (const int signal : {SIGUSR2, SIGKILL}) {
+        group->stop(0, signal);
+        group->start(0);
+        CHECK_FALSE(rival.try_lock_for(3s));  // the old node's lease runs out meanwhile
+        CHECK(mutex.held());
+        CHECK(mutex.token() == token);
+    }
+    mutex.unlock();
+    CHECK(rival.try_lock_for(patience));
+}
+
 TEST_CASE("a stopping node revokes a hold, and a waiter carries on after the restart") {
     const std::unique_ptr<Group> group = fresh_group();
     raa::Mutex mutex{group->client(0), "x"};
