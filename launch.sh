@@ -18,7 +18,7 @@ Each installs the packages that it lacks, and builds ./raa and ./raa-monitor.
   demo               nodes take turns under the monitor (the default)
   contention         every node always wants the lock
   overlap            nodes with no algorithm set off the monitor's alarm
-  crash              the holder is killed, the others carry on, and it comes back
+  crash              a killed node stalls the paper's algorithm, or is passed over
   compare            each algorithm's messages, waiting, hand-over and fairness
   producer-consumer  items cross a ring that two eventcounts guard
   clocks             false physical clocks converge

@@ -1,10 +1,12 @@
 # Pure: no socket, thread, file, clock or random source.
 add_library(raa_model STATIC
   model/board.cpp
+  model/board_locks.cpp
   model/causal_order.cpp
   model/checker.cpp
   model/deaths.cpp
   model/findings.cpp
+  model/holds.cpp
   model/overlap_detector.cpp
   model/statistics.cpp
   model/waiters.cpp)

@@ -25,7 +25,7 @@ std::string_view because(event::Reason reason) {
     case event::Reason::timeout:
         return ": time is up";
     case event::Reason::unavailable:
-        return ": the group cannot be reached";
+        return ": the node is drained, or lacks an answer";
     case event::Reason::lease_lost:
         return ": the lease is lost";
     case event::Reason::stopping:
@@ -47,11 +47,20 @@ public:
     Narrator(const Event& event, const NameOf& name_of_member) : event_{&event}, name_of_{&name_of_member} {}
 
     std::string operator()(const event::Request& it) const {
+        if (it.reclaim && it.reclaim->resumed) {
+            return fmt::format("resumes the hold of {} that {} granted (token {})", lock_of(it.subject),
+                               peer(it.reclaim->grantor), raw(it.reclaim->token));
+        }
+        if (it.reclaim)
+            return fmt::format("asks to reclaim {} at t={}", lock_of(it.subject), raw(event_->lamport));
         return fmt::format("requests {} at t={}", lock_of(it.subject), raw(event_->lamport));
     }
     std::string operator()(const event::Enter& it) const {
-        return fmt::format("enters {} after waiting {} (token {})", lock_of(it.subject),
-                           approximately(it.waited), raw(it.token));
+        std::string passing;
+        for (const Incarnation silent : it.passed_over.value_or(std::vector<Incarnation>{}))
+            passing += (passing.empty() ? ", passing over " : " and ") + peer(silent);
+        return fmt::format("enters {} after waiting {}{} (token {})", lock_of(it.subject),
+                           approximately(it.waited), passing, raw(it.token));
     }
     std::string operator()(const event::Exit& it) const {
         return fmt::format("leaves {} after {}{}", lock_of(it.subject), approximately(it.held),
@@ -61,7 +70,7 @@ public:
         return fmt::format("gives up on {}{}", lock_of(it.subject), because(it.reason));
     }
     std::string operator()(const event::Park& it) const {
-        return fmt::format("wants {}, and will ask once it has joined", lock_of(it.subject));
+        return fmt::format("wants {}, and will ask as soon as it may", lock_of(it.subject));
     }
     std::string operator()(const event::Start& it) const {
         return it.after ? "starts over as a new incarnation" : "starts";
@@ -85,6 +94,10 @@ public:
                            raw(it.timestamp));
     }
     std::string operator()(const event::Decide& it) const {
+        if (it.deferred && it.stamp.by == event_->by) {
+            return fmt::format("keeps its own request for {} (t={}) waiting: {}", printable(it.lock),
+                               raw(it.stamp.time), printable(it.why));
+        }
         return fmt::format("{} the request of {} for {} (t={}): {}", it.deferred ? "defers" : "answers",
                            name(it.stamp.by.member), printable(it.lock), raw(it.stamp.time),
                            printable(it.why));
@@ -110,6 +123,7 @@ public:
 private:
     [[nodiscard]] std::string name(Member member) const { return printable((*name_of_)(member)); }
     [[nodiscard]] std::string peer(Incarnation who) const {
+        if (who == event_->by) return "it";
         return who.member == event_->by.member ? "its former self" : name(who.member);
     }
 

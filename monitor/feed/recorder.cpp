@@ -43,7 +43,8 @@ void Recorder::on_heartbeat(const Heartbeat& heartbeat) {
     const auto [place, first] = heartbeats_.try_emplace(heartbeat.by.member, heartbeat);
     Heartbeat& last = place->second;
     if (first || last.by != heartbeat.by || last.readiness != heartbeat.readiness ||
-        last.silent != heartbeat.silent) {
+        last.silent != heartbeat.silent || last.draining != heartbeat.draining ||
+        last.disk_fault != heartbeat.disk_fault) {
         write(record::HeartbeatLine{heartbeat});
     }
     last = heartbeat;

@@ -5,7 +5,6 @@ namespace {
 
 constexpr std::size_t news_kept = 200;
 constexpr std::size_t offsets_kept = 3;
-constexpr std::size_t free_locks_shown = 3;
 constexpr Duration unheard_after = 5 * heartbeat_interval;
 
 }  // namespace
@@ -52,6 +51,8 @@ void Board::meet(Node& node, Incarnation who, WallTime time) const {
         ++node.restarts;
         if (node.activity() != Activity::absent) fall_silent(node, time);
     }
+    if (node.former.size() > limits::requests_per_node) node.former.clear();  // their drops went unseen
+    for (auto& [request, open] : node.open) node.former.push_back(std::move(open));
     node.incarnation = who;
     node.dropped = node.said_bye = false;
     node.lamport = {};
@@ -88,6 +89,7 @@ void Board::on_eventcount(Member owner, const EventcountValue& count) {
 // Any of its requests may have ended in the gap.
 void Board::on_gap(const Gap& gap) {
     if (gap.why != Absence::early) add_news(gap);
+    holds_.note(gap);
     Node* node = find(gap.of.member);
     if (node == nullptr || node->incarnation != gap.of || gap.why != Absence::missed) return;
     node->clear();
@@ -99,18 +101,21 @@ void Board::on_event(const EventPtr& event) {
     if (node == nullptr || is<event::Send, event::Receive, event::Decide>(*event)) return;
     latest_ = std::max(latest_, event->time);
     if (!concerns(*event, only_lock_)) return;
-    add_news(event);
+    if (!holds_.outdated(*event)) add_news(event);
+    holds_.note(event);
 
     // After a lease expiry, the next incarnation starts at the same instant.
     const auto* start = std::get_if<event::Start>(&event->what);
     const bool succeeds = start != nullptr && start->after == node->incarnation;
     if (!node->incarnation || succeeds || event->time > node->latest) meet(*node, event->by, event->time);
-    if (const auto* enter = std::get_if<event::Enter>(&event->what)) node->waits.add(enter->waited);
+    if (const auto* enter = std::get_if<event::Enter>(&event->what)) count_entry(*node, *enter, event->time);
     if (const auto* advance = std::get_if<event::Advance>(&event->what)) {
         on_eventcount(event->by.member, {advance->eventcount, advance->value});
     }
     if (const auto* drop = std::get_if<event::Drop>(&event->what)) {
         Node* gone = find(drop->peer.member);
+        if (gone != nullptr)
+            std::erase_if(gone->former, [&](const Open& open) { return open.last().by == drop->peer; });
         if (gone != nullptr && gone->incarnation == drop->peer && !gone->dropped) {
             gone->dropped = true;
             gone->said_bye = gone->said_bye || drop->bye;
@@ -120,6 +125,18 @@ void Board::on_event(const EventPtr& event) {
         }
     }
     if (node->incarnation == event->by && !node->dropped) follow(*node, event);
+}
+
+void Board::count_entry(Node& node, const event::Enter& enter, WallTime time) {
+    node.waits.add(enter.waited);
+    if (!enter.passed_over) return;
+    for (const Incarnation peer : *enter.passed_over) {
+        // That a member's former self is passed over says nothing about the one that runs now.
+        Node* other = find(peer.member);
+        if (other == nullptr || other->incarnation.value_or(peer) != peer) continue;
+        ++other->passed_over;
+        other->passed_over_at = time;
+    }
 }
 
 void Board::follow(Node& node, const EventPtr& event) {
@@ -132,7 +149,7 @@ void Board::follow(Node& node, const EventPtr& event) {
         if (is<event::Exit, event::Withdraw>(*event)) {
             node.open.erase(subject->request);
         } else {
-            (is<event::Enter>(*event) ? open.entered : open.asked) = event;
+            (goes_inside(*event) ? open.entered : open.asked) = event;
             node.holds += open.entered ? 1U : 0U;
         }
     } else if (const auto* await = std::get_if<event::Await>(&event->what)) {
@@ -230,69 +247,14 @@ void Board::draw_nodes(Picture& picture) const {
         }
         if (node.incarnation) shown.timeline.switch_to(shown.activity, shown.time);
         if (node.heartbeat) shown.messages = node.heartbeat->messages;
+        if (node.heartbeat && node.heartbeat->by == node.incarnation && heard(node) && !node.said_bye) {
+            shown.draining = node.heartbeat->draining.value_or(false);
+            shown.disk_fault = node.heartbeat->disk_fault;
+        }
+        shown.passed_over = node.passed_over;
+        shown.since_passed_over = std::max(Duration{}, shown.time - node.passed_over_at);
         if (timed(node)) shown.ahead = std::ranges::max(node.offsets) - slowest;
         picture.skew = std::max(picture.skew, shown.ahead.value_or(Duration{}));
-    }
-}
-
-void Board::draw_locks(Picture& picture) const {
-    const auto unknown = std::make_shared<const Requester>();
-    for (const Node& node : nodes_) {
-        const WallTime time = time_at(node);
-        for (const auto& [request, open] : node.open) {
-            const Event& last = open.entered ? *open.entered : *open.asked;
-            const event::Subject& subject = *subject_of(last);
-            Claim claim{subject.lock, subject.mode, last.by.member,
-                        open.asked ? client_of(*open.asked) : unknown};
-            claim.age = std::max(Duration{}, time - last.time);
-            if (open.asked && is<event::Request>(*open.asked)) claim.stamp = open.asked->lamport;
-            Picture::Lock& lock = picture.locks[subject.lock];
-            if (open.entered) {
-                claim.token = std::get<event::Enter>(last.what).token;
-                lock.holders.push_back(std::move(claim));
-            } else {
-                lock.waiters.push_back({std::move(claim)});
-            }
-        }
-    }
-    for (auto& [name, lock] : picture.locks) explain(lock, picture);
-    for (auto news = news_.rbegin(); news != news_.rend() && picture.locks.size() < free_locks_shown;
-         ++news) {
-        const auto* event = std::get_if<EventPtr>(&*news);
-        if (const auto* subject = event != nullptr ? subject_of(**event) : nullptr)
-            picture.locks[subject->lock];
-    }
-}
-
-void Board::explain(Picture::Lock& lock, const Picture& picture) const {
-    using Kind = Picture::Obstacle::Kind;
-    std::ranges::stable_sort(lock.waiters, {}, [](const Picture::Waiter& waiter) {
-        return std::tuple{!waiter.claim.stamp, waiter.claim.stamp, waiter.claim.member};
-    });
-    const auto writer = std::ranges::find(lock.holders, Mode::exclusive, &Claim::mode);
-    const Claim* last_waiter = nullptr;
-    const Claim* last_writer = nullptr;
-    for (auto& [claim, obstacle] : lock.waiters) {
-        const bool exclusive = claim.mode == Mode::exclusive;
-        const auto holder = exclusive ? lock.holders.begin() : writer;
-        const Claim* earlier = exclusive ? last_waiter : last_writer;
-        const std::optional<Heartbeat>& heartbeat = nodes_[raw(claim.member)].heartbeat;
-        if (picture.nodes[raw(claim.member)].health == Health::cut_off) {
-            obstacle = {Kind::majority};
-        } else if (!claim.stamp) {
-            obstacle = {Kind::joining};
-        } else if (earlier != nullptr) {
-            obstacle = {Kind::earlier_request, earlier->member};
-        } else if (holder != lock.holders.end()) {
-            obstacle = {silent(holder->member) ? Kind::silent_holder : Kind::holder, holder->member};
-        } else if (heartbeat) {
-            for (const VectorClock::Entry& peer : heartbeat->vector.entries()) {
-                if (std::ranges::count(heartbeat->silent, peer.of.member) == 0) continue;
-                obstacle = {Kind::silent_member, peer.of.member};
-            }
-        }
-        last_waiter = &claim;
-        if (exclusive) last_writer = &claim;
     }
 }
 

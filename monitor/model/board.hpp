@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "monitor/model/holds.hpp"
 #include "monitor/model/picture.hpp"
 
 namespace raa::monitor {
@@ -21,11 +22,14 @@ public:
     void on_gap(const Gap& gap) override;
     void on_heartbeat(const Heartbeat& heartbeat) override;
     void on_eventcount(Member owner, const EventcountValue& count) override;
+    void on_close(Incarnation of, std::uint64_t /*last*/) override { holds_.forget(of); }
 
 private:
     struct Open {
         EventPtr asked;  // its Park or Request, unless that was missed
         EventPtr entered;
+
+        [[nodiscard]] const Event& last() const { return entered ? *entered : *asked; }
     };
     struct Node {
         std::optional<Incarnation> incarnation;
@@ -40,7 +44,10 @@ private:
         std::uint64_t restarts{};
         std::map<std::uint64_t, Open> open;        // by request
         std::map<std::uint64_t, EventPtr> awaits;  // by call
+        std::vector<Open> former;  // what earlier incarnations left open, until they are dropped
         std::size_t holds{};
+        std::uint64_t passed_over{};
+        WallTime passed_over_at;
         Percentiles waits;
         Timeline timeline;
 
@@ -52,14 +59,17 @@ private:
     void fall_silent(Node& node, WallTime noticed) const;
     void meet(Node& node, Incarnation who, WallTime time) const;
     void follow(Node& node, const EventPtr& event);
+    void count_entry(Node& node, const event::Enter& enter, WallTime time);
     void add_news(Picture::News news);
 
     [[nodiscard]] bool heard(const Node& node) const;
     [[nodiscard]] bool silent(Member member) const;
+    [[nodiscard]] bool in_a_view(Incarnation who) const;
     [[nodiscard]] Health health(Member member) const;
     [[nodiscard]] WallTime time_at(const Node& node) const;
     void draw_nodes(Picture& picture) const;
     void draw_locks(Picture& picture) const;
+    void draw_request(Picture& picture, const Node& node, const Open& open) const;
     void explain(Picture::Lock& lock, const Picture& picture) const;
 
     std::optional<std::string> only_lock_;
@@ -67,6 +77,7 @@ private:
     WallTime latest_;
     Group group_;
     std::vector<Node> nodes_;
+    Holds holds_;
     std::map<std::string, Picture::Eventcount> eventcounts_;
     std::deque<Picture::News> news_;
 };

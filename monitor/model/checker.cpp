@@ -11,8 +11,7 @@ void add_to(std::uint64_t& count, std::uint64_t more) {
 void close_if_its_exit(Section& section, const EventPtr& event) {
     const auto* exit = std::get_if<event::Exit>(&event->what);
     if (exit == nullptr || section.exit || event->by != section.by()) return;
-    if (exit->subject.request == section.entry().subject.request)
-        section = {section.enter, event, event->seq};
+    if (exit->subject.request == section.subject().request) section = {section.enter, event, event->seq};
 }
 
 }  // namespace

@@ -11,6 +11,33 @@ const event::Subject* subject_of(const Event& event) {
         event.what);
 }
 
+const event::Reclaim* reclaim_of(const Event& event) {
+    const auto* request = std::get_if<event::Request>(&event.what);
+    return request != nullptr && request->reclaim ? &*request->reclaim : nullptr;
+}
+
+bool goes_inside(const Event& event) {
+    const event::Reclaim* reclaim = reclaim_of(event);
+    return reclaim != nullptr ? reclaim->resumed : is<event::Enter>(event);
+}
+
+HoldName hold_of(const Event& entry) {
+    if (const event::Reclaim* reclaim = reclaim_of(entry))
+        return {reclaim->grantor, reclaim->token, std::get<event::Request>(entry.what).subject.lock};
+    const auto& enter = std::get<event::Enter>(entry.what);
+    return {entry.by, enter.token, enter.subject.lock};
+}
+
+const event::Subject& Section::subject() const {
+    return resumed() ? std::get<event::Request>(enter->what).subject
+                     : std::get<event::Enter>(enter->what).subject;
+}
+
+Token Section::token() const {
+    const event::Reclaim* reclaim = reclaim_of(*enter);
+    return reclaim != nullptr ? reclaim->token : std::get<event::Enter>(enter->what).token;
+}
+
 RequesterPtr client_of(const Event& asked) {
     const auto* request = std::get_if<event::Request>(&asked.what);
     return request != nullptr ? request->client : std::get<event::Park>(asked.what).client;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <tuple>
 
 #include "common/protocol/watch.hpp"
 
@@ -59,16 +60,30 @@ struct Gap {
     }
 };
 
-// One stay in a critical section.
+// Names a hold through any number of reclaims.
+struct HoldName {
+    Incarnation grantor;
+    Token token{};
+    std::string lock;
+
+    friend bool operator==(const HoldName&, const HoldName&) = default;
+    friend bool operator<(const HoldName& one, const HoldName& other) {
+        return std::tie(one.grantor, one.token, one.lock) < std::tie(other.grantor, other.token, other.lock);
+    }
+};
+
+// One stay in a critical section; of a hold that was reclaimed, the part at one node.
 struct Section {
     static constexpr std::uint64_t unended = std::numeric_limits<std::uint64_t>::max();
 
-    EventPtr enter;
+    EventPtr enter;               // an Enter, or the Request that resumes a hold
     EventPtr exit;                // null while it is open, or if the Exit is in a gap
     std::uint64_t end = unended;  // the earliest event of its node that can have ended it
 
     [[nodiscard]] Incarnation by() const { return enter->by; }
-    [[nodiscard]] const event::Enter& entry() const { return std::get<event::Enter>(enter->what); }
+    [[nodiscard]] bool resumed() const { return std::holds_alternative<event::Request>(enter->what); }
+    [[nodiscard]] const event::Subject& subject() const;
+    [[nodiscard]] Token token() const;
 };
 
 enum class Fault : std::uint8_t {
@@ -155,6 +170,13 @@ bool is(const Event& event) {
 
 // The request that an event is about, or null.
 const event::Subject* subject_of(const Event& event);
+
+// What a Request reclaims, or null.
+const event::Reclaim* reclaim_of(const Event& event);
+
+// Whether the event begins a hold or resumes one, and which.
+bool goes_inside(const Event& event);
+HoldName hold_of(const Event& entry);
 
 // Who asked, in a Park or a Request.
 RequesterPtr client_of(const Event& asked);

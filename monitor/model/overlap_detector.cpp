@@ -8,7 +8,7 @@ bool follows(const Event& later, Incarnation who, std::uint64_t seq) {
 }
 
 std::optional<Alarm> check_tokens(const Section& earlier, const Section& later) {
-    if (later.entry().token > earlier.entry().token) return std::nullopt;
+    if (later.token() > earlier.token()) return std::nullopt;
     return Alarm{Fault::token, earlier, later, nullptr};
 }
 
@@ -23,6 +23,7 @@ int weight(const Alarm& alarm) {
 bool plain_to_see(const Alarm& alarm) {
     if (alarm.fault != Fault::overlap) return true;
     const auto lasts_into = [](const Section& one, const Section& other) {
+        if (other.resumed() && other.token() < one.token()) return true;  // that hold began first
         return one.exit ? one.exit->time > other.enter->time : one.end == Section::unended;
     };
     return lasts_into(alarm.first, *alarm.second) && lasts_into(*alarm.second, alarm.first);
@@ -31,7 +32,7 @@ bool plain_to_see(const Alarm& alarm) {
 std::vector<Alarm> OverlapDetector::check(const EventPtr& event) {
     std::vector<Alarm> alarms;
     deaths_.note(event);
-    if (std::holds_alternative<event::Enter>(event->what) && concerns(*event, only_lock_)) {
+    if (goes_inside(*event) && concerns(*event, only_lock_)) {
         enter(event, alarms);
     }
     find_zombies(*event, alarms);
@@ -68,7 +69,7 @@ void OverlapDetector::find_zombies(const Event& event, std::vector<Alarm>& alarm
 
 void OverlapDetector::enter(const EventPtr& event, std::vector<Alarm>& alarms) {
     const Section section{event};
-    const event::Subject& subject = section.entry().subject;
+    const event::Subject& subject = section.subject();
     const auto [hold, fresh] = holds_[event->by].try_emplace(subject.request);
     if (!fresh) return;
     History& history = use(subject.lock);
@@ -91,6 +92,7 @@ void OverlapDetector::enter(const EventPtr& event, std::vector<Alarm>& alarms) {
 // `earlier` was checked first. That rules out that `later` happened before it, but not that `later` belongs
 // to a dead node whose events came late.
 std::optional<Alarm> OverlapDetector::compare(const Section& earlier, const Section& later) const {
+    if (earlier.resumed() || later.resumed()) return compare_reclaimed(earlier, later);
     const Event& first = *earlier.enter;
     const Event& second = *later.enter;
     if (follows(second, first.by, earlier.end)) return check_tokens(earlier, later);
@@ -99,14 +101,44 @@ std::optional<Alarm> OverlapDetector::compare(const Section& earlier, const Sect
         if (deaths_.drop_before(first.by, second)) return check_tokens(earlier, later);
         if (may_be_reversed && deaths_.drop_before(second.by, first)) return check_tokens(later, earlier);
         // The other markers show that there was an order but not always which, so tokens go unchecked.
-        if (deaths_.separates(first, second)) return std::nullopt;
-        if (may_be_reversed && deaths_.separates(second, first)) return std::nullopt;
+        if (separated(earlier, later) || (may_be_reversed && separated(later, earlier))) return std::nullopt;
     }
     return Alarm{Fault::overlap, earlier, later, nullptr};
 }
 
+bool OverlapDetector::separated(const Section& one, const Section& other) const {
+    // A newcomer may pass over a node that has yet to hear of it, and which lacks it just as it would lack a
+    // dead one. Only a lower token then speaks for the newcomer having gone first.
+    const bool newcomer = !other.enter->vector.contains(one.by()) && one.enter->vector.contains(other.by());
+    return (!newcomer || one.token() < other.token()) && deaths_.separates(*one.enter, *other.enter);
+}
+
+// A client carries its hold to the next node, and no vector records that. But the hold keeps its token, which
+// says on which side of it another section belongs: before all of its parts, or after them all.
+std::optional<Alarm> OverlapDetector::compare_reclaimed(const Section& earlier, const Section& later) const {
+    if (hold_of(*earlier.enter) == hold_of(*later.enter)) return std::nullopt;
+    const bool rising = earlier.token() < later.token();
+    const Section& lower = rising ? earlier : later;
+    const Section& higher = rising ? later : earlier;
+    if (lower.token() < higher.token()) {
+        if (may_precede(lower, higher)) return std::nullopt;
+        // A reclaim does not wait for its grantor, whose own sections are compared with the hold's Enter.
+        const bool at_grantor = higher.resumed() && lower.by() == hold_of(*higher.enter).grantor;
+        if (at_grantor && !follows(*lower.enter, higher.by(), higher.enter->seq)) return std::nullopt;
+    }
+    if (!lower.resumed() && may_precede(higher, lower)) return check_tokens(higher, lower);
+    return Alarm{Fault::overlap, earlier, later, nullptr};
+}
+
+bool OverlapDetector::may_precede(const Section& one, const Section& other) const {
+    if (follows(*other.enter, one.by(), one.end)) return true;
+    return one.by() != other.by() && !follows(*one.enter, other.by(), other.enter->seq) &&
+           deaths_.separates(*one.enter, *other.enter);
+}
+
 // Not if a node died between the two: its last sections may come late, and overlap only the older.
 bool OverlapDetector::stands_for(const Section& newer, const Section& older) const {
+    if (newer.resumed() && !older.resumed()) return false;  // it is not compared with all that the older is
     return std::ranges::none_of(older.enter->vector.entries(), [&](const VectorClock::Entry& peer) {
         return deaths_.drop_before(peer.of, *newer.enter) && !deaths_.drop_before(peer.of, *older.enter);
     });
@@ -114,7 +146,7 @@ bool OverlapDetector::stands_for(const Section& newer, const Section& older) con
 
 void OverlapDetector::close(const Hold& hold, std::uint64_t end, const EventPtr& exit) {
     const Section closed{hold.section->enter, exit, end};
-    const event::Subject& subject = closed.entry().subject;
+    const event::Subject& subject = closed.subject();
     const Histories::iterator history = locks_.at(subject.lock);
     history->open.at(raw(subject.mode)).erase(hold.section);
 

@@ -1,6 +1,6 @@
 // Two conflicting sections of one lock overlap unless the end of one happened before the start of the other
 // (Lamport 1978), or its node's death did. It is given events in causal order, and no physical
-// clock decides anything.
+// clock decides anything. A reclaimed hold lasts from its Enter to the end of its last part.
 #pragma once
 
 #include <list>
@@ -44,6 +44,9 @@ private:
     void find_zombies(const Event& event, std::vector<Alarm>& alarms);
     void enter(const EventPtr& event, std::vector<Alarm>& alarms);
     [[nodiscard]] std::optional<Alarm> compare(const Section& earlier, const Section& later) const;
+    [[nodiscard]] std::optional<Alarm> compare_reclaimed(const Section& earlier, const Section& later) const;
+    [[nodiscard]] bool separated(const Section& one, const Section& other) const;
+    [[nodiscard]] bool may_precede(const Section& one, const Section& other) const;
     void close(const Hold& hold, std::uint64_t end, const EventPtr& exit);
     void close_all(Incarnation who, std::uint64_t end);
     [[nodiscard]] bool stands_for(const Section& newer, const Section& older) const;

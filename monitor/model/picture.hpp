@@ -31,6 +31,10 @@ struct Picture {
         Duration slow_wait{};  // the 99th percentile
         Timeline timeline;
         std::map<std::string, std::uint64_t> messages;
+        bool draining{};
+        std::optional<std::string> disk_fault;  // why it cannot write its state directory; not yet printable
+        std::uint64_t passed_over{};            // by this many entries
+        Duration since_passed_over{};
 
         [[nodiscard]] bool up() const { return health <= Health::ready || health == Health::stopping; }
     };
@@ -42,20 +46,27 @@ struct Picture {
             holder,
             silent_holder,
             earlier_request,
+            silent_request,
+            old_claim,  // of a hold that was reclaimed
             silent_member,
+            drain,
             majority,
             joining
         };
         Kind kind{};
         Member who{};
+        LamportTime stamp{};  // of a silent request
     };
-    struct Waiter {
+    struct Row {
         Claim claim;
-        Obstacle obstacle;
+        bool former{};      // its node has restarted since, and the group has yet to drop the old one
+        bool reclaimed{};   // a hold that came from another node, or from before a restart
+        Obstacle obstacle;  // of a waiter
     };
     struct Lock {
-        std::vector<Claim> holders;
-        std::vector<Waiter> waiters;  // in the order of their stamps
+        std::vector<Row> holders;
+        std::vector<Row> old_claims;
+        std::vector<Row> waiters;  // in the order of their stamps
     };
 
     struct Eventcount {

@@ -7,10 +7,12 @@ namespace raa::monitor {
 void Waiters::note(const EventPtr& event) {
     Life& life = lives_[event->by];
     life.latest = event->time;
-    if (is<event::Park, event::Request>(*event)) {
+    // A client that reclaims is inside already.
+    const bool reclaims = reclaim_of(*event) != nullptr;
+    if (!reclaims && is<event::Park, event::Request>(*event)) {
         const std::uint64_t request = subject_of(*event)->request;
         life.waits.try_emplace(request, Wait{event, event->time}).first->second.asked = event;
-    } else if (is<event::Enter, event::Withdraw>(*event)) {
+    } else if (reclaims || is<event::Enter, event::Withdraw>(*event)) {
         life.waits.erase(subject_of(*event)->request);
     } else if (is<event::LeaseExpired, event::Bye>(*event)) {
         life.ended = true;

@@ -25,6 +25,8 @@ constexpr auto help = std::to_array<std::pair<std::string_view, std::string_view
     {"█ ▄ ░ · ×", "holding, holding for part of the time, waiting, resting, gone"},
     {"DOWN  CUT OFF", "nobody hears it; it runs without a majority"},
     {"awaited", "the group is forming, and waits for it"},
+    {"drained", "it answers its peers, and grants nothing new"},
+    {"passed over", "a majority let a request enter without its reply"},
     {"UNHEARD  ↻2", "only the monitor cannot hear it; restarted twice"},
     {"", ""},
     {"tab", "choose the table to scroll"},

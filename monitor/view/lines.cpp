@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "common/protocol/narration.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "monitor/feed/json_writer.hpp"
@@ -28,9 +27,10 @@ struct SectionFields {
         const Section& it = *self.section;
         field("node", self.group->name(it.by().member));
         field("incarnation", it.by());
-        field("mode", it.entry().subject.mode);
-        field("token", it.entry().token);
+        field("mode", it.subject().mode);
+        field("token", it.token());
         field("enter_seq", it.enter->seq);
+        if (it.resumed()) field("grantor", hold_of(*it.enter).grantor);
         if (it.exit) field("exit_seq", it.exit->seq);
     }
 };
@@ -78,10 +78,11 @@ void PlainLines::on_event(const EventPtr& event) {
     time_ = event->time;
     const bool message = is<event::Send, event::Receive, event::Decide>(*event);
     if ((message && !with_messages_) || !concerns(*event, only_lock_)) return;
-    write(event->by.member, raa::tell(*event, [this](Member member) { return group_.name(member); }));
+    write(event->by.member, holds_.narrate(event, [this](Member member) { return group_.name(member); }));
 }
 
 void PlainLines::on_gap(const Gap& gap) {
+    holds_.note(gap);
     if (gap.why != Absence::early) write(gap.of.member, tell(gap));
 }
 
@@ -137,7 +138,7 @@ void JsonLines::on_alarm(const Alarm& alarm) {
     json::Object line{*out_};
     line("event", alarm.fault);
     line("node", group_.name(sections.back().section->by().member));
-    line("lock", alarm.first.entry().subject.lock);
+    line("lock", alarm.first.subject().lock);
     line("sections", sections);
     if (alarm.drop) line("dropped_by", group_.name(alarm.drop->by.member));
     line.close_line();

@@ -1,7 +1,7 @@
 // A line for each event and then a summary, for people or as JSON. Both append to a string.
 #pragma once
 
-#include "monitor/model/findings.hpp"
+#include "monitor/model/holds.hpp"
 
 namespace raa::monitor {
 
@@ -14,6 +14,7 @@ public:
     void on_event(const EventPtr& event) override;
     void on_gap(const Gap& gap) override;
     void on_alarm(const Alarm& alarm) override;
+    void on_close(Incarnation of, std::uint64_t /*last*/) override { holds_.forget(of); }
     void on_finish(const Summary& summary) override;
 
 private:
@@ -26,6 +27,7 @@ private:
     std::vector<std::string> names_;  // printable, and padded to one width
     std::optional<Settings> announced_;
     WallTime time_;
+    Holds holds_;
 };
 
 class JsonLines : public Observer {

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "common/text/text.hpp"
+#include "monitor/model/holds.hpp"
 #include "monitor/view/http.hpp"
 
 namespace raa::monitor {
@@ -64,6 +65,21 @@ void add_members(Page& page, const Picture& picture) {
     for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
         page.series(picture.nodes[member].up(), labels(member));
     }
+    page.family("raa_member_draining", MetricType::Gauge,
+                "1 if the member is drained, and grants nothing new.");
+    for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
+        page.series(picture.nodes[member].draining, labels(member));
+    }
+    page.family("raa_member_disk_fault", MetricType::Gauge,
+                "1 if the member cannot write its state directory.");
+    for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
+        const std::optional<std::string>& cause = picture.nodes[member].disk_fault;
+        page.series(cause.has_value(), {labels(member).front(), {"cause", printable(cause.value_or(""))}});
+    }
+    page.family("raa_passed_over_total", MetricType::Counter, "Entries that did without the member's reply.");
+    for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
+        page.series(picture.nodes[member].passed_over, labels(member));
+    }
     page.family("raa_messages_total", MetricType::Counter,
                 "The algorithm's messages that a member's process has sent.");
     for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
@@ -83,6 +99,8 @@ struct Metrics::Parts {
     prometheus::Histogram holds{buckets()};
     std::map<std::string, std::uint64_t> entries;  // by lock; the rest under the empty name
     std::uint64_t lost_leases{};
+    std::uint64_t reclaims{};
+    Holds open;
 
     std::mutex mutex;  // scrapes run on the server's thread, and see one moment whole
     Families latest;
@@ -109,10 +127,21 @@ void Metrics::on_event(const EventPtr& event) {
         const std::string& lock = enter->subject.lock;
         ++it.entries[it.entries.size() < labelled_locks || it.entries.contains(lock) ? lock : ""];
     } else if (const auto* exit = std::get_if<event::Exit>(&event->what)) {
-        it.holds.Observe(seconds(exit->held));
+        if (!it.open.outdated(*event)) it.holds.Observe(seconds(exit->held));
+    } else if (goes_inside(*event)) {
+        ++it.reclaims;
     } else if (std::holds_alternative<event::LeaseExpired>(event->what)) {
         ++it.lost_leases;
     }
+    it.open.note(event);
+}
+
+void Metrics::on_gap(const Gap& gap) {
+    parts_->open.note(gap);
+}
+
+void Metrics::on_close(Incarnation of, std::uint64_t /*last*/) {
+    parts_->open.forget(of);
 }
 
 void Metrics::publish(const Picture& picture, const Summary& summary) {
@@ -135,6 +164,7 @@ void Metrics::publish(const Picture& picture, const Summary& summary) {
     counter("raa_missed_events_total", "Events that the monitor could not get.", summary.missed);
     counter("raa_lost_events_total", "Events that a node died before publishing.", summary.lost);
     counter("raa_lost_leases_total", "Leases that a running node failed to renew.", it.lost_leases);
+    counter("raa_reclaims_total", "Holds that went on at a new node.", it.reclaims);
     page.family("raa_watch_incomplete", MetricType::Gauge,
                 "1 once events were missed or the group was out of sight.")
         .series(!summary.complete());

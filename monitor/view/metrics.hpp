@@ -15,6 +15,8 @@ public:
     ~Metrics() override;
 
     void on_event(const EventPtr& event) override;
+    void on_gap(const Gap& gap) override;
+    void on_close(Incarnation of, std::uint64_t last) override;
     // What scrapes get from now on.
     void publish(const Picture& picture, const Summary& summary);
 

@@ -58,15 +58,18 @@ Line lock_row(const Picture& picture, const LockRow& row, int lock_width, int co
     const int holders = count_of(row.lock->holders);
     Line line;
     line.left(row.place == 0 ? printable(*row.name) : "", lock_width, Style::strong);
-    if (holders + count_of(row.lock->waiters) == 0) return line.add("free", Style::faint);
+    if (holders + count_of(row.lock->waiters) == 0)
+        return line.add(row.lock->old_claims.empty() ? "free" : "free once an old claim has expired",
+                        Style::faint);
 
     const bool holds = row.place < holders;
-    const auto* waiter = holds ? nullptr : &row.lock->waiters[static_cast<std::size_t>(row.place - holders)];
-    const Claim& claim = holds ? row.lock->holders[static_cast<std::size_t>(row.place)] : waiter->claim;
+    const auto& [claim, former, reclaimed, obstacle] =
+        holds ? row.lock->holders[static_cast<std::size_t>(row.place)]
+              : row.lock->waiters[static_cast<std::size_t>(row.place - holders)];
     const bool shared = claim.mode == Mode::shared;
     const bool clash = holds && holders > 1 && !shared;
     const bool down = picture.nodes[raw(claim.member)].health == Health::down;
-    const Style style = clash || down ? Style::trouble : holds ? Style::holding : Style::waiting;
+    const Style style = clash || down || former ? Style::trouble : holds ? Style::holding : Style::waiting;
     const std::string_view state = holds                  ? (shared ? "SHARES" : "HOLDS")
                                    : row.place == holders ? "next"
                                                           : "then";
@@ -77,8 +80,13 @@ Line lock_row(const Picture& picture, const LockRow& row, int lock_width, int co
     std::string detail = tell(*claim.client);
     if (down) {
         detail = "down, until its lease runs out";
+    } else if (former) {
+        detail =
+            holds ? "restarted; until reclaimed or expired" : "from before its restart, until it expires";
+    } else if (reclaimed) {
+        detail = "reclaimed; " + detail;
     } else if (!holds) {
-        const std::string why = (shared ? "to share, " : "") + tell(waiter->obstacle, picture.group);
+        const std::string why = (shared ? "to share, " : "") + tell(obstacle, picture.group);
         detail = columns >= roomy && !detail.empty() ? fmt::format("{}  ({})", why, detail) : why;
     }
     return line.fill(detail, columns - line.columns() - count_of(more)).add(more, Style::waiting);
@@ -106,8 +114,40 @@ std::pair<std::string_view, Style> state_of(const Picture::Node& node) {
         break;
     }
     if (node.activity == Activity::holding) return {"HOLDING", Style::holding};
+    if (node.draining) return {"drained", Style::waiting};
     if (node.activity == Activity::waiting) return {"waiting", Style::waiting};
     return {"resting", Style::normal};
+}
+
+// A node's own row, or a remark below it.
+struct NodeRow {
+    Member member{};
+    std::optional<std::string> remark;
+    Style style{};
+};
+
+std::vector<NodeRow> node_rows(const Picture& picture) {
+    constexpr Duration lately = 10s;
+    std::vector<NodeRow> rows;
+    for (std::size_t index = 0; index < picture.nodes.size(); ++index) {
+        const Picture::Node& node = picture.nodes[index];
+        const auto member = static_cast<Member>(index);
+        rows.push_back({member});
+        if (node.disk_fault) {
+            rows.push_back({member, "cannot write its state directory:", Style::trouble});
+            rows.push_back({member, printable(*node.disk_fault), Style::trouble});
+        }
+        if (node.draining && node.activity == Activity::holding)
+            rows.push_back({member, "draining: it grants nothing new", Style::waiting});
+        if (node.passed_over > 0 && node.since_passed_over < lately) {
+            rows.push_back(
+                {member,
+                 fmt::format("passed over by {}, the last {} ago",
+                             counted(node.passed_over, "entry", "entries"), briefly(node.since_passed_over)),
+                 Style::waiting});
+        }
+    }
+    return rows;
 }
 
 void add_timeline(Line& line, const Picture::Node& node, std::int64_t cells, std::int64_t slots_per_cell) {
@@ -132,7 +172,7 @@ void add_timeline(Line& line, const Picture::Node& node, std::int64_t cells, std
 }
 
 Style style_of(const Event& event) {
-    if (is<event::Enter>(event)) return Style::holding;
+    if (goes_inside(event)) return Style::holding;
     return is<event::Drop, event::LeaseExpired>(event) ? Style::trouble : Style::normal;
 }
 
@@ -143,8 +183,7 @@ Line news_row(const Picture& picture, const Picture::News& news, int width, int 
             .left(name_in(picture, (*event)->by.member), width);
         std::string text = raa::tell(**event, [&](Member member) { return picture.group.name(member); });
         // Half a token says nothing.
-        if (std::holds_alternative<event::Enter>((*event)->what) &&
-            line.columns() + columns_of(text) > columns) {
+        if (goes_inside(**event) && line.columns() + columns_of(text) > columns) {
             text.resize(std::min(text.size(), text.rfind(" (token")));
         }
         line.add(text, style_of(**event));
@@ -222,11 +261,15 @@ Panel node_panel(const Picture& picture, int columns) {
     const std::int64_t slots_per_cell = std::clamp<std::int64_t>((300 + cells / 2) / cells, 2, 10);
     heading.add(fmt::format("LAST {} s", Timeline::slot * cells * slots_per_cell / 1s));
 
-    return {text_of(heading), count_of(picture.nodes), [=, &picture](int row) {
-                const Picture::Node& node = picture.nodes[static_cast<std::size_t>(row)];
-                const auto [state, style] = state_of(node);
+    std::vector<NodeRow> rows = node_rows(picture);
+    const int count = count_of(rows);
+    return {text_of(heading), count, [=, &picture, rows = std::move(rows)](int place) {
+                const NodeRow& row = rows[static_cast<std::size_t>(place)];
                 Line line;
-                line.left(name_in(picture, static_cast<Member>(row)), width, Style::strong);
+                if (row.remark) return line.add("  " + *row.remark, row.style);
+                const Picture::Node& node = picture.nodes[raw(row.member)];
+                const auto [state, style] = state_of(node);
+                line.left(name_in(picture, row.member), width, Style::strong);
                 line.left(
                     node.restarts > 0 ? fmt::format("{:7} ↻{}", state, node.restarts) : std::string{state},
                     state_width, style);

@@ -19,9 +19,9 @@ std::string tell(const Section& section, const Group& group) {
     const std::string end =
         section.exit ? fmt::format("to {} (#{})", clock_text(section.exit->time), section.exit->seq)
                      : "with no exit yet";
-    return fmt::format("{} from {} (#{}) {}{}", name_of(section, group), clock_text(section.enter->time),
-                       section.enter->seq, end,
-                       section.entry().subject.mode == Mode::shared ? ", shared" : "");
+    return fmt::format("{} {} {} (#{}) {}{}", name_of(section, group),
+                       section.resumed() ? "reclaimed, from" : "from", clock_text(section.enter->time),
+                       section.enter->seq, end, section.subject().mode == Mode::shared ? ", shared" : "");
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ std::string totals(const Summary& summary) {
 }
 
 std::string tell(const Alarm& alarm, const Group& group) {
-    const std::string lock = printable(alarm.first.entry().subject.lock);
+    const std::string lock = printable(alarm.first.subject().lock);
     const std::string first = name_of(alarm.first, group);
     if (alarm.fault == Fault::zombie) {
         return fmt::format("{} still held {} after {} had dropped it", first, lock,
@@ -72,6 +72,10 @@ std::vector<std::string> evidence(const Alarm& alarm, const Group& group) {
     if (alarm.second) lines.push_back(tell(*alarm.second, group));
     switch (alarm.fault) {
     case Fault::overlap:
+        if (alarm.first.resumed() || alarm.second->resumed()) {
+            lines.emplace_back("a reclaimed hold lasts from its first entry to its last exit");
+            break;
+        }
         lines.emplace_back(plain_to_see(alarm)
                                ? "neither's exit happened before the other's entry"
                                : "apart by the clocks, but no message orders them: that was luck");
@@ -81,8 +85,8 @@ std::vector<std::string> evidence(const Alarm& alarm, const Group& group) {
                                     clock_text(alarm.drop->time), alarm.drop->seq));
         break;
     case Fault::token:
-        lines.push_back(fmt::format("token {} was followed by {}", raw(alarm.first.entry().token),
-                                    raw(alarm.second->entry().token)));
+        lines.push_back(
+            fmt::format("token {} was followed by {}", raw(alarm.first.token()), raw(alarm.second->token())));
         break;
     }
     return lines;
@@ -125,6 +129,12 @@ std::string tell(const Picture::Obstacle& obstacle, const Group& group) {
         return fmt::format("behind silent holder {}", who);
     case Kind::earlier_request:
         return fmt::format("behind request of {}", who);
+    case Kind::silent_request:
+        return fmt::format("behind silent request t={} of {}", raw(obstacle.stamp), who);
+    case Kind::old_claim:
+        return fmt::format("for an old claim of {} to expire", who);
+    case Kind::drain:
+        return "its node is drained";
     case Kind::silent_member:
         return fmt::format("for silent member {}", who);
     case Kind::majority:

@@ -11,6 +11,7 @@ from typing import Callable, Coroutine, NamedTuple, NoReturn
 import checkpoint
 import clocks
 import compare
+import crash
 import ring
 import turns
 from stage import USAGE, Failure, Options, Stage
@@ -25,7 +26,7 @@ DEMOS = {
     "demo": Demo(turns.demo, 3),
     "contention": Demo(turns.contention, 5),
     "overlap": Demo(turns.overlap, 3),
-    "crash": Demo(turns.crash, 3),
+    "crash": Demo(crash.crash, 3),
     "compare": Demo(compare.compare, 7),
     "producer-consumer": Demo(ring.producer_consumer, 3),
     "clocks": Demo(clocks.clocks, 3),

@@ -59,10 +59,13 @@ def test_overlap_sets_off_the_alarm(lab):
     assert "found the overlap" in play(lab, "overlap", "--duration", "1s")
 
 
-def test_crash_kills_the_holder_and_brings_it_back(lab):
+def test_crash_shows_the_stall_and_passing_over_and_then_kills_the_holder(lab):
     demo = lab.start(*line(lab, "crash", "--duration", "10m", "--html", "run.html"))
     victim = demo.wait_for(r"kill -9 (P\d)")[1]
     assert demo.wait_for(r"(P\d) holds it")[1] != victim
+    demo.wait_for(rf"P1 +enters patience-100ms .*, passing over {victim}")
+    assert demo.out.index(f"P0  drops {victim}") < demo.out.index("P0  enters patience-never")
+    assert f"kill -9 {victim}, which holds the lock" in demo.out
     demo.wait_for(f"{victim} was started with the same line, and is back")
     assert demo.stop() == 0
     assert not lab.survivors()

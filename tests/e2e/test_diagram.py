@@ -11,7 +11,7 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
-from harness import wait_until
+from harness import MONITOR, wait_until
 
 # One worker runs them all, so that there is one browser.
 pytestmark = pytest.mark.xdist_group("browser")
@@ -168,6 +168,43 @@ def test_shiviz_clocks_count_the_causal_past_without_gaps(contended):
     assert len({host for host, _, _ in entries}) == 4
     for index, (past, (_, clock, _)) in enumerate(zip(vector_pasts(contended.events), entries, strict=True)):
         assert clock == Counter(entries[each][0] for each in past | {index})
+
+
+def test_a_reclaimed_hold_is_one_section_and_passing_over_is_named(browser, lab):
+    a, b, c = group = lab.group(3, lease="4s", start=False)
+    for node, name in zip(group, "abc"):
+        node.options += ["--name", name]
+    run = watch(lab, group)
+    group.wait_ready()
+    job = a.start_client("lock", "x", "-c", "echo inside; until [ -e done ]; do sleep 0.05; done")
+    run.monitor.wait_for("enters x")
+    job.wait_for("inside")
+    a.restart()
+    run.monitor.wait_for("resumes the hold of x that its former self granted")
+    (lab.dir / "done").touch()
+    assert job.wait() == 0
+    b.client("lock", "x", "true", check=True)
+    run.monitor.wait_for(r"(?s)resumes.*a +joins")
+    c.start_client("lock", "y", "sleep", 60)
+    run.monitor.wait_for("enters y")
+    c.kill()
+    b.client("lock", "z", "true", check=True)
+    b.client("lock", "y", "true", check=True)
+    assert run.monitor.stop() == 0
+    assert "verdict: clean (5 entries" in run.monitor.out
+
+    show(browser, run)
+    (resumed,) = marked(browser, ".reclaim")
+    assert recorded(run)[resumed]["reclaim"]["resumed"]
+    assert resumed in marked(browser, ".bar.holding")
+    assert select_all(browser, "main .message.finished")
+    assert '"label":"passes over c"' in run.page.read_text()
+    assert re.search(r'"label":"c[^"]* is silent, and its request t=\d+ is in the way"', run.page.read_text())
+    words = [text.split()[0] for host, _, text in parse_shiviz(run.log) if host.startswith("a")]
+    assert [word for word in words if word in ("enters", "resumes", "leaves")] == [
+        "enters", "resumes", "leaves"]
+    replay = lab.run(MONITOR, "--plain", "--replay", run.recording, check=True)
+    assert "resumes the hold of x" in replay.out and "passing over c" in replay.out
 
 
 def test_an_overlap_is_red_and_one_click_away(browser, lab):

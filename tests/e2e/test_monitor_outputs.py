@@ -119,6 +119,33 @@ def test_metrics_agree_with_the_summary_and_stay_bounded(lab):
     wait_until(lambda: series(replay_port).items() >= expected.items())
 
 
+def test_metrics_count_a_reclaimed_hold_once_and_name_a_failing_disk(lab):
+    port = lab.port()
+    a, b, c = group = lab.group(3, lease="4s", state=True, start=False)
+    c.state_dir = lab.dir / 'a "b"\nc'
+    group.start().wait_ready()
+    monitor = lab.monitor("--plain", "--metrics", port, a.address)
+    job = a.start_client("lock", "x", "-c", "echo inside; until [ -e done ]; do sleep 0.05; done")
+    job.wait_for("inside")
+    monitor.wait_for("enters x")
+    a.restart()
+    expected = {"raa_entries_total": 1, "raa_reclaims_total": 1, "raa_holders": 1, "raa_waiters": 0}
+    wait_until(lambda: series(port).items() >= expected.items())
+    (lab.dir / "done").touch()
+    assert job.wait() == 0
+    expected |= {"raa_holders": 0, "raa_hold_seconds_count": 1}
+    wait_until(lambda: series(port).items() >= expected.items())
+
+    c.state_dir.rename(lab.dir / "moved")
+    c.state_dir.touch()
+    assert Connection(b).call(type="drain", id=1, undo=False)["type"] == "value"
+    fault = f'raa_member_disk_fault{{member="{c.address}",cause="'
+    wait_until(lambda: any(name.startswith(fault) and value for name, value in series(port).items()))
+    wait_until(lambda: series(port)[f'raa_member_draining{{member="{b.address}"}}'] == 1)
+    assert series(port)[f'raa_member_disk_fault{{member="{b.address}",cause=""}}'] == 0
+    assert monitor.stop() == 0
+
+
 def test_hostile_names_stay_text_in_lines_and_labels_and_promtool_accepts_them(lab):
     port = lab.port()
     group, monitor = watched_group(lab, "-v", "--record", "run.jsonl", "--metrics", port)

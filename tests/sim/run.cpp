@@ -243,8 +243,7 @@ private:
             throw Violation{fmt::format(
                 "the monitor reports {} overlaps, {} token faults and {} missed events{}", summary.overlaps,
                 summary.token_faults, summary.missed,
-                summary.alarm ? fmt::format(", first at token {}", raw(summary.alarm->first.entry().token))
-                              : "")};
+                summary.alarm ? fmt::format(", first at token {}", raw(summary.alarm->first.token())) : "")};
         }
     }
 

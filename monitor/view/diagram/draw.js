@@ -35,6 +35,7 @@ class Drawing {
     this.drawLives();
     this.drawOverlaps();
     this.words = shape(null, "g", {}); // added last, so that no line crosses out a word
+    this.drawReclaims();
     this.drawBars();
     this.drawCuts();
     this.drawCrashes();
@@ -157,6 +158,18 @@ class Drawing {
     });
   }
 
+  /** Joins the parts of a hold, whose client stayed inside. */
+  drawReclaims() {
+    for (const bar of this.layout.tracks.keys()) {
+      if (bar.resumed < 0) continue;
+      const to = this.point(bar.resumed);
+      const from = /** @type {Point} */ ([this.x(barEnd(bar, this.layout)), this.y(bar.step.life)]);
+      if (!this.inView(from[0], to[0])) continue;
+      const [[x1, y1], [x2, y2]] = this.clip(from, to);
+      shape(this.plot, "line", { class: "reclaim", x1, y1, x2, y2, "data-event": bar.resumed });
+    }
+  }
+
   drawBars() {
     // Holds first, so that their labels get the room.
     const bars = [...this.layout.tracks].sort(([one], [other]) => Number(other.holding) - Number(one.holding));
@@ -170,7 +183,7 @@ class Drawing {
       const y = this.y(step.life) + pitch * (track - (tracks - 1) / 2) - thickness / 2;
       const group = shape(this.plot, "g", { class: style + (step.shared ? " shared" : ""), "data-event": bar.from });
       shape(group, "rect", { x, y, width: Math.max(2, end - x), height: thickness, rx: 2 });
-      const text = bar.holding ? `${step.shared ? "shares" : "holds"} ${step.lock}` : step.label;
+      const text = bar.holding ? `${step.shared ? "shares" : "holds"} ${step.lock}` : step.kind === "await" && step.label;
       const [from, to] = [Math.max(0, x), Math.min(this.width, end)];
       if (!text || to - from < 16) continue;
       const lane = this.y(step.life);
@@ -231,7 +244,7 @@ class Drawing {
       if (!step.label || step.verb || step.kind === "await" || step.kind === "checkpoint") return;
       const [x, y] = this.point(index);
       if (!this.layout.shown[index] || !this.inView(x)) return;
-      this.write("note", shorten(step.label, 30), x, [y - 24, y + 25, y - 38, y + 39]);
+      this.write("note", shorten(step.label, step.kind === "decide" ? 70 : 36), x, [y - 24, y + 25, y - 38, y + 39]);
     });
   }
 
@@ -255,9 +268,9 @@ class Drawing {
       .filter((message) => this.layout.shown[Math.max(message.from, message.to)])
       .map((message) => ({ message, ends: this.endsOf(message) }));
     const visible = messages.filter(({ ends }) => this.inView(ends[0][0], ends[1][0]));
-    // HELLOs only build the group, so their labels get what room is left.
+    // The algorithm's labels get the room first.
     /** @param {{message: Message}} arrow */
-    const rank = ({ message }) => Number(message.step.verb === "HELLO");
+    const rank = ({ message }) => Number(inBackground(message.step.verb));
     visible.sort((one, other) => rank(one) - rank(other));
     const dense = visible.length > this.width / 2;
     if (dense) layer.classList.add("dense");

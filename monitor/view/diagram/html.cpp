@@ -3,9 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "common/protocol/narration.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
+#include "monitor/model/holds.hpp"
 #include "monitor/view/diagram/causality.hpp"
 #include "monitor/view/diagram/diagram.hpp"
 
@@ -85,10 +85,11 @@ private:
         const Causality causality{events_};
         const NameOf name_of_member = [&](Member member) { return excerpt_->group().name(member); };
         Json steps = Json::array();
+        Holds holds;
         for (const EventPtr& event : events_) {
             Json step;
             step["life"] = life(event->by);
-            step["text"] = tell(*event, name_of_member);
+            step["text"] = holds.narrate(event, name_of_member);
             step["lamport"] = raw(event->lamport);
             step["time"] = (event->time - origin_).count();
             step["after"] = causality.place(steps.size()).after;
@@ -102,6 +103,11 @@ private:
                 step["id"] = fmt::format("request {} {}", life(event->by), subject->request);
                 step["lock"] = printable(subject->lock);
                 if (subject->mode == Mode::shared) step["shared"] = true;
+            }
+            if (goes_inside(*event)) {
+                const HoldName hold = hold_of(*event);
+                step["hold"] =
+                    fmt::format("{} {} {}", life(hold.grantor), raw(hold.token), printable(hold.lock));
             }
             std::visit(
                 [&](const auto& what) {
@@ -127,6 +133,10 @@ private:
         return alarms;
     }
 
+    [[nodiscard]] std::string name(Incarnation peer, Incarnation by) const {
+        return peer.member == by.member ? "its former self" : printable(excerpt_->group().name(peer.member));
+    }
+
     std::string about(const std::string& lock, LamportTime stamp, Incarnation requester) {
         return fmt::format("{} {} {}", life(requester), raw(stamp), printable(lock));
     }
@@ -144,7 +154,20 @@ private:
     void add(Json& /*step*/, Incarnation /*by*/, const auto& /*it*/) {}
     void add(Json& step, Incarnation by, const event::Send& it) { add_passage(step, by, it.peer, it); }
     void add(Json& step, Incarnation by, const event::Receive& it) { add_passage(step, it.peer, by, it); }
-    void add(Json& step, Incarnation /*by*/, const event::Decide& it) {
+    void add(Json& step, Incarnation /*by*/, const event::Request& it) {
+        if (it.reclaim && !it.reclaim->resumed) step["label"] = "reclaims " + printable(it.subject.lock);
+    }
+    void add(Json& step, Incarnation by, const event::Enter& it) {
+        if (!it.passed_over) return;
+        std::string names;
+        for (const Incarnation peer : *it.passed_over) {
+            names += (names.empty() ? "" : ", ") + name(peer, by);
+        }
+        step["label"] = "passes over " + names;
+    }
+    void add(Json& step, Incarnation by, const event::Decide& it) {
+        // No arrow shows that a silent member's request holds ours up.
+        if (it.stamp.by == by && it.why.ends_with("in the way")) step["label"] = printable(it.why);
         step["lock"] = printable(it.lock);
         step["about"] = about(it.lock, it.stamp.time, it.stamp.by);
         step["deferred"] = it.deferred;
@@ -152,9 +175,7 @@ private:
     void add(Json& step, Incarnation by, const event::Drop& it) {
         step["peer"] = life(it.peer);
         step["bye"] = it.bye;
-        const bool own = it.peer.member == by.member;
-        step["label"] =
-            "drops " + (own ? "its former self" : printable(excerpt_->group().name(it.peer.member)));
+        step["label"] = "drops " + name(it.peer, by);
     }
     void add(Json& step, Incarnation by, const event::Await& it) {
         step["id"] = fmt::format("await {} {}", life(by), it.call);

@@ -21,7 +21,7 @@ const CRASH_ROOM = 60; // on the logical axis, between a node's last event and i
  */
 function roomFor(step) {
   if (step.kind === "exit") return 56;
-  if (step.verb === "HELLO" || step.kind === "add") return 11;
+  if (inBackground(step.verb) || step.kind === "add") return 11;
   if (step.kind === "send") return 17;
   if (step.kind === "receive") return 26;
   return step.label && step.kind !== "checkpoint" ? 44 : 17;
@@ -31,7 +31,9 @@ function roomFor(step) {
  * A band for each Lamport time, as wide as the longest chain of events that share it.
  * @param {Scene} scene @param {boolean[]} shown
  */
-function logicalPositions({ run, lives }, shown) {
+function logicalPositions({ run, lives, bars }, shown) {
+  // A client carries a hold to its next node, and that is no message either.
+  const carried = new Map(bars.map((bar) => [bar.resumed, bar.from]));
   /** @type {number[]} */ const band = [];
   /** @type {number[]} */ const offset = [];
   /** @type {Map<number, number>} */ const widths = new Map();
@@ -41,7 +43,7 @@ function logicalPositions({ run, lives }, shown) {
     const dropped = step.kind === "drop" && step.peer !== undefined ? lives[step.peer].last : -1;
     const restarted = lives[step.life].first === index && run.lives[step.life].ordinal > 1;
     const death = restarted ? latest : dropped < index ? dropped : -1;
-    const before = death < 0 ? step.after : [...step.after, death];
+    const before = [...step.after, death, carried.get(index) ?? -1].filter((cause) => cause >= 0);
     const time = Math.max(step.lamport, ...before.map((cause) => band[cause]));
     const taken = Math.max(0, ...before.filter((cause) => band[cause] === time).map((cause) => offset[cause]));
     band[index] = time;
@@ -93,7 +95,8 @@ function stackBars({ run, bars }, layout) {
 
 /** @param {Bar} bar @param {Layout} layout */
 function barEnd(bar, layout) {
-  return bar.to >= 0 ? layout.at[bar.to] : layout.ends[bar.step.life];
+  const end = bar.to >= 0 ? layout.at[bar.to] : layout.ends[bar.step.life];
+  return bar.resumed >= 0 ? Math.min(end, layout.at[bar.resumed]) : end;
 }
 
 /** @param {Scene} scene @param {boolean} logical @param {string} lock "" for all @returns {Layout} */

@@ -22,8 +22,11 @@ function drawLegend(legend, { run, messages, bars, lives, cuts, overlaps }) {
 
   if (bars.some((bar) => !bar.holding)) entry("waiting", "bar waiting", box(""));
   if (bars.some((bar) => bar.holding)) entry("holding", "bar holding", box(""));
+  if (bars.some((bar) => bar.resumed >= 0)) {
+    entry("held through a reclaim", "", (group) => shape(group, "line", { class: "reclaim", x1: 1, y1: 9, x2: 33, y2: 9 }));
+  }
   if (overlaps.length) entry("overlap", "bar holding overlap", box(""));
-  for (const style of ["request", "grant", "release", "dispute", "other", "hello"]) {
+  for (const style of ["request", "grant", "release", "dispute", "other", "finished", "hello"]) {
     const verbs = [...new Set(messages.map(({ step }) => step.verb))].filter((verb) => family(verb) === style);
     if (verbs.length) entry(verbs.join(", "), `message ${style}`, (group) => drawArrow(group, [0, 9], [38, 9]));
   }

@@ -15,6 +15,7 @@
  * @property {string} [lock]
  * @property {boolean} [shared]
  * @property {string} [id] the same for the events of one request, one await or one message
+ * @property {string} [hold] on an event that begins a hold or resumes it; the same through its reclaims
  * @property {string} [about] the request that a message or a decision is about
  * @property {string} [verb] a message's kind
  * @property {string} [label]
@@ -35,7 +36,8 @@
  *
  * In what follows, a number names an event, and -1 one that the run does not have.
  * @typedef {{from: number, to: number, step: Step, deferral: number}} Message
- * @typedef {{from: number, to: number, holding: boolean, step: Step, overlap: boolean}} Bar
+ * @typedef {{from: number, to: number, holding: boolean, step: Step, overlap: boolean, resumed: number}} Bar
+ *   `resumed` is where the hold goes on after a reclaim
  * @typedef {{first: number, last: number, crashed: boolean, ended: boolean, drop: number}} Life
  *
  * @typedef {object} Scene
@@ -75,15 +77,22 @@ function findBars(events) {
   const bars = [];
   /** @type {Map<string | undefined, Bar>} */
   const open = new Map();
+  /** @type {Map<string, Bar>} */
+  const latestParts = new Map();
   events.forEach((step, index) => {
     const before = open.get(step.id);
-    if (before && step.kind === "request") return; // it has waited since it was parked
+    if (before && step.kind === "request" && !step.hold) return; // it was parked, or asks again
     if (before) before.to = index;
     open.delete(step.id);
     if (["park", "request", "await", "enter"].includes(step.kind)) {
-      const bar = { from: index, to: -1, holding: step.kind === "enter", step, overlap: false };
+      const bar = { from: index, to: -1, holding: Boolean(step.hold), step, overlap: false, resumed: -1 };
       bars.push(bar);
       open.set(step.id, bar);
+      if (!step.hold) return;
+      const part = latestParts.get(step.hold);
+      if (part && step.kind === "enter") return; // a dead grantor's entry came late
+      if (part) part.resumed = index;
+      latestParts.set(step.hold, bar);
     }
   });
   return bars;

@@ -42,12 +42,20 @@ function definePatterns(svg) {
   }
 }
 
+/**
+ * These are no part of the algorithm, and are drawn so as not to hide it.
+ * @param {string | undefined} verb
+ */
+function inBackground(verb) {
+  return verb === "HELLO" || verb === "FINISHED";
+}
+
 /** @param {string | undefined} verb */
 function family(verb = "") {
-  if (["REQUEST", "ADVANCE", "READ", "AWAIT"].includes(verb)) return "request";
+  if (["REQUEST", "RECLAIM", "ADVANCE", "READ", "AWAIT"].includes(verb)) return "request";
   if (["REPLY", "VOTE", "VALUE"].includes(verb)) return "grant";
   if (["RELEASE", "CANCEL"].includes(verb)) return "release";
-  if (verb === "HELLO") return "hello";
+  if (inBackground(verb)) return verb.toLowerCase();
   return ["INQUIRE", "RELINQUISH", "BUSY", "HOLDING"].includes(verb) ? "dispute" : "other";
 }
 
@@ -61,7 +69,7 @@ function markPath(step) {
   if (step.deferred) return "m0-8 7 8-7 8-7-8z";
   if (step.kind === "advance" || step.kind === "clock") return "m0-8 7 13h-14z";
   if (["start", "join", "drop", "lapse", "bye", "checkpoint"].includes(step.kind)) return "m-5-5h10v10h-10z";
-  if (step.kind === "decide" || step.kind === "add") return circle(3);
+  if (step.kind === "decide" || step.kind === "add" || step.verb === "FINISHED") return circle(3);
   return circle(step.kind === "send" || step.kind === "receive" ? 4 : 5);
 }
 

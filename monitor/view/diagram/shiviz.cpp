@@ -3,7 +3,7 @@
 #include <cctype>
 #include <set>
 
-#include "common/protocol/narration.hpp"
+#include "monitor/model/holds.hpp"
 #include "monitor/view/diagram/causality.hpp"
 #include "monitor/view/diagram/diagram.hpp"
 
@@ -40,6 +40,7 @@ std::string shiviz_log(const Excerpt& excerpt) {
     const NameOf name_of_member = [&](Member member) { return excerpt.group().name(member); };
 
     std::string log{header};
+    Holds holds;
     for (std::size_t index = 0; index < events.size(); ++index) {
         const Causality::Place& place = causality.place(index);
         std::string clock;
@@ -47,7 +48,8 @@ std::string shiviz_log(const Excerpt& excerpt) {
             if (place.clock[life] == 0) continue;
             clock += fmt::format("{}\"{}\":{}", clock.empty() ? "" : ", ", hosts[life], place.clock[life]);
         }
-        log += fmt::format("{} {{{}}}\n{}\n", hosts[place.life], clock, tell(*events[index], name_of_member));
+        log += fmt::format("{} {{{}}}\n{}\n", hosts[place.life], clock,
+                           holds.narrate(events[index], name_of_member));
     }
     return log;
 }

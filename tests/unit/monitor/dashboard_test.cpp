@@ -99,6 +99,49 @@ TEST_CASE_METHOD(Watched, "a dead holder is shown until it is dropped, and its r
     CHECK(shows("a resting ↻1"));
 }
 
+TEST_CASE_METHOD(Watched, "a reclaimed hold is one row, as old as its first entry") {
+    const EventPtr entry = a.enter();
+    b.hear(a).request();
+    Actor& next = restart(a, {&a, &b, &c});
+    next.reclaim(entry);
+    pass(2s, {next.heartbeat(), b.heartbeat(), c.heartbeat()});
+    CHECK(shows("x HOLDS a 2.0 s restarted; until reclaimed or expired \n next b"));
+    next.resume();
+    pass(1s, {next.heartbeat(), b.heartbeat(), c.heartbeat()});
+    CHECK(shows("x HOLDS a 3.0 s reclaimed; ann@host pid 7: backup \n next b 3.0 s behind holder a"));
+    CHECK(shows("NO OVERLAP 1 entry"));
+    next.exit();
+    CHECK(shows("x next b 3.0 s for an old claim of a to expire"));
+    b.drop(a);
+    CHECK(shows("for replies"));
+}
+
+TEST_CASE_METHOD(Watched, "the dashboard says who was passed over, and which silent request is in the way") {
+    b.request();
+    const EventPtr later = c.hear(b).request();
+    a.record(event::Enter{{9, "y"}, Token{1}, 100ms, std::vector{c.id}});
+    pass(2s, {a.heartbeat(Readiness::ready, {c.id.member}), b.heartbeat(Readiness::ready, {c.id.member})});
+    CHECK(shows("behind silent request t=" + std::to_string(raw(later->lamport)) + " of c"));
+    CHECK(shows("enters y after waiting 100 ms, passing over c"));
+    CHECK(shows("passed over by 1 entry, the last 2.0 s ago"));
+    pass(10s, {a.heartbeat(), b.heartbeat(), c.heartbeat()});
+    CHECK_FALSE(shows("passed over by"));
+}
+
+TEST_CASE_METHOD(Watched, "the dashboard shows a drained node and a failing disk, while they last") {
+    a.record(event::Park{{1, "x"}, std::make_shared<const Requester>()});
+    std::vector heartbeats{a.heartbeat(), b.heartbeat(), c.heartbeat()};
+    heartbeats[0].draining = true;
+    heartbeats[1].disk_fault = "/srv/\x1b[2J: No space left on device";
+    pass(1s, heartbeats);
+    CHECK(shows("a drained"));
+    CHECK(shows("its node is drained"));
+    CHECK(shows("cannot write its state directory:\n /srv/\\x1b[2J: No space left on device\nc resting"));
+    pass(1s, {a.heartbeat(), b.heartbeat(), c.heartbeat()});
+    CHECK_FALSE(shows("drained"));
+    CHECK_FALSE(shows("cannot write"));
+}
+
 TEST_CASE_METHOD(Watched, "a request that outlives a lease expiry stays on the dashboard") {
     const auto asked = std::get<event::Request>(a.request()->what);
     a.record(event::LeaseExpired{});

@@ -200,7 +200,7 @@ TEST_CASE_METHOD(Script, "any name survives a recording, which is printable ASCI
     for (const std::string& line : lines) {
         CHECK(std::ranges::all_of(line, [](char letter) { return letter >= ' ' && letter <= '~'; }));
     }
-    CHECK(Replay{lines}.summary.alarm.value().first.entry().subject.lock == name);
+    CHECK(Replay{lines}.summary.alarm.value().first.subject().lock == name);
 }
 
 }  // namespace

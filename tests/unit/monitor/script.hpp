@@ -51,6 +51,22 @@ public:
         if (!asked_.contains(lock)) asked_[lock] = {++requests_, lock, mode};
         return record(event::Enter{asked_.at(lock), Token{++stage_->last_token}});
     }
+    // Asks to take over the hold that began with `entry`.
+    Actor& reclaim(const EventPtr& entry) {
+        const auto& enter = std::get<event::Enter>(entry->what);
+        const auto client = std::make_shared<const Requester>(Requester{"host", 7, "ann", "backup"});
+        asked_[enter.subject.lock] = {++requests_, enter.subject.lock, enter.subject.mode};
+        reclaim_ = {asked_.at(enter.subject.lock), client, event::Reclaim{entry->by, enter.token}};
+        record(reclaim_);
+        return *this;
+    }
+    EventPtr resume() {
+        reclaim_.reclaim->resumed = true;
+        return record(reclaim_);
+    }
+    EventPtr withdraw(const std::string& lock = "x") {
+        return record(event::Withdraw{asked_.extract(lock).mapped()});
+    }
     EventPtr exit(const std::string& lock = "x") {
         return record(event::Exit{asked_.extract(lock).mapped()});
     }
@@ -74,6 +90,7 @@ private:
     LamportTime lamport_{};
     std::uint64_t requests_{};
     std::map<std::string, event::Subject> asked_;
+    event::Request reclaim_;
 };
 
 // Three members, a, b and c, that have joined.
