@@ -139,6 +139,8 @@ def test_metrics_count_a_reclaimed_hold_once_and_name_a_failing_disk(lab):
     c.state_dir.rename(lab.dir / "moved")
     c.state_dir.touch()
     assert Connection(b).call(type="drain", id=1, undo=False)["type"] == "value"
+    for name in range(9):  # something to write
+        c.start_client("eventcount", "advance", name)
     fault = f'raa_member_disk_fault{{member="{c.address}",cause="'
     wait_until(lambda: any(name.startswith(fault) and value for name, value in series(port).items()))
     wait_until(lambda: series(port)[f'raa_member_draining{{member="{b.address}"}}'] == 1)

@@ -95,7 +95,9 @@ function findBars(events) {
       latestParts.set(step.hold, bar);
     }
   });
-  return bars;
+  // The client of a reclaim that came in time never waited.
+  const reclaims = new Set(events.filter((step) => step.hold && step.kind === "request").map((step) => step.id));
+  return bars.filter((bar) => bar.holding || !reclaims.has(bar.step.id));
 }
 
 /**
