@@ -1,7 +1,6 @@
 raa_catch_test(raa_scenario_tests
   SOURCES checkpoint_test.cpp eventcount_test.cpp fault_test.cpp formation_test.cpp membership_test.cpp
-          overload_test.cpp restart_test.cpp
-          slow_link_test.cpp token_test.cpp
+          overload_test.cpp passing_over_test.cpp reclaim_test.cpp restart_test.cpp slow_link_test.cpp token_test.cpp
   LIBRARIES raa_world)
 
 # The oracle can fail, by itself and in a whole run.

@@ -9,6 +9,14 @@ namespace raa::sim {
 
 inline constexpr Duration lease = 10s;
 
+using Delays = std::vector<Duration>;
+
+template <class Body>
+const Body* body(const PeerMessage& message) {
+    const auto* frame = std::get_if<Frame>(&message);
+    return frame == nullptr ? nullptr : std::get_if<Body>(&frame->body);
+}
+
 class Scenario : public World {
 public:
     explicit Scenario(std::uint8_t size, Algorithm algorithm = Algorithm::ricart_agrawala)
@@ -55,19 +63,30 @@ public:
         set_link(other, one, works);
     }
 
+    // Messages from one node to another stop arriving, by any path. Leases go on.
+    void stall(std::size_t from, std::size_t to) {
+        stalled_.insert({from, to});
+        network = [this](std::size_t, std::size_t, const PeerMessage& message) {
+            const auto* segment = body<Segment>(message);
+            const bool lost =
+                segment != nullptr && stalled_.contains({raw(segment->from.member), raw(segment->to.member)});
+            return lost ? Delays{} : Delays{1ms};
+        };
+    }
+    void flow(std::size_t from, std::size_t to) { stalled_.erase({from, to}); }
+
+    bool stays_out(const Client& client) {
+        return !run_until([&] { return client.holding(); }, 2 * lease);
+    }
+
     [[nodiscard]] bool said(std::size_t host, std::string_view words) const {
         return std::ranges::any_of(hosts[host].log_lines, [&](const std::string& line) {
             return line.find(words) != std::string::npos;
         });
     }
+
+private:
+    std::set<std::pair<std::size_t, std::size_t>> stalled_;
 };
-
-using Delays = std::vector<Duration>;
-
-template <class Body>
-const Body* body(const PeerMessage& message) {
-    const auto* frame = std::get_if<Frame>(&message);
-    return frame == nullptr ? nullptr : std::get_if<Body>(&frame->body);
-}
 
 }  // namespace raa::sim

@@ -77,6 +77,50 @@ TEST_CASE("rule 9: with full disks nothing is granted, and no token falls") {
     scenario.await([&] { return client.holding(); });
 }
 
+TEST_CASE("rule 9: a witness with a full disk goes on answering, and is named") {
+    Scenario scenario{3};
+    scenario.give_disks();
+    scenario.start_group();
+    scenario.hosts[0].disk_full = true;
+    const Client& holder = scenario.holder(2, "held");
+    scenario.run_for(3 * lease);
+    scenario.stop(1);
+    scenario.start(1);  // its tokens jump to the wall clock, far beyond what n0 has stored
+    scenario.run_for(3 * lease);
+    const call::Status status = *scenario.call(2, call::Inspect{}).status;
+    CHECK(status.members.at(0).up);
+    CHECK(status.members.at(0).disk_fault == "No space left on device");
+    CHECK_THAT(status.summary, Catch::Contains("n0 cannot write its state directory: No space left"));
+
+    // n0 extends leases, and confirms no ceiling that it could forget.
+    scenario.crash(1);
+    scenario.run_for(3 * lease);
+    CHECK((holder.holding() && !holder.warned));
+    CHECK_THAT(scenario.call(2, call::Acquire{.lock = "a", .wait = 0us}).failed.value().text,
+               Catch::Contains("no majority can store higher tokens"));
+}
+
+TEST_CASE("rule 9: a full disk and a crash together do not stop the group") {
+    Scenario scenario{3};
+    scenario.give_disks();
+    scenario.start_group();
+    scenario.hosts[0].disk_full = true;
+    scenario.holder(1);
+    scenario.run_for(3 * lease);
+    scenario.crash(1);
+    CHECK(scenario.holder(2).holding());
+}
+
+TEST_CASE("rule 9: a released node gets no PONG that it would mistake for a confirmation") {
+    Scenario scenario{3};
+    scenario.give_disks();
+    scenario.hosts[0].config.takes_notes = false;
+    scenario.hosts[1].disk_full = scenario.hosts[2].disk_full = true;
+    scenario.start_all();
+    CHECK(scenario.stays_out(scenario.waiter(0)));
+    CHECK(scenario.said(0, "no majority"));
+}
+
 // n4 comes back with a wall clock an hour ahead, and only n0 hears of its counter: first as a witness, then
 // in a HELLO. No majority has seen a ceiling that high, so n0 must not grant from there, even by retention.
 TEST_CASE("rule 9: only the ceiling of one's own PING opens the gate") {

@@ -113,6 +113,7 @@ void Client::pump() {
     session_.step(now());
     Session::Output output = std::exchange(session_.output(), {});
     for (call::Request& request : output.requests) {
+        if (tamper) tamper(request);
         const auto* release = std::get_if<call::Release>(&request);
         if (release != nullptr && release->unused && call_) world_.coverage.reach(Path::stale_grant);
         to_node([id = connection_->id, request = std::move(request)](Node& node, Now now) {

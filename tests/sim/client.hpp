@@ -35,6 +35,7 @@ public:
 
     bool remote = false;
     std::function<void(const Notice&)> on_notice;
+    std::function<void(call::Request&)> tamper;
     std::function<Duration()> socket_delay = [] { return 50us; };
 
     // From the world.

@@ -11,8 +11,10 @@ Plan::Plan(Algorithm algorithm, Random& random) {
     using namespace std::chrono_literals;
     settings.algorithm = algorithm;
     // Small groups find most faults soonest; quorums differ from "everybody" only in larger ones.
-    settings.size = random.chance(0.88) ? random.pick<std::uint8_t>({1, 2, 3, 3, 3, 3, 3, 4, 4, 5})
-                                        : random.pick<std::uint8_t>({5, 6, 7, 7, 8, 9});
+    const bool votes = algorithm == Algorithm::maekawa;
+    settings.size = random.chance(votes ? 0.88 : 0.98)
+                        ? random.pick<std::uint8_t>({1, 2, 3, 3, 3, 3, 3, 4, 4, 5})
+                        : random.pick<std::uint8_t>({5, 6, 7, 7, 8, 9});
     settings.lease = random.pick<Duration>({1s, 3s, 10s});
     disks = random.pick({Disks::kept, Disks::kept, Disks::none, Disks::unreliable});
     retention = random.chance(0.6);

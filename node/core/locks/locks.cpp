@@ -113,7 +113,7 @@ void Locks::grant(ClientRequest& request) {
     count_holder(request, +1);
     clock_.tick();
     request.phase = Phase::holding;
-    request.granted = io_.now.steady - request.held_before;
+    request.granted = request.ticket ? request.arrived - request.held_before : io_.now.steady;
     request.token =
         request.ticket ? request.ticket->token : tokens_.take();  // rule 9: the token is issued here
     if (!request.ticket) {

@@ -19,7 +19,7 @@ struct ClientRequest {
     RequesterPtr who;
     LockRequest asked;
     std::optional<Ticket> ticket;  // of a reclaim
-    Duration at_least{};           // from this node's grant
+    Duration at_least{};           // for a reclaim, what was left of it
     Duration held_before{};        // by a reclaim's client
     Instant arrived;
 
