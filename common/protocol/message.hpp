@@ -29,14 +29,14 @@ struct LockRequest {
 
 // Rule 17: shows a member that a client was granted a hold. Only that client is given it.
 struct Ticket {
-    Stamp hold;          // the request that first granted it
-    Incarnation issuer;  // who granted it last
+    Stamp hold;   // the request that first granted it
+    Stamp claim;  // the one that granted it last, whose owner issued the ticket
     Token token{};
     std::uint64_t mac{};  // of these, the lock and the mode, under the issuer's key
 
     static void fields(auto& self, auto& field) {
         field("hold", self.hold);
-        field("issuer", self.issuer);
+        field("claim", self.claim);
         field("token", self.token);
         field("mac", self.mac);
     }

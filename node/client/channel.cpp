@@ -19,6 +19,11 @@ constexpr Duration longest_redial_pause = 100ms;
 constexpr Duration rewrite_pause = 2ms;  // when the socket is full
 constexpr Duration hang_up_patience = 100ms;
 
+bool closed_by_node(const Descriptor& socket) {
+    pollfd state{socket.get(), 0};
+    return poll(&state, 1, 0) == 1 && (state.revents & POLLHUP) != 0;
+}
+
 }  // namespace
 
 AdvanceId new_caller() {
@@ -146,12 +151,12 @@ void Channel::read() {
     }
     received_.erase(0, received_.size() - rest.size());
 
-    if (closed) {
-        session_.disconnected(now);
-        socket_ = {};
-    }
-    // Closing it now would tell a node that still reads that our holders have stopped.
-    if (socket_ && !session_.is_connected()) retired_.push_back(std::move(socket_));
+    if (closed) session_.disconnected(now);
+    if (session_.is_connected()) return;
+    // A node that has stopped writing may still read, and closing would tell it that our holders have
+    // stopped.
+    retired_.push_back(std::move(socket_));
+    std::erase_if(retired_, closed_by_node);
 }
 
 void Channel::write() {

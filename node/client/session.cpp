@@ -114,7 +114,9 @@ void Session::receive(Instant now, call::Reply reply) {
             [&](call::Failed& failed) {
                 if (failed.id == 0) return on_refused(now, failed);
                 about(failed.id, State::held, [&](CallId id) {
-                    on_not_reclaimed(now, id, failed.error == call::Error::unavailable);
+                    on_not_reclaimed(
+                        now, id,
+                        failed.error == call::Error::unavailable || failed.error == call::Error::limit);
                 });
                 about(failed.id, State::asked, [&](CallId id) { on_failed(now, id, std::move(failed)); });
             },
@@ -253,7 +255,7 @@ void Session::on_granted(Instant now, CallId id, const call::Granted& granted) {
     call.held_since = now;
     ++holds_;
     hold_until(now, id, call, granted);
-    output_.notices.push_back({id, notice::Held{granted.token}});
+    notify(id, notice::Held{granted.token});
 }
 
 void Session::on_renewed(Instant now, Instant until) {
@@ -282,9 +284,8 @@ void Session::on_refused(Instant now, const call::Failed& failed) {
     for (auto& [id, call] : calls_) {
         if (call.state < State::held) waiting.push_back(id);
         // This node still runs, and will take the closing of this socket for a release.
-        call.ticket.reset();
+        if (!orphans_.contains(id)) call.ticket.reset();
     }
-    orphans_.clear();
     for (const CallId id : waiting) finish(id, failed);
     disconnected(now);
 }
@@ -318,12 +319,12 @@ void Session::warn(CallId id, bool revoked) {
     fresh_.erase(id);
     renewed_.erase(id);
     timers_.set(id, call.deadline);
-    output_.notices.push_back({id, notice::Ending{call.deadline, revoked}});
+    notify(id, notice::Ending{call.deadline, revoked});
 }
 
 void Session::finish(CallId id, decltype(Notice::what) what) {
     forget(id);
-    output_.notices.push_back({id, std::move(what)});
+    notify(id, std::move(what));
 }
 
 void Session::withdraw(Call& call, bool unused) {

@@ -116,6 +116,7 @@ private:
     void on_timer(Instant now, CallId id);
 
     void warn(CallId id, bool revoked);
+    void notify(CallId id, auto what) { output_.notices.emplace_back(Notice{id}).what = std::move(what); }
     void finish(CallId id, decltype(Notice::what) what);
     void withdraw(Call& call, bool unused);
     void forget(CallId id);

@@ -19,6 +19,7 @@ add_library(raa_core STATIC
   locks/waiters.cpp
   membership/failure_detector.cpp
   membership/formation.cpp
+  membership/formation_progress.cpp
   membership/group.cpp
   membership/lease.cpp
   membership/peer_health.cpp

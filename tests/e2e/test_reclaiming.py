@@ -1,11 +1,12 @@
 """Holds that outlive their node, rolling restarts, and what a node tells systemd."""
+import select
 import signal
 import socket
 from pathlib import Path
 
 import pytest
 
-from harness import wait_until
+from harness import BUILD, wait_until
 from harness.mounts import Mounts
 from jobs import CHECKED, STUBBORN, claims, hold, queue, supervisor_of
 
@@ -103,6 +104,29 @@ assert ctypes.CDLL(None).ptrace(16, {job.pid}, 0, 0) == 0; os.wait(); print("hel
     tracer.kill()
     job.signal(signal.SIGCONT)
     assert (job.wait(), waiter.wait()) == (75, 0)
+
+
+def test_a_holder_keeps_its_end_open_when_the_node_only_stops_writing(lab):
+    group = lab.group(3, lease="2s")
+    path = lab.dir / "relay.sock"
+    with socket.socket(socket.AF_UNIX) as listener, socket.socket(socket.AF_UNIX) as node:
+        listener.bind(str(path))
+        listener.listen()
+        listener.settimeout(30)
+        node.connect(str(group[0].socket))
+        program = lab.start(BUILD / "raa_test_daemon", "hold", path, "x")
+        with listener.accept()[0] as first:
+            def relayed_until_inside():
+                for end in select.select([first, node], [], [], 0)[0]:
+                    (node if end is first else first).sendall(end.recv(65536))
+                return "inside" in program.err
+
+            wait_until(relayed_until_inside)
+            first.shutdown(socket.SHUT_WR)
+            with listener.accept()[0]:
+                watch = select.poll()
+                watch.register(first, select.POLLRDHUP)
+                assert not watch.poll(0)
 
 
 def test_a_job_ends_if_its_node_is_not_back_in_time(lab):

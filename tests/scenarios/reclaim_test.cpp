@@ -55,6 +55,17 @@ TEST_CASE("where no hold could be reclaimed, handing over is a clean stop") {
     CHECK((holder.warned && scenario.hosts[0].node));
 }
 
+TEST_CASE("so it is while the others are too few to answer a reclaim") {
+    Scenario scenario{3};
+    scenario.start_group();
+    const Client& holder = scenario.holder(0);
+    scenario.crash(2);
+    scenario.run_for(lease / 2);
+    scenario.hand_over(0);
+    scenario.run_for(10ms);
+    CHECK((holder.warned && scenario.hosts[0].node));
+}
+
 // A client on another host holds through n0.
 class Remote : public Scenario {
 public:
@@ -133,6 +144,26 @@ TEST_CASE_METHOD(Remote, "rule 17: what status shows is no ticket (any-ticket)")
     await([&] { return client.lost; });
     CHECK(coverage[Path::reclaim_elsewhere] == 0);
     CHECK(coverage[Path::reclaim_abandoned] == 1);
+}
+
+TEST_CASE("rule 17: a hold that was released cannot be reclaimed (stale-ticket, re-entry-by-another)") {
+    const bool successor = GENERATE(false, true);
+    const std::size_t at = GENERATE(0U, 1U);
+    Scenario scenario{3};
+    scenario.start_group();
+    Client& first = scenario.holder(0);
+    const Ticket ticket = first.ticket.value();
+    first.release();
+    if (successor) scenario.holder(0);
+    scenario.run_for(lease / 10);
+
+    Client& cheat = scenario.add_client(at);
+    cheat.tamper = [&](call::Request& request) {
+        if (const auto* acquire = std::get_if<call::Acquire>(&request))
+            request = call::Reclaim{acquire->id, "a", Mode::exclusive, ticket, lease};
+    };
+    cheat.acquire("a");
+    CHECK(scenario.await([&] { return cheat.failed.has_value(); }) < 100ms);
 }
 
 TEST_CASE("a drained node lets its holds end, grants nothing new, and keeps nobody waiting") {

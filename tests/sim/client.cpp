@@ -96,6 +96,7 @@ void Client::from_node(Action action) {
 }
 
 void Client::hear(call::Reply reply) {
+    if (const auto* granted = std::get_if<call::Granted>(&reply)) ticket = granted->ticket;
     from_node([this, reply = std::move(reply)] { session_.receive(now(), reply); });
 }
 

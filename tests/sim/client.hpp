@@ -27,6 +27,7 @@ public:
 
     // The outcome of the latest call.
     Token token{};
+    std::optional<Ticket> ticket;
     bool warned = false;
     bool lost = false;
     std::optional<call::Failed> failed;

@@ -128,7 +128,9 @@ void Locks::grant(ClientRequest& request) {
     next_expiry_ = std::min(next_expiry_, end);
     // Counted from the request's arrival, which the client knows to be after it asked.
     call::Granted granted{request.caller.id, request.token, span_for(session, request.arrived)};
-    if (session.reclaims) granted.ticket = host_.staying_up()->issue_ticket(request.asked, request.token);
+    if (session.reclaims)
+        granted.ticket =
+            host_.staying_up()->issue_ticket(request.asked, request.token, request.caller.client);
     io_.reply(request.caller.client, granted);
 }
 
@@ -279,9 +281,9 @@ void Locks::revoke() {
     });
 }
 
-// In a group of one or two, a successor is needed for a majority, and can tell nothing for a lease.
+// A successor can tell nothing for a lease, so the others must be a majority without it.
 bool Locks::can_hand_over() const {
-    return host_.can_reclaim() && config_.settings.size >= 3 &&
+    return group_.started() && group_.detector().majority_without_us() && !group_.has_old_peer() &&
            std::ranges::any_of(table_.all(), [&](const auto& entry) {
                return entry.second.phase == Phase::holding &&
                       sessions_.at(entry.second.caller.client).reclaims;

@@ -31,6 +31,8 @@ void Waiters::ask(ClientRequest& request) {
     asking_[request.asked.stamp.time] = request.number;
 
     if (request.ticket) return host_.staying_up()->reclaim(request.asked, *request.ticket);
+    if (mutex::StayingUp* staying_up = host_.staying_up())
+        staying_up->give_up_unless_for(request.asked.lock, request.caller.client);
     if (config_.retention && host_.algorithm().reenter(request.asked))
         return on_verdict(request, {});  // rule 8
     host_.algorithm().request(request.asked);

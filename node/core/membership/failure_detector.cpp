@@ -58,4 +58,12 @@ bool FailureDetector::majority_can_store() const {
     return sound.is_majority_of(mailer_.members().size());
 }
 
+bool FailureDetector::majority_without_us() const {
+    MemberSet others;
+    for (const Member member : mailer_.members().ids()) {
+        if (member != mailer_.self() && up(member)) others.insert(member);
+    }
+    return others.is_majority_of(mailer_.members().size());
+}
+
 }  // namespace raa

@@ -30,6 +30,7 @@ public:
         return of(member).disk_fault;
     }
     [[nodiscard]] bool majority_can_store() const;
+    [[nodiscard]] bool majority_without_us() const;
 
 private:
     struct Contact {

@@ -345,13 +345,6 @@ std::vector<Address> Formation::candidates() const {
     return list;
 }
 
-bool Formation::answers_to(const Address& address) const {
-    return address == config_.address || contains(aliases_, address) ||
-           std::ranges::any_of(heard_, [&](const auto& entry) {
-               return entry.first == address || contains(entry.second.said.aliases, address);
-           });
-}
-
 // The listed peers stay contacts even once they have answered under another name: that one may not work from
 // here.
 std::set<Address> Formation::contacts() const {
@@ -361,50 +354,6 @@ std::set<Address> Formation::contacts() const {
     for (const auto& [address, when] : rumoured_) all.insert(address);
     all.erase(config_.address);
     return all;
-}
-
-std::string Formation::progress() const {
-    const std::vector<Address> present = candidates();
-    const std::size_t seats = config_.settings.size;
-    if (!committed_ && present.size() > seats) {
-        return fmt::format(
-            "{0} nodes for {1} seats: {2}; stop those that do not belong, or start all with -n {0}",
-            present.size(), seats, listed(present));
-    }
-    std::vector<std::string> awaited;
-    for (const Address& contact : contacts()) {
-        if (!answers_to(contact)) awaited.push_back(contact.text());
-    }
-    if (present.size() + awaited.size() < seats) {
-        const std::size_t unknown = seats - present.size() - awaited.size();
-        awaited.push_back(fmt::format("{} more node{}", unknown, unknown == 1 ? "" : "s"));
-    }
-    if (present.size() >= seats) return fmt::format("waiting for {} to agree on the group", listed(present));
-    return fmt::format(
-        "waiting for {} ({} of {} members found){}", listed(awaited), present.size(), seats,
-        contacts().empty() ? "; no peer is listed here, so another node must list this one" : "");
-}
-
-std::string Formation::name_at(const Address& address) const {
-    if (address == config_.address) return config_.name;
-    const auto found = heard_.find(address);
-    return found == heard_.end() ? address.text() : clip(found->second.said.name, limits::name_bytes);
-}
-
-std::vector<MemberView> Formation::members() const {
-    std::vector<Address> addresses = formed_ ? committed_->members : candidates();
-    for (const Address& contact : formed_ ? std::set<Address>{} : contacts()) {
-        if (!answers_to(contact)) addresses.push_back(contact);
-    }
-    std::vector<MemberView> views;
-    for (const Address& address : addresses) {
-        MemberView& view = views.emplace_back(MemberView{address, name_at(address)});
-        const auto found = heard_.find(address);
-        if (address == config_.address) view.version = config_.version;
-        if (found != heard_.end()) view.version = clip(found->second.said.version, limits::name_bytes);
-        view.up = address == config_.address || found != heard_.end();
-    }
-    return views;
 }
 
 }  // namespace raa

@@ -145,6 +145,7 @@ void Group::on_pong(Member witness, const Pong& pong) {
     // Rule 9: a witness in this majority knows a ceiling above all that a silent node may have granted.
     if (findings.quorum_read || !findings.to_drop.empty()) tokens_.observe(round->highest_ceiling);
     if (findings.quorum_read) tokens_.jump_to(io_.now.wall);
+    if (findings.quorum_read && view_.in_doubt()) next_round_ = now;
     for (const Incarnation peer : findings.to_add) {
         if (members().contains(peer.member)) add(peer, round->leased.at(peer));
         next_round_ = now;  // it may be long dead, and only a later round can show that
@@ -160,7 +161,12 @@ void Group::on_pong(Member witness, const Pong& pong) {
 
 void Group::on_bye(const Bye& bye) {
     tokens_.observe(bye.counter);
-    if (view_.find(bye.from) == nullptr) return;
+    if (view_.find(bye.from) == nullptr) {
+        // Rule 16: it may have vouched for somebody since our first quorum read began.
+        if (config_.stays_up() && !view_.quorum_read())
+            view_.read_again(bye.from.member, lease_.rounds_started());
+        return;
+    }
     drop(bye.from, true);
     advance();
 }
@@ -251,6 +257,12 @@ Instant Group::contact_until() const {
 
 bool Group::understood(Member hop, Incarnation peer) const {
     return view_.entries().at(peer).upgraded && !outdated_.contains(hop) && !outdated_.contains(peer.member);
+}
+
+bool Group::has_old_peer() const {
+    return std::ranges::any_of(view_.entries(), [&](const auto& peer) {
+        return !peer.second.upgraded && (peer.second.greeted || outdated_.contains(peer.first.member));
+    });
 }
 
 void Group::report_silence() {

@@ -52,6 +52,7 @@ public:
     [[nodiscard]] bool ready() const { return joined() && in_contact(); }
     [[nodiscard]] Incarnation self() const { return self_; }
     [[nodiscard]] std::optional<Instant> lease_end() const { return lease_.end(); }
+    [[nodiscard]] bool has_old_peer() const;               // one that is known to be of revision 1
     [[nodiscard]] std::string label(Member member) const;  // printable
 
     [[nodiscard]] const Formation& formation() const { return formation_; }

@@ -6,9 +6,9 @@ void Notes::note(const LockRequest& request) {
     const auto [time, owner] = request.stamp;
     latest_[owner] = std::max(latest_[owner], time);
     Lock& lock = locks_[request.lock];
-    const bool added =
-        lock.notes.try_emplace({owner, request.mode, time}, Note{request.trying, request.reclaims}).second;
-    if (added && request.reclaims) lock.reclaimers.emplace(*request.reclaims, owner);
+    const Key key{owner, request.mode, time};
+    const bool added = lock.notes.try_emplace(key, Note{request.trying, request.reclaims}).second;
+    if (added && request.reclaims) lock.reclaims.emplace(*request.reclaims, key);
 }
 
 void Notes::erase(const LockRequest& request) {
@@ -16,11 +16,7 @@ void Notes::erase(const LockRequest& request) {
     if (found == locks_.end()) return;
     Lock& lock = found->second;
     const auto erased = lock.notes.extract({request.stamp.by, request.mode, request.stamp.time});
-    if (erased && erased.mapped().reclaims) {
-        const auto [first, last] = lock.reclaimers.equal_range(*erased.mapped().reclaims);
-        lock.reclaimers.erase(
-            std::find_if(first, last, [&](const auto& it) { return it.second == request.stamp.by; }));
-    }
+    if (erased && erased.mapped().reclaims) lock.reclaims.erase({*erased.mapped().reclaims, erased.key()});
     if (lock.notes.empty()) locks_.erase(found);
 }
 
@@ -28,7 +24,7 @@ void Notes::erase_all_of(Incarnation owner) {
     latest_.erase(owner);
     for (auto& [name, lock] : locks_) {
         std::erase_if(lock.notes, [&](const auto& note) { return note.first.owner == owner; });
-        std::erase_if(lock.reclaimers, [&](const auto& reclaimer) { return reclaimer.second == owner; });
+        std::erase_if(lock.reclaims, [&](const auto& reclaim) { return reclaim.second.owner == owner; });
     }
     std::erase_if(locks_, [](const auto& named) { return named.second.notes.empty(); });
 }
@@ -45,7 +41,7 @@ std::vector<Stamp> Notes::in_the_way(const LockRequest& request) const {
         end = notes.lower_bound({owner, mode, LamportTime{}});
         if (owner == request.stamp.by || !conflict(mode, request.mode)) continue;
         // Rule 17: a node's waiters stand behind its claim, and rule 19 has them ask again when that ends.
-        if (request.reclaims && claims(owner, request.lock, *request.reclaims)) continue;
+        if (request.reclaims && found->second.claimed(*request.reclaims, owner, request.mode)) continue;
         if (stamps.empty() || stamps.back().by != owner) stamps.push_back({time, owner});
         stamps.back().time = std::max(stamps.back().time, time);
     }
@@ -57,13 +53,19 @@ bool Notes::has_seen(Stamp stamp) const {
     return latest != latest_.end() && stamp.time <= latest->second;
 }
 
-bool Notes::claims(Incarnation owner, const std::string& lock, Stamp hold) const {
+bool Notes::contains(const std::string& lock, Stamp stamp) const {
     const auto found = locks_.find(lock);
-    if (found == locks_.end()) return false;
-    const auto has = [&](Mode mode) { return found->second.notes.contains({owner, mode, hold.time}); };
-    if (owner == hold.by && (has(Mode::exclusive) || has(Mode::shared))) return true;
-    const auto [first, last] = found->second.reclaimers.equal_range(hold);
-    return std::any_of(first, last, [&](const auto& reclaimer) { return reclaimer.second == owner; });
+    const auto has = [&](Mode mode) { return found->second.notes.contains({stamp.by, mode, stamp.time}); };
+    return found != locks_.end() && (has(Mode::exclusive) || has(Mode::shared));
+}
+
+bool Notes::Lock::claimed(Stamp hold, Incarnation owner, Mode mode) const {
+    // A shared re-entry goes by the exclusive request that was retained.
+    const auto granted = [&](Mode noted) { return notes.contains({owner, noted, hold.time}); };
+    if (owner == hold.by && (granted(mode) || granted(Mode::exclusive))) return true;
+    const auto first = reclaims.lower_bound({hold, {owner, mode}});
+    return first != reclaims.end() && first->first == hold && first->second.owner == owner &&
+           first->second.mode == mode;
 }
 
 void Notes::for_each(const Use& use) const {

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "common/protocol/message.hpp"
@@ -23,8 +24,7 @@ public:
     [[nodiscard]] std::vector<Stamp> in_the_way(const LockRequest& request) const;
     // An owner's requests arrive in order, so these notes know whether this one is still open.
     [[nodiscard]] bool has_seen(Stamp stamp) const;
-    // The owner has granted the hold, or is reclaiming it.
-    [[nodiscard]] bool claims(Incarnation owner, const std::string& lock, Stamp hold) const;
+    [[nodiscard]] bool contains(const std::string& lock, Stamp stamp) const;
 
     void for_each(const Use& use) const;
     void for_each_conflict(const LockRequest& request, const Use& use) const;
@@ -43,7 +43,10 @@ private:
     };
     struct Lock {
         std::map<Key, Note> notes;
-        std::multimap<Stamp, Incarnation> reclaimers;  // by hold
+        std::set<std::pair<Stamp, Key>> reclaims;  // by hold
+
+        // The owner has granted the hold, or is reclaiming it.
+        [[nodiscard]] bool claimed(Stamp hold, Incarnation owner, Mode mode) const;
     };
 
     std::unordered_map<std::string, Lock> locks_;

@@ -80,7 +80,7 @@ void StayingUp::count(Incarnation from, const LockMessage& reply) {
 void StayingUp::consider(Waiter& waiter) {
     const auto& [request, outstanding] = waiter;
     const auto tally = tallies_.find(request.stamp.time);
-    if (tally == tallies_.end() || std::ranges::count(outstanding, host_.self()) != 0) return;
+    if (tally == tallies_.end()) return;
     const bool everybody = outstanding.empty() && host_.knows_everybody();
     const bool majority =
         tally->second.vouchers.is_majority_of(config_.settings.size) && host_.all_take_notes();
@@ -91,6 +91,7 @@ void StayingUp::consider(Waiter& waiter) {
         return host_.refused(request);
     }
     if (outstanding.empty()) return pass_over(waiter);
+    if (std::ranges::count(outstanding, host_.self()) != 0) return;
     const Duration patience = request.reclaims ? Duration::zero() : config_.patience;
     if (patience == endless_patience) return;
 
@@ -171,6 +172,7 @@ void StayingUp::reconsider_all() {
 void StayingUp::step() {
     const std::pair conditions{host_.knows_everybody(), host_.all_take_notes()};
     if (std::exchange(conditions_, conditions) != conditions) reconsider_all();
+    for (const std::string& lock : std::exchange(cleared_, {})) reconsider(lock);
     while (const std::optional<LamportTime> time = patience_.pop(host_.now()))
         reconsider({*time, host_.self()});
     while (const std::optional<std::string> lock = idle_.pop(host_.now())) give_up(*lock);
@@ -204,6 +206,7 @@ void StayingUp::end(const LockRequest& request, bool may_retain) {
 // Rule 12.
 void StayingUp::finish(const LockRequest& request) {
     on_finished(request);
+    bearers_.erase(request.stamp.time);
     for (const Incarnation peer : host_.view()) host_.send(peer, Verb::finished, request);
 }
 
@@ -216,7 +219,8 @@ void StayingUp::on_finished(const LockRequest& theirs) {
         reclaims->second.erase(theirs.stamp);
         if (reclaims->second.empty()) deferred_reclaims_.erase(reclaims);
     }
-    if (theirs.stamp.by != host_.self()) reconsider(theirs.lock);
+    // Once for a whole frame of these, since thousands may wait.
+    if (theirs.stamp.by != host_.self() && obstructed_.contains(theirs.lock)) cleared_.insert(theirs.lock);
 }
 
 bool StayingUp::reenter(const LockRequest& request) {

@@ -63,22 +63,31 @@ void StayingUp::answer_deferred_reclaims(const std::string& lock) {
     for (const auto& [stamp, theirs] : deferred.mapped()) answer_reclaim(theirs);
 }
 
-// The hold is still open at the node that issued the ticket, as far as we know, and that node did issue it.
+// The claim that the ticket names is still open, as far as we know, and its owner did issue the ticket.
 // Any majority of vouchers has a member that can tell.
 bool StayingUp::honours(const LockRequest& theirs) const {
     const auto shown = shown_.find(theirs.stamp);
     if (shown == shown_.end()) return false;
     const Ticket& ticket = shown->second;
-    const auto key = keys_.find(ticket.issuer);
+    const auto key = keys_.find(ticket.claim.by);
     return key != keys_.end() && ticket.hold == theirs.hold() &&
-           ticket.mac == mac_of(ticket, theirs, key->second) &&
-           notes_.claims(ticket.issuer, theirs.lock, ticket.hold);
+           ticket.mac == mac_of(ticket, theirs, key->second) && notes_.contains(theirs.lock, ticket.claim);
 }
 
-Ticket StayingUp::issue_ticket(const LockRequest& held, Token token) const {
-    Ticket ticket{hold_of(held.lock, held.stamp), host_.self(), token};
+Ticket StayingUp::issue_ticket(const LockRequest& held, Token token, ClientId bearer) {
+    const Stamp hold = hold_of(held.lock, held.stamp);
+    Ticket ticket{hold, held.reclaims ? held.stamp : hold, token};
     ticket.mac = mac_of(ticket, held, config_.ticket_key);
+    bearers_[ticket.claim.time] = bearer;
     return ticket;
+}
+
+// The others cannot tell one re-entry from the next, so an earlier client's ticket would pass for this one's.
+void StayingUp::give_up_unless_for(const std::string& lock, ClientId client) {
+    const auto kept = kept_.find(lock);
+    if (kept == kept_.end()) return;
+    const auto bearer = bearers_.find(kept->second.request.stamp.time);
+    if (bearer != bearers_.end() && bearer->second != client) give_up(lock);
 }
 
 Stamp StayingUp::hold_of(const std::string& lock, Stamp own) const {

@@ -53,7 +53,8 @@ public:
 
     // In place of `request`. It is refused if no member honours the ticket.
     void reclaim(const LockRequest& request, const Ticket& ticket);
-    [[nodiscard]] Ticket issue_ticket(const LockRequest& held, Token token) const;
+    [[nodiscard]] Ticket issue_ticket(const LockRequest& held, Token token, ClientId bearer);
+    void give_up_unless_for(const std::string& lock, ClientId client);  // before `reenter`
     // Rule 19: in place of `release`, when the client may still be inside. First release the `rivals`, and
     // ask for them again afterwards.
     void abandon(const LockRequest& claim) { end(claim, false); }
@@ -111,6 +112,7 @@ private:
 
     std::unordered_map<LamportTime, Tally> tallies_;
     std::unordered_map<std::string, std::set<Stamp>> obstructed_;  // by lock: a majority has vouched for them
+    std::set<std::string> cleared_;  // locks where a request has finished since the last step
     TimerQueue<LamportTime> patience_;
     std::set<Incarnation> overdue_;     // passed over, and not heard since
     std::pair<bool, bool> conditions_;  // knows_everybody and all_take_notes, at the last step
@@ -118,8 +120,9 @@ private:
     std::unordered_map<std::string, Retained> kept_;
     TimerQueue<std::string> idle_;
 
-    std::unordered_map<LamportTime, Stamp> reclaimed_;  // the holds of our reclaims
-    std::map<Stamp, Ticket> shown_;                     // the tickets of everybody's
+    std::unordered_map<LamportTime, Stamp> reclaimed_;   // the holds of our reclaims
+    std::unordered_map<LamportTime, ClientId> bearers_;  // of the tickets of our open claims
+    std::map<Stamp, Ticket> shown_;                      // the tickets of everybody's
     std::unordered_map<std::string, std::map<Stamp, LockRequest>> deferred_reclaims_;
 };
 

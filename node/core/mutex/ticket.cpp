@@ -6,9 +6,11 @@
 namespace raa::mutex {
 
 std::uint64_t mac_of(const Ticket& ticket, const LockRequest& request, std::string_view key) {
-    const std::string text = fmt::format(
-        "{} {} {} {} {} {} {} {}", raw(ticket.hold.time), raw(ticket.hold.by.member), ticket.hold.by.number,
-        raw(ticket.issuer.member), ticket.issuer.number, raw(ticket.token), raw(request.mode), request.lock);
+    const auto spelt = [](Stamp stamp) {
+        return fmt::format("{} {} {}", raw(stamp.time), raw(stamp.by.member), stamp.by.number);
+    };
+    const std::string text = fmt::format("{} {} {} {} {}", spelt(ticket.hold), spelt(ticket.claim),
+                                         raw(ticket.token), raw(request.mode), request.lock);
     std::array<unsigned char, crypto_generichash_BYTES_MIN> hash{};
     crypto_generichash(hash.data(), hash.size(), reinterpret_cast<const unsigned char*>(text.data()),
                        text.size(), reinterpret_cast<const unsigned char*>(key.data()),

@@ -68,16 +68,17 @@ bool Transport::stalled(const Peer& peer) const {
 }
 
 void Transport::hold_back(Peer& peer, Payload payload) {
-    if (says(payload, Verb::finished)) {
-        const LamportTime time = std::get<LockMessage>(payload).about.stamp.time;
-        if (const auto request = peer.held_back_requests.extract(time)) {
-            peer.held_back.erase(request.mapped());
-            return;
-        }
+    const auto* message = std::get_if<LockMessage>(&payload);
+    const LamportTime time = message != nullptr ? message->about.stamp.time : LamportTime{};
+    const bool unsent = peer.held_back_requests.contains(time);
+    if (unsent && says(payload, Verb::finished)) {
+        while (const auto sibling = peer.held_back_requests.extract(time))
+            peer.held_back.erase(sibling.mapped());
+        return;
     }
     const auto place = peer.held_back.insert(peer.held_back.end(), std::move(payload));
-    if (says(*place, Verb::request))
-        peer.held_back_requests[std::get<LockMessage>(*place).about.stamp.time] = place;
+    if (says(*place, Verb::request) || (unsent && says(*place, Verb::cancel)))
+        peer.held_back_requests.emplace(time, place);
 }
 
 void Transport::enqueue(Incarnation to, Peer& peer, Payload payload) {

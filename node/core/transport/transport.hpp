@@ -57,7 +57,7 @@ private:
         // For a peer that has stopped acknowledging. They have no numbers yet, so a request that ends
         // meanwhile can be taken out again, and a group that passes the peer over fills no memory.
         std::list<Payload> held_back;
-        std::map<LamportTime, std::list<Payload>::iterator> held_back_requests;
+        std::multimap<LamportTime, std::list<Payload>::iterator> held_back_requests;  // and their CANCELs
 
         [[nodiscard]] std::size_t backlog() const { return link.backlog() + held_back.size(); }
     };

@@ -1,4 +1,4 @@
-// What daemons do around the library, for process_test.cpp: raa_test_daemon HABIT SOCKET LOCK.
+// What daemons do around the library, for tests: raa_test_daemon HABIT SOCKET LOCK.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -30,12 +30,20 @@ int close_the_streams(const char* node, const char* name) {
     return mutex.try_lock_for(std::chrono::seconds{30}) ? 0 : 2;
 }
 
+int hold_until_signalled(const char* node, const char* name) {
+    raa::Mutex mutex{raa::Client{node}, name};
+    mutex.lock();
+    std::fputs("inside\n", stderr);
+    return pause();
+}
+
 }  // namespace
 
 int main(int count, char** words) try {
     if (count != 4) return 64;
-    const auto habit = std::string_view{words[1]} == "fork" ? fork_a_worker : close_the_streams;
-    return habit(words[2], words[3]);
+    const std::string_view habit = words[1];
+    if (habit == "hold") return hold_until_signalled(words[2], words[3]);
+    return (habit == "fork" ? fork_a_worker : close_the_streams)(words[2], words[3]);
 } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);
     return 70;

@@ -217,12 +217,17 @@ TEST_CASE("many short lists cannot add up to more values than the limit") {
         CHECK(mentions(complaint(codec, lists_of_nils(9)), "more than 524288 values"));
 }
 
-TEST_CASE("the longest HELLO is within the limit on values") {
-    PeerHello hello{std::vector<LockRequest>(limits::requests_per_node),
-                    std::vector<Ownership>(limits::eventcounts)};
+TEST_CASE("the longest HELLO is within the limits on values and bytes") {
+    const Stamp stamp{LamportTime{limits::checkpoint_time}, {Member{}, UINT64_MAX}};
+    const std::string name(limits::name_bytes, 'x');
+    PeerHello hello{std::vector<LockRequest>(limits::requests_per_node, {name, stamp, {}, false, stamp}),
+                    std::vector<Ownership>(limits::eventcounts, {name, Member{}})};
+    hello.holds.insert(hello.holds.end(), limits::retained_locks + 1, {name, stamp});
     Segment segment;
     segment.messages.push_back(std::make_shared<const Message>(Message{.payload = std::move(hello)}));
-    CHECK(complaint(codec::encode(PeerMessage{Frame{.body = std::move(segment)}})).empty());
+    const std::string bytes = codec::encode(PeerMessage{Frame{.body = std::move(segment)}});
+    CHECK(bytes.size() < limits::message_bytes);
+    CHECK(complaint(bytes).empty());
 }
 
 TEST_CASE("a client's stream gives the same requests however it is cut into reads") {

@@ -118,10 +118,10 @@ TEST_CASE_METHOD(Watched, "a reclaimed hold is one row, as old as its first entr
 
 TEST_CASE_METHOD(Watched, "the dashboard says who was passed over, and which silent request is in the way") {
     b.request();
-    const EventPtr later = c.hear(b).request();
+    const EventPtr silent = c.hear(b).request();
     a.record(event::Enter{{9, "y"}, Token{1}, 100ms, std::vector{c.id}});
     pass(2s, {a.heartbeat(Readiness::ready, {c.id.member}), b.heartbeat(Readiness::ready, {c.id.member})});
-    CHECK(shows("behind silent request t=" + std::to_string(raw(later->lamport)) + " of c"));
+    CHECK(shows("behind silent request t=" + std::to_string(raw(silent->lamport)) + " of c"));
     CHECK(shows("enters y after waiting 100 ms, passing over c"));
     CHECK(shows("passed over by 1 entry, the last 2.0 s ago"));
     pass(10s, {a.heartbeat(), b.heartbeat(), c.heartbeat()});
