@@ -98,7 +98,7 @@ StateDirectory::~StateDirectory() {
 }
 
 std::optional<StoredState> StateDirectory::load() {
-    stored_ = state_on_disk();
+    stored_ = version_of(state_name);
     std::optional<StoredState> state = read_state(path_, directory_);
     if (state) owner_ = state->address;
     return state;
@@ -123,7 +123,7 @@ void StateDirectory::save(LocalState checkpoint, Done done) {
 void StateDirectory::check(std::function<void()> on_loss) {
     if (std::exchange(checking_, true)) return;
     worker_.submit([this, then = std::move(on_loss)] {
-        const bool lost = stored_ && (state_on_disk() != stored_ || id_of(path_) != id_of(directory_));
+        const bool lost = stored_ && (version_of(state_name) != stored_ || id_of(path_) != id_of(directory_));
         if (lost) stored_.reset();
         return Worker::Completion{[this, then, lost] {
             checking_ = false;
@@ -132,9 +132,9 @@ void StateDirectory::check(std::function<void()> on_loss) {
     });
 }
 
-std::optional<StateDirectory::Version> StateDirectory::state_on_disk() const {
+std::optional<StateDirectory::Version> StateDirectory::version_of(const char* name) const {
     struct stat found {};
-    if (fstatat(directory_.get(), state_name, &found, 0) != 0) return std::nullopt;
+    if (fstatat(directory_.get(), name, &found, 0) != 0) return std::nullopt;
     return Version{{found.st_dev, found.st_ino}, {found.st_mtim.tv_sec, found.st_mtim.tv_nsec}};
 }
 
@@ -160,10 +160,13 @@ std::optional<std::string> StateDirectory::replace(const std::string& name, std:
     const int directory = directory_.get();
     const Descriptor draft{
         openat(directory, draft_name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, file_mode)};
-    if (draft && write_all(draft, bytes) && fsync(draft.get()) == 0 &&
-        renameat(directory, draft_name, directory, name.c_str()) == 0 && fsync(directory) == 0) {
-        if (name == state_name) stored_ = state_on_disk();
-        return std::nullopt;
+    if (draft && write_all(draft, bytes) && fsync(draft.get()) == 0) {
+        // Before it has its name, or a removal just after would be taken for what we stored.
+        const std::optional<Version> written = version_of(draft_name);
+        if (renameat(directory, draft_name, directory, name.c_str()) == 0 && fsync(directory) == 0) {
+            if (name == state_name) stored_ = written;
+            return std::nullopt;
+        }
     }
     const std::string why = error_text();
     unlinkat(directory, draft_name, 0);

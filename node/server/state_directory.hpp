@@ -42,7 +42,7 @@ private:
     };
 
     // These run on the worker.
-    [[nodiscard]] std::optional<Version> state_on_disk() const;
+    [[nodiscard]] std::optional<Version> version_of(const char* name) const;
     [[nodiscard]] std::optional<std::string> replace(const std::string& name, std::string_view bytes);
     void follow_path();
 

@@ -1,7 +1,14 @@
 """Fixtures for tests on real processes. harness/__init__.py shows how a test reads."""
+import signal
+
 import pytest
 
 from harness import Lab
+
+# A shell's background job ignores these, and so would every process under test.
+for number in (signal.SIGINT, signal.SIGQUIT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture

@@ -137,7 +137,8 @@ def test_status_calls_and_checkpoints_under_way(lab):
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitized node cannot queue that many within a lease")
 def test_messages_for_a_silent_member(lab):
-    node, _, silent = lab.group(3, lease="20s")
+    """Under ricart-agrawala a request that has ended is never sent, so nothing would pile up."""
+    node, _, silent = lab.group(3, "-a", "lamport", lease="20s")
     with capped(node):
         client = Connection(node)
         silent.freeze()

@@ -146,12 +146,14 @@ TEST_CASE_METHOD(Apart, "rule 12: FINISHED carries the token counter (finished-w
 TEST_CASE_METHOD(
     Apart, "rule 11: a retained permission is open (retained-counts-as-finished, hello-omits-retained)") {
     part();
-    holder(0).release();
+    Client& keeper = holder(0);
+    keeper.release();
     run_for(60ms);
     if (GENERATE(false, true)) restart_n1();
     const Client& other = waiter(2);
     run_for(2 * patience);
-    holder(0);
+    keeper.acquire("a");
+    await([&] { return keeper.holding(); });
     CHECK(coverage[Path::reentry] == 1);
     CHECK(stays_out(other));
 }

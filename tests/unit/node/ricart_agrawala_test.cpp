@@ -170,7 +170,8 @@ TEST_CASE("rule 8: past the limit on retained locks, the next entry asks again")
         cluster.release(0);
     };
     use("a");
-    for (std::size_t other = 1; other < limits::retained_locks; ++other) use(std::to_string(other));
+    for (std::size_t other = 1; other < limits::requests_per_node + limits::retained_locks; ++other)
+        use(std::to_string(other));
     CHECK(cluster.reenter(0) == "n0 enters");
     cluster.release(0);
     use("one too many");
