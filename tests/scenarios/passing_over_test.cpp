@@ -230,11 +230,11 @@ TEST_CASE_METHOD(Stranger, "rule 14: a REPLY tells of a stranger (listed-strange
 
 TEST_CASE_METHOD(Stranger,
                  "rule 16: all replies are too few when those who knew have gone (all-replies-suffice)") {
-    for (const std::size_t host : {1U, 3U, 4U}) {
-        stop(host);
-        run_for(5ms);
-        start(host);
-    }
+    // All at once, or a quorum read after the first BYE would find n0.
+    const std::array vouchers{1U, 3U, 4U};
+    for (const std::size_t host : vouchers) stop(host);
+    run_for(5ms);
+    for (const std::size_t host : vouchers) start(host);
     CHECK(stays_out(waiter(2)));
 }
 
