@@ -65,6 +65,7 @@ public:
         collector.step();
         if (readiness.announce()) locks.refuse_tries();
         settle();
+        if (handing_over) locks.hand_over();  // again, since a release may have left a permission
         group.transport().flush(handing_over);
         if (StoredState* state = storage.step(); state != nullptr && group.started()) owner.store(*state);
         if (readiness.stopping() && !locks.has_holders() && group.started()) group.say_bye();

@@ -147,15 +147,19 @@ TEST_CASE_METHOD(Remote, "rule 17: what status shows is no ticket (any-ticket)")
 }
 
 TEST_CASE("rule 17: a hold that was released cannot be reclaimed (stale-ticket, re-entry-by-another)") {
-    const bool successor = GENERATE(false, true);
+    enum class Next : std::uint8_t { nobody, later, waiting };
+    const Next next = GENERATE(Next::nobody, Next::later, Next::waiting);
     const std::size_t at = GENERATE(0U, 1U);
     Scenario scenario{3};
     scenario.start_group();
     Client& first = scenario.holder(0);
     const Ticket ticket = first.ticket.value();
+    if (next == Next::waiting) scenario.waiter(0);
+    scenario.run_for(10ms);
     first.release();
-    if (successor) scenario.holder(0);
-    scenario.run_for(lease / 10);
+    if (next == Next::later) scenario.holder(0);
+    // Otherwise its FINISHED has yet to be sent.
+    if (next != Next::waiting) scenario.run_for(lease / 10);
 
     Client& cheat = scenario.add_client(at);
     cheat.tamper = [&](call::Request& request) {
@@ -163,7 +167,7 @@ TEST_CASE("rule 17: a hold that was released cannot be reclaimed (stale-ticket, 
             request = call::Reclaim{acquire->id, "a", Mode::exclusive, ticket, lease};
     };
     cheat.acquire("a");
-    CHECK(scenario.await([&] { return cheat.failed.has_value(); }) < 100ms);
+    CHECK(scenario.await([&] { return cheat.failed.has_value(); }) < 300ms);
 }
 
 TEST_CASE("a drained node lets its holds end, grants nothing new, and keeps nobody waiting") {

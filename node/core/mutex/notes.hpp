@@ -25,6 +25,9 @@ public:
     // An owner's requests arrive in order, so these notes know whether this one is still open.
     [[nodiscard]] bool has_seen(Stamp stamp) const;
     [[nodiscard]] bool contains(const std::string& lock, Stamp stamp) const;
+    [[nodiscard]] bool has_finished(const std::string& lock, Stamp stamp) const {
+        return has_seen(stamp) && !contains(lock, stamp);
+    }
 
     void for_each(const Use& use) const;
     void for_each_conflict(const LockRequest& request, const Use& use) const;

@@ -86,13 +86,16 @@ void StayingUp::consider(Waiter& waiter) {
         tally->second.vouchers.is_majority_of(config_.settings.size) && host_.all_take_notes();
     if (!everybody && !majority) return;
 
-    if (request.reclaims && !tally->second.honoured) {
+    if (request.reclaims &&
+        (!tally->second.honoured || notes_.has_finished(request.lock, tally->second.ticket->claim))) {
         stop_waiting(request);
         return host_.refused(request);
     }
     if (outstanding.empty()) return pass_over(waiter);
     if (std::ranges::count(outstanding, host_.self()) != 0) return;
-    const Duration patience = request.reclaims ? Duration::zero() : config_.patience;
+    // A reclaim waits just long enough for a FINISHED that may be on its way from the ticket's issuer.
+    const Duration patience =
+        request.reclaims ? Timing{config_.settings.lease}.retransmission() : config_.patience;
     if (patience == endless_patience) return;
 
     const std::vector<Stamp> against = obstacles(waiter);
