@@ -27,12 +27,17 @@ target_link_options(raa_node_module PRIVATE LINKER:--as-needed)
 set_target_properties(raa_node_module PROPERTIES
   OUTPUT_NAME raa-node PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-add_executable(raa main.cpp)
-add_dependencies(raa raa_node_module)
-target_compile_definitions(raa PRIVATE RAA_NODE_MODULE="$<TARGET_FILE_NAME:raa_node_module>")
-target_link_libraries(raa PRIVATE raa_client_commands ${CMAKE_DL_LIBS})
-# An RPATH, not a RUNPATH, which does not count when a sanitizer's runtime makes the call to dlopen.
-target_link_options(raa PRIVATE LINKER:--as-needed LINKER:--disable-new-dtags)
+# Each names its module in full. With an RPATH, every library would first be sought there, and CMake pads the
+# build's with an empty entry, which means the caller's directory.
+function(raa_program target module)
+  add_executable(${target} main.cpp)
+  target_compile_definitions(${target} PRIVATE RAA_NODE_MODULE="${module}")
+  target_link_libraries(${target} PRIVATE raa_client_commands ${CMAKE_DL_LIBS})
+  target_link_options(${target} PRIVATE LINKER:--as-needed)
+endfunction()
+
+raa_program(raa $<TARGET_FILE:raa_node_module>)
 file(RELATIVE_PATH module_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/raa)
-set_target_properties(raa PROPERTIES
-  BUILD_RPATH ${PROJECT_BINARY_DIR} INSTALL_RPATH "$ORIGIN/${module_from_program}")
+raa_program(raa_installed $ORIGIN/${module_from_program}/$<TARGET_FILE_NAME:raa_node_module>)
+set_target_properties(raa_installed PROPERTIES OUTPUT_NAME raa RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(raa raa_installed raa_node_module)

@@ -44,3 +44,5 @@ add_library(raa_core STATIC
   transport/link.cpp
   transport/transport.cpp)
 target_link_libraries(raa_core PUBLIC raa_common PRIVATE PkgConfig::SODIUM)
+# The client commands use only this file, and start sooner without the rest and libsodium.
+set_source_files_properties(checkpoint/global_state.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,7 +1,7 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-install(TARGETS raa raa-monitor)
+install(TARGETS raa_installed raa-monitor)
 install(TARGETS raa_node_module DESTINATION ${CMAKE_INSTALL_LIBDIR}/raa)
 install(FILES raa.1 raa-monitor.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 foreach(program raa raa-monitor)
