@@ -60,7 +60,8 @@ def test_a_user_who_may_lock_may_not_drain(lab):
     assert lab.run(*raa, "lock", "-n", "x", "true").code == 0
 
 
-@pytest.mark.parametrize("words, advice", [(["alpha"], "--node"), (["--undo", "-w", "1s"], "leave out --wait")])
+@pytest.mark.parametrize("words, advice",
+                         [(["alpha"], "--node"), (["--undo", "-w", "1s"], "leave out --wait")])
 def test_wrong_usage(lab, words, advice):
     done = lab.group(1, start=False)[0].client("drain", *words)
     assert done.code == 64 and advice in done.err

@@ -77,7 +77,8 @@ def test_the_summary_names_who_still_waits(lab):
     plain.wait_for(f"{b.address} +requests orders")
     json.wait_for(f'"request","node":"{b.address}".*"orders"')
     assert (plain.stop(), json.stop()) == (0, 0)
-    assert re.fullmatch(rf"still waiting: {b.address} for orders, [\d.]+ m?s so far \(.* {waiter.pid}: true\)",
+    assert re.fullmatch(rf"still waiting: {b.address} for orders, [\d.]+ m?s so far "
+                        rf"\(.* {waiter.pid}: true\)",
                         plain.out.splitlines()[-2])
     waiting, = json.json_lines()[-1]["waiting"]
     assert (waiting["node"], waiting["lock"], waiting["client"]["pid"]) == (b.address, "orders", waiter.pid)

@@ -97,7 +97,8 @@ def test_a_reclaimed_lock_outlasts_the_job_when_the_supervisor_is_killed(lab):
     # Tracing keeps the front from ending the orphans; a plain stop would not, as it wakes itself.
     supervisor = supervisor_of(job)
     tracer = lab.start("/usr/bin/python3", "-c", f"""import ctypes, os, signal
-assert ctypes.CDLL(None).ptrace(16, {job.pid}, 0, 0) == 0; os.wait(); print("held", flush=True); signal.pause()""")
+assert ctypes.CDLL(None).ptrace(16, {job.pid}, 0, 0) == 0
+os.wait(); print("held", flush=True); signal.pause()""")
     tracer.wait_for("held")
     supervisor.kill()
     assert group[2].client("lock", "-w", "200ms", "x", "true").code != 0
@@ -158,7 +159,8 @@ def test_status_shows_a_silent_member_and_what_it_holds_up(lab):
 
     check = safe_to_restart(group[0], "0")
     assert check.code == 69 and f"{silent.address} does not answer" in check.err
-    status = wait_until(lambda: (now := group[0].status())["locks"][0]["waiters"][0].get("blocked_by") and now)
+    wait_until(lambda: claims(group[0], "x", "waiters")[0].get("blocked_by"))
+    status = group[0].status()
     assert [request["node"] for request in status["locks"][0]["waiters"][0]["blocked_by"]] == [silent.address]
     assert status["passed_over"] == [silent.address] and not status["safe_to_restart"]
     shown = group[0].client("status").out
@@ -173,7 +175,8 @@ def test_a_member_with_a_full_disk_is_named_and_makes_a_restart_unsafe(lab):
                                 cat /dev/zero >{full.state_dir}/filler || true""")
     group.start()[0].wait_ready()
     assert "No space left" in wait_until(lambda: group[0].status()["members"][2].get("disk_fault"))
-    wait_until(lambda: group[0].status()["restart_obstacles"] == [f"{full.address} cannot write its state directory"])
+    obstacle = f"{full.address} cannot write its state directory"
+    wait_until(lambda: group[0].status()["restart_obstacles"] == [obstacle])
     check = safe_to_restart(group[0], "0")
     assert check.code == 69 and f"\n{full.address} cannot write its state directory: " in check.out
 
