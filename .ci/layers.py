@@ -17,7 +17,7 @@ RESTS_ON: dict[str, list[str]] = {
     "common": [],
     **stack("common", "common/clock", "common/text", "common/protocol", "common/codec", "common/net"),
     **stack("common/protocol", *(f"node/core/{part}" for part in CORE), "node/core"),
-    "node/server": ["node/core", "common/net"],
+    "node/server": ["node/core", "node/client"],  # the demo loop is a client
     **stack("common/net", "node/client", "node/job"),
     "node/cli": ["node/server", "node/job"],
     "monitor/model": ["common/protocol"],

@@ -30,22 +30,23 @@ def raa_pauses(lease: str, seconds: float) -> list[float]:
         groups = [Group(servers, 3, "--lease", lease, "--no-retention") for _ in range(3)]
         for group in groups:
             group.wait_ready()
-        return [pause_after_killing(group.nodes[turn], group.client((turn + 1) % 3), seconds)
-                for turn, group in enumerate(groups)]
+        pauses = [pause_after_killing(group.nodes[turn], group.client((turn + 1) % 3), seconds)
+                  for turn, group in enumerate(groups)]
+    return pauses
 
 
 def peer_pauses(name: str, seconds: float) -> list[float]:
     """One ensemble, whose members come back, so that one of the turns kills the leader."""
     with Servers() as servers:
         etcd = name == "etcd"
-        addresses: Sequence[object] = servers.etcd() if etcd else servers.zookeeper()
+        addresses = servers.etcd() if etcd else [str(port) for port in servers.zookeeper()]
         pauses = []
         for turn, member in enumerate(list(servers.started)):
             client = [*RETRYING_CLIENT, name, addresses[(turn + 1) % 3]]
             pauses.append(pause_after_killing(member, client, seconds))
             servers.start_again(member)
             (servers.wait_for_etcd if etcd else servers.wait_for_zookeeper)(addresses[turn])
-        return pauses
+    return pauses
 
 
 class Partition:
@@ -139,4 +140,4 @@ def measure_failures(lease: str, only_last: bool, say: Callable[[str], None]) ->
         for failure in [Failure(servers, *case) for case in (*cases, (3, "SIGSTOP", lease))]:
             say(f"measuring {failure.name}")
             outcomes[failure.name] = failure.measure()
-        return outcomes
+    return outcomes

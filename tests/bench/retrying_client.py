@@ -50,7 +50,7 @@ def zookeeper(port: str, cleanup: ExitStack) -> MakeHold:
     client = KazooClient(f"127.0.0.1:{port}", connection_retry=quickly, command_retry=quickly)
     client.start(30)
     cleanup.callback(client.stop)
-    lock = client.Lock("/pause")
+    lock: AbstractContextManager[Any] = client.Lock("/pause")
     return lambda: lock
 
 

@@ -104,8 +104,8 @@ class Servers(ExitStack):
             self.wait_for_zookeeper(port)
         return ports
 
-    def wait_for_zookeeper(self, port: Any) -> None:
-        self.wait_until(lambda: answers(port, b"srvr", b"Zookeeper version"), "ZooKeeper")
+    def wait_for_zookeeper(self, port: int | str) -> None:
+        self.wait_until(lambda: answers(int(port), b"srvr", b"Zookeeper version"), "ZooKeeper")
 
     def etcd(self) -> list[str]:
         urls = [[f"http://127.0.0.1:{free_port()}" for _ in range(2)] for _ in range(3)]
@@ -118,7 +118,7 @@ class Servers(ExitStack):
             self.wait_for_etcd(client)
         return [client for client, _ in urls]
 
-    def wait_for_etcd(self, url: Any) -> None:
+    def wait_for_etcd(self, url: str) -> None:
         self.wait_until(lambda: succeeds(program("etcdctl"), "--endpoints", url, "endpoint", "health"),
                         "etcd")
 
