@@ -183,7 +183,8 @@ class Drawing {
       const y = this.y(step.life) + pitch * (track - (tracks - 1) / 2) - thickness / 2;
       const group = shape(this.plot, "g", { class: style + (step.shared ? " shared" : ""), "data-event": bar.from });
       shape(group, "rect", { x, y, width: Math.max(2, end - x), height: thickness, rx: 2 });
-      const text = bar.holding ? `${step.shared ? "shares" : "holds"} ${step.lock}` : step.kind === "await" && step.label;
+      const verb = step.shared ? "shares" : "holds";
+      const text = bar.holding ? `${verb} ${step.lock}` : step.kind === "await" && step.label;
       const [from, to] = [Math.max(0, x), Math.min(this.width, end)];
       if (!text || to - from < 16) continue;
       const lane = this.y(step.life);

@@ -43,7 +43,8 @@ function logicalPositions({ run, lives, bars }, shown) {
     const dropped = step.kind === "drop" && step.peer !== undefined ? lives[step.peer].last : -1;
     const restarted = lives[step.life].first === index && run.lives[step.life].ordinal > 1;
     const death = restarted ? latest : dropped < index ? dropped : -1;
-    const before = [...step.after, death, carried.get(index) ?? -1].filter((cause) => cause >= 0);
+    const reclaimed = carried.get(index);
+    const before = [...step.after, death, reclaimed === undefined ? -1 : reclaimed].filter((cause) => cause >= 0);
     const time = Math.max(step.lamport, ...before.map((cause) => band[cause]));
     const taken = Math.max(0, ...before.filter((cause) => band[cause] === time).map((cause) => offset[cause]));
     band[index] = time;

@@ -23,7 +23,8 @@ function drawLegend(legend, { run, messages, bars, lives, cuts, overlaps }) {
   if (bars.some((bar) => !bar.holding)) entry("waiting", "bar waiting", box(""));
   if (bars.some((bar) => bar.holding)) entry("holding", "bar holding", box(""));
   if (bars.some((bar) => bar.resumed >= 0)) {
-    entry("held through a reclaim", "", (group) => shape(group, "line", { class: "reclaim", x1: 1, y1: 9, x2: 33, y2: 9 }));
+    const line = { class: "reclaim", x1: 1, y1: 9, x2: 33, y2: 9 };
+    entry("held through a reclaim", "", (group) => shape(group, "line", line));
   }
   if (overlaps.length) entry("overlap", "bar holding overlap", box(""));
   for (const style of ["request", "grant", "release", "dispute", "other", "finished", "hello"]) {
