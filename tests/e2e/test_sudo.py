@@ -1,6 +1,4 @@
 """Finding the node of the user who ran sudo, which leaves that user's id in SUDO_UID."""
-import shutil
-
 import pytest
 
 from harness import BUILD, wait_until
@@ -10,13 +8,12 @@ ALICE, BOB = 61001, 61002
 
 
 class Host:
-    """Has a /tmp and a /run of its own, and a copy of raa that every user may run."""
+    """Has a /tmp and a /run of its own, and raa installed so that every user may run it."""
 
     def __init__(self, lab):
         self.lab, self.port = lab, lab.port()
         lab.dir.chmod(0o755)
-        for name in ("raa", "raa-node.so"):
-            shutil.copy(BUILD / name, lab.dir)
+        lab.run("cmake", "--install", BUILD, "--prefix", lab.dir, check=True)
         self.mounts = Mounts(lab, f"mount -t tmpfs tmp /tmp; mkdir {lab.dir}; "
                                   f"mount --no-canonicalize --bind . {lab.dir}; {OWN_SOCKETS}")
 
@@ -25,7 +22,7 @@ class Host:
 
     def raa(self, user, *words, sudo_by=None):
         return self.lab.start("setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups",
-                              self.lab.dir / "raa", *words, host=self.mounts, env={"SUDO_UID": sudo_by})
+                              self.lab.dir / "bin/raa", *words, host=self.mounts, env={"SUDO_UID": sudo_by})
 
     def serve(self, user):
         self.raa(user, "serve", "-l", self.port, "-n", 1, "--lease", "1s")

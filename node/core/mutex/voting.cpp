@@ -108,6 +108,7 @@ void Voting::peer_left(Incarnation peer) {
 
 std::vector<LockRequest> Voting::holds() const {
     std::vector<LockRequest> requests;
+    requests.reserve(own_.size());
     for (const auto& [stamp, own] : own_) requests.push_back(own.request);
     return requests;
 }
