@@ -34,7 +34,8 @@ def test_questions_about_thousands_of_claims(lab):
         assert Connection(node).call(type="inspect", id=1, lock="other")["type"] == "status"
         assert node.client("lock", "meanwhile", "true").code == 0
         for asker in askers:
-            assert all(len(asker.receive()["claims"]) > 4_000 for _ in range(3))
+            # Only the first reply is certain: by now the unread ones may be past their limit.
+            assert len(asker.receive()["claims"]) > 4_000
         assert SANITIZED or node.process.resident_bytes() - before < 100 * 2**20
     assert holder.running
     assert not any("loses its lease" in member.process.output for member in group)
