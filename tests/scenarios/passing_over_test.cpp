@@ -22,6 +22,24 @@ TEST_CASE("a free lock is granted within the patience when a minority has died, 
     CHECK(scenario.call(2, call::Inspect{}).status->passed_over->size() == size / 2U);
 }
 
+TEST_CASE("waiters on several nodes wait out their patience together, not in turn") {
+    Scenario scenario{5};
+    scenario.start_group();
+    scenario.crash(0);
+    scenario.crash(1);
+    const Duration crashed = scenario.now();
+    std::vector<Client*> queue;
+    for (std::size_t host = 2; host < 5; ++host) {
+        queue.push_back(&scenario.waiter(host));
+        scenario.run_for(5ms);
+    }
+    for (Client* next : queue) {
+        scenario.await([&] { return next->holding(); });
+        next->release();
+    }
+    CHECK(scenario.now() - crashed < patience + 20ms);
+}
+
 TEST_CASE("with patience never, a dead member stalls every lock until it is dropped") {
     Scenario scenario{3};
     scenario.hosts[1].config.patience = endless_patience;

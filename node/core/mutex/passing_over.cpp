@@ -84,7 +84,7 @@ void StayingUp::consider(Waiter& waiter) {
     const bool everybody = outstanding.empty() && host_.knows_everybody();
     const bool majority =
         tally->second.vouchers.is_majority_of(config_.settings.size) && host_.all_take_notes();
-    if (!everybody && !majority) return;
+    if (!everybody && !majority) return start_patience_in_queue(request, tally->second);
 
     if (request.reclaims &&
         (!tally->second.honoured || notes_.has_finished(request.lock, tally->second.ticket->claim))) {
@@ -133,9 +133,18 @@ std::vector<Stamp> StayingUp::obstacles(const Waiter& waiter) const {
     return stamps;
 }
 
+// Those who are queued for the lock defer us, which is no silence. If the patience began only with their
+// replies, each node in a queue would wait out its own in turn.
+void StayingUp::start_patience_in_queue(const LockRequest& request, Tally& tally) {
+    if (tally.patient_since || request.trying || request.reclaims) return;
+    MemberSet heard = tally.vouchers;
+    for (const Stamp& queued : notes_.in_the_way(request)) heard.insert(queued.by.member);
+    if (heard.is_majority_of(config_.settings.size)) tally.patient_since = host_.now();
+}
+
 bool StayingUp::out_of_patience(const Waiter& waiter, Duration patience) {
     const LamportTime time = waiter.request.stamp.time;
-    std::optional<Instant>& since = tallies_.at(time).allowed_since;
+    std::optional<Instant>& since = tallies_.at(time).patient_since;
     if (!since) since = host_.now();
     if (host_.now() >= *since + patience) return true;
     patience_.set(time, *since + patience);

@@ -69,7 +69,7 @@ private:
     struct Tally {
         MemberSet vouchers;
         std::map<Incarnation, LamportTime> listed;
-        std::optional<Instant> allowed_since;
+        std::optional<Instant> patient_since;
         std::optional<Ticket> ticket;
         bool honoured{};
     };
@@ -89,6 +89,7 @@ private:
     void reconsider(Stamp stamp);
     void reconsider(const std::string& lock);
     void reconsider_all();
+    void start_patience_in_queue(const LockRequest& request, Tally& tally);
     bool out_of_patience(const Waiter& waiter, Duration patience);
     void pass_over(Waiter& waiter);
     void stop_waiting(const LockRequest& request);
