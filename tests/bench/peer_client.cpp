@@ -79,7 +79,8 @@ public:
     explicit ZooKeeper(const std::string& port) {
         sem_init(&woken_, 0, 0);
         zoo_set_debug_level(ZOO_LOG_LEVEL_ERROR);
-        handle_.reset(zookeeper_init(("127.0.0.1:" + port).c_str(), wake, 10'000, nullptr, &woken_, 0));
+        // The longest session that the servers allow, since one may stall for seconds while it warms up.
+        handle_.reset(zookeeper_init(("127.0.0.1:" + port).c_str(), wake, 40'000, nullptr, &woken_, 0));
         while (zoo_state(handle_.get()) != ZOO_CONNECTED_STATE) wait();
         const int made =
             zoo_create(handle_.get(), "/bench", nullptr, -1, &ZOO_OPEN_ACL_UNSAFE, 0, nullptr, 0);
