@@ -57,7 +57,9 @@ build)
     ;;
 test)
     install_packages "${build_packages[@]}" "${test_packages[@]}"
-    unpack_program promtool prometheus "$root/build/tools"
+    # Debian 13 gives it a package of its own.
+    package=$(apt-cache pkgnames promtool 2>/dev/null | grep -x promtool || echo prometheus)
+    unpack_program promtool "$package" "$root/build/tools"
     build all
     exec ctest --test-dir "$root/build" --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"
     ;;

@@ -148,11 +148,15 @@ def test_a_reader_that_comes_back_is_told_what_was_dropped(lab):
     node, = lab.group(1, "-q", lease="2s")
     monitor = stuck_monitor(lab, node, port := lab.port())
     # Each name takes 1,500 bytes as JSON.
-    with hold(node, [f"{number:\x01>250}" for number in range(3000)]):
-        wait_until(lambda: metric(port, "raa_entries_total") == 3000)
-        monitor.wait_for("dropping lines")
-        monitor.popen.terminate()
-        lines = list(map(json.loads, monitor.popen.stdout))
+    names = [f"{number:\x01>250}" for number in range(3000)]
+    with hold(node, names[:10]):
+        # The write that blocks must be a small one, since only what waits behind it counts towards the limit.
+        wait_until(lambda: metric(port, "raa_entries_total") == 10)
+        with hold(node, names[10:]):
+            wait_until(lambda: metric(port, "raa_entries_total") == 3000)
+            monitor.wait_for("dropping lines")
+            monitor.popen.terminate()
+            lines = list(map(json.loads, monitor.popen.stdout))
     assert monitor.wait() == 74
     dropped, = (it["lines"] for it in lines if it["event"] == "dropped")
     assert lines[-1]["entries"] == 3000
