@@ -12,9 +12,16 @@ def advance(node):
     return node.client("eventcount", "advance", "jobs", "-w", "10s", check=True).out.strip()
 
 
+def with_node_frozen(node, action):
+    """`rmtree` fails in a directory that the node writes to meanwhile."""
+    node.freeze()
+    action()
+    node.thaw()
+
+
 def recreate(directory):
     shutil.rmtree(directory)
-    directory.mkdir(exist_ok=True)
+    directory.mkdir()
 
 
 @pytest.mark.parametrize("harm", [
@@ -28,7 +35,7 @@ def test_the_state_comes_back_unasked(lab, harm):
     node, = lab.group(1, lease="300ms", state=True)
     state = node.state_dir / "state"
     assert advance(node) == "1"
-    harm(node.state_dir)
+    with_node_frozen(node, lambda: harm(node.state_dir))
     wait_until(lambda: state.exists() and state.stat().st_size, "the state to be written again")
     other, = lab.group(1, start=False)
     assert other.start("--state-dir", node.state_dir).process.wait() == 69
@@ -50,7 +57,7 @@ def test_another_nodes_state_is_not_written_over(lab):
 
 
 def test_the_socket_comes_back_and_holders_stay(lab):
-    node, = lab.group(1, start=False)
+    node, = lab.group(1, lease="5s", start=False)
     directory = lab.dir / "run" / "raa"
     directory.mkdir(parents=True)
     directory.chmod(0o711)
@@ -59,7 +66,7 @@ def test_the_socket_comes_back_and_holders_stay(lab):
     holder = node.start().wait_ready().start_client("lock", "x", "-c", "echo inside; exec sleep 600")
     holder.wait_for("inside")
     for remove in (node.socket.unlink, lock_file.unlink, lambda: shutil.rmtree(lab.dir / "run")):
-        remove()
+        with_node_frozen(node, remove)
         wait_until(lambda: lock_file.exists() and node.client("lock", "-n", "x", "true").code == 1,
                    "the socket to be made again")
     assert [stat.S_IMODE(path.stat().st_mode) for path in (directory, node.socket)] == [0o711, 0o600]
