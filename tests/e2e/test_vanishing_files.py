@@ -57,7 +57,7 @@ def test_another_nodes_state_is_not_written_over(lab):
 
 
 def test_the_socket_comes_back_and_holders_stay(lab):
-    node, = lab.group(1, lease="5s", start=False)
+    node, = lab.group(1, start=False)
     directory = lab.dir / "run" / "raa"
     directory.mkdir(parents=True)
     directory.chmod(0o711)
