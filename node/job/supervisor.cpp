@@ -166,8 +166,11 @@ private:
                 // What a job that was cut short leaves is unfinished work, not a daemon that it started.
                 const bool cut_short = interrupted_ || !WIFEXITED(*status_);
                 if (!cut_short && caught_up_) return;
+                // A TERM to every process may have reached the job, and not yet the front.
+                const bool spreading =
+                    !interrupted_ && WIFSIGNALED(*status_) && WTERMSIG(*status_) == SIGTERM;
                 // The front may be stopped, and its answer could only spare somebody a second TERM.
-                if (cut_short && (caught_up_ || now > exited_at_ + 2 * signal_spread))
+                if (cut_short && ((caught_up_ && !spreading) || now > exited_at_ + 2 * signal_spread))
                     end_by(now + timing().job_leftover_grace());
             }
             if (now >= kill_at_) {
