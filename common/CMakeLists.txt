@@ -31,6 +31,7 @@ target_link_libraries(raa_socket_path PUBLIC raa_common)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ZMQ REQUIRED IMPORTED_TARGET GLOBAL libzmq)
+pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET GLOBAL libsodium)
 find_path(CPPZMQ_INCLUDE_DIR zmq_addon.hpp REQUIRED)
 
 add_library(raa_net STATIC
@@ -40,4 +41,4 @@ add_library(raa_net STATIC
   net/socket.cpp
   net/worker.cpp)
 target_include_directories(raa_net SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR})
-target_link_libraries(raa_net PUBLIC raa_common PRIVATE PkgConfig::ZMQ Threads::Threads)
+target_link_libraries(raa_net PUBLIC raa_common PRIVATE PkgConfig::ZMQ PkgConfig::SODIUM Threads::Threads)

@@ -101,10 +101,13 @@ private:
     }
 
     void watch_group() {
-        std::optional<net::Secret> secret = net::load_secret(options_.secret_file);
-        if (secret && secret->warning) say(*secret->warning);
+        net::Secrets secrets = net::load_secret(options_.secret_file);
+        if (options_.also_secret_file) net::add_second_secret(secrets, *options_.also_secret_file);
+        for (const net::Secret& secret : secrets) {
+            if (secret.warning) say(*secret.warning);
+        }
         const auto notify = [this](const std::string& text) { terminal_ ? board_.note(text) : say(text); };
-        LiveFeed feed{{options_.nodes, std::move(secret), options_.trace(), notify}, checker_};
+        LiveFeed feed{{options_.nodes, std::move(secrets), options_.trace(), notify}, checker_};
         catch_signals();
         if (options_.format == Format::dashboard) terminal_.emplace();
 

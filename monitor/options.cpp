@@ -35,6 +35,8 @@ Options:
       --shiviz FILE          write a ShiViz log
       --metrics [HOST:]PORT  serve Prometheus metrics; a bare port is loopback
       --secret-file FILE     the group's secret (default: $RAA_SECRET_FILE)
+      --also-secret-file FILE
+                             a second one to try, while the group's is being changed
   -h, --help    -V, --version
 
 Exit codes:
@@ -61,10 +63,10 @@ std::uint64_t parse_entries(std::string_view text) {
 }
 
 // Writing one would destroy the other.
-void check_distinct(const Options& options) {
+void check_distinct(const Options& options, const std::optional<std::string>& secret_file) {
     std::vector<std::filesystem::path> seen;
     for (const auto* file :
-         {&options.replay, &options.secret_file, &options.record, &options.html, &options.shiviz}) {
+         {&options.replay, &secret_file, &options.record, &options.html, &options.shiviz}) {
         if (!*file) continue;
         std::error_code unknown;
         const auto path =
@@ -109,6 +111,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     arguments.option("", {"shiviz"}, options.shiviz);
     arguments.option("", {"metrics"}, metrics);
     arguments.option("", {"secret-file"}, options.secret_file);
+    arguments.option("", {"also-secret-file"}, options.also_secret_file);
     try {
         nodes = arguments.parse({argv, static_cast<std::size_t>(argc)});
     } catch (const Answered&) {
@@ -132,7 +135,8 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     if (entries) options.entries = parse_entries(*entries);
     if (metrics) options.metrics = parse_address(*metrics);
     if (options.lock) check_name(*options.lock, "a lock name");
-    check_distinct(options);
+    check_distinct(options, options.secret_file);
+    check_distinct(options, options.also_secret_file);
     return options;
 }
 

@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sodium.h>
 #include <sys/stat.h>
 #include <zmq.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <span>
 
 #include "common/error.hpp"
 #include "common/net/descriptor.hpp"
@@ -22,6 +25,14 @@ using KeyText = std::array<char, key_characters + 1>;
 
 ExitCode code_for(int error) {
     return error == EACCES || error == EPERM ? ExitCode::denied : ExitCode::usage;
+}
+
+std::string fingerprint_of(const std::string& public_key) {
+    constexpr std::size_t bytes_shown = 4;
+    std::array<unsigned char, crypto_generichash_BYTES> hash{};
+    crypto_generichash(hash.data(), hash.size(), reinterpret_cast<const unsigned char*>(public_key.data()),
+                       public_key.size(), nullptr, 0);
+    return fmt::format("{:02x}", fmt::join(std::span{hash}.first(bytes_shown), ""));
 }
 
 Secret read_secret(const std::string& path) {
@@ -59,6 +70,7 @@ Secret read_secret(const std::string& path) {
                                   quote(path), key_characters)};
     }
     secret.public_key = public_key.data();
+    secret.fingerprint = fingerprint_of(secret.public_key);
     if (S_ISREG(status.st_mode) && (status.st_mode & (S_IROTH | S_IWOTH)) != 0) {
         secret.warning =
             fmt::format("every user of this host can {} the secret file {}; run `chmod o-rw` on it",
@@ -69,11 +81,19 @@ Secret read_secret(const std::string& path) {
 
 }  // namespace
 
-std::optional<Secret> load_secret(const std::optional<std::string>& option) {
-    if (option) return read_secret(*option);
+Secrets load_secret(const std::optional<std::string>& option) {
+    if (option) return {read_secret(*option)};
     const char* path = std::getenv("RAA_SECRET_FILE");
-    if (path == nullptr || *path == '\0') return std::nullopt;
-    return read_secret(path);
+    if (path == nullptr || *path == '\0') return {};
+    return {read_secret(path)};
+}
+
+void add_second_secret(Secrets& secrets, const std::string& path) {
+    if (secrets.empty()) {
+        throw Failure{ExitCode::usage,
+                      "--also-secret-file is a second secret, and there is no first; give --secret-file too"};
+    }
+    secrets.push_back(read_secret(path));
 }
 
 void write_new_secret(const std::string& path) {

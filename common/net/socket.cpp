@@ -59,15 +59,19 @@ bool receive_frame(zmq::socket_t& socket, zmq::message_t& frame) {
 }
 
 // ZAP (ZeroMQ RFC 27). With no handler, a CURVE server admits any client that knows its public key.
-void admit_only(const std::string& public_key, zmq::socket_t handler) {
+void admit_only(const Secrets& secrets, zmq::socket_t handler) {
     constexpr std::size_t id_frame = 1;
     constexpr std::size_t key_frame = 6;
-    std::string key(32, '\0');
-    zmq_z85_decode(reinterpret_cast<std::uint8_t*>(key.data()), public_key.c_str());
+    std::set<std::string> keys;
+    for (const Secret& secret : secrets) {
+        std::string key(32, '\0');
+        zmq_z85_decode(reinterpret_cast<std::uint8_t*>(key.data()), secret.public_key.c_str());
+        keys.insert(key);
+    }
     for (;;) {
         try {
             zmq::multipart_t request{handler};
-            const bool ours = request.size() > key_frame && request.peekstr(key_frame) == key;
+            const bool ours = request.size() > key_frame && keys.contains(request.peekstr(key_frame));
             zmq::multipart_t answer{"1.0"};
             answer.addstr(request.peekstr(id_frame));
             answer.addstr(ours ? "200" : "400");
@@ -120,6 +124,7 @@ std::string_view explain(Handshake outcome) {
     case Handshake::succeeded:
         return "connected";
     case Handshake::wrong_secret:
+    case Handshake::wrong_key:
         return "the handshake failed, as it does when the secrets differ; copy one --secret-file to both "
                "ends";
     case Handshake::secret_only_here:
@@ -137,11 +142,12 @@ std::string_view explain(Handshake outcome) {
 }
 
 struct Socket::Parts {
-    Parts(zmq::context_t& context, zmq::socket_type type, bool with_secret, std::uint64_t serial)
+    Parts(zmq::context_t& context, zmq::socket_type type, const Secrets& all, std::uint64_t serial)
         : socket{context, type},
           handshakes{context, zmq::socket_type::pair},
+          secrets{&all},
           routed{type == zmq::socket_type::router},
-          secured{with_secret} {
+          secured{!all.empty()} {
         socket.set(option::linger, 0);
         socket.set(option::maxmsgsize, static_cast<std::int64_t>(limits::message_bytes) + curve_overhead);
         const std::string name = fmt::format("inproc://handshakes-{}", serial);
@@ -165,6 +171,10 @@ struct Socket::Parts {
     std::optional<Handshake> follow(std::uint16_t event, std::uint32_t detail) {
         std::optional<Handshake> outcome;
         if (event == ZMQ_EVENT_ACCEPTED || event == ZMQ_EVENT_CONNECTED) {
+            if (!listens) {  // a connection that it has abandoned reports no end
+                opened.clear();
+                outcomes_among_opened = 0;
+            }
             opened.insert(detail);
             last_opened = host_instant();
         } else if (event != ZMQ_EVENT_DISCONNECTED) {
@@ -189,7 +199,7 @@ struct Socket::Parts {
             if (only_sends) receive_frame(socket, spare);
             return Handshake::succeeded;
         case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH:
-            return Handshake::wrong_secret;
+            return Handshake::wrong_key;
         case ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL:
             if (detail == ZMQ_PROTOCOL_ERROR_ZMTP_CRYPTOGRAPHIC) return Handshake::wrong_secret;
             if (detail != ZMQ_PROTOCOL_ERROR_ZMTP_MECHANISM_MISMATCH) return Handshake::not_raa;
@@ -200,11 +210,38 @@ struct Socket::Parts {
         default:
             // EAGAIN: the handshake timed out.
             if (listens) return detail == EAGAIN ? std::nullopt : judge_caller_hang_up();
-            if (detail == EAGAIN || host_instant() - last_opened > late_hang_up) return Handshake::too_slow;
-            if (mismatches > 0) return secret_at_one_end();
-            if (++hang_ups < hang_ups_for_a_verdict) return std::nullopt;
-            return secured ? Handshake::wrong_secret : Handshake::secret_only_there;
+            return detail == EAGAIN ? Handshake::too_slow : judge_listener_hang_up();
         }
+    }
+
+    std::optional<Handshake> judge_listener_hang_up() {
+        const bool late = host_instant() - last_opened > late_hang_up;
+        const bool two = secrets->size() > 1;
+        if (late && !two) return Handshake::too_slow;  // on a slow link, a wrong secret is refused late too
+        if (!late && mismatches > 0) return secret_at_one_end();
+        const bool sure = ++hang_ups >= hang_ups_for_a_verdict * (two ? 2 : 1);
+        // Once both have failed, ZeroMQ's pause between its own attempts keeps this from spinning.
+        if (two && (!sure || hang_ups % hang_ups_for_a_verdict == 0)) try_other_secret();
+        if (!sure) return std::nullopt;
+        if (late) return Handshake::too_slow;
+        return secured ? Handshake::wrong_secret : Handshake::secret_only_there;
+    }
+
+    void try_other_secret() {
+        zmq_disconnect(socket.handle(), dialled.c_str());
+        // ZeroMQ may have tried the same one again meanwhile, which must not count against the other.
+        while (receive_frame(handshakes, spare)) continue;
+        dial_with(1 - secret);
+        zmq_connect(socket.handle(), dialled.c_str());
+    }
+
+    // For connections from the next connect() on.
+    void dial_with(std::size_t index) {
+        secret = index;
+        const Secret& keys = secrets->at(index);
+        socket.set(option::curve_secretkey, keys.secret_key);
+        socket.set(option::curve_publickey, keys.public_key);
+        socket.set(option::curve_serverkey, keys.public_key);
     }
 
     // One alone says nothing: a dialler also gives up on a frozen process.
@@ -222,6 +259,8 @@ struct Socket::Parts {
 
     zmq::socket_t socket;
     zmq::socket_t handshakes;
+    const Secrets* secrets;
+    std::size_t secret{};
     std::string dialled;
     zmq::message_t route;
     zmq::message_t body;
@@ -300,6 +339,10 @@ bool Socket::shaking_hands() const {
     return !parts_->opened.empty();
 }
 
+std::size_t Socket::secret() const {
+    return parts_->secret;
+}
+
 std::uint16_t Socket::port() const {
     const std::string endpoint = parts_->socket.get(option::last_endpoint);
     return parse_port(endpoint.substr(endpoint.rfind(':') + 1));
@@ -311,10 +354,9 @@ void Socket::linger(Duration longest) {
 
 struct Network::Parts {
     Socket open(zmq::socket_type type, const Endpoint& endpoint) {
-        Socket opened{std::make_unique<Socket::Parts>(context, type, secret.has_value(), ++sockets_made)};
+        Socket opened{std::make_unique<Socket::Parts>(context, type, secrets, ++sockets_made)};
         zmq::socket_t& socket = opened.parts_->socket;
         socket.set(option::ipv6, endpoint.ipv6());
-        if (secret) socket.set(option::curve_secretkey, secret->secret_key);
         socket.set(option::connect_timeout, in_ms(round_trip));
         socket.set(option::handshake_ivl, in_ms(round_trips_in_a_handshake * round_trip));
         // Without these, a connection that a partition cut takes half a minute to be replaced, or for ever.
@@ -327,15 +369,15 @@ struct Network::Parts {
         return opened;
     }
 
-    std::optional<Secret> secret;
+    Secrets secrets;
     Duration round_trip{};
     zmq::context_t context{1, most_sockets};
     std::thread gatekeeper;
     std::uint64_t sockets_made{};
 };
 
-Network::Network(std::optional<Secret> secret, Duration lease) : parts_{std::make_unique<Parts>()} {
-    parts_->secret = std::move(secret);
+Network::Network(Secrets secrets, Duration lease) : parts_{std::make_unique<Parts>()} {
+    parts_->secrets = std::move(secrets);
     // Above the floor, a link that is too slow for a short lease still connects, and can be measured and
     // named. Past the cap, TCP's back-off would make a partition outlast its healing.
     parts_->round_trip = std::clamp<Duration>(lease / 2, std::chrono::seconds{2}, std::chrono::seconds{15});
@@ -352,11 +394,11 @@ Network::~Network() {
 }
 
 Socket Network::listen(ListenerKind kind, const Endpoint& endpoint) try {
-    if (parts_->secret && !parts_->gatekeeper.joinable()) {
+    if (!parts_->secrets.empty() && !parts_->gatekeeper.joinable()) {
         zmq::socket_t handler{parts_->context, zmq::socket_type::rep};
         handler.set(option::linger, 0);
         handler.bind("inproc://zeromq.zap.01");
-        parts_->gatekeeper = std::thread{admit_only, parts_->secret->public_key, std::move(handler)};
+        parts_->gatekeeper = std::thread{admit_only, parts_->secrets, std::move(handler)};
     }
     const bool router = kind == ListenerKind::router;
     Socket listener = parts_->open(router ? zmq::socket_type::router : zmq::socket_type::xpub, endpoint);
@@ -365,14 +407,17 @@ Socket Network::listen(ListenerKind kind, const Endpoint& endpoint) try {
     socket.set(option::zap_domain, "raa");  // also refuses ZMTP 1.0, as which any junk would be read
     socket.set(option::sndhwm, router ? queued_answers : queued_publications);
     if (!router) socket.set(option::xpub_verbose, true);
-    if (parts_->secret) socket.set(option::curve_server, true);
+    if (!parts_->secrets.empty()) {
+        socket.set(option::curve_secretkey, parts_->secrets.front().secret_key);
+        socket.set(option::curve_server, true);
+    }
     socket.bind("tcp://" + endpoint.text());
     return listener;
 } catch (const zmq::error_t& error) {
     throw cannot_listen(endpoint, error);
 }
 
-Socket Network::dial(Dialler kind, const Endpoint& endpoint) try {
+Socket Network::dial(Dialler kind, const Endpoint& endpoint, std::size_t secret) try {
     Socket dialler = parts_->open(
         kind == Dialler::subscriber ? zmq::socket_type::sub : zmq::socket_type::dealer, endpoint);
     dialler.parts_->only_sends = kind == Dialler::peer;
@@ -385,10 +430,7 @@ Socket Network::dial(Dialler kind, const Endpoint& endpoint) try {
         socket.set(option::sndhwm, queued_for_peer);
         socket.set(option::rcvhwm, 1);
     }
-    if (parts_->secret) {
-        socket.set(option::curve_publickey, parts_->secret->public_key);
-        socket.set(option::curve_serverkey, parts_->secret->public_key);
-    }
+    if (!parts_->secrets.empty()) dialler.parts_->dial_with(secret);
     dialler.parts_->dialled = "tcp://" + endpoint.text();
     socket.connect(dialler.parts_->dialled);
     return dialler;

@@ -14,7 +14,8 @@ namespace raa::net {
 // How a connection's handshake ended. After a failure, a dialling socket may never try again: replace it.
 enum class Handshake : std::uint8_t {
     succeeded,
-    wrong_secret,
+    wrong_secret,  // at a listener, the caller may yet come back with its other one
+    wrong_key,     // the caller knows the public key, but has another secret
     secret_only_here,
     secret_only_there,
     not_raa,   // something else is at the other end
@@ -58,6 +59,10 @@ public:
     std::optional<Handshake> next_handshake();
     [[nodiscard]] bool shaking_hands() const;  // of a dialler: it is connected, and an outcome will come
 
+    // Of a dialler: which of the secrets it uses now. With two, it turns to the other when a handshake fails,
+    // and drops what it had queued. It reports a failure only once both have failed.
+    [[nodiscard]] std::size_t secret() const;
+
     [[nodiscard]] std::uint16_t port() const;  // of a listener
     void linger(Duration longest);             // lets what is queued leave after the socket is destroyed
 
@@ -79,19 +84,19 @@ enum class Dialler : std::uint8_t {
     subscriber,  // SUB
 };
 
-// With a secret, every socket uses CURVE and admits that key alone. It starts threads, and must outlive its
+// With secrets, every socket uses CURVE and admits those keys alone. It starts threads, and must outlive its
 // sockets.
 class Network {
 public:
     // Its time-outs allow for any link that is fast enough for `lease`.
-    explicit Network(std::optional<Secret> secret, Duration lease = std::chrono::seconds{10});
+    explicit Network(Secrets secrets, Duration lease = std::chrono::seconds{10});
     Network(const Network&) = delete;
     Network& operator=(const Network&) = delete;
     ~Network();
 
     // These throw Failure. Port 0 listens on any free port. Dialling succeeds though nothing listens.
     Socket listen(ListenerKind kind, const Endpoint& endpoint);
-    Socket dial(Dialler kind, const Endpoint& endpoint);
+    Socket dial(Dialler kind, const Endpoint& endpoint, std::size_t secret);  // the one to try first
 
     [[nodiscard]] Duration longest_round_trip() const;  // that it waits for
 

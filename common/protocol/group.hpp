@@ -66,6 +66,17 @@ constexpr auto names(Readiness /*unused*/) {
     return name_list("forming", "no_majority", "joining", "ready", "stopping");
 }
 
+// Of a node's secrets. They inform the operator and decide nothing.
+struct Fingerprints {
+    std::optional<std::string> secret;  // the one that it listens with
+    std::optional<std::string> also_secret;
+
+    static void fields(auto& self, auto& field) {
+        field("secret_fingerprint", self.secret);
+        field("also_secret_fingerprint", self.also_secret);
+    }
+};
+
 // One member, as some node sees it.
 struct MemberView {
     Address address;
@@ -73,6 +84,7 @@ struct MemberView {
     std::string version;  // empty, until it has said
     bool up{};
     std::optional<std::string> disk_fault;  // why it cannot write its state directory
+    Fingerprints fingerprints;
 
     static void fields(auto& self, auto& field) {
         field("name", self.name);
@@ -80,6 +92,7 @@ struct MemberView {
         field("version", self.version);
         field("up", self.up);
         field("disk_fault", self.disk_fault);
+        Fingerprints::fields(self.fingerprints, field);
     }
 };
 

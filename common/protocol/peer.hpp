@@ -25,6 +25,7 @@ struct Introduce {
     bool wants_answer{};
     Duration old_lease{};  // how long a lease of the group before this one may still run
     Token ceiling{};
+    Fingerprints fingerprints;
 
     static void fields(auto& self, auto& field) {
         field("address", self.address);
@@ -40,6 +41,7 @@ struct Introduce {
         field("wants_answer", self.wants_answer);
         field("old_lease_us", self.old_lease);
         field("ceiling", self.ceiling);
+        Fingerprints::fields(self.fingerprints, field);
     }
 };
 

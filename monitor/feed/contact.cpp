@@ -43,7 +43,8 @@ void Contact::dial(const net::Resolution& resolution, Instant now) {
 }
 
 void Contact::open_queries() {
-    queries_ = network_->dial(net::Dialler::query, endpoint_);
+    if (queries_) secret_ = queries_->secret();
+    queries_ = network_->dial(net::Dialler::query, endpoint_, secret_);
     dialled_at_ = host_instant();
     describe_at_ = {};
     connected_ = false;
@@ -52,7 +53,7 @@ void Contact::open_queries() {
 void Contact::subscribe(std::uint16_t events_port) {
     if (publications_ && events_port == events_port_) return;
     events_port_ = events_port;
-    publications_ = network_->dial(net::Dialler::subscriber, {endpoint_.ip, events_port});
+    publications_ = network_->dial(net::Dialler::subscriber, {endpoint_.ip, events_port}, secret_);
     publications_->subscribe(publication_topic);
     if (trace_) publications_->subscribe(trace_topic);
 }
@@ -75,6 +76,9 @@ void Contact::read_handshakes(Arrivals& arrivals) {
         connected_ = *outcome == net::Handshake::succeeded;
         if (connected_) {
             refusals_ = 0;
+            // Turning to the other secret has dropped the question.
+            if (queries_->secret() != secret_) describe_soon();
+            secret_ = queries_->secret();
             continue;
         }
         if (net::about_secret(*outcome) && refusals_ < refusals_to_believe) {
@@ -111,17 +115,22 @@ Contact::Arrivals Contact::receive(Instant now) {
         arrivals.publications.push_back(codec::decode_publication(body));
     });
     drain(queries_, [&](std::string_view body) {
-        const Answer& answer = arrivals.answers.emplace_back(codec::decode_answer(body));
-        if (std::holds_alternative<Description>(answer)) describe_at_ = now + describe_interval;
+        Answer& answer = arrivals.answers.emplace_back(codec::decode_answer(body));
+        if (auto* description = std::get_if<Description>(&answer)) {
+            describe_at_ = now + describe_interval;
+            // They would go stale in the monitor, and recordings are passed around.
+            for (MemberView& member : description->members) member.fingerprints = {};
+        }
     });
     return arrivals;
 }
 
 void Contact::add_descriptors(std::vector<pollfd>& descriptors) const {
     for (const auto* socket : {&queries_, &publications_}) {
-        if (*socket) descriptors.push_back({(*socket)->descriptor(), POLLIN, 0});
+        if (!*socket) continue;
+        descriptors.push_back({(*socket)->descriptor(), POLLIN, 0});
+        descriptors.push_back({(*socket)->handshake_descriptor(), POLLIN, 0});
     }
-    if (queries_) descriptors.push_back({queries_->handshake_descriptor(), POLLIN, 0});
 }
 
 }  // namespace raa::monitor

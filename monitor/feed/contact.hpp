@@ -52,6 +52,7 @@ private:
     std::optional<net::Socket> publications_;
     std::uint16_t events_port_{};
     std::size_t attempts_{};
+    std::size_t secret_{};  // which one a new socket tries first
     Instant heard_;
     Instant redial_at_;
     Instant describe_at_;

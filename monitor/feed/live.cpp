@@ -25,7 +25,7 @@ bool same_members(const std::vector<MemberView>& one, const std::vector<MemberVi
 }  // namespace
 
 LiveFeed::LiveFeed(Config config, Checker& checker)
-    : config_{std::move(config)}, checker_{&checker}, network_{config_.secret}, host_time_{host_instant()} {
+    : config_{std::move(config)}, checker_{&checker}, network_{config_.secrets}, host_time_{host_instant()} {
     for (const Address& seed : config_.seeds) nodes_.push_back({{network_, seed, config_.trace, now_}, true});
 }
 

@@ -14,7 +14,7 @@ class LiveFeed {
 public:
     struct Config {
         std::vector<Address> seeds;
-        std::optional<net::Secret> secret;
+        net::Secrets secrets;
         bool trace{};
         std::function<void(const std::string&)> notify;  // a printable line for the user
     };

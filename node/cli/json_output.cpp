@@ -64,6 +64,9 @@ std::string to_json(const call::Status& status) {
                            {"up", member.up},
                            {"version", member.version}});
         if (member.disk_fault) members.back()["disk_fault"] = *member.disk_fault;
+        const auto& [secret, also_secret] = member.fingerprints;
+        if (secret) members.back()["secret_fingerprint"] = *secret;
+        if (also_secret) members.back()["also_secret_fingerprint"] = *also_secret;
     }
     return text_of({{"ready", grants(status)},
                     {"node", status.node},

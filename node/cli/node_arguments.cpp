@@ -45,6 +45,8 @@ Options:
       --state-dir DIR         keep members, tokens, eventcounts and checkpoints here
       --new-group             form afresh with other members, lease or algorithm
       --secret-file FILE      the group's secret (default: $RAA_SECRET_FILE)
+      --also-secret-file FILE
+                              a second one to accept and try, while it is being changed
       --insecure              listen beyond loopback with no secret
       --clock-offset D        falsify the physical clock, to watch it synchronise
       --clock-drift PPM       make that clock run fast, or slow
@@ -110,6 +112,7 @@ void declare_options(Arguments& arguments, NodeArguments& typed) {
     arguments.option("", {"state-dir"}, typed.state_dir);
     arguments.flag("", {"new-group"}, typed.new_group);
     arguments.option("", {"secret-file"}, typed.secret_file);
+    arguments.option("", {"also-secret-file"}, typed.also_secret_file);
     arguments.flag("", {"insecure"}, typed.insecure);
     arguments.option("", {"clock-offset"}, typed.clock_offset);
     arguments.option("", {"clock-drift"}, typed.clock_drift);

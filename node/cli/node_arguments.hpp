@@ -17,7 +17,7 @@ struct NodeArguments {
     bool serve{};
     std::vector<std::string> peers;
     Text listen, nodes, algorithm, hold, rest, name, group, advertise, events, lease, patience;
-    Text socket, socket_group, state_dir, secret_file, clock_offset, clock_drift;
+    Text socket, socket_group, state_dir, secret_file, also_secret_file, clock_offset, clock_drift;
     bool no_retention{}, new_group{}, insecure{}, verbose{}, quiet{};
 
     // The same line with one option set, for an error to suggest. `letter` is its short form, if it has one.

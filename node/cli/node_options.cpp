@@ -126,6 +126,8 @@ void check_combinations(const NodeArguments& typed) {
     if (typed.verbose && typed.quiet) throw usage("-v and -q contradict each other; give one of them");
     if (typed.secret_file && typed.insecure)
         throw usage("--secret-file and --insecure contradict each other; give one of them");
+    if (typed.also_secret_file && typed.insecure)
+        throw usage("--also-secret-file and --insecure contradict each other; give one of them");
 }
 
 Settings settings_of(const NodeArguments& typed) {
@@ -177,8 +179,11 @@ server::Options node_options(const NodeArguments& typed) {
     options.listen = addresses.listen;
     options.events_port = events_port(typed, options.listen.port);
 
-    if (!typed.insecure) options.secret = net::load_secret(typed.secret_file);
-    if (!options.listen.loopback() && !options.secret && !typed.insecure) {
+    if (!typed.insecure) options.secrets = net::load_secret(typed.secret_file);
+    if (typed.also_secret_file) net::add_second_secret(options.secrets, *typed.also_secret_file);
+    if (!options.secrets.empty()) node.fingerprints.secret = options.secrets.front().fingerprint;
+    if (options.secrets.size() > 1) node.fingerprints.also_secret = options.secrets.back().fingerprint;
+    if (!options.listen.loopback() && options.secrets.empty() && !typed.insecure) {
         throw usage(fmt::format(
             "anybody who reaches {} could take or break locks; add --insecure to allow that, or copy one "
             "FILE from `raa keygen FILE` to every host and run: {}",

@@ -17,21 +17,32 @@ std::string list_members(const call::Status& status, const std::vector<Member>& 
     return fmt::format("{}", fmt::join(all, ", "));
 }
 
+std::string secrets_of(const MemberView& member) {
+    const auto& [secret, also_secret] = member.fingerprints;
+    return printable(secret.value_or("?") + (also_secret ? ", also " + *also_secret : ""));
+}
+
 void print_members(const call::Status& status) {
     std::size_t name_width = std::string_view{"MEMBER"}.size();
     std::size_t address_width = 0;
+    std::size_t version_width = std::string_view{"VERSION"}.size();
+    bool secured = false;
     for (const MemberView& member : status.members) {
         name_width = std::max(name_width, printable(member.name).size());
         address_width = std::max(address_width, member.address.text().size());
+        version_width = std::max(version_width, printable(member.version).size());
+        secured = secured || member.fingerprints.secret.has_value();
     }
     const auto row = [&](std::string_view name, std::string_view address, std::string_view state,
-                         std::string_view version) {
-        fmt::print("{:{}}  {:{}}  {:5}  {}\n", name, name_width, address, address_width, state, version);
+                         std::string_view version, std::string_view secrets) {
+        fmt::print(
+            "{:{}}  {:{}}  {:5}  {}\n", name, name_width, address, address_width, state,
+            secured ? fmt::format("{:{}}  {}", version, version_width, secrets) : std::string{version});
     };
-    row("MEMBER", "ADDRESS", "STATE", "VERSION");
+    row("MEMBER", "ADDRESS", "STATE", "VERSION", "SECRET");
     for (const MemberView& member : status.members) {
         row(printable(member.name), printable(member.address.text()), member.up ? "up" : "DOWN",
-            member.version.empty() ? "?" : printable(member.version));
+            member.version.empty() ? "?" : printable(member.version), secrets_of(member));
     }
     for (const MemberView& member : status.members) {
         if (member.disk_fault) {

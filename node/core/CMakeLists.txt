@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET GLOBAL libsodium)
-
 # Pure: it links neither ZeroMQ nor msgpack.
 add_library(raa_core STATIC
   base/journal.cpp

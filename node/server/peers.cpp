@@ -101,7 +101,7 @@ void Peers::on_resolved(const net::Resolution& resolution) {
     peer.refusing = true;
     peer.look_up_at = now + network_->longest_round_trip();
     try {
-        peer.socket = network_->dial(net::Dialler::peer, peer.endpoint);
+        peer.socket = network_->dial(net::Dialler::peer, peer.endpoint, peer.secret);
         poller_->watch(peer.socket->handshake_descriptor(),
                        [this, found] { on_handshakes(found->first, found->second); });
     } catch (const Failure&) {
@@ -129,7 +129,9 @@ void Peers::report(const Address& address, Peer& peer, std::string_view trouble)
 }
 
 void Peers::hang_up(Peer& peer) {
-    if (peer.socket) poller_->forget(peer.socket->handshake_descriptor());
+    if (!peer.socket) return;
+    poller_->forget(peer.socket->handshake_descriptor());
+    peer.secret = peer.socket->secret();
     peer.socket.reset();
 }
 

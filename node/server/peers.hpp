@@ -27,6 +27,7 @@ private:
         std::optional<net::Socket> socket;
         net::Endpoint endpoint;
         std::size_t dials{};            // picks among the endpoints of a name
+        std::size_t secret{};           // where its last socket left off
         std::deque<std::string> early;  // the latest messages that found no connection
         Instant used;
         Instant look_up_at;   // and dial anew, if the socket is still refusing or the name has moved

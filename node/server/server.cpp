@@ -57,7 +57,7 @@ public:
     Server(const Options& options, const Descriptor& signals)
         : verbose_{options.verbosity == Verbosity::messages},
           log_{options.verbosity, options.node.name},
-          network_{options.secret, options.node.settings.lease},
+          network_{options.secrets, options.node.settings.lease},
           router_{network_.listen(net::ListenerKind::router, options.listen), poller_, log_},
           publisher_{listen_for_monitors(network_, options), poller_, log_},
           state_{options.state_dir ? std::make_unique<StateDirectory>(*options.state_dir, poller_) : nullptr},
@@ -116,12 +116,17 @@ private:
     void introduce(const Options& options) {
         const Settings& settings = options.node.settings;
         log_.info(fmt::format("listens on {}{}, for monitors on port {}, and for clients at {}",
-                              options.listen.text(), options.secret ? " with a secret" : "",
+                              options.listen.text(), options.secrets.empty() ? "" : " with a secret",
                               publisher_.port(), printable(socket_.path())));
         log_.info(fmt::format("runs {} in the group {} of {}, with a lease of {}",
                               name_of(settings.algorithm), quote(settings.group), settings.size,
                               exactly(settings.lease)));
-        if (options.secret && options.secret->warning) log_.problem(*options.secret->warning);
+        for (const net::Secret& secret : options.secrets) {
+            const bool first = &secret == &options.secrets.front();
+            log_.info(fmt::format("{} the secret with the fingerprint {}", first ? "has" : "also tries",
+                                  secret.fingerprint));
+            if (secret.warning) log_.problem(*secret.warning);
+        }
         if (!options.loop && !state_) {
             log_.info(
                 "has no --state-dir: a restart loses its eventcounts, it takes no checkpoints, and if most "

@@ -15,7 +15,7 @@ struct Options {
     std::optional<LoopTimes> loop;
     net::Endpoint listen;
     std::uint16_t events_port{};  // 0 for any
-    std::optional<net::Secret> secret;
+    net::Secrets secrets;
     std::optional<std::string> socket_path;
     std::optional<std::string> socket_group;
     std::optional<std::string> state_dir;

@@ -11,6 +11,7 @@ struct NodeConfig {
     Address address;  // what peers dial: the member's identity
     std::string name;
     std::string version;
+    Fingerprints fingerprints;
     Settings settings;
     std::vector<Address> peers;
     std::uint16_t events_port{};

@@ -318,7 +318,8 @@ void Formation::introduce(const Address& to, bool wants_answer) {
                                           .formed = formed_,
                                           .wants_answer = wants_answer,
                                           .old_lease = old_lease(),
-                                          .ceiling = ceiling_}});
+                                          .ceiling = ceiling_,
+                                          .fingerprints = config_.fingerprints}});
 }
 
 void Formation::hurry() {

@@ -6,6 +6,16 @@
 #include "node/core/membership/wording.hpp"
 
 namespace raa {
+namespace {
+
+Fingerprints clipped(Fingerprints said) {
+    for (auto* text : {&said.secret, &said.also_secret}) {
+        if (*text) *text = clip(**text, limits::name_bytes);
+    }
+    return said;
+}
+
+}  // namespace
 
 bool Formation::answers_to(const Address& address) const {
     return address == config_.address || std::ranges::count(aliases_, address) != 0 ||
@@ -53,6 +63,8 @@ std::vector<MemberView> Formation::members() const {
         const auto found = heard_.find(address);
         if (address == config_.address) view.version = config_.version;
         if (found != heard_.end()) view.version = clip(found->second.said.version, limits::name_bytes);
+        if (address == config_.address) view.fingerprints = config_.fingerprints;
+        if (found != heard_.end()) view.fingerprints = clipped(found->second.said.fingerprints);
         view.up = address == config_.address || found != heard_.end();
     }
     return views;
