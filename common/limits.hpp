@@ -25,6 +25,7 @@ inline constexpr std::size_t requests_per_node = 16'384;  // so that a HELLO lis
 inline constexpr std::size_t status_claims = 8'192;       // so that a status fits a message
 inline constexpr std::size_t open_status_calls = 256;
 inline constexpr std::size_t open_checkpoints = 16;
+inline constexpr std::size_t open_changes = 16;
 inline constexpr std::size_t retained_locks = 4'096;  // which a HELLO lists too
 inline constexpr std::size_t eventcounts = 1'024;
 inline constexpr std::size_t eventcount_callers = 4'096;  // whose last advance an owner can recognise

@@ -39,7 +39,12 @@ struct Overloaded : Handlers... {
 template <class... Handlers>
 Overloaded(Handlers...) -> Overloaded<Handlers...>;
 
-enum class Member : std::uint8_t {};  // an id that a member is given when its group forms, and keeps
+enum class Member : std::uint8_t {};  // the id of a member's seat
+enum class Epoch : std::uint64_t {};  // of a list of members; the founders' is 0
+constexpr Epoch next(Epoch epoch) {
+    return Epoch{raw(epoch) + 1};
+}
+
 enum class LamportTime : std::uint64_t {};
 enum class Token : std::int64_t {};
 

@@ -24,7 +24,7 @@ std::string encode_file(const Contents& contents) {
     out.text("format");
     out.text(Contents::format);
     out.text("version");
-    out.natural(Contents::version);
+    out.natural(contents.version());
     out.text("crc32");
     out.natural(checksum(body));
     out.text("body");
@@ -42,7 +42,8 @@ Contents decode_file(std::string_view bytes) {
         if (format != Contents::format) throw Malformed{fmt::format("it is no {} file", Contents::format)};
         std::uint64_t version = 0;
         field("version", version);
-        if (version != Contents::version) throw OtherVersion{version, Contents::version};
+        if (version == 0 || version > Contents::latest_version)
+            throw OtherVersion{version, Contents::latest_version};
 
         std::uint64_t expected = 0;
         field("crc32", expected);
@@ -56,8 +57,9 @@ Contents decode_file(std::string_view bytes) {
     return contents;
 }
 
-void check(const Agreement& agreement) {
-    if (!agreement.well_formed()) throw Malformed{"its member list does not fit its settings"};
+void check(const Agreement& agreement, const std::optional<MemberList>& list) {
+    if (!agreement.well_formed() || (list && !(list->well_formed() && list->founders == agreement.members)))
+        throw Malformed{"its member list does not fit its settings"};
 }
 
 }  // namespace
@@ -72,14 +74,16 @@ std::string encode(const LocalState& state) {
 
 StoredState decode_state(std::string_view bytes) {
     auto state = decode_file<StoredState>(bytes);
-    if (state.agreement) check(*state.agreement);
+    if (state.agreement || state.list) check(state.agreement.value_or(Agreement{}), state.list);
+    if (state.promise && state.promise->vote && !state.promise->vote->list.well_formed())
+        throw Malformed{"it has a vote for an impossible list of members"};
     return state;
 }
 
 LocalState decode_checkpoint(std::string_view bytes) {
     auto state = decode_file<LocalState>(bytes);
-    check(state.agreement);
-    if (raw(state.by.member) >= state.agreement.members.size()) throw Malformed{"its writer is no member"};
+    check(state.agreement, state.list);
+    if (!state.members().contains(state.by.member)) throw Malformed{"its writer is no member"};
     return state;
 }
 

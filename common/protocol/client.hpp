@@ -68,7 +68,7 @@ struct Reclaim {
     }
 };
 
-// Ends a hold, or gives up an Acquire or a Count. It has no answer, though one may already be on its way.
+// Ends a hold, or gives up an Acquire, a Count or a Change. It has no answer, though one may be on its way.
 struct Release {
     static constexpr std::string_view tag = "release";
     std::uint64_t id{};
@@ -154,7 +154,25 @@ struct Checkpoint {
     }
 };
 
-using Request = std::variant<Acquire, Release, Renew, Hello, Inspect, Count, Checkpoint, Reclaim, Drain>;
+// Adds a member, removes one, or with both replaces one. Answered by any number of Progress, and then by
+// Value, with the number of members, or by Failed. Only to a node whose Status has an `epoch`.
+struct Change {
+    static constexpr std::string_view tag = "change";
+    std::uint64_t id{};
+    std::optional<Address> add;
+    std::optional<Address> remove;
+    std::optional<Duration> wait;  // none: as long as it takes, but two minutes for the new node to call
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("add", self.add);
+        field("remove", self.remove);
+        field("wait_us", self.wait);
+    }
+};
+
+using Request =
+    std::variant<Acquire, Release, Renew, Hello, Inspect, Count, Checkpoint, Reclaim, Drain, Change>;
 
 struct Welcome {
     static constexpr std::string_view tag = "welcome";
@@ -231,13 +249,25 @@ struct Value {
     }
 };
 
+// What a Change has come to, or waits for.
+struct Progress {
+    static constexpr std::string_view tag = "progress";
+    std::uint64_t id{};
+    std::string text;  // one printable line
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("text", self.text);
+    }
+};
+
 enum class Error : std::uint8_t {
     busy,         // a try, or a time-out, behind somebody else; an await that timed out
     unavailable,  // no majority, or a needed member is silent
     invalid,      // the call itself is wrong
     limit,        // past a stated limit
     value_lost,   // the eventcount's owner no longer has its value
-    denied,       // a Drain by another user than root or the node's
+    denied,       // a Drain or a Change by another user than root or the node's
 };
 constexpr auto names(Error /*unused*/) {
     return name_list("busy", "unavailable", "invalid", "limit", "value_lost", "denied");
@@ -264,11 +294,11 @@ struct Status {
     Readiness readiness{};
     std::string summary;  // the readiness in a sentence
     Settings settings;
-    std::vector<MemberView> members;           // by Member; before the group forms, the nodes known so far
-    std::vector<Member> quorum;                // under a voting algorithm
-    std::vector<Member> unanswered;            // whose claims are missing
-    std::vector<Claim> claims;                 // by lock; holders first, then waiters in stamp order
-    std::uint64_t omitted{};                   // claims past the limit
+    std::vector<MemberView> members;  // a Member below is a place in this; while forming, those known
+    std::vector<Member> quorum;       // under a voting algorithm
+    std::vector<Member> unanswered;   // whose claims are missing
+    std::vector<Claim> claims;        // by lock; holders first, then waiters in stamp order
+    std::uint64_t omitted{};          // claims past the limit
     std::vector<EventcountValue> eventcounts;  // those that this node owns
     LamportTime lamport{};
     WallTime time;  // the synchronised physical clock
@@ -283,6 +313,8 @@ struct Status {
     std::optional<bool> joined;                      // a restarted node is ready before it has
     std::optional<bool> reclaims;                    // holds can outlive a restart of their node
     std::optional<std::vector<std::string>> restart_obstacles;  // to doing without any one member
+    std::optional<Epoch> epoch;                                 // of the list of members
+    std::optional<std::vector<Address>> applicants;             // nodes that wait to be added
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
@@ -309,9 +341,11 @@ struct Status {
         field("joined", self.joined);
         field("reclaims", self.reclaims);
         field("restart_obstacles", self.restart_obstacles);
+        field("epoch", self.epoch);
+        field("applicants", self.applicants);
     }
 };
 
-using Reply = std::variant<Granted, Renewed, Welcome, Revoked, Lost, Value, Failed, Status>;
+using Reply = std::variant<Granted, Renewed, Welcome, Revoked, Lost, Value, Failed, Status, Progress>;
 
 }  // namespace raa::call

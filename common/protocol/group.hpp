@@ -30,6 +30,13 @@ struct Settings {
     Algorithm algorithm = Algorithm::ricart_agrawala;
     Duration lease = std::chrono::seconds{3};
 
+    [[nodiscard]] Settings with_size(std::size_t members) const {
+        return {group, static_cast<std::uint8_t>(members), algorithm, lease};
+    }
+    [[nodiscard]] bool same_but_for_size(const Settings& other) const {
+        return with_size(other.size) == other;
+    }
+
     bool operator==(const Settings&) const = default;
     static void fields(auto& self, auto& field) {
         field("group", self.group);
@@ -66,6 +73,16 @@ constexpr auto names(Readiness /*unused*/) {
     return name_list("forming", "no_majority", "joining", "ready", "stopping");
 }
 
+enum class Role : std::uint8_t {
+    voter,
+    joining,  // it answers, but counts in no majority and grants nothing
+    leaving,  // it still counts, and grants nothing new
+    removed,
+};
+constexpr auto names(Role /*unused*/) {
+    return name_list("voter", "joining", "leaving", "removed");
+}
+
 // Of a node's secrets. They inform the operator and decide nothing.
 struct Fingerprints {
     std::optional<std::string> secret;  // the one that it listens with
@@ -85,7 +102,9 @@ struct MemberView {
     bool up{};
     std::optional<std::string> disk_fault;  // why it cannot write its state directory
     Fingerprints fingerprints;
+    std::optional<Role> role;  // none for a voter
 
+    [[nodiscard]] bool removed() const { return role == Role::removed; }
     static void fields(auto& self, auto& field) {
         field("name", self.name);
         field("address", self.address);
@@ -93,6 +112,7 @@ struct MemberView {
         field("up", self.up);
         field("disk_fault", self.disk_fault);
         Fingerprints::fields(self.fingerprints, field);
+        field("role", self.role);
     }
 };
 

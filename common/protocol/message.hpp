@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "common/clock/vector.hpp"
-#include "common/protocol/group.hpp"
+#include "common/protocol/member_list.hpp"
 
 namespace raa {
 
@@ -83,7 +83,7 @@ struct LockMessage {
     }
 };
 
-// An eventcount that has been advanced, and the member that holds its value.
+// An eventcount that has been advanced, and the founder to whose share it belongs.
 struct Ownership {
     std::string name;
     std::optional<Member> owner;  // none if the owner is no longer a member
@@ -120,6 +120,17 @@ struct AdvanceId {
     static void fields(auto& self, auto& field) {
         field("caller", self.caller);
         field("number", self.number);
+    }
+};
+
+// A caller's latest advance and its result, so that a retry counts once.
+struct Receipt {
+    AdvanceId id;
+    std::int64_t value{};
+
+    static void fields(auto& self, auto& field) {
+        AdvanceId::fields(self.id, field);
+        field("value", self.value);
     }
 };
 
@@ -170,7 +181,66 @@ struct CutMessage {
     }
 };
 
-using Payload = std::variant<LockMessage, PeerHello, CountMessage, CutMessage>;
+// The eventcounts of a member that is leaving, for its heir.
+struct Bequest {
+    Member from{};
+    Epoch epoch{};  // of the list that named the heir
+    std::vector<EventcountValue> values;
+    std::vector<Receipt> receipts;
+
+    static void fields(auto& self, auto& field) {
+        field("from", self.from);
+        field("epoch", self.epoch);
+        field("values", self.values);
+        field("receipts", self.receipts);
+    }
+};
+
+enum class ChangeVerb : std::uint8_t { adopted, settled, bequeath, inherited };
+constexpr auto names(ChangeVerb /*unused*/) {
+    return name_list("ADOPTED", "SETTLED", "BEQUEATH", "INHERITED");
+}
+
+// Rules 23 and 27.
+struct ChangeMessage {
+    static constexpr std::string_view tag = "CHANGE";
+    ChangeVerb verb{};
+    Epoch epoch{};
+    std::vector<Ownership> ownership;  // in ADOPTED, unless it follows a HELLO
+    std::optional<Bequest> bequest;
+
+    static void fields(auto& self, auto& field) {
+        field("verb", self.verb);
+        field("epoch", self.epoch);
+        field("deeds", self.ownership);
+        field("bequest", self.bequest);
+    }
+};
+
+enum class PaxosVerb : std::uint8_t { prepare, promise, accept, accepted, reject, chosen };
+constexpr auto names(PaxosVerb /*unused*/) {
+    return name_list("PREPARE", "PROMISE", "ACCEPT", "ACCEPTED", "REJECT", "CHOSEN");
+}
+
+// Rule 25: about the list that is to follow that of `epoch`.
+struct PaxosMessage {
+    static constexpr std::string_view tag = "PAXOS";
+    PaxosVerb verb{};
+    Epoch epoch{};
+    Ballot ballot;                     // in a REJECT, the higher one that was promised
+    std::optional<Proposal> proposal;  // in a PROMISE, the acceptor's latest vote
+    bool forgetful{};                  // rule 26
+
+    static void fields(auto& self, auto& field) {
+        field("verb", self.verb);
+        field("epoch", self.epoch);
+        field("ballot", self.ballot);
+        field("proposal", self.proposal);
+        field("forgetful", self.forgetful);
+    }
+};
+
+using Payload = std::variant<LockMessage, PeerHello, CountMessage, CutMessage, ChangeMessage, PaxosMessage>;
 
 struct Message {
     LamportTime timestamp{};

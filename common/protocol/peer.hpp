@@ -5,7 +5,7 @@
 
 namespace raa {
 
-// Revision 2 of the protocol adds rules 11 to 19, and PONGs that confirm no ceiling. A node of revision 1
+// Revision 2 of the protocol adds rules 11 to 27, and PONGs that confirm no ceiling. A node of revision 1
 // sends no number.
 inline constexpr std::uint8_t protocol_revision = 2;
 
@@ -26,6 +26,12 @@ struct Introduce {
     Duration old_lease{};  // how long a lease of the group before this one may still run
     Token ceiling{};
     Fingerprints fingerprints;
+    std::optional<std::uint8_t> revision;
+    std::optional<std::uint64_t> answers;  // the `process` that asked for it
+    // With either of these it is `committed` to no `members`, which a node of revision 1 ignores.
+    std::optional<MemberList> list;          // once it has changed; `settings` stay the founders'
+    std::optional<bool> applies;             // it founds no group, and waits to be added
+    std::optional<std::uint64_t> abandoned;  // the lineage of a group that --new-group has replaced
 
     static void fields(auto& self, auto& field) {
         field("address", self.address);
@@ -42,6 +48,11 @@ struct Introduce {
         field("old_lease_us", self.old_lease);
         field("ceiling", self.ceiling);
         Fingerprints::fields(self.fingerprints, field);
+        field("revision", self.revision);
+        field("answers", self.answers);
+        field("list", self.list);
+        field("applies", self.applies);
+        field("abandoned", self.abandoned);
     }
 };
 
@@ -94,6 +105,8 @@ struct Pong {
     std::optional<Token> stored;            // the ceiling in its state directory, if it has one
     std::optional<std::string> disk_fault;  // why it cannot write there
     std::optional<std::uint8_t> revision;
+    std::optional<bool> promised;   // rule 26: it has made a promise in this epoch
+    std::optional<bool> forgetful;  // it may not know of all that its member has made
 
     static void fields(auto& self, auto& field) {
         field("asker", self.asker);
@@ -105,6 +118,8 @@ struct Pong {
         field("stored", self.stored);
         field("disk_fault", self.disk_fault);
         field("revision", self.revision);
+        field("promised", self.promised);
+        field("forgetful", self.forgetful);
     }
 };
 
@@ -169,16 +184,18 @@ struct StatusReport {
 struct Frame {
     static constexpr std::string_view tag = "FRAME";
     using Body = std::variant<Segment, Ping, Pong, Bye, StatusQuery, StatusReport>;
-    std::uint64_t agreement{};  // a digest of the Agreement
+    std::uint64_t agreement{};  // a digest of the Agreement; after a change, the list's lineage
     Member sender{};            // the last hop, where a segment is relayed
     WallTime time;              // the sender's physical clock
     Body body;
+    std::optional<Epoch> epoch;  // none for 0
 
     static void fields(auto& self, auto& field) {
         field("agreement", self.agreement);
         field("sender", self.sender);
         field("time_us", self.time);
         field("kind", self.body);
+        field("epoch", self.epoch);
     }
 };
 

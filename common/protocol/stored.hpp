@@ -1,4 +1,5 @@
-// What a state directory holds.
+// What a state directory holds. A file is of version 2 only once it tells of a change of members. The first
+// release, which would go by the founders, then refuses it.
 #pragma once
 
 #include "common/protocol/message.hpp"
@@ -17,20 +18,22 @@ struct StoredEventcount {
     }
 };
 
-// A caller's latest advance and its result, so that a retry counts once.
-struct Receipt {
-    AdvanceId id;
-    std::int64_t value{};
+// Rule 25: what an acceptor has said about the list that is to follow that of `epoch`.
+struct Promise {
+    Epoch epoch{};
+    Ballot ballot;
+    std::optional<Proposal> vote;
 
     static void fields(auto& self, auto& field) {
-        AdvanceId::fields(self.id, field);
-        field("value", self.value);
+        field("epoch", self.epoch);
+        field("ballot", self.ballot);
+        field("vote", self.vote);
     }
 };
 
 struct StoredState {
     static constexpr std::string_view format = "raa-state";
-    static constexpr std::uint32_t version = 1;
+    static constexpr std::uint32_t latest_version = 2;
     Address address;  // whose it is
     std::optional<Agreement> agreement;
     Duration old_lease{};  // of the group before this one, until that has surely run out
@@ -41,8 +44,14 @@ struct StoredState {
     std::vector<Receipt> receipts;              // oldest first
     std::optional<std::uint8_t> hellos_needed;  // from this many members, before `eventcounts` is complete
     std::optional<std::vector<Address>>
-        new_group_peers;  // listed beside the --new-group that led to `agreement`
+        new_group_peers;                     // listed beside the --new-group that led to `agreement`
+    std::optional<MemberList> list;          // once it has changed
+    std::optional<std::uint64_t> abandoned;  // the lineage of a group that --new-group has replaced
+    std::optional<Promise> promise;
+    std::optional<bool> forgetful;  // rule 26
+    std::optional<Bequest> bequest;
 
+    [[nodiscard]] std::uint32_t version() const { return list || promise ? 2 : 1; }
     static void fields(auto& self, auto& field) {
         field("address", self.address);
         field("agreement", self.agreement);
@@ -53,6 +62,11 @@ struct StoredState {
         field("receipts", self.receipts);
         field("hellos_needed", self.hellos_needed);
         field("new_group_peers", self.new_group_peers);
+        field("list", self.list);
+        field("abandoned", self.abandoned);
+        field("promise", self.promise);
+        field("forgetful", self.forgetful);
+        field("bequest", self.bequest);
     }
 };
 
@@ -71,7 +85,7 @@ struct LinkCounts {
 // One node's state just before its first event stamped `at` or later.
 struct LocalState {
     static constexpr std::string_view format = "raa-checkpoint";
-    static constexpr std::uint32_t version = 1;
+    static constexpr std::uint32_t latest_version = 2;
     LamportTime at{};
     Agreement agreement;
     Incarnation by;
@@ -83,7 +97,10 @@ struct LocalState {
     std::vector<LockRequest> queued;  // other nodes' requests that its algorithm remembers
     std::vector<EventcountValue> eventcounts;
     std::vector<LinkCounts> links;
+    std::optional<MemberList> list;  // once it has changed
 
+    [[nodiscard]] std::uint32_t version() const { return list ? 2 : 1; }
+    [[nodiscard]] MemberList members() const { return list.value_or(MemberList::of(agreement)); }
     static void fields(auto& self, auto& field) {
         field("at", self.at);
         field("agreement", self.agreement);
@@ -96,6 +113,7 @@ struct LocalState {
         field("queued", self.queued);
         field("eventcounts", self.eventcounts);
         field("links", self.links);
+        field("list", self.list);
     }
 };
 

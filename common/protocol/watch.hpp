@@ -25,6 +25,7 @@ struct Heartbeat {
     std::map<std::string, std::uint64_t> messages;  // the process's first sends, by kind
     std::optional<bool> draining;
     std::optional<std::string> disk_fault;  // why it cannot write its state directory
+    std::optional<Epoch> epoch;             // of its list of members; none for 0
 
     static void fields(auto& self, auto& field) {
         field("incarnation", self.by);
@@ -36,6 +37,7 @@ struct Heartbeat {
         field("messages", self.messages);
         field("draining", self.draining);
         field("disk_fault", self.disk_fault);
+        field("epoch", self.epoch);
     }
 };
 
@@ -77,8 +79,9 @@ struct Description {
     Address address;
     std::uint16_t events_port{};
     Settings settings;
-    std::vector<MemberView> members;   // by Member; before the group forms, the nodes known so far
+    std::vector<MemberView> members;   // by Member, the removed too; while forming, the nodes known so far
     std::optional<Snapshot> snapshot;  // once the group has formed
+    std::optional<MemberList> list;    // once it has changed; `settings` then has the present size
 
     static void fields(auto& self, auto& field) {
         field("address", self.address);
@@ -86,6 +89,7 @@ struct Description {
         field("settings", self.settings);
         field("members", self.members);
         field("snapshot", self.snapshot);
+        field("list", self.list);
     }
 };
 

@@ -15,6 +15,7 @@ add_library(raa_client_commands STATIC
   eventcount_command.cpp
   json_output.cpp
   lock_command.cpp
+  member_command.cpp
   status_command.cpp
   status_text.cpp
   waiting.cpp)

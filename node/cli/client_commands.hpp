@@ -24,6 +24,7 @@ private:
 int lock_command(Words words);
 int status_command(Words words);
 int drain_command(Words words);
+int member_command(Words words);
 int eventcount_command(Words words);
 int checkpoint_command(Words words);
 

@@ -53,21 +53,39 @@ Json names_of(const std::vector<Member>& some, const Names& names) {
     return all;
 }
 
-}  // namespace
-
-std::string to_json(const call::Status& status) {
-    const Names names = names_in(status);
+Json members_of(const call::Status& status) {
     Json members = Json::array();
     for (const MemberView& member : status.members) {
         members.push_back({{"name", member.name},
                            {"address", member.address.text()},
                            {"up", member.up},
-                           {"version", member.version}});
+                           {"version", member.version},
+                           {"role", name_of(member.role.value_or(Role::voter))}});
         if (member.disk_fault) members.back()["disk_fault"] = *member.disk_fault;
         const auto& [secret, also_secret] = member.fingerprints;
         if (secret) members.back()["secret_fingerprint"] = *secret;
         if (also_secret) members.back()["also_secret_fingerprint"] = *also_secret;
     }
+    return members;
+}
+
+Json applicants_of(const call::Status& status) {
+    Json all = Json::array();
+    for (const Address& applicant : status.applicants.value_or(std::vector<Address>{}))
+        all.push_back(applicant.text());
+    return all;
+}
+
+}  // namespace
+
+std::string members_to_json(const call::Status& status) {
+    return text_of({{"epoch", raw(status.epoch.value_or(Epoch{}))},
+                    {"members", members_of(status)},
+                    {"applicants", applicants_of(status)}});
+}
+
+std::string to_json(const call::Status& status) {
+    const Names names = names_in(status);
     return text_of({{"ready", grants(status)},
                     {"node", status.node},
                     {"standing", name_of(status.readiness)},
@@ -76,7 +94,9 @@ std::string to_json(const call::Status& status) {
                     {"nodes", status.settings.size},
                     {"algorithm", name_of(status.settings.algorithm)},
                     {"lease_us", status.settings.lease.count()},
-                    {"members", std::move(members)},
+                    {"members", members_of(status)},
+                    {"epoch", raw(status.epoch.value_or(Epoch{}))},
+                    {"applicants", applicants_of(status)},
                     {"quorum", names_of(status.quorum, names)},
                     {"locks", locks_of(status.claims, names)},
                     {"omitted", status.omitted},

@@ -7,6 +7,7 @@
 namespace raa::cli {
 
 std::string to_json(const call::Status& status);
+std::string members_to_json(const call::Status& status);
 std::string to_json(const GlobalState& global);
 
 }  // namespace raa::cli

@@ -31,6 +31,7 @@ int run(std::span<char*> words) {
     const auto command = name == "lock"         ? lock_command
                          : name == "status"     ? status_command
                          : name == "drain"      ? drain_command
+                         : name == "member"     ? member_command
                          : name == "eventcount" ? eventcount_command
                          : name == "checkpoint" ? checkpoint_command
                                                 : nullptr;

@@ -22,6 +22,17 @@ std::string secrets_of(const MemberView& member) {
     return printable(secret.value_or("?") + (also_secret ? ", also " + *also_secret : ""));
 }
 
+void print_locks(const call::Status& status) {
+    print_claims(status.claims, names_in(status));
+    if (status.omitted > 0) fmt::print("{} more holders and waiters are not shown\n", status.omitted);
+    if (!status.unanswered.empty()) {
+        fmt::print("no answer from {}, whose clients are not shown\n",
+                   list_members(status, status.unanswered));
+    }
+}
+
+}  // namespace
+
 void print_members(const call::Status& status) {
     std::size_t name_width = std::string_view{"MEMBER"}.size();
     std::size_t address_width = 0;
@@ -50,23 +61,23 @@ void print_members(const call::Status& status) {
                        printable(*member.disk_fault));
         }
     }
+    for (const MemberView& member : status.members) {
+        if (member.role == Role::joining)
+            fmt::print("{0} is joining, and counts in no majority yet; `raa member add {1}` finishes that\n",
+                       printable(member.name), printable(member.address.text()));
+        if (member.role == Role::leaving)
+            fmt::print(
+                "{0} is leaving; `raa member remove {1}` finishes that, and `raa member add {1}` undoes it\n",
+                printable(member.name), printable(member.address.text()));
+    }
+    for (const Address& applicant : status.applicants.value_or(std::vector<Address>{}))
+        fmt::print("{0} waits for `raa member add {0}`\n", printable(applicant.text()));
     if (status.passed_over && !status.passed_over->empty()) {
         fmt::print(
             "passing over a silent node of {}: only locks that it holds or awaits wait for its lease\n",
             list_members(status, *status.passed_over));
     }
 }
-
-void print_locks(const call::Status& status) {
-    print_claims(status.claims, names_in(status));
-    if (status.omitted > 0) fmt::print("{} more holders and waiters are not shown\n", status.omitted);
-    if (!status.unanswered.empty()) {
-        fmt::print("no answer from {}, whose clients are not shown\n",
-                   list_members(status, status.unanswered));
-    }
-}
-
-}  // namespace
 
 void print_status(const call::Status& status) {
     const Settings& settings = status.settings;

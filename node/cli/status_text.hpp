@@ -6,5 +6,6 @@
 namespace raa::cli {
 
 void print_status(const call::Status& status);
+void print_members(const call::Status& status);
 
 }  // namespace raa::cli

@@ -121,6 +121,9 @@ void Session::receive(Instant now, call::Reply reply) {
                 about(failed.id, State::asked, [&](CallId id) { on_failed(now, id, std::move(failed)); });
             },
             [&](call::Value& value) { about(value.id, State::asked, [&](CallId id) { finish(id, value); }); },
+            [&](call::Progress& progress) {
+                about(progress.id, State::asked, [&](CallId id) { notify(id, std::move(progress)); });
+            },
             [&](call::Status& status) {
                 about(status.id, State::asked, [&](CallId id) { finish(id, std::move(status)); });
             }},
@@ -274,7 +277,10 @@ void Session::on_renewed(Instant now, Instant until) {
 
 void Session::on_failed(Instant now, CallId id, call::Failed failed) {
     Call& call = calls_.at(id);
-    if (failed.error != call::Error::unavailable || now >= call.until) return finish(id, std::move(failed));
+    // The node itself waits for whatever a change can wait for.
+    const bool for_now =
+        failed.error == call::Error::unavailable && !std::holds_alternative<call::Change>(call.question);
+    if (!for_now || now >= call.until) return finish(id, std::move(failed));
     by_wire_id_.erase(std::exchange(call.wire_id, 0));
     ask_again(now, id, call);
 }

@@ -37,14 +37,17 @@ struct Lost {};
 // Lost, Value, Failed and Status each end their call.
 struct Notice {
     CallId call{};
-    std::variant<notice::Held, notice::Ending, notice::Lost, call::Value, call::Failed, call::Status> what;
+    std::variant<notice::Held, notice::Ending, notice::Lost, call::Value, call::Failed, call::Status,
+                 call::Progress>
+        what;
 };
 
 class Session {
 public:
     // The session sets `id`. A `wait` covers the whole call, across connections. An advance keeps its
     // AdvanceId when it is asked again. The others wait like a try.
-    using Question = std::variant<call::Acquire, call::Count, call::Inspect, call::Checkpoint, call::Drain>;
+    using Question =
+        std::variant<call::Acquire, call::Count, call::Inspect, call::Checkpoint, call::Drain, call::Change>;
 
     // Any method may add to these. Send the requests in order, act on the notices, and clear both.
     struct Output {

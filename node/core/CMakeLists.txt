@@ -2,6 +2,14 @@
 add_library(raa_core STATIC
   base/journal.cpp
   base/storage.cpp
+  change/acceptor.cpp
+  change/adoption.cpp
+  change/changes.cpp
+  change/commands.cpp
+  change/departure.cpp
+  change/plan.cpp
+  change/proposer.cpp
+  change/settling.cpp
   checkpoint/coordinator.cpp
   checkpoint/global_state.cpp
   checkpoint/participant.cpp
@@ -16,6 +24,7 @@ add_library(raa_core STATIC
   locks/waiters.cpp
   membership/failure_detector.cpp
   membership/formation.cpp
+  membership/formation_changes.cpp
   membership/formation_progress.cpp
   membership/group.cpp
   membership/lease.cpp

@@ -1,6 +1,7 @@
 // Wires the parts of a node together. It decides nothing itself.
 #include "node/core/node.hpp"
 
+#include "node/core/change/changes.hpp"
 #include "node/core/checkpoint/coordinator.hpp"
 #include "node/core/checkpoint/participant.hpp"
 #include "node/core/eventcount/asker.hpp"
@@ -16,7 +17,7 @@ public:
 
     // Every input goes through here, so that a lease expiry is noticed before anything is handled.
     void handle(Now now, auto input) {
-        if (io.out.stopped || io.out.refused) return;
+        if (io.out.stopped || io.out.refused || io.out.settings) return;
         io.now = now;
         group.check_lease();
         input();
@@ -26,8 +27,40 @@ public:
     // Runs the parts until none has anything left for another.
     void settle() {
         if (formation.formed() && !group.started()) group.start();
-        while (group.transport().deliver_own_messages() || locks.settle() || owner.settle()) {
+        while (group.transport().deliver_own_messages() || locks.settle() || owner.settle() ||
+               follow_list()) {
         }
+    }
+
+    void receive(const Frame& frame) {
+        if (!changes.admit(frame)) return;
+        group.receive(frame);
+        restart_check.receive(frame);
+        health.receive(frame);
+        if (const auto* query = std::get_if<StatusQuery>(&frame.body))
+            collector.receive(frame.sender, *query);
+        if (const auto* report = std::get_if<StatusReport>(&frame.body))
+            collector.receive(frame.sender, *report);
+    }
+
+    bool follow_list() {
+        if (!group.started()) return false;
+        const bool acted = changes.settle();
+        if (changes.removal() && !readiness.stopping()) stop();
+        const std::optional<std::vector<Frame>> early = changes.adopt_next();
+        if (!early) return acted;
+        if (mutex::StayingUp* staying_up = locks.host().staying_up()) staying_up->members_changed();
+        ownership.members_changed();
+        owner.members_changed();
+        asker.view_grew();
+        coordinator.members_changed();
+        for (const Frame& frame : *early) receive(frame);
+        return true;
+    }
+
+    void stop() {
+        readiness.stop();
+        locks.revoke();
     }
 
     void serve(ClientId client, const call::Request& request) {
@@ -37,11 +70,15 @@ public:
                               [&](const call::Release& it) {
                                   locks.release({client, it.id}, it.unused.value_or(false));
                                   asker.cancel({client, it.id});
+                                  changes.commands().cancel({client, it.id});
                               },
                               [&](const call::Renew& it) { locks.renew(client, it); },
                               [&](const call::Inspect& it) { collector.inspect(client, it); },
                               [&](const call::Count& it) { asker.ask(client, it); },
                               [&](const call::Checkpoint& it) { coordinator.take(client, it); },
+                              [&](const call::Change& it) {
+                                  changes.commands().ask(client, sessions.at(client).origin, it);
+                              },
                               [](const call::Hello&) {}},
                    request);
     }
@@ -52,6 +89,7 @@ public:
         sessions.prune(client);
         asker.client_gone(client);
         collector.client_gone(client);
+        changes.commands().client_gone(client);
     }
 
     void run_timers() {
@@ -61,6 +99,7 @@ public:
         health.note_pings();
         locks.step();
         asker.step();
+        changes.commands().step();
         restart_check.step(io.now.steady);
         collector.step();
         if (readiness.announce()) locks.refuse_tries();
@@ -70,13 +109,21 @@ public:
         if (StoredState* state = storage.step(); state != nullptr && group.started()) owner.store(*state);
         if (readiness.stopping() && !locks.has_holders() && group.started()) group.say_bye();
         io.out.stopped = handing_over || (readiness.stopping() && !locks.has_holders());
+        if (io.out.stopped && changes.removal()) {
+            sessions.turn_all_away(changes.removal()->text + "; use one of those");
+            io.out.refused = changes.removal()->failure;
+        }
+    }
+
+    [[nodiscard]] Settings settings() const {
+        return group.started() ? config.settings.with_size(group.members().ids().size()) : config.settings;
     }
 
     [[nodiscard]] call::Status status() const {
         call::Status own{.node = config.name,
                          .readiness = readiness.now(),
                          .summary = why_not_ready(),
-                         .settings = config.settings,
+                         .settings = settings(),
                          .members = readiness.members(),
                          .eventcounts = owner.values(),
                          .lamport = clock.time(),
@@ -85,14 +132,16 @@ public:
                          .messages = locks.host().messages()};
         if (group.started()) {
             own.self = group.self().member;
-            own.quorum = mutex::quorum_of(config.settings, group.self().member);
+            own.quorum = mutex::quorum_of(settings(), group.self().member);
             own.remembered = locks.host().algorithm().remembered().size() + owner.waiters();
         }
         if (const mutex::StayingUp* staying_up = locks.host().staying_up()) own.noted = staying_up->noted();
         own.draining = locks.draining();
         own.holding = locks.has_holders();
         own.joined = group.joined();
-        own.reclaims = locks.host().can_reclaim() && config.settings.size >= 3;
+        own.reclaims = locks.host().can_reclaim() && group.members().voters().size() >= 3;
+        own.epoch = group.members().epoch();
+        own.applicants = formation.applicants();
         own.passed_over = locks.host().passed_over();
         return own;
     }
@@ -105,6 +154,7 @@ public:
         now.messages = locks.host().messages();
         if (locks.draining()) now.draining = true;
         now.disk_fault = storage.fault();
+        if (group.members().list().changed()) now.epoch = group.members().epoch();
         return now;
     }
 
@@ -122,6 +172,7 @@ public:
             owner.load();
         }
         locks.started();
+        changes.started();
     }
 
     void joined() override {
@@ -143,6 +194,7 @@ public:
 
     void peer_added(Incarnation peer) override {
         if (mutex::StayingUp* staying_up = locks.host().staying_up()) staying_up->peer_added(peer);
+        changes.peer_added(peer);
     }
 
     void peer_joined(Incarnation peer, const PeerHello& hello) override {
@@ -157,19 +209,21 @@ public:
         owner.peer_left(peer);
         participant.peer_left(peer);
         coordinator.peer_left(peer);
+        changes.peer_left(peer);
     }
 
     void deliver(Incarnation from, const Payload& payload) override {
-        std::visit(Overloaded{[&](const LockMessage& it) { locks.host().receive(from, it); },
-                              [&](const CountMessage& it) {
-                                  is_answer(it.verb) ? asker.receive(it) : owner.receive(from, it);
-                              },
-                              [&](const CutMessage& it) {
-                                  is_answer(it.verb) ? coordinator.receive(from, it)
-                                                     : participant.receive(from, it);
-                              },
-                              [](const PeerHello&) {}},
-                   payload);
+        std::visit(
+            Overloaded{[&](const LockMessage& it) { locks.host().receive(from, it); },
+                       [&](const CountMessage& it) {
+                           is_answer(it.verb) ? asker.receive(it) : owner.receive(from, it);
+                       },
+                       [&](const CutMessage& it) {
+                           is_answer(it.verb) ? coordinator.receive(from, it) : participant.receive(from, it);
+                       },
+                       [&](const ChangeMessage& it) { changes.receive(from, it); },
+                       [&](const PaxosMessage& it) { changes.receive(from, it); }, [](const PeerHello&) {}},
+            payload);
     }
 
     const NodeConfig config;
@@ -191,6 +245,7 @@ public:
     CheckpointParticipant participant{
         io, config, group, storage, clock, journal, [this](LocalState& it) { add_to_checkpoint(it); }};
     CheckpointCoordinator coordinator{io, group, clock, why_not_ready};
+    Changes changes{io, config, formation, group, storage, locks, ownership, owner, why_not_ready};
     RestartCheck restart_check{config, group, storage, readiness};
     StatusCollector collector{io, config, group, health, locks, restart_check, [this] { return status(); }};
     bool handing_over = false;
@@ -207,14 +262,7 @@ void Node::receive(Now now, const Frame& frame) {
             p.formation.receive(frame);
             p.settle();
         }
-        if (!p.group.mailer().accepts(frame)) return;
-        p.group.receive(frame);
-        p.restart_check.receive(frame);
-        p.health.receive(frame);
-        if (const auto* query = std::get_if<StatusQuery>(&frame.body))
-            p.collector.receive(frame.sender, *query);
-        if (const auto* report = std::get_if<StatusReport>(&frame.body))
-            p.collector.receive(frame.sender, *report);
+        if (p.group.started()) p.receive(frame);
     });
 }
 
@@ -262,9 +310,7 @@ void Node::checkpoint_written(Now now, LamportTime at, const std::optional<std::
 
 void Node::stop(Now now) {
     parts_->handle(now, [&] {
-        if (parts_->readiness.stopping()) return;
-        parts_->readiness.stop();
-        parts_->locks.revoke();
+        if (!parts_->readiness.stopping()) parts_->stop();
     });
 }
 
@@ -288,7 +334,7 @@ Outbox& Node::step(Now now) {
 Instant Node::next_step() const {
     const Parts& p = *parts_;
     return std::min({p.formation.next_step(), p.group.next_step(), p.storage.next_step(), p.locks.next_step(),
-                     p.asker.next_step(), p.collector.next_step()});
+                     p.asker.next_step(), p.collector.next_step(), p.changes.next_step()});
 }
 
 bool Node::ready() const {
@@ -306,8 +352,9 @@ void Node::trace(bool on) {
 Description Node::describe(Now now, const Describe& query) {
     Parts& p = *parts_;
     const std::optional<Heartbeat> latest = heartbeat(now);
-    Description description{p.config.address, p.config.events_port, p.config.settings, p.readiness.members()};
+    Description description{p.config.address, p.config.events_port, p.settings(), p.readiness.members()};
     if (!latest) return description;
+    if (latest->epoch) description.list = p.group.members().list();
 
     std::vector<EventPtr> open = p.locks.open_events();
     std::ranges::copy(p.asker.open_events(), std::back_inserter(open));
@@ -334,7 +381,7 @@ std::optional<Heartbeat> Node::heartbeat(Now now) {
 
 std::string Node::name_of(Member member) const {
     const Members& members = parts_->group.members();
-    return members.contains(member) ? parts_->formation.name_at(members.address(member)) : "?";
+    return members.list().has_seat(member) ? parts_->formation.name_at(members.address(member)) : "?";
 }
 
 }  // namespace raa

@@ -15,6 +15,8 @@ constexpr Incarnation us{Member{0}, 1};
 constexpr Incarnation peer{Member{1}, 2};
 constexpr Incarnation third{Member{2}, 3};
 
+const Members three{MemberList::of({{}, {{"a", 1}, {"b", 1}, {"c", 1}}})};
+
 // Member 0 of three, whose lease began at `start`.
 struct Asker {
     Asker() { answer(ping(), {}); }
@@ -29,8 +31,8 @@ struct Asker {
     }
 
     Instant now = start;
-    Lease lease{us, timing, 3};
-    View view{us, timing, 3};
+    Lease lease{us, timing, three};
+    View view{us, timing, three};
 };
 
 TEST_CASE("rule 2: the leased flag sticks, though an older PING comes late") {

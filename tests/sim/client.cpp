@@ -10,6 +10,7 @@ void Client::ask(Session::Question question) {
     failed.reset();
     value.reset();
     status.reset();
+    progress.clear();
     question_ = std::move(question);
     pump();
     if (!connection_ && world_.hosts[node_].node) connect();
@@ -156,9 +157,13 @@ void Client::notice(const Notice& notice) {
                               world_.log("{} is told: {}", name_, it.text);
                               failed = it;
                           },
+                          [&](const call::Progress& it) {
+                              world_.log("{} is told: {}", name_, it.text);
+                              progress.push_back(it.text);
+                          },
                           [&](const call::Status& it) { status = it; }},
                notice.what);
-    if (!inside_) call_.reset();
+    if (!inside_ && !std::holds_alternative<call::Progress>(notice.what)) call_.reset();
     if (on_notice) on_notice(notice);
 }
 

@@ -23,6 +23,7 @@ public:
 
     [[nodiscard]] bool busy() const { return call_.has_value(); }
     [[nodiscard]] bool holding() const { return inside_.has_value(); }
+    [[nodiscard]] std::size_t node() const { return node_; }
     [[nodiscard]] const std::string& name() const { return name_; }
 
     // The outcome of the latest call.
@@ -33,6 +34,7 @@ public:
     std::optional<call::Failed> failed;
     std::optional<std::int64_t> value;
     std::optional<call::Status> status;
+    std::vector<std::string> progress;
 
     bool remote = false;
     std::function<void(const Notice&)> on_notice;

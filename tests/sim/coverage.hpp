@@ -37,6 +37,19 @@ enum class Path : std::uint8_t {
     lost_events,
     slew,
     drain,
+    // Where the members can change.
+    member_added,
+    live_member_removed,
+    dead_member_removed,
+    change_undone,
+    change_interrupted,
+    proposer_died,
+    proposer_outbid,
+    vote_found,
+    forgetful_promise,
+    eventcounts_moved,
+    removed_member_refused,
+    removed_host_reused,
     // Under Ricart-Agrawala alone.
     passed_over,
     entry_before_joining,
@@ -56,8 +69,11 @@ constexpr auto names(Path /*unused*/) {
                      "disk write failed", "clock past 2^32", "CANCEL", "INQUIRE", "RELINQUISH", "HOLDING",
                      "HELLO with holds", "advance", "await", "lost value reported", "checkpoint verified",
                      "checkpoint's time overtaken", "skew measured", "events lost in a crash", "clock slewed",
-                     "node drained", "silent peer passed over", "entry before joining", "hold reclaimed",
-                     "hold reclaimed at another member", "reclaim abandoned",
+                     "node drained", "member added", "live member removed", "dead member removed",
+                     "change undone", "change interrupted", "proposer died", "proposer outbid",
+                     "earlier vote found", "forgetful promise", "eventcounts moved", "removed member refused",
+                     "removed host added again", "silent peer passed over", "entry before joining",
+                     "hold reclaimed", "hold reclaimed at another member", "reclaim abandoned",
                      "waiter asked again after an expiry", "segment relayed by revision 1",
                      "grant with a silent minority, in time", "hold kept through a restart, as promised");
 }

@@ -1,5 +1,7 @@
 // raa-sim ALGORITHM [SEEDS [FIRST_SEED]]   runs seeds, and reports the rare paths that they reached
 // raa-sim ALGORITHM --seed SEED            replays one, with its whole trace
+//
+// Every fourth seed changes the members. From seed 1,000,000,000 on, every one does.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +9,7 @@
 #include <optional>
 #include <span>
 
+#include "tests/sim/plan.hpp"
 #include "tests/sim/run.hpp"
 
 namespace raa::sim {
@@ -26,6 +29,7 @@ bool applies(Path path, Algorithm algorithm) {
     case Path::hello_with_holds:
         return algorithm == Algorithm::maekawa || algorithm == Algorithm::central;
     default:
+        if (path >= Path::member_added && path < Path::passed_over) return allows_changes(algorithm);
         return path < Path::passed_over || algorithm == Algorithm::ricart_agrawala;
     }
 }

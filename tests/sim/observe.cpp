@@ -129,10 +129,40 @@ void World::observe(std::size_t from, std::size_t to, const PeerMessage& message
     std::uint64_t number = segment->first;
     for (const auto& carried : segment->messages) {
         if (const std::optional<Path> path = path_of(carried->payload)) coverage.reach(*path);
+        observe_change(carried->payload);
         if (trace_ == nullptr) continue;
         log("    n{} -> n{}  {} #{} from n{} to n{}{}", from, to, describe(carried->payload), number++,
             raw(segment->from.member), raw(segment->to.member), lost ? ", LOST" : "");
     }
+}
+
+void World::observe_change(const Payload& payload) {
+    if (const auto* change = std::get_if<ChangeMessage>(&payload)) {
+        if (change->verb == ChangeVerb::inherited)
+            inherited_ = std::max(inherited_, std::optional{change->epoch});
+        if (change->bequest && !change->bequest->values.empty()) coverage.reach(Path::eventcounts_moved);
+    } else if (const auto* paxos = std::get_if<PaxosMessage>(&payload)) {
+        if (paxos->verb == PaxosVerb::reject) coverage.reach(Path::proposer_outbid);
+        if (paxos->verb == PaxosVerb::promise && paxos->proposal) coverage.reach(Path::vote_found);
+        if (paxos->forgetful) coverage.reach(Path::forgetful_promise);
+    }
+}
+
+void World::observe_list(std::size_t host, const MemberList& list) {
+    hosts[host].knows = list;
+    if (!list.changed()) return;
+    oracle.see(list);
+    if (list.epoch <= list_.epoch) return;
+    const MemberList before = std::exchange(list_, list);
+    if (const std::optional<Member> joining = before.find(Role::joining))
+        coverage.reach(list.contains(*joining) ? Path::member_added : Path::change_undone);
+    if (const std::optional<Member> leaving = before.find(Role::leaving);
+        leaving && !list.contains(*leaving)) {
+        const bool drained = inherited_ == before.epoch;
+        coverage.reach(drained ? Path::live_member_removed : Path::dead_member_removed);
+        oracle.promises.counts_safe &= drained;
+    }
+    if (on_list) on_list();
 }
 
 void World::publish(std::size_t host) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace raa::sim {
 
 void Oracle::enter(const std::string& client, const std::string& lock, bool exclusive, std::int64_t token,
@@ -41,6 +43,21 @@ void Oracle::see(const Event& event) {
         state.latest = std::max(state.latest, rank);
         if (exclusive) state.latest_exclusive = rank;
     }
+}
+
+void Oracle::see(const MemberList& list) {
+    if (lists_.try_emplace(list.epoch, list).first->second != list)
+        throw Violation{fmt::format("two lists of members have the epoch {}", raw(list.epoch))};
+    const auto before = lists_.find(Epoch{raw(list.epoch) - 1});
+    if (before == lists_.end()) return;
+    std::set<Address> changed;
+    for (const MemberList* either : {&std::as_const(before->second), &list}) {
+        for (const Seat& seat : either->seats) {
+            if (seat.votes() && changed.erase(seat.address) == 0) changed.insert(seat.address);
+        }
+    }
+    if (changed.size() > 1)
+        throw Violation{fmt::format("epoch {} changes {} voters", raw(list.epoch), changed.size())};
 }
 
 void Oracle::told(const std::string& name, std::int64_t value, std::int64_t at_least, bool by_advance) {

@@ -32,6 +32,7 @@ public:
     void leave(const std::string& client, const std::string& lock) { locks_[lock].inside.erase(client); }
     void keep_until(const std::string& lock, Duration until) { locks_[lock].kept_until = until; }
     void see(const Event& event);
+    void see(const MemberList& list);
 
     void advance_begun(const std::string& name) { ++counts_[name].begun; }
     [[nodiscard]] std::int64_t highest_told(const std::string& name) { return counts_[name].highest_told; }
@@ -59,6 +60,7 @@ private:
     std::map<std::string, Lock> locks_;
     std::map<std::pair<int, std::uint64_t>, Rank> ranks_;  // by member and request
     std::map<std::string, Count> counts_;
+    std::map<Epoch, MemberList> lists_;
 };
 
 }  // namespace raa::sim

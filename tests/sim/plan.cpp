@@ -7,7 +7,8 @@
 
 namespace raa::sim {
 
-Plan::Plan(Algorithm algorithm, Random& random) {
+Plan::Plan(Algorithm algorithm, bool with_changes, Random& random)
+    : changes{with_changes && allows_changes(algorithm)} {
     using namespace std::chrono_literals;
     settings.algorithm = algorithm;
     // Small groups find most faults soonest; quorums differ from "everybody" only in larger ones.
@@ -17,11 +18,13 @@ Plan::Plan(Algorithm algorithm, Random& random) {
                         : random.pick<std::uint8_t>({5, 6, 7, 7, 8, 9});
     settings.lease = random.pick<Duration>({1s, 3s, 10s});
     disks = random.pick({Disks::kept, Disks::kept, Disks::none, Disks::unreliable});
+    hosts = settings.size + (changes ? 1 + random.below(3) : 0);
+    if (changes && settings.size < 3) disks = Disks::kept;
     retention = random.chance(0.6);
     drift = random.chance(0.6);
     eventcounts = random.chance(0.25);
     checkpoints = disks != Disks::none && random.chance(0.25);
-    clients = 2 + random.below(settings.size + 2U);
+    clients = 2 + random.below(hosts + 2U);
     lock_names = 1 + random.below(2);
     latency = settings.lease / random.pick({2000, 200, 50});
 
@@ -29,7 +32,7 @@ Plan::Plan(Algorithm algorithm, Random& random) {
         return random.pick<Duration>(
             {0us, 0us, latency, usual_patience, usual_patience, settings.lease, endless_patience});
     };
-    patience.assign(settings.size, some_patience());
+    patience.assign(hosts, some_patience());
     if (random.chance(0.4)) std::ranges::generate(patience, some_patience);
 
     calm = random.chance(0.1);
@@ -56,6 +59,7 @@ std::string Plan::describe() const {
                     name_of(settings.algorithm), settings.size, exactly(settings.lease), name_of(disks),
                     clients, loss, duplication, straggling);
     for (const auto& [on, name] : {std::pair{retention, "retention"},
+                                   {changes, "changes of members"},
                                    {drift, "drift"},
                                    {eventcounts, "eventcounts"},
                                    {checkpoints, "checkpoints"},

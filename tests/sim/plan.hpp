@@ -13,11 +13,17 @@ constexpr auto names(Disks /*unused*/) {
     return name_list("state directories", "no state directories", "state directories that get lost");
 }
 
+constexpr bool allows_changes(Algorithm algorithm) {
+    return algorithm == Algorithm::ricart_agrawala || algorithm == Algorithm::lamport;
+}
+
 struct Plan {
-    Plan(Algorithm algorithm, Random& random);
+    Plan(Algorithm algorithm, bool with_changes, Random& random);
     [[nodiscard]] std::string describe() const;
 
     Settings settings;
+    bool changes{};       // of members
+    std::size_t hosts{};  // the founders, and those that may be added
     Disks disks{};
     bool retention{};
     bool drift{};                    // of clocks, up to the most that the kernel lets them slew

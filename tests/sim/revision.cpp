@@ -5,6 +5,9 @@ namespace {
 
 bool strip(Segment& segment) {
     for (std::shared_ptr<const Message>& shared : segment.messages) {
+        if (std::holds_alternative<ChangeMessage>(shared->payload) ||
+            std::holds_alternative<PaxosMessage>(shared->payload))
+            return false;
         auto copy = std::make_shared<Message>(*shared);
         if (auto* lock = std::get_if<LockMessage>(&copy->payload)) {
             if (lock->verb > Verb::holding) return false;
@@ -22,7 +25,15 @@ bool strip(Segment& segment) {
 
 std::optional<PeerMessage> in_revision_1(PeerMessage message) {
     auto* frame = std::get_if<Frame>(&message);
-    if (frame == nullptr) return message;
+    if (frame == nullptr) {
+        auto& introduce = std::get<Introduce>(message);
+        introduce.revision.reset();
+        introduce.list.reset();
+        introduce.applies.reset();
+        introduce.abandoned.reset();
+        return message;
+    }
+    frame->epoch.reset();
     if (auto* segment = std::get_if<Segment>(&frame->body); segment != nullptr && !strip(*segment))
         return std::nullopt;
     if (auto* ping = std::get_if<Ping>(&frame->body)) ping->revision.reset();

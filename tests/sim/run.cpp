@@ -1,6 +1,7 @@
 #include "tests/sim/run.hpp"
 
 #include "common/protocol/timing.hpp"
+#include "tests/sim/operator.hpp"
 #include "tests/sim/staying_up.hpp"
 #include "tests/sim/user.hpp"
 
@@ -8,19 +9,24 @@ namespace raa::sim {
 namespace {
 
 constexpr double worst_drift = 0.105;
+constexpr std::uint64_t only_changes_from = 1'000'000'000;
 
 class Run {
 public:
     Run(Algorithm algorithm, std::uint64_t seed, std::vector<std::string>* trace)
-        : planner_{seed}, plan_{algorithm, planner_}, world_{plan_.settings, planner_.next(), trace} {}
+        : planner_{seed},
+          plan_{algorithm, seed % 4 == 0 || seed >= only_changes_from, planner_},
+          world_{plan_.settings, planner_.next(), trace} {}
 
     Coverage play() {
         world_.log("{}", plan_.describe());
         prepare();
         world_.after(random_.up_to(2 * lease_), [this] { inflict(); });
-        world_.run_for(lease_ * (plan_.calm ? 4 : 6));
-        if (plan_.calm) measure_skew();
+        world_.run_for(lease_ * (plan_.changes ? 8 : plan_.calm ? 4 : 6));
+        if (plan_.calm && !plan_.changes) measure_skew();
         recover();
+        if (operator_ && !operator_->finish()) return world_.coverage;
+        if (operator_) expect_nobody_wrongly_dead();
         expect_everybody_served();
         expect_nothing_left();
         expect_staying_up();
@@ -32,7 +38,11 @@ private:
     void prepare() {
         world_.through_codec = random_.chance(0.01);
         world_.tracing = random_.chance(0.05);
-        world_.network = [this](std::size_t, std::size_t, const PeerMessage&) { return fate(); };
+        world_.network = [this](std::size_t from, std::size_t, const PeerMessage& message) {
+            if (faulty_ && plan_.changes && plan_.crashes) strike_proposer(from, message);
+            return fate();
+        };
+        while (world_.hosts.size() < size_) world_.add_host();
         // A node that is slow to acknowledge may be passed over by one that has yet to join.
         const Duration least = std::ranges::min(plan_.patience);
         const bool patient =
@@ -49,6 +59,7 @@ private:
             host.config.retention = plan_.retention;
             host.config.patience = plan_.patience[index];
             pick_revision(index);
+            if (index >= plan_.settings.size) world_.make_applicant(index);
             host.config.clock_offset = random_.up_to(20s);
             host.disk = StoredState{.last_checkpoint = LamportTime{first_time}};
             if (plan_.drift) host.rate = some_rate();
@@ -57,12 +68,27 @@ private:
             world_.after(random_.up_to(lease_ / 10), [this, index] { world_.start(index); });
         }
         while (users_.size() < plan_.clients) users_.emplace_back(world_, plan_, random_.below(size_));
+        if (plan_.changes) operator_.emplace(world_, plan_);
+    }
+
+    // A change takes so short a time that other crashes seldom meet it.
+    void strike_proposer(std::size_t host, const PeerMessage& message) {
+        const auto* frame = std::get_if<Frame>(&message);
+        const auto* segment = frame == nullptr ? nullptr : std::get_if<Segment>(&frame->body);
+        if (segment == nullptr || segment->messages.empty()) return;
+        const auto* paxos = std::get_if<PaxosMessage>(&segment->messages.back()->payload);
+        if (paxos == nullptr || !random_.chance(0.03)) return;
+        if (paxos->verb == PaxosVerb::accept) world_.coverage.reach(Path::proposer_died);
+        world_.after(random_.up_to(plan_.latency), [this, host] {
+            if (faulty_) end(host, false);
+        });
     }
 
     double some_rate() { return 1 + worst_drift * random_.pick({-1.0, 1.0, 2 * random_.unit() - 1}); }
 
     void pick_revision(std::size_t host) {
-        world_.hosts[host].config.takes_notes = !plan_.mixed || random_.chance(0.7);
+        world_.hosts[host].config.takes_notes =
+            !plan_.mixed || (plan_.changes && plan_.disks != Disks::kept) || random_.chance(0.7);
     }
 
     std::vector<Duration> fate() {
@@ -134,10 +160,12 @@ private:
     }
 
     void end(std::size_t host, bool cleanly) {
+        const bool may_forget = !operator_ || operator_->may_lose_memory(host);
+        if (plan_.disks == Disks::none && !may_forget) return;
         if (!cleanly) world_.crash(host);
         if (cleanly) random_.chance(0.5) ? world_.stop(host) : world_.hand_over(host);
         pick_revision(host);
-        const bool wipe = !cleanly && plan_.disks == Disks::unreliable && random_.chance(0.5);
+        const bool wipe = !cleanly && may_forget && plan_.disks == Disks::unreliable && random_.chance(0.5);
         if (wipe) world_.hosts[host].disk.reset();
         if (wipe || plan_.disks == Disks::none) lose_memory(host);
         restart(host, outage());
@@ -147,8 +175,12 @@ private:
         world_.after(delay, [this, host, process = world_.hosts[host].process] {
             const Host& it = world_.hosts[host];
             if (it.node && it.process == process && stopping(host)) return restart(host, lease_ / 10);
-            world_.start(host);
+            start(host);
         });
+    }
+
+    void start(std::size_t host) {
+        if (!operator_ || !operator_->keeps_down(host)) world_.start(host);
     }
 
     bool stopping(std::size_t host) {
@@ -164,7 +196,7 @@ private:
         amnesiacs_.insert(host);
         promises.tokens_rise &= plan_.disks == Disks::none && !plan_.wall_steps && lease_ >= 3s;
         promises.counts_safe = false;
-        promises.counts_kept = amnesiacs_.size() == 1 && size_ > 1;
+        promises.counts_kept = amnesiacs_.size() == 1 && plan_.settings.size > 1;
     }
 
     // The bound that docs/clocks.md derives.
@@ -189,13 +221,26 @@ private:
         for (std::size_t host = 0; host < size_; ++host) {
             world_.hosts[host].disk_full = false;
             world_.resume(host);
-            world_.start(host);
+            if (operator_) upgrade(host);
+            start(host);
             if (plan_.drains) drain(host, true);
         }
         for (User& user : users_) user.wind_down();
     }
 
+    // After a change, the first release can take no part.
+    void upgrade(std::size_t host) {
+        if (world_.hosts[host].outdated) world_.crash(host);
+        world_.hosts[host].config.takes_notes = true;
+    }
+
+    void expect_nobody_wrongly_dead() {
+        if (plan_.calm && world_.coverage[Path::dead_member_removed] > 0)
+            throw Violation{"a member was removed as dead, with no fault"};
+    }
+
     void expect_everybody_served() {
+        for (User& user : users_) user.leave_if_removed();
         const auto served = [&] { return std::ranges::all_of(users_, &User::done); };
         if (world_.run_until(served, 14 * lease_)) return;
         throw Violation{fmt::format("{} is still waiting, 14 leases after the last fault",
@@ -205,7 +250,7 @@ private:
     void expect_nothing_left() {
         std::vector<Client*> inspectors;
         inspectors.reserve(size_);
-        for (std::size_t host = 0; host < size_; ++host) inspectors.push_back(&world_.add_client(host));
+        for (const std::size_t host : world_.members()) inspectors.push_back(&world_.add_client(host));
         const auto tidy = [&](Client* inspector) {
             inspector->ask(call::Inspect{});
             world_.run_until([&] { return !inspector->busy(); }, 10 * lease_);
@@ -223,7 +268,8 @@ private:
     }
 
     void expect_staying_up() {
-        if (plan_.settings.algorithm != Algorithm::ricart_agrawala || size_ < 3 || !random_.chance(0.15))
+        if (plan_.settings.algorithm != Algorithm::ricart_agrawala || world_.members().size() < 3 ||
+            !random_.chance(0.15))
             return;
         for (std::size_t host = 0; host < size_; ++host) {
             if (world_.hosts[host].outdated) end(host, true);
@@ -252,7 +298,8 @@ private:
     World world_;
     Random& random_ = world_.random;
     Duration lease_ = plan_.settings.lease;
-    std::size_t size_ = plan_.settings.size;
+    std::size_t size_ = plan_.hosts;
+    std::optional<Operator> operator_;
     std::deque<User> users_;
     std::set<std::size_t> amnesiacs_;
     bool faulty_ = true;

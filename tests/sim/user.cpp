@@ -25,7 +25,7 @@ User::User(World& world, const Plan& plan, std::size_t host)
 void User::wander() {
     world_.after(random_.up_to(lease_ / random_.pick({1, 1, 10, 100})), [this] {
         if (winding_down_) return;
-        client_.move_to(random_.below(plan_.settings.size));
+        client_.move_to(random_.below(plan_.hosts));
         wander();
     });
 }
@@ -104,6 +104,12 @@ void User::wind_down() {
     rest();
 }
 
+void User::leave_if_removed() {
+    if (world_.is_member(client_.node())) return;
+    ++turn_;
+    client_.die();
+}
+
 void User::on_notice(const Notice& notice) {
     if (std::holds_alternative<notice::Held>(notice.what)) return on_held();
     if (std::holds_alternative<notice::Ending>(notice.what)) {
@@ -113,7 +119,8 @@ void User::on_notice(const Notice& notice) {
     if (client_.value) on_value(*client_.value);
     if (client_.failed) {
         const auto* options = std::get_if<call::Acquire>(&question_);
-        if (options != nullptr && !options->wait)
+        if (options != nullptr && !options->wait &&
+            client_.failed->text.find("was removed") == std::string::npos)
             throw Violation{fmt::format("{} would wait for ever, and was refused", name())};
         if (client_.failed->error == call::Error::value_lost) {
             world_.coverage.reach(Path::lost_value);
@@ -149,7 +156,8 @@ void User::on_value(std::int64_t value) {
     std::vector<LocalState> states;
     for (const auto& [host, state] : world_.checkpoints[static_cast<LamportTime>(value)])
         states.push_back(state);
-    Oracle::check_cut(states, plan_.settings.size);
+    Oracle::check_cut(states,
+                      plan_.changes ? states.at(0).members().addresses().size() : plan_.settings.size);
     if (const GlobalState global = assemble(states); !global.problems.empty())
         throw Violation{global.problems.front()};
     world_.coverage.reach(Path::checkpoint);

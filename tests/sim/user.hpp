@@ -14,7 +14,8 @@ public:
 
     // The faults are over: finish the call in hand, then take one more lock, however long that takes.
     void wind_down();
-    [[nodiscard]] bool done() const { return done_; }
+    [[nodiscard]] bool done() const { return done_ || !world_.is_member(client_.node()); }
+    void leave_if_removed();
     [[nodiscard]] const std::string& name() const { return client_.name(); }
 
 private:

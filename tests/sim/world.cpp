@@ -26,7 +26,9 @@ PeerMessage recoded(const PeerMessage& message) {
 
 World::World(const Settings& settings, std::uint64_t seed, std::vector<std::string>* trace)
     : random{seed}, settings_{settings}, trace_{trace} {
-    while (hosts.size() < settings.size) add_host();
+    Agreement founders{settings};
+    while (hosts.size() < settings.size) founders.members.push_back(add_host().config.address);
+    list_ = MemberList::of(founders);
 }
 
 World::~World() = default;
@@ -38,6 +40,26 @@ Host& World::add_host() {
                       .settings = settings_};
     if (!hosts.empty()) config.peers = {hosts.back().config.address};
     return hosts.emplace_back(Host{std::move(config)});
+}
+
+void World::make_applicant(std::size_t host) {
+    NodeConfig& config = hosts[host].config;
+    config.join = true;
+    config.peers.clear();
+    for (const Host& other : hosts) {
+        if (other.config.address != config.address) config.peers.push_back(other.config.address);
+    }
+}
+
+std::vector<std::size_t> World::members() const {
+    std::vector<std::size_t> all;
+    for (const Address& address : list_.addresses()) all.push_back(address.port - 1U);
+    return all;
+}
+
+std::size_t World::some_member() {
+    const std::vector<std::size_t> all = members();
+    return all[random.below(all.size())];
 }
 
 Client& World::add_client(std::size_t host) {
@@ -93,6 +115,9 @@ void World::run_for(Duration span) {
 void World::start(std::size_t host) {
     Host& it = hosts[host];
     if (it.node) return;
+    // The first release has no --join, and refuses a state of version 2.
+    it.config.takes_notes |= it.config.join || (it.disk && it.disk->version() > 1);
+    it.refusal.reset();
     log("n{} is started{}", host, it.config.takes_notes ? "" : " in revision 1");
     it.config.seed = random.next();
     it.config.ticket_key = fmt::format("{:032x}", random.next());
@@ -182,10 +207,7 @@ bool World::ready(std::size_t host) {
 }
 
 bool World::all_ready() {
-    for (std::size_t host = 0; host < settings_.size; ++host) {
-        if (!ready(host)) return false;
-    }
-    return true;
+    return std::ranges::all_of(members(), [&](std::size_t host) { return ready(host); });
 }
 
 ClientId World::connect(std::size_t host, Client& client, bool remote) {
@@ -217,7 +239,14 @@ void World::step(std::size_t host) {
     store(host, out);
     if (out.stopped || out.refused) {
         it.refusal = out.refused;
+        if (it.refusal) log("n{} is refused: {}", host, it.refusal->what());
+        if (it.refusal && list_.has_removed(it.config.address)) coverage.reach(Path::removed_member_refused);
         return end_process(host);
+    }
+    if (out.settings) {
+        it.config.settings = *out.settings;
+        end_process(host);
+        return start(host);
     }
     out.clear();
 
@@ -235,6 +264,10 @@ void World::step(std::size_t host) {
 
 void World::post(std::size_t from, Outbox::Mail mail) {
     const std::size_t to = mail.to.port - 1U;
+    if (const auto* introduce = std::get_if<Introduce>(&mail.message);
+        introduce != nullptr && introduce->formed)
+        observe_list(from,
+                     introduce->list.value_or(MemberList::of({introduce->settings, introduce->members})));
     if (to >= hosts.size()) return;
     std::vector<Duration> delays;
     if (!cuts_.contains({from, to}))

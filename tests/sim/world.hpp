@@ -31,6 +31,7 @@ struct Host {
     Duration wall_error{};
     Duration stood_still{};  // time that its monotonic clock failed to count, against the model
     std::optional<StoredState> disk;
+    std::optional<MemberList> knows;  // the latest that it has spoken of
     bool disk_full = false;
     Duration disk_latency = 1ms;
 
@@ -52,7 +53,8 @@ public:
     World& operator=(const World&) = delete;
     ~World();
 
-    Host& add_host();  // beyond the group's size
+    Host& add_host();                       // beyond the group's size
+    void make_applicant(std::size_t host);  // --join, with every other host
     void start(std::size_t host);
     void start_all();
     void crash(std::size_t host);
@@ -77,6 +79,14 @@ public:
     [[nodiscard]] bool ready(std::size_t host);
     [[nodiscard]] bool all_ready();
 
+    // By the latest list that any node has spoken of.
+    [[nodiscard]] const MemberList& list() const { return list_; }
+    [[nodiscard]] bool is_member(std::size_t host) const {
+        return list_.find(hosts[host].config.address).has_value();
+    }
+    [[nodiscard]] std::vector<std::size_t> members() const;
+    std::size_t some_member();
+
     // Gives the host's process an input, unless that process has ended.
     void input(std::size_t host, std::uint64_t process, std::function<void(Node&, Now)> give);
     ClientId connect(std::size_t host, Client& client, bool remote);
@@ -90,6 +100,7 @@ public:
     // The delay of each copy of a message that arrives; by default one copy after a millisecond.
     std::function<std::vector<Duration>(std::size_t from, std::size_t to, const PeerMessage&)> network;
     std::function<void(std::size_t host, const Event&)> on_event;
+    Action on_list;
     bool through_codec = false;
     bool tracing = false;
 
@@ -115,12 +126,16 @@ private:
     void store(std::size_t host, Outbox& out);
     void observe(std::size_t host, const Outbox& out);
     void observe(std::size_t from, std::size_t to, const PeerMessage& message, bool lost);
+    void observe_list(std::size_t host, const MemberList& list);
+    void observe_change(const Payload& payload);
     void observe_staying_up(const Event& event);
     void publish(std::size_t host);
     void end_process(std::size_t host);
     void write(const std::string& line);
 
     Settings settings_;
+    MemberList list_;
+    std::optional<Epoch> inherited_;
     std::vector<std::string>* trace_;
     Duration now_{};
     std::vector<Appointment> agenda_;  // a heap

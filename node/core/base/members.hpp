@@ -1,14 +1,10 @@
 #pragma once
 
 #include <bitset>
-#include <map>
-#include <optional>
 #include <string_view>
 #include <vector>
 
-#include "common/limits.hpp"
-#include "common/protocol/address.hpp"
-#include "common/types.hpp"
+#include "common/protocol/member_list.hpp"
 
 namespace raa {
 
@@ -17,40 +13,51 @@ class MemberSet {
 public:
     void insert(Member member) { bits_.set(raw(member)); }
     void erase(Member member) { bits_.reset(raw(member)); }
+    void keep_only(const MemberSet& others) { bits_ &= others.bits_; }
     [[nodiscard]] bool contains(Member member) const { return bits_.test(raw(member)); }
     [[nodiscard]] bool empty() const { return bits_.none(); }
-    [[nodiscard]] bool is_majority_of(std::size_t group_size) const { return 2 * bits_.count() > group_size; }
+    [[nodiscard]] std::size_t size() const { return bits_.count(); }
 
 private:
     std::bitset<limits::members> bits_;
 };
 
-// The members by id. Nothing else relates an id to an address, or assumes which ids there are.
+// The list that a node works by. Nothing else says what a majority is, or assumes which ids there are.
 class Members {
 public:
     Members() = default;
-    // As a group forms, it numbers its members in the order of their addresses.
-    explicit Members(const std::vector<Address>& founders) {
-        for (const Address& address : founders) {
-            ids_.push_back(static_cast<Member>(ids_.size()));
-            addresses_.emplace(ids_.back(), address);
+    explicit Members(MemberList list) : list_{std::move(list)} {
+        for (std::size_t seat = 0; seat < list_.seats.size(); ++seat) {
+            const auto id = static_cast<Member>(seat);
+            if (list_[id].taken()) ids_.push_back(id);
+            if (list_[id].votes()) voters_.insert(id);
         }
     }
 
-    [[nodiscard]] const std::vector<Member>& ids() const { return ids_; }
-    [[nodiscard]] std::size_t size() const { return ids_.size(); }
-    [[nodiscard]] bool contains(Member id) const { return addresses_.contains(id); }
-    [[nodiscard]] const Address& address(Member id) const { return addresses_.at(id); }
-    [[nodiscard]] std::optional<Member> find(const Address& address) const {
-        for (const auto& [id, at] : addresses_) {
-            if (at == address) return id;
-        }
-        return std::nullopt;
+    [[nodiscard]] const MemberList& list() const { return list_; }
+    [[nodiscard]] Epoch epoch() const { return list_.epoch; }
+    [[nodiscard]] const std::vector<Member>& ids() const { return ids_; }  // but for the removed
+    [[nodiscard]] bool contains(Member id) const { return list_.contains(id); }
+    [[nodiscard]] const Address& address(Member id) const { return list_[id].address; }
+    // Among `ids`. People are shown members by that, with no gaps.
+    [[nodiscard]] Member place(Member id) const {
+        return static_cast<Member>(std::ranges::find(ids_, id) - ids_.begin());
+    }
+
+    [[nodiscard]] const MemberSet& voters() const { return voters_; }
+    [[nodiscard]] bool is_majority(MemberSet some) const {
+        some.keep_only(voters_);
+        return 2 * some.size() > voters_.size();
+    }
+    // Rule 22: of this list, or of one that has a voter more or less.
+    [[nodiscard]] bool may_be_majority(const MemberSet& some) const {
+        return list_.changed() ? 2 * some.size() >= voters_.size() : is_majority(some);
     }
 
 private:
+    MemberList list_;
     std::vector<Member> ids_;
-    std::map<Member, Address> addresses_;
+    MemberSet voters_;
 };
 
 // FNV-1a. Unlike std::hash, it is the same on every host and in every release.

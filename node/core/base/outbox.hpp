@@ -47,6 +47,8 @@ struct Outbox {
     // The process is to end, once the rest is out: after a clean stop, or because the group refused it.
     bool stopped{};
     std::optional<Failure> refused;
+    // The group that it is to join has these, and not ours. The node has done nothing yet: make another.
+    std::optional<Settings> settings;
 
     void log(bool problem, std::string text) {
         log_lines.push_back({problem, std::move(text), events.size()});

@@ -37,6 +37,11 @@ LamportTime CheckpointCoordinator::choose_time(std::uint64_t lead) {
 
 std::optional<std::string> CheckpointCoordinator::obstacle() const {
     if (!group_.ready()) return why_not_ready_();
+    for (const Incarnation peer : group_.view().peers()) {
+        if (!group_.members().contains(peer.member))
+            return fmt::format("{} has just been removed, and its lease has yet to end; try again",
+                               group_.label(peer.member));
+    }
     for (const Member member : group_.members().ids()) {
         const auto others = std::ranges::count(group_.view().peers(), member, &Incarnation::member);
         if (others != (member == group_.self().member ? 0 : 1) || !group_.detector().up(member)) {
@@ -119,6 +124,13 @@ void CheckpointCoordinator::peer_left(Incarnation peer) {
         fail(
             abandon(at).caller, call::Error::unavailable,
             fmt::format("{} left during the checkpoint; try again when it is up", group_.label(peer.member)));
+    }
+}
+
+void CheckpointCoordinator::members_changed() {
+    while (!attempts_.empty()) {
+        fail(abandon(attempts_.begin()->first).caller, call::Error::unavailable,
+             "the members changed during the checkpoint; try again");
     }
 }
 

@@ -17,6 +17,7 @@ public:
     void take(ClientId client, const call::Checkpoint& call);
     void receive(Incarnation from, const CutMessage& message);
     void peer_left(Incarnation peer);
+    void members_changed();
     void expired();
 
 private:

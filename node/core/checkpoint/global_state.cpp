@@ -6,6 +6,7 @@
 
 #include "common/text/text.hpp"
 #include "node/core/base/claims.hpp"
+#include "node/core/base/members.hpp"
 
 namespace raa {
 namespace {
@@ -17,18 +18,19 @@ LinkCounts link_to(const LocalState& state, Incarnation peer) {
 }
 
 // One state for each member, with null for any that is missing.
-std::vector<const LocalState*> seat(const std::vector<LocalState>& states, GlobalState& global) {
+std::vector<const LocalState*> seat(const std::vector<LocalState>& states, const Members& members,
+                                    GlobalState& global) {
     const Agreement& agreement = states.front().agreement;
-    std::vector<const LocalState*> seats(agreement.members.size());
+    std::vector<const LocalState*> seats(members.ids().size());
     for (const LocalState& state : states) {
         const std::string name = printable(state.name);
-        if (state.agreement != agreement) {
+        if (state.agreement != agreement || state.list != states.front().list) {
             global.problems.push_back(
                 fmt::format("{} is of another group than {}", name, printable(states.front().name)));
         } else if (state.at != global.at) {
             global.problems.push_back(
                 fmt::format("{} is of logical time {}, not {}", name, raw(state.at), raw(global.at)));
-        } else if (std::exchange(seats[raw(state.by.member)], &state) != nullptr) {
+        } else if (std::exchange(seats[raw(members.place(state.by.member))], &state) != nullptr) {
             global.problems.push_back(fmt::format("{} is given twice", name));
         } else if (state.lamport >= state.at) {
             global.problems.push_back(fmt::format("{} took its state at {}, too late for {}", name,
@@ -37,7 +39,7 @@ std::vector<const LocalState*> seat(const std::vector<LocalState>& states, Globa
     }
     for (std::size_t member = 0; member < seats.size(); ++member) {
         global.names.push_back(seats[member] != nullptr ? seats[member]->name
-                                                        : agreement.members[member].text());
+                                                        : members.address(members.ids()[member]).text());
         if (seats[member] == nullptr)
             global.problems.push_back(fmt::format("the state of {} is missing", global.names.back()));
     }
@@ -78,16 +80,20 @@ void check_holders(GlobalState& global, Algorithm algorithm) {
 
 GlobalState assemble(const std::vector<LocalState>& states) {
     GlobalState global{.at = states.front().at};
-    std::vector<const LocalState*> present = seat(states, global);
+    const Members members{states.front().members()};
+    std::vector<const LocalState*> present = seat(states, members, global);
     std::erase(present, nullptr);
     for (const LocalState* state : present) {
-        for (const Claim& claim : state->claims) global.claims.emplace_back(claim).member = state->by.member;
+        for (const Claim& claim : state->claims)
+            global.claims.emplace_back(claim).member = members.place(state->by.member);
         global.eventcounts.insert(global.eventcounts.end(), state->eventcounts.begin(),
                                   state->eventcounts.end());
         for (const LocalState* other : present) {
             if (other != state) check_link(*state, *other, global);
         }
     }
+    for (GlobalState::InFlight& link : global.in_flight)
+        link = {members.place(link.from), members.place(link.to), link.messages};
     sort_claims(global.claims);
     std::ranges::sort(global.eventcounts, {}, &EventcountValue::name);
     check_holders(global, states.front().agreement.settings.algorithm);

@@ -43,6 +43,7 @@ void CheckpointParticipant::take(LamportTime at) {
                      .lamport = clock_.time(),
                      .vector = journal_.vector(),
                      .time = journal_.time()};
+    if (group_.members().list().changed()) state.list = group_.members().list();
     state.links = group_.transport().counts();
     add_state_(state);
     plans_.at(at).state = std::move(state);

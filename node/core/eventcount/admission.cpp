@@ -11,8 +11,8 @@ std::size_t EventcountAdmission::known() const {
 }
 
 bool EventcountAdmission::needs_turn() const {
-    return !has_turn() &&
-           (request_ || others_take_turns_ || known() >= limits::eventcounts / group_.members().size());
+    return !has_turn() && (request_ || others_take_turns_ ||
+                           known() >= limits::eventcounts / group_.members().list().homes.size());
 }
 
 void EventcountAdmission::ask_for_turn() {

@@ -85,7 +85,7 @@ void EventcountAsker::receive(const CountMessage& answer) {
         fail(call, call::Error::value_lost,
              fmt::format(
                  "the value of {} is lost: its owner restarted without its state directory, or left the "
-                 "group; use a new name, and give {} a --state-dir",
+                 "group while it was down; use a new name, and give {} a --state-dir",
                  quote(name), group_.label(ownership_.owner(name))));
     } else if (answer.verb == CountVerb::full) {
         fail(call, call::Error::limit,

@@ -2,12 +2,14 @@
 
 #include <limits>
 
+#include "common/text/text.hpp"
+
 namespace raa {
 
 void EventcountOwner::receive(Incarnation from, const CountMessage& message) {
     if (message.verb == CountVerb::ownership) {
         admission_.receive(from, message);
-        ownership_.learn({message.name, from.member});
+        ownership_.learn(message.name, from.member);
         if (ownership_.has(message.name)) unstored_.push_back({storage_.revision(), message.name, from});
     } else if (message.verb == CountVerb::noted) {
         admission_.receive(from, message);
@@ -27,7 +29,7 @@ bool EventcountOwner::settle() {
         for (const auto& [from, message] : std::exchange(unadmitted_, {})) serve(from, message);
         admission_.end_turn();
     }
-    for (; !inbox_.empty() && ownership_.recovered(); inbox_.pop_front(), acted = true) {
+    for (; !inbox_.empty() && !frozen_ && ownership_.recovered(); inbox_.pop_front(), acted = true) {
         serve(inbox_.front().first, inbox_.front().second);
     }
     for (; !unstored_.empty() && storage_.has(unstored_.front().revision);
@@ -112,7 +114,7 @@ void EventcountOwner::forget(Incarnation from, const CountMessage& message) {
 void EventcountOwner::on_stored(const std::string& name) {
     Count& count = counts_.at(name);
     if (count.stored++ == 0) {
-        ownership_.learn({name, group_.self().member});
+        ownership_.learn(name, group_.self().member);
         admission_.announced();
         count.noted.insert(group_.self().member);
         for (const Incarnation peer : group_.view().peers())
@@ -122,7 +124,7 @@ void EventcountOwner::on_stored(const std::string& name) {
 }
 
 void EventcountOwner::publish(const std::string& name, Count& count) {
-    while (count.value < count.stored && count.noted.is_majority_of(group_.members().size())) {
+    while (count.value < count.stored && (count.value > 0 || group_.members().is_majority(count.noted))) {
         clock_.tick();
         journal_.record(event::Advance{name, ++count.value});
     }
@@ -175,20 +177,42 @@ void EventcountOwner::drop_waiters(const std::function<bool(const Waiter&)>& unw
         counts_, [](const auto& named) { return named.second.counted == 0 && named.second.waiters.empty(); });
 }
 
+void EventcountOwner::members_changed() {
+    for (auto& [name, count] : counts_) publish(name, count);
+}
+
+std::optional<Bequest> EventcountOwner::bequest() const {
+    const auto known = [](const auto& named) { return named.second.value == named.second.counted; };
+    if (!frozen_ || !unadmitted_.empty() || !std::ranges::all_of(counts_, known)) return std::nullopt;
+    return Bequest{
+        group_.self().member, group_.members().epoch(), values(), {receipts_.begin(), receipts_.end()}};
+}
+
+void EventcountOwner::inherit(const Bequest& bequest) {
+    for (const auto& [name, value] : bequest.values) {
+        if (value <= 0 || !is_name(name) || counts_.contains(name)) continue;
+        counts_[name] = {value, value, value};
+        ownership_.learn(name, group_.self().member);
+    }
+    for (const Receipt& receipt : bequest.receipts) {
+        const auto ours = receipt_of_.find(receipt.id.caller);
+        if (ours == receipt_of_.end() || ours->second->id.number < receipt.id.number) remember(receipt);
+    }
+}
+
 void EventcountOwner::load() {
     for (const StoredEventcount& stored : storage_.draft().eventcounts) {
-        if (!stored.value) continue;
-        Count& count = counts_[stored.name] = {*stored.value, *stored.value, *stored.value};
         // Our HELLOs carry its ownership record.
-        for (const Member member : group_.members().ids()) count.noted.insert(member);
+        if (stored.value) counts_[stored.name] = {*stored.value, *stored.value, *stored.value};
     }
     for (const Receipt& receipt : storage_.draft().receipts) remember(receipt);
 }
 
 void EventcountOwner::store(StoredState& state) const {
     std::map<std::string, StoredEventcount> all;
-    for (const auto& [name, owner] : ownership_.all()) {
-        all[name] = {name, owner ? std::optional{group_.members().address(*owner)} : std::nullopt};
+    const MemberList& list = state.list ? *state.list : group_.members().list();  // it may be the next
+    for (const auto& [name, share] : ownership_.all()) {
+        all[name] = {name, share ? std::optional{list[list.homes.at(raw(*share))].address} : std::nullopt};
     }
     for (const auto& [name, count] : counts_) {
         if (count.counted > 0) all[name] = {name, state.address, count.counted};

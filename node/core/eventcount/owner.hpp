@@ -33,7 +33,14 @@ public:
     void peer_joined(Incarnation peer);
     void peer_left(Incarnation peer);
     void expired();
+    void members_changed();
     bool settle();  // false if there was nothing to do
+
+    // Rule 27. While it is frozen, calls wait. Once those in hand are done, its values are final.
+    void freeze(bool frozen) { frozen_ = frozen; }
+    [[nodiscard]] bool frozen() const { return frozen_; }
+    [[nodiscard]] std::optional<Bequest> bequest() const;
+    void inherit(const Bequest& bequest);
 
     [[nodiscard]] std::vector<EventcountValue> values() const;
     [[nodiscard]] std::size_t waiters() const;
@@ -81,6 +88,7 @@ private:
     std::deque<Unstored> unstored_;
     std::list<Receipt> receipts_;  // oldest first
     std::unordered_map<std::uint64_t, std::list<Receipt>::iterator> receipt_of_;
+    bool frozen_ = false;
 };
 
 }  // namespace raa

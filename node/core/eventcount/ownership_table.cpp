@@ -5,33 +5,49 @@
 namespace raa {
 
 void OwnershipTable::load() {
-    const Members& members = group_.members();
-    const bool remembers = config_.stored && config_.stored->agreement == group_.formation().agreement();
-    if (!remembers) {
+    if (!group_.formation().restored()) {
         // At least N/2 others noted each ownership record. In a re-formed group, only its owner is sure to
         // have it.
         const bool reformed =
             group_.formation().re_formed() || group_.formation().old_lease() > Duration::zero();
-        const std::size_t others = members.size() - 1;
+        const std::size_t others = other_voters();
         const auto needed = static_cast<std::uint8_t>(reformed ? others : others / 2 + 1);
         storage_.edit().hellos_needed = others > 0 ? std::optional{needed} : std::nullopt;
     }
     for (const StoredEventcount& stored : storage_.draft().eventcounts) {
         std::optional<Member>& owner = owners_[stored.name];
         if (stored.value) {
-            owner = group_.self().member;
+            owner = share_of(group_.self().member);
         } else if (stored.owner) {
-            owner = members.find(*stored.owner);
+            owner = share_of(group_.members().list().find(*stored.owner));
         }
     }
 }
 
+// Shares that one member has never part again, so any of them will do.
+std::optional<Member> OwnershipTable::share_of(std::optional<Member> owner) const {
+    const std::vector<Member>& homes = group_.members().list().homes;
+    const auto home = std::ranges::find_if(homes, [&](Member id) { return id == owner; });
+    return home == homes.end() ? std::nullopt : std::optional{static_cast<Member>(home - homes.begin())};
+}
+
+std::size_t OwnershipTable::other_voters() const {
+    MemberSet others = group_.members().voters();
+    others.erase(group_.self().member);
+    return others.size();
+}
+
+void OwnershipTable::learn(const std::string& name, Member owner) {
+    if (const std::optional<Member> share = share_of(owner)) learn({name, share});
+}
+
 void OwnershipTable::learn(const Ownership& record) {
-    if (!is_name(record.name) || (record.owner && !group_.members().contains(*record.owner))) return;
+    const std::vector<Member>& homes = group_.members().list().homes;
+    if (!is_name(record.name) || (record.owner && raw(*record.owner) >= homes.size())) return;
     // Owners of release 1.0 can pass the limit together. This many still fit a HELLO and a state file. A
     // record that is left out is not noted either, so no value is confirmed that could later read 0.
-    if (!has(record.name) && size() >= 8 * limits::eventcounts && record.owner != group_.self().member)
-        return;
+    const bool ours = record.owner && homes[raw(*record.owner)] == group_.self().member;
+    if (!has(record.name) && size() >= 8 * limits::eventcounts && !ours) return;
     const auto [entry, added] = owners_.try_emplace(record.name, record.owner);
     if (!added && (entry->second || !record.owner)) return;
     entry->second = record.owner;
@@ -41,14 +57,24 @@ void OwnershipTable::learn(const Ownership& record) {
 void OwnershipTable::learn(Member from, const PeerHello& hello) {
     for (const Ownership& record : hello.ownership) learn(record);
     if (from != group_.self().member) told_by_.insert(from);
+    count_hellos();
+}
+
+// The group may have grown or shrunk since the number was set.
+void OwnershipTable::count_hellos() {
     const std::optional<std::uint8_t> needed = storage_.draft().hellos_needed;
-    if (needed && told_by_.size() >= *needed) storage_.edit().hellos_needed.reset();
+    if (!needed) return;
+    MemberSet voters = told_by_;
+    voters.keep_only(group_.members().voters());
+    const std::size_t others = other_voters();
+    if (voters.size() >= std::min(others, std::max<std::size_t>(*needed, others / 2 + 1)))
+        storage_.edit().hellos_needed.reset();
 }
 
 Member OwnershipTable::owner(const std::string& name) const {
     const auto found = owners_.find(name);
-    if (found != owners_.end() && found->second) return *found->second;
-    return group_.members().ids()[digest(name) % group_.members().size()];
+    const std::vector<Member>& homes = group_.members().list().homes;
+    return homes[found != owners_.end() && found->second ? raw(*found->second) : digest(name) % homes.size()];
 }
 
 std::vector<Ownership> OwnershipTable::all() const {
@@ -63,7 +89,7 @@ bool OwnershipTable::complete() const {
     MemberSet met;
     met.insert(group_.self().member);
     for (const Incarnation peer : group_.view().peers()) met.insert(peer.member);
-    return met.is_majority_of(group_.members().size());
+    return group_.members().is_majority(met);
 }
 
 }  // namespace raa

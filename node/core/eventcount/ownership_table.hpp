@@ -1,10 +1,9 @@
 // Which eventcounts have ever been advanced, and who owns each. Every node keeps the whole list, so that an
 // owner that restarts without its memory learns what it has lost, and so that --new-group moves no
-// eventcount.
+// eventcount. A record names a founder's share, which the list of members gives to that founder or its heir.
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "node/core/membership/group.hpp"
 
@@ -17,7 +16,9 @@ public:
 
     void load();
     void learn(const Ownership& record);
+    void learn(const std::string& name, Member owner);
     void learn(Member from, const PeerHello& hello);
+    void members_changed() { count_hellos(); }
 
     [[nodiscard]] bool has(const std::string& name) const { return owners_.contains(name); }
     [[nodiscard]] std::size_t size() const { return owners_.size(); }
@@ -31,10 +32,14 @@ public:
     [[nodiscard]] bool recovered() const { return complete() && !storage_.draft().hellos_needed; }
 
 private:
+    [[nodiscard]] std::optional<Member> share_of(std::optional<Member> owner) const;
+    [[nodiscard]] std::size_t other_voters() const;
+    void count_hellos();
+
     const NodeConfig& config_;
     const Group& group_;
     Storage& storage_;
-    std::set<Member> told_by_;
+    MemberSet told_by_;
     std::map<std::string, std::optional<Member>> owners_;
 };
 

@@ -29,13 +29,13 @@ bool AlgorithmHost::can_reclaim() const {
 }
 
 std::vector<Member> AlgorithmHost::passed_over() const {
-    std::vector<Member> members;
-    if (!can_pass_over()) return members;
+    std::vector<Member> silent;
+    if (!can_pass_over()) return silent;
     for (const Incarnation peer : view()) {
-        if (group_.detector().unresponsive(peer)) members.push_back(peer.member);
+        if (group_.detector().unresponsive(peer)) silent.push_back(peer.member);
     }
-    members.erase(std::unique(members.begin(), members.end()), members.end());
-    return members;
+    silent.erase(std::unique(silent.begin(), silent.end()), silent.end());
+    return silent;
 }
 
 void AlgorithmHost::receive(Incarnation from, const LockMessage& message) {

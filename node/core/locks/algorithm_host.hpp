@@ -50,6 +50,7 @@ private:
     void defers(const LockRequest& request, std::string_view why) override;
 
     [[nodiscard]] Instant now() const override { return io_.now.steady; }
+    [[nodiscard]] const Members& members() const override { return group_.members(); }
     [[nodiscard]] bool has_joined() const override { return group_.joined(); }
     [[nodiscard]] bool knows_everybody() const override {
         return group_.joined() && !group_.view().in_doubt();

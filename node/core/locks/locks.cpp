@@ -265,10 +265,21 @@ void Locks::drain(ClientId client, const call::Drain& call) {
         return io_.reply(client, call::Failed{call.id, call::Error::denied,
                                               "only root and the node's own user may drain it; use sudo"});
     }
-    if (draining() == call.undo)
+    if (std::exchange(drained_, !call.undo) == call.undo)
         io_.info(call.undo ? "is no longer drained" : "is drained, and grants nothing new");
-    waiters_.drain(!call.undo);
+    set_role(role_);
+    if (call.undo && role_ != Role::voter) {
+        return io_.reply(client,
+                         call::Failed{call.id, call::Error::unavailable,
+                                      fmt::format("this node is {}; to have it grant, run: raa member add {}",
+                                                  name_of(role_), config_.address.text())});
+    }
     io_.reply(client, call::Value{call.id, static_cast<std::int64_t>(holders_)});
+}
+
+void Locks::set_role(Role role) {
+    role_ = role;
+    waiters_.drain(drained_ || role_ != Role::voter);
 }
 
 // Waiters stay, so that they time out as asked, or ask again when the node is back.

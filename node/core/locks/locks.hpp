@@ -31,6 +31,9 @@ public:
     [[nodiscard]] Instant next_step() const;
     void refuse_tries() { waiters_.refuse_tries(); }  // the node is no longer ready
 
+    void set_role(Role role);  // a member that joins or leaves is drained, whatever its operator says
+    [[nodiscard]] Role role() const { return role_; }
+
     // The node is stopping. It either asks its holders to leave, or ends all but their holds.
     void revoke();
     [[nodiscard]] bool can_hand_over() const;
@@ -70,6 +73,8 @@ private:
     Instant next_expiry_ = never;  // no holder's deadline is earlier
     std::uint64_t entries_ = 0;
     std::size_t holders_ = 0;
+    bool drained_ = false;
+    Role role_ = Role::voter;
     std::unordered_map<std::string, int> inside_;  // for the invariant alone
 };
 

@@ -50,6 +50,11 @@ SessionTable::Admission SessionTable::greet(ClientId client, const call::Hello& 
     return Admission::ignore;
 }
 
+void SessionTable::turn_all_away(const std::string& why) {
+    for (const auto& [client, connection] : std::exchange(connections_, {}))
+        io_.reply(client, call::Failed{0, call::Error::unavailable, why});
+}
+
 SessionTable::Admission SessionTable::refuse(ClientId client, std::string text) {
     io_.reply(client, call::Failed{0, call::Error::invalid, std::move(text)});
     return Admission::evict;

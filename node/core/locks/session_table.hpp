@@ -33,6 +33,9 @@ public:
     // Answers a hello itself. A client that breaks the protocol has been told so when this says `evict`.
     Admission admit(ClientId client, const call::Request& request);
 
+    // Their calls fail, where they would otherwise wait for the node to be back.
+    void turn_all_away(const std::string& why);
+
     // A session goes by the id of the connection that opened it.
     ClientSession* find(ClientId client);
     ClientSession& at(ClientId client) { return sessions_.at(client); }

@@ -15,12 +15,21 @@ void FailureDetector::left(Member witness) {
     count_majority();
 }
 
+void FailureDetector::members_changed() {
+    for (std::size_t seat = 0; seat < contacts_.size(); ++seat) {
+        if (!mailer_.members().contains(static_cast<Member>(seat))) contacts_.at(seat) = {};
+    }
+    count_majority();
+}
+
 void FailureDetector::count_majority() {
-    const std::vector<Member>& members = mailer_.members().ids();
+    const Members& members = mailer_.members();
     std::array<Instant, limits::members> latest{};
-    const auto end =
-        std::ranges::transform(members, latest.begin(), [&](Member id) { return of(id).answered; }).out;
-    const auto completes_majority = latest.begin() + std::ssize(members) / 2;
+    auto end = latest.begin();
+    for (const Member id : members.ids()) {
+        if (members.voters().contains(id)) *end++ = of(id).answered;
+    }
+    const auto completes_majority = latest.begin() + (end - latest.begin()) / 2;
     std::nth_element(latest.begin(), completes_majority, end, std::greater{});
     majority_until_ = *completes_majority + timing_.suspicion();
 }
@@ -55,7 +64,7 @@ bool FailureDetector::majority_can_store() const {
     for (const Member member : mailer_.members().ids()) {
         if (in_touch(member) && !disk_fault(member)) sound.insert(member);
     }
-    return sound.is_majority_of(mailer_.members().size());
+    return mailer_.members().is_majority(sound);
 }
 
 bool FailureDetector::majority_without_us() const {
@@ -63,7 +72,7 @@ bool FailureDetector::majority_without_us() const {
     for (const Member member : mailer_.members().ids()) {
         if (member != mailer_.self() && up(member)) others.insert(member);
     }
-    return others.is_majority_of(mailer_.members().size());
+    return mailer_.members().is_majority(others);
 }
 
 }  // namespace raa

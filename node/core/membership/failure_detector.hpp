@@ -15,6 +15,7 @@ public:
 
     void answered(Member witness, const Pong& pong, Duration round_trip);
     void left(Member witness);
+    void members_changed();
 
     [[nodiscard]] Instant majority_until() const { return majority_until_; }
     [[nodiscard]] bool has_majority() const { return io_.now.steady < majority_until_; }

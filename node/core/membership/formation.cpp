@@ -15,7 +15,6 @@ using namespace std::chrono_literals;
 constexpr Duration interval = 250ms;
 constexpr Duration after_news = 20ms;  // gathers the news of a large group into one introduction
 constexpr Duration forget_after = 2s;
-constexpr std::size_t most_contacts = 2 * limits::members;
 
 // Everybody introduces itself to everybody, so a large group on few cores must go slower.
 Duration paced(Duration span, const Settings& settings) {
@@ -47,40 +46,53 @@ Formation::Formation(Io& io, const NodeConfig& config, Storage& storage)
       new_group_{config.new_group},
       introduce_at_{io.now.steady} {
     if (config.stored) restore(*config.stored);
-    if (!formed_) consider();
+    if (!formed_ && !config.join) consider();
 }
 
 void Formation::restore(const StoredState& stored) {
     ceiling_ = stored.ceiling;
     old_lease_ = stored.old_lease;
+    abandoned_ = stored.abandoned;
     if (!stored.agreement) return;
     const Agreement& old = *stored.agreement;
+    const MemberList list = stored.list.value_or(MemberList::of(old));
     if (new_group_ && is_new_group_of(stored)) new_group_ = false;
     if (new_group_) {
         old_lease_ = std::max(old_lease_, with_margin(old.settings.lease));
+        if (list.changed()) abandoned_ = list.lineage;
         return;
     }
-    if (stored.address != config_.address || !contains(old.members, config_.address)) {
+    if (stored.address != config_.address || !list.find(config_.address)) {
         throw Failure{
             ExitCode::settings,
             fmt::format("the state directory belongs to {}, and this node is {}; give each node its own, "
                         "or re-form the group with --new-group",
                         stored.address.text(), config_.address.text())};
     }
-    if (old.settings != config_.settings) {
-        throw Failure{ExitCode::settings,
-                      fmt::format("the state directory is of a group with {}, and this node has {}; use the "
-                                  "group's, or stop all members and start them with --new-group",
-                                  differing_options(old.settings, config_.settings),
-                                  differing_options(config_.settings, old.settings))};
+    const Settings ours =
+        list.changed() || config_.join ? config_.settings.with_size(old.settings.size) : config_.settings;
+    if (old.settings != ours) {
+        throw Failure{
+            ExitCode::settings,
+            fmt::format("the state directory is of a group with {}, and this node has {}; use the "
+                        "group's, or stop all members and start them with --new-group",
+                        differing_options(old.settings, ours), differing_options(ours, old.settings))};
+    }
+    // It would grant by itself, beside the group that it seems to have joined.
+    if (config_.join && !list.changed() && old.members.size() == 1 && !lists_exactly(old.members)) {
+        throw Failure{
+            ExitCode::settings,
+            "the state directory is of a group of one, this node; to join another group, empty it first"};
     }
     committed_ = old;
+    list_ = list;
+    restored_ = true;
     form();
     for (const Address& peer : config_.peers) {
-        if (contains(old.members, peer)) continue;
+        if (list.changed() || contains(old.members, peer)) continue;
         io_.info(
             fmt::format("the members come from the state directory, and none is called {}; to change them, "
-                        "stop all and start them with --new-group",
+                        "use `raa member`, or stop all and start them with --new-group",
                         peer.text()));
     }
 }
@@ -91,10 +103,14 @@ void Formation::restore(const StoredState& stored) {
 // elsewhere.
 bool Formation::is_new_group_of(const StoredState& stored) const {
     const Agreement& old = *stored.agreement;
+    if (stored.list) {
+        return stored.address == config_.address && old.settings.same_but_for_size(config_.settings) &&
+               (lists_exactly(stored.list->addresses()) || stored.new_group_peers == sorted(config_.peers));
+    }
     if (stored.address != config_.address || !contains(old.members, config_.address) ||
         old.settings != config_.settings)
         return false;
-    if (!stored.new_group_peers) return lists_exactly(old);
+    if (!stored.new_group_peers) return lists_exactly(old.members);
     // The option has been there since that group formed, so a list that names nobody new asks for nothing
     // new.
     return std::ranges::all_of(config_.peers, [&](const Address& peer) {
@@ -102,15 +118,17 @@ bool Formation::is_new_group_of(const StoredState& stored) const {
     });
 }
 
-bool Formation::lists_exactly(const Agreement& agreement) const {
+bool Formation::lists_exactly(const std::vector<Address>& members) const {
     std::vector<Address> list = config_.peers;
     list.push_back(config_.address);
-    return sorted(list) == agreement.members;
+    return sorted(list) == members;
 }
 
 void Formation::receive(const Introduce& theirs) {
     if (theirs.members.size() > most_contacts || theirs.aliases.size() > limits::members) return;
-    if (theirs.committed && !Agreement{theirs.settings, theirs.members}.well_formed()) return;
+    if (theirs.list && !(theirs.formed && theirs.list->well_formed())) return;
+    const Agreement theirs_is{theirs.settings, theirs.list ? theirs.list->founders : theirs.members};
+    if ((theirs.committed || theirs.formed) && !theirs.applies && !theirs_is.well_formed()) return;
     if (theirs.dialled != config_.address && !contains(aliases_, theirs.dialled) &&
         aliases_.size() < limits::members) {
         aliases_.push_back(theirs.dialled);
@@ -121,11 +139,17 @@ void Formation::receive(const Introduce& theirs) {
                         fmt::format("another node also calls itself {}; give each its own --advertise",
                                     config_.address.text()));
     }
-    formed_ ? answer_as_member(theirs) : meet(theirs);
+    if (theirs.applies) return hear_applicant(theirs);
+    if (formed_) return answer_as_member(theirs);
+    // What was queued for an earlier process at our address may tell of a list that is long gone.
+    if (theirs.formed && theirs.revision && !committed_ && theirs.answers != config_.seed)
+        return introduce(theirs.address, true);
+    if (config_.join) return apply_to(theirs);
+    theirs.list ? meet_changed_group(theirs) : meet(theirs);
 }
 
 void Formation::receive(const Frame& frame) {
-    if (committed_ && !awaits_all_ && frame.agreement == digest(*committed_)) return form();
+    if (committed_ && !awaits_all_ && !frame.epoch && frame.agreement == digest(*committed_)) return form();
     const Ping* ping = std::get_if<Ping>(&frame.body);
     if (ping != nullptr && rumoured_.size() < most_contacts &&
         rumoured_.insert_or_assign(ping->address, io_.now.steady).second) {
@@ -135,15 +159,25 @@ void Formation::receive(const Frame& frame) {
 
 // Once formed, nothing that anybody says changes the agreement. The answer lets a newcomer join, or give up.
 void Formation::answer_as_member(const Introduce& theirs) {
-    if (theirs.wants_answer) introduce(theirs.address, false);
+    if (theirs.wants_answer) introduce(theirs.address, false, theirs.process);
+    if (theirs.list) return hear_of_list(theirs);
     const std::string who = theirs.address.text();
-    if (theirs.settings != config_.settings) {
+    const Settings ours =
+        list_.changed() ? committed_->settings.with_size(theirs.settings.size) : committed_->settings;
+    if (list_.changed() && !theirs.revision) {
+        complain(
+            theirs,
+            fmt::format("refused {}: it runs an older raa, which knows of no change of members; upgrade it",
+                        who));
+    } else if (theirs.settings != ours) {
         complain(theirs, fmt::format("refused {}: it has {}, and this group has {}", who,
-                                     differing_options(theirs.settings, config_.settings),
-                                     differing_options(config_.settings, theirs.settings)));
-    } else if (!contains(committed_->members, theirs.address)) {
-        complain(theirs, fmt::format("refused {}: this group already has its {} members", who,
-                                     config_.settings.size));
+                                     differing_options(theirs.settings, ours),
+                                     differing_options(ours, theirs.settings)));
+    } else if (!list_.find(theirs.address)) {
+        complain(theirs, list_.has_removed(theirs.address)
+                             ? fmt::format("refused {}: it was removed from this group", who)
+                             : fmt::format("refused {}: this group already has its {} members", who,
+                                           list_.addresses().size()));
     } else if (theirs.committed && theirs.members != committed_->members) {
         complain(theirs, fmt::format("refused {}: it belongs to a group of {}", who, listed(theirs.members)));
     } else {
@@ -156,6 +190,7 @@ void Formation::meet(const Introduce& theirs) {
     if (stranger && heard_.size() >= most_contacts) return;
     heard_.insert_or_assign(theirs.address, Acquaintance{theirs, io_.now.steady});
     if (stranger) hurry();
+    if (!abandoned_) abandoned_ = theirs.abandoned;
     if (theirs.formed) return meet_formed_group(theirs);
 
     if (theirs.settings != config_.settings) {
@@ -194,14 +229,11 @@ void Formation::meet_formed_group(const Introduce& theirs) {
     const std::string where = theirs.address.text();
     std::string obstacle;
     if (offer.settings != config_.settings) {
-        obstacle = fmt::format("the group at {0} runs with {1}, and this node with {2}; start it with {1}",
-                               where, differing_options(offer.settings, config_.settings),
-                               differing_options(config_.settings, offer.settings));
+        obstacle = how_to_match(theirs.address, offer.settings, config_.settings);
     } else if (!contains(offer.members, config_.address) || (committed_ && *committed_ != offer)) {
-        obstacle = fmt::format(
-            "the group at {0} already has its {1} members, {2}; to run {3}, stop them all and start them "
-            "with -n {3} --new-group, and to replace one, with the new list and --new-group",
-            where, offer.members.size(), listed(offer.members), offer.members.size() + 1);
+        obstacle =
+            fmt::format("the group at {0} already has its {1} members, {2}; {3}", where, offer.members.size(),
+                        listed(offer.members), how_to_add(config_.address, theirs.address));
     }
 
     // We have committed to it under --new-group, and its members that had not left it have formed already.
@@ -209,9 +241,7 @@ void Formation::meet_formed_group(const Introduce& theirs) {
     if (new_group_ && committed_ != offer) {
         const auto is_member = [&](const Address& peer) { return contains(offer.members, peer); };
         if (!obstacle.empty() || !std::ranges::all_of(config_.peers, is_member)) {
-            return complain(theirs, fmt::format("{} still runs the old group; stop it, and start it with "
-                                                "--new-group and the new list if it is to be a member",
-                                                where));
+            return complain(theirs, still_runs_the_old_group(theirs.address));
         }
         if (!may_change_to(offer)) return;
     }
@@ -219,9 +249,16 @@ void Formation::meet_formed_group(const Introduce& theirs) {
         io_.out.refused.emplace(ExitCode::settings, obstacle);
         return;
     }
+    join(theirs);
+}
+
+void Formation::join(const Introduce& theirs) {
     old_lease_ = std::max(old_lease_, theirs.old_lease);
     ceiling_ = std::max(ceiling_, theirs.ceiling);
-    committed_ = offer;
+    if (!abandoned_) abandoned_ = theirs.abandoned;
+    committed_ = {theirs.settings, theirs.list ? theirs.list->founders : theirs.members};
+    list_ = theirs.list.value_or(MemberList{});
+    heard_.insert_or_assign(theirs.address, Acquaintance{theirs, io_.now.steady});
     form();
 }
 
@@ -237,7 +274,7 @@ bool Formation::may_change_to(const Agreement& offer) {
     if (all_say(offer.members, true)) return true;
     // If our own list names that group, the host is meant to come back. It forms once the rest have
     // committed.
-    if (!committed_ && lists_exactly(offer)) {
+    if (!committed_ && lists_exactly(offer.members)) {
         committed_ = offer;
         awaits_all_ = true;
         hurry();
@@ -269,11 +306,13 @@ void Formation::form() {
     formed_ = true;
     formed_at_ = io_.now.steady;
     rumoured_.clear();
+    if (!list_.changed()) list_ = MemberList::of(*committed_);
     const auto listed_peers = config_.new_group ? std::optional{sorted(config_.peers)} : std::nullopt;
     if (storage_.draft().new_group_peers != listed_peers) storage_.edit().new_group_peers = listed_peers;
-    std::erase_if(heard_, [&](const auto& entry) { return !contains(committed_->members, entry.first); });
-    io_.info(fmt::format("the group is complete: {}", listed(committed_->members)));
-    for (const Address& member : committed_->members) {
+    std::erase_if(heard_, [&](const auto& entry) { return !list_.find(entry.first); });
+    io_.info(fmt::format("the group is complete: {}", listed(list_.addresses())));
+    check_line();
+    for (const Address& member : list_.addresses()) {
         if (member != config_.address) introduce(member, !heard_.contains(member));
     }
 }
@@ -284,7 +323,7 @@ void Formation::step() {
     if (formed_) {
         // Only to learn the others' names and versions.
         introduce_at_ = never;
-        for (const Address& member : committed_->members) {
+        for (const Address& member : list_.addresses()) {
             if (member == config_.address || heard_.contains(member)) continue;
             introduce(member, true);
             introduce_at_ = now + paced(4 * interval, config_.settings);
@@ -295,31 +334,42 @@ void Formation::step() {
     const Instant long_ago = now - paced(forget_after, config_.settings);
     std::erase_if(heard_, [&](const auto& entry) { return entry.second.heard < long_ago; });
     std::erase_if(rumoured_, [&](const auto& entry) { return entry.second < long_ago; });
-    consider();
+    if (!config_.join) consider();
     if (formed_) return;
     for (const Address& contact : contacts()) introduce(contact, true);
     introduce_at_ = now + paced(interval, config_.settings);
     if (std::string text = progress(); text != told_) {
         told_ = text;
-        io_.out.log(!committed_ && candidates().size() > config_.settings.size, std::move(text));
+        io_.out.log(!committed_ && !config_.join && candidates().size() > config_.settings.size,
+                    std::move(text));
     }
 }
 
-void Formation::introduce(const Address& to, bool wants_answer) {
-    io_.out.mail.push_back({to, Introduce{.address = config_.address,
-                                          .dialled = to,
-                                          .aliases = aliases_,
-                                          .process = config_.seed,
-                                          .name = config_.name,
-                                          .version = config_.version,
-                                          .settings = config_.settings,
-                                          .members = committed_ ? committed_->members : candidates(),
-                                          .committed = committed_.has_value(),
-                                          .formed = formed_,
-                                          .wants_answer = wants_answer,
-                                          .old_lease = old_lease(),
-                                          .ceiling = ceiling_,
-                                          .fingerprints = config_.fingerprints}});
+void Formation::introduce(const Address& to, bool wants_answer, std::optional<std::uint64_t> answers) {
+    Introduce ours{.address = config_.address,
+                   .dialled = to,
+                   .aliases = aliases_,
+                   .process = config_.seed,
+                   .name = config_.name,
+                   .version = config_.version,
+                   .settings = committed_ ? committed_->settings : config_.settings,
+                   .committed = committed_ || config_.join,
+                   .formed = formed_,
+                   .wants_answer = wants_answer,
+                   .old_lease = old_lease(),
+                   .ceiling = ceiling_,
+                   .fingerprints = config_.fingerprints,
+                   .revision = protocol_revision,
+                   .answers = answers,
+                   .abandoned = abandoned_};
+    if (list_.changed()) {
+        ours.list = list_;
+    } else if (config_.join && !formed_) {
+        ours.applies = true;
+    } else {
+        ours.members = committed_ ? committed_->members : candidates();
+    }
+    io_.out.mail.push_back({to, std::move(ours)});
 }
 
 void Formation::hurry() {

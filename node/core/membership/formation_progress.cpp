@@ -25,6 +25,16 @@ bool Formation::answers_to(const Address& address) const {
 }
 
 std::string Formation::progress() const {
+    if (config_.join) {
+        const bool found =
+            std::ranges::any_of(heard_, [](const auto& entry) { return entry.second.said.formed; });
+        return found ? fmt::format("waiting to be added; on a member, run: raa member add {}",
+                                   config_.address.text())
+                     : fmt::format(
+                           "waiting for an answer from the group of {}, which must have formed, and run no "
+                           "older raa",
+                           listed(config_.peers));
+    }
     const std::vector<Address> present = candidates();
     const std::size_t seats = config_.settings.size;
     if (!committed_ && present.size() > seats) {
@@ -53,7 +63,8 @@ std::string Formation::name_at(const Address& address) const {
 }
 
 std::vector<MemberView> Formation::members() const {
-    std::vector<Address> addresses = formed_ ? committed_->members : candidates();
+    std::vector<Address> addresses = formed_ ? std::vector<Address>{} : candidates();
+    for (const Seat& seat : list_.seats) addresses.push_back(seat.address);
     for (const Address& contact : formed_ ? std::set<Address>{} : contacts()) {
         if (!answers_to(contact)) addresses.push_back(contact);
     }
@@ -65,7 +76,9 @@ std::vector<MemberView> Formation::members() const {
         if (found != heard_.end()) view.version = clip(found->second.said.version, limits::name_bytes);
         if (address == config_.address) view.fingerprints = config_.fingerprints;
         if (found != heard_.end()) view.fingerprints = clipped(found->second.said.fingerprints);
-        view.up = address == config_.address || found != heard_.end();
+        const Role role = formed_ ? list_.seats[views.size() - 1].role : Role::voter;
+        if (role != Role::voter) view.role = role;
+        view.up = !view.removed() && (address == config_.address || found != heard_.end());
     }
     return views;
 }

@@ -17,33 +17,51 @@ Group::Group(Io& io, const NodeConfig& config, const Formation& formation, Stora
       tokens_{tokens},
       listener_{listener},
       timing_{config.settings.lease},
-      lease_{self_, timing_, config.settings.size},
-      view_{self_, timing_, config.settings.size},
       mailer_{io, journal},
+      lease_{self_, timing_, members()},
+      view_{self_, timing_, members()},
       transport_{io, timing_, mailer_, clock, journal, tokens, *this},
       detector_{io, timing_, mailer_, view_, transport_} {}
 
 void Group::start() {
-    const Agreement& agreement = formation_.agreement();
-    mailer_.start(digest(agreement), Members{agreement.members}, config_.address);
+    mailer_.start(digest(formation_.agreement()), formation_.list(), config_.address);
     responder_.emplace(io_, storage_,
                        Witness{timing_, io_.now.steady + formation_.old_lease(), formation_.ceiling()});
-    const StoredState& draft = storage_.draft();
-    if (draft.agreement != agreement || draft.old_lease != formation_.old_lease() ||
-        draft.ceiling < formation_.ceiling()) {
-        StoredState& state = storage_.edit();
-        state.agreement = agreement;
-        state.old_lease = formation_.old_lease();
-        state.ceiling = formation_.ceiling();
-    }
+    if (!formation_.restored()) store_formation();
     begin({mailer_.self(), config_.seed}, std::nullopt);
+}
+
+void Group::store_formation() {
+    StoredState& state = storage_.edit();
+    state.agreement = formation_.agreement();
+    state.list = mailer_.epoch() ? std::optional{formation_.list()} : std::nullopt;
+    state.abandoned = formation_.abandoned();
+    state.old_lease = formation_.old_lease();
+    state.ceiling = formation_.ceiling();
+    state.promise.reset();
+    state.bequest.reset();
+    state.forgetful = true;
+}
+
+void Group::adopt(const MemberList& list, bool settled) {
+    const bool leaps = lease_.leased() && !(settled && list.epoch == next(members().epoch()));
+    mailer_.adopt(list);
+    lease_.forget_rounds();
+    view_.members_changed();
+    detector_.members_changed();
+    to_carry_.reset();
+    carried_ = {};
+    next_round_ = io_.now.steady;
+    if (leaps) expire();
 }
 
 void Group::begin(Incarnation born, std::optional<Incarnation> after) {
     self_ = born;
     stage_ = Stage::reading;
-    lease_ = {born, timing_, members().size()};
-    view_ = {born, timing_, members().size()};
+    lease_ = {born, timing_, members()};
+    view_ = {born, timing_, members()};
+    to_carry_.reset();
+    carried_ = {};
     transport_.begin(born);
     next_round_ = io_.now.steady;
     journal_.begin(born, after);
@@ -132,7 +150,10 @@ void Group::on_pong(Member witness, const Pong& pong) {
     Round* round = lease_.count(now, witness, pong);
     if (round == nullptr) return;
     detector_.answered(witness, pong, now - round->started);
-    if (round->confirming.is_majority_of(members().size())) tokens_.confirm(round->ceiling);
+    if (members().is_majority(round->confirming)) {
+        tokens_.confirm(round->ceiling);
+        carried_ = std::max(carried_, round->ceiling);
+    }
     if (lease_.leased() && !was_leased) next_round_ = now;  // the first flagged round need not wait
 
     for (const Sighting& sighting : pong.sightings) {
@@ -146,8 +167,13 @@ void Group::on_pong(Member witness, const Pong& pong) {
     if (findings.quorum_read || !findings.to_drop.empty()) tokens_.observe(round->highest_ceiling);
     if (findings.quorum_read) tokens_.jump_to(io_.now.wall);
     if (findings.quorum_read && view_.in_doubt()) next_round_ = now;
+    if (findings.list_read && mailer_.epoch()) {
+        tokens_.carry_over(to_carry_.emplace(round->highest_ceiling));
+        next_round_ = now;
+    }
     for (const Incarnation peer : findings.to_add) {
-        if (members().contains(peer.member)) add(peer, round->leased.at(peer));
+        // A member that has been removed may still be inside.
+        if (members().list().has_seat(peer.member)) add(peer, round->leased.at(peer));
         next_round_ = now;  // it may be long dead, and only a later round can show that
     }
     for (const Incarnation peer : findings.to_drop) {
@@ -186,7 +212,7 @@ void Group::deliver(Incarnation from, const Message& message) {
     if (lock != nullptr && lock->verb == Verb::reply && config_.stays_up()) {
         for (const VectorClock::Entry& known : message.vector.entries()) {
             if (known.of == self_ || view_.find(known.of) != nullptr || view_.has_dropped(known.of)) continue;
-            if (members().contains(known.of.member)) add(known.of, false);
+            if (members().list().has_seat(known.of.member)) add(known.of, false);
             journal_.observe(message.vector);
             next_round_ = io_.now.steady;
         }
@@ -236,6 +262,10 @@ void Group::advance() {
         return entry.second.greeted || detector_.unresponsive(entry.first);
     });
     stage_ = stage_ == Stage::early || (config_.stays_up() && only_silent) ? Stage::early : Stage::meeting;
+}
+
+void Group::tell_peers(const Payload& payload) {
+    for (const Incarnation peer : view_.peers()) transport_.send(peer, payload);
 }
 
 void Group::say_bye() {

@@ -40,9 +40,13 @@ public:
     void check_lease();  // before every input
     void receive(const Frame& frame);
     void saved();
+    // Rules 21 and 22. `settled` is of this incarnation, on the list that it leaves.
+    void adopt(const MemberList& list, bool settled);
     void step();
     [[nodiscard]] Instant next_step() const;
     void say_bye();
+
+    void tell_peers(const Payload& payload);
 
     [[nodiscard]] bool started() const { return responder_.has_value(); }
     [[nodiscard]] Stage stage() const { return stage_; }
@@ -52,7 +56,10 @@ public:
     [[nodiscard]] bool ready() const { return joined() && in_contact(); }
     [[nodiscard]] Incarnation self() const { return self_; }
     [[nodiscard]] std::optional<Instant> lease_end() const { return lease_.end(); }
-    [[nodiscard]] bool has_old_peer() const;               // one that is known to be of revision 1
+    [[nodiscard]] bool has_old_peer() const;  // one that is known to be of revision 1
+    [[nodiscard]] bool outdated(Member member) const { return outdated_.contains(member); }
+    // Rule 23: it has read a quorum of the present list, and had that read's highest ceiling confirmed.
+    [[nodiscard]] bool has_carried_over() const { return to_carry_ && carried_ >= *to_carry_; }
     [[nodiscard]] std::string label(Member member) const;  // printable
 
     [[nodiscard]] const Formation& formation() const { return formation_; }
@@ -69,6 +76,7 @@ private:
     [[nodiscard]] bool in_touch(Member member) const override { return detector_.in_touch(member); }
     [[nodiscard]] bool understood(Member hop, Incarnation peer) const override;
 
+    void store_formation();
     void begin(Incarnation born, std::optional<Incarnation> after);
     void expire();
     void start_round();
@@ -92,14 +100,18 @@ private:
     Listener& listener_;
     Timing timing_;
 
+    Mailer mailer_;
+
     // These end with the incarnation.
     Incarnation self_;
     Stage stage_ = Stage::reading;
     Lease lease_;
     View view_;
     Instant next_round_ = never;
+    // And these with the list too.
+    std::optional<Token> to_carry_;
+    Token carried_{};
 
-    Mailer mailer_;
     Transport transport_;
     FailureDetector detector_;
     std::optional<Responder> responder_;

@@ -26,7 +26,7 @@ Round* Lease::count(Instant now, Member witness, const Pong& pong) {
     round.answered.insert(witness);
     if (pong.stored.value_or(round.ceiling) >= round.ceiling) round.confirming.insert(witness);
     round.highest_ceiling = std::max(round.highest_ceiling, pong.ceiling);
-    if (round.answered.is_majority_of(group_size_)) {
+    if (members_->is_majority(round.answered)) {
         // From when we asked: every witness heard the PING later than that, and counts our silence from then.
         end_ = std::max(end_, std::optional{round.started + timing_.lease});
     }

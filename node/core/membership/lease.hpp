@@ -29,11 +29,12 @@ struct Round {
 
 class Lease {
 public:
-    Lease(Incarnation self, Timing timing, std::size_t group_size)
-        : self_{self}, timing_{timing}, group_size_{group_size} {}
+    Lease(Incarnation self, Timing timing, const Members& members)
+        : self_{self}, timing_{timing}, members_{&members} {}
 
     Ping start_round(Instant now, Token ceiling);
     [[nodiscard]] std::uint64_t rounds_started() const { return rounds_started_; }
+    void forget_rounds() { rounds_.clear(); }  // rule 21
 
     // The round that the PONG answers, with it counted; null if it answers none that still matters.
     Round* count(Instant now, Member witness, const Pong& pong);
@@ -48,7 +49,7 @@ private:
 
     Incarnation self_;
     Timing timing_;
-    std::size_t group_size_;
+    const Members* members_;
     std::deque<Round> rounds_;
     std::uint64_t rounds_started_ = 0;
     std::optional<Instant> end_;

@@ -32,6 +32,8 @@ Pong Responder::pong(const Ping& ping) const {
     Pong made = witness_.answer(io_.now.steady, ping);
     made.stored = storage_.ceiling();
     made.disk_fault = storage_.fault();
+    if (storage_.draft().promise) made.promised = true;
+    made.forgetful = storage_.draft().forgetful;
     return made;
 }
 

@@ -14,7 +14,7 @@ View::Findings View::weigh(Instant now, Member witness, const Pong& pong, Round&
 
     // Rule 4. The flag makes us visible to whoever reads a quorum after us; the horizon means that the
     // witness would remember whoever holds a lease now.
-    const bool read_is_due = !quorum_read_ || (!gone_.empty() && round.number > stale_rounds_);
+    const bool read_is_due = !list_read_ || (!gone_.empty() && round.number > stale_rounds_);
     if (read_is_due && round.flagged && exceeds_threshold(pong.horizon))
         read_quorum(witness, pong, round, findings);
 
@@ -30,7 +30,7 @@ View::Findings View::weigh(Instant now, Member witness, const Pong& pong, Round&
         if (round.number <= entry.rounds_before || !exceeds_threshold(silence)) continue;
         if (!listed || !pong.stored) round.maybe_forgotten.insert(peer);
         round.silent[peer].insert(witness);
-        if (round.silent[peer].is_majority_of(group_size_)) findings.to_drop.push_back(peer);
+        if (members_->is_majority(round.silent[peer])) findings.to_drop.push_back(peer);
     }
     return findings;
 }
@@ -42,10 +42,11 @@ void View::read_quorum(Member witness, const Pong& pong, Round& round, Findings&
             round.leased[sighting.of] |= sighting.revision.has_value();
         }
     }
-    if (!round.vouching.is_majority_of(group_size_)) return;
+    if (!members_->is_majority(round.vouching)) return;
 
     // It adds to the view: whoever has said HELLO meanwhile stays, listed or not.
     findings.quorum_read = !std::exchange(quorum_read_, true);
+    findings.list_read = !std::exchange(list_read_, true);
     if (round.number > stale_rounds_) gone_ = {};
     for (const auto& [peer, upgraded] : round.leased) {
         if (!entries_.contains(peer) && !has_dropped(peer)) findings.to_add.push_back(peer);

@@ -21,13 +21,14 @@ public:
     // What a PONG proves.
     struct Findings {
         bool quorum_read{};  // it completed the majority of rule 4
+        bool list_read{};    // or the first such majority of the present list
         std::vector<Incarnation> to_add;
         std::vector<Incarnation> to_drop;
         Duration until_more = Duration::max();  // a round this much later could prove what this one cannot
     };
 
-    View(Incarnation self, Timing timing, std::size_t group_size)
-        : self_{self}, timing_{timing}, group_size_{group_size} {}
+    View(Incarnation self, Timing timing, const Members& members)
+        : self_{self}, timing_{timing}, members_{&members} {}
 
     Findings weigh(Instant now, Member witness, const Pong& pong, Round& round);
 
@@ -39,7 +40,8 @@ public:
     // joining. The next quorum read finds that node, and until then the view is in doubt if a majority has
     // gone.
     void read_again(Member gone, std::uint64_t rounds_started);
-    [[nodiscard]] bool in_doubt() const { return gone_.is_majority_of(group_size_); }
+    [[nodiscard]] bool in_doubt() const { return members_->may_be_majority(gone_); }
+    void members_changed() { list_read_ = false; }  // rule 23
 
     // The quorum read is taken, and everybody in it has said HELLO.
     [[nodiscard]] bool complete() const;
@@ -56,11 +58,12 @@ private:
 
     Incarnation self_;
     Timing timing_;
-    std::size_t group_size_;
+    const Members* members_;
     std::map<Incarnation, Entry> entries_;
     std::vector<Incarnation> peers_;   // the keys of entries_
     std::deque<Incarnation> dropped_;  // the latest; adding one again costs time, not safety
     bool quorum_read_ = false;
+    bool list_read_ = false;
     MemberSet gone_;                  // since the last quorum read
     std::uint64_t stale_rounds_ = 0;  // started before the last of those was dropped
 };

@@ -16,6 +16,25 @@ std::string differing_options(const Settings& one, const Settings& other) {
     return std::string{trim(options)};
 }
 
+std::string how_to_match(const Address& member, const Settings& theirs, const Settings& ours) {
+    return fmt::format("the group at {0} runs with {1}, and this node with {2}; start it with {1}",
+                       member.text(), differing_options(theirs, ours), differing_options(ours, theirs));
+}
+
+std::string still_runs_the_old_group(const Address& member) {
+    return fmt::format(
+        "{} still runs the old group; stop it, and start it with --new-group and the new list if it is to be "
+        "a member",
+        member.text());
+}
+
+std::string how_to_add(const Address& newcomer, const Address& member) {
+    return fmt::format(
+        "to add this node, start it with --join {} and no other peers, and on a member run: raa member add "
+        "{}",
+        member.text(), newcomer.text());
+}
+
 std::string listed(const std::vector<std::string>& names) {
     std::string text;
     for (std::size_t i = 0; i < names.size(); ++i) {
@@ -29,6 +48,16 @@ std::string listed(const std::vector<Address>& addresses) {
     std::vector<std::string> names;
     names.reserve(addresses.size());
     for (const Address& address : addresses) names.push_back(address.text());
+    return listed(names);
+}
+
+std::string described(const MemberList& list) {
+    std::vector<std::string> names;
+    for (const Seat& seat : list.seats) {
+        if (!seat.taken()) continue;
+        names.push_back(seat.address.text() +
+                        (seat.role == Role::voter ? "" : fmt::format(" ({})", name_of(seat.role))));
+    }
     return listed(names);
 }
 

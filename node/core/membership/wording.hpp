@@ -4,14 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "common/protocol/group.hpp"
+#include "common/protocol/member_list.hpp"
 
 namespace raa {
 
 // The options in which `one` differs from `other`, as they are typed: "-n 4 --lease 10s".
 std::string differing_options(const Settings& one, const Settings& other);
 
+std::string how_to_match(const Address& member, const Settings& theirs, const Settings& ours);
+std::string still_runs_the_old_group(const Address& member);
+std::string how_to_add(const Address& newcomer, const Address& member);
+
 std::string listed(const std::vector<std::string>& names);  // "a, b and c"
 std::string listed(const std::vector<Address>& addresses);
+std::string described(const MemberList& list);  // "a, b and c (joining)"
 
 }  // namespace raa

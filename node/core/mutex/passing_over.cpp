@@ -63,6 +63,14 @@ void StayingUp::joined() {
     }
 }
 
+// A removed member's seat may go to another, who has vouched for nothing.
+void StayingUp::members_changed() {
+    MemberSet seated;
+    for (const Member member : host_.members().ids()) seated.insert(member);
+    for (auto& [time, tally] : tallies_) tally.vouchers.keep_only(seated);
+    reconsider_all();
+}
+
 void StayingUp::count(Incarnation from, const LockMessage& reply) {
     const auto found = tallies_.find(reply.about.stamp.time);
     if (found == tallies_.end()) return;
@@ -82,8 +90,7 @@ void StayingUp::consider(Waiter& waiter) {
     const auto tally = tallies_.find(request.stamp.time);
     if (tally == tallies_.end()) return;
     const bool everybody = outstanding.empty() && host_.knows_everybody();
-    const bool majority =
-        tally->second.vouchers.is_majority_of(config_.settings.size) && host_.all_take_notes();
+    const bool majority = host_.members().is_majority(tally->second.vouchers) && host_.all_take_notes();
     if (!everybody && !majority) return start_patience_in_queue(request, tally->second);
 
     if (request.reclaims &&
@@ -139,7 +146,7 @@ void StayingUp::start_patience_in_queue(const LockRequest& request, Tally& tally
     if (tally.patient_since || request.trying || request.reclaims) return;
     MemberSet heard = tally.vouchers;
     for (const Stamp& queued : notes_.in_the_way(request)) heard.insert(queued.by.member);
-    if (heard.is_majority_of(config_.settings.size)) tally.patient_since = host_.now();
+    if (host_.members().is_majority(heard)) tally.patient_since = host_.now();
 }
 
 bool StayingUp::out_of_patience(const Waiter& waiter, Duration patience) {

@@ -24,6 +24,7 @@ public:
     class Host : public Context {
     public:
         [[nodiscard]] virtual Instant now() const = 0;
+        [[nodiscard]] virtual const Members& members() const = 0;
         [[nodiscard]] virtual bool has_joined() const = 0;
         [[nodiscard]] virtual bool knows_everybody() const = 0;  // who could be inside is in the view
         [[nodiscard]] virtual bool all_take_notes() const = 0;
@@ -41,6 +42,7 @@ public:
     void release(const LockRequest& request) override { end(request, config_.retention); }
     void receive(Incarnation from, const LockMessage& message) override;
     void joined() override;
+    void members_changed();
     void peer_added(Incarnation peer);
     void peer_joined(Incarnation peer, std::span<const LockRequest> open) override;
     void peer_left(Incarnation peer) override;

@@ -19,6 +19,26 @@ void trim(StatusReport& report) {
     report.claims.erase(end, report.claims.end());
 }
 
+// Clients are shown no removed members, so they know a member by its place among the rest.
+void renumber(call::Status& status, const Members& members) {
+    const auto removed = [&](Member id) { return !members.contains(id); };
+    const auto renumber_all = [&](std::vector<Member>& ids) {
+        std::erase_if(ids, removed);
+        for (Member& id : ids) id = members.place(id);
+    };
+    std::erase_if(status.members, std::mem_fn(&MemberView::removed));
+    renumber_all(status.unanswered);
+    if (status.passed_over) renumber_all(*status.passed_over);
+    status.self = members.place(*status.self);
+    std::erase_if(status.claims, [&](const Claim& claim) { return removed(claim.member); });
+    for (Claim& claim : status.claims) {
+        claim.member = members.place(claim.member);
+        if (!claim.blocked_by) continue;
+        std::erase_if(*claim.blocked_by, [&](const Stamp& stamp) { return removed(stamp.by.member); });
+        for (Stamp& stamp : *claim.blocked_by) stamp.by.member = members.place(stamp.by.member);
+    }
+}
+
 }  // namespace
 
 StatusReport StatusCollector::own_report(const Filter& filter) const {
@@ -136,6 +156,7 @@ void StatusCollector::answer(Caller caller, const Survey& survey) {
     status.claims = survey.gathered.claims;
     status.omitted = survey.gathered.omitted;
     status.restart_obstacles = restart_check_.obstacles(io_.now.steady, survey.lacks);
+    if (group_.members().list().changed()) renumber(status, group_.members());
     io_.reply(caller.client, std::move(status));
 }
 

@@ -23,6 +23,8 @@ std::string ReadinessTracker::sentence() const {
     std::vector<std::string> names;
     switch (now()) {
     case Readiness::forming:
+        if (config_.join)
+            return "no lock is granted until this node is a member: " + group_.formation().progress();
         return "no lock is granted until every member has started: " + group_.formation().progress();
     case Readiness::no_majority:
         if (locks_.lacks_tokens())
@@ -34,7 +36,7 @@ std::string ReadinessTracker::sentence() const {
         return fmt::format(
             "no majority: {}; no lock is granted here until {} of the {} members answer",
             names.empty() ? "answers take more than half a lease" : "no answer from " + listed(names),
-            group_.members().size() / 2 + 1, group_.members().size());
+            group_.members().voters().size() / 2 + 1, group_.members().voters().size());
     case Readiness::joining:
         for (const auto& [peer, entry] : group_.view().entries()) {
             if (!entry.greeted) names.push_back(group_.label(peer.member));
@@ -46,6 +48,10 @@ std::string ReadinessTracker::sentence() const {
             "joining: any earlier lease must run out first, which takes up to {}",
             approximately(with_margin(config_.settings.lease) + group_.formation().old_lease()));
     case Readiness::ready:
+        if (locks_.role() == Role::joining)
+            return "no lock is granted here until `raa member add` has finished";
+        if (locks_.role() == Role::leaving)
+            return "drained: this node is being removed from its group, and grants nothing new";
         return (locks_.draining()
                     ? "drained: nothing new is granted here until `raa drain --undo` or a restart"
                 : group_.joined() ? "ready to grant locks"
@@ -72,7 +78,7 @@ std::string ReadinessTracker::disk_faults() const {
 std::vector<MemberView> ReadinessTracker::members() const {
     std::vector<MemberView> views = group_.formation().members();
     for (const Member member : group_.members().ids()) {
-        MemberView& view = *std::ranges::find(views, group_.members().address(member), &MemberView::address);
+        MemberView& view = views.at(raw(member));
         view.up = group_.detector().up(member);
         if (group_.detector().in_touch(member)) view.disk_fault = group_.detector().disk_fault(member);
     }

@@ -54,9 +54,8 @@ std::string RestartCheck::lack_of_witness(Duration horizon) const {
 }
 
 std::vector<std::string> RestartCheck::obstacles(Instant now, const Lacks& lacks) const {
-    if (config_.settings.size < 3) {
-        return {fmt::format("a group of {} has no majority without one member", config_.settings.size)};
-    }
+    const std::size_t size = group_.started() ? group_.members().voters().size() : config_.settings.size;
+    if (size < 3) return {fmt::format("a group of {} has no majority without one member", size)};
     if (!group_.started()) return {"the group has yet to form"};
 
     std::vector<std::string> all;

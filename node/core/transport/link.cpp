@@ -58,6 +58,8 @@ void Link::flush(Instant now, bool direct, const Transmit& transmit) {
         for (const Member hop : members_.ids()) {
             if (owed_.contains(hop)) transmit_from(sent() + 1, hop, transmit);
         }
+        owed_ = {};  // to a member that has been removed
+        ack_at_ = never;
     }
 }
 

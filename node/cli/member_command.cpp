@@ -1,0 +1,113 @@
+// raa member: list the members, or change them while the group keeps granting.
+#include <fmt/format.h>
+
+#include "common/text/text.hpp"
+#include "node/cli/client_commands.hpp"
+#include "node/cli/json_output.hpp"
+#include "node/cli/status_text.hpp"
+#include "node/client/channel.hpp"
+
+namespace raa::cli {
+namespace {
+
+constexpr std::string_view member_help = R"(List the members, or change them while the group keeps granting.
+
+Usage: raa member list [--json]
+       raa member add HOST:PORT       start that node with --join, before or after this
+       raa member remove HOST:PORT    a live member is drained first, and then exits
+       raa member replace OLD NEW     add NEW, then remove OLD
+
+Options:
+  -w, --wait, --timeout D  give up after this long, such as 30s or 2h (default: never, but
+                           2m for a new node to call)
+      --json               list them as JSON
+      --node PORT|SOCKET   this host's node (default: $RAA_NODE, or 1234)
+  -h, --help    -V, --version
+
+A change runs on any member, and returns when another may follow. One that was interrupted is
+finished or undone by the next. To call off a removal, add that member.
+
+Exit code: 0 done; 1 the time ran out; 64 wrong usage, or no such member; 69 no node, or the
+change is refused; 77 this user is neither root nor the node's.
+
+Examples:
+  raa serve -l 0.0.0.0:1234 --advertise delta:1234 --secret-file secret --join alpha:1234
+  sudo raa member add delta:1234
+  sudo raa member replace beta:1234 epsilon:1234
+)";
+
+// It names a lock so that the members need not list all of theirs.
+call::Status glance(Channel& channel) {
+    return expect<call::Status>(channel.call(call::Inspect{.lock = "raa member"}));
+}
+
+int list(const ClientArguments& arguments, bool json) {
+    Channel channel{arguments.node(), "raa member"};
+    const call::Status status = glance(channel);
+    json ? fmt::print("{}\n", members_to_json(status)) : print_members(status);
+    return 0;
+}
+
+int change(const ClientArguments& arguments, const call::Change& wanted) {
+    Channel channel{arguments.node(), "raa member"};
+    if (const call::Status status = glance(channel); !status.epoch) {  // it would take a Change for junk
+        throw Failure{
+            ExitCode::unavailable,
+            fmt::format(
+                "{} runs an older raa, which knows of no change of members; upgrade every member first",
+                printable(status.node))};
+    }
+    Notice notice = channel.call(wanted);
+    for (; std::holds_alternative<call::Progress>(notice.what); notice = channel.next_notice())
+        say(printable(std::get<call::Progress>(notice.what).text));
+    if (const auto* failed = std::get_if<call::Failed>(&notice.what);
+        failed != nullptr && failed->error == call::Error::busy) {
+        say(failed->text);
+        return 1;
+    }
+    const std::int64_t size = expect<call::Value>(std::move(notice)).value;
+    if (wanted.add) fmt::print("{} is a member; ", wanted.add->text());
+    if (wanted.remove) fmt::print("{} is removed; ", wanted.remove->text());
+    fmt::print("the group has {} member{}\n", size, size == 1 ? "" : "s");
+    return 0;
+}
+
+}  // namespace
+
+int member_command(Words words) {
+    ClientArguments arguments{"raa member", member_help};
+    call::Change wanted;
+    bool json = false;
+    arguments.duration("w", {"wait", "timeout"}, wanted.wait);
+    arguments.flag("", {"json"}, json);
+    const std::vector<std::string> operands = arguments.parse(words);
+    if (operands.empty()) throw arguments.misuse("say what to do: list, add, remove or replace");
+    const std::string verb = lower_case(operands.front());
+    const auto expect_addresses = [&](std::size_t count, std::string_view shape) {
+        const std::vector<Address> addresses = parse_addresses({operands.begin() + 1, operands.end()});
+        if (addresses.size() != count)
+            throw arguments.misuse(fmt::format("raa member {} takes {}", verb, shape));
+        return addresses;
+    };
+
+    if (verb == "list") {
+        expect_addresses(0, "no address; name a node with --node");
+        if (wanted.wait) throw arguments.misuse("raa member list waits for nothing; leave out --wait");
+        return list(arguments, json);
+    }
+    if (verb == "add" || verb == "remove") {
+        (verb == "add" ? wanted.add : wanted.remove) = expect_addresses(1, "one HOST:PORT at a time").front();
+    } else if (verb == "replace") {
+        const std::vector<Address> both = expect_addresses(
+            2, "two different addresses, OLD and NEW; a new host at the old address needs only --join");
+        wanted.remove = both.front();
+        wanted.add = both.back();
+    } else {
+        throw arguments.misuse(
+            fmt::format("{} is not list, add, remove or replace", quote(operands.front())));
+    }
+    if (json) throw arguments.misuse("--json is for raa member list; leave it out");
+    return change(arguments, wanted);
+}
+
+}  // namespace raa::cli

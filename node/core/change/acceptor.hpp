@@ -1,0 +1,39 @@
+// Lamport, "Paxos Made Simple" (2001), section 2.2: the acceptor, for one decree in each epoch (rule 25).
+//
+// The paper assumes stable storage. A process that starts without it is forgetful (rule 26).
+#pragma once
+
+#include "node/core/membership/group.hpp"
+
+namespace raa {
+
+class Acceptor {
+public:
+    Acceptor(Group& group, Storage& storage) : group_{group}, storage_{storage} {}
+
+    void begin();  // for a new list, or a new incarnation
+    void receive(Incarnation proposer, const PaxosMessage& message);
+    void receive(Member witness, const Pong& pong);
+    bool settle();  // sends the answers that have reached the disk; false if there were none
+
+    // Some voter has made a promise in this epoch, so a change may have been interrupted.
+    [[nodiscard]] bool heard_of_promise() const { return heard_of_promise_ || storage_.draft().promise; }
+
+private:
+    struct Answer {
+        Storage::Revision revision;
+        Incarnation to;
+        PaxosMessage message;
+    };
+
+    [[nodiscard]] bool forgetful() const { return storage_.draft().forgetful.has_value(); }
+
+    Group& group_;
+    Storage& storage_;
+    std::deque<Answer> unstored_;
+    bool heard_of_promise_ = false;
+    MemberSet may_have_promised_;   // the voters that have not told us otherwise
+    MemberSet may_have_forgotten_;  // those, and the forgetful
+};
+
+}  // namespace raa

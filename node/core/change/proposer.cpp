@@ -1,0 +1,84 @@
+#include "node/core/change/proposer.hpp"
+
+namespace raa {
+
+// Phase 1a.
+void Proposer::propose(const MemberList& list) {
+    if (io_.now.steady < next_try()) return;
+    const Ballot ballot{++highest_, group_.self()};
+    attempt_ = Attempt{{ballot, list}, io_.now.steady + 2 * timing_.lease};
+    const PaxosMessage prepare{PaxosVerb::prepare, group_.members().epoch(), ballot};
+    const auto ask = [&](Incarnation node) {
+        if (group_.members().voters().contains(node.member)) group_.transport().send(node, prepare);
+    };
+    ask(group_.self());
+    std::ranges::for_each(group_.view().peers(), ask);
+}
+
+std::optional<MemberList> Proposer::receive(Incarnation from, const PaxosMessage& message) {
+    if (message.verb == PaxosVerb::reject) on_reject(message.ballot);
+    if (!attempt_ || message.ballot != attempt_->proposal.ballot) return std::nullopt;
+    Attempt& attempt = *attempt_;
+    if (message.verb != (attempt.phase == Phase::accepting ? PaxosVerb::accepted : PaxosVerb::promise))
+        return std::nullopt;
+    if (attempt.phase == Phase::preparing) {
+        on_promise(from, message);
+        return std::nullopt;
+    }
+    if (attempt.awaited.erase(from) == 0 || !attempt.awaited.empty()) return std::nullopt;
+    if (attempt.phase == Phase::accepting) return std::exchange(attempt_, std::nullopt)->proposal.list;
+
+    // Phase 2a.
+    ask_those_who_promised(Phase::accepting,
+                           {PaxosVerb::accept, message.epoch, message.ballot, attempt.proposal});
+    return std::nullopt;
+}
+
+void Proposer::on_promise(Incarnation from, const PaxosMessage& promise) {
+    Attempt& attempt = *attempt_;
+    const Members& members = group_.members();
+    if (!members.voters().contains(from.member) || !attempt.promised.emplace(from.member, from).second)
+        return;
+    if (!promise.forgetful) attempt.remembering.insert(from.member);
+    if (promise.proposal && attempt.found < promise.proposal->ballot) {
+        attempt.found = promise.proposal->ballot;
+        attempt.proposal.list = promise.proposal->list;
+    }
+    if (!members.is_majority(attempt.remembering) && attempt.promised.size() < members.voters().size())
+        return;
+
+    // Rule 26. One of them may have lost its memory, and been succeeded, before the others had promised.
+    ask_those_who_promised(Phase::confirming, {PaxosVerb::prepare, promise.epoch, promise.ballot});
+}
+
+void Proposer::ask_those_who_promised(Phase phase, const PaxosMessage& message) {
+    attempt_->phase = phase;
+    for (const auto& [member, acceptor] : attempt_->promised) {
+        attempt_->awaited.insert(acceptor);
+        group_.transport().send(acceptor, message);
+    }
+}
+
+void Proposer::on_reject(const Ballot& higher) {
+    highest_ = std::max(highest_, higher.number);
+    if (!attempt_ || higher <= attempt_->proposal.ballot) return;
+    attempt_.reset();
+    // Two proposers that tried again at the same pace could outbid each other for ever.
+    const std::uint64_t chance = digest(std::to_string(group_.self().number + highest_)) % 1024;
+    Duration round_trip{};
+    for (const Member member : group_.members().ids())
+        round_trip = std::max(round_trip, group_.detector().round_trip(member));
+    not_before_ =
+        io_.now.steady + (timing_.retransmission() + 4 * round_trip) * static_cast<int>(chance) / 512;
+}
+
+std::vector<Member> Proposer::forgetful() const {
+    std::vector<Member> members;
+    if (!attempt_ || attempt_->phase != Phase::preparing) return members;
+    for (const auto& [member, acceptor] : attempt_->promised) {
+        if (!attempt_->remembering.contains(member)) members.push_back(member);
+    }
+    return members;
+}
+
+}  // namespace raa

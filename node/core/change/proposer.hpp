@@ -1,0 +1,45 @@
+// Lamport, "Paxos Made Simple" (2001), section 2.2: the proposer, for one decree in each epoch (rule 25).
+#pragma once
+
+#include "node/core/membership/group.hpp"
+
+namespace raa {
+
+class Proposer {
+public:
+    Proposer(const Io& io, Group& group, Timing timing) : io_{io}, group_{group}, timing_{timing} {}
+
+    // Unless an attempt is under way, or it is too soon after one that failed.
+    void propose(const MemberList& list);
+    void abandon() { attempt_.reset(); }
+    // Returns the list, once it is chosen. It may be another proposer's.
+    std::optional<MemberList> receive(Incarnation from, const PaxosMessage& message);
+
+    [[nodiscard]] Instant next_try() const { return attempt_ ? attempt_->give_up_at : not_before_; }
+    [[nodiscard]] std::vector<Member> forgetful() const;  // who has promised, and does not count
+
+private:
+    enum class Phase : std::uint8_t { preparing, confirming, accepting };
+    struct Attempt {
+        Proposal proposal;
+        Instant give_up_at;
+        Phase phase{};
+        std::optional<Ballot> found;  // of the highest vote so far
+        std::map<Member, Incarnation> promised;
+        MemberSet remembering;
+        std::set<Incarnation> awaited;  // of those who promised
+    };
+
+    void on_promise(Incarnation from, const PaxosMessage& promise);
+    void ask_those_who_promised(Phase phase, const PaxosMessage& message);
+    void on_reject(const Ballot& higher);
+
+    const Io& io_;
+    Group& group_;
+    Timing timing_;
+    std::optional<Attempt> attempt_;
+    std::uint64_t highest_{};  // of any ballot that we know
+    Instant not_before_{};
+};
+
+}  // namespace raa

@@ -1,0 +1,33 @@
+// Rules 23 and 24: an incarnation carries what it relies on over to the present list, and says when it has.
+#pragma once
+
+#include "node/core/eventcount/ownership_table.hpp"
+
+namespace raa {
+
+class Settling {
+public:
+    Settling(Group& group, const Storage& storage, OwnershipTable& ownership)
+        : group_{group}, storage_{storage}, ownership_{ownership} {}
+
+    void begin();  // for a new list, or a new incarnation
+    void peer_added(Incarnation peer);
+    void peer_left(Incarnation peer);
+    void receive(Incarnation from, const ChangeMessage& message);
+    void step();
+
+    [[nodiscard]] bool settled() const { return settled_; }
+    // Who keeps the next list from being proposed, this node too.
+    [[nodiscard]] std::vector<Member> awaited() const;
+
+private:
+    Group& group_;
+    const Storage& storage_;
+    OwnershipTable& ownership_;
+    bool settled_ = true;
+    std::optional<Storage::Revision> tables_;  // the edit that has every peer's
+    std::set<Incarnation> have_adopted_;
+    std::set<Incarnation> have_settled_;
+};
+
+}  // namespace raa
