@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include <thread>
 #include <utility>
 #include <zmq_addon.hpp>
@@ -32,6 +33,8 @@ constexpr int most_mismatches = 24;
 // The scheduler can make the dialler first every time. The listener then goes by the run of hang-ups.
 constexpr int hang_ups_in_a_run = most_mismatches / 2;
 constexpr Duration gap_in_a_run = std::chrono::milliseconds{500};
+// While the secret is being changed, each caller may try the wrong one first.
+constexpr int wrong_secrets_in_a_run = 12;
 
 // In messages, for each connection.
 constexpr int queued_for_peer = 1024;
@@ -124,7 +127,6 @@ std::string_view explain(Handshake outcome) {
     case Handshake::succeeded:
         return "connected";
     case Handshake::wrong_secret:
-    case Handshake::wrong_key:
         return "the handshake failed, as it does when the secrets differ; copy one --secret-file to both "
                "ends";
     case Handshake::secret_only_here:
@@ -194,14 +196,14 @@ struct Socket::Parts {
     std::optional<Handshake> classify(std::uint16_t event, std::uint32_t detail) {
         switch (event) {
         case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
-            hang_ups = mismatches = 0;
+            hang_ups = mismatches = wrong_secrets = 0;
             // Takes up the new connection now; send() does so only every millisecond.
             if (only_sends) receive_frame(socket, spare);
             return Handshake::succeeded;
         case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH:
-            return Handshake::wrong_key;
+            return Handshake::wrong_secret;
         case ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL:
-            if (detail == ZMQ_PROTOCOL_ERROR_ZMTP_CRYPTOGRAPHIC) return Handshake::wrong_secret;
+            if (detail == ZMQ_PROTOCOL_ERROR_ZMTP_CRYPTOGRAPHIC) return judge_wrong_secret();
             if (detail != ZMQ_PROTOCOL_ERROR_ZMTP_MECHANISM_MISMATCH) return Handshake::not_raa;
             if (listens || ++mismatches >= most_mismatches) return secret_at_one_end();
             zmq_disconnect(socket.handle(), dialled.c_str());
@@ -212,6 +214,12 @@ struct Socket::Parts {
             if (listens) return detail == EAGAIN ? std::nullopt : judge_caller_hang_up();
             return detail == EAGAIN ? Handshake::too_slow : judge_listener_hang_up();
         }
+    }
+
+    std::optional<Handshake> judge_wrong_secret() {
+        if (listens && secrets->size() > 1 && ++wrong_secrets < wrong_secrets_in_a_run) return std::nullopt;
+        wrong_secrets = 0;
+        return Handshake::wrong_secret;
     }
 
     std::optional<Handshake> judge_listener_hang_up() {
@@ -273,6 +281,7 @@ struct Socket::Parts {
     Instant last_hang_up;
     Instant last_opened;
     int mismatches{};
+    int wrong_secrets{};             // since the last success
     std::set<std::uint32_t> opened;  // descriptors of connections that may still be shaking hands
     std::size_t outcomes_among_opened{};
 };

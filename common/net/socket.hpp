@@ -14,8 +14,7 @@ namespace raa::net {
 // How a connection's handshake ended. After a failure, a dialling socket may never try again: replace it.
 enum class Handshake : std::uint8_t {
     succeeded,
-    wrong_secret,  // at a listener, the caller may yet come back with its other one
-    wrong_key,     // the caller knows the public key, but has another secret
+    wrong_secret,
     secret_only_here,
     secret_only_there,
     not_raa,   // something else is at the other end

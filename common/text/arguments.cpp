@@ -134,14 +134,33 @@ std::vector<std::string> Arguments::parse(Words words, std::size_t own_operands)
             const int code = getopt_long(count, argv, letters.c_str(), names.data(), nullptr);
             if (code == ':') throw misuse(fmt::format("{} needs a value", quote(word)));
             if (code == '?') throw unknown(word);
-            for (int own = first_long_code; const Option& known : options_) {
+            for (int own = first_long_code; Option & known : options_) {
                 const bool by_letter = code < first_long_code &&
                                        known.letters.find(static_cast<char>(code)) != std::string::npos;
-                if (code == own++ || by_letter) known.set(optarg);
+                if (code != own++ && !by_letter) continue;
+                known.given = true;
+                known.set(optarg);
             }
         }
     }
     return operands;
+}
+
+void Arguments::fall_back_on(std::string_view name, const std::string& value) {
+    for (const Option& known : options_) {
+        if (std::find(known.names.begin(), known.names.end(), name) == known.names.end()) continue;
+        if (known.has_arg == no_argument)
+            throw misuse(fmt::format("{} is for the command line only", quote(name)));
+        // An empty value would switch a flag on.
+        if (known.has_arg == optional_argument && trim(value).empty())
+            throw misuse(fmt::format("{} is true or false, and is empty here", quote(name)));
+        if (!known.given) known.set(value.c_str());
+        return;
+    }
+    const std::string meant = likely_meant(name);
+    throw misuse(
+        fmt::format("{} is not a key{}", quote(name),
+                    meant.starts_with("--") ? fmt::format(" (did you mean {}?)", meant.substr(2)) : ""));
 }
 
 bool Arguments::is_option(std::string_view word) const {

@@ -42,6 +42,9 @@ public:
     // on nothing is an option. Throws Answered or misuse().
     std::vector<std::string> parse(Words words, std::size_t own_operands = SIZE_MAX);
 
+    // After parse(): sets the option with this long name, unless the line has. Throws misuse().
+    void fall_back_on(std::string_view name, const std::string& value);
+
     [[nodiscard]] Failure misuse(std::string_view fault) const;
     // Throws misuse(). `what` reads like "-E".
     [[nodiscard]] std::int64_t integer(std::string_view text, std::string_view what, std::int64_t least,
@@ -53,6 +56,7 @@ private:
         Names names;
         int has_arg{};  // as in getopt(3)
         std::function<void(const char*)> set;
+        bool given{};
     };
 
     [[nodiscard]] bool is_option(std::string_view word) const;

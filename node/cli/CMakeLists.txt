@@ -1,9 +1,13 @@
+find_package(CLI11 REQUIRED)
+
 add_library(raa_node_commands STATIC
+  check_command.cpp
+  config_file.cpp
   node_addresses.cpp
   node_arguments.cpp
   node_command.cpp
   node_options.cpp)
-target_link_libraries(raa_node_commands PRIVATE raa_arguments raa_server)
+target_link_libraries(raa_node_commands PRIVATE raa_arguments raa_server raa_socket_path CLI11::CLI11)
 
 find_package(nlohmann_json REQUIRED)
 include(GNUInstallDirs)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/text/text.hpp"
+#include "node/cli/config_file.hpp"
 
 namespace raa::cli {
 namespace {
@@ -25,6 +26,7 @@ constexpr const char* serve_overview = "Run a node for `raa lock` and other clie
 
 constexpr const char* node_usage = R"({overview}
 Usage: {command} -l [HOST:]PORT [OPTIONS] [PEER...]
+       {command} --config FILE [OPTIONS] [PEER...]
 
 A PEER is another member's HOST:PORT. List them all, or one that answers.
 
@@ -46,10 +48,13 @@ Options:
       --new-group             form afresh with other members, lease or algorithm
       --secret-file FILE      the group's secret (default: $RAA_SECRET_FILE)
       --also-secret-file FILE
-                              a second one to accept and try, while it is being changed
+                              a second one to try, while the group's is being changed
       --insecure              listen beyond loopback with no secret
       --clock-offset D        falsify the physical clock, to watch it synchronise
       --clock-drift PPM       make that clock run fast, or slow
+      --config FILE           read options from lines like `lease = 5s`, and PEERs from
+                              `peers = ...`; the command line wins
+      --check                 validate the options, and start nothing
   -v, --verbose               print every message
   -q, --quiet                 print only errors
   -h, --help    -V, --version
@@ -118,6 +123,29 @@ void declare_options(Arguments& arguments, NodeArguments& typed) {
     arguments.option("", {"clock-drift"}, typed.clock_drift);
     arguments.flag("v", {"verbose"}, typed.verbose);
     arguments.flag("q", {"quiet"}, typed.quiet);
+    arguments.option("", {"config"}, typed.config);
+    arguments.flag("", {"check"}, [&typed] { typed.check = true; });
+}
+
+void fall_back_on_config(Arguments& arguments, NodeArguments& typed) {
+    const NodeArguments line = typed;
+    for (const auto& [key, value, place] : read_config_file(*line.config)) {
+        try {
+            if (key == "config") throw arguments.misuse("'config' is for the command line only");
+            if (key != "peers") {
+                arguments.fall_back_on(key, value);
+            } else if (line.peers.empty() && !value.empty()) {
+                typed.peers = {value};
+            }
+        } catch (const Failure& failure) {
+            throw Failure{failure.code(), fmt::format("{}: {}", place, failure.what())};
+        }
+    }
+    // These two are one choice, so the line wins over both.
+    if (line.verbose || line.quiet) {
+        typed.verbose = line.verbose;
+        typed.quiet = line.quiet;
+    }
 }
 
 std::string for_shell(std::string_view word) {
@@ -165,6 +193,7 @@ NodeArguments parse_node_line(Words words) {
                     fmt::arg("examples", serve ? serve_examples : loop_examples))};
     declare_options(arguments, typed);
     typed.peers = arguments.parse(words.subspan(serve ? 1 : 0));
+    if (typed.config) fall_back_on_config(arguments, typed);
     return typed;
 }
 

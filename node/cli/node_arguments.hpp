@@ -1,4 +1,4 @@
-// A node's command line, as it was typed.
+// A node's command line and its --config file, as they were typed.
 #pragma once
 
 #include <optional>
@@ -15,6 +15,8 @@ struct NodeArguments {
 
     std::vector<std::string> words;  // all of it, from the program's name on
     bool serve{};
+    Text config;
+    bool check{};
     std::vector<std::string> peers;
     Text listen, nodes, algorithm, hold, rest, name, group, advertise, events, lease, patience;
     Text socket, socket_group, state_dir, secret_file, also_secret_file, clock_offset, clock_drift;

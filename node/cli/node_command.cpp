@@ -9,6 +9,7 @@
 #include <cstdio>
 
 #include "common/text/text.hpp"
+#include "node/cli/check_command.hpp"
 #include "node/cli/node_options.hpp"
 #include "node/server/process.hpp"
 
@@ -44,6 +45,7 @@ void dispatch(Words words) {
     refuse_stray_command(first);
     const NodeArguments typed = parse_node_line(words);
     refuse_command_among(typed.peers);
+    if (typed.check) return check_node(node_options(typed));
     const Descriptor signals = server::prepare_process();
     server::run(node_options(typed), signals);
 }

@@ -107,6 +107,14 @@ std::uint16_t events_port(const NodeArguments& typed, std::uint16_t listening) {
     return port;
 }
 
+// A line is in plain sight, but in a file an error must say which key to look at.
+void check_addresses_by_name(const NodeArguments& typed) {
+    value_of("--listen", typed.listen, parse_address, Address{});
+    value_of("--advertise", typed.advertise, parse_address, Address{});
+    const auto parse_list = [](const std::string& list) { return parse_addresses({list}); };
+    for (const std::string& list : typed.peers) value_of<std::vector<Address>>("peers", list, parse_list, {});
+}
+
 void check_combinations(const NodeArguments& typed) {
     if (!typed.listen) {
         // A word that is no address is the better thing to name. One address alone is most likely the node's.
@@ -133,8 +141,9 @@ void check_combinations(const NodeArguments& typed) {
 Settings settings_of(const NodeArguments& typed) {
     Settings settings;
     settings.group = value_of("--group", typed.group, parse_name, settings.group);
-    settings.size = value_of("-n", typed.nodes, parse_size, settings.size);
-    settings.algorithm = value_of("-a", typed.algorithm, parse_algorithm, settings.algorithm);
+    settings.size = value_of(typed.config ? "--nodes" : "-n", typed.nodes, parse_size, settings.size);
+    settings.algorithm =
+        value_of(typed.config ? "--algorithm" : "-a", typed.algorithm, parse_algorithm, settings.algorithm);
     settings.lease = value_of<Duration>("--lease", typed.lease, parse_lease, typed.serve ? 10s : 3s);
     if (typed.serve && settings.algorithm == Algorithm::none) {
         throw usage(
@@ -152,7 +161,8 @@ server::Verbosity verbosity_of(const NodeArguments& typed) {
 
 }  // namespace
 
-server::Options node_options(const NodeArguments& typed) {
+server::Options node_options(const NodeArguments& typed) try {
+    if (typed.config) check_addresses_by_name(typed);
     check_combinations(typed);
     server::Options options{.socket_group = typed.socket_group, .verbosity = verbosity_of(typed)};
     options.socket_path = value_of<NodeArguments::Text>("--socket", typed.socket, parse_path, {});
@@ -190,6 +200,9 @@ server::Options node_options(const NodeArguments& typed) {
             options.listen.text(), typed.line_with("--secret-file", "FILE")));
     }
     return options;
+} catch (const Failure& failure) {
+    if (!typed.config) throw;
+    throw Failure{failure.code(), fmt::format("with {}: {}", quote(*typed.config), failure.what())};
 }
 
 }  // namespace raa::cli

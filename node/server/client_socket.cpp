@@ -35,17 +35,6 @@ Failure in_use(const std::string& path) {
                         quote(path))};
 }
 
-gid_t group_named(const std::string& name) {
-    if (const group* found = getgrnam(name.c_str())) return found->gr_gid;
-    gid_t number = 0;
-    const char* end = name.data() + name.size();
-    const auto parsed = std::from_chars(name.data(), end, number);
-    if (parsed.ec == std::errc{} && parsed.ptr == end) return number;
-    throw Failure{
-        ExitCode::usage,
-        fmt::format("--socket-group: this host has no group {}; `getent group` lists them", quote(name))};
-}
-
 Descriptor unix_socket() {
     return Descriptor{socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
 }
@@ -60,6 +49,17 @@ std::string lock_file_of(const std::string& path) {
 }
 
 }  // namespace
+
+gid_t group_named(const std::string& name) {
+    if (const group* found = getgrnam(name.c_str())) return found->gr_gid;
+    gid_t number = 0;
+    const char* end = name.data() + name.size();
+    const auto parsed = std::from_chars(name.data(), end, number);
+    if (parsed.ec == std::errc{} && parsed.ptr == end) return number;
+    throw Failure{
+        ExitCode::usage,
+        fmt::format("--socket-group: this host has no group {}; `getent group` lists them", quote(name))};
+}
 
 ClientSocket::ClientSocket(std::string path, const std::optional<std::string>& group, Poller& poller,
                            Log& log)

@@ -11,6 +11,8 @@
 
 namespace raa::server {
 
+gid_t group_named(const std::string& name);  // or numbered. Throws Failure.
+
 class ClientSocket {
 public:
     // Replaces a socket that a dead node left, and nothing else. Throws Failure.

@@ -18,9 +18,8 @@ public:
     // The descriptor will not signal again until drain() has emptied the socket, so do not sleep.
     [[nodiscard]] bool unread() const { return unread_; }
 
-    // For one turn at most. Call it at every turn of the loop, which also gets a refusal into the log.
+    // For one turn at most.
     void drain(const auto& handle) {
-        if (refused_at_) report_lasting_refusal();
         if (!unread_) return;
         const Instant end = host_instant() + longest_turn;
         do {
@@ -37,15 +36,8 @@ public:
     }
 
 private:
-    void on_handshake(net::Handshake outcome);
-    void report_lasting_refusal();
-    void report(net::Handshake outcome);
-
     net::Socket socket_;
     Poller* poller_;
-    Log* log_;
-    std::uint16_t port_;
-    std::optional<Instant> refused_at_;  // the first wrong secret since a handshake last succeeded
     bool unread_ = true;
 };
 

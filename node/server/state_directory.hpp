@@ -11,6 +11,9 @@
 
 namespace raa::server {
 
+// Throws Failure if a node could not start on it. It only reads, and a node may be using the directory.
+void check_state_directory(const std::string& path);
+
 class StateDirectory {
 public:
     // Called in the event loop once the file is on the disk, or with the reason why it is not.

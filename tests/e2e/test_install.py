@@ -57,6 +57,7 @@ def test_systemd_accepts_the_unit(lab, prefix):
     needs("systemd-analyze")
     unit = prefix / "lib/systemd/system/raa.service"
     assert f"EnvironmentFile={prefix}/etc/default/raa\n" in unit.read_text()
+    assert f'--config "{prefix}/etc/raa/raa.conf"' in unit.read_text()
     assert "raa" not in lab.run("systemd-analyze", "verify", "--man=no", unit, check=True).output
 
 
@@ -67,9 +68,11 @@ def test_the_unit_does_not_restart_on_what_needs_a_person(lab, prefix):
 
 
 def test_installing_again_keeps_the_options(lab, prefix):
-    (prefix / "etc/default/raa").write_text("RAA_OPTIONS=mine\n")
+    edited = [prefix / "etc/default/raa", prefix / "etc/raa/raa.conf"]
+    for path in edited:
+        path.write_text(path.read_text() + "# mine\n")
     lab.run("cmake", "--install", BUILD, "--prefix", prefix, check=True)
-    assert (prefix / "etc/default/raa").read_text() == "RAA_OPTIONS=mine\n"
+    assert all(path.read_text().endswith("# mine\n") for path in edited)
 
 
 @pytest.mark.parametrize("command", ["raa", "raa lock", "raa status", "raa drain", "raa-monitor"])
@@ -83,7 +86,8 @@ def test_the_man_page_has_every_option(lab, prefix, command):
 
 @pytest.mark.parametrize("typed, offered", [
     ("raa ev", "eventcount"), ("raa serve --sta", "--state-dir"), ("raa lock x --at", "--at-least"),
-    ("raa -a mae", "maekawa"), ("raa checkpoint v", "verify"), ("raa-monitor --shi", "--shiviz")])
+    ("raa -a mae", "maekawa"), ("raa checkpoint v", "verify"), ("raa-monitor --shi", "--shiviz"),
+    ("raa serve --con", "--config"), ("raa-monitor --als", "--also-secret-file")])
 def test_completion(lab, prefix, typed, offered):
     script = f"""source {prefix}/share/bash-completion/completions/{typed.split()[0]}
                  COMP_WORDS=({typed}); COMP_CWORD={typed.count(" ")}; _raa; echo "${{COMPREPLY[*]}}" """

@@ -154,8 +154,11 @@ def test_the_operators_page(lab, secure):
 
     lab.run("sh", "-c", command("raa keygen"), check=True)
     service = re.search(r'ExecStart="@bin_dir@/raa"(.*)', unit)[1].replace("-group raa", "-group root")
+    service = service.replace("@config_file@", "raa.conf")
+    settings = [command(f"{key} = ") for key in ("listen", "peers", "secret-file")]
+    (lab.dir / "raa.conf").write_text("\n".join(settings if secure else settings[:2]))
     for host in members:
-        lab.start("sh", "-c", f"{command('RAA_OPTIONS=')}; exec raa {service} --lease 1s"
+        lab.start("sh", "-c", f"RAA_OPTIONS='--lease 1s'; exec raa {service}"
                   + ("" if secure else " --insecure"), host=host)
     for host in members:
         lab.run("sh", "-c", command("raa status"), host=host, check=True)

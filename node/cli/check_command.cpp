@@ -1,0 +1,38 @@
+#include "node/cli/check_command.hpp"
+
+#include <fmt/format.h>
+
+#include "common/net/socket_path.hpp"
+#include "common/text/duration.hpp"
+#include "common/text/text.hpp"
+#include "node/server/client_socket.hpp"
+#include "node/server/state_directory.hpp"
+
+namespace raa::cli {
+
+void check_node(const server::Options& options) {
+    const net::Endpoint& listen = options.listen;
+    if (!listen.wildcard() && !net::is_this_host(listen)) {
+        throw Failure{
+            ExitCode::unavailable,
+            fmt::format("cannot listen on {}: this host has no such address; use one of its own, or "
+                        "0.0.0.0",
+                        listen.text())};
+    }
+    if (options.socket_path) check_socket_path(*options.socket_path);
+    if (options.socket_group) server::group_named(*options.socket_group);
+    if (options.state_dir) server::check_state_directory(*options.state_dir);
+
+    std::string secrets;
+    for (const net::Secret& secret : options.secrets) {
+        secrets += (secrets.empty() ? ", with the secret " : ", also ") + secret.fingerprint;
+        if (secret.warning) fmt::print(stderr, "raa: {}\n", *secret.warning);
+    }
+    if (options.verbosity == server::Verbosity::problems) return;
+    const Settings& settings = options.node.settings;
+    fmt::print("the options are valid: {} would run {} in the group {} of {}, with a lease of {}{}\n",
+               options.node.address.text(), name_of(settings.algorithm), quote(settings.group), settings.size,
+               exactly(settings.lease), secrets);
+}
+
+}  // namespace raa::cli
