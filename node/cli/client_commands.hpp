@@ -2,8 +2,7 @@
 #pragma once
 
 #include "common/text/arguments.hpp"
-#include "node/client/dial.hpp"
-#include "node/client/session.hpp"
+#include "node/client/channel.hpp"
 
 namespace raa::cli {
 
@@ -46,6 +45,11 @@ template <class Answer>
 Answer expect(Notice notice) {
     if (const auto* failed = std::get_if<call::Failed>(&notice.what)) throw failure_of(*failed);
     return std::get<Answer>(std::move(notice.what));
+}
+
+// It names a lock so that the members need not list all of theirs.
+inline call::Status glance(Channel& channel) {
+    return expect<call::Status>(channel.call(call::Inspect{.lock = "raa status"}));
 }
 
 // A drained node says that it is ready, as released clients know no other word for it.

@@ -6,7 +6,6 @@
 #include "common/text/text.hpp"
 #include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
-#include "node/client/channel.hpp"
 
 namespace raa::cli {
 namespace {
@@ -38,11 +37,6 @@ Examples:
 constexpr Duration between_looks = 100ms;
 constexpr Duration between_reports = 30s;
 constexpr std::size_t most_holds_shown = 10;
-
-// It names a lock so that the members need not list all of theirs.
-call::Status glance(Channel& channel) {
-    return expect<call::Status>(channel.call(call::Inspect{.lock = "raa drain"}));
-}
 
 void say_what_is_held(Channel& channel) {
     const auto status = expect<call::Status>(channel.call(call::Inspect{}));

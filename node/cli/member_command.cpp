@@ -5,7 +5,6 @@
 #include "node/cli/client_commands.hpp"
 #include "node/cli/json_output.hpp"
 #include "node/cli/status_text.hpp"
-#include "node/client/channel.hpp"
 
 namespace raa::cli {
 namespace {
@@ -35,11 +34,6 @@ Examples:
   sudo raa member add delta:1234
   sudo raa member replace beta:1234 epsilon:1234
 )";
-
-// It names a lock so that the members need not list all of theirs.
-call::Status glance(Channel& channel) {
-    return expect<call::Status>(channel.call(call::Inspect{.lock = "raa member"}));
-}
 
 int list(const ClientArguments& arguments, bool json) {
     Channel channel{arguments.node(), "raa member"};

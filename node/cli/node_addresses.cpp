@@ -154,7 +154,9 @@ Failure too_many_for_any_group(std::size_t count) {
 }  // namespace
 
 NodeAddresses settle_addresses(const NodeArguments& typed, std::size_t group_size) {
-    NodeAddresses node{.own = parse_address(*typed.listen), .peers = parse_addresses(typed.peers)};
+    std::vector<std::string> listed = typed.peers;
+    if (typed.join) listed.push_back(*typed.join);
+    NodeAddresses node{.own = parse_address(*typed.listen), .peers = parse_addresses(listed)};
     if (node.peers.size() > limits::members) throw too_many_for_any_group(node.peers.size());
     std::ranges::for_each(node.peers, refuse_wildcard);
     node.listen = endpoint_to_listen_on(node.own);
@@ -168,10 +170,13 @@ NodeAddresses settle_addresses(const NodeArguments& typed, std::size_t group_siz
 
     const std::size_t count = count_members(node, peers);
     if (count > limits::members) throw too_many_for_any_group(count);
-    if (count > group_size) {
+    if (typed.join && count == 1)
+        throw Failure{ExitCode::usage, "--join names no other node; give it a member's HOST:PORT"};
+    if (count > group_size && !typed.join) {
         throw Failure{
             ExitCode::usage,
-            fmt::format("this line names {} members, this node included, but -n is {}; give every member "
+            fmt::format("this line names {} members, this node included, but -n is {}; to be added to a "
+                        "running group, use --join; to found one, give every member "
                         "the same -n, and --new-group if they have run with another, and run: {}",
                         count, group_size, typed.line_with("--nodes", std::to_string(count), "-n"))};
     }

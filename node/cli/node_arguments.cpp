@@ -16,6 +16,7 @@ Commands, each with its own --help:
   raa lock NAME COMMAND...       run a command under a lock, like flock
   raa status                     members, holders and waiters
   raa drain                      grant nothing new here, and wait for the holds to end
+  raa member ...                 list, add, remove or replace members
   raa eventcount ...             advance, read or await an eventcount
   raa checkpoint ...             take or verify a checkpoint of the whole group
   raa keygen FILE                write a new secret for a group
@@ -32,7 +33,9 @@ A PEER is another member's HOST:PORT. List them all, or one that answers.
 
 Options:
   -l, --listen [HOST:]PORT    where to listen; a bare port is on loopback only
-  -n, --nodes N               members in the group, 1 to 64 (default 3)
+      --join PEER[,PEER...]   found no group, but wait for `raa member add` in that of
+                              these, and take its settings
+  -n, --nodes N               members that found the group, 1 to 64 (default 3)
   -a, --algorithm NAME        ricart-agrawala (default), lamport, maekawa or central{loop_options}
       --name TEXT             the label in output (default: its address)
       --group TEXT            join only a group of this name (default raa)
@@ -45,7 +48,7 @@ Options:
                               answered, or never (default {patience})
       --no-retention          ask the group for every client's entry
       --state-dir DIR         keep members, tokens, eventcounts and checkpoints here
-      --new-group             form afresh with other members, lease or algorithm
+      --new-group             form afresh: another lease or algorithm, or a lost majority
       --secret-file FILE      the group's secret (default: $RAA_SECRET_FILE)
       --also-secret-file FILE
                               a second one to try, while the group's is being changed
@@ -101,6 +104,7 @@ Example:
 
 void declare_options(Arguments& arguments, NodeArguments& typed) {
     arguments.option("l", {"listen"}, typed.listen);
+    arguments.option("", {"join"}, typed.join);
     arguments.option("n", {"nodes"}, typed.nodes);
     arguments.option("a", {"algorithm"}, typed.algorithm);
     arguments.option("", {"hold"}, typed.hold);

@@ -18,7 +18,7 @@ struct NodeArguments {
     Text config;
     bool check{};
     std::vector<std::string> peers;
-    Text listen, nodes, algorithm, hold, rest, name, group, advertise, events, lease, patience;
+    Text listen, join, nodes, algorithm, hold, rest, name, group, advertise, events, lease, patience;
     Text socket, socket_group, state_dir, secret_file, also_secret_file, clock_offset, clock_drift;
     bool no_retention{}, new_group{}, insecure{}, verbose{}, quiet{};
 

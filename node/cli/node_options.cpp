@@ -131,6 +131,9 @@ void check_combinations(const NodeArguments& typed) {
             "--hold and --rest set the loop, which `raa serve` does not run; leave them out, or leave out "
             "`serve`");
     }
+    if (typed.join && typed.new_group)
+        throw usage(
+            "--join and --new-group contradict each other; to form a new group, list its members as peers");
     if (typed.verbose && typed.quiet) throw usage("-v and -q contradict each other; give one of them");
     if (typed.secret_file && typed.insecure)
         throw usage("--secret-file and --insecure contradict each other; give one of them");
@@ -179,6 +182,8 @@ server::Options node_options(const NodeArguments& typed) try {
     node.patience = value_of("--patience", typed.patience, parse_patience,
                              typed.serve ? usual_patience : endless_patience);
     node.new_group = typed.new_group;
+    node.join = typed.join.has_value();
+    options.given = {typed.group.has_value(), typed.algorithm.has_value(), typed.lease.has_value()};
     node.clock_offset = value_of<Duration>("--clock-offset", typed.clock_offset, parse_signed_duration, 0s);
     node.clock_drift_ppm = value_of("--clock-drift", typed.clock_drift, parse_drift, 0.0);
 

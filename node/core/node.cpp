@@ -341,6 +341,10 @@ bool Node::ready() const {
     return parts_->readiness.now() == Readiness::ready;
 }
 
+Settings Node::settings() const {
+    return parts_->settings();
+}
+
 WallTime Node::time() const {
     return parts_->journal.time();
 }

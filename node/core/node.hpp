@@ -50,7 +50,8 @@ public:
     [[nodiscard]] Instant next_step() const;
 
     [[nodiscard]] bool ready() const;
-    [[nodiscard]] WallTime time() const;  // the synchronised physical clock, at the latest input
+    [[nodiscard]] Settings settings() const;  // with the present number of members
+    [[nodiscard]] WallTime time() const;      // the synchronised physical clock, at the latest input
 
     // For monitors.
     void trace(bool on);

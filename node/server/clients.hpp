@@ -27,6 +27,7 @@ public:
     // One write for each client, whatever the number of its replies.
     void send(const std::vector<Outbox::Reply>& replies);
 
+    void reserve(std::size_t descriptors) { reserved_ = descriptors; }
     void run_due();
     [[nodiscard]] Instant next_due() const;
 

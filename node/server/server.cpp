@@ -12,6 +12,7 @@
 #include "common/net/socket_path.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
+#include "node/core/membership/wording.hpp"
 #include "node/server/clients.hpp"
 #include "node/server/peers.hpp"
 #include "node/server/process.hpp"
@@ -52,6 +53,28 @@ net::Socket listen_for_monitors(net::Network& network, const Options& options) {
     }
 }
 
+// Under --join: the group has these. Sockets are tuned to the lease, so the server starts again.
+struct GroupSettings {
+    Settings settings;
+};
+
+void take_settings(Options& options, const Settings& theirs) {
+    Settings& ours = options.node.settings;
+    ours = {options.given.group ? ours.group : theirs.group, theirs.size,
+            options.given.algorithm ? ours.algorithm : theirs.algorithm,
+            options.given.lease ? ours.lease : theirs.lease};
+    if (!options.loop && theirs.algorithm == Algorithm::none)
+        throw Failure{ExitCode::settings,
+                      "the group runs -a none, which excludes nobody, so `raa serve` does not join it"};
+    if (ours != theirs) {
+        throw Failure{ExitCode::settings,
+                      fmt::format("the group runs with {}, and this node with {}; leave that out, and name "
+                                  "members of one group in --join",
+                                  differing_options(theirs, ours), differing_options(ours, theirs))};
+    }
+    options.given = {true, true, true};
+}
+
 class Server {
 public:
     Server(const Options& options, const Descriptor& signals)
@@ -90,6 +113,7 @@ public:
 
             const Now now = host_now();
             Outbox& outbox = node_.step(now);
+            if (outbox.settings) throw GroupSettings{*outbox.settings};
             carry_out(now, outbox);
             if (outbox.stopped || outbox.refused || impatient_) {
                 publisher_.finish();
@@ -110,17 +134,22 @@ private:
         config.events_port = publisher_.port();
         config.has_state_dir = state_ != nullptr;
         if (state_) config.stored = state_->load();
+        if (config.join && config.stored && config.stored->agreement) {
+            const Settings& stored = config.stored->agreement->settings;
+            if (!stored.same_but_for_size(config.settings)) throw GroupSettings{stored};
+        }
         return config;
     }
 
     void introduce(const Options& options) {
-        const Settings& settings = options.node.settings;
+        const Settings settings = node_.settings();
         log_.info(fmt::format("listens on {}{}, for monitors on port {}, and for clients at {}",
                               options.listen.text(), options.secrets.empty() ? "" : " with a secret",
                               publisher_.port(), printable(socket_.path())));
-        log_.info(fmt::format("runs {} in the group {} of {}, with a lease of {}",
-                              name_of(settings.algorithm), quote(settings.group), settings.size,
-                              exactly(settings.lease)));
+        if (!options.node.join || node_.heartbeat(host_now()))
+            log_.info(fmt::format("runs {} in the group {} of {}, with a lease of {}",
+                                  name_of(settings.algorithm), quote(settings.group), settings.size,
+                                  exactly(settings.lease)));
         for (const net::Secret& secret : options.secrets) {
             const bool first = &secret == &options.secrets.front();
             log_.info(fmt::format("{} the secret with the fingerprint {}", first ? "has" : "also tries",
@@ -145,6 +174,7 @@ private:
         if (now < check_files_at_) return;
         check_files_at_ = now + between_file_checks;
         socket_.check();
+        clients_.reserve(descriptors_for(node_.settings()));  // the group may have grown
         if (!state_) return;
         state_->check([this] {
             log_.problem(fmt::format("the state in {} was removed or changed; writing it again",
@@ -274,7 +304,14 @@ private:
 }  // namespace
 
 void run(const Options& options, const Descriptor& signals) {
-    Server{options, signals}.run();
+    // Twice at most: after that every setting counts as given.
+    for (Options taken = options;;) {
+        try {
+            return Server{taken, signals}.run();
+        } catch (const GroupSettings& group) {
+            take_settings(taken, group.settings);
+        }
+    }
 }
 
 }  // namespace raa::server

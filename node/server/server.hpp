@@ -11,7 +11,13 @@
 namespace raa::server {
 
 struct Options {
+    // Under --join, the settings that were not given are the group's.
+    struct Given {
+        bool group{}, algorithm{}, lease{};
+    };
+
     NodeConfig node;  // run() adds what it finds out: seed, ticket_key, events_port and the stored state
+    Given given;
     std::optional<LoopTimes> loop;
     net::Endpoint listen;
     std::uint16_t events_port{};  // 0 for any

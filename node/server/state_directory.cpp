@@ -75,9 +75,9 @@ std::optional<StoredState> read_state(const std::string& directory_path, const D
     } catch (const codec::OtherVersion& other) {
         throw Failure{
             ExitCode::damaged,
-            fmt::format("{} has format version {}, and this raa reads version {}; run the newer raa "
+            fmt::format("{} has format version {}, and this raa reads up to version {}; run the newer raa "
                         "that wrote it",
-                        quote(path), other.theirs(), StoredState::version)};
+                        quote(path), other.theirs(), StoredState::latest_version)};
     } catch (const codec::Malformed& malformed) {
         throw Failure{ExitCode::damaged,
                       fmt::format("{} is damaged: {}; move it away to start without this node's tokens and "

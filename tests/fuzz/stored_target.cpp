@@ -26,7 +26,7 @@ std::string file_around(std::string_view body) {
     out.text("format");
     out.text(Contents::format);
     out.text("version");
-    out.natural(Contents::version);
+    out.natural(Contents::latest_version);
     return file;
 }
 

@@ -47,7 +47,7 @@ TEST_CASE("rule 2: the leased flag sticks, though an older PING comes late") {
 }
 
 TEST_CASE("rule 3: distinct members' PONGs for this incarnation extend the lease from the round's start") {
-    Lease lease{us, timing, 3};
+    Lease lease{us, timing, three};
     const std::uint64_t round = lease.start_round(start, Token{}).round;
     lease.count(start + 1s, Member{1}, {us, round});
     lease.count(start + 1s, Member{1}, {us, round});

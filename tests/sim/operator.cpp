@@ -106,7 +106,7 @@ bool Operator::finish() {
         std::ranges::any_of(
             terminal.progress,
             [](const std::string& line) { return line.find("may have forgotten") != std::string::npos; }) &&
-        !world_.all_ready())
+        std::ranges::any_of(world_.hosts, [](const Host& host) { return !host.node; }))
         return false;
     throw Violation{"no change of members completes, long after the last fault"};
 }

@@ -1,6 +1,8 @@
 // INTRODUCE also carries the list of members to those who are behind, and a new node's wish to be added.
 #include <fmt/format.h>
 
+#include "common/text/duration.hpp"
+#include "common/text/text.hpp"
 #include "node/core/membership/formation.hpp"
 #include "node/core/membership/wording.hpp"
 
@@ -89,6 +91,10 @@ void Formation::apply_to(const Introduce& theirs) {
         return;
     }
     const std::vector<Address> members = theirs.list ? theirs.list->addresses() : theirs.members;
+    if (heard_.empty())
+        io_.info(fmt::format("has found the group {}, which runs {} with a lease of {}",
+                             quote(theirs.settings.group), name_of(theirs.settings.algorithm),
+                             exactly(theirs.settings.lease)));
     if (std::ranges::count(members, config_.address) != 0) return join(theirs);
     if (heard_.size() < most_contacts &&
         heard_.insert_or_assign(theirs.address, Acquaintance{theirs, io_.now.steady}).second)
