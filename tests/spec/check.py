@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Checks the model with Spin: each configuration must be clean, and must fail without a safeguard."""
+"""Checks the models with Spin: each configuration must be clean, and must fail without a safeguard."""
 
 import argparse
 import re
@@ -11,8 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SPEC = Path(__file__).resolve().parent
-MODEL = str(SPEC / "raa.pml")
-CONFIGURATIONS = re.findall(r"^#(?:el)?if defined (\w+)", (SPEC / "configurations.pml").read_text(), re.M)
+# Each model, and the file that has its configurations.
+MODELS = {"raa.pml": "configurations.pml", "epochs.pml": "lists.pml", "choosing.pml": "choosing.pml"}
+# Each configuration, and its model.
+CONFIGURATIONS = {name: model for model, source in MODELS.items()
+                  for name in re.findall(r"^#(?:el)?if defined (\w+)", (SPEC / source).read_text(), re.M)}
 MAX_DEPTH = 100_000
 MAX_MEGABYTES = 5000
 
@@ -46,11 +49,35 @@ SAFEGUARDS = {
     "reclaim-leaves-replies": ("reclaim", "no_overlap"),
     "accept-after-deadline": ("reclaim", "token_order"),
     "expiry-keeps-replies": ("reclaim", "no_overlap"),
+    "two-voters-at-once": ("grow", "no_overlap"),
+    "adopt-before-store": ("shrink", "read_finds_all"),
+    "ping-from-earlier": ("shrink", "read_finds_all"),
+    "ping-from-later": ("shrink", "no_overlap"),
+    "open-round-kept": ("grow_leases", "dropped_is_over"),
+    "leap": ("move_newcomer", "no_overlap"),
+    "settle-without-read": ("grow", "no_overlap"),
+    "settle-without-jump": ("move_tokens", "token_order"),
+    "settle-without-ceiling": ("move", "token_order"),
+    "settle-without-adopted": ("grow", "no_overlap"),
+    "propose-unsettled": ("grow", "no_overlap"),
+    "propose-without-settled": ("grow", "no_overlap"),
+    "promise-not-stored": ("choose_thrice", "one_list"),
+    "vote-not-stored": ("choose_of_three", "one_list"),
+    "equal-ballot-promised": ("choose_same_ballot", "one_list"),
+    "found-vote-ignored": ("choose_of_three", "one_list"),
+    "promises-asked-once": ("choose_thrice", "one_list"),
+    "successor-votes": ("choose_of_three", "one_list"),
+    "any-majority-votes": ("choose_of_three", "one_list"),
+    "forgetful-promise-counts": ("choose_of_three", "one_list"),
+    "forgetful-not-stored": ("choose_of_three", "one_list"),
+    "recover-on-majority": ("choose_of_three", "one_list"),
+    "recover-on-forgetful": ("choose_of_four", "one_list"),
 }
 
-QUICK_CONFIGURATIONS = ["contention", "restart", "reclaim", "timed_passing_over", "timed_reclaim"]
+QUICK_CONFIGURATIONS = ["contention", "restart", "reclaim", "timed_passing_over", "timed_reclaim",
+                        "move", "choose_of_three"]
 QUICK_SAFEGUARDS = ["threshold-without-round-trip", "hold-without-margin", "ignore-lists",
-                    "expiry-keeps-replies"]
+                    "expiry-keeps-replies", "settle-without-ceiling"]
 
 
 @dataclass(frozen=True)
@@ -85,16 +112,17 @@ def run(directory: str, *command: str) -> str:
 def search(configuration: str, *settings: str) -> Search:
     # A short search takes less time than optimising its verifier would.
     optimisation = "-O0" if configuration in QUICK_CONFIGURATIONS or settings else "-O1"
+    model = SPEC / CONFIGURATIONS[configuration]
     spin = ["spin", f"-D{configuration}", *settings]
     with tempfile.TemporaryDirectory(prefix="raa-spec-") as directory:
-        run(directory, *spin, "-a", MODEL)
+        run(directory, *spin, "-a", str(model))
         run(directory, "gcc", optimisation, "-w", "-DSAFETY", "-DNOREDUCE", "-DNOCOMP", "-DVECTORSZ=2048",
             f"-DMEMLIM={MAX_MEGABYTES}", "-o", "pan", "pan.c")
         # -E: processes never end here, and Progress looks for deadlock.
         output = run(directory, "./pan", "-E", "-n", f"-m{MAX_DEPTH}", "-w22")
         if "assertion violated" not in output:
             return Search(output, "")
-        replay = run(directory, *spin, "-B", "-T", "-k", "raa.pml.trail", MODEL)
+        replay = run(directory, *spin, "-B", "-T", "-k", f"{model.name}.trail", str(model))
         return Search(output, replay.partition("spin: ")[0])
 
 
