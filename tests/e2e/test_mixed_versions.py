@@ -125,3 +125,26 @@ def test_a_released_node_would_speak_of_junk(lab):
     with zmq_socket(zmq.DEALER, node.port) as sender:
         sender.send(b"not a message")
         wait_until(lambda: "junk" in node.process.output)
+
+
+def test_members_change_only_once_every_node_is_upgraded(lab):
+    a, b, c = group_of(lab, [BUILD, BUILD, RELEASED], lease="2s")
+    d = lab.applicant(a).start()
+    for node in a, c:
+        refused = node.client("member", "add", d.address)
+        assert refused.code == 69 and "older raa" in refused.err
+    replace(c, BUILD)
+    assert c.client("member", "replace", b.address, d.address).code == 0
+
+    holder = hold(d, "x", line=STUBBORN, build=RELEASED)
+    status = json.loads(a.client("status", "--json", build=RELEASED).out)
+    assert [member["up"] for member in status["members"]] == [True] * 3
+    assert status["locks"][0]["holders"][0]["node"] == d.address
+
+    assert c.stop() == 0
+    c.build = RELEASED
+    assert c.start().process.wait() == 65
+    c.state_dir = None
+    c.start()
+    a.process.wait_for("runs an older raa")
+    assert c.client("lock", "-w", "4s", "x", "true").code == 69 and holder.running

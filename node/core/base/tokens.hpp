@@ -21,9 +21,7 @@ public:
     void jump_to(WallTime wall) { observe(Token{wall.time_since_epoch().count()}); }
 
     // For a PING.
-    Token propose_ceiling() { return proposed_ = std::max(Token{raw(counter_) + stride}, inherited_); }
-    // Rule 23: our PINGs carry the ceiling that the last list's majority knew to the present list's.
-    void carry_over(Token ceiling) { inherited_ = std::max(inherited_, ceiling); }
+    Token propose_ceiling() { return proposed_ = Token{raw(counter_) + stride}; }
     [[nodiscard]] bool needs_round() const { return counter_ >= proposed_; }
     // A majority answered the PING of ours that proposed it.
     void confirm(Token ceiling) { confirmed_ = std::max(confirmed_, ceiling); }
@@ -38,7 +36,6 @@ public:
 private:
     Token counter_{};
     Token proposed_{};
-    Token inherited_{};
     Token confirmed_{};
 };
 

@@ -168,7 +168,8 @@ void Group::on_pong(Member witness, const Pong& pong) {
     if (findings.quorum_read) tokens_.jump_to(io_.now.wall);
     if (findings.quorum_read && view_.in_doubt()) next_round_ = now;
     if (findings.list_read && mailer_.epoch()) {
-        tokens_.carry_over(to_carry_.emplace(round->highest_ceiling));
+        // Rule 23: the next list's majority may have nobody who has heard of the last list's tokens.
+        tokens_.observe(to_carry_.emplace(round->highest_ceiling));
         next_round_ = now;
     }
     for (const Incarnation peer : findings.to_add) {

@@ -94,6 +94,10 @@ class Lab:
         group = Group(Node(self, options, loop, state, hosts and hosts[index]) for index in range(size))
         return group.start().wait_ready() if start else group
 
+    def applicant(self, *members, state=True):
+        """A node with --join and none of the group's settings. It is not started."""
+        return Node(self, ["--join", ",".join(member.address for member in members)], False, state, None)
+
     def monitor(self, *words, **how):
         return self.start(MONITOR, *words, **how)
 
