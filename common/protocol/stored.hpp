@@ -50,6 +50,8 @@ struct StoredState {
     std::optional<Promise> promise;
     std::optional<bool> forgetful;  // rule 26
     std::optional<Bequest> bequest;
+    std::optional<bool> bequeathed;  // so its own eventcounts must stay as they are
+    std::optional<bool> removed;
 
     [[nodiscard]] std::uint32_t version() const { return list || promise ? 2 : 1; }
     static void fields(auto& self, auto& field) {
@@ -67,6 +69,8 @@ struct StoredState {
         field("promise", self.promise);
         field("forgetful", self.forgetful);
         field("bequest", self.bequest);
+        field("bequeathed", self.bequeathed);
+        field("removed", self.removed);
     }
 };
 

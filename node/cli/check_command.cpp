@@ -30,6 +30,10 @@ void check_node(const server::Options& options) {
     }
     if (options.verbosity == server::Verbosity::problems) return;
     const Settings& settings = options.node.settings;
+    if (options.node.join) {
+        return fmt::print("the options are valid: {} would join its peers' group{}\n",
+                          options.node.address.text(), secrets);
+    }
     fmt::print("the options are valid: {} would run {} in the group {} of {}, with a lease of {}{}\n",
                options.node.address.text(), name_of(settings.algorithm), quote(settings.group), settings.size,
                exactly(settings.lease), secrets);

@@ -107,8 +107,10 @@ public:
         if (handing_over) locks.hand_over();  // again, since a release may have left a permission
         group.transport().flush(handing_over);
         if (StoredState* state = storage.step(); state != nullptr && group.started()) owner.store(*state);
-        if (readiness.stopping() && !locks.has_holders() && group.started()) group.say_bye();
-        io.out.stopped = handing_over || (readiness.stopping() && !locks.has_holders());
+        const bool stored = !changes.removal() || storage.has(changes.removal()->stored) || storage.fault();
+        const bool done = readiness.stopping() && !locks.has_holders() && stored;
+        if (done && group.started()) group.say_bye();
+        io.out.stopped = handing_over || done;
         if (io.out.stopped && changes.removal()) {
             sessions.turn_all_away(changes.removal()->text + "; use one of those");
             io.out.refused = changes.removal()->failure;

@@ -197,6 +197,59 @@ TEST_CASE("--new-group re-forms a changed group, and a survivor of the old one c
     CHECK(group.stays_out(group.waiter(4)));
 }
 
+TEST_CASE("a removed host brings neither its group nor its eventcounts into a new one") {
+    Changing group{3};
+    for (std::uint64_t caller = 0; caller < 9; ++caller)
+        advance_at(group, 0, fmt::format("count {}", caller), {caller, 1});
+    CHECK(group.change(0, group.removing(2)) == "2");
+    CHECK(group.exit_of(2) == 0);
+    for (std::uint64_t caller = 0; caller < 9; ++caller)
+        advance_at(group, 0, fmt::format("count {}", caller), {caller, 2});
+    for (std::size_t host = 0; host < 3; ++host) {
+        group.crash(host);
+        group.hosts[host].config.new_group = true;
+        group.hosts[host].config.peers = group.list().founders;
+    }
+    group.start_all();
+    group.run_for(2 * lease);
+    for (std::uint64_t caller = 0; caller < 9; ++caller)
+        CHECK(advance_at(group, 2, fmt::format("count {}", caller), {caller, 3}) == 3);
+}
+
+TEST_CASE("a host that takes a founder's place with --join votes as the founder did") {
+    Changing group{5, false, Algorithm::maekawa};
+    group.stop(0);
+    group.run_for(1s);
+    group.make_applicant(0);
+    group.hosts[0].config.settings.size = 3;
+    group.start(0);
+    group.await([&] { return group.all_ready(); });
+    group.holder(2);
+    CHECK(group.stays_out(group.waiter(0)));
+}
+
+TEST_CASE("a disk that is found full only by the change stops it") {
+    Changing group{3};
+    const Client& holder = group.holder(2);
+    group.hosts[2].disk_full = true;
+    CHECK_THAT(group.change(0, group.adding(group.applicant())), Contains("n2 cannot write"));
+    CHECK((group.stays_out(group.waiter(0)) && holder.holding()));
+}
+
+TEST_CASE("a job on a member that is leaving may use its eventcounts, through a restart too") {
+    Changing group{3};
+    Client& holder = group.holder(2);
+    const Client& terminal = group.begin(0, group.removing(2));
+    group.run_for(1s);
+    group.hand_over(2);
+    group.start(2);
+    for (std::uint64_t caller = 0; caller < 9; ++caller)
+        CHECK(advance_at(group, 2, fmt::format("count {}", caller), {caller, 1}) == 1);
+    CHECK(holder.holding());
+    holder.release();
+    CHECK(group.outcome(terminal) == "2");
+}
+
 TEST_CASE("status and checkpoints show no removed member") {
     Changing group{3};
     CHECK(group.change(1, group.replacing(0, group.applicant())) == "3");

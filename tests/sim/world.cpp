@@ -123,7 +123,13 @@ void World::start(std::size_t host) {
     it.config.ticket_key = fmt::format("{:032x}", random.next());
     it.outdated = !it.config.takes_notes;
     it.config.stored = it.config.has_state_dir ? it.disk : std::nullopt;
-    it.node = std::make_unique<Node>(it.config, clock(host));
+    try {
+        it.node = std::make_unique<Node>(it.config, clock(host));
+    } catch (const Failure& refusal) {
+        if (!it.disk || !it.disk->removed) throw;
+        it.refusal = refusal;
+        return;
+    }
     it.node->trace(tracing);
     step(host);
 }

@@ -12,7 +12,7 @@ Changes::Changes(Io& io, const NodeConfig& config, Formation& formation, Group& 
     : io_{io},
       formation_{formation},
       group_{group},
-      locks_{locks},
+      storage_{storage},
       adoption_{formation, group, storage},
       settling_{group, storage, ownership},
       acceptor_{group, storage},
@@ -81,8 +81,8 @@ bool Changes::settle() {
                                                                     : removed_by(*later);
     }
     settling_.step();
-    departure_.step();
-    return acceptor_.settle();
+    const bool resumed = departure_.step(settling_.has_tables());
+    return acceptor_.settle() || resumed;
 }
 
 std::optional<std::vector<Frame>> Changes::adopt_next() {
@@ -98,8 +98,9 @@ void Changes::removed_by(const MemberList& list) {
     const std::vector<Address> members = list.addresses();
     const std::string fact =
         fmt::format("this node was removed from its group, whose members are now {}", listed(members));
-    removal_ = {fact};
-    if (locks_.role() == Role::leaving && group_.joined()) {
+    storage_.edit().removed = true;
+    removal_ = {fact, storage_.revision()};
+    if (group_.members().list()[group_.self().member].role == Role::leaving && group_.joined()) {
         io_.info(fact);
     } else {
         removal_->failure.emplace(

@@ -10,6 +10,7 @@ class Changes {
 public:
     struct Removal {
         std::string text;
+        Storage::Revision stored{};
         std::optional<Failure> failure;  // none if it was drained, as the operator asked
     };
 
@@ -39,7 +40,7 @@ private:
     Io& io_;
     Formation& formation_;
     Group& group_;
-    Locks& locks_;
+    Storage& storage_;
     Adoption adoption_;
     Settling settling_;
     Acceptor acceptor_;

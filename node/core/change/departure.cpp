@@ -4,8 +4,12 @@ namespace raa {
 
 void Departure::begin() {
     locks_.set_role(group_.members().list()[group_.self().member].role);
-    // At once in a new process, whose predecessor may have sent the heir its values.
-    owner_.freeze(locks_.role() == Role::leaving && (owner_.frozen() || !locks_.has_holders()));
+    if (locks_.role() != Role::leaving && storage_.draft().bequeathed) storage_.edit().bequeathed.reset();
+    owner_.freeze(storage_.draft().bequeathed.has_value());
+    // A name that the removed member had just created may be known to others alone, and would start from 0.
+    awaits_tables_ |= std::exchange(heir_, group_.members().list().heir == group_.self().member);
+    owner_.pause(awaits_tables_);
+    freezing_.reset();
     bequeathed_to_.clear();
     storing_.reset();
     inherited_ = false;
@@ -43,19 +47,27 @@ void Departure::receive(Incarnation from, const ChangeMessage& message) {
     storing_ = storage_.revision();
 }
 
-void Departure::step() {
+bool Departure::step(bool has_tables) {
     if (locks_.role() == Role::leaving) bequeath();
-    if (!storing_ || !storage_.has(*storing_)) return;
-    storing_.reset();
-    inherited_ = true;
-    group_.tell_peers(ChangeMessage{ChangeVerb::inherited, group_.members().epoch()});
+    if (storing_ && storage_.has(*storing_)) {
+        storing_.reset();
+        inherited_ = true;
+        group_.tell_peers(ChangeMessage{ChangeVerb::inherited, group_.members().epoch()});
+    }
+    if (!awaits_tables_ || !has_tables) return false;
+    owner_.pause(awaits_tables_ = false);
+    return true;
 }
 
 void Departure::bequeath() {
     // A holder may await an eventcount. And until we have joined, our predecessor's holders may reclaim.
-    if (locks_.has_holders()) return;
-    owner_.freeze(true);
-    if (!group_.joined()) return;
+    if (locks_.has_holders() || !group_.joined()) return;
+    if (!freezing_) {
+        owner_.freeze(true);
+        storage_.edit().bequeathed = true;  // or our successor would count on
+        freezing_ = storage_.revision();
+    }
+    if (!storage_.has(*freezing_)) return;
     for (const Incarnation peer : group_.view().peers()) {
         if (peer.member != group_.members().list().heir || bequeathed_to_.contains(peer)) continue;
         std::optional<Bequest> bequest = owner_.bequest();

@@ -14,7 +14,7 @@ public:
     void begin();  // for a new list, or a new incarnation
     void peer_added(Incarnation peer);
     void receive(Incarnation from, const ChangeMessage& message);
-    void step();
+    bool step(bool has_tables);  // true if calls on eventcounts may go on again
 
     // The heir has stored the eventcounts, so the member was drained too.
     [[nodiscard]] bool inherited() const { return inherited_; }
@@ -29,7 +29,10 @@ private:
     EventcountOwner& owner_;
     std::set<Incarnation> bequeathed_to_;
     std::optional<Storage::Revision> storing_;
+    std::optional<Storage::Revision> freezing_;
     bool inherited_ = false;
+    bool heir_ = false;
+    bool awaits_tables_ = false;
 };
 
 }  // namespace raa

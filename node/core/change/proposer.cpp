@@ -4,9 +4,11 @@ namespace raa {
 
 // Phase 1a.
 void Proposer::propose(const MemberList& list) {
+    if (attempt_ && attempt_->phase == Phase::preparing) confirm();
     if (io_.now.steady < next_try()) return;
     const Ballot ballot{++highest_, group_.self()};
-    attempt_ = Attempt{{ballot, list}, io_.now.steady + 2 * timing_.lease};
+    attempt_ =
+        Attempt{{ballot, list}, io_.now.steady + 2 * timing_.lease, io_.now.steady + timing_.suspicion()};
     const PaxosMessage prepare{PaxosVerb::prepare, group_.members().epoch(), ballot};
     const auto ask = [&](Incarnation node) {
         if (group_.members().voters().contains(node.member)) group_.transport().send(node, prepare);
@@ -36,19 +38,31 @@ std::optional<MemberList> Proposer::receive(Incarnation from, const PaxosMessage
 
 void Proposer::on_promise(Incarnation from, const PaxosMessage& promise) {
     Attempt& attempt = *attempt_;
-    const Members& members = group_.members();
-    if (!members.voters().contains(from.member) || !attempt.promised.emplace(from.member, from).second)
+    if (!group_.members().voters().contains(from.member) ||
+        !attempt.promised.emplace(from.member, from).second)
         return;
     if (!promise.forgetful) attempt.remembering.insert(from.member);
     if (promise.proposal && attempt.found < promise.proposal->ballot) {
         attempt.found = promise.proposal->ballot;
         attempt.proposal.list = promise.proposal->list;
     }
+    confirm();
+}
+
+void Proposer::confirm() {
+    const Attempt& attempt = *attempt_;
+    const Members& members = group_.members();
+    // A member whose disk is full finds out only now. Its next PONG stops a change that would cost it its
+    // lease.
+    const bool somebody_is_late = std::ranges::any_of(members.ids(), [&](Member id) {
+        return members.voters().contains(id) && !attempt.promised.contains(id) && group_.detector().up(id);
+    });
+    if (somebody_is_late && io_.now.steady < attempt.patient_until) return;
     if (!members.is_majority(attempt.remembering) && attempt.promised.size() < members.voters().size())
         return;
 
     // Rule 26. One of them may have lost its memory, and been succeeded, before the others had promised.
-    ask_those_who_promised(Phase::confirming, {PaxosVerb::prepare, promise.epoch, promise.ballot});
+    ask_those_who_promised(Phase::confirming, {PaxosVerb::prepare, members.epoch(), attempt.proposal.ballot});
 }
 
 void Proposer::ask_those_who_promised(Phase phase, const PaxosMessage& message) {

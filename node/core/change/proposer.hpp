@@ -23,6 +23,7 @@ private:
     struct Attempt {
         Proposal proposal;
         Instant give_up_at;
+        Instant patient_until;
         Phase phase{};
         std::optional<Ballot> found;  // of the highest vote so far
         std::map<Member, Incarnation> promised;
@@ -31,6 +32,7 @@ private:
     };
 
     void on_promise(Incarnation from, const PaxosMessage& promise);
+    void confirm();
     void ask_those_who_promised(Phase phase, const PaxosMessage& message);
     void on_reject(const Ballot& higher);
 

@@ -28,12 +28,15 @@ void Settling::receive(Incarnation from, const ChangeMessage& message) {
     (message.verb == ChangeVerb::adopted ? have_adopted_ : have_settled_).insert(from);
 }
 
+// A link keeps order, so a peer's ADOPTED comes after all that it asked for under earlier lists.
+bool Settling::has_tables() const {
+    return settled_ || std::ranges::all_of(group_.view().peers(),
+                                           [&](Incarnation peer) { return have_adopted_.contains(peer); });
+}
+
 void Settling::step() {
     if (settled_) return;
-    // A link keeps order, so a peer's ADOPTED comes after all that it asked for under earlier lists.
-    const bool told = std::ranges::all_of(group_.view().peers(),
-                                          [&](Incarnation peer) { return have_adopted_.contains(peer); });
-    if (!group_.has_carried_over() || !group_.joined() || !told) return tables_.reset();
+    if (!group_.has_carried_over() || !group_.joined() || !has_tables()) return tables_.reset();
     if (!tables_) tables_ = storage_.revision();
     if (!storage_.has(*tables_)) return;
     settled_ = true;

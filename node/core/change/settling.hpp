@@ -17,6 +17,7 @@ public:
     void step();
 
     [[nodiscard]] bool settled() const { return settled_; }
+    [[nodiscard]] bool has_tables() const;  // of every peer
     // Who keeps the next list from being proposed, this node too.
     [[nodiscard]] std::vector<Member> awaited() const;
 

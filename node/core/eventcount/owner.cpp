@@ -29,7 +29,8 @@ bool EventcountOwner::settle() {
         for (const auto& [from, message] : std::exchange(unadmitted_, {})) serve(from, message);
         admission_.end_turn();
     }
-    for (; !inbox_.empty() && !frozen_ && ownership_.recovered(); inbox_.pop_front(), acted = true) {
+    for (; !inbox_.empty() && !frozen_ && !paused_ && ownership_.recovered();
+         inbox_.pop_front(), acted = true) {
         serve(inbox_.front().first, inbox_.front().second);
     }
     for (; !unstored_.empty() && storage_.has(unstored_.front().revision);
@@ -218,6 +219,7 @@ void EventcountOwner::store(StoredState& state) const {
         if (count.counted > 0) all[name] = {name, state.address, count.counted};
     }
     state.eventcounts.clear();
+    if (state.removed) return;  // the heir counts on, and ours would come back under --new-group
     for (auto& [name, stored] : all) state.eventcounts.push_back(std::move(stored));
     state.receipts.assign(receipts_.begin(), receipts_.end());
 }

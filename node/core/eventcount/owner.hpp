@@ -38,7 +38,7 @@ public:
 
     // Rule 27. While it is frozen, calls wait. Once those in hand are done, its values are final.
     void freeze(bool frozen) { frozen_ = frozen; }
-    [[nodiscard]] bool frozen() const { return frozen_; }
+    void pause(bool paused) { paused_ = paused; }  // an heir has yet to learn which names it has taken over
     [[nodiscard]] std::optional<Bequest> bequest() const;
     void inherit(const Bequest& bequest);
 
@@ -89,6 +89,7 @@ private:
     std::list<Receipt> receipts_;  // oldest first
     std::unordered_map<std::uint64_t, std::list<Receipt>::iterator> receipt_of_;
     bool frozen_ = false;
+    bool paused_ = false;
 };
 
 }  // namespace raa

@@ -19,7 +19,8 @@ void AlgorithmHost::restart() {
         staying_up_ = made.get();
         algorithm_ = std::move(made);
     } else {
-        algorithm_ = mutex::make_algorithm(config_.settings, *this);
+        // The founders' size, on which quorums depend. Under --join, ours is only a default.
+        algorithm_ = mutex::make_algorithm(group_.formation().agreement().settings, *this);
     }
 }
 

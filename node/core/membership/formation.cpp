@@ -56,7 +56,12 @@ void Formation::restore(const StoredState& stored) {
     if (!stored.agreement) return;
     const Agreement& old = *stored.agreement;
     const MemberList list = stored.list.value_or(MemberList::of(old));
-    if (new_group_ && is_new_group_of(stored)) new_group_ = false;
+    if (stored.removed && !new_group_) {
+        throw Failure{ExitCode::settings,
+                      "this node was removed from its group; keep it stopped, or empty its state directory, "
+                      "start it with --join, and run `raa member add`"};
+    }
+    if (new_group_ && !stored.removed && is_new_group_of(stored)) new_group_ = false;
     if (new_group_) {
         old_lease_ = std::max(old_lease_, with_margin(old.settings.lease));
         if (list.changed()) abandoned_ = list.lineage;
@@ -161,6 +166,9 @@ void Formation::receive(const Frame& frame) {
 void Formation::answer_as_member(const Introduce& theirs) {
     if (theirs.wants_answer) introduce(theirs.address, false, theirs.process);
     if (theirs.list) return hear_of_list(theirs);
+    // We missed the first change of the group that --new-group has replaced, and so never left its epoch 0.
+    if (!list_.changed() && !abandoned_ && theirs.abandoned)
+        storage_.edit().abandoned = abandoned_ = theirs.abandoned;
     const std::string who = theirs.address.text();
     const Settings ours =
         list_.changed() ? committed_->settings.with_size(theirs.settings.size) : committed_->settings;

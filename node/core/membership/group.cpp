@@ -40,6 +40,8 @@ void Group::store_formation() {
     state.ceiling = formation_.ceiling();
     state.promise.reset();
     state.bequest.reset();
+    state.bequeathed.reset();
+    state.removed.reset();
     state.forgetful = true;
 }
 
