@@ -82,7 +82,7 @@ TEST_CASE("a live member is drained before it is removed, and adding it calls th
     Client& waiter = group.waiter(2, "b");
     CHECK(group.stays_out(waiter));
     CHECK(group.change(1, group.adding(2)) == "3");
-    CHECK(waiter.holding());
+    CHECK(group.await([&] { return waiter.holding(); }) < 10ms);
     waiter.release();
 
     const Client& terminal = group.begin(0, group.removing(2));

@@ -24,7 +24,7 @@ std::string how_to_match(const Address& member, const Settings& theirs, const Se
 std::string still_runs_the_old_group(const Address& member) {
     return fmt::format(
         "{} still runs the old group; stop it, and start it with --new-group and the new list if it is to be "
-        "a member",
+        "a member; if it has those, empty its state directory",
         member.text());
 }
 
