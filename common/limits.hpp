@@ -13,6 +13,11 @@ inline constexpr std::size_t members = 64;
 inline constexpr std::size_t incarnations = 512;  // that a witness remembers at once
 inline constexpr std::size_t name_bytes = 255;    // locks, eventcounts, nodes, groups, users and commands
 
+inline constexpr std::size_t label_bytes = 128;
+inline constexpr std::size_t slots = 128;          // of a semaphore
+inline constexpr std::size_t enclosing_holds = 8;  // that a request names
+inline constexpr std::size_t locks_together = 16;
+
 inline constexpr std::size_t message_bytes = 8 * mib;   // between nodes, and from a node
 inline constexpr std::size_t request_bytes = 16 * kib;  // from a client
 inline constexpr std::size_t nesting = 16;
@@ -29,8 +34,11 @@ inline constexpr std::size_t open_changes = 16;
 inline constexpr std::size_t retained_locks = 4'096;  // which a HELLO lists too
 inline constexpr std::size_t eventcounts = 1'024;
 inline constexpr std::size_t eventcount_callers = 4'096;  // whose last advance an owner can recognise
-inline constexpr std::size_t link_backlog = 65'536;       // unacknowledged messages to one peer
-inline constexpr std::size_t history_events = 16'384;     // kept for a monitor that fell behind
+inline constexpr std::size_t records = 4'096;             // of `raa once`
+inline constexpr std::size_t records_per_name = 128;
+inline constexpr std::size_t open_record_calls = 1'024;
+inline constexpr std::size_t link_backlog = 65'536;    // unacknowledged messages to one peer
+inline constexpr std::size_t history_events = 16'384;  // kept for a monitor that fell behind
 
 // Exact in a JSON reader's double, and far from overflow.
 inline constexpr std::uint64_t checkpoint_time = std::uint64_t{1} << 52U;

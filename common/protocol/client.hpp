@@ -35,6 +35,7 @@ struct Acquire {
     Mode mode{};
     std::optional<Duration> wait;      // none: as long as it takes; 0: a try
     std::optional<Duration> at_least;  // from the grant; a Release or the client's end does not shorten it
+    Remarks remarks;
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
@@ -42,6 +43,7 @@ struct Acquire {
         field("mode", self.mode);
         field("wait_us", self.wait);
         field("at_least_us", self.at_least);
+        Remarks::fields(self.remarks, field);
     }
 };
 
@@ -56,6 +58,7 @@ struct Reclaim {
     Duration wait{};                   // until the hold's old deadline
     std::optional<Duration> held;      // so far; shown by `raa status`
     std::optional<Duration> at_least;  // what is left of it
+    Remarks remarks;
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
@@ -65,6 +68,7 @@ struct Reclaim {
         field("wait_us", self.wait);
         field("held_us", self.held);
         field("at_least_us", self.at_least);
+        Remarks::fields(self.remarks, field);
     }
 };
 

@@ -96,12 +96,14 @@ struct Exit {
     Token token{};
     Duration held{};
     Reason reason{};
+    std::optional<Breaker> broken;  // no Reason of its own, which an older monitor would refuse
 
     static void fields(auto& self, auto& field) {
         Subject::fields(self.subject, field);
         field("token", self.token);
         field("held_us", self.held);
         field("reason", self.reason);
+        field("broken", self.broken);
     }
 };
 

@@ -116,18 +116,50 @@ struct MemberView {
     }
 };
 
+// What a client says of one request. It informs people and decides nothing.
+struct Remarks {
+    std::optional<std::string> label;
+    std::optional<std::uint8_t> limit;  // of a semaphore
+    std::optional<std::uint8_t> slot;
+    std::optional<std::vector<std::uint64_t>>
+        within;  // the hold_id of each hold that lasts until this one has ended
+
+    bool operator==(const Remarks&) const = default;
+    static void fields(auto& self, auto& field) {
+        field("label", self.label);
+        field("limit", self.limit);
+        field("slot", self.slot);
+        field("within", self.within);
+    }
+};
+
+// Somebody ended a hold with `raa break`.
+struct Breaker {
+    std::string user;
+    std::string host;
+    std::string reason;  // may be empty
+
+    static void fields(auto& self, auto& field) {
+        field("user", self.user);
+        field("host", self.host);
+        field("reason", self.reason);
+    }
+};
+
 // Who asked for a lock. It informs people and decides nothing.
 struct Requester {
     std::string host;
     std::uint32_t pid{};
     std::string user;
     std::string command;
+    Remarks remarks;
 
     static void fields(auto& self, auto& field) {
         field("host", self.host);
         field("pid", self.pid);
         field("user", self.user);
         field("command", self.command);
+        Remarks::fields(self.remarks, field);
     }
 };
 using RequesterPtr = std::shared_ptr<const Requester>;  // never null

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -24,5 +25,12 @@ bool is_name(std::string_view text);  // UTF-8 of 1 to 255 bytes
 
 // Throws Failure{usage} unless is_name. `what` reads like "a lock name".
 void check_name(std::string_view text, std::string_view what);
+
+// FNV-1a. Unlike std::hash, it is the same on every host and in every release.
+constexpr std::uint64_t digest(std::string_view text) {
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+    return hash;
+}
 
 }  // namespace raa

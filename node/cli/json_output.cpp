@@ -29,6 +29,10 @@ Json locks_of(const std::vector<Claim>& claims, const Names& names) {
                    {"user", claim.client->user},
                    {"command", claim.client->command},
                    {"age_us", claim.age.count()}};
+        const Remarks& remarks = claim.client->remarks;
+        if (remarks.label) entry["label"] = *remarks.label;
+        if (remarks.limit) entry["limit"] = *remarks.limit;
+        if (remarks.slot) entry["slot"] = *remarks.slot;
         if (claim.stamp) entry["lamport"] = raw(*claim.stamp);
         if (claim.token) entry["token"] = raw(*claim.token);
         if (claim.kept) entry["kept_us"] = claim.kept->count();

@@ -79,6 +79,7 @@ Options parse_lock(Arguments& arguments, Words words) {
     });
     arguments.option("c", {"command"}, [&](const char* line) { options.shell_line = line; });
     arguments.duration("", {"at-least"}, options.acquire.at_least);
+    arguments.option("", {"label"}, options.acquire.remarks.label);
     arguments.flag("", {"verbose"}, [&] { options.verbose = true; });
     arguments.flag("o", {"close"}, [] {});  // flock's; a job never inherits the lock
 

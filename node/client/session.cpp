@@ -208,6 +208,7 @@ void Session::reclaim(Instant now, CallId id) {
     by_wire_id_.emplace(call.wire_id, id);
     call::Reclaim request{call.wire_id, acquire.lock,        acquire.mode,
                           *call.ticket, call.deadline - now, now - call.held_since};
+    request.remarks = acquire.remarks;
     if (acquire.at_least > request.held) request.at_least = *acquire.at_least - *request.held;
     output_.requests.emplace_back(std::move(request));
 }

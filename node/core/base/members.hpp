@@ -1,10 +1,10 @@
 #pragma once
 
 #include <bitset>
-#include <string_view>
 #include <vector>
 
 #include "common/protocol/member_list.hpp"
+#include "common/text/text.hpp"
 
 namespace raa {
 
@@ -59,12 +59,5 @@ private:
     std::vector<Member> ids_;
     MemberSet voters_;
 };
-
-// FNV-1a. Unlike std::hash, it is the same on every host and in every release.
-constexpr std::uint64_t digest(std::string_view text) {
-    std::uint64_t hash = 0xcbf29ce484222325;
-    for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-    return hash;
-}
 
 }  // namespace raa

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/invariant.hpp"
-#include "common/text/text.hpp"
+#include "common/protocol/lock_names.hpp"
 
 namespace raa {
 namespace {
@@ -36,7 +36,7 @@ void Locks::acquire(ClientId client, const call::Acquire& call) {
     admit({.caller = {client, call.id},
            .asked = {.lock = call.lock, .mode = call.mode, .trying = call.wait == Duration::zero()},
            .at_least = call.at_least.value_or(Duration::zero())},
-          call.wait);
+          call.wait, call.remarks);
 }
 
 void Locks::reclaim(ClientId client, const call::Reclaim& call) {
@@ -45,22 +45,30 @@ void Locks::reclaim(ClientId client, const call::Reclaim& call) {
            .ticket = call.ticket,
            .at_least = call.at_least.value_or(Duration::zero()),
            .held_before = call.held.value_or(Duration::zero())},
-          std::min(call.wait, config_.settings.lease));
+          std::min(call.wait, config_.settings.lease), call.remarks);
 }
 
-void Locks::admit(ClientRequest request, std::optional<Duration> wait) {
-    if (std::optional<call::Failed> failed = obstacle(request))
+void Locks::admit(ClientRequest request, std::optional<Duration> wait, const Remarks& remarks) {
+    if (std::optional<call::Failed> failed = obstacle(request, remarks))
         return io_.reply(request.caller.client, std::move(*failed));
     request.arrived = io_.now.steady;
-    waiters_.add(table_.add(std::move(request)), wait, ready());
+    waiters_.add(table_.add(std::move(request), remarks), wait, ready());
 }
 
-std::optional<call::Failed> Locks::obstacle(const ClientRequest& request) const {
+std::optional<call::Failed> Locks::obstacle(const ClientRequest& request, const Remarks& remarks) const {
     const auto failed = [&](call::Error error, std::string text) {
         return call::Failed{request.caller.id, error, std::move(text)};
     };
     const ClientSession& session = sessions_.at(request.caller.client);
-    if (!is_name(request.asked.lock))
+    if ((remarks.label && remarks.label->size() > limits::label_bytes) ||
+        (remarks.within && remarks.within->size() > limits::enclosing_holds)) {
+        return failed(
+            call::Error::invalid,
+            fmt::format(
+                "a request has a label of at most {} bytes, and is within at most {} holds; give less",
+                limits::label_bytes, limits::enclosing_holds));
+    }
+    if (!LockName{request.asked.lock}.valid())
         return failed(call::Error::invalid, "a lock's name is 1 to 255 bytes; choose another");
     if (request.ticket && !session.reclaims) {
         return failed(call::Error::invalid, "a hold can be reclaimed only where the welcome says `reclaims`");

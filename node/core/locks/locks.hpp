@@ -49,8 +49,9 @@ public:
     [[nodiscard]] std::vector<EventPtr> open_events() const { return table_.open_events(); }
 
 private:
-    void admit(ClientRequest request, std::optional<Duration> wait);
-    [[nodiscard]] std::optional<call::Failed> obstacle(const ClientRequest& request) const;
+    void admit(ClientRequest request, std::optional<Duration> wait, const Remarks& remarks);
+    [[nodiscard]] std::optional<call::Failed> obstacle(const ClientRequest& request,
+                                                       const Remarks& remarks) const;
     void grant(ClientRequest& request);
     void count_holder(const ClientRequest& request, int change);
     void resume(ClientRequest& request);

@@ -1,5 +1,7 @@
 #include "node/core/locks/request_table.hpp"
 
+#include "common/text/text.hpp"
+
 namespace raa {
 
 event::Request ClientRequest::request_event(bool resumed) const {
@@ -8,11 +10,18 @@ event::Request ClientRequest::request_event(bool resumed) const {
     return made;
 }
 
-ClientRequest& RequestTable::add(ClientRequest request) {
+ClientRequest& RequestTable::add(ClientRequest request, const Remarks& remarks) {
     const RequestNumber number = request.number = RequestNumber{++arrivals_};
     ClientSession& session = sessions_.at(request.caller.client);
     session.requests[request.caller.id] = number;
     request.who = session.who;
+    if (remarks != Remarks{}) {
+        Requester who = *session.who;
+        who.remarks = remarks;
+        // So that a status still fits a message.
+        who.command = clip(who.command, limits::name_bytes - remarks.label.value_or("").size());
+        request.who = std::make_shared<const Requester>(std::move(who));
+    }
     return requests_.emplace_hint(requests_.end(), number, std::move(request))->second;
 }
 

@@ -41,7 +41,7 @@ class RequestTable {
 public:
     explicit RequestTable(SessionTable& sessions) : sessions_{sessions} {}
 
-    ClientRequest& add(ClientRequest request);  // gives it its number
+    ClientRequest& add(ClientRequest request, const Remarks& remarks);  // gives it its number
     void erase(const ClientRequest& request);
 
     ClientRequest& at(RequestNumber number) { return requests_.at(number); }

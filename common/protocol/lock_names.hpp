@@ -1,0 +1,43 @@
+// A semaphore is made of internal locks, whose names are its own, a NUL, and a part. No command line can
+// spell those.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/text/text.hpp"
+#include "common/types.hpp"
+
+namespace raa {
+
+inline std::string turnstile_of(std::string_view semaphore) {
+    return std::string{semaphore} + '\0' + "turnstile";
+}
+inline std::string slot_of(std::string_view semaphore, unsigned slot) {
+    return std::string{semaphore} + '\0' + "slot " + std::to_string(slot);
+}
+
+struct LockName {
+    std::string_view own;   // as its user gave it
+    std::string_view part;  // "turnstile", "slot 2", or empty for a plain lock
+
+    explicit LockName(std::string_view whole) : own{whole} {
+        const std::size_t nul = whole.rfind('\0');
+        if (nul == std::string_view::npos) return;
+        const std::string_view rest = whole.substr(nul + 1);
+        constexpr std::size_t longest_slot = 8;
+        if (rest != "turnstile" && !(rest.starts_with("slot ") && rest.size() <= longest_slot)) return;
+        own = whole.substr(0, nul);
+        part = rest;
+    }
+
+    [[nodiscard]] bool internal() const { return !part.empty(); }
+    [[nodiscard]] bool valid() const { return is_name(own); }
+};
+
+// Names a hold in Remarks::within, in less room than its lock's name would take.
+inline std::uint64_t hold_id(std::string_view lock, Token token) {
+    return digest(std::string{lock} + ' ' + std::to_string(raw(token))) >> 11U;  // exact in a double
+}
+
+}  // namespace raa
