@@ -4,7 +4,9 @@ find_path(MSGPACK_INCLUDE_DIR msgpack.hpp REQUIRED)
 
 add_library(raa_common STATIC
   protocol/address.cpp
+  protocol/deadlock.cpp
   protocol/narration.cpp
+  protocol/wait_graph.cpp
   text/duration.cpp
   text/text.cpp
   version.cpp)

@@ -18,12 +18,14 @@ struct Hello {
     std::optional<std::string> command;  // shown by `raa status`
     std::optional<std::uint32_t> pid;    // shown in place of the connecting process's
     std::optional<bool> reclaims;        // it wants tickets, and reclaims its holds when their node has gone
+    std::optional<bool> deadlocks;       // it wants a Progress for an Acquire that is part of one
 
     static void fields(auto& self, auto& field) {
         field("version", self.version);
         field("command", self.command);
         field("pid", self.pid);
         field("reclaims", self.reclaims);
+        field("deadlocks", self.deadlocks);
     }
 };
 
@@ -114,10 +116,12 @@ struct Inspect {
     static constexpr std::string_view tag = "inspect";
     std::uint64_t id{};
     std::optional<std::string> lock;  // only this one
+    std::optional<bool> watch;        // only its holders, and again at each change until a Release
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("lock", self.lock);
+        field("watch", self.watch);
     }
 };
 
@@ -253,7 +257,7 @@ struct Value {
     }
 };
 
-// What a Change has come to, or waits for.
+// What a Change has come to, or waits for; or the deadlock that an Acquire is part of.
 struct Progress {
     static constexpr std::string_view tag = "progress";
     std::uint64_t id{};
@@ -319,6 +323,7 @@ struct Status {
     std::optional<std::vector<std::string>> restart_obstacles;  // to doing without any one member
     std::optional<Epoch> epoch;                                 // of the list of members
     std::optional<std::vector<Address>> applicants;             // nodes that wait to be added
+    std::optional<bool> watching;                               // more will follow
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
@@ -347,6 +352,7 @@ struct Status {
         field("restart_obstacles", self.restart_obstacles);
         field("epoch", self.epoch);
         field("applicants", self.applicants);
+        field("watching", self.watching);
     }
 };
 

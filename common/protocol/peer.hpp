@@ -158,10 +158,15 @@ struct StatusQuery {
     static constexpr std::string_view tag = "SURVEY";
     std::uint64_t number{};
     std::optional<std::string> lock;
+    // Fields and not kinds of their own, so that a node of revision 1 takes either for a plain survey.
+    std::optional<bool> watch;     // report only the holders of `lock`, now and at each change for a while
+    std::optional<bool> deadlock;  // a waiter of yours for `lock` is in one; look for yourself
 
     static void fields(auto& self, auto& field) {
         field("number", self.number);
         field("lock", self.lock);
+        field("watch", self.watch);
+        field("deadlock", self.deadlock);
     }
 };
 
@@ -171,12 +176,14 @@ struct StatusReport {
     std::vector<Claim> claims;
     std::uint64_t omitted{};
     std::optional<std::string> lack;  // why the others could not count on the sender in a restart; or empty
+    std::optional<Stamp> as_of;       // for a watch: the sender, and when its holders last changed
 
     static void fields(auto& self, auto& field) {
         field("number", self.number);
         field("claims", self.claims);
         field("omitted", self.omitted);
         field("lack", self.lack);
+        field("as_of", self.as_of);
     }
 };
 

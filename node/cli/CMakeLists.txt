@@ -15,6 +15,7 @@ include(GNUInstallDirs)
 add_library(raa_client_commands STATIC
   checkpoint_command.cpp
   claims.cpp
+  deadlocks.cpp
   drain_command.cpp
   eventcount_command.cpp
   json_output.cpp
@@ -22,6 +23,7 @@ add_library(raa_client_commands STATIC
   member_command.cpp
   status_command.cpp
   status_text.cpp
+  status_watch.cpp
   waiting.cpp)
 target_link_libraries(raa_client_commands PUBLIC raa_arguments raa_channel raa_job PRIVATE raa_core nlohmann_json::nlohmann_json)
 

@@ -45,6 +45,22 @@ Json locks_of(const std::vector<Claim>& claims, const Names& names) {
     return locks;
 }
 
+Json deadlocks_of(const std::vector<Deadlock>& deadlocks, const Names& names) {
+    Json all = Json::array();
+    for (const Deadlock& deadlock : deadlocks) {
+        Json cycle = Json::array();
+        for (const auto& [waiter, holds] : deadlock.waits) {
+            Json entry{{"lock", waiter.lock}};
+            if (holds) entry["holds"] = *holds;
+            entry.update(locks_of({waiter}, names)[0]["waiters"][0]);
+            cycle.push_back(std::move(entry));
+        }
+        all.push_back({{"text", tell(deadlock, [&](Member it) { return name_of_member(names, it); })},
+                       {"cycle", std::move(cycle)}});
+    }
+    return all;
+}
+
 Json eventcounts_of(const std::vector<EventcountValue>& eventcounts) {
     Json all = Json::array();
     for (const EventcountValue& one : eventcounts) all.push_back({{"name", one.name}, {"value", one.value}});
@@ -88,34 +104,47 @@ std::string members_to_json(const call::Status& status) {
                     {"applicants", applicants_of(status)}});
 }
 
-std::string to_json(const call::Status& status) {
+std::string holders_to_json(const std::string& lock, const call::Status& status) {
     const Names names = names_in(status);
-    return text_of({{"ready", grants(status)},
-                    {"node", status.node},
-                    {"standing", name_of(status.readiness)},
-                    {"summary", status.summary},
-                    {"group", status.settings.group},
-                    {"nodes", status.settings.size},
-                    {"algorithm", name_of(status.settings.algorithm)},
-                    {"lease_us", status.settings.lease.count()},
-                    {"members", members_of(status)},
-                    {"epoch", raw(status.epoch.value_or(Epoch{}))},
-                    {"applicants", applicants_of(status)},
-                    {"quorum", names_of(status.quorum, names)},
-                    {"locks", locks_of(status.claims, names)},
-                    {"omitted", status.omitted},
-                    {"unanswered", names_of(status.unanswered, names)},
-                    {"eventcounts", eventcounts_of(status.eventcounts)},
-                    {"lamport", raw(status.lamport)},
-                    {"time_us", status.time.time_since_epoch().count()},
-                    {"entries", status.entries},
-                    {"messages", status.messages},
-                    {"remembered", status.remembered},
-                    {"draining", status.draining.value_or(false)},
-                    {"passed_over", names_of(status.passed_over.value_or(std::vector<Member>{}), names)},
-                    {"reclaims", status.reclaims.value_or(false)},
-                    {"safe_to_restart", status.restart_obstacles && status.restart_obstacles->empty()},
-                    {"restart_obstacles", status.restart_obstacles.value_or(std::vector<std::string>{})}});
+    return text_of(
+        {{"lock", lock},
+         {"holders", status.claims.empty() ? Json::array() : locks_of(status.claims, names)[0]["holders"]},
+         {"omitted", status.omitted},
+         {"unanswered", names_of(status.unanswered, names)},
+         {"time_us", status.time.time_since_epoch().count()}});
+}
+
+std::string to_json(const call::Status& status, const std::vector<Deadlock>& deadlocks) {
+    const Names names = names_in(status);
+    Json json({{"ready", grants(status)},
+               {"node", status.node},
+               {"standing", name_of(status.readiness)},
+               {"summary", status.summary},
+               {"group", status.settings.group},
+               {"nodes", status.settings.size},
+               {"algorithm", name_of(status.settings.algorithm)},
+               {"lease_us", status.settings.lease.count()},
+               {"members", members_of(status)},
+               {"epoch", raw(status.epoch.value_or(Epoch{}))},
+               {"applicants", applicants_of(status)},
+               {"quorum", names_of(status.quorum, names)},
+               {"locks", locks_of(status.claims, names)},
+               {"omitted", status.omitted},
+               {"unanswered", names_of(status.unanswered, names)},
+               {"eventcounts", eventcounts_of(status.eventcounts)},
+               {"lamport", raw(status.lamport)},
+               {"time_us", status.time.time_since_epoch().count()},
+               {"entries", status.entries},
+               {"messages", status.messages},
+               {"remembered", status.remembered},
+               {"draining", status.draining.value_or(false)},
+               {"passed_over", names_of(status.passed_over.value_or(std::vector<Member>{}), names)},
+               {"reclaims", status.reclaims.value_or(false)},
+               {"safe_to_restart", status.restart_obstacles && status.restart_obstacles->empty()},
+               {"restart_obstacles", status.restart_obstacles.value_or(std::vector<std::string>{})}});
+    // Absent otherwise, so that a search of the output for the word finds only a real one.
+    if (!deadlocks.empty()) json["deadlocks"] = deadlocks_of(deadlocks, names);
+    return text_of(json);
 }
 
 std::string to_json(const GlobalState& global) {

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "common/protocol/client.hpp"
+#include "common/protocol/deadlock.hpp"
 #include "node/core/checkpoint/global_state.hpp"
 
 namespace raa::cli {
 
-std::string to_json(const call::Status& status);
+std::string to_json(const call::Status& status, const std::vector<Deadlock>& deadlocks);
+std::string holders_to_json(const std::string& lock, const call::Status& status);
 std::string members_to_json(const call::Status& status);
 std::string to_json(const GlobalState& global);
 

@@ -8,8 +8,10 @@
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "node/cli/client_commands.hpp"
+#include "node/cli/deadlocks.hpp"
 #include "node/cli/json_output.hpp"
 #include "node/cli/status_text.hpp"
+#include "node/cli/status_watch.hpp"
 #include "node/client/channel.hpp"
 
 namespace raa::cli {
@@ -17,12 +19,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view status_help = R"(Show the members, holders and waiters of the whole group.
+constexpr std::string_view status_help =
+    R"(Show the members, holders, waiters and deadlocks of the whole group.
 
-Usage: raa status [OPTIONS]
+Usage: raa status [OPTIONS] [NAME]
+
+With NAME, it shows only that lock.
 
 Options:
       --json              print one JSON object
+      --watch             print who holds NAME, and again at each change, until interrupted
   -w, --wait D            wait this long for the node to start and to be ready, such as 10s
       --safe-to-restart   ask instead whether the group can do without any one member
       --node PORT|SOCKET  this host's node (default: $RAA_NODE, or 1234)
@@ -35,17 +41,19 @@ Examples:
   raa status --node 1235
   raa status --wait 30s >/dev/null && raa lock migrate ./migrate.sh
   systemctl restart raa && raa status --wait 1m --safe-to-restart
+  raa status leader --watch --json | jq --unbuffered -r '.holders[].label'
   raa status --json | jq '.locks[].holders[].command'
 )";
 
 constexpr Duration retry_pause = 50ms;
 
 // The first status that is `good`, or else the last.
-call::Status inspect(const LocalNode& node, Instant until, const std::function<bool(call::Status&)>& good) {
+call::Status inspect(const LocalNode& node, const std::optional<std::string>& lock, Instant until,
+                     const std::function<bool(call::Status&)>& good) {
     while (true) {
         const bool last = host_instant() >= until;
         try {
-            auto status = expect<call::Status>(Channel{node, "raa status"}.call(call::Inspect{}));
+            auto status = expect<call::Status>(Channel{node, "raa status"}.call(call::Inspect{.lock = lock}));
             if (good(status) || last) return status;
         } catch (const Failure& failure) {
             if (failure.code() != ExitCode::unavailable || host_instant() >= until) throw;
@@ -104,24 +112,35 @@ int status_command(Words words) {
     ClientArguments arguments{"raa status", status_help};
     bool json = false;
     bool for_restart = false;
+    bool watching = false;
     std::optional<Duration> wait;
     arguments.flag("", {"json"}, json);
     arguments.flag("", {"safe-to-restart"}, for_restart);
+    arguments.flag("", {"watch"}, watching);
     arguments.duration("w", {"wait"}, wait);
-    if (const std::vector<std::string> operands = arguments.parse(words); !operands.empty()) {
-        throw arguments.misuse(
-            fmt::format("raa status takes no {}; name a node with --node", quote(operands.front())));
-    }
+    const std::vector<std::string> operands = arguments.parse(words);
+    if (operands.size() > 1)
+        throw arguments.misuse("raa status shows one lock or all; give one name, or none");
+    std::optional<std::string> lock;
+    if (!operands.empty()) check_name(lock.emplace(operands.front()), "a lock name");
+    if (watching && !lock)
+        throw arguments.misuse("--watch follows one lock; give its name, or use raa-monitor");
+    if (lock && for_restart)
+        throw arguments.misuse("--safe-to-restart is about the whole group; give no lock's name");
 
     const Instant until = host_instant() + wait.value_or(0s);
+    if (watching) watch_holders(arguments.node(), *lock, json, until);
     RestartWatch watch{until};
-    const call::Status status = inspect(arguments.node(), until, [&](call::Status& latest) {
+    const call::Status status = inspect(arguments.node(), lock, until, [&](call::Status& latest) {
         return for_restart ? watch.settled(latest) : grants(latest);
     });
+    const std::vector<Deadlock> deadlocks = deadlocks_in(status, !lock, arguments.node());
     if (json) {
-        fmt::print("{}\n", to_json(status));
+        fmt::print("{}\n", to_json(status, deadlocks));
+    } else if (lock) {
+        print_one_lock(*lock, status, deadlocks);
     } else {
-        print_status(status);
+        print_status(status, deadlocks);
     }
     std::fflush(stdout);
 

@@ -22,12 +22,18 @@ std::string secrets_of(const MemberView& member) {
     return printable(secret.value_or("?") + (also_secret ? ", also " + *also_secret : ""));
 }
 
-void print_locks(const call::Status& status) {
-    print_claims(status.claims, names_in(status));
+// What follows the holders and waiters.
+void print_caveats(const call::Status& status, const std::vector<Deadlock>& deadlocks) {
     if (status.omitted > 0) fmt::print("{} more holders and waiters are not shown\n", status.omitted);
     if (!status.unanswered.empty()) {
         fmt::print("no answer from {}, whose clients are not shown\n",
                    list_members(status, status.unanswered));
+    }
+    const Names names = names_in(status);
+    for (const Deadlock& deadlock : deadlocks) {
+        fmt::print("deadlock, until one of these ends:\n");
+        for (const Deadlock::Wait& wait : deadlock.waits)
+            fmt::print("  {}\n", tell(wait, [&](Member it) { return name_of_member(names, it); }));
     }
 }
 
@@ -79,7 +85,18 @@ void print_members(const call::Status& status) {
     }
 }
 
-void print_status(const call::Status& status) {
+void print_one_lock(const std::string& lock, const call::Status& status,
+                    const std::vector<Deadlock>& deadlocks) {
+    if (status.claims.empty()) {
+        const bool sure = status.unanswered.empty() && status.readiness == Readiness::ready;
+        fmt::print("lock {} is {}\n", quote(lock), sure ? "free" : "not known to be held");
+    } else {
+        print_claims(status.claims, names_in(status));
+    }
+    print_caveats(status, deadlocks);
+}
+
+void print_status(const call::Status& status, const std::vector<Deadlock>& deadlocks) {
     const Settings& settings = status.settings;
     fmt::print("{}: {}\n", printable(status.node), printable(status.summary));
     fmt::print("group {} of {}, {}, lease {}\n", quote(settings.group), settings.size,
@@ -88,7 +105,8 @@ void print_status(const call::Status& status) {
     fmt::print("\n");
     print_members(status);
     fmt::print("\n");
-    print_locks(status);
+    print_claims(status.claims, names_in(status));
+    print_caveats(status, deadlocks);
     print_eventcounts(status.eventcounts);
 
     fmt::print("\nthis node: Lamport time {}, entries {}", raw(status.lamport), status.entries);

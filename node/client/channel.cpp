@@ -41,9 +41,12 @@ void poll_until(std::span<pollfd> descriptors, Instant until) {
     ppoll(descriptors.data(), descriptors.size(), &left, nullptr);
 }
 
-Channel::Channel(LocalNode node, std::string_view command)
+Channel::Channel(LocalNode node, std::string_view command, OnDeadlock on_deadlock)
     : node_{std::move(node)},
-      hello_{.command = clip(command, limits::name_bytes), .reclaims = true},
+      on_deadlock_{on_deadlock},
+      hello_{.command = clip(command, limits::name_bytes),
+             .reclaims = true,
+             .deadlocks = on_deadlock != nullptr},
       session_{hello_} {
     connect();
 }
@@ -141,7 +144,12 @@ void Channel::read() {
     std::string_view rest = received_;
     try {
         while (std::optional<call::Reply> reply = codec::take_reply(rest)) {
-            session_.receive(now, std::move(*reply));
+            const auto* progress = std::get_if<call::Progress>(&*reply);
+            if (progress != nullptr && on_deadlock_ != nullptr) {
+                on_deadlock_(progress->text);
+            } else {
+                session_.receive(now, std::move(*reply));
+            }
         }
     } catch (const codec::Malformed& fault) {
         session_.receive(now, call::Failed{0, call::Error::unavailable,

@@ -13,7 +13,9 @@ namespace raa {
 class Channel {
 public:
     // Throws as LocalNode::dial does. `command` is what `raa status` shows of this client.
-    Channel(LocalNode node, std::string_view command);
+    // `on_deadlock` is told, in a printable line, of any that its waits are part of.
+    using OnDeadlock = void (*)(const std::string& text);
+    Channel(LocalNode node, std::string_view command, OnDeadlock on_deadlock = nullptr);
 
     // Throws likewise if the node has gone and is not back.
     CallId ask(Session::Question question);
@@ -49,6 +51,7 @@ private:
     void write();
 
     LocalNode node_;
+    OnDeadlock on_deadlock_;
     call::Hello hello_;
     Session session_;
     Descriptor socket_;

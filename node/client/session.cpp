@@ -125,7 +125,9 @@ void Session::receive(Instant now, call::Reply reply) {
                 about(progress.id, State::asked, [&](CallId id) { notify(id, std::move(progress)); });
             },
             [&](call::Status& status) {
-                about(status.id, State::asked, [&](CallId id) { finish(id, std::move(status)); });
+                about(status.id, State::asked, [&](CallId id) {
+                    status.watching ? notify(id, std::move(status)) : finish(id, std::move(status));
+                });
             }},
         reply);
 }

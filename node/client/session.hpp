@@ -34,7 +34,7 @@ struct Lost {};
 
 }  // namespace notice
 
-// Lost, Value, Failed and Status each end their call.
+// Lost, Value, Failed and Status each end their call, but for the Status of a watch.
 struct Notice {
     CallId call{};
     std::variant<notice::Held, notice::Ending, notice::Lost, call::Value, call::Failed, call::Status,

@@ -45,8 +45,11 @@ add_library(raa_core STATIC
   mutex/voting.cpp
   node.cpp
   status/collector.cpp
+  status/deadlock_detector.cpp
+  status/holder_feed.cpp
   status/readiness.cpp
   status/restart_check.cpp
+  status/watchers.cpp
   transport/link.cpp
   transport/transport.cpp)
 target_link_libraries(raa_core PUBLIC raa_common PRIVATE PkgConfig::SODIUM)

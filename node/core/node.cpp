@@ -7,7 +7,9 @@
 #include "node/core/eventcount/asker.hpp"
 #include "node/core/eventcount/owner.hpp"
 #include "node/core/status/collector.hpp"
+#include "node/core/status/deadlock_detector.hpp"
 #include "node/core/status/readiness.hpp"
+#include "node/core/status/watchers.hpp"
 
 namespace raa {
 
@@ -37,10 +39,14 @@ public:
         group.receive(frame);
         restart_check.receive(frame);
         health.receive(frame);
-        if (const auto* query = std::get_if<StatusQuery>(&frame.body))
-            collector.receive(frame.sender, *query);
-        if (const auto* report = std::get_if<StatusReport>(&frame.body))
+        if (const auto* query = std::get_if<StatusQuery>(&frame.body)) {
+            if (query->deadlock) return deadlocks.prompted();
+            query->watch ? watchers.receive(frame.sender, *query) : collector.receive(frame.sender, *query);
+        }
+        if (const auto* report = std::get_if<StatusReport>(&frame.body)) {
             collector.receive(frame.sender, *report);
+            watchers.receive(frame.sender, *report);
+        }
     }
 
     bool follow_list() {
@@ -64,16 +70,23 @@ public:
     }
 
     void serve(ClientId client, const call::Request& request) {
-        std::visit(Overloaded{[&](const call::Acquire& it) { locks.acquire(client, it); },
+        std::visit(Overloaded{[&](const call::Acquire& it) {
+                                  locks.acquire(client, it);
+                                  if (it.remarks.within) deadlocks.nested_request();
+                              },
                               [&](const call::Reclaim& it) { locks.reclaim(client, it); },
                               [&](const call::Drain& it) { locks.drain(client, it); },
                               [&](const call::Release& it) {
                                   locks.release({client, it.id}, it.unused.value_or(false));
                                   asker.cancel({client, it.id});
+                                  watchers.cancel({client, it.id});
                                   changes.commands().cancel({client, it.id});
                               },
                               [&](const call::Renew& it) { locks.renew(client, it); },
-                              [&](const call::Inspect& it) { collector.inspect(client, it); },
+                              [&](const call::Inspect& it) {
+                                  it.watch.value_or(false) ? watchers.watch(client, it)
+                                                           : collector.inspect(client, it);
+                              },
                               [&](const call::Count& it) { asker.ask(client, it); },
                               [&](const call::Checkpoint& it) { coordinator.take(client, it); },
                               [&](const call::Change& it) {
@@ -89,6 +102,7 @@ public:
         sessions.prune(client);
         asker.client_gone(client);
         collector.client_gone(client);
+        watchers.client_gone(client);
         changes.commands().client_gone(client);
     }
 
@@ -101,10 +115,12 @@ public:
         asker.step();
         changes.commands().step();
         restart_check.step(io.now.steady);
+        deadlocks.step();
         collector.step();
         if (readiness.announce()) locks.refuse_tries();
         settle();
         if (handing_over) locks.hand_over();  // again, since a release may have left a permission
+        watchers.step();
         group.transport().flush(handing_over);
         if (StoredState* state = storage.step(); state != nullptr && group.started()) owner.store(*state);
         const bool stored = !changes.removal() || storage.has(changes.removal()->stored) || storage.fault();
@@ -175,10 +191,12 @@ public:
         }
         locks.started();
         changes.started();
+        watchers.view_changed();
     }
 
     void joined() override {
         locks.host().algorithm().joined();
+        watchers.view_changed();
         asker.view_grew();
     }
 
@@ -197,12 +215,14 @@ public:
     void peer_added(Incarnation peer) override {
         if (mutex::StayingUp* staying_up = locks.host().staying_up()) staying_up->peer_added(peer);
         changes.peer_added(peer);
+        watchers.view_changed();
     }
 
     void peer_joined(Incarnation peer, const PeerHello& hello) override {
         ownership.learn(peer.member, hello);
         locks.host().peer_joined(peer, hello);
         owner.peer_joined(peer);
+        watchers.view_changed();
         asker.view_grew();
     }
 
@@ -212,6 +232,7 @@ public:
         participant.peer_left(peer);
         coordinator.peer_left(peer);
         changes.peer_left(peer);
+        watchers.view_changed();
     }
 
     void deliver(Incarnation from, const Payload& payload) override {
@@ -250,6 +271,8 @@ public:
     Changes changes{io, config, formation, group, storage, locks, ownership, owner, why_not_ready};
     RestartCheck restart_check{config, group, storage, readiness};
     StatusCollector collector{io, config, group, health, locks, restart_check, [this] { return status(); }};
+    Watchers watchers{io, config, group, clock, locks, collector};
+    DeadlockDetector deadlocks{io, group, sessions, locks, collector};
     bool handing_over = false;
 };
 
@@ -336,7 +359,8 @@ Outbox& Node::step(Now now) {
 Instant Node::next_step() const {
     const Parts& p = *parts_;
     return std::min({p.formation.next_step(), p.group.next_step(), p.storage.next_step(), p.locks.next_step(),
-                     p.asker.next_step(), p.collector.next_step(), p.changes.next_step()});
+                     p.asker.next_step(), p.collector.next_step(), p.watchers.next_step(),
+                     p.deadlocks.next_step(), p.changes.next_step()});
 }
 
 bool Node::ready() const {

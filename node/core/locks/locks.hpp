@@ -46,6 +46,7 @@ public:
     [[nodiscard]] bool has_holders() const { return holders_ > 0; }
     [[nodiscard]] std::uint64_t entries() const { return entries_; }
     [[nodiscard]] std::vector<Claim> claims(const std::optional<std::string>& only = {}) const;
+    [[nodiscard]] const RequestTable& requests() const { return table_; }
     [[nodiscard]] std::vector<EventPtr> open_events() const { return table_.open_events(); }
 
 private:

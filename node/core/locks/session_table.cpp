@@ -43,6 +43,7 @@ SessionTable::Admission SessionTable::greet(ClientId client, const call::Hello& 
     who.pid = hello.pid.value_or(who.pid);
     if (hello.command) who.command = clip(*hello.command, limits::name_bytes);
     session.who = std::make_shared<const Requester>(std::move(who));
+    session.deadlocks = hello.deadlocks.value_or(false);
     call::Welcome welcome{.node = config_.name, .lease = config_.settings.lease};
     session.reclaims = hello.reclaims.value_or(false) && config_.stays_up();
     if (session.reclaims) welcome.reclaims = true;

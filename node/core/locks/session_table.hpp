@@ -16,6 +16,7 @@ struct ClientSession {
     RequesterPtr who;
     Origin origin;
     bool reclaims{};                                  // its client can
+    bool deadlocks{};                                 // its client wants to hear of them
     std::map<std::uint64_t, RequestNumber> requests;  // by the client's id
     Instant deadline = Instant::min();                // the latest that it has been told
 };

@@ -7,6 +7,8 @@ namespace {
 
 constexpr Duration patience = std::chrono::milliseconds{500};  // beside two round trips
 
+constexpr ClientId own_node{};  // no connection has this id
+
 // Keeps the holders where it can, as they are what people look for.
 void trim(StatusReport& report) {
     if (report.claims.size() <= limits::status_claims) return;
@@ -57,6 +59,11 @@ void StatusCollector::inspect(ClientId client, const call::Inspect& call) {
     ++all_open_calls_;
     ++topics_[call.lock].calls;
     tasks_.push(client, {call.id, call.lock, surveys_begun_});
+}
+
+void StatusCollector::survey(std::function<void(const std::vector<Claim>&)> done) {
+    surveyed_ = std::move(done);
+    inspect(own_node, {});
 }
 
 void StatusCollector::client_gone(ClientId client) {
@@ -150,14 +157,22 @@ void StatusCollector::end_survey(std::uint64_t serial) {
 }
 
 void StatusCollector::answer(Caller caller, const Survey& survey) {
-    call::Status status = own_status_();
+    if (caller.client == own_node) return surveyed_(survey.gathered.claims);
+    call::Status status = status_of(survey.gathered.claims, survey.gathered.omitted,
+                                    {survey.unanswered.begin(), survey.unanswered.end()});
     status.id = caller.id;
-    status.unanswered.assign(survey.unanswered.begin(), survey.unanswered.end());
-    status.claims = survey.gathered.claims;
-    status.omitted = survey.gathered.omitted;
     status.restart_obstacles = restart_check_.obstacles(io_.now.steady, survey.lacks);
-    if (group_.members().list().changed()) renumber(status, group_.members());
     io_.reply(caller.client, std::move(status));
+}
+
+call::Status StatusCollector::status_of(std::vector<Claim> claims, std::uint64_t omitted,
+                                        std::vector<Member> unanswered) const {
+    call::Status status = own_status_();
+    status.unanswered = std::move(unanswered);
+    status.claims = std::move(claims);
+    status.omitted = omitted;
+    if (group_.members().list().changed()) renumber(status, group_.members());
+    return status;
 }
 
 }  // namespace raa

@@ -31,11 +31,16 @@ public:
           seed_{config.seed} {}
 
     void inspect(ClientId client, const call::Inspect& call);
+    // For the node itself, one at a time. The claims name members by their ids.
+    void survey(std::function<void(const std::vector<Claim>&)> done);
     void client_gone(ClientId client);
     void receive(Member from, const StatusQuery& query);
     void receive(Member from, const StatusReport& report);
     void step();
     [[nodiscard]] Instant next_step() const;
+
+    [[nodiscard]] call::Status status_of(std::vector<Claim> claims, std::uint64_t omitted,
+                                         std::vector<Member> unanswered) const;
 
 private:
     using Filter = std::optional<std::string>;  // a lock, or all
@@ -85,6 +90,7 @@ private:
     std::map<std::uint64_t, Topics::iterator> running_;  // by serial
     TimerQueue<std::uint64_t> timers_;
     std::uint64_t surveys_begun_{};
+    std::function<void(const std::vector<Claim>&)> surveyed_;
 };
 
 }  // namespace raa

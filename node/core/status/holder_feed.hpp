@@ -1,0 +1,51 @@
+// The holders' end of `raa status --watch`: tells the members that watch a lock whenever this node's holders
+// of it change. It reads the events that the node publishes anyway, so the way into a lock knows nothing of
+// it.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "node/core/locks/locks.hpp"
+
+namespace raa {
+
+// A member repeats its subscription this often, and the answer makes up for any report that was lost.
+inline constexpr Duration watch_renewal = std::chrono::seconds{2};
+
+class HolderFeed {
+public:
+    using Deliver = std::function<void(const StatusReport&)>;  // to this node's own watchers
+
+    HolderFeed(Io& io, Group& group, const LogicalClock& clock, const Locks& locks, Deliver deliver)
+        : io_{io}, group_{group}, clock_{clock}, locks_{locks}, deliver_{std::move(deliver)} {}
+
+    void subscribe(Member member, const StatusQuery& query);
+    void step();  // once for each outbox, after its last event
+
+private:
+    struct Subscriber {
+        std::uint64_t number{};
+        Instant until;
+        bool awaits_answer{};
+    };
+    struct Topic {
+        std::map<Member, Subscriber> subscribers;
+        StatusReport latest;
+        Instant refreshed;  // when its ages were right
+        std::optional<LamportTime> changed;
+    };
+
+    bool refresh(const std::string& lock, Topic& topic);  // false if it has nothing new to say
+
+    Io& io_;
+    Group& group_;
+    const LogicalClock& clock_;
+    const Locks& locks_;
+    Deliver deliver_;
+    std::map<std::string, Topic> topics_;
+    std::set<std::string> due_;
+    Instant prune_at_;
+};
+
+}  // namespace raa

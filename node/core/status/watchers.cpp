@@ -1,0 +1,205 @@
+#include "node/core/status/watchers.hpp"
+
+#include <fmt/format.h>
+
+#include "common/text/text.hpp"
+
+namespace raa {
+namespace {
+
+// Reports come by different paths. Each waits this long for those that happened before it.
+constexpr Duration report_overtaking = std::chrono::milliseconds{20};
+constexpr Duration first_status_patience = std::chrono::seconds{1};
+
+}  // namespace
+
+// Its numbers count from the far side of those of the collector's surveys.
+Watchers::Watchers(Io& io, const NodeConfig& config, Group& group, const LogicalClock& clock,
+                   const Locks& locks, const StatusCollector& collector)
+    : io_{io},
+      group_{group},
+      collector_{collector},
+      feed_{io, group, clock, locks, [this](const StatusReport& it) { receive(group_.self().member, it); }},
+      last_number_{config.seed + (std::uint64_t{1} << 62U)} {}
+
+void Watchers::watch(ClientId client, const call::Inspect& call) {
+    const Caller caller{client, call.id};
+    if (!call.lock || !is_name(*call.lock) || watches_.contains(caller)) {
+        return io_.reply(client, call::Failed{call.id, call::Error::invalid,
+                                              "a watch needs a new id, and a lock's name of 1 to 255 bytes"});
+    }
+    auto topic = std::ranges::find_if(topics_, [&](const auto& it) { return it.second.lock == *call.lock; });
+    if (watches_.size() >= limits::clients ||
+        (topic == topics_.end() && topics_.size() >= limits::watched_locks)) {
+        return io_.reply(client, call::Failed{call.id, call::Error::limit,
+                                              fmt::format("a node serves at most {} watches, of {} locks; "
+                                                          "end some, or watch through another node",
+                                                          limits::clients, limits::watched_locks)});
+    }
+    if (topic == topics_.end()) {
+        topic = topics_.try_emplace(++last_number_).first;
+        topic->second.lock = *call.lock;
+        topic->second.patient_until = io_.now.steady + first_status_patience;
+    }
+    topic->second.callers.insert(caller);
+    topic->second.newcomers.insert(caller);
+    watches_[caller] = topic->first;
+    timers_.set(topic->first, io_.now.steady);
+}
+
+void Watchers::cancel(Caller caller) {
+    if (watches_.empty()) return;
+    const auto watch = watches_.extract(caller);
+    if (!watch) return;
+    Topic& topic = topics_.at(watch.mapped());
+    topic.callers.erase(caller);
+    topic.newcomers.erase(caller);
+    if (!topic.callers.empty()) return;
+    topics_.erase(watch.mapped());
+    timers_.cancel(watch.mapped());
+}
+
+void Watchers::client_gone(ClientId client) {
+    auto next = watches_.lower_bound({client, 0});
+    while (next != watches_.end() && next->first.client == client) cancel((next++)->first);
+}
+
+void Watchers::receive(Member from, const StatusReport& report) {
+    const auto found = topics_.find(report.number);
+    if (found == topics_.end()) return;
+    Topic& topic = found->second;
+    // A node of revision 1 takes each subscription for a plain survey, and does not say who it is.
+    const std::vector<Incarnation>& peers = group_.view().peers();
+    const auto peer = std::ranges::find(peers, from, &Incarnation::member);
+    if (report.as_of ? report.as_of->by.member != from : peer == peers.end()) return;
+    Report taken{report.as_of ? *report.as_of : Stamp{{}, *peer}, io_.now.steady, {}, report.omitted};
+    for (const Claim& claim : report.claims) {
+        if (claim.token && claim.lock == topic.lock && taken.holders.size() < limits::watched_holders)
+            taken.holders.emplace_back(claim).member = from;
+    }
+    if (topic.inbox.empty()) timers_.set(found->first, io_.now.steady);
+    const LamportTime time = taken.as_of.time;
+    topic.inbox.emplace(time, std::move(taken));
+}
+
+void Watchers::view_changed() {
+    for (auto& [number, topic] : topics_) {
+        topic.renew_at = io_.now.steady;
+        timers_.set(number, io_.now.steady);
+    }
+}
+
+void Watchers::step() {
+    while (const std::optional<std::uint64_t> number = timers_.pop(io_.now.steady))
+        serve(*number, topics_.at(*number));
+    feed_.step();
+}
+
+void Watchers::serve(std::uint64_t number, Topic& topic) {
+    const Instant now = io_.now.steady;
+    if (now >= topic.renew_at) subscribe(number, topic);
+    std::erase_if(topic.reports, [&](const auto& it) { return !may_hold(it.first); });
+
+    auto ripe_end = topic.inbox.begin();
+    for (auto entry = topic.inbox.begin(); entry != topic.inbox.end(); ++entry) {
+        if (entry->second.arrived + report_overtaking <= now) ripe_end = std::next(entry);
+    }
+    while (topic.inbox.begin() != ripe_end) {
+        Report report = std::move(topic.inbox.extract(topic.inbox.begin()).mapped());
+        if (may_hold(report.as_of.by)) apply(topic, std::move(report));
+        publish(topic);
+    }
+    publish(topic);
+
+    Instant next = now < topic.patient_until ? std::min(topic.renew_at, topic.patient_until) : topic.renew_at;
+    for (const auto& [time, report] : topic.inbox) next = std::min(next, report.arrived + report_overtaking);
+    timers_.set(number, next);
+}
+
+void Watchers::subscribe(std::uint64_t number, Topic& topic) {
+    topic.renew_at = io_.now.steady + watch_renewal;
+    if (!group_.started()) return;
+    const StatusQuery query{.number = number, .lock = topic.lock, .watch = true};
+    feed_.subscribe(group_.self().member, query);
+    std::set<Member> asked{group_.self().member};
+    for (const Incarnation peer : group_.view().peers()) {
+        if (group_.members().contains(peer.member) && asked.insert(peer.member).second)
+            group_.mailer().mail(peer.member, query);
+    }
+}
+
+void Watchers::apply(Topic& topic, Report report) {
+    const auto known = topic.reports.find(report.as_of.by);
+    if (known != topic.reports.end() && report.as_of.time < known->second.as_of.time) return;
+    std::set<Token> tokens;
+    for (const Claim& claim : report.holders) {
+        tokens.insert(*claim.token);
+        topic.highest = std::max(topic.highest, *claim.token);
+        if (claim.mode == Mode::exclusive)
+            topic.highest_exclusive = std::max(topic.highest_exclusive, *claim.token);
+    }
+    // A hold that was reclaimed has left its old node.
+    for (auto& [node, other] : topic.reports)
+        std::erase_if(other.holders, [&](const Claim& claim) { return tokens.contains(*claim.token); });
+    const Incarnation sender = report.as_of.by;
+    topic.reports[sender] = std::move(report);
+}
+
+// Before the quorum read, the view may lack anybody.
+bool Watchers::may_hold(Incarnation node) const {
+    return node == group_.self() || !group_.view().quorum_read() || group_.view().entries().contains(node);
+}
+
+Watchers::Sum Watchers::sum_of(const Topic& topic) const {
+    Sum sum;
+    for (const auto& [node, report] : topic.reports) {
+        sum.omitted += report.omitted;
+        for (const Claim& claim : report.holders) {
+            // Rule 9: a conflicting hold with a higher token shows that this one is over.
+            if (*claim.token < (claim.mode == Mode::exclusive ? topic.highest : topic.highest_exclusive))
+                continue;
+            sum.holders.emplace_back(claim).age += io_.now.steady - report.arrived;
+        }
+    }
+    std::ranges::sort(sum.holders, {}, [](const Claim& claim) { return *claim.token; });
+
+    std::set<Member> unanswered;
+    if (!topic.reports.contains(group_.self())) unanswered.insert(group_.self().member);
+    for (const Incarnation peer : group_.view().peers()) {
+        const auto report = topic.reports.find(peer);
+        if (report == topic.reports.end() || io_.now.steady > report->second.arrived + 2 * watch_renewal)
+            unanswered.insert(peer.member);
+    }
+    for (const Member member : group_.members().ids()) {
+        if (!group_.view().quorum_read()) unanswered.insert(member);
+    }
+    sum.unanswered.assign(unanswered.begin(), unanswered.end());
+    return sum;
+}
+
+void Watchers::publish(Topic& topic) {
+    if (!group_.started()) return;
+    Sum sum = sum_of(topic);
+    if (io_.now.steady < topic.patient_until && !sum.unanswered.empty()) return;
+    topic.patient_until = {};
+    // Between two holders, a lock is free only on its way.
+    const auto takes_it = [](const auto& entry) { return !entry.second.holders.empty(); };
+    if (sum.holders.empty() && std::ranges::any_of(topic.inbox, takes_it)) return;
+
+    const bool same = sum.omitted == topic.told.omitted && sum.unanswered == topic.told.unanswered &&
+                      std::ranges::equal(sum.holders, topic.told.holders, {}, &Claim::token, &Claim::token);
+    topic.told = std::move(sum);
+    if (const std::set<Caller>& callers = same ? topic.newcomers : topic.callers; !callers.empty()) {
+        call::Status status =
+            collector_.status_of(topic.told.holders, topic.told.omitted, topic.told.unanswered);
+        status.eventcounts.clear();
+        status.watching = true;
+        for (const Caller caller : callers) {
+            status.id = caller.id;
+            io_.reply(caller.client, status);
+        }
+    }
+    topic.newcomers.clear();
+}
+
+}  // namespace raa
