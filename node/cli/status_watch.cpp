@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <set>
 
 #include "common/clock/host.hpp"
 #include "common/text/text.hpp"
@@ -25,6 +26,11 @@ public:
     HolderLines(std::string lock, bool json) : lock_{std::move(lock)}, json_{json} {}
 
     void show(call::Status status) {
+        const bool blind = !status.self || status.unanswered.size() == status.members.size();
+        if (std::exchange(blind_, blind) != blind)
+            say(blind ? "the node cannot see the holders: " + printable(status.summary)
+                      : "the node sees the holders");
+        if (!status.self) return;
         keep_unheard_holders(status);
         // A lock that was shown as free with a member missing is news once that is certain.
         const bool unsure = status.claims.empty() && !status.unanswered.empty();
@@ -92,6 +98,7 @@ private:
     std::optional<call::Status> shown_;
     Instant shown_at_;
     bool unsure_{};
+    bool blind_{};
     std::set<Token> unconfirmed_;  // shown before the node went, and not heard of since
 };
 

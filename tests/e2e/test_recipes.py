@@ -126,3 +126,29 @@ def test_sqlite_rejects_a_frozen_holders_late_write(lab, group):
         ptrace(PTRACE_DETACH, supervisor, None, None)
     assert frozen.wait() == 75 and "could not be killed" not in frozen.err
     assert database.execute("SELECT price FROM prices").fetchall() == [(20,)]
+
+
+def test_a_proxy_follows_the_leader(lab, group):
+    program(lab, "serve-api", "until [ -e $HOST.stop ]; do sleep 0.02; done")
+    program(lab, "point-proxy-at", 'echo "$1" >>log')
+    start(group[2], recipe("Following the leader", 1))
+    wait_until(lambda: lines(lab.dir / "log") == ["none"], "the watch to begin")
+    for node in group[:2]:
+        start(node, recipe("Following the leader"))
+        wait_until(lambda: lines(lab.dir / "log")[-1] == f"{node.port}:8080", "the proxy to follow")
+        (lab.dir / f"{node.port}.stop").touch()
+    wait_until(lambda: lines(lab.dir / "log")[-1] == "none", "the last leader to go")
+
+
+def test_a_deadlock_is_found_and_ended(lab, group):
+    def victims():
+        search = start(group[2], recipe("Finding and ending"))
+        assert search.wait() == 0
+        return search.out.splitlines()
+
+    assert victims() == []
+    line = "raa lock {0} -c 'touch {0}; until [ -e {1} ]; do sleep 0.02; done; raa lock {1} true'"
+    jobs = [start(group[0], line.format("a", "b")), start(group[1], line.format("b", "a"))]
+    [victim] = wait_until(victims, "the deadlock")
+    os.kill(int(victim.split()[1]), signal.SIGTERM)
+    assert sorted(job.wait() for job in jobs) == [0, 128 + signal.SIGTERM]

@@ -163,7 +163,8 @@ void Client::notice(const Notice& notice) {
                           },
                           [&](const call::Status& it) { status = it; }},
                notice.what);
-    if (!inside_ && !std::holds_alternative<call::Progress>(notice.what)) call_.reset();
+    const bool watching = std::holds_alternative<call::Status>(notice.what) && status->watching;
+    if (!inside_ && !watching && !std::holds_alternative<call::Progress>(notice.what)) call_.reset();
     if (on_notice) on_notice(notice);
 }
 

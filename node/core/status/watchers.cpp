@@ -45,6 +45,7 @@ void Watchers::watch(ClientId client, const call::Inspect& call) {
     topic->second.newcomers.insert(caller);
     watches_[caller] = topic->first;
     timers_.set(topic->first, io_.now.steady);
+    if (!group_.started()) send({}, {caller});  // so that its client can say why it waits
 }
 
 void Watchers::cancel(Caller caller) {
@@ -147,7 +148,8 @@ void Watchers::apply(Topic& topic, Report report) {
 
 // Before the quorum read, the view may lack anybody.
 bool Watchers::may_hold(Incarnation node) const {
-    return node == group_.self() || !group_.view().quorum_read() || group_.view().entries().contains(node);
+    if (node.member == group_.self().member) return node == group_.self();
+    return !group_.view().quorum_read() || group_.view().entries().contains(node);
 }
 
 Watchers::Sum Watchers::sum_of(const Topic& topic) const {
@@ -189,17 +191,19 @@ void Watchers::publish(Topic& topic) {
     const bool same = sum.omitted == topic.told.omitted && sum.unanswered == topic.told.unanswered &&
                       std::ranges::equal(sum.holders, topic.told.holders, {}, &Claim::token, &Claim::token);
     topic.told = std::move(sum);
-    if (const std::set<Caller>& callers = same ? topic.newcomers : topic.callers; !callers.empty()) {
-        call::Status status =
-            collector_.status_of(topic.told.holders, topic.told.omitted, topic.told.unanswered);
-        status.eventcounts.clear();
-        status.watching = true;
-        for (const Caller caller : callers) {
-            status.id = caller.id;
-            io_.reply(caller.client, status);
-        }
-    }
+    send(topic.told, same ? topic.newcomers : topic.callers);
     topic.newcomers.clear();
+}
+
+void Watchers::send(const Sum& sum, const std::set<Caller>& callers) {
+    if (callers.empty()) return;
+    call::Status status = collector_.status_of(sum.holders, sum.omitted, sum.unanswered);
+    status.eventcounts.clear();
+    status.watching = true;
+    for (const Caller caller : callers) {
+        status.id = caller.id;
+        io_.reply(caller.client, status);
+    }
 }
 
 }  // namespace raa

@@ -55,6 +55,7 @@ private:
     [[nodiscard]] bool may_hold(Incarnation node) const;
     [[nodiscard]] Sum sum_of(const Topic& topic) const;
     void publish(Topic& topic);
+    void send(const Sum& sum, const std::set<Caller>& callers);
 
     Io& io_;
     Group& group_;
