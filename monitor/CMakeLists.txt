@@ -6,6 +6,7 @@ add_library(raa_model STATIC
   model/checker.cpp
   model/deaths.cpp
   model/findings.cpp
+  model/group.cpp
   model/holds.cpp
   model/overlap_detector.cpp
   model/statistics.cpp
@@ -42,6 +43,7 @@ add_executable(raa-monitor
   feed/catch_up.cpp
   feed/contact.cpp
   feed/live.cpp
+  feed/members.cpp
   main.cpp
   options.cpp
   output.cpp

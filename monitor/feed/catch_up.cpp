@@ -17,7 +17,6 @@ constexpr Duration fetch_again_after = 500ms;
 constexpr Duration look_interval = 20ms;
 // A dropped node may only be cut off from its group, and still answer the monitor.
 constexpr Duration patience_with_the_dropped = 400ms;
-constexpr Duration unheard_after = 4 * heartbeat_interval;
 constexpr Duration stop_within = 1s;    // of the last event that was checked
 constexpr Duration longest_stop = 10s;  // however many keep coming
 
@@ -38,6 +37,7 @@ bool LiveFeed::lively(const Node& node) const {
 
 // The member's incarnation, if a node that the monitor hears has it in its view and hears from it.
 std::optional<Incarnation> LiveFeed::vouched_for(Member member) const {
+    if (checker_->group().removed(member)) return std::nullopt;  // nobody lists it as silent any more
     for (const Node& node : nodes_) {
         if (!lively(node) || node.heartbeat->by.member == member) continue;
         if (std::ranges::count(node.heartbeat->silent, member) > 0) continue;
@@ -56,12 +56,13 @@ Duration LiveFeed::patience() const {
 // whatever is missed; otherwise nothing does. A minority in sight may be waiting for the rest to restart, so
 // that counts only if the watch ends there.
 void LiveFeed::look_for_blind_spots(bool ending) {
-    const std::size_t size = formed_ ? checker_->group().members.size() : 0;
+    const std::vector<Member> voters = formed_ ? checker_->group().voters() : std::vector<Member>{};
+    const std::size_t size = voters.size();
     std::size_t heard = 0;
     std::size_t unheard = 0;
     std::size_t refusing = 0;
-    for (std::size_t index = 0; index < size; ++index) {
-        const Node* node = node_of(static_cast<Member>(index));
+    for (const Member voter : voters) {
+        const Node* node = node_of(voter);
         if (node != nullptr && node->locked_out) {
             ++refusing;
         } else if (node != nullptr && node->identity && node->contact.silence(now_) < unheard_after) {
@@ -91,17 +92,20 @@ void LiveFeed::fill_holes() {
         if (old != wants_.end() && !stuck && old->second.asked) want.since -= fetch_after;
     }
     wants_ = std::move(wants);
+    if (list_) match_members();
     for (auto& [of, want] : wants_) pursue(want);
 }
 
 void LiveFeed::pursue(Want& want) {
     const Missing& hole = want.hole;
     Node* node = node_of(hole.of.member);
+    const Duration waited = now_ - want.since;
+    const Cause gone = never_reached(hole.of.member) ? Cause::forgotten : Cause::dead;
     if (node == nullptr) {
-        checker_->give_up(hole.of, hole.last, Cause::dead);
+        // Vectors count a new member's events before any list names it.
+        if (waited >= patience()) checker_->give_up(hole.of, hole.last, gone);
         return;
     }
-    const Duration waited = now_ - want.since;
     const bool still_queued = node->behind && hole.first > node->streamed;
     // Not before its first snapshot, which may put these events outside the window.
     if (node->heartbeat && waited >= fetch_after && !still_queued &&
@@ -114,12 +118,12 @@ void LiveFeed::pursue(Want& want) {
     const bool answering = node->heartbeat || node->partial;
     const Duration unheard = answering ? std::min(waited, node->contact.silence(now_)) : waited;
     if (hole.dropped && unheard >= (node->heartbeat ? patience_with_the_dropped : stop_within)) {
-        checker_->give_up(hole.of, hole.last, Cause::dead);
+        checker_->give_up(hole.of, hole.last, gone);
     } else if (unheard >= (node->written_off ? fetch_after : patience())) {
         const bool alive = vouched_for(hole.of.member).has_value();
         if (alive && !node->written_off) complain(*node, "the group reaches it, and the monitor does not");
         node->written_off = alive;
-        checker_->give_up(hole.of, hole.last, alive ? Cause::unreachable : Cause::dead);
+        checker_->give_up(hole.of, hole.last, alive ? Cause::unreachable : gone);
     }
 }
 
@@ -182,9 +186,9 @@ void LiveFeed::stop() {
         const bool unreached =
             (node == nullptr || !node->heartbeat) && vouched_for(hole.of.member) == hole.of;
         checker_->give_up(hole.of, hole.last,
-                          running     ? Cause::forgotten
-                          : unreached ? Cause::unreachable
-                                      : Cause::dead);
+                          running || never_reached(hole.of.member) ? Cause::forgotten
+                          : unreached                              ? Cause::unreachable
+                                                                   : Cause::dead);
     }
 }
 

@@ -1,4 +1,4 @@
-// Finding the group and following its nodes. catch_up.cpp has the rest of LiveFeed.
+// Following the nodes. members.cpp and catch_up.cpp have the rest of LiveFeed.
 #include "monitor/feed/live.hpp"
 
 #include <fmt/format.h>
@@ -17,10 +17,6 @@ using namespace std::chrono_literals;
 constexpr Duration longest_turn = 250ms;
 // Under load, waking for every publication would cost more than checking it.
 constexpr Duration batching_pause = 10ms;
-
-bool same_members(const std::vector<MemberView>& one, const std::vector<MemberView>& other) {
-    return std::ranges::equal(one, other, {}, &MemberView::address, &MemberView::address);
-}
 
 }  // namespace
 
@@ -72,12 +68,13 @@ void LiveFeed::dial(Node& node) {
     // us.
     const bool unsure =
         !node.heartbeat || now_ - node.heartbeat_at > 3 * heartbeat_interval || !node.undescribed.empty();
-    if (unsure && !node.behind && node.contact.may_describe(now_))
+    // A busy node is always behind, and its list cannot wait.
+    if (node.contact.may_describe(now_) && ((unsure && !node.behind) || list_in_doubt(node)))
         node.contact.describe(node.next_page(), now_);
 }
 
 std::uint64_t LiveFeed::Node::next_page() const {
-    if (heartbeat || seen_forming) return std::numeric_limits<std::uint64_t>::max();
+    if (heartbeat || from_start) return std::numeric_limits<std::uint64_t>::max();
     return partial ? partial->open.back()->seq : 0;
 }
 
@@ -137,6 +134,13 @@ void LiveFeed::take(Node& node, const Batch& batch) {
         if (node.heartbeat && event->by == node.heartbeat->by) {
             node.streamed = event->seq;
             see(event);
+            // At once: a node that is being replaced has little time left to say by whom.
+            const auto* add = std::get_if<event::Add>(&event->what);
+            const Group& group = checker_->group();
+            if (add != nullptr && (!group.has_seat(add->peer.member) || group.removed(add->peer.member))) {
+                node.contact.describe(node.next_page(), now_);
+                hurry_ = true;
+            }
         } else if (node.undescribed.size() < limits::history_events) {
             if (node.undescribed.empty() && !node.partial) node.contact.describe_soon();
             node.undescribed.push_back(event);
@@ -162,7 +166,7 @@ void LiveFeed::take(Node& node, const Description& description) {
     node.identity = description.address;
     node.locked_out = false;
     std::vector<EventPtr> undescribed = std::exchange(node.undescribed, {});
-    if (!adopt(description)) {
+    if (!adopt(node, description)) {
         complain(node, "it belongs to another group");
         node.contact.unsubscribe();
         return;
@@ -171,11 +175,20 @@ void LiveFeed::take(Node& node, const Description& description) {
     node.written_off = false;
     node.contact.subscribe(description.events_port);
     if (!description.snapshot) {
-        seen_forming_ = node.seen_forming = true;
+        node.from_start = true;
+        seen_forming_ = seen_forming_ || !formed_;
         return;
     }
     const Snapshot& snapshot = *description.snapshot;
-    if (node.heartbeat || node.seen_forming) {
+    node.from_start = node.from_start || added_under_watch(snapshot.heartbeat.by.member);
+    const Epoch epoch = snapshot.heartbeat.epoch.value_or(Epoch{});
+    // It may have inherited some, which no event tells.
+    if (node.heartbeat && epoch > node.epoch) {
+        for (const EventcountValue& count : snapshot.eventcounts)
+            checker_->show(snapshot.heartbeat.by.member, count);
+    }
+    node.epoch = std::max(node.epoch, epoch);
+    if (node.heartbeat || node.from_start) {
         if (!node.heartbeat || node.heartbeat->by != snapshot.heartbeat.by) begin(node, snapshot);
     } else if (add_page(node, snapshot)) {
         begin(node, *node.partial);
@@ -213,55 +226,12 @@ bool LiveFeed::add_page(Node& node, const Snapshot& page) {
     return false;
 }
 
-// Whether the node is of the group under watch, which a description starts, or replaces once it is gone.
-bool LiveFeed::adopt(const Description& description) {
-    const Group& known = checker_->group();
-    Group group{description.settings, description.members};
-    const bool same = group.settings == known.settings && same_members(group.members, known.members);
-    if (!description.snapshot) {
-        if (!formed_) show_forming(std::move(group));
-        return true;
-    }
-    if (formed_ && !same) {
-        if (std::ranges::any_of(nodes_, [&](const Node& other) { return lively(other); })) return false;
-        config_.notify("the group has formed afresh with other members or settings; watching the new one");
-        for (const Missing& hole : checker_->missing()) checker_->give_up(hole.of, hole.last, Cause::dead);
-        for (Node& other : nodes_) {
-            other.heartbeat.reset();
-            other.seen_forming = true;
-        }
-    }
-    // A node knows its own name best.
-    bool news = !std::exchange(formed_, true) || !same;
-    for (std::size_t i = 0; same && i < group.members.size(); ++i) {
-        if (group.members[i].address != description.address) group.members[i] = known.members[i];
-        news = news || group.members[i].name != known.members[i].name;
-    }
-    if (news) checker_->see(group);
-    return true;
-}
-
-// Forming nodes know different parts of their group. The largest is shown, with those up that answer us.
-void LiveFeed::show_forming(Group group) {
-    const Group& known = checker_->group();
-    const bool larger = group.members.size() > known.members.size();
-    if (!larger) group = known;
-    for (MemberView& member : group.members) {
-        member.up = std::ranges::any_of(nodes_, [&](const Node& node) {
-            return node.identity == member.address && node.contact.silence(now_) < 1s;
-        });
-    }
-    if (larger || !std::ranges::equal(group.members, known.members, {}, &MemberView::up, &MemberView::up)) {
-        checker_->see(group);
-    }
-}
-
 // An incarnation that ran before the monitor did is checked from this snapshot, any other from its start.
 void LiveFeed::begin(Node& node, const Snapshot& snapshot) {
     const Heartbeat& heartbeat = snapshot.heartbeat;
     const bool in_history = heartbeat.vector.at(heartbeat.by) < limits::history_events / 2;
     const bool waited_for = seen_forming_ || now_ > Instant{1s} || heartbeat.readiness != Readiness::ready;
-    if (node.heartbeat || node.seen_forming || (waited_for && in_history)) {
+    if (node.heartbeat || node.from_start || (waited_for && in_history)) {
         for (const EventcountValue& count : snapshot.eventcounts) checker_->show(heartbeat.by.member, count);
         // At once: these events came before our subscription, and a node that soon stops takes them along.
         node.contact.ask(Fetch{heartbeat.by, 1});
@@ -272,22 +242,6 @@ void LiveFeed::begin(Node& node, const Snapshot& snapshot) {
     if (node.heartbeat) node.contact.ask(Fetch{node.heartbeat->by, node.streamed + 1});
     node.streamed = heartbeat.vector.at(heartbeat.by);
     node.heartbeat_at = now_;
-}
-
-// One contact for each member, and the seeds.
-void LiveFeed::match_members() {
-    const std::vector<MemberView>& members = checker_->group().members;
-    const auto identity = [](const Node& node) { return node.identity.value_or(node.contact.address()); };
-    std::set<Address> covered;
-    for (auto node = nodes_.begin(); node != nodes_.end();) {
-        const bool member = std::ranges::count(members, identity(*node), &MemberView::address) > 0;
-        const bool wanted = (member || node->seed) && covered.insert(identity(*node)).second;
-        node = wanted ? std::next(node) : nodes_.erase(node);
-    }
-    for (const MemberView& member : members) {
-        if (covered.insert(member.address).second)
-            nodes_.push_back({{network_, member.address, config_.trace, now_}});
-    }
 }
 
 }  // namespace raa::monitor

@@ -32,6 +32,8 @@ public:
     [[nodiscard]] Failure why_unreached() const;
 
 private:
+    static constexpr Duration unheard_after = 4 * heartbeat_interval;
+
     struct Node {
         Contact contact;
         bool seed{};
@@ -41,15 +43,19 @@ private:
         std::optional<Incarnation> left;     // the last that said BYE
         std::vector<EventPtr> undescribed;   // of an incarnation that may belong to another group
         std::uint64_t streamed{};            // the latest event that its publications brought
+        Epoch epoch{};                       // the latest that it has described
         Instant heartbeat_at{};
         bool answered{};
-        bool seen_forming{};
+        bool from_start{};  // it was seen forming, or was added during the watch
         bool behind{};
         bool written_off{};
         bool locked_out{};
         std::string trouble;
 
         [[nodiscard]] bool said_bye() const { return heartbeat && left == heartbeat->by; }
+        [[nodiscard]] bool went_back() const {
+            return heartbeat && heartbeat->epoch.value_or(Epoch{}) < epoch;
+        }
         // Where its next page starts. One that is followed from its first event needs none.
         [[nodiscard]] std::uint64_t next_page() const;
     };
@@ -70,9 +76,14 @@ private:
     void take(Node& node, const Fetched& fetched);
     void see(const EventPtr& event);
     bool add_page(Node& node, const Snapshot& page);
-    bool adopt(const Description& description);
-    void show_forming(Group group);
     void begin(Node& node, const Snapshot& snapshot);
+
+    bool adopt(const Node& node, const Description& description);
+    void start_afresh();
+    void show_forming(Group group);
+    [[nodiscard]] bool added_under_watch(Member member) const;
+    [[nodiscard]] bool never_reached(Member member) const;
+    [[nodiscard]] bool list_in_doubt(const Node& node) const;
     void match_members();
 
     void fill_holes();
@@ -89,6 +100,9 @@ private:
     net::Resolver resolver_;
     std::list<Node> nodes_;
     std::map<Incarnation, Want> wants_;
+    std::map<Member, Address> followed_;  // who last described itself in each seat
+    std::optional<MemberList> list_;      // the latest, once the members have changed
+    std::optional<Epoch> first_epoch_;    // at which the watch began
     Instant host_time_;
     Instant now_{};  // counts from 0, and stands still while the monitor does
     Instant holes_due_{};

@@ -30,13 +30,34 @@ void Board::add_news(Picture::News news) {
 }
 
 void Board::on_group(const Group& group) {
-    if (!std::ranges::equal(group.members, group_.members, {}, &MemberView::address, &MemberView::address)) {
+    if (group.follows(group_)) {
+        nodes_.resize(group.members.size());
+        for (const Change& change : changes_between(group_, group)) apply(change);
+    } else if (!std::ranges::equal(group.members, group_.members, {}, &MemberView::address,
+                                   &MemberView::address)) {
         nodes_.assign(group.members.size(), Node{});
         eventcounts_.clear();
         // They name members by their places in the old list.
         std::erase_if(news_, [](const auto& news) { return !std::holds_alternative<std::string>(news); });
     }
     group_ = group;
+}
+
+void Board::apply(const Change& change) {
+    Node& node = nodes_[raw(change.member)];
+    if (!change.was) {
+        // The seat may have been another's, whose news would now be told under this name.
+        node = {};
+        std::erase_if(news_, [&](const Picture::News& news) {
+            return std::visit(Overloaded{[&](const EventPtr& it) { return it->by.member == change.member; },
+                                         [&](const Gap& it) { return it.of.member == change.member; },
+                                         [&](const Change& it) { return it.member == change.member; },
+                                         [](const std::string&) { return false; }},
+                              news);
+        });
+    }
+    if (change.role == Role::removed) node.removed_at = change.time;
+    add_news(change);
 }
 
 // A death is noticed a lease late. Live, the last heartbeat says when it was; a recording has too few of
@@ -178,7 +199,9 @@ bool Board::silent(Member member) const {
 
 Health Board::health(Member member) const {
     const Node& node = nodes_[raw(member)];
+    if (group_.removed(member)) return Health::removed;
     if (node.said_bye) return Health::stopped;
+    if (!node.incarnation && group_.role(member) == Role::joining) return Health::awaited;
     if (std::ranges::none_of(nodes_, [](const Node& any) { return any.incarnation.has_value(); })) {
         return group_.members[raw(member)].up ? Health::forming : Health::awaited;
     }
@@ -198,7 +221,7 @@ Health Board::health(Member member) const {
     case Readiness::ready:
         break;
     }
-    return Health::ready;
+    return group_.role(member) == Role::joining ? Health::joining : Health::ready;
 }
 
 WallTime Board::time_at(const Node& node) const {
@@ -233,6 +256,8 @@ void Board::draw_nodes(Picture& picture) const {
         const auto member = static_cast<Member>(picture.nodes.size());
         Picture::Node& shown = picture.nodes.emplace_back();
         shown.health = health(member);
+        shown.role = group_.role(member);
+        shown.removed_at = node.removed_at;
         shown.activity = node.activity();
         shown.lamport = node.lamport;
         shown.time = time_at(node);

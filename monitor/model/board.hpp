@@ -41,6 +41,7 @@ private:
         LamportTime lamport{};
         bool dropped{};
         bool said_bye{};
+        std::optional<WallTime> removed_at;
         std::uint64_t restarts{};
         std::map<std::uint64_t, Open> open;        // by request
         std::map<std::uint64_t, EventPtr> awaits;  // by call
@@ -56,6 +57,7 @@ private:
     };
 
     Node* find(Member member);
+    void apply(const Change& change);
     void fall_silent(Node& node, WallTime noticed) const;
     void meet(Node& node, Incarnation who, WallTime time) const;
     void follow(Node& node, const EventPtr& event);

@@ -99,7 +99,9 @@ void Board::explain(Picture::Lock& lock, const Picture& picture) const {
         if (node.health == Health::cut_off) {
             waiter.obstacle = {Kind::majority};
         } else if (!claim.stamp) {
-            waiter.obstacle = {node.draining ? Kind::drain : Kind::joining};
+            waiter.obstacle = {node.role == Role::leaving ? Kind::leaving
+                               : node.draining            ? Kind::drain
+                                                          : Kind::joining};
         } else if (const Picture::Row* earlier = exclusive ? last_waiter : last_writer) {
             waiter.obstacle = gone(*earlier)
                                   ? behind_silent(*earlier)

@@ -5,24 +5,9 @@
 #include <tuple>
 
 #include "common/protocol/watch.hpp"
+#include "monitor/model/group.hpp"
 
 namespace raa::monitor {
-
-struct Group {
-    Settings settings;
-    std::vector<MemberView> members;  // by Member
-
-    // Not yet printable. Names need not be unique.
-    [[nodiscard]] std::string name(Member member) const {
-        return raw(member) < members.size() ? members[raw(member)].name
-                                            : "member " + std::to_string(raw(member));
-    }
-
-    static void fields(auto& self, auto& field) {
-        field("settings", self.settings);
-        field("members", self.members);
-    }
-};
 
 // Where the watch of an incarnation began, if not at its first event.
 struct Window {

@@ -14,13 +14,16 @@ enum class Health : std::uint8_t {
     stopping,
     stopped,  // it said BYE
     down,     // the group does not hear it either
-    awaited,  // the group is forming without it so far
+    awaited,  // the group is forming without it so far, or is adding it
     unheard,  // the monitor does not hear it, and the group has not said that it is gone
+    removed,
 };
 
 struct Picture {
     struct Node {
         Health health{};
+        Role role{};
+        std::optional<WallTime> removed_at;  // if that was during the watch
         Activity activity{};
         LamportTime lamport{};
         WallTime time;                  // what its physical clock reads now
@@ -50,6 +53,7 @@ struct Picture {
             old_claim,  // of a hold that was reclaimed
             silent_member,
             drain,
+            leaving,
             majority,
             joining
         };
@@ -79,10 +83,10 @@ struct Picture {
         std::vector<Awaiter> awaiters;
     };
 
-    using News = std::variant<EventPtr, Gap, std::string>;
+    using News = std::variant<EventPtr, Gap, Change, std::string>;
 
     Group group;
-    std::vector<Node> nodes;            // by Member
+    std::vector<Node> nodes;            // by Member, the removed too
     std::map<std::string, Lock> locks;  // those in use, and the last few that were
     std::map<std::string, Eventcount> eventcounts;
     std::vector<News> news;  // the latest last

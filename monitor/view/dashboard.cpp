@@ -26,6 +26,7 @@ constexpr auto help = std::to_array<std::pair<std::string_view, std::string_view
     {"DOWN  CUT OFF", "nobody hears it; it runs without a majority"},
     {"awaited", "the group is forming, and waits for it"},
     {"drained", "it answers its peers, and grants nothing new"},
+    {"leaving", "it is stopping, or is being removed from the group"},
     {"passed over", "a majority let a request enter without its reply"},
     {"UNHEARD  ↻2", "only the monitor cannot hear it; restarted twice"},
     {"", ""},

@@ -52,7 +52,7 @@ struct WaitingFields {
 
 void PlainLines::on_group(const Group& group) {
     constexpr std::size_t widest = 24;
-    group_ = group;
+    const Group earlier = std::exchange(group_, group);
     names_.clear();
     std::size_t width = 0;
     for (const MemberView& member : group.members) {
@@ -60,8 +60,12 @@ void PlainLines::on_group(const Group& group) {
     }
     for (std::string& name : names_) name = fmt::format("{:{}}", name, std::min(width, widest));
 
+    for (const Change& change : changes_between(earlier, group)) {
+        time_ = change.time;
+        write(change.member, tell(change));
+    }
     const Settings& settings = group.settings;
-    if (std::exchange(announced_, settings) == settings) return;
+    if (std::exchange(announced_, settings) == settings || group.follows(earlier)) return;
     *out_ += fmt::format("watching group {}: {}, {}, lease {}\n", printable(settings.group),
                          counted(settings.size, "node", "nodes"), name_of(settings.algorithm),
                          exactly(settings.lease));
@@ -114,6 +118,21 @@ std::string dropped_text(std::uint64_t lines) {
 
 std::string dropped_json(std::uint64_t lines) {
     return fmt::format("{{\"event\":\"dropped\",\"lines\":{}}}\n", lines);
+}
+
+void JsonLines::on_group(const Group& group) {
+    for (const Change& change : changes_between(group_, group)) {
+        json::Object line{*out_};
+        line("event", "member");
+        line("node", group.name(change.member));
+        line("address", group.members[raw(change.member)].address);
+        line("role", change.role);
+        line("members", change.size);
+        line("epoch", change.epoch);
+        line("time_us", change.time);
+        line.close_line();
+    }
+    group_ = group;
 }
 
 void JsonLines::on_event(const EventPtr& event) {

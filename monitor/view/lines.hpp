@@ -35,7 +35,7 @@ public:
     JsonLines(std::string& out, std::optional<std::string> only_lock)
         : out_{&out}, only_lock_{std::move(only_lock)} {}
 
-    void on_group(const Group& group) override { group_ = group; }
+    void on_group(const Group& group) override;
     void on_event(const EventPtr& event) override;
     void on_gap(const Gap& gap) override;
     void on_alarm(const Alarm& alarm) override;

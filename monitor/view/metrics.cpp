@@ -56,33 +56,38 @@ void add_members(Page& page, const Picture& picture) {
     const auto labels = [&](std::size_t member) {
         return Labels{{"member", picture.group.members[member].address.text()}};
     };
-    page.family("raa_members", MetricType::Gauge, "Members in the group.").series(picture.nodes.size());
+    // A removed member's series would raise alerts for good, and its address may have a new seat.
+    std::vector<std::size_t> members;
+    for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
+        if (picture.nodes[member].role != Role::removed) members.push_back(member);
+    }
+    page.family("raa_members", MetricType::Gauge, "Members in the group.").series(members.size());
     page.family("raa_members_up", MetricType::Gauge, "Members that run and are not cut off.")
         .series(std::ranges::count_if(picture.nodes, &Picture::Node::up));
     page.family("raa_clock_skew_seconds", MetricType::Gauge, "The spread of the members' physical clocks.")
         .series(seconds(picture.skew));
     page.family("raa_member_up", MetricType::Gauge, "1 if the member runs and is not cut off.");
-    for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
+    for (const std::size_t member : members) {
         page.series(picture.nodes[member].up(), labels(member));
     }
     page.family("raa_member_draining", MetricType::Gauge,
                 "1 if the member is drained, and grants nothing new.");
-    for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
+    for (const std::size_t member : members) {
         page.series(picture.nodes[member].draining, labels(member));
     }
     page.family("raa_member_disk_fault", MetricType::Gauge,
                 "1 if the member cannot write its state directory.");
-    for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
+    for (const std::size_t member : members) {
         const std::optional<std::string>& cause = picture.nodes[member].disk_fault;
         page.series(cause.has_value(), {labels(member).front(), {"cause", printable(cause.value_or(""))}});
     }
     page.family("raa_passed_over_total", MetricType::Counter, "Entries that did without the member's reply.");
-    for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
+    for (const std::size_t member : members) {
         page.series(picture.nodes[member].passed_over, labels(member));
     }
     page.family("raa_messages_total", MetricType::Counter,
                 "The algorithm's messages that a member's process has sent.");
-    for (std::size_t member = 0; member < picture.nodes.size(); ++member) {
+    for (const std::size_t member : members) {
         std::size_t kinds = 0;
         for (const auto& [kind, count] : picture.nodes[member].messages) {
             if (++kinds > kinds_per_member) break;

@@ -110,10 +110,13 @@ std::pair<std::string_view, Style> state_of(const Picture::Node& node) {
         return {"DOWN", Style::trouble};
     case Health::unheard:
         return {"UNHEARD", Style::trouble};
+    case Health::removed:
+        return {"removed", Style::faint};
     case Health::ready:
         break;
     }
     if (node.activity == Activity::holding) return {"HOLDING", Style::holding};
+    if (node.role == Role::leaving) return {"leaving", Style::waiting};
     if (node.draining) return {"drained", Style::waiting};
     if (node.activity == Activity::waiting) return {"waiting", Style::waiting};
     return {"resting", Style::normal};
@@ -128,16 +131,25 @@ struct NodeRow {
 
 std::vector<NodeRow> node_rows(const Picture& picture) {
     constexpr Duration lately = 10s;
+    constexpr Duration removed_shown_for = 1min;
     std::vector<NodeRow> rows;
     for (std::size_t index = 0; index < picture.nodes.size(); ++index) {
         const Picture::Node& node = picture.nodes[index];
         const auto member = static_cast<Member>(index);
+        if (node.role == Role::removed) {
+            if (node.removed_at && node.time - *node.removed_at < removed_shown_for) rows.push_back({member});
+            continue;
+        }
         rows.push_back({member});
+        if (node.role == Role::joining)
+            rows.push_back({member, "being added: it counts in no majority yet", Style::waiting});
+        if (node.role == Role::leaving)
+            rows.push_back({member, "being removed: it grants nothing new", Style::waiting});
         if (node.disk_fault) {
             rows.push_back({member, "cannot write its state directory:", Style::trouble});
             rows.push_back({member, printable(*node.disk_fault), Style::trouble});
         }
-        if (node.draining && node.activity == Activity::holding)
+        if (node.draining && node.role == Role::voter && node.activity == Activity::holding)
             rows.push_back({member, "draining: it grants nothing new", Style::waiting});
         if (node.passed_over > 0 && node.since_passed_over < lately) {
             rows.push_back(
@@ -161,6 +173,8 @@ void add_timeline(Line& line, const Picture::Node& node, std::int64_t cells, std
             line.add("█", Style::holding);
         } else if (holding > 0) {
             line.add("▄", Style::holding);
+        } else if (node.removed_at && cell >= Timeline::slot_of(*node.removed_at) / slots_per_cell - 1) {
+            line.add(" ");  // from a cell earlier, as it stops before the monitor learns why
         } else if (absent > 0) {
             line.add("×", Style::trouble);
         } else if (waiting > 0) {
@@ -189,6 +203,9 @@ Line news_row(const Picture& picture, const Picture::News& news, int width, int 
         line.add(text, style_of(**event));
     } else if (const auto* gap = std::get_if<Gap>(&news)) {
         line.left("", 12).left(name_in(picture, gap->of.member), width).add(tell(*gap), Style::trouble);
+    } else if (const auto* change = std::get_if<Change>(&news)) {
+        line.left(clock_text(change->time), 12, Style::faint).left(name_in(picture, change->member), width);
+        line.add(tell(*change), Style::strong);
     } else {
         line.add(std::get<std::string>(news), Style::waiting);
     }

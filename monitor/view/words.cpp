@@ -98,6 +98,21 @@ std::string tell(const Gap& gap) {
                                     : fmt::format("MISSED {}: the verdict is incomplete", events);
 }
 
+std::string tell(const Change& change) {
+    const std::string size = "the group has " + counted(change.size, "member", "members");
+    switch (change.role) {
+    case Role::joining:
+        return "is being added";
+    case Role::leaving:
+        return "is being removed";
+    case Role::removed:
+        return (change.was ? "is removed; " : "was added and removed; ") + size;
+    case Role::voter:
+        break;
+    }
+    return (change.was == Role::leaving ? "stays; " : "is added; ") + size;
+}
+
 std::string_view tell(BlindSpot spot) {
     switch (spot) {
     case BlindSpot::never_formed:
@@ -135,6 +150,8 @@ std::string tell(const Picture::Obstacle& obstacle, const Group& group) {
         return fmt::format("for an old claim of {} to expire", who);
     case Kind::drain:
         return "its node is drained";
+    case Kind::leaving:
+        return "its node is being removed";
     case Kind::silent_member:
         return fmt::format("for silent member {}", who);
     case Kind::majority:

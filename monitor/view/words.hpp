@@ -15,7 +15,8 @@ std::string tell(const Alarm& alarm, const Group& group);
 // A line for each section, and one that says why they are in no order.
 std::vector<std::string> evidence(const Alarm& alarm, const Group& group);
 
-std::string tell(const Gap& gap);  // without its subject
+std::string tell(const Gap& gap);        // without its subject
+std::string tell(const Change& change);  // likewise
 std::string_view tell(BlindSpot spot);
 std::string tell(const Waiting& waiting, const Group& group);
 std::string tell(const Picture::Obstacle& obstacle, const Group& group);

@@ -105,6 +105,8 @@ class Drawing {
     shape(names, "text", { x: right, y: 16, "text-anchor": "end" }, layout.logical ? "Lamport" : "seconds");
     this.run.nodes.forEach((name, node) => {
       shape(this.svg, "text", { class: "node-name", x: right, y: 81 + this.gap * node }, shorten(name, 22));
+      const role = this.run.roles[node];
+      if (role) shape(names, "text", { x: right, y: 98 + this.gap * node, "text-anchor": "end" }, role);
     });
     const axis = shape(this.plot, "g", { class: "axis" });
     /** @param {number} x @param {string} text */

@@ -54,12 +54,7 @@ public:
         Json run;
         run["events"] = events();
         run["alarms"] = alarms();
-        run["lives"] = lives_;
-        run["nodes"] = Json::array();
-        const std::size_t members = ordinals_.empty() ? 0 : raw(ordinals_.rbegin()->first) + 1U;
-        for (std::size_t member = 0; member < std::max(members, group.members.size()); ++member) {
-            run["nodes"].push_back(printable(group.name(static_cast<Member>(member))));
-        }
+        add_lanes(run);
         run["algorithm"] = name_of(group.settings.algorithm);
         run["verdict"] = name_of(summary.verdict());
         run["totals"] =
@@ -71,11 +66,28 @@ public:
     }
 
 private:
+    // One for each member, but for those that were removed before the window began.
+    void add_lanes(Json& run) {
+        const Group& group = excerpt_->group();
+        run["nodes"] = run["roles"] = Json::array();
+        const std::size_t members = ordinals_.empty() ? 0 : raw(ordinals_.rbegin()->first) + 1U;
+        std::map<Member, std::size_t> lanes;
+        for (std::size_t index = 0; index < std::max(members, group.members.size()); ++index) {
+            const auto member = static_cast<Member>(index);
+            if (group.removed(member) && !ordinals_.contains(member)) continue;
+            lanes.emplace(member, lanes.size());
+            const Role role = group.has_seat(member) ? group.role(member) : Role::voter;
+            run["nodes"].push_back(printable(group.name(member)));
+            run["roles"].push_back(role == Role::voter ? "" : name_of(role));
+        }
+        for (const auto& [who, life] : life_of_) lives_[life]["node"] = lanes.at(who.member);
+        run["lives"] = lives_;
+    }
+
     std::size_t life(Incarnation who) {
         const auto [known, fresh] = life_of_.emplace(who, lives_.size());
         if (fresh) {
-            lives_.push_back({{"node", raw(who.member)},
-                              {"ordinal", ++ordinals_[who.member]},
+            lives_.push_back({{"ordinal", ++ordinals_[who.member]},
                               {"heard", (excerpt_->life(who).heard - origin_).count()}});
         }
         return known->second;

@@ -30,6 +30,7 @@
  * @property {string} window what was left out, if anything
  * @property {number} origin microseconds since 1970
  * @property {string[]} nodes
+ * @property {string[]} roles of the nodes when the run ended; empty for a voter
  * @property {{node: number, ordinal: number, heard: number}[]} lives incarnations, and their last sign of life
  * @property {Step[]} events
  * @property {{label: string, enters: number[]}[]} alarms

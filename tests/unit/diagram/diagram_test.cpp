@@ -31,6 +31,19 @@ TEST_CASE("an event stays in the past after its incarnation has left the vectors
     CHECK(causality.place(3).clock == std::vector<std::uint32_t>{2, 0, 0});
 }
 
+TEST_CASE("a removed member has a line in the diagram only if the window mentions it") {
+    Excerpt excerpt{std::nullopt};
+    excerpt.on_group({.members = {{.name = "long gone", .role = Role::removed},
+                                  {.name = "b", .role = Role::removed},
+                                  {.name = "c"}}});
+    excerpt.on_event(event_at({{c, 1}, {b, 1}}));
+    const std::string page = html_page(excerpt);
+    CHECK(page.find(R"("nodes":["b","c"])") != std::string::npos);
+    CHECK(page.find(R"("roles":["removed",""])") != std::string::npos);
+    CHECK(page.find(R"("node":1,)") != std::string::npos);
+    CHECK(page.find(R"("node":2,)") == std::string::npos);
+}
+
 TEST_CASE("ShiViz's clocks count from 1 with no gaps, and hosts of one name are told apart") {
     Excerpt excerpt{std::nullopt};
     excerpt.on_group({.members = {{.name = "my \"host\""}, {.name = "my \"host\""}}});
