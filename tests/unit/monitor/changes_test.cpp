@@ -8,8 +8,8 @@
 namespace raa::monitor {
 namespace {
 
-constexpr Member third{2};
-constexpr Member fourth{3};
+constexpr Member seat_of_c{2};
+constexpr Member seat_of_d{3};
 
 struct Changing : Watched {
     // The next epoch. With a name, the seat goes to a newcomer.
@@ -25,18 +25,18 @@ struct Changing : Watched {
         checker.see(next);
     }
 
-    Actor d{*this, {fourth, 40}};
+    Actor d{*this, {seat_of_d, 40}};
 };
 
 TEST_CASE_METHOD(Changing, "a member is added, and the board keeps who holds and what happened") {
     a.request();
     a.enter();
-    give(fourth, Role::joining, "d");
+    give(seat_of_d, Role::joining, "d");
     CHECK(shows("d awaited"));
     CHECK(shows("being added: it counts in no majority yet"));
     CHECK(checker.group().voters().size() == 3);
 
-    give(fourth, Role::voter);
+    give(seat_of_d, Role::voter);
     pass(1s, {a.heartbeat(), b.heartbeat(), c.heartbeat(), d.heartbeat()});
     CHECK(shows("4/4 up"));
     CHECK(shows("x HOLDS a 1.0 s"));
@@ -45,11 +45,11 @@ TEST_CASE_METHOD(Changing, "a member is added, and the board keeps who holds and
 }
 
 TEST_CASE_METHOD(Changing, "a removed member is not down, and its row goes after a minute") {
-    give(third, Role::leaving);
+    give(seat_of_c, Role::leaving);
     CHECK(shows("c leaving"));
     CHECK(checker.group().voters().size() == 3);
 
-    give(third, Role::removed);
+    give(seat_of_c, Role::removed);
     pass(2s, {a.heartbeat(), b.heartbeat()});
     CHECK(shows("2/2 up"));
     CHECK(shows("c removed"));
@@ -61,8 +61,8 @@ TEST_CASE_METHOD(Changing, "a removed member is not down, and its row goes after
 
 TEST_CASE_METHOD(Changing, "a seat that is used again starts with no history") {
     c.visit();
-    give(third, Role::removed);
-    give(third, Role::joining, "e");
+    give(seat_of_c, Role::removed);
+    give(seat_of_c, Role::joining, "e");
     CHECK(shows("e awaited 0 0"));
     CHECK(!shows("e enters"));
 }
@@ -75,11 +75,11 @@ TEST_CASE_METHOD(Changing, "each change is told once, live and in a replay") {
     checker.attach(lines);
     checker.attach(recorder);
     checker.see(group());
-    give(fourth, Role::voter, "d");
+    give(seat_of_d, Role::voter, "d");
     checker.see(Group{checker.group()});  // as when a name is learnt
-    give(third, Role::leaving);
-    give(third, Role::voter);
-    give(fourth, Role::removed);
+    give(seat_of_c, Role::leaving);
+    give(seat_of_c, Role::voter);
+    give(seat_of_d, Role::removed);
     checker.finish();
     const auto times = [&](std::string_view part) {
         int count = 0;
@@ -101,7 +101,7 @@ TEST_CASE_METHOD(Changing, "each change is told once, live and in a replay") {
 }
 
 TEST_CASE_METHOD(Changing, "a later epoch of other founders is no change of this group") {
-    give(fourth, Role::voter, "d");
+    give(seat_of_d, Role::voter, "d");
     Group other = group();
     other.members[0].address = {"z", 1234};
     CHECK(changes_between(other, checker.group()).empty());
