@@ -48,16 +48,17 @@ std::string text_of(const Line& line) {
 }
 
 struct LockRow {
-    const std::string* name;
-    const Picture::Lock* lock;
-    int place;   // among its holders and then its waiters
-    int hidden;  // claims after this one that have no row
+    std::string name;           // printable; only on a lock's first row
+    const Picture::Lock* lock;  // null on a line that has only a long name, or a part of one
+    int place{};                // among its holders and then its waiters
+    int hidden{};               // claims after this one that have no row
 };
 
 Line lock_row(const Picture& picture, const LockRow& row, int lock_width, int columns) {
-    const int holders = count_of(row.lock->holders);
     Line line;
-    line.left(row.place == 0 ? printable(*row.name) : "", lock_width, Style::strong);
+    if (row.lock == nullptr) return line.add(row.name, Style::strong);
+    const int holders = count_of(row.lock->holders);
+    line.left(row.name, lock_width, Style::strong);
     if (holders + count_of(row.lock->waiters) == 0)
         return line.add(row.lock->old_claims.empty() ? "free" : "free once an old claim has expired",
                         Style::faint);
@@ -217,26 +218,38 @@ Line news_row(const Picture& picture, const Picture::News& news, int width, int 
 Panel lock_panel(const Picture& picture, std::string_view filter, int columns, int room) {
     std::vector<LockRow> locks;
     int lock_width = 4;
+    int name_lines =
+        0;  // a name that is too long for its column stands above its rows, as any part may matter
     for (const auto& [name, lock] : picture.locks) {
         if (!matches(name, filter)) continue;
-        locks.push_back({&name, &lock, 0, count_of(lock.holders) + count_of(lock.waiters)});
-        if (lock_width < columns / 5)
-            lock_width = std::min(columns / 5, std::max(lock_width, columns_of(printable(name))));
+        locks.push_back({printable(name), &lock, 0, count_of(lock.holders) + count_of(lock.waiters)});
+        const int width = columns_of(locks.back().name);
+        if (width <= std::max(4, columns / 5)) {
+            lock_width = std::max(lock_width, width);
+        } else {
+            name_lines += count_of(wrap(locks.back().name, columns));
+        }
     }
     // With too many to see, those that somebody waits for come first.
-    if (count_of(locks) > room)
+    if (count_of(locks) + name_lines > room)
         std::ranges::stable_partition(locks, [](const LockRow& it) { return !it.lock->waiters.empty(); });
     // Each has a row for who is next. One lock alone shows its whole queue, to scroll through.
-    const int share =
-        locks.size() <= 1 ? std::numeric_limits<int>::max() : std::max(2, room / count_of(locks));
+    const int share = locks.size() <= 1 ? std::numeric_limits<int>::max()
+                                        : std::max(2, (room - name_lines) / count_of(locks));
     std::vector<LockRow> rows;
-    for (const LockRow& lock : locks) {
+    for (LockRow& lock : locks) {
+        if (columns_of(lock.name) > lock_width) {
+            for (const std::string_view part : wrap(lock.name, columns))
+                rows.push_back({std::string{part}, nullptr});
+            lock.name.clear();
+        }
         const int claims = lock.hidden;
         const int shown = std::clamp(claims, 1, share);
-        for (int place = 0; place + 1 < shown; ++place) rows.push_back({lock.name, lock.lock, place, 0});
+        for (int place = 0; place + 1 < shown; ++place)
+            rows.push_back({std::exchange(lock.name, {}), lock.lock, place, 0});
         const int holders = count_of(lock.lock->holders);
         const int last = claims > holders ? std::max(shown - 1, holders) : shown - 1;
-        rows.push_back({lock.name, lock.lock, last, std::max(0, claims - shown)});
+        rows.push_back({std::move(lock.name), lock.lock, last, std::max(0, claims - shown)});
     }
 
     Line heading;

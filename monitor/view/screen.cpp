@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cwchar>
+#include <utility>
 
 namespace raa::monitor {
 namespace {
@@ -34,6 +35,23 @@ int columns_of(std::string_view text) {
     for (const auto* next = text.begin(); next != text.end();)
         columns += columns_of(utf8::next(next, text.end()));
     return columns;
+}
+
+std::vector<std::string_view> wrap(std::string_view text, int width) {
+    std::vector<std::string_view> pieces;
+    const auto* start = text.begin();
+    int used = 0;
+    for (const auto* next = start; next != text.end();) {
+        const auto* letter = next;
+        const int columns = columns_of(utf8::next(next, text.end()));
+        if (used > 0 && used + columns > width) {
+            pieces.emplace_back(std::exchange(start, letter), letter);
+            used = 0;
+        }
+        used += columns;
+    }
+    pieces.emplace_back(start, text.end());
+    return pieces;
 }
 
 Line& Line::add(std::string_view text, Style style) {

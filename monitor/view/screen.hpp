@@ -23,6 +23,8 @@ enum class Style : std::uint8_t {
 };
 
 int columns_of(std::string_view text);
+// In pieces of at most `width` columns, and at least one character.
+std::vector<std::string_view> wrap(std::string_view text, int width);
 
 // Takes printable text only.
 class Line {

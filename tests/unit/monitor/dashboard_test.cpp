@@ -18,6 +18,15 @@ TEST_CASE_METHOD(Watched, "the dashboard says who holds, since when, and who is 
     CHECK(shows("then b 2.0 s behind request of c"));
 }
 
+TEST_CASE_METHOD(Watched, "a lock's name that is too long for its column is shown whole, above its rows") {
+    a.enter("deploy/production/eu-west-1/database");
+    b.enter("deploy/production/us-east-1/database");
+    c.enter(std::string(80, 'z') + "-7");
+    CHECK(shows("\ndeploy/production/eu-west-1/database\n HOLDS a"));
+    CHECK(shows("\ndeploy/production/us-east-1/database\n HOLDS b"));
+    CHECK(shows("zzz\n-7\n HOLDS c"));
+}
+
 TEST_CASE_METHOD(Watched, "the dashboard says why a request for a free lock waits") {
     a.request();
     CHECK(shows("for replies"));
