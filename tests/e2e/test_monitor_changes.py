@@ -1,15 +1,11 @@
 """raa-monitor follows changes of members. tests/unit/monitor/changes_test.cpp has the finer points of its views."""
-import re
-
 from harness import MONITOR, wait_until
 from harness.group import Node
 from test_monitor_outputs import series
 
-LEASE = "2s"  # outlasts a stall of the machine
-
 
 def applicant(lab, peer):
-    return Node(lab, ["--lease", LEASE, "--join", peer.address], loop=False, state=False, host=None).start()
+    return Node(lab, ["--lease", "1s", "--join", peer.address], loop=False, state=False, host=None).start()
 
 
 def add(at, node):
@@ -51,7 +47,7 @@ def assert_clean_and_replayed(lab, monitor):
 
 
 def test_from_one_to_five_and_back_to_another_one(lab):
-    nodes = [*lab.group(1, lease=LEASE)]
+    nodes = [*lab.group(1)]
     port = lab.port()
     monitor = lab.monitor("--json", "--record", "run.jsonl", "--metrics", port, nodes[0].address)
     enter(monitor, nodes[0])
@@ -76,7 +72,7 @@ def test_from_one_to_five_and_back_to_another_one(lab):
 
 
 def test_a_killed_seed_is_replaced_and_its_address_comes_back(lab):
-    a, b, c = lab.group(3, lease=LEASE)
+    a, b, c = lab.group(3)
     monitor = lab.monitor("--json", "--record", "run.jsonl", a.address)
     enter(monitor, a, b, c)
     traffic(lab, b)
@@ -91,30 +87,24 @@ def test_a_killed_seed_is_replaced_and_its_address_comes_back(lab):
     enter(monitor, a)
     assert_clean_and_replayed(lab, monitor)
     assert told(monitor, "voter") == [d.address, a.address]
-    assert lines(monitor, "start")[-1]["incarnation"].startswith("4-")
+    seats = [line["incarnation"][0] for line in lines(monitor, "enter") if line["node"] == a.address]
+    assert (seats[0], seats[-1]) == ("0", "4")
 
 
-def test_an_applicant_as_the_seed_leads_to_its_group_once_it_is_added(lab):
-    (a,) = lab.group(1, lease=LEASE)
-    b = applicant(lab, a)
-    monitor = lab.monitor("--plain", b.address)
-    monitor.wait_for("watching group")
+def test_an_applicant_leads_to_its_group_and_a_member_that_was_never_seen_is_missed(lab):
+    (a,) = lab.group(1)
+    b, c = applicant(lab, a), applicant(lab, a)
+    port = lab.port()
+    monitor = lab.monitor("--json", "--metrics", port, b.address)
+    wait_until(lambda: series(port).get("raa_members"))
     add(a, b)
-    for node in (a, b):
-        seen = re.compile(f"{node.address} +enters")
-        wait_until(lambda: node.client("lock", "x", "true").code == 0 and seen.search(monitor.out))
-    assert monitor.stop() == 0
+    enter(monitor, a, b)
+    assert not series(port)["raa_watch_incomplete"]
 
-
-def test_a_member_that_came_and_went_unseen_is_not_passed_off_as_clean(lab):
-    (a,) = lab.group(1, lease=LEASE)
-    monitor = lab.monitor("--json", a.address)
-    enter(monitor, a)
     monitor.freeze()
-    b = add(a, applicant(lab, a))
-    b.client("lock", "x", "true", check=True)
-    remove(a, b)
+    add(a, c).client("lock", "x", "true", check=True)
+    remove(a, c)
     monitor.thaw()
     enter(monitor, a)
     assert monitor.stop() == 2
-    assert told(monitor, "removed") == [b.address]
+    assert told(monitor, "removed") == [c.address]
