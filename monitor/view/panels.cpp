@@ -48,16 +48,17 @@ std::string text_of(const Line& line) {
 }
 
 struct LockRow {
-    const std::string* name;
-    const Picture::Lock* lock;
-    int place;   // among its holders and then its waiters
-    int hidden;  // claims after this one that have no row
+    std::string name;           // printable; only on a lock's first row
+    const Picture::Lock* lock;  // null on a line that has only a long name, or a part of one
+    int place{};                // among its holders and then its waiters
+    int hidden{};               // claims after this one that have no row
 };
 
 Line lock_row(const Picture& picture, const LockRow& row, int lock_width, int columns) {
-    const int holders = count_of(row.lock->holders);
     Line line;
-    line.left(row.place == 0 ? printable(*row.name) : "", lock_width, Style::strong);
+    if (row.lock == nullptr) return line.add(row.name, Style::strong);
+    const int holders = count_of(row.lock->holders);
+    line.left(row.name, lock_width, Style::strong);
     if (holders + count_of(row.lock->waiters) == 0)
         return line.add(row.lock->old_claims.empty() ? "free" : "free once an old claim has expired",
                         Style::faint);
@@ -110,10 +111,13 @@ std::pair<std::string_view, Style> state_of(const Picture::Node& node) {
         return {"DOWN", Style::trouble};
     case Health::unheard:
         return {"UNHEARD", Style::trouble};
+    case Health::removed:
+        return {"removed", Style::faint};
     case Health::ready:
         break;
     }
     if (node.activity == Activity::holding) return {"HOLDING", Style::holding};
+    if (node.role == Role::leaving) return {"leaving", Style::waiting};
     if (node.draining) return {"drained", Style::waiting};
     if (node.activity == Activity::waiting) return {"waiting", Style::waiting};
     return {"resting", Style::normal};
@@ -128,16 +132,25 @@ struct NodeRow {
 
 std::vector<NodeRow> node_rows(const Picture& picture) {
     constexpr Duration lately = 10s;
+    constexpr Duration removed_shown_for = 1min;
     std::vector<NodeRow> rows;
     for (std::size_t index = 0; index < picture.nodes.size(); ++index) {
         const Picture::Node& node = picture.nodes[index];
         const auto member = static_cast<Member>(index);
+        if (node.role == Role::removed) {
+            if (node.removed_at && node.time - *node.removed_at < removed_shown_for) rows.push_back({member});
+            continue;
+        }
         rows.push_back({member});
+        if (node.role == Role::joining)
+            rows.push_back({member, "being added: it counts in no majority yet", Style::waiting});
+        if (node.role == Role::leaving)
+            rows.push_back({member, "being removed: it grants nothing new", Style::waiting});
         if (node.disk_fault) {
             rows.push_back({member, "cannot write its state directory:", Style::trouble});
             rows.push_back({member, printable(*node.disk_fault), Style::trouble});
         }
-        if (node.draining && node.activity == Activity::holding)
+        if (node.draining && node.role == Role::voter && node.activity == Activity::holding)
             rows.push_back({member, "draining: it grants nothing new", Style::waiting});
         if (node.passed_over > 0 && node.since_passed_over < lately) {
             rows.push_back(
@@ -161,6 +174,8 @@ void add_timeline(Line& line, const Picture::Node& node, std::int64_t cells, std
             line.add("█", Style::holding);
         } else if (holding > 0) {
             line.add("▄", Style::holding);
+        } else if (node.removed_at && cell >= Timeline::slot_of(*node.removed_at) / slots_per_cell - 1) {
+            line.add(" ");  // from a cell earlier, as it stops before the monitor learns why
         } else if (absent > 0) {
             line.add("×", Style::trouble);
         } else if (waiting > 0) {
@@ -189,6 +204,9 @@ Line news_row(const Picture& picture, const Picture::News& news, int width, int 
         line.add(text, style_of(**event));
     } else if (const auto* gap = std::get_if<Gap>(&news)) {
         line.left("", 12).left(name_in(picture, gap->of.member), width).add(tell(*gap), Style::trouble);
+    } else if (const auto* change = std::get_if<Change>(&news)) {
+        line.left(clock_text(change->time), 12, Style::faint).left(name_in(picture, change->member), width);
+        line.add(tell(*change), Style::strong);
     } else {
         line.add(std::get<std::string>(news), Style::waiting);
     }
@@ -200,26 +218,38 @@ Line news_row(const Picture& picture, const Picture::News& news, int width, int 
 Panel lock_panel(const Picture& picture, std::string_view filter, int columns, int room) {
     std::vector<LockRow> locks;
     int lock_width = 4;
+    int name_lines =
+        0;  // a name that is too long for its column stands above its rows, as any part may matter
     for (const auto& [name, lock] : picture.locks) {
         if (!matches(name, filter)) continue;
-        locks.push_back({&name, &lock, 0, count_of(lock.holders) + count_of(lock.waiters)});
-        if (lock_width < columns / 5)
-            lock_width = std::min(columns / 5, std::max(lock_width, columns_of(printable(name))));
+        locks.push_back({printable(name), &lock, 0, count_of(lock.holders) + count_of(lock.waiters)});
+        const int width = columns_of(locks.back().name);
+        if (width <= std::max(4, columns / 5)) {
+            lock_width = std::max(lock_width, width);
+        } else {
+            name_lines += count_of(wrap(locks.back().name, columns));
+        }
     }
     // With too many to see, those that somebody waits for come first.
-    if (count_of(locks) > room)
+    if (count_of(locks) + name_lines > room)
         std::ranges::stable_partition(locks, [](const LockRow& it) { return !it.lock->waiters.empty(); });
     // Each has a row for who is next. One lock alone shows its whole queue, to scroll through.
-    const int share =
-        locks.size() <= 1 ? std::numeric_limits<int>::max() : std::max(2, room / count_of(locks));
+    const int share = locks.size() <= 1 ? std::numeric_limits<int>::max()
+                                        : std::max(2, (room - name_lines) / count_of(locks));
     std::vector<LockRow> rows;
-    for (const LockRow& lock : locks) {
+    for (LockRow& lock : locks) {
+        if (columns_of(lock.name) > lock_width) {
+            for (const std::string_view part : wrap(lock.name, columns))
+                rows.push_back({std::string{part}, nullptr});
+            lock.name.clear();
+        }
         const int claims = lock.hidden;
         const int shown = std::clamp(claims, 1, share);
-        for (int place = 0; place + 1 < shown; ++place) rows.push_back({lock.name, lock.lock, place, 0});
+        for (int place = 0; place + 1 < shown; ++place)
+            rows.push_back({std::exchange(lock.name, {}), lock.lock, place, 0});
         const int holders = count_of(lock.lock->holders);
         const int last = claims > holders ? std::max(shown - 1, holders) : shown - 1;
-        rows.push_back({lock.name, lock.lock, last, std::max(0, claims - shown)});
+        rows.push_back({std::move(lock.name), lock.lock, last, std::max(0, claims - shown)});
     }
 
     Line heading;
