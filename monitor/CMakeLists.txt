@@ -1,6 +1,7 @@
 # Pure: no socket, thread, file, clock or random source.
 add_library(raa_model STATIC
   model/board.cpp
+  model/board_callers.cpp
   model/board_locks.cpp
   model/causal_order.cpp
   model/checker.cpp

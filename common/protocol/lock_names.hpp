@@ -35,6 +35,12 @@ struct LockName {
     [[nodiscard]] bool valid() const { return is_name(own); }
 };
 
+// For people: "pool (slot 2)".
+inline std::string printable_lock(std::string_view lock) {
+    const LockName name{lock};
+    return printable(name.own) + (name.internal() ? " (" + printable(name.part) + ")" : "");
+}
+
 // Names a hold in Remarks::within, in less room than its lock's name would take.
 inline std::uint64_t hold_id(std::string_view lock, Token token) {
     return digest(std::string{lock} + ' ' + std::to_string(raw(token))) >> 11U;  // exact in a double

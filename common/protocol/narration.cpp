@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/protocol/lock_names.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 
@@ -9,7 +10,7 @@ namespace raa {
 namespace {
 
 std::string lock_of(const event::Subject& subject) {
-    return printable(subject.lock) + (subject.mode == Mode::shared ? " (shared)" : "");
+    return printable_lock(subject.lock) + (subject.mode == Mode::shared ? " (shared)" : "");
 }
 
 std::string_view because(event::Reason reason) {
@@ -37,7 +38,7 @@ std::string_view because(event::Reason reason) {
 std::string message_text(const event::Passage& passage) {
     std::string text = printable(passage.kind);
     if (passage.lock && passage.stamp) {
-        text += fmt::format("({}, t={})", printable(*passage.lock), raw(*passage.stamp));
+        text += fmt::format("({}, t={})", printable_lock(*passage.lock), raw(*passage.stamp));
     }
     return text;
 }
@@ -53,7 +54,13 @@ public:
         }
         if (it.reclaim)
             return fmt::format("asks to reclaim {} at t={}", lock_of(it.subject), raw(event_->lamport));
-        return fmt::format("requests {} at t={}", lock_of(it.subject), raw(event_->lamport));
+        const Remarks& remarks = it.client->remarks;
+        std::string text = fmt::format("requests {} at t={}", lock_of(it.subject), raw(event_->lamport));
+        if (remarks.limit && remarks.slot)
+            text += fmt::format(", with slot {} of {}", *remarks.slot, *remarks.limit);
+        if (remarks.label && !LockName{it.subject.lock}.internal())
+            text += ", label " + quote(*remarks.label);
+        return text;
     }
     std::string operator()(const event::Enter& it) const {
         std::string passing;
@@ -95,11 +102,11 @@ public:
     }
     std::string operator()(const event::Decide& it) const {
         if (it.deferred && it.stamp.by == event_->by) {
-            return fmt::format("keeps its own request for {} (t={}) waiting: {}", printable(it.lock),
+            return fmt::format("keeps its own request for {} (t={}) waiting: {}", printable_lock(it.lock),
                                raw(it.stamp.time), printable(it.why));
         }
         return fmt::format("{} the request of {} for {} (t={}): {}", it.deferred ? "defers" : "answers",
-                           name(it.stamp.by.member), printable(it.lock), raw(it.stamp.time),
+                           name(it.stamp.by.member), printable_lock(it.lock), raw(it.stamp.time),
                            printable(it.why));
     }
     std::string operator()(const event::Advance& it) const {

@@ -73,6 +73,8 @@ private:
     void draw_locks(Picture& picture) const;
     void draw_request(Picture& picture, const Node& node, const Open& open) const;
     void explain(Picture::Lock& lock, const Picture& picture) const;
+    static void fold_semaphores(Picture& picture);
+    static void mark_deadlocks(Picture& picture);
 
     std::optional<std::string> only_lock_;
     std::optional<Instant> now_;

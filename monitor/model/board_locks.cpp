@@ -1,4 +1,5 @@
 // The Board's table of locks: who holds, who waits, and why.
+#include "common/protocol/lock_names.hpp"
 #include "monitor/model/board.hpp"
 
 namespace raa::monitor {
@@ -40,11 +41,13 @@ void Board::draw_locks(Picture& picture) const {
         for (const auto& [request, open] : node.open) draw_request(picture, node, open);
     }
     for (auto& [name, lock] : picture.locks) explain(lock, picture);
+    fold_semaphores(picture);
+    mark_deadlocks(picture);
     for (auto news = news_.rbegin(); news != news_.rend() && picture.locks.size() < free_locks_shown;
          ++news) {
         const auto* event = std::get_if<EventPtr>(&*news);
         if (const auto* subject = event != nullptr ? subject_of(**event) : nullptr)
-            picture.locks[subject->lock];
+            picture.locks[std::string{LockName{subject->lock}.own}];
     }
 }
 
@@ -60,6 +63,9 @@ void Board::draw_request(Picture& picture, const Node& node, const Open& open) c
         last.by != node.incarnation,
         reclaims};
     row.claim.age = std::max(Duration{}, time_at(node) - (reclaims ? holds_.since(last) : last.time));
+    // A turnstile's holder is still waiting, for a slot.
+    if (open.asked && LockName{subject.lock}.internal())
+        row.claim.age = std::max(Duration{}, time_at(node) - open.asked->time);
     if (open.asked && is<event::Request>(*open.asked)) row.claim.stamp = open.asked->lamport;
     if (open.entered) row.claim.token = hold_of(last).token;
     if (row.former && !open.entered && !row.claim.stamp) return;  // the group never heard of it

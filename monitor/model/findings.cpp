@@ -1,5 +1,7 @@
 #include "monitor/model/findings.hpp"
 
+#include "common/protocol/lock_names.hpp"
+
 namespace raa::monitor {
 
 const event::Subject* subject_of(const Event& event) {
@@ -47,8 +49,11 @@ bool concerns(const Event& event, const std::optional<std::string>& lock) {
     if (!lock) return true;
     return std::visit(
         [&](const auto& what) {
-            if constexpr (requires { what.subject; }) return what.subject.lock == *lock;
-            if constexpr (requires { what.lock; }) return what.lock == *lock;
+            if constexpr (requires { what.subject; }) return LockName{what.subject.lock}.own == *lock;
+            if constexpr (requires { what.lock; }) {
+                const std::optional<std::string>& named = what.lock;
+                return named && LockName{*named}.own == *lock;
+            }
             return !requires {
                 what.eventcount;
             };

@@ -1,6 +1,7 @@
 // The group at one moment, as plain data for the dashboard and the metrics.
 #pragma once
 
+#include "common/protocol/deadlock.hpp"
 #include "monitor/model/findings.hpp"
 #include "monitor/model/statistics.hpp"
 
@@ -52,6 +53,7 @@ struct Picture {
             silent_request,
             old_claim,  // of a hold that was reclaimed
             silent_member,
+            slot,  // of a semaphore
             drain,
             leaving,
             majority,
@@ -66,6 +68,7 @@ struct Picture {
         bool former{};      // its node has restarted since, and the group has yet to drop the old one
         bool reclaimed{};   // a hold that came from another node, or from before a restart
         Obstacle obstacle;  // of a waiter
+        bool deadlocked{};
     };
     struct Lock {
         std::vector<Row> holders;
@@ -91,6 +94,7 @@ struct Picture {
     std::map<std::string, Eventcount> eventcounts;
     std::vector<News> news;  // the latest last
     Duration skew{};
+    std::vector<Deadlock> deadlocks;
 };
 
 }  // namespace raa::monitor

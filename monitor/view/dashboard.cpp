@@ -20,6 +20,7 @@ constexpr auto help = std::to_array<std::pair<std::string_view, std::string_view
     {"NO OVERLAP", "each section ended before the next began, by vector clock"},
     {"OVERLAP", "two conflicting sections are in no causal order"},
     {"INCOMPLETE", "no overlap seen, but events were missed or nodes out of sight"},
+    {"DEADLOCK", "these wait for each other, until one of them is ended"},
     {"", ""},
     {"CLOCK  AHEAD", "Lamport time; the physical clock's lead on the slowest"},
     {"█ ▄ ░ · ×", "holding, holding for part of the time, waiting, resting, gone"},
@@ -44,6 +45,22 @@ std::string stopwatch(Duration elapsed) {
 
 int rows_of(const Screen& screen) {
     return static_cast<int>(screen.size());
+}
+
+// Below the verdict, which it does not change. It leaves most of the screen to the tables.
+void draw_deadlocks(Screen& screen, const Picture& picture, Size size) {
+    const auto most = static_cast<std::size_t>(std::clamp(size.rows / 6, 1, 4));
+    const auto bar = [&](std::string_view title, const std::string& text) {
+        screen.emplace_back().fill(fmt::format(" {:10}{}", title, text), size.columns, Style::doubt_banner);
+    };
+    std::size_t waiters = 0;
+    for (const Deadlock& deadlock : picture.deadlocks) {
+        for (const Deadlock::Wait& wait : deadlock.waits) {
+            if (++waiters <= most)
+                bar(&wait == &deadlock.waits.front() ? "DEADLOCK" : "", tell(wait, picture.group));
+        }
+    }
+    if (waiters > most) bar("", fmt::format("and {} more; `raa status` lists them", waiters - most));
 }
 
 }  // namespace
@@ -90,6 +107,7 @@ void Dashboard::press(Keypress press) {
 Screen Dashboard::draw(const Summary& summary, Duration elapsed, Size size) {
     Screen screen;
     draw_verdict(screen, summary, elapsed, size);
+    if (!helping_) draw_deadlocks(screen, picture_, size);
     if (helping_) {
         screen.emplace_back();
         for (const auto& [term, meaning] : help)

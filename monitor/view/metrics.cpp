@@ -7,6 +7,7 @@
 
 #include <mutex>
 
+#include "common/protocol/lock_names.hpp"
 #include "common/text/text.hpp"
 #include "monitor/model/holds.hpp"
 #include "monitor/view/http.hpp"
@@ -179,7 +180,7 @@ void Metrics::publish(const Picture& picture, const Summary& summary) {
     page.family("raa_hold_seconds", MetricType::Histogram, "Time from entry to exit.").series(it.holds);
     page.family("raa_lock_entries_total", MetricType::Counter,
                 "Entries by lock; an empty name stands for the rest.");
-    for (const auto& [lock, count] : it.entries) page.series(count, {{"lock", printable(lock)}});
+    for (const auto& [lock, count] : it.entries) page.series(count, {{"lock", printable_lock(lock)}});
     add_members(page, picture);
     const std::lock_guard guard{it.mutex};
     it.latest = page.take();

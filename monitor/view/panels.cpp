@@ -64,13 +64,16 @@ Line lock_row(const Picture& picture, const LockRow& row, int lock_width, int co
                         Style::faint);
 
     const bool holds = row.place < holders;
-    const auto& [claim, former, reclaimed, obstacle] =
+    const auto& [claim, former, reclaimed, obstacle, deadlocked] =
         holds ? row.lock->holders[static_cast<std::size_t>(row.place)]
               : row.lock->waiters[static_cast<std::size_t>(row.place - holders)];
-    const bool shared = claim.mode == Mode::shared;
-    const bool clash = holds && holders > 1 && !shared;
+    const Remarks& remarks = claim.client->remarks;
+    const bool shared = claim.mode == Mode::shared && !remarks.limit;
+    const bool clash = holds && holders > 1 && claim.mode == Mode::exclusive;
     const bool down = picture.nodes[raw(claim.member)].health == Health::down;
-    const Style style = clash || down || former ? Style::trouble : holds ? Style::holding : Style::waiting;
+    const Style style = clash || down || former || deadlocked ? Style::trouble
+                        : holds                               ? Style::holding
+                                                              : Style::waiting;
     const std::string_view state = holds                  ? (shared ? "SHARES" : "HOLDS")
                                    : row.place == holders ? "next"
                                                           : "then";
@@ -79,6 +82,10 @@ Line lock_row(const Picture& picture, const LockRow& row, int lock_width, int co
 
     const std::string more = row.hidden > 0 ? fmt::format("  +{} more", row.hidden) : "";
     std::string detail = tell(*claim.client);
+    // These come first, as a narrow screen cuts the rest.
+    if (remarks.label) detail = fmt::format("[{}]  {}", printable(*remarks.label), detail);
+    if (remarks.limit && remarks.slot)
+        detail = fmt::format("slot {} of {}  {}", *remarks.slot, *remarks.limit, detail);
     if (down) {
         detail = "down, until its lease runs out";
     } else if (former) {
@@ -87,7 +94,10 @@ Line lock_row(const Picture& picture, const LockRow& row, int lock_width, int co
     } else if (reclaimed) {
         detail = "reclaimed; " + detail;
     } else if (!holds) {
-        const std::string why = (shared ? "to share, " : "") + tell(obstacle, picture.group);
+        std::string why = (shared ? "to share, " : "") + tell(obstacle, picture.group);
+        if (obstacle.kind == Picture::Obstacle::Kind::slot && remarks.limit > 1)
+            why = fmt::format("for one of {} slots", *remarks.limit);
+        if (deadlocked) why = "DEADLOCK: " + why;
         detail = columns >= roomy && !detail.empty() ? fmt::format("{}  ({})", why, detail) : why;
     }
     return line.fill(detail, columns - line.columns() - count_of(more)).add(more, Style::waiting);

@@ -4,6 +4,7 @@
 
 #include <ctime>
 
+#include "common/protocol/lock_names.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "monitor/model/overlap_detector.hpp"
@@ -55,7 +56,7 @@ std::string totals(const Summary& summary) {
 }
 
 std::string tell(const Alarm& alarm, const Group& group) {
-    const std::string lock = printable(alarm.first.subject().lock);
+    const std::string lock = printable_lock(alarm.first.subject().lock);
     const std::string first = name_of(alarm.first, group);
     if (alarm.fault == Fault::zombie) {
         return fmt::format("{} still held {} after {} had dropped it", first, lock,
@@ -129,7 +130,7 @@ std::string tell(const Waiting& waiting, const Group& group) {
     const event::Subject& subject = *subject_of(*waiting.asked);
     const std::string client = tell(*client_of(*waiting.asked));
     return fmt::format("still waiting: {} for {}{}, {} so far{}",
-                       printable(group.name(waiting.asked->by.member)), printable(subject.lock),
+                       printable(group.name(waiting.asked->by.member)), printable_lock(subject.lock),
                        subject.mode == Mode::shared ? " (shared)" : "", approximately(waiting.waited),
                        client.empty() ? "" : " (" + client + ")");
 }
@@ -154,6 +155,8 @@ std::string tell(const Picture::Obstacle& obstacle, const Group& group) {
         return "its node is being removed";
     case Kind::silent_member:
         return fmt::format("for silent member {}", who);
+    case Kind::slot:
+        return "for a slot";
     case Kind::majority:
         return "for a majority";
     case Kind::joining:
@@ -162,6 +165,13 @@ std::string tell(const Picture::Obstacle& obstacle, const Group& group) {
         break;
     }
     return "for replies";
+}
+
+std::string tell(const Deadlock::Wait& wait, const Group& group) {
+    const Claim& claim = wait.waiter;
+    return printable(fmt::format("{} pid {} {}waits for {}{}", group.name(claim.member), claim.client->pid,
+                                 wait.holds ? "holds " + *wait.holds + ", " : "", claim.lock,
+                                 wait.holds ? "" : ", and is ahead"));
 }
 
 std::string tell(const Requester& client) {

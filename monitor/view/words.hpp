@@ -20,6 +20,7 @@ std::string tell(const Change& change);  // likewise
 std::string_view tell(BlindSpot spot);
 std::string tell(const Waiting& waiting, const Group& group);
 std::string tell(const Picture::Obstacle& obstacle, const Group& group);
+std::string tell(const Deadlock::Wait& wait, const Group& group);
 std::string tell(const Requester& client);
 
 }  // namespace raa::monitor

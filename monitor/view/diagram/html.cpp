@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/protocol/lock_names.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "monitor/model/holds.hpp"
@@ -113,13 +114,13 @@ private:
             if (event->seq <= excerpt_->life(event->by).before_window) step["early"] = true;
             if (const event::Subject* subject = subject_of(*event)) {
                 step["id"] = fmt::format("request {} {}", life(event->by), subject->request);
-                step["lock"] = printable(subject->lock);
+                step["lock"] = printable_lock(subject->lock);
                 if (subject->mode == Mode::shared) step["shared"] = true;
             }
             if (goes_inside(*event)) {
                 const HoldName hold = hold_of(*event);
                 step["hold"] =
-                    fmt::format("{} {} {}", life(hold.grantor), raw(hold.token), printable(hold.lock));
+                    fmt::format("{} {} {}", life(hold.grantor), raw(hold.token), printable_lock(hold.lock));
             }
             std::visit(
                 [&](const auto& what) {
@@ -150,7 +151,7 @@ private:
     }
 
     std::string about(const std::string& lock, LamportTime stamp, Incarnation requester) {
-        return fmt::format("{} {} {}", life(requester), raw(stamp), printable(lock));
+        return fmt::format("{} {} {}", life(requester), raw(stamp), printable_lock(lock));
     }
 
     void add_passage(Json& step, Incarnation from, Incarnation to, const event::Passage& it) {
@@ -158,7 +159,7 @@ private:
         step["peer"] = life(it.peer);
         step["verb"] = printable(it.kind);
         step["label"] = fmt::format("{} @{}", printable(it.kind), raw(it.timestamp));
-        if (it.lock) step["lock"] = printable(*it.lock);
+        if (it.lock) step["lock"] = printable_lock(*it.lock);
         if (it.lock && it.stamp) step["about"] = about(*it.lock, *it.stamp, to);
     }
 
@@ -167,7 +168,7 @@ private:
     void add(Json& step, Incarnation by, const event::Send& it) { add_passage(step, by, it.peer, it); }
     void add(Json& step, Incarnation by, const event::Receive& it) { add_passage(step, it.peer, by, it); }
     void add(Json& step, Incarnation /*by*/, const event::Request& it) {
-        if (it.reclaim && !it.reclaim->resumed) step["label"] = "reclaims " + printable(it.subject.lock);
+        if (it.reclaim && !it.reclaim->resumed) step["label"] = "reclaims " + printable_lock(it.subject.lock);
     }
     void add(Json& step, Incarnation by, const event::Enter& it) {
         if (!it.passed_over) return;
@@ -180,7 +181,7 @@ private:
     void add(Json& step, Incarnation by, const event::Decide& it) {
         // No arrow shows that a silent member's request holds ours up.
         if (it.stamp.by == by && it.why.ends_with("in the way")) step["label"] = printable(it.why);
-        step["lock"] = printable(it.lock);
+        step["lock"] = printable_lock(it.lock);
         step["about"] = about(it.lock, it.stamp.time, it.stamp.by);
         step["deferred"] = it.deferred;
     }
