@@ -14,9 +14,9 @@ def group(shared_lab):
     return shared_lab.group(3, lease="3s")
 
 
-def nest(node, outer, inner, *options):
-    """Holds `outer`, and runs `raa lock INNER true` once the file `outer`.go exists."""
-    line = f"echo inside; until [ -e {outer}.go ]; do sleep 0.02; done; raa lock {inner} true"
+def nest(node, outer, inner, *options, gate=None):
+    """Holds `outer`, and runs `raa lock INNER true` after go() for `gate`, or else for `outer`."""
+    line = f"echo inside; until [ -e {gate or outer}.go ]; do sleep 0.02; done; raa lock {inner} true"
     return hold(node, outer, *options, line=line)
 
 
@@ -63,25 +63,25 @@ def test_a_writer_that_is_not_nested_is_told_too(group):
     reader = nest(group[0], "table", "-s table", "-s")
     writer = queue(group[1], "table")
     # The reader's node must have seen the writer's request, to stamp its own behind it.
-    wait_until(lambda: group[0].client("lock", "-n", "-s", "table", "true").code == 1, "the writer to be ahead")
+    wait_until(lambda: group[0].client("lock", "-n", "-s", "table", "true").code == 1, "the writer to lead")
     go(group[0], "table")
     for job in reader, writer:
-        job.wait_for("deadlock: .* waits for 'table', and is ahead; .* holds 'table' and waits to share 'table'")
+        job.wait_for("deadlock: .* waits for 'table', and is ahead; "
+                     ".* holds 'table' and waits to share 'table'")
     writer.stop()
     assert reader.wait() == 0
 
 
 def test_a_semaphore_is_stuck_only_once_every_slot_is(group):
     first = nest(group[0], "pool", "--limit 2 pool", "--limit", 2, "--label", "web:80")
-    second = hold(group[1], "pool", "--limit", 2,
-                  line="echo inside; until [ -e second.go ]; do sleep 0.02; done; raa lock --limit 2 pool true")
+    second = nest(group[1], "pool", "--limit 2 pool", "--limit", 2, gate="second")
     go(group[0], "pool")
     wait_until(lambda: any(it["age_us"] > 1e6 for it in claims(group[2], "pool", "waiters")), "a long wait")
     assert cycles(group[2], "pool") == [] and "deadlock" not in first.err
 
     pane = group[0].lab.pane(MONITOR, group[0].address, "--lock", "pool")
     screen = pane.wait_for(r"(?s)slot \d of 2 .*slot \d of 2 .*\n +next .*for one of 2 slots")
-    assert "[web:80]" in screen and "x00" not in screen and "DEADLOCK" not in screen and " then " not in screen
+    assert "[web:80]" in screen and not any(word in screen for word in ("x00", "DEADLOCK", " then "))
 
     go(group[0], "second")
     for job in first, second:

@@ -20,7 +20,7 @@ def watch(node, lock, *options):
 
 def labels(watcher):
     """Of each line so far that has a holder."""
-    return [[holder["label"] for holder in line["holders"]] for line in watcher.json_lines() if line["holders"]]
+    return [[it["label"] for it in line["holders"]] for line in watcher.json_lines() if line["holders"]]
 
 
 def wait_free(watcher):
@@ -53,11 +53,13 @@ def test_each_holder_gets_a_line_from_the_present_one_on(group):
     wait_free(as_json)
     assert labels(as_json) == [["first\n\x1b[2J"], ["0"], ["1"], ["2"]]
     as_text.wait_for(r"'turns' is free\n\Z")
-    assert "\x1b" not in as_text.out and all(line.startswith("'turns' is ") for line in as_text.out.splitlines())
+    assert "\x1b" not in as_text.out
+    assert all(line.startswith("'turns' is ") for line in as_text.out.splitlines())
 
 
 def test_a_watch_ends_with_its_reader(group):
-    line = group[0].lab.run("sh", "-c", "raa status idle --watch | head -1", env={"RAA_NODE": group[0].socket})
+    line = group[0].lab.run("sh", "-c", "raa status idle --watch | head -1",
+                            env={"RAA_NODE": group[0].socket})
     assert line.out.startswith("'idle' is ")
 
 
