@@ -16,6 +16,7 @@ enum class ExitCode : std::uint8_t {
     lock_lost = 75,
     denied = 77,
     settings = 78,
+    timed_out = 124,
     cannot_run = 126,
     not_found = 127,
 };

@@ -36,6 +36,7 @@ inline constexpr std::size_t eventcounts = 1'024;
 inline constexpr std::size_t eventcount_callers = 4'096;  // whose last advance an owner can recognise
 inline constexpr std::size_t records = 4'096;             // of `raa once`
 inline constexpr std::size_t records_per_name = 128;
+inline constexpr std::size_t status_records = 32;
 inline constexpr std::size_t open_record_calls = 1'024;
 inline constexpr std::size_t link_backlog = 65'536;    // unacknowledged messages to one peer
 inline constexpr std::size_t history_events = 16'384;  // kept for a monitor that fell behind

@@ -175,8 +175,42 @@ struct Change {
     }
 };
 
-using Request =
-    std::variant<Acquire, Release, Renew, Hello, Inspect, Count, Checkpoint, Reclaim, Drain, Change>;
+// Ends the holds of a lock that have this token, on any member. Answered by Value, which is 0 if no member
+// knew of one, or by Failed. Only to a node whose Status has an `epoch`.
+struct Break {
+    static constexpr std::string_view tag = "break";
+    std::uint64_t id{};
+    std::string lock;
+    Token token{};
+    std::optional<std::string> reason;
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("lock", self.lock);
+        field("token", self.token);
+        field("reason", self.reason);
+    }
+};
+
+// Looks for a record, or writes it. Answered by Value, which is 1 once a majority has it and 0 if it has not
+// been written, or by Failed. Only to a node whose Status has an `epoch`.
+struct Record {
+    static constexpr std::string_view tag = "record";
+    std::uint64_t id{};
+    raa::Record record;
+    bool write{};
+    std::optional<Duration> wait;
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        raa::Record::fields(self.record, field);
+        field("write", self.write);
+        field("wait_us", self.wait);
+    }
+};
+
+using Request = std::variant<Acquire, Release, Renew, Hello, Inspect, Count, Checkpoint, Reclaim, Drain,
+                             Change, Break, Record>;
 
 struct Welcome {
     static constexpr std::string_view tag = "welcome";
@@ -222,12 +256,16 @@ struct Renewed {
     }
 };
 
-// The node is stopping: the hold will not be renewed, and should be released soon.
+// The node is stopping, or somebody has broken the hold: it will not be renewed, and should be released soon.
 struct Revoked {
     static constexpr std::string_view tag = "recalled";
     std::uint64_t id{};
+    std::optional<std::string> broken;  // "broken by", whom and why, in one printable line
 
-    static void fields(auto& self, auto& field) { field("id", self.id); }
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("broken", self.broken);
+    }
 };
 
 // The hold's deadline has passed. It comes before any Renewed that does not cover that hold.
@@ -271,10 +309,11 @@ enum class Error : std::uint8_t {
     invalid,      // the call itself is wrong
     limit,        // past a stated limit
     value_lost,   // the eventcount's owner no longer has its value
-    denied,       // a Drain or a Change by another user than root or the node's
+    denied,       // a Drain or a Change by another user than root or the node's, or a Break of another's hold
+    broken,       // never sent: a Session says it of a Compound
 };
 constexpr auto names(Error /*unused*/) {
-    return name_list("busy", "unavailable", "invalid", "limit", "value_lost", "denied");
+    return name_list("busy", "unavailable", "invalid", "limit", "value_lost", "denied", "broken");
 }
 
 // With id 0 it is about the connection, and the node reads nothing more from it.
@@ -319,6 +358,7 @@ struct Status {
     std::optional<std::vector<std::string>> restart_obstacles;  // to doing without any one member
     std::optional<Epoch> epoch;                                 // of the list of members
     std::optional<std::vector<Address>> applicants;             // nodes that wait to be added
+    std::optional<std::vector<raa::Record>> records;  // the latest of the latest names, as this node has them
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
@@ -347,6 +387,7 @@ struct Status {
         field("restart_obstacles", self.restart_obstacles);
         field("epoch", self.epoch);
         field("applicants", self.applicants);
+        field("records", self.records);
     }
 };
 

@@ -181,6 +181,19 @@ struct CutMessage {
     }
 };
 
+// `raa once` has run the job `name` for `key`, under a hold with this token.
+struct Record {
+    std::string name;
+    std::string key;
+    Token token{};
+
+    static void fields(auto& self, auto& field) {
+        field("name", self.name);
+        field("key", self.key);
+        field("token", self.token);
+    }
+};
+
 // The eventcounts of a member that is leaving, for its heir.
 struct Bequest {
     Member from{};

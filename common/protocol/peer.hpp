@@ -5,7 +5,7 @@
 
 namespace raa {
 
-// Revision 2 of the protocol adds rules 11 to 27, and PONGs that confirm no ceiling. A node of revision 1
+// Revision 2 of the protocol adds rules 11 to 30, and PONGs that confirm no ceiling. A node of revision 1
 // sends no number.
 inline constexpr std::uint8_t protocol_revision = 2;
 
@@ -180,10 +180,71 @@ struct StatusReport {
     }
 };
 
+// Rule 28. With no record, it asks for a copy of them all.
+struct RecordQuery {
+    static constexpr std::string_view tag = "RECORD";
+    std::uint64_t number{};
+    std::optional<Record> record;
+    bool write{};
+
+    static void fields(auto& self, auto& field) {
+        field("number", self.number);
+        field("record", self.record);
+        field("write", self.write);
+    }
+};
+
+struct RecordAnswer {
+    static constexpr std::string_view tag = "RECORDED";
+    std::uint64_t number{};
+    bool whole{};                 // its member has lost none
+    std::vector<Record> records;  // of those that were asked for
+
+    static void fields(auto& self, auto& field) {
+        field("number", self.number);
+        field("whole", self.whole);
+        field("records", self.records);
+    }
+};
+
+struct BreakOrder {
+    static constexpr std::string_view tag = "BREAK";
+    std::uint64_t number{};
+    std::string lock;
+    Token token{};
+    Breaker by;
+    bool privileged{};  // so any user's hold may be broken
+
+    static void fields(auto& self, auto& field) {
+        field("number", self.number);
+        field("lock", self.lock);
+        field("token", self.token);
+        field("by", self.by);
+        field("privileged", self.privileged);
+    }
+};
+
+enum class BreakOutcome : std::uint8_t { not_held, broken, denied };
+constexpr auto names(BreakOutcome /*unused*/) {
+    return name_list("not_held", "broken", "denied");
+}
+
+struct BreakAnswer {
+    static constexpr std::string_view tag = "BROKEN";
+    std::uint64_t number{};
+    BreakOutcome outcome{};
+
+    static void fields(auto& self, auto& field) {
+        field("number", self.number);
+        field("outcome", self.outcome);
+    }
+};
+
 // Everything between members of a formed group.
 struct Frame {
     static constexpr std::string_view tag = "FRAME";
-    using Body = std::variant<Segment, Ping, Pong, Bye, StatusQuery, StatusReport>;
+    using Body = std::variant<Segment, Ping, Pong, Bye, StatusQuery, StatusReport, RecordQuery, RecordAnswer,
+                              BreakOrder, BreakAnswer>;
     std::uint64_t agreement{};  // a digest of the Agreement; after a change, the list's lineage
     Member sender{};            // the last hop, where a segment is relayed
     WallTime time;              // the sender's physical clock

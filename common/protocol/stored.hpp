@@ -52,6 +52,8 @@ struct StoredState {
     std::optional<Bequest> bequest;
     std::optional<bool> bequeathed;  // so its own eventcounts must stay as they are
     std::optional<bool> removed;
+    std::optional<std::vector<Record>> records;
+    std::optional<bool> lacks_records;  // rule 29
 
     [[nodiscard]] std::uint32_t version() const { return list || promise ? 2 : 1; }
     static void fields(auto& self, auto& field) {
@@ -71,6 +73,8 @@ struct StoredState {
         field("bequest", self.bequest);
         field("bequeathed", self.bequeathed);
         field("removed", self.removed);
+        field("records", self.records);
+        field("lacks_records", self.lacks_records);
     }
 };
 

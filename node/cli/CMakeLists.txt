@@ -13,15 +13,20 @@ find_package(nlohmann_json REQUIRED)
 include(GNUInstallDirs)
 
 add_library(raa_client_commands STATIC
+  break_command.cpp
   checkpoint_command.cpp
   claims.cpp
   drain_command.cpp
   eventcount_command.cpp
   json_output.cpp
   lock_command.cpp
+  lock_options.cpp
   member_command.cpp
+  nesting.cpp
+  once_command.cpp
   status_command.cpp
   status_text.cpp
+  under_lock.cpp
   waiting.cpp)
 target_link_libraries(raa_client_commands PUBLIC raa_arguments raa_channel raa_job PRIVATE raa_core nlohmann_json::nlohmann_json)
 

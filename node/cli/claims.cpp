@@ -1,6 +1,7 @@
 #include "node/cli/claims.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
@@ -19,7 +20,7 @@ std::string name_of_member(const Names& names, Member member) {
 
 std::string describe(const Claim& claim, const Names& names) {
     const Requester& client = *claim.client;
-    const std::string_view shared = claim.mode == Mode::shared ? " shared" : "";
+    const std::string_view shared = claim.mode == Mode::shared && !client.remarks.limit ? " shared" : "";
     std::string text =
         claim.kept
             ? fmt::format("kept{} for {} more by --at-least of {}@{} ({}, ended)", shared,
@@ -27,6 +28,11 @@ std::string describe(const Claim& claim, const Names& names) {
             : fmt::format("{}{} for {} by {}@{} pid {} ({})", claim.token ? "held" : "awaited", shared,
                           approximately(claim.age), client.user, client.host, client.pid, client.command);
     text += " on " + name_of_member(names, claim.member);
+    const Remarks& remarks = client.remarks;
+    if (remarks.limit && claim.token)
+        text += fmt::format(", slot {} of {}", remarks.slot.value_or(0), *remarks.limit);
+    if (remarks.limit && !claim.token) text += fmt::format(", as one of {}", *remarks.limit);
+    if (remarks.label) text += fmt::format(", label '{}'", *remarks.label);
     if (claim.token) text += fmt::format(", token {}", raw(*claim.token));
     for (const Stamp& request : claim.blocked_by.value_or(std::vector<Stamp>{})) {
         text += fmt::format("; behind the request t={} of {}, which is silent", raw(request.time),
@@ -35,10 +41,25 @@ std::string describe(const Claim& claim, const Names& names) {
     return printable(text);
 }
 
+std::set<unsigned> limits_on(const std::vector<Claim>& claims, const std::string& lock) {
+    std::set<unsigned> limits;
+    for (const Claim& claim : std::ranges::equal_range(claims, lock, {}, &Claim::lock)) {
+        if (claim.client->remarks.limit) limits.insert(*claim.client->remarks.limit);
+    }
+    return limits;
+}
+
 void print_claims(const std::vector<Claim>& claims, const Names& names) {
     if (claims.empty()) fmt::print("no lock is in use\n");
     for (const std::string* lock = nullptr; const Claim& claim : claims) {
-        if (lock == nullptr || *lock != claim.lock) fmt::print("lock {}\n", quote(claim.lock));
+        if (lock == nullptr || *lock != claim.lock) {
+            const std::set<unsigned> limits = limits_on(claims, claim.lock);
+            fmt::print("lock {}{}\n", quote(claim.lock),
+                       limits.size() < 2
+                           ? ""
+                           : fmt::format(": its callers disagree on the limit ({}), so up to {} may hold it",
+                                         fmt::join(limits, ", "), *limits.rbegin()));
+        }
         lock = &claim.lock;
         fmt::print("  {}\n", describe(claim, names));
     }

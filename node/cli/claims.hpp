@@ -2,6 +2,8 @@
 // verify`.
 #pragma once
 
+#include <set>
+
 #include "common/protocol/client.hpp"
 
 namespace raa::cli {
@@ -13,6 +15,9 @@ std::string name_of_member(const Names& names, Member member);
 
 // "held for 2.0 s by ann@web1 pid 4711 (backup.sh) on web1:1234, token 17"
 std::string describe(const Claim& claim, const Names& names);
+
+// Those that the callers of a semaphore have given. `claims` are sorted by lock.
+std::set<unsigned> limits_on(const std::vector<Claim>& claims, const std::string& lock);
 
 void print_claims(const std::vector<Claim>& claims, const Names& names);  // sorted by lock
 void print_eventcounts(const std::vector<EventcountValue>& eventcounts);

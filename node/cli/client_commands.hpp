@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/text/arguments.hpp"
+#include "common/text/text.hpp"
 #include "node/client/channel.hpp"
 
 namespace raa::cli {
@@ -21,6 +22,8 @@ private:
 };
 
 int lock_command(Words words);
+int once_command(Words words);
+int break_command(Words words);
 int status_command(Words words);
 int drain_command(Words words);
 int member_command(Words words);
@@ -35,6 +38,8 @@ inline Failure failure_of(const call::Failed& failed) {
         return {ExitCode::damaged, failed.text};
     case call::Error::denied:
         return {ExitCode::denied, failed.text};
+    case call::Error::broken:
+        return {ExitCode::lock_lost, failed.text};
     default:
         return {ExitCode::unavailable, failed.text};
     }
@@ -50,6 +55,13 @@ Answer expect(Notice notice) {
 // It names a lock so that the members need not list all of theirs.
 inline call::Status glance(Channel& channel) {
     return expect<call::Status>(channel.call(call::Inspect{.lock = "raa status"}));
+}
+
+// The first release takes a call that it does not know for junk. `what` reads like "break a lock".
+inline void require_current(const call::Status& status, const std::string& what) {
+    if (status.epoch) return;
+    throw Failure{ExitCode::unavailable, printable(status.node) + " runs an older raa, which cannot " + what +
+                                             "; upgrade every member first"};
 }
 
 // A drained node says that it is ready, as released clients know no other word for it.

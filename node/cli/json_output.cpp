@@ -21,6 +21,10 @@ Json locks_of(const std::vector<Claim>& claims, const Names& names) {
     for (const Claim& claim : claims) {
         if (locks.empty() || locks.back()["name"] != claim.lock) {
             locks.push_back({{"name", claim.lock}, {"holders", Json::array()}, {"waiters", Json::array()}});
+            if (const std::set<unsigned> limits = limits_on(claims, claim.lock); !limits.empty()) {
+                locks.back()["limit"] = *limits.rbegin();
+                locks.back()["limits_differ"] = limits.size() > 1;
+            }
         }
         Json entry{{"node", name_of_member(names, claim.member)},
                    {"mode", name_of(claim.mode)},
@@ -73,6 +77,13 @@ Json members_of(const call::Status& status) {
     return members;
 }
 
+Json records_of(const call::Status& status) {
+    Json all = Json::array();
+    for (const Record& record : status.records.value_or(std::vector<Record>{}))
+        all.push_back({{"name", record.name}, {"key", record.key}, {"token", raw(record.token)}});
+    return all;
+}
+
 Json applicants_of(const call::Status& status) {
     Json all = Json::array();
     for (const Address& applicant : status.applicants.value_or(std::vector<Address>{}))
@@ -106,6 +117,7 @@ std::string to_json(const call::Status& status) {
                     {"omitted", status.omitted},
                     {"unanswered", names_of(status.unanswered, names)},
                     {"eventcounts", eventcounts_of(status.eventcounts)},
+                    {"once", records_of(status)},
                     {"lamport", raw(status.lamport)},
                     {"time_us", status.time.time_since_epoch().count()},
                     {"entries", status.entries},

@@ -29,6 +29,8 @@ int run(std::span<char*> words) {
 
     const std::string_view name = words[place];
     const auto command = name == "lock"         ? lock_command
+                         : name == "once"       ? once_command
+                         : name == "break"      ? break_command
                          : name == "status"     ? status_command
                          : name == "drain"      ? drain_command
                          : name == "member"     ? member_command

@@ -44,13 +44,7 @@ int list(const ClientArguments& arguments, bool json) {
 
 int change(const ClientArguments& arguments, const call::Change& wanted) {
     Channel channel{arguments.node(), "raa member"};
-    if (const call::Status status = glance(channel); !status.epoch) {  // it would take a Change for junk
-        throw Failure{
-            ExitCode::unavailable,
-            fmt::format(
-                "{} runs an older raa, which knows of no change of members; upgrade every member first",
-                printable(status.node))};
-    }
+    require_current(glance(channel), "change the members");
     Notice notice = channel.call(wanted);
     for (; std::holds_alternative<call::Progress>(notice.what); notice = channel.next_notice())
         say(printable(std::get<call::Progress>(notice.what).text));

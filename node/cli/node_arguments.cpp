@@ -14,6 +14,8 @@ Commands, each with its own --help:
   raa -l [HOST:]PORT [PEER...]   a node that takes turns with its peers in the lock `demo`
   raa serve -l ...               a node that only serves clients
   raa lock NAME COMMAND...       run a command under a lock, like flock
+  raa once --per day NAME ...    run it once a day, whichever hosts ask
+  raa break NAME                 end somebody's hold
   raa status                     members, holders and waiters
   raa drain                      grant nothing new here, and wait for the holds to end
   raa member ...                 list, add, remove or replace members

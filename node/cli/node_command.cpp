@@ -16,8 +16,8 @@
 namespace raa::cli {
 namespace {
 
-constexpr auto commands =
-    name_list("serve", "lock", "status", "drain", "member", "eventcount", "checkpoint", "keygen");
+constexpr auto commands = name_list("serve", "lock", "once", "break", "status", "drain", "member",
+                                    "eventcount", "checkpoint", "keygen");
 
 // A mistyped command would be taken for a peer. Every address has a colon, or starts with its port.
 void refuse_stray_command(std::string_view first) {

@@ -90,6 +90,8 @@ void print_status(const call::Status& status) {
     fmt::print("\n");
     print_locks(status);
     print_eventcounts(status.eventcounts);
+    for (const Record& record : status.records.value_or(std::vector<Record>{}))
+        fmt::print("once {} was last done for {}\n", quote(record.name), quote(record.key));
 
     fmt::print("\nthis node: Lamport time {}, entries {}", raw(status.lamport), status.entries);
     for (const auto& [kind, count] : status.messages) fmt::print(", {} {}", printable(kind), count);

@@ -1,4 +1,4 @@
-add_library(raa_session STATIC session.cpp)
+add_library(raa_session STATIC compound.cpp session.cpp session_compounds.cpp)
 target_link_libraries(raa_session PUBLIC raa_common)
 
 add_library(raa_channel STATIC channel.cpp dial.cpp)
@@ -7,7 +7,7 @@ target_link_libraries(raa_channel PUBLIC raa_session raa_socket_path raa_codec)
 # Shared, so that a program that links it needs none of raa's dependencies to build.
 find_package(Threads REQUIRED)
 include(GNUInstallDirs)
-add_library(raa_client SHARED client.cpp hold.cpp mutex.cpp shared_channel.cpp threads.cpp)
+add_library(raa_client SHARED client.cpp hold.cpp mutex.cpp once.cpp shared_channel.cpp threads.cpp)
 add_library(raa::client ALIAS raa_client)
 target_link_libraries(raa_client PRIVATE raa_channel Threads::Threads)
 target_link_options(raa_client PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)

@@ -20,6 +20,7 @@ public:
         CallId id{};
         Mode mode{};
         Token token{};
+        int slot{};  // of a semaphore
 
         // Whether it is being renewed and its deadline is still ahead. Needs the channel's guard.
         [[nodiscard]] bool trusted() const { return channel->trusted(id); }

@@ -1,4 +1,5 @@
-// raa::Mutex. Each thread's request goes to the node, which orders it among those of the whole group.
+// raa::Mutex and raa::Semaphore. Each thread's request goes to the node, which orders it among those of the
+// whole group.
 #include <algorithm>
 #include <cstdio>
 #include <list>
@@ -35,12 +36,13 @@ public:
         if (!wait) check_other_mutexes(guard, mode);
         // Only after a fault is there a second round.
         while (true) {
+            const call::Acquire request{.lock = name_, .mode = mode, .wait = wait, .remarks = remarks_};
             const Notice answer =
-                client_->call(guard, call::Acquire{.lock = name_, .mode = mode, .wait = wait});
+                client_->call(guard, remarks_.limit ? Session::Question{Compound{request}} : request);
             const auto* held = std::get_if<notice::Held>(&answer.what);
             if (held == nullptr) return false;
             if (channel().trusted(answer.call) && admits(mode)) {
-                enter({{client_, &channel()}, answer.call, mode, held->token});
+                enter({{client_, &channel()}, answer.call, mode, held->token, held->slot.value_or(0)});
                 return true;
             }
             channel().release(answer.call, true);
@@ -76,11 +78,27 @@ public:
         std::fputs(line.c_str(), stderr);
     }
 
-    Token token() const {
+    // Of the calling thread's hold.
+    template <class Value>
+    Value granted(Value Hold::Grant::*field) const {
         if (inherited()) return {};
         const SharedChannel::Guard guard = channel().guard();
         const auto hold = own();
-        return hold != holds_.end() ? hold->grant().token : Token{};
+        return hold != holds_.end() ? hold->grant().*field : Value{};
+    }
+
+    void set_limit(int limit) {
+        if (limit < 1 || limit > int{limits::slots})
+            throw std::invalid_argument{"a semaphore's limit is from 1 to " + std::to_string(limits::slots)};
+        remarks_.limit = static_cast<std::uint8_t>(limit);
+    }
+
+    void set_label(std::string label) {
+        if (label.size() > limits::label_bytes || !is_utf8(label))
+            throw std::invalid_argument{"a label is UTF-8 text of at most " +
+                                        std::to_string(limits::label_bytes) + " bytes"};
+        const SharedChannel::Guard guard = client_->begin();
+        remarks_.label = label.empty() ? std::nullopt : std::optional{std::move(label)};
     }
 
     bool trusted() const {
@@ -166,6 +184,7 @@ private:
     std::shared_ptr<Listener> listener_ = std::make_shared<Listener>();
 
     // Under the channel's guard.
+    Remarks remarks_;
     std::list<Hold> holds_;  // one, or several shared ones
     std::condition_variable left_;
 };
@@ -200,7 +219,7 @@ void Mutex::unlock() noexcept {
 }
 
 std::int64_t Mutex::token() const {
-    return raw(holds_->token());
+    return raw(holds_->granted(&Hold::Grant::token));
 }
 
 bool Mutex::held() const {
@@ -213,6 +232,18 @@ void Mutex::on_lost(std::function<void(std::int64_t)> callback) {
 
 const std::string& Mutex::name() const {
     return holds_->name();
+}
+
+void Mutex::set_label(std::string label) {
+    holds_->set_label(std::move(label));
+}
+
+Semaphore::Semaphore(const Client& client, std::string name, int limit) : mutex_{client, std::move(name)} {
+    mutex_.holds_->set_limit(limit);
+}
+
+int Semaphore::slot() const {
+    return mutex_.holds_->granted(&Hold::Grant::slot);
 }
 
 }  // namespace raa

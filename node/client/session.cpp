@@ -32,6 +32,10 @@ call::Failed unavailable(std::string text) {
 
 CallId Session::ask(Instant now, Question question) {
     const CallId id{++last_id_};
+    if (auto* compound = std::get_if<Compound>(&question)) {
+        assemblies_.try_emplace(id, now, std::move(*compound)).first->second.begin(calls_of(now, id));
+        return id;
+    }
     const Instant until = end_of_wait(now, question);
     Call& call = calls_.emplace(id, Call{std::move(question), until}).first->second;
     if (connected_) {
@@ -43,6 +47,7 @@ CallId Session::ask(Instant now, Question question) {
 }
 
 void Session::release(CallId id, bool unused) {
+    if (auto whole = assemblies_.extract(id)) return whole.mapped().release(calls_of({}, id), unused);
     const auto found = calls_.find(id);
     if (found == calls_.end()) return;
     // The grant of a call that is given up may be on its way.
@@ -105,7 +110,7 @@ void Session::receive(Instant now, call::Reply reply) {
                 on_renewed(now, asked_at + renewed.span);  // Rule 3: from when we asked.
             },
             [&](const call::Revoked& revoked) {
-                about(revoked.id, State::held, [&](CallId id) { warn(id, true); });
+                about(revoked.id, State::held, [&](CallId id) { warn(id, true, revoked.broken); });
             },
             [&](const call::Lost& lost) {
                 about(lost.id, State::held, [&](CallId id) { finish(id, notice::Lost{}); });
@@ -140,14 +145,18 @@ void Session::step(Instant now) {
         renew_at_ = never;
         if (!fresh_.empty() || !renewed_.empty()) renew(now);
     }
+    if (!about_parts_.empty()) tell_assemblies(now);
 }
 
 Instant Session::next_step() const {
+    if (!about_parts_.empty()) return Instant{};
     return std::min({timers_.next(), reclaim_at_.next(),
                      renewed_.empty() ? never : warning_time(renewed_until_), renewal_ ? never : renew_at_});
 }
 
 std::optional<Instant> Session::deadline(CallId id) const {
+    if (const auto whole = assemblies_.find(id); whole != assemblies_.end())
+        return deadline_of(whole->second);
     const auto found = calls_.find(id);
     if (found == calls_.end() || found->second.state < State::held) return std::nullopt;
     return renewed_.contains(id) ? renewed_until_ : found->second.deadline;
@@ -158,15 +167,17 @@ void Session::send(Instant now, CallId id, Call& call) {
     call.wire_id = ++last_id_;
     call.asked_at = now;
     by_wire_id_.emplace(call.wire_id, id);
-    std::visit(
-        [&]<class Kind>(Kind question) {
-            question.id = call.wire_id;
-            if constexpr (Waits<Kind>) {
-                if (question.wait) question.wait = std::max(call.until - now, Duration::zero());
-            }
-            output_.requests.emplace_back(std::move(question));
-        },
-        call.question);
+    std::visit(Overloaded{[](const Compound& /*only its parts are sent*/) {},
+                          [&]<class Kind>(const Kind& asked) {
+                              Kind question = asked;
+                              question.id = call.wire_id;
+                              if constexpr (Waits<Kind>) {
+                                  if (question.wait)
+                                      question.wait = std::max(call.until - now, Duration::zero());
+                              }
+                              output_.requests.emplace_back(std::move(question));
+                          }},
+               call.question);
     timers_.set(id, call.until == never ? never : std::max(call.until, now) + lateness);
 }
 
@@ -317,7 +328,7 @@ void Session::on_timer(Instant now, CallId id) {
     }
 }
 
-void Session::warn(CallId id, bool revoked) {
+void Session::warn(CallId id, bool revoked, const std::optional<std::string>& broken) {
     Call& call = calls_.at(id);
     call.deadline = *deadline(id);
     call.state = State::ending;
@@ -326,7 +337,7 @@ void Session::warn(CallId id, bool revoked) {
     fresh_.erase(id);
     renewed_.erase(id);
     timers_.set(id, call.deadline);
-    notify(id, notice::Ending{call.deadline, revoked});
+    notify(id, notice::Ending{call.deadline, revoked, broken});
 }
 
 void Session::finish(CallId id, decltype(Notice::what) what) {

@@ -8,46 +8,17 @@
 #include <unordered_map>
 
 #include "common/clock/timer_queue.hpp"
-#include "common/protocol/client.hpp"
 #include "common/protocol/timing.hpp"
+#include "node/client/compound.hpp"
 
 namespace raa {
-
-// One call, however often it has to be asked. Never 0, and never used again.
-enum class CallId : std::uint64_t {};
-
-namespace notice {
-
-// The lock is held from now until it is released or Lost.
-struct Held {
-    Token token{};
-};
-
-// The hold will not be renewed again: stop working, and release it.
-struct Ending {
-    Instant deadline;
-    bool revoked{};  // the node is stopping, and the group is waiting for this hold
-};
-
-// The deadline has passed, and somebody else may hold the lock.
-struct Lost {};
-
-}  // namespace notice
-
-// Lost, Value, Failed and Status each end their call.
-struct Notice {
-    CallId call{};
-    std::variant<notice::Held, notice::Ending, notice::Lost, call::Value, call::Failed, call::Status,
-                 call::Progress>
-        what;
-};
 
 class Session {
 public:
     // The session sets `id`. A `wait` covers the whole call, across connections. An advance keeps its
     // AdvanceId when it is asked again. The others wait like a try.
-    using Question =
-        std::variant<call::Acquire, call::Count, call::Inspect, call::Checkpoint, call::Drain, call::Change>;
+    using Question = std::variant<call::Acquire, call::Count, call::Inspect, call::Checkpoint, call::Drain,
+                                  call::Change, call::Break, call::Record, Compound>;
 
     // Any method may add to these. Send the requests in order, act on the notices, and clear both.
     struct Output {
@@ -118,8 +89,15 @@ private:
     void on_refused(Instant now, const call::Failed& failed);
     void on_timer(Instant now, CallId id);
 
-    void warn(CallId id, bool revoked);
-    void notify(CallId id, auto what) { output_.notices.emplace_back(Notice{id}).what = std::move(what); }
+    Assembly::Calls calls_of(Instant now, CallId whole);
+    void tell_assemblies(Instant now);
+    [[nodiscard]] std::optional<Instant> deadline_of(const Assembly& assembly) const;
+
+    void warn(CallId id, bool revoked, const std::optional<std::string>& broken = {});
+    void notify(CallId id, auto what) {
+        (whole_of_.contains(id) ? about_parts_ : output_.notices).emplace_back(Notice{id}).what =
+            std::move(what);
+    }
     void finish(CallId id, decltype(Notice::what) what);
     void withdraw(Call& call, bool unused);
     void forget(CallId id);
@@ -152,6 +130,10 @@ private:
     std::set<CallId> orphans_;
     TimerQueue<CallId> reclaim_at_;
     std::vector<std::uint64_t> resumed_;  // for the next renewal
+
+    std::map<CallId, Assembly> assemblies_;
+    std::unordered_map<CallId, CallId> whole_of_;  // by part
+    std::vector<Notice> about_parts_;              // until the next step
 };
 
 }  // namespace raa

@@ -18,6 +18,7 @@ add_library(raa_core STATIC
   eventcount/owner.cpp
   eventcount/ownership_table.cpp
   locks/algorithm_host.cpp
+  locks/breaks.cpp
   locks/locks.cpp
   locks/request_table.cpp
   locks/session_table.cpp
@@ -44,6 +45,9 @@ add_library(raa_core STATIC
   mutex/ticket.cpp
   mutex/voting.cpp
   node.cpp
+  records/quorum.cpp
+  records/replica.cpp
+  records/table.cpp
   status/collector.cpp
   status/readiness.cpp
   status/restart_check.cpp

@@ -6,6 +6,8 @@
 #include "node/core/checkpoint/participant.hpp"
 #include "node/core/eventcount/asker.hpp"
 #include "node/core/eventcount/owner.hpp"
+#include "node/core/locks/breaks.hpp"
+#include "node/core/records/quorum.hpp"
 #include "node/core/status/collector.hpp"
 #include "node/core/status/readiness.hpp"
 
@@ -37,6 +39,8 @@ public:
         group.receive(frame);
         restart_check.receive(frame);
         health.receive(frame);
+        breaks.receive(frame);
+        records.receive(frame);
         if (const auto* query = std::get_if<StatusQuery>(&frame.body))
             collector.receive(frame.sender, *query);
         if (const auto* report = std::get_if<StatusReport>(&frame.body))
@@ -54,6 +58,8 @@ public:
         owner.members_changed();
         asker.view_grew();
         coordinator.members_changed();
+        replica.members_changed();
+        records.members_changed();
         for (const Frame& frame : *early) receive(frame);
         return true;
     }
@@ -70,12 +76,15 @@ public:
                               [&](const call::Release& it) {
                                   locks.release({client, it.id}, it.unused.value_or(false));
                                   asker.cancel({client, it.id});
+                                  records.cancel({client, it.id});
                                   changes.commands().cancel({client, it.id});
                               },
                               [&](const call::Renew& it) { locks.renew(client, it); },
                               [&](const call::Inspect& it) { collector.inspect(client, it); },
                               [&](const call::Count& it) { asker.ask(client, it); },
                               [&](const call::Checkpoint& it) { coordinator.take(client, it); },
+                              [&](const call::Break& it) { breaks.ask(client, sessions.at(client), it); },
+                              [&](const call::Record& it) { records.ask(client, it); },
                               [&](const call::Change& it) {
                                   changes.commands().ask(client, sessions.at(client).origin, it);
                               },
@@ -88,6 +97,7 @@ public:
         locks.client_evicted(client);
         sessions.prune(client);
         asker.client_gone(client);
+        records.client_gone(client);
         collector.client_gone(client);
         changes.commands().client_gone(client);
     }
@@ -99,6 +109,8 @@ public:
         health.note_pings();
         locks.step();
         asker.step();
+        breaks.step();
+        records.step();
         changes.commands().step();
         restart_check.step(io.now.steady);
         collector.step();
@@ -106,7 +118,10 @@ public:
         settle();
         if (handing_over) locks.hand_over();  // again, since a release may have left a permission
         group.transport().flush(handing_over);
-        if (StoredState* state = storage.step(); state != nullptr && group.started()) owner.store(*state);
+        if (StoredState* state = storage.step(); state != nullptr && group.started()) {
+            owner.store(*state);
+            replica.store(*state);
+        }
         const bool stored = !changes.removal() || storage.has(changes.removal()->stored) || storage.fault();
         const bool done = readiness.stopping() && !locks.has_holders() && stored;
         if (done && group.started()) group.say_bye();
@@ -143,6 +158,7 @@ public:
         own.joined = group.joined();
         own.reclaims = locks.host().can_reclaim() && group.members().voters().size() >= 3;
         own.epoch = group.members().epoch();
+        own.records = replica.table().latest(limits::status_records);
         own.applicants = formation.applicants();
         own.passed_over = locks.host().passed_over();
         return own;
@@ -172,6 +188,7 @@ public:
         if (first) {
             ownership.load();
             owner.load();
+            replica.load();
         }
         locks.started();
         changes.started();
@@ -247,7 +264,10 @@ public:
     CheckpointParticipant participant{
         io, config, group, storage, clock, journal, [this](LocalState& it) { add_to_checkpoint(it); }};
     CheckpointCoordinator coordinator{io, group, clock, why_not_ready};
-    Changes changes{io, config, formation, group, storage, locks, ownership, owner, why_not_ready};
+    Breaks breaks{io, config, group, locks};
+    RecordReplica replica{io, config, group, storage};
+    RecordQuorum records{io, config, group, replica};
+    Changes changes{io, config, formation, group, storage, locks, ownership, owner, replica, why_not_ready};
     RestartCheck restart_check{config, group, storage, readiness};
     StatusCollector collector{io, config, group, health, locks, restart_check, [this] { return status(); }};
     bool handing_over = false;
@@ -336,7 +356,8 @@ Outbox& Node::step(Now now) {
 Instant Node::next_step() const {
     const Parts& p = *parts_;
     return std::min({p.formation.next_step(), p.group.next_step(), p.storage.next_step(), p.locks.next_step(),
-                     p.asker.next_step(), p.collector.next_step(), p.changes.next_step()});
+                     p.asker.next_step(), p.collector.next_step(), p.changes.next_step(),
+                     p.breaks.next_step(), p.records.next_step()});
 }
 
 bool Node::ready() const {

@@ -11,6 +11,7 @@
 #include <deque>
 
 #include "common/clock/host.hpp"
+#include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "node/job/descendants.hpp"
 #include "node/job/relay.hpp"
@@ -165,6 +166,7 @@ std::optional<int> exit_code(const Job& job, const Outcome& outcome) {
         report_loss(job, "the process that supervised it was killed", outcome.survivors, "run it again");
     }
     const int value = outcome.last->value;
+    const std::string text = outcome.last->text.data();
     switch (outcome.last->kind) {
     case JobReport::Kind::ended:
         if (WIFEXITED(value)) return WEXITSTATUS(value);
@@ -172,14 +174,20 @@ std::optional<int> exit_code(const Job& job, const Outcome& outcome) {
         if (WTERMSIG(value) == SIGINT && outcome.typed_interrupt) die_of(SIGINT);
         return 128 + WTERMSIG(value);
     case JobReport::Kind::not_run:
-        throw Failure{
-            value == ENOENT ? ExitCode::not_found : ExitCode::cannot_run,
-            fmt::format("cannot run {}: {}; check its name, its mode and PATH, or give a shell line "
-                        "with -c",
-                        quote(job.command.front()), error_text(value))};
+        throw cannot_run(job.command.front(), value);
     case JobReport::Kind::not_renewed:
         report_loss(job, "its lease was not renewed in time", value, "see `raa status`");
+    case JobReport::Kind::overdue:
+        throw Failure{ExitCode::timed_out,
+                      fmt::format("the command was ended, as it had held {} for its --max-hold of {}",
+                                  quote(job.lock), exactly(*job.bounds.max_hold))};
+    case JobReport::Kind::unrecorded:
+        throw Failure{
+            ExitCode::lock_lost,
+            fmt::format("the command succeeded, but that may not be recorded, so it may run again: {}",
+                        text)};
     case JobReport::Kind::revoked:
+        if (!text.empty()) report_loss(job, "it was " + text, value, "see `raa history`");
         report_loss(job, "the node is stopping", value, "run it again once the node is back");
     default:
         return std::nullopt;

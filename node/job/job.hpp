@@ -19,9 +19,15 @@
 #include <vector>
 
 #include "common/error.hpp"
+#include "common/text/text.hpp"
 #include "node/client/channel.hpp"
 
 namespace raa::cli {
+
+struct JobBounds {
+    std::optional<Duration> max_hold;
+    std::optional<Duration> kill_after;  // from TERM to KILL, in place of a fraction of the lease
+};
 
 struct Job {
     std::vector<std::string> command;
@@ -29,6 +35,9 @@ struct Job {
     CallId hold{};
     Token token{};
     std::span<char> own_command_line;  // the memory that `ps` shows of `raa lock`
+    JobBounds bounds;
+    std::vector<std::pair<std::string, std::string>> environment;
+    std::optional<call::Record> record;  // to write if it succeeds, before the lock moves on
 };
 
 // The signal state that the caller gave us, which the job gets in turn.
@@ -66,15 +75,32 @@ struct JobReport {
         not_run,      // for the errno `value`
         no_process,   // could be made for it, for the errno `value`
         too_late,     // the hold went bad before the job began
+        unrecorded,   // though it succeeded
+        overdue,      // it was ended at its max_hold
         not_renewed,  // this and the next have ended the job; `value` processes survived
         revoked,
     };
     Kind kind{};
     int value{};
+    std::array<char, 2048> text{};  // who broke the hold, or why it is unrecorded; it ends with a NUL
 };
 
 inline bool asks_to_end(int signal) {
     return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
+}
+
+// For execvp.
+inline std::vector<char*> arguments_of(const std::vector<std::string>& command) {
+    std::vector<char*> argv(command.size() + 1);
+    std::ranges::transform(command, argv.begin(),
+                           [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+    return argv;
+}
+
+inline Failure cannot_run(const std::string& program, int error) {
+    return {error == ENOENT ? ExitCode::not_found : ExitCode::cannot_run,
+            "cannot run " + quote(program) + ": " + error_text(error) +
+                "; check its name, its mode and PATH, or give a shell line with -c"};
 }
 
 // The command has not run.

@@ -48,12 +48,8 @@ private:
     supervisor.send(0);
     // The last resort, for when the front and the supervisor are killed together.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    std::vector<char*> argv;
-    argv.reserve(job.command.size() + 1);
-    for (const std::string& word : job.command) argv.push_back(const_cast<char*>(word.c_str()));
-    argv.push_back(nullptr);
-    setenv("RAA_LOCK", job.lock.c_str(), 1);
-    setenv("RAA_TOKEN", std::to_string(raw(job.token)).c_str(), 1);
+    std::vector<char*> argv = arguments_of(job.command);
+    for (const auto& [name, value] : job.environment) setenv(name.c_str(), value.c_str(), 1);
 
     if (supervisor.await<bool>()) {
         uncatch_fatal_signals();
@@ -100,22 +96,49 @@ public:
             kill(pid_, SIGKILL);
             waitpid(pid_, nullptr, 0);
             channel_->release(job_->hold, true);
-            return {JobReport::Kind::too_late};
+            return broken_.empty() ? JobReport{JobReport::Kind::too_late} : report(*loss_, 0, broken_);
         }
         front_->send(JobReport{JobReport::Kind::starting});
         to_job->send(true);
+        if (job_->bounds.max_hold) overdue_at_ = host_instant() + *job_->bounds.max_hold;
         watch();
 
-        if (survivors_ > 0) return {*loss_, survivors_};
+        if (survivors_ > 0) return report(*loss_, survivors_, broken_);
         const bool reached_exec = to_job->take<int>().has_value();
         const std::optional<int> error = to_job->take<int>();
+        const bool succeeded =
+            reached_exec && !error && !loss_ && !overdue_ && !interrupted_ && *status_ == 0;
+        const std::optional<std::string> unrecorded = succeeded && job_->record ? record() : std::nullopt;
         channel_->release(job_->hold, !reached_exec || error);
         channel_->hang_up();
         if (error) return {JobReport::Kind::not_run, *error};
-        return loss_ ? JobReport{*loss_} : JobReport{JobReport::Kind::ended, *status_};
+        if (unrecorded) return report(JobReport::Kind::unrecorded, 0, *unrecorded);
+        if (loss_) return report(*loss_, 0, broken_);
+        return {overdue_ ? JobReport::Kind::overdue : JobReport::Kind::ended, *status_};
     }
 
 private:
+    static JobReport report(JobReport::Kind kind, int value, const std::string& text) {
+        JobReport made{kind, value};
+        text.copy(made.text.data(), made.text.size() - 1);
+        return made;
+    }
+
+    // Returns why it could not. It goes on if the hold is lost, since a late record is still true.
+    std::optional<std::string> record() {
+        try {
+            const CallId asked = channel_->ask(*job_->record);
+            Notice answer = channel_->next_notice();
+            while (answer.call != asked) answer = channel_->next_notice();
+            const auto* failed = std::get_if<call::Failed>(&answer.what);
+            return failed != nullptr ? std::optional{failed->text} : std::nullopt;
+        } catch (const Failure& failure) {
+            return failure.what();
+        }
+    }
+
+    [[nodiscard]] Duration grace(Duration usual) const { return job_->bounds.kill_after.value_or(usual); }
+
     std::optional<Line> make_process(const CallerSignals& caller, bool in_cgroup) {
         auto [to_job, to_supervisor] = Line::make();
         pid_ = in_cgroup ? cgroup_->fork_inside() : fork();
@@ -171,7 +194,12 @@ private:
                     !interrupted_ && WIFSIGNALED(*status_) && WTERMSIG(*status_) == SIGTERM;
                 // The front may be stopped, and its answer could only spare somebody a second TERM.
                 if (cut_short && ((caught_up_ && !spreading) || now > exited_at_ + 2 * signal_spread))
-                    end_by(now + timing().job_leftover_grace());
+                    end_by(now + grace(timing().job_leftover_grace()));
+            }
+            if (now >= overdue_at_) {
+                overdue_at_ = never;
+                overdue_ = !status_;
+                if (overdue_) end_by(now + grace(timing().job_leftover_grace()));
             }
             if (now >= kill_at_) {
                 const int found = kill_all();
@@ -190,7 +218,7 @@ private:
     void set_alarms() {
         const Instant now = host_instant();
         const Instant next =
-            std::min({channel_->next_exchange(), kill_at_, now + timing().job_alarm_interval(),
+            std::min({channel_->next_exchange(), kill_at_, overdue_at_, now + timing().job_alarm_interval(),
                       status_ ? now + signal_spread : never});
         alarms_[0].set(next);
         alarms_[1].set(next + timing().job_alarm_backup());
@@ -207,9 +235,10 @@ private:
             const bool revoked = ending != nullptr && ending->revoked;
             const Instant now = host_instant();
             if (!loss_) loss_ = revoked ? JobReport::Kind::revoked : JobReport::Kind::not_renewed;
-            deadline_ = ending != nullptr ? ending->deadline : std::min(deadline_, now);
+            if (revoked && ending->broken) broken_ = *ending->broken;
+            deadline_ = std::min(deadline_, ending != nullptr ? ending->deadline : now);
             end_by(std::min(deadline_ - timing().job_kill_margin(),
-                            revoked ? now + timing().job_revoke_grace() : never));
+                            revoked ? now + grace(timing().job_revoke_grace()) : never));
         }
         channel_->notices().clear();
     }
@@ -324,7 +353,10 @@ private:
     Instant exited_at_ = never;
     std::optional<Term> last_term_;
 
+    Instant overdue_at_ = never;
+    bool overdue_{};
     std::optional<JobReport::Kind> loss_;
+    std::string broken_;
     Instant deadline_ = never;
     Instant kill_at_ = never;
     Instant first_kill_ = never;

@@ -11,6 +11,7 @@ void Client::ask(Session::Question question) {
     value.reset();
     status.reset();
     progress.clear();
+    broken.reset();
     question_ = std::move(question);
     pump();
     if (!connection_ && world_.hosts[node_].node) connect();
@@ -31,10 +32,28 @@ void Client::release() {
     pump();
 }
 
+void Client::enter(const notice::Held& held) {
+    const auto* compound = std::get_if<Compound>(&question_);
+    const call::Acquire& options =
+        compound != nullptr ? compound->acquire : std::get<call::Acquire>(question_);
+    token = held.token;
+    slot = held.slot;
+    inside_ = compound != nullptr ? compound->also : std::vector<std::string>{};
+    inside_.push_back(options.lock);
+    for (const std::string& lock : inside_) {
+        world_.log("{} is INSIDE {} with token {}", name_, lock, raw(token));
+        const bool semaphore = options.remarks.limit && lock == options.lock;
+        world_.oracle.enter(name_, lock, options.mode == Mode::exclusive && !semaphore, raw(token),
+                            world_.now());
+        if (semaphore) world_.oracle.take_slot(name_, lock, slot.value_or(0), *options.remarks.limit);
+    }
+}
+
 void Client::leave() {
-    if (!inside_) return;
-    world_.log("{} is out of {}", name_, *inside_);
-    world_.oracle.leave(name_, *std::exchange(inside_, std::nullopt));
+    for (const std::string& lock : std::exchange(inside_, {})) {
+        world_.log("{} is out of {}", name_, lock);
+        world_.oracle.leave(name_, lock);
+    }
 }
 
 void Client::disconnect() {
@@ -71,8 +90,8 @@ void Client::fall_silent() {
 }
 
 void Client::leave_by_deadline() {
-    if (!silent_ || !inside_) return;
-    const Duration left = world_.until(host_, *session_.deadline(*call_));
+    if (!silent_ || !holding()) return;
+    const Duration left = world_.until(host_, session_.deadline(*call_).value_or(Instant{}));
     left == 0us ? leave() : world_.after(left, [this] { leave_by_deadline(); });
 }
 
@@ -103,7 +122,7 @@ void Client::hear(call::Reply reply) {
 
 void Client::hang_up() {
     from_node([this] {
-        if (inside_) world_.coverage.reach(Path::outlived_node);
+        if (holding()) world_.coverage.reach(Path::outlived_node);
         connection_.reset();
         session_.disconnected(now());
     });
@@ -139,18 +158,16 @@ void Client::pump() {
 
 void Client::notice(const Notice& notice) {
     if (notice.call != call_) return;
-    std::visit(Overloaded{[&](const notice::Held& held) {
-                              const auto& options = std::get<call::Acquire>(question_);
-                              token = held.token;
-                              inside_ = options.lock;
-                              world_.log("{} is INSIDE {} with token {}", name_, options.lock, raw(token));
-                              world_.oracle.enter(name_, options.lock, options.mode == Mode::exclusive,
-                                                  raw(token), world_.now());
+    std::visit(Overloaded{[&](const notice::Held& held) { enter(held); },
+                          [&](const notice::Ending& ending) {
+                              warned = true;
+                              if (ending.broken) broken = ending.broken;
                           },
-                          [&](const notice::Ending&) { warned = true; },
                           [&](const notice::Lost&) {
                               lost = true;
                               leave();
+                              session_.release(notice.call);  // the other parts of a Compound
+                              world_.after(0us, [this] { pump(); });
                           },
                           [&](const call::Value& it) { value = it.value; },
                           [&](const call::Failed& it) {
@@ -163,7 +180,7 @@ void Client::notice(const Notice& notice) {
                           },
                           [&](const call::Status& it) { status = it; }},
                notice.what);
-    if (!inside_ && !std::holds_alternative<call::Progress>(notice.what)) call_.reset();
+    if (!holding() && !std::holds_alternative<call::Progress>(notice.what)) call_.reset();
     if (on_notice) on_notice(notice);
 }
 

@@ -22,12 +22,14 @@ public:
     void move_to(std::size_t node);  // a remote client closes its connection, and opens one there
 
     [[nodiscard]] bool busy() const { return call_.has_value(); }
-    [[nodiscard]] bool holding() const { return inside_.has_value(); }
+    [[nodiscard]] bool holding() const { return !inside_.empty(); }
     [[nodiscard]] std::size_t node() const { return node_; }
     [[nodiscard]] const std::string& name() const { return name_; }
 
     // The outcome of the latest call.
     Token token{};
+    std::optional<std::uint8_t> slot;
+    std::optional<std::string> broken;
     std::optional<Ticket> ticket;
     bool warned = false;
     bool lost = false;
@@ -57,6 +59,7 @@ private:
     void leave_by_deadline();
     void pump();
     void notice(const Notice& notice);
+    void enter(const notice::Held& held);
     void leave();
     void to_node(std::function<void(Node&, Now)> give);
     void from_node(Action action);
@@ -70,7 +73,7 @@ private:
     std::optional<Connection> connection_;
     std::optional<CallId> call_;
     Session::Question question_;
-    std::optional<std::string> inside_;
+    std::vector<std::string> inside_;
     bool silent_ = false;
     std::uint64_t life_ = 0;  // changes when it closes a connection
     Duration wake_ = Duration::max();

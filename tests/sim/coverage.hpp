@@ -37,6 +37,11 @@ enum class Path : std::uint8_t {
     lost_events,
     slew,
     drain,
+    slot,
+    locks_together,
+    broken_hold,
+    record_written,
+    record_found,
     // Where the members can change.
     member_added,
     live_member_removed,
@@ -62,20 +67,21 @@ enum class Path : std::uint8_t {
     promised_reclaim,
 };
 constexpr auto names(Path /*unused*/) {
-    return name_list("entry", "shared entry", "re-entry by retention", "hold kept by --at-least",
-                     "try refused", "time-out", "grant given back unused", "silent client's hold expired",
-                     "holder outlived its node", "lease expired", "lease expired under a holder",
-                     "drop by silence", "drop by BYE", "dead incarnation added again", "segment relayed",
-                     "disk write failed", "clock past 2^32", "CANCEL", "INQUIRE", "RELINQUISH", "HOLDING",
-                     "HELLO with holds", "advance", "await", "lost value reported", "checkpoint verified",
-                     "checkpoint's time overtaken", "skew measured", "events lost in a crash", "clock slewed",
-                     "node drained", "member added", "live member removed", "dead member removed",
-                     "change undone", "change interrupted", "proposer died", "proposer outbid",
-                     "earlier vote found", "forgetful promise", "eventcounts moved", "removed member refused",
-                     "removed host added again", "silent peer passed over", "entry before joining",
-                     "hold reclaimed", "hold reclaimed at another member", "reclaim abandoned",
-                     "waiter asked again after an expiry", "segment relayed by revision 1",
-                     "grant with a silent minority, in time", "hold kept through a restart, as promised");
+    return name_list(
+        "entry", "shared entry", "re-entry by retention", "hold kept by --at-least", "try refused",
+        "time-out", "grant given back unused", "silent client's hold expired", "holder outlived its node",
+        "lease expired", "lease expired under a holder", "drop by silence", "drop by BYE",
+        "dead incarnation added again", "segment relayed", "disk write failed", "clock past 2^32", "CANCEL",
+        "INQUIRE", "RELINQUISH", "HOLDING", "HELLO with holds", "advance", "await", "lost value reported",
+        "checkpoint verified", "checkpoint's time overtaken", "skew measured", "events lost in a crash",
+        "clock slewed", "node drained", "slot of a semaphore", "two locks together", "hold broken",
+        "record written", "record found", "member added", "live member removed", "dead member removed",
+        "change undone", "change interrupted", "proposer died", "proposer outbid", "earlier vote found",
+        "forgetful promise", "eventcounts moved", "removed member refused", "removed host added again",
+        "silent peer passed over", "entry before joining", "hold reclaimed",
+        "hold reclaimed at another member", "reclaim abandoned", "waiter asked again after an expiry",
+        "segment relayed by revision 1", "grant with a silent minority, in time",
+        "hold kept through a restart, as promised");
 }
 
 struct Coverage {

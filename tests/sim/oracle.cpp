@@ -27,6 +27,26 @@ void Oracle::enter(const std::string& client, const std::string& lock, bool excl
     if (exclusive) state.highest_exclusive_token = token;
 }
 
+void Oracle::take_slot(const std::string& client, const std::string& lock, int slot, int limit) {
+    if (slot < 1 || slot > limit) throw Violation{fmt::format("{} has slot {} of {}", client, slot, limit)};
+    if (const auto [taken, free] = locks_[lock].slots.emplace(slot, client); !free)
+        throw Violation{
+            fmt::format("{} entered slot {} of {} while {} held it", client, slot, lock, taken->second)};
+}
+
+void Oracle::leave(const std::string& client, const std::string& lock) {
+    locks_[lock].inside.erase(client);
+    std::erase_if(locks_[lock].slots, [&](const auto& slot) { return slot.second == client; });
+}
+
+void Oracle::told_of_record(const std::string& key, bool found, bool was_recorded) {
+    if (found && !begun_.contains(key))
+        throw Violation{fmt::format("{} is recorded, and nobody wrote it", key)};
+    if (!found && was_recorded && promises.records_kept)
+        throw Violation{fmt::format("the record of {} is lost", key)};
+    if (found) recorded_.insert(key);
+}
+
 void Oracle::see(const Event& event) {
     if (!promises.stamp_order) return;
     const int member = raw(event.by.member);

@@ -24,12 +24,14 @@ public:
         bool stamp_order = false;
         bool counts_kept = true;  // no value restarts from 0
         bool counts_safe = true;  // and none is lost
+        bool records_kept = true;
     };
     Promises promises;
 
     void enter(const std::string& client, const std::string& lock, bool exclusive, std::int64_t token,
                Duration now);
-    void leave(const std::string& client, const std::string& lock) { locks_[lock].inside.erase(client); }
+    void take_slot(const std::string& client, const std::string& lock, int slot, int limit);
+    void leave(const std::string& client, const std::string& lock);
     void keep_until(const std::string& lock, Duration until) { locks_[lock].kept_until = until; }
     void see(const Event& event);
     void see(const MemberList& list);
@@ -39,12 +41,18 @@ public:
     void told(const std::string& name, std::int64_t value, std::int64_t at_least, bool by_advance);
     void told_lost(const std::string& name) const;
 
+    void record_begun(const std::string& key) { begun_.insert(key); }
+    [[nodiscard]] bool is_recorded(const std::string& key) const { return recorded_.contains(key); }
+    // `was_recorded` is what is_recorded said when the call began.
+    void told_of_record(const std::string& key, bool found, bool was_recorded);
+
     static void check_cut(const std::vector<LocalState>& states, std::size_t members);
 
 private:
     using Rank = std::pair<std::uint64_t, int>;  // time, then member
     struct Lock {
         std::map<std::string, bool> inside;  // whether exclusively
+        std::map<int, std::string> slots;
         std::int64_t highest_token{};
         std::int64_t highest_exclusive_token{};
         Duration kept_until{};
@@ -61,6 +69,8 @@ private:
     std::map<std::pair<int, std::uint64_t>, Rank> ranks_;  // by member and request
     std::map<std::string, Count> counts_;
     std::map<Epoch, MemberList> lists_;
+    std::set<std::string> begun_;
+    std::set<std::string> recorded_;  // as some client was told
 };
 
 }  // namespace raa::sim

@@ -24,6 +24,8 @@ Plan::Plan(Algorithm algorithm, bool with_changes, Random& random)
     drift = random.chance(0.6);
     eventcounts = random.chance(0.25);
     checkpoints = disks != Disks::none && random.chance(0.25);
+    compounds = random.chance(0.3);
+    records = random.chance(0.3);
     clients = 2 + random.below(hosts + 2U);
     lock_names = 1 + random.below(2);
     latency = settings.lease / random.pick({2000, 200, 50});
@@ -51,6 +53,7 @@ Plan::Plan(Algorithm algorithm, bool with_changes, Random& random)
     mixed = random.chance(0.2);
     remote_clients = random.chance(0.35);
     drains = random.chance(0.1);
+    breaks = random.chance(0.25);
 }
 
 std::string Plan::describe() const {
@@ -73,7 +76,10 @@ std::string Plan::describe() const {
                                    {bad_clients, "bad clients"},
                                    {mixed, "mixed revisions"},
                                    {remote_clients, "remote clients"},
-                                   {drains, "drains"}}) {
+                                   {drains, "drains"},
+                                   {compounds, "semaphores"},
+                                   {records, "records"},
+                                   {breaks, "breaks"}}) {
         if (on) text += fmt::format(", {}", name);
     }
     text += ", patience";

@@ -30,6 +30,8 @@ struct Plan {
     std::vector<Duration> patience;  // by host
     bool eventcounts{};
     bool checkpoints{};
+    bool compounds{};  // semaphores, and two locks together
+    bool records{};
     std::size_t clients{};
     std::size_t lock_names{};
     Duration latency{};  // the longest ordinary delay
@@ -49,6 +51,7 @@ struct Plan {
     bool mixed{};  // some processes are of the first revision
     bool remote_clients{};
     bool drains{};
+    bool breaks{};
 };
 
 }  // namespace raa::sim

@@ -34,6 +34,7 @@ std::optional<PeerMessage> in_revision_1(PeerMessage message) {
         return message;
     }
     frame->epoch.reset();
+    if (frame->body.index() > Frame::Body{StatusReport{}}.index()) return std::nullopt;
     if (auto* segment = std::get_if<Segment>(&frame->body); segment != nullptr && !strip(*segment))
         return std::nullopt;
     if (auto* ping = std::get_if<Ping>(&frame->body)) ping->revision.reset();

@@ -196,7 +196,7 @@ private:
         amnesiacs_.insert(host);
         promises.tokens_rise &= plan_.disks == Disks::none && !plan_.wall_steps && lease_ >= 3s;
         promises.counts_safe = false;
-        promises.counts_kept = amnesiacs_.size() == 1 && plan_.settings.size > 1;
+        promises.records_kept = promises.counts_kept = amnesiacs_.size() == 1 && plan_.settings.size > 1;
     }
 
     // The bound that docs/clocks.md derives.

@@ -46,6 +46,8 @@ void User::act() {
     asked_ = world_.now();
     if (!last_ && plan_.eventcounts && random_.chance(0.5)) {
         ask_for_count();
+    } else if (!last_ && plan_.records && random_.chance(0.4)) {
+        ask_about_record();
     } else if (!last_ && plan_.checkpoints && random_.chance(0.15)) {
         question_ = call::Checkpoint{};
     } else {
@@ -62,6 +64,36 @@ void User::ask_for_lock() {
     if (!last_ && random_.chance(0.35)) options.wait = random_.chance(0.5) ? 0us : random_.up_to(lease_);
     if (!last_ && random_.chance(0.1)) options.at_least = random_.up_to(lease_ / 3);
     question_ = options;
+    if (!plan_.compounds || random_.chance(0.4)) return;
+    Compound compound{options};
+    if (random_.chance(0.3)) compound.also = {options.lock == "a" ? "b" : "a"};
+    if (compound.also.empty() || random_.chance(0.3))
+        compound.acquire.remarks.limit = random_.pick<std::uint8_t>({1, 2, 2, 2, 3});
+    question_ = compound;
+}
+
+const call::Acquire* User::acquire() const {
+    const auto* compound = std::get_if<Compound>(&question_);
+    return compound != nullptr ? &compound->acquire : std::get_if<call::Acquire>(&question_);
+}
+
+// Keys change with time, so that some are written before any fault and read after several.
+void User::ask_about_record() {
+    const auto newest = static_cast<std::size_t>(world_.now() / (lease_ / 4));
+    const bool write = random_.chance(0.3);
+    const call::Record question{.record = {"job", std::to_string(write ? newest : random_.below(newest + 1))},
+                                .write = write,
+                                .wait = 2 * lease_};
+    if (write) world_.oracle.record_begun(question.record.key);
+    was_recorded_ = world_.oracle.is_recorded(question.record.key);
+    question_ = question;
+}
+
+// From any host. The client stays inside for as long as it may.
+void User::break_own_hold() {
+    const std::size_t host = random_.below(plan_.hosts);
+    world_.log("{}'s hold is BROKEN from n{}", name(), host);
+    world_.add_client(host).ask(call::Break{.lock = acquire()->lock, .token = client_.token});
 }
 
 void User::ask_for_count() {
@@ -113,13 +145,14 @@ void User::leave_if_removed() {
 void User::on_notice(const Notice& notice) {
     if (std::holds_alternative<notice::Held>(notice.what)) return on_held();
     if (std::holds_alternative<notice::Ending>(notice.what)) {
+        if (client_.broken) world_.coverage.reach(Path::broken_hold);
         if (plan_.calm) throw Violation{fmt::format("{} is about to lose its lock, with no fault", name())};
         return;
     }
     if (client_.value) on_value(*client_.value);
     if (client_.failed) {
-        const auto* options = std::get_if<call::Acquire>(&question_);
-        if (options != nullptr && !options->wait &&
+        const call::Acquire* options = acquire();
+        if (options != nullptr && client_.failed->error != call::Error::broken && !options->wait &&
             client_.failed->text.find("was removed") == std::string::npos)
             throw Violation{fmt::format("{} would wait for ever, and was refused", name())};
         if (client_.failed->error == call::Error::value_lost) {
@@ -131,9 +164,14 @@ void User::on_notice(const Notice& notice) {
 }
 
 void User::on_held() {
-    const auto& options = std::get<call::Acquire>(question_);
+    const call::Acquire& options = *acquire();
+    const auto* compound = std::get_if<Compound>(&question_);
+    if (client_.slot) world_.coverage.reach(Path::slot);
+    if (compound != nullptr && !compound->also.empty()) world_.coverage.reach(Path::locks_together);
+    if (plan_.breaks && !winding_down_ && random_.chance(0.3))
+        later(random_.up_to(lease_ / 10), [this] { break_own_hold(); });
     if (options.at_least) world_.coverage.reach(Path::lingering);
-    if (options.at_least && plan_.calm && options.mode == Mode::exclusive) {
+    if (options.at_least && plan_.calm && options.mode == Mode::exclusive && compound == nullptr) {
         world_.oracle.keep_until(options.lock,
                                  world_.now() - 50us + *options.at_least * (plan_.drift ? 89 : 98) / 100);
     }
@@ -147,6 +185,10 @@ void User::on_held() {
 }
 
 void User::on_value(std::int64_t value) {
+    if (const auto* asked = std::get_if<call::Record>(&question_)) {
+        if (value != 0) world_.coverage.reach(asked->write ? Path::record_written : Path::record_found);
+        return world_.oracle.told_of_record(asked->record.key, value != 0, was_recorded_);
+    }
     if (const auto* count = std::get_if<call::Count>(&question_)) {
         const bool advanced = count->operation == call::Operation::advance;
         if (count->operation != call::Operation::read)

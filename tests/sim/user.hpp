@@ -23,6 +23,9 @@ private:
     void act();
     void ask_for_lock();
     void ask_for_count();
+    void ask_about_record();
+    void break_own_hold();
+    [[nodiscard]] const call::Acquire* acquire() const;  // if that is its question
     void on_notice(const Notice& notice);
     void on_held();
     void on_value(std::int64_t value);
@@ -39,6 +42,7 @@ private:
     Duration asked_{};
     std::int64_t at_least_{};  // what the eventcount is known to have reached
     AdvanceId advance_;
+    bool was_recorded_ = false;
     std::uint64_t turn_ = 0;
     bool silent_ = false;
     bool winding_down_ = false;

@@ -8,13 +8,13 @@ namespace raa {
 
 Changes::Changes(Io& io, const NodeConfig& config, Formation& formation, Group& group, Storage& storage,
                  Locks& locks, OwnershipTable& ownership, EventcountOwner& owner,
-                 std::function<std::string()> why_not_ready)
+                 const RecordReplica& records, std::function<std::string()> why_not_ready)
     : io_{io},
       formation_{formation},
       group_{group},
       storage_{storage},
       adoption_{formation, group, storage},
-      settling_{group, storage, ownership},
+      settling_{group, storage, ownership, records},
       acceptor_{group, storage},
       proposer_{io, group, Timing{config.settings.lease}},
       departure_{group, storage, locks, owner},

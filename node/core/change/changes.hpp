@@ -15,7 +15,7 @@ public:
     };
 
     Changes(Io& io, const NodeConfig& config, Formation& formation, Group& group, Storage& storage,
-            Locks& locks, OwnershipTable& ownership, EventcountOwner& owner,
+            Locks& locks, OwnershipTable& ownership, EventcountOwner& owner, const RecordReplica& records,
             std::function<std::string()> why_not_ready);
 
     [[nodiscard]] bool admit(const Frame& frame);  // false if it must not be handled, or not yet

@@ -36,7 +36,8 @@ bool Settling::has_tables() const {
 
 void Settling::step() {
     if (settled_) return;
-    if (!group_.has_carried_over() || !group_.joined() || !has_tables()) return tables_.reset();
+    if (!group_.has_carried_over() || !group_.joined() || !has_tables() || !records_.up_to_date())
+        return tables_.reset();
     if (!tables_) tables_ = storage_.revision();
     if (!storage_.has(*tables_)) return;
     settled_ = true;

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "node/core/eventcount/ownership_table.hpp"
+#include "node/core/records/replica.hpp"
 
 namespace raa {
 
 class Settling {
 public:
-    Settling(Group& group, const Storage& storage, OwnershipTable& ownership)
-        : group_{group}, storage_{storage}, ownership_{ownership} {}
+    Settling(Group& group, const Storage& storage, OwnershipTable& ownership, const RecordReplica& records)
+        : group_{group}, storage_{storage}, ownership_{ownership}, records_{records} {}
 
     void begin();  // for a new list, or a new incarnation
     void peer_added(Incarnation peer);
@@ -25,6 +26,7 @@ private:
     Group& group_;
     const Storage& storage_;
     OwnershipTable& ownership_;
+    const RecordReplica& records_;
     bool settled_ = true;
     std::optional<Storage::Revision> tables_;  // the edit that has every peer's
     std::set<Incarnation> have_adopted_;

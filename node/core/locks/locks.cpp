@@ -210,8 +210,8 @@ void Locks::let_go(ClientRequest& request, Reason reason) {
 void Locks::end_hold(ClientRequest& request, Reason reason) {
     clock_.tick();
     if (request.entered) {
-        journal_.record(
-            event::Exit{request.subject(), request.token, io_.now.steady - request.granted, reason});
+        journal_.record(event::Exit{request.subject(), request.token, io_.now.steady - request.granted,
+                                    reason, request.broken});
     } else {
         journal_.record(event::Withdraw{request.subject(), reason});
     }
@@ -239,7 +239,8 @@ void Locks::expire_silent_clients() {
     next_expiry_ = never;
     table_.for_each([&](ClientRequest& request) {
         if (request.phase != Phase::holding) return;
-        if (const Instant deadline = sessions_.at(request.caller.client).deadline;
+        if (const Instant deadline =
+                std::min(sessions_.at(request.caller.client).deadline, request.last_deadline);
             io_.now.steady < deadline) {
             next_expiry_ = std::min(next_expiry_, deadline);
             return;
@@ -290,6 +291,41 @@ void Locks::set_role(Role role) {
     waiters_.drain(drained_ || role_ != Role::voter);
 }
 
+BreakOutcome Locks::break_hold(const BreakOrder& order) {
+    BreakOutcome outcome = BreakOutcome::not_held;
+    std::set<std::pair<ClientId, std::string>> slots;
+    const Breaker by{clip(order.by.user, limits::name_bytes), clip(order.by.host, limits::name_bytes),
+                     clip(order.by.reason, limits::name_bytes)};
+    table_.for_each([&](ClientRequest& request) {
+        if (!request.entered || request.token != order.token || request.asked.lock != order.lock) return;
+        const bool allowed = order.privileged || request.who->user == by.user;
+        outcome = std::max(outcome, allowed ? BreakOutcome::broken : BreakOutcome::denied);
+        if (!allowed || request.broken) return;
+        if (request.who->remarks.slot)
+            slots.emplace(request.caller.client, slot_of(order.lock, *request.who->remarks.slot));
+        take_back(request, by);
+    });
+    table_.for_each([&](ClientRequest& request) {
+        if (request.entered && slots.contains({request.caller.client, request.asked.lock}))
+            take_back(request, by);
+    });
+    return outcome;
+}
+
+// The hold lasts until its client has left, or has passed the deadline that it was last told.
+void Locks::take_back(ClientRequest& request, const Breaker& by) {
+    request.broken = by;
+    request.at_least = Duration::zero();
+    const std::string text = printable(
+        fmt::format("broken by {}@{}{}{}", by.user, by.host, by.reason.empty() ? "" : ": ", by.reason));
+    if (!LockName{request.asked.lock}.internal())
+        io_.info(fmt::format("the hold of {} with token {} was {}", quote(request.asked.lock),
+                             raw(request.token), text));
+    if (request.phase == Phase::lingering) return end_hold(request, Reason::released);
+    request.last_deadline = sessions_.at(request.caller.client).deadline;
+    io_.reply(request.caller.client, call::Revoked{request.caller.id, text});
+}
+
 // Waiters stay, so that they time out as asked, or ask again when the node is back.
 void Locks::revoke() {
     waiters_.stop();
@@ -319,12 +355,16 @@ std::vector<Claim> Locks::claims(const std::optional<std::string>& only) const {
     const bool suspects_any = std::ranges::any_of(
         group_.view().peers(), [&](Incarnation peer) { return group_.detector().suspects(peer); });
     for (const auto& [number, request] : table_.all()) {
-        if (only && *only != request.asked.lock) continue;
-        Claim& claim = claims.emplace_back(
-            Claim{request.asked.lock, request.asked.mode, group_.self().member, request.who});
+        // Whoever is at a semaphore's turnstile waits for the semaphore, and its slots show in its holders.
+        const LockName name{request.asked.lock};
+        if ((only && *only != name.own) || (name.internal() && name.part != "turnstile")) continue;
+        const bool holds = request.entered && !name.internal();
+        Claim& claim = claims.emplace_back(Claim{std::string{name.own},
+                                                 name.internal() ? Mode::shared : request.asked.mode,
+                                                 group_.self().member, request.who});
         if (request.phase != Phase::parked) claim.stamp = request.asked.stamp.time;
-        if (request.entered) claim.token = request.token;
-        claim.age = io_.now.steady - (request.entered ? request.granted : request.arrived);
+        if (holds) claim.token = request.token;
+        claim.age = io_.now.steady - (holds ? request.granted : request.arrived);
         if (request.phase == Phase::lingering)
             claim.kept = std::max(request.kept_until() - io_.now.steady, Duration::zero());
         if (request.phase != Phase::asking || !suspects_any || host_.staying_up() == nullptr) continue;

@@ -17,6 +17,7 @@ public:
     void release(Caller caller, bool unused);
     void renew(ClientId client, const call::Renew& call);
     void drain(ClientId client, const call::Drain& call);
+    BreakOutcome break_hold(const BreakOrder& order);
     void client_stopped(ClientId client);
     void client_evicted(ClientId client);  // it may still be inside
 
@@ -56,6 +57,7 @@ private:
     void count_holder(const ClientRequest& request, int change);
     void resume(ClientRequest& request);
     void let_go(ClientRequest& request, event::Reason reason);
+    void take_back(ClientRequest& request, const Breaker& by);
     void end_hold(ClientRequest& request, event::Reason reason);
     void expire_silent_clients();
 

@@ -27,9 +27,11 @@ struct ClientRequest {
     std::vector<Incarnation> passed_over;
     Instant granted;
     Token token{};
-    bool client_left{};  // we have word of that (rule 19)
-    EventPtr opened;     // Park or Request
-    EventPtr entered;    // for a reclaim, only once its client has taken the grant
+    std::optional<Breaker> broken;
+    Instant last_deadline = never;  // that its client was told before the break
+    bool client_left{};             // we have word of that (rule 19)
+    EventPtr opened;                // Park or Request
+    EventPtr entered;               // for a reclaim, only once its client has taken the grant
 
     [[nodiscard]] bool inside() const { return phase >= Phase::holding; }
     [[nodiscard]] Instant kept_until() const { return granted + held_before + at_least; }

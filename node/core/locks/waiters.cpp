@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/protocol/lock_names.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "node/core/membership/wording.hpp"
@@ -68,8 +69,8 @@ void Waiters::on_verdict(ClientRequest& request, AlgorithmHost::Verdict verdict)
                     request.ticket
                         ? fmt::format("no member knows that hold of {}: it has ended, or the ticket is "
                                       "not its own",
-                                      quote(request.asked.lock))
-                        : fmt::format("{} is held or awaited", quote(request.asked.lock)));
+                                      quote(LockName{request.asked.lock}.own))
+                        : fmt::format("{} is held or awaited", quote(LockName{request.asked.lock}.own)));
     case AlgorithmHost::Outcome::unanswered:
         return fail_for_silence(request);
     }
@@ -129,7 +130,7 @@ void Waiters::time_out(ClientRequest& request, bool ready) {
         return fail_for_silence(request);
     }
     fail(request, Reason::timeout,
-         fmt::format("{} is still held or awaited after {}", quote(request.asked.lock),
+         fmt::format("{} is still held or awaited after {}", quote(LockName{request.asked.lock}.own),
                      approximately(io_.now.steady - request.arrived)));
 }
 
@@ -143,7 +144,8 @@ void Waiters::fail_for_silence(ClientRequest& request) {
     fail(request, Reason::unavailable,
          fmt::format(
              "no answer about {} from {} in {}; a silent member is dropped after about {}, so wait longer",
-             quote(request.asked.lock), silent.empty() ? "a majority that has joined" : listed(silent),
+             quote(LockName{request.asked.lock}.own),
+             silent.empty() ? "a majority that has joined" : listed(silent),
              approximately(io_.now.steady - request.arrived),
              approximately(with_margin(config_.settings.lease))));
 }

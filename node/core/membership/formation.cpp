@@ -216,6 +216,7 @@ void Formation::meet(const Introduce& theirs) {
     if (theirs.committed && !committed_ && contains(theirs.members, config_.address)) {
         awaits_all_ = new_group_ && candidates() != theirs.members;  // as in may_change_to
         committed_ = {theirs.settings, theirs.members};
+        founded_ = true;
         hurry();
     }
     const auto conflict = [&](const Address& who, const std::vector<Address>& members, const Address& other) {
@@ -295,6 +296,7 @@ void Formation::consider() {
     const std::vector<Address> list = committed_ ? committed_->members : candidates();
     if (!committed_ && list.size() == config_.settings.size && all_say(list, false)) {
         committed_ = {config_.settings, list};
+        founded_ = true;
         hurry();
     }
     if (committed_ && all_say(list, true)) form();

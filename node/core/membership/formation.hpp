@@ -29,6 +29,7 @@ public:
     [[nodiscard]] const Agreement& agreement() const { return *committed_; }  // of the founders
     [[nodiscard]] const MemberList& list() const { return list_; }
     [[nodiscard]] bool restored() const { return restored_; }  // from the state directory
+    [[nodiscard]] bool founded() const { return founded_; }    // this process helped to form the group
     // This process came to the group by --new-group, and not as a restarted member.
     [[nodiscard]] bool re_formed() const { return new_group_; }
 
@@ -95,6 +96,7 @@ private:
 
     MemberList list_;  // once formed
     bool restored_ = false;
+    bool founded_ = false;
     std::optional<MemberList> later_list_;
     std::optional<std::uint64_t> abandoned_;
     std::map<Address, Instant> applicants_;  // until when each counts as waiting

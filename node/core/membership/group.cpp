@@ -43,6 +43,7 @@ void Group::store_formation() {
     state.bequeathed.reset();
     state.removed.reset();
     state.forgetful = true;
+    state.lacks_records = true;
 }
 
 void Group::adopt(const MemberList& list, bool settled) {

@@ -58,6 +58,10 @@ public:
     [[nodiscard]] std::optional<Instant> lease_end() const { return lease_.end(); }
     [[nodiscard]] bool has_old_peer() const;  // one that is known to be of revision 1
     [[nodiscard]] bool outdated(Member member) const { return outdated_.contains(member); }
+    // It answers our PINGs, and knows every kind of frame.
+    [[nodiscard]] bool is_current(Member member) const {
+        return detector_.in_touch(member) && !outdated(member);
+    }
     // Rule 23: it has read a quorum of the present list, and had that read's highest ceiling confirmed.
     [[nodiscard]] bool has_carried_over() const { return to_carry_ && carried_ >= *to_carry_; }
     [[nodiscard]] std::string label(Member member) const;  // printable

@@ -23,6 +23,7 @@ std::string RestartCheck::own_lack(Instant now) const {
     if (readiness_.stopping()) return "is stopping";
     if (!group_.joined()) return "has yet to join";
     if (!group_.in_contact()) return "is not in contact with a majority";
+    if (storage_.draft().lacks_records) return "has yet to copy the records of `raa once`";
     if (storage_.fault()) return "cannot write its state directory";
     if (std::string lack = lack_in_view(); !lack.empty()) return lack;
     return lack_of_witness(now - std::min(now, witness_since_));

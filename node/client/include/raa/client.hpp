@@ -18,6 +18,7 @@
 #include <shared_mutex>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #define RAA_PUBLIC __attribute__((visibility("default")))
 
@@ -64,6 +65,8 @@ private:
     std::chrono::microseconds wait_{};
 };
 
+class Mutex;
+
 // One connection to a node, and a thread that keeps its holds renewed. Copies share them, and they last as
 // long as any Client, Mutex or Eventcount that uses them.
 class RAA_PUBLIC Client {
@@ -71,6 +74,12 @@ public:
     // These throw Unavailable or Denied. After the node restarts, a Client connects again by itself.
     Client();                                  // the node that RAA_NODE names, or port 1234
     explicit Client(const std::string& node);  // a port, or a socket's path
+
+    // Takes the lock `name`, and runs the job unless the group has recorded `key` as done. If the job
+    // returns, that is recorded before the lock moves on; if it throws, the next caller tries. True if it ran
+    // here.
+    bool once(const std::string& name, const std::string& key,
+              const std::function<void(const Mutex&)>& job) const;
 
 private:
     friend class Mutex;
@@ -125,9 +134,13 @@ public:
     // still run after unlock(), but never after this Mutex is destroyed. It must not throw.
     void on_lost(std::function<void(std::int64_t token)> callback);
 
+    // Shown with the holds that are taken from now on, in `raa status`. At most 128 bytes.
+    void set_label(std::string label);
+
     [[nodiscard]] const std::string& name() const;
 
 private:
+    friend class Semaphore;
     template <class Clock, class Unit>
     static Timeout left_until(const std::chrono::time_point<Clock, Unit>& time) {
         // In floating point, where time_point::max() does not overflow.
@@ -137,6 +150,36 @@ private:
 
     class Holds;
     std::unique_ptr<Holds> holds_;
+};
+
+// At most `limit` holders in the whole group, in the order of their asking; an exclusive Mutex of the same
+// name keeps them all out. A thread has one hold at most, and the calls are otherwise those of Mutex.
+class RAA_PUBLIC Semaphore {
+public:
+    Semaphore(const Client& client, std::string name, int limit);  // from 1 to 128
+
+    void acquire() { mutex_.lock_shared(); }
+    [[nodiscard]] bool try_acquire() { return mutex_.try_lock_shared(); }
+    [[nodiscard]] bool try_acquire_for(Timeout timeout) { return mutex_.try_lock_shared_for(timeout); }
+    void release() noexcept { mutex_.unlock_shared(); }
+
+    // For std::unique_lock.
+    void lock() { acquire(); }
+    [[nodiscard]] bool try_lock() { return try_acquire(); }
+    [[nodiscard]] bool try_lock_for(Timeout timeout) { return try_acquire_for(timeout); }
+    void unlock() noexcept { release(); }
+
+    // From 1 to the limit, and no other holder's; 0 if the calling thread has no hold.
+    [[nodiscard]] int slot() const;
+
+    [[nodiscard]] std::int64_t token() const { return mutex_.token(); }
+    [[nodiscard]] bool held() const { return mutex_.held(); }
+    void on_lost(std::function<void(std::int64_t token)> callback) { mutex_.on_lost(std::move(callback)); }
+    void set_label(std::string label) { mutex_.set_label(std::move(label)); }
+    [[nodiscard]] const std::string& name() const { return mutex_.name(); }
+
+private:
+    Mutex mutex_;
 };
 
 // A named counter of the whole group that starts at 0 and only rises (Reed and Kanodia, 1979).

@@ -1,0 +1,115 @@
+// raa break: end somebody's hold of a lock, from any member.
+#include <fmt/format.h>
+
+#include <set>
+
+#include "common/clock/host.hpp"
+#include "common/text/text.hpp"
+#include "node/cli/claims.hpp"
+#include "node/cli/client_commands.hpp"
+
+namespace raa::cli {
+namespace {
+
+constexpr std::string_view break_help =
+    R"(End the holds of a lock, on whichever host, and wait until they have ended.
+
+Usage: raa break NAME [OPTIONS]
+
+Options:
+      --token T           only the hold with this token, as `raa status` shows it
+      --reason TEXT       for the holder's error, and for `raa history`
+      --node PORT|SOCKET  this host's node (default: $RAA_NODE, or 1234)
+  -h, --help    -V, --version
+
+The holder's job is ended as for a lost lock, and is dead before the lock moves on. Its `raa lock`
+exits 75. What is left of an --at-least ends too. Root and the node's user may break any hold,
+and others their own.
+
+Exit code: 0 broken; 1 nobody holds the lock, or not with that token; 64 wrong usage; 69 no node,
+or the holder's node does not answer; 77 it is another user's hold.
+
+Example:
+  raa break backup --reason 'stuck on the NFS mount'
+)";
+
+call::Status claims_on(Channel& channel, const std::string& lock) {
+    return expect<call::Status>(channel.call(call::Inspect{.lock = lock}));
+}
+
+Failure silent_member(const call::Status& status, const std::string& lock) {
+    return {ExitCode::unavailable,
+            fmt::format("no answer from {}, through which {} may be held; such a hold ends with that node's "
+                        "lease, so wait for that",
+                        printable(name_of_member(names_in(status), status.unanswered.front())), quote(lock))};
+}
+
+// The order is repeated, since a node that restarts meanwhile forgets it.
+void end_holds(Channel& channel, call::Break order, std::set<Token> tokens, Duration lease) {
+    const Instant until = host_instant() + 3 * lease;
+    std::optional<Failure> denied;
+    while (true) {
+        std::erase_if(tokens, [&](Token token) {
+            order.token = token;
+            const Notice answer = channel.call(order);
+            const auto* failed = std::get_if<call::Failed>(&answer.what);
+            if (failed != nullptr && failed->error != call::Error::denied) throw failure_of(*failed);
+            if (failed != nullptr) denied = failure_of(*failed);
+            return failed != nullptr;
+        });
+        const call::Status status = claims_on(channel, order.lock);
+        const auto left = std::ranges::find_if(
+            status.claims, [&](const Claim& claim) { return claim.token && tokens.contains(*claim.token); });
+        if (left == status.claims.end() && (status.unanswered.empty() || tokens.empty())) break;
+        if (host_instant() >= until) {
+            if (left == status.claims.end()) throw silent_member(status, order.lock);
+            throw Failure{ExitCode::unavailable,
+                          fmt::format("{} does not take the order, as it runs an older raa or is cut off "
+                                      "from this node; end the job there",
+                                      printable(name_of_member(names_in(status), left->member)))};
+        }
+        poll_until({}, host_instant() + std::chrono::milliseconds{50});
+    }
+    if (denied) throw Failure{*denied};
+}
+
+}  // namespace
+
+int break_command(Words words) {
+    ClientArguments arguments{"raa break", break_help};
+    call::Break order;
+    std::optional<Token> only;
+    arguments.option("", {"token"}, [&](const char* text) {
+        only = Token{arguments.integer(text, "the token", 1, INT64_MAX)};
+    });
+    arguments.option("", {"reason"}, order.reason);
+    const std::vector<std::string> operands = arguments.parse(words);
+    if (operands.size() != 1)
+        throw arguments.misuse("give the name of one lock, and quote a reason of several words");
+    check_name(order.lock = operands.front(), "a lock name");
+    if (order.reason && !order.reason->empty()) check_name(*order.reason, "a reason");
+
+    Channel channel{arguments.node(), "raa break"};
+    const call::Status status = claims_on(channel, order.lock);
+    require_current(status, "break a lock");
+    std::set<Token> tokens;
+    std::string broken;
+    for (const Claim& claim : status.claims) {
+        if (!claim.token || (only && claim.token != only)) continue;
+        tokens.insert(*claim.token);
+        broken += fmt::format("broke {}, {}\n", quote(claim.lock), describe(claim, names_in(status)));
+    }
+    if (tokens.empty()) {
+        if (!status.unanswered.empty()) throw silent_member(status, order.lock);
+        if (status.readiness != Readiness::ready)
+            throw Failure{ExitCode::unavailable, printable(status.summary)};
+        say(fmt::format("nobody holds {}{}", quote(order.lock),
+                        only ? fmt::format(" with the token {}", raw(*only)) : ""));
+        return 1;
+    }
+    end_holds(channel, order, tokens, status.settings.lease);
+    fmt::print("{}", broken);
+    return 0;
+}
+
+}  // namespace raa::cli

@@ -1,0 +1,113 @@
+// raa once: run a job under a lock, unless the group has recorded its period or key as done.
+#include <fmt/format.h>
+
+#include <array>
+#include <ctime>
+
+#include "common/text/text.hpp"
+#include "node/cli/lock_options.hpp"
+#include "node/job/signals.hpp"
+
+namespace raa::cli {
+namespace {
+
+constexpr std::string_view once_help =
+    R"(Run a command once in the whole group for each period or key, whichever hosts ask.
+
+Usage: raa once (--per PERIOD | --key TEXT) [OPTIONS] NAME [--] COMMAND [ARG...]
+
+Options:
+      --per PERIOD               minute, hour, day, week or month, of this host's calendar
+      --key TEXT                 any text, such as a version or a batch's number
+      --at-most-once             record it before the command runs, and not when it has succeeded
+  -n, --nb, --nonblock           fail if somebody holds or awaits the lock
+  -w, --wait, --timeout D        fail after this long, such as 500ms, 2s or 1m30s
+  -E, --conflict-exit-code CODE  the exit code of those two failures (default 1)
+  -c, --command LINE             run LINE with $SHELL, or /bin/sh
+      --max-hold D               end the command after this long, and exit 124
+      --kill-after D             the time between TERM and KILL, where the lease allows it
+      --label TEXT               shown with the hold (default: the period or key)
+      --verbose                  say who is ahead, and whether it was done already
+      --node PORT|SOCKET         this host's node (default: $RAA_NODE, or 1234)
+  -h, --help    -V, --version
+
+It takes the lock NAME. If the period or key is recorded as done, it exits 0 and prints nothing.
+Otherwise it runs the command, and records a success at a majority before the lock moves on. After
+a failure, the next host tries. The command gets RAA_KEY, RAA_LOCK and RAA_TOKEN.
+
+Exit code: as for `raa lock`; 75 also if the command succeeded and that could not be recorded.
+
+Examples:
+  raa once --per day report ./nightly-report     from cron on every host
+  raa once --key "$VERSION" migrate ./migrate.sh
+)";
+
+// Of the caller's own calendar, so hosts that cron starts "at 03:00" agree though their clocks differ.
+std::optional<std::string> period_key(const std::string& period) {
+    constexpr std::array<std::pair<std::string_view, const char*>, 5> formats{{{"minute", "%Y-%m-%d %H:%M"},
+                                                                               {"hour", "%Y-%m-%d %Hh"},
+                                                                               {"day", "%Y-%m-%d"},
+                                                                               {"week", "%G-W%V"},
+                                                                               {"month", "%Y-%m"}}};
+    const auto* format = std::ranges::find(formats, period, [](const auto& it) { return it.first; });
+    if (format == formats.end()) return std::nullopt;
+    // Not time(), whose coarse clock may still show the last minute when cron has seen the next.
+    const std::time_t now = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
+    std::tm local{};
+    localtime_r(&now, &local);
+    std::array<char, 32> text{};
+    return std::string{text.data(), std::strftime(text.data(), text.size(), format->second, &local)};
+}
+
+// Whether it is recorded now; nothing if the hold went bad meanwhile.
+std::optional<bool> consult(Channel& channel, const Job& job, const call::Record& question) {
+    const CallId asked = channel.ask(question);
+    const Notice answer = next_notice_or_withdraw(channel, job.hold);
+    if (answer.call == asked) return expect<call::Value>(answer).value != 0;
+    if (const auto* ending = std::get_if<notice::Ending>(&answer.what); ending != nullptr && ending->broken)
+        throw Failure{ExitCode::lock_lost,
+                      fmt::format("lost the lock {}: it was {}", quote(job.lock), *ending->broken)};
+    return std::nullopt;
+}
+
+}  // namespace
+
+int once_command(Words words) {
+    ClientArguments arguments{"raa once", once_help};
+    std::optional<std::string> period;
+    std::optional<std::string> key;
+    bool at_most_once = false;
+    arguments.option("", {"per"}, period);
+    arguments.option("", {"key"}, key);
+    arguments.flag("", {"at-most-once"}, at_most_once);
+    LockOptions options;
+    parse_lock_options(arguments, words, options);
+    if (period.has_value() == key.has_value())
+        throw arguments.misuse("give either --per PERIOD or --key TEXT");
+    if (period) key = period_key(lower_case(trim(*period)));
+    if (!key)
+        throw arguments.misuse(fmt::format("{} is not minute, hour, day, week or month", quote(*period)));
+    check_name(*key, "a key");
+    if (!options.acquire.remarks.label)
+        options.acquire.remarks.label = clip("once for " + *key, limits::label_bytes);
+
+    Channel channel{arguments.node(), options.shown()};
+    const call::Status status = glance(channel);
+    require_current(status, "keep records");
+    return run_under_lock(channel, options, words, [&](Job& job) -> std::optional<Intercepted> {
+        call::Record question{.record = {job.lock, *key, job.token}, .wait = 3 * status.settings.lease};
+        const std::optional<bool> done = consult(channel, job, question);
+        if (!done) return Intercepted{};
+        if (*done) {
+            if (options.verbose) say(fmt::format("{} is done for {}", quote(job.lock), quote(*key)));
+            return Intercepted{0};
+        }
+        question.write = true;
+        if (at_most_once && !consult(channel, job, question)) return Intercepted{};
+        if (!at_most_once) job.record = question;
+        job.environment.emplace_back("RAA_KEY", *key);
+        return std::nullopt;
+    });
+}
+
+}  // namespace raa::cli

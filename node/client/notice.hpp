@@ -1,0 +1,40 @@
+// What a Session tells its user.
+#pragma once
+
+#include "common/protocol/client.hpp"
+
+namespace raa {
+
+// One call, however often it has to be asked. Never 0, and never used again.
+enum class CallId : std::uint64_t {};
+
+namespace notice {
+
+// The lock is held from now until it is released or Lost.
+struct Held {
+    Token token{};
+    std::optional<std::uint8_t> slot;  // of a semaphore
+    std::vector<std::uint64_t> holds;  // of a Compound: the hold_id of each of its locks
+};
+
+// The hold will not be renewed again: stop working, and release it.
+struct Ending {
+    Instant deadline;
+    bool revoked{};                     // the group is waiting for this hold
+    std::optional<std::string> broken;  // by whom, and why; without this, the node is stopping
+};
+
+// The deadline has passed, and somebody else may hold the lock.
+struct Lost {};
+
+}  // namespace notice
+
+// Lost, Value, Failed and Status each end their call. A Compound that is Lost must still be released.
+struct Notice {
+    CallId call{};
+    std::variant<notice::Held, notice::Ending, notice::Lost, call::Value, call::Failed, call::Status,
+                 call::Progress>
+        what;
+};
+
+}  // namespace raa

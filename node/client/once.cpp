@@ -1,0 +1,32 @@
+// raa::Client::once.
+#include "node/client/client_parts.hpp"
+
+namespace raa {
+
+bool Client::once(const std::string& name, const std::string& key,
+                  const std::function<void(const Mutex&)>& job) const {
+    const auto ask = [&](const auto& question) {
+        SharedChannel::Guard guard = parts_->begin();
+        return parts_->call(guard, question).what;
+    };
+    Mutex mutex{*this, name};
+    call::Record question{.record = {name, checked_name(key, "a key")}};
+    const auto status = std::get<call::Status>(ask(call::Inspect{.lock = name}));
+    // It would take the question for junk, and stop renewing this Client's other holds.
+    if (!status.epoch) throw Unavailable{"the node runs an older raa, which cannot keep records; upgrade it"};
+    question.wait = 3 * status.settings.lease;
+
+    // There is a second round only if the hold went bad before the job could start.
+    while (true) {
+        const std::unique_lock guard{mutex};
+        if (std::get<call::Value>(ask(question)).value != 0) return false;
+        if (!mutex.held()) continue;
+        question.record.token = Token{mutex.token()};
+        job(mutex);
+        question.write = true;
+        ask(question);
+        return true;
+    }
+}
+
+}  // namespace raa

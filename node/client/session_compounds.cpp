@@ -1,0 +1,40 @@
+// A Session's calls for a Compound are ordinary ones, whose notices go to its Assembly.
+#include <utility>
+
+#include "node/client/session.hpp"
+
+namespace raa {
+
+Assembly::Calls Session::calls_of(Instant now, CallId whole) {
+    return {now,
+            [this, now, whole](call::Acquire part) {
+                const CallId id = ask(now, std::move(part));
+                whole_of_.emplace(id, whole);
+                return id;
+            },
+            [this](CallId part, bool unused) {
+                whole_of_.erase(part);
+                release(part, unused);
+            }};
+}
+
+void Session::tell_assemblies(Instant now) {
+    for (const Notice& notice : std::exchange(about_parts_, {})) {
+        const auto found = whole_of_.find(notice.call);
+        if (found == whole_of_.end()) continue;  // given up over an earlier notice
+        const CallId whole = found->second;
+        auto outcome = assemblies_.at(whole).hear(calls_of(now, whole), notice);
+        if (!outcome) continue;
+        if (std::holds_alternative<call::Failed>(*outcome)) release(whole, true);
+        notify(whole, std::move(*outcome));
+    }
+}
+
+std::optional<Instant> Session::deadline_of(const Assembly& assembly) const {
+    if (!assembly.complete()) return std::nullopt;
+    std::optional<Instant> earliest = never;
+    for (const CallId part : assembly.holds()) earliest = std::min(earliest, deadline(part));
+    return earliest;
+}
+
+}  // namespace raa

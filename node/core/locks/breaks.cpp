@@ -1,0 +1,67 @@
+#include "node/core/locks/breaks.hpp"
+
+#include <fmt/format.h>
+
+namespace raa {
+
+void Breaks::ask(ClientId client, const ClientSession& session, const call::Break& call) {
+    const std::string reason = call.reason.value_or("");
+    if (!is_name(call.lock) || reason.size() > limits::name_bytes) {
+        return io_.reply(client,
+                         call::Failed{call.id, call::Error::invalid,
+                                      "a lock's name and a reason have at most 255 bytes; give less"});
+    }
+    if (open_.size() >= limits::open_status_calls)
+        return io_.reply(client, call::Failed{call.id, call::Error::limit,
+                                              "too many breaks are under way on this node; try again"});
+
+    const BreakOrder order{++last_number_,
+                           call.lock,
+                           call.token,
+                           {session.who->user, session.who->host, reason},
+                           session.origin.privileged};
+    Open& open = open_[order.number] = {
+        {client, call.id}, order, io_.now.steady + timing_.lease / 2, {}, locks_.break_hold(order)};
+    for (const Member member : group_.members().ids()) {
+        if (member != group_.self().member && group_.is_current(member)) open.awaited.insert(member);
+    }
+    repeat_at_ = io_.now.steady;
+}
+
+void Breaks::receive(const Frame& frame) {
+    if (const auto* order = std::get_if<BreakOrder>(&frame.body))
+        group_.mailer().mail(frame.sender, BreakAnswer{order->number, locks_.break_hold(*order)});
+    const auto* answer = std::get_if<BreakAnswer>(&frame.body);
+    const auto found = answer != nullptr ? open_.find(answer->number) : open_.end();
+    if (found == open_.end()) return;
+    found->second.awaited.erase(frame.sender);
+    found->second.outcome = std::max(found->second.outcome, answer->outcome);
+}
+
+void Breaks::step() {
+    std::erase_if(open_, [&](const auto& entry) {
+        const Open& open = entry.second;
+        const bool over = open.awaited.empty() || io_.now.steady >= open.until;
+        if (over) answer(open);
+        return over;
+    });
+    if (open_.empty() || io_.now.steady < repeat_at_) return;
+    repeat_at_ = io_.now.steady + timing_.retransmission();
+    for (const auto& [number, open] : open_) {
+        for (const Member member : open.awaited) group_.mailer().mail(member, open.order);
+    }
+}
+
+void Breaks::answer(const Open& open) {
+    const auto [client, id] = open.caller;
+    if (open.outcome != BreakOutcome::denied)
+        return io_.reply(client, call::Value{id, open.outcome == BreakOutcome::broken ? 1 : 0});
+    io_.reply(
+        client,
+        call::Failed{
+            id, call::Error::denied,
+            fmt::format("another user holds {}, and only root and the node's user may break that; use sudo",
+                        quote(open.order.lock))});
+}
+
+}  // namespace raa
