@@ -18,6 +18,18 @@ def group(shared_lab):
     return shared_lab.group(3, lease=f"{LEASE}s")
 
 
+def assert_busy(client, *lock):
+    """As harness.answered(), it asks again after a stall."""
+    for _ in range(5):
+        with pytest.raises(Refused) as refused:
+            client.acquire(*lock, wait_us=0)
+        error, text = refused.value.args
+        if not (error == "unavailable" and text.startswith("no answer ")):
+            break
+        time.sleep(0.1)
+    assert error == "busy", text
+
+
 def test_a_python_client_holds_renews_and_releases(group):
     client = Client(group[0].socket, command="a python client", unknown_field=[1])
     assert client.lease == LEASE
@@ -30,8 +42,7 @@ def test_a_python_client_holds_renews_and_releases(group):
 
     holder = client.call("inspect", lock="python")["claims"][0]
     assert (holder["token"], holder["client"]["command"]) == (token, "a python client")
-    with pytest.raises(Refused, match="busy"):
-        client.acquire("python", "shared", wait_us=0)
+    assert_busy(client, "python", "shared")
     client.release(held)
     assert waiter.wait() == 0 and int(waiter.out) > token
 
@@ -51,8 +62,7 @@ def test_a_late_release_leaves_the_newer_hold(group):
     new, token = client.acquire("late")
     client.release(old)
     assert [claim["token"] for claim in client.call("inspect", lock="late")["claims"]] == [token]
-    with pytest.raises(Refused, match="busy"):
-        Client(group[1].socket).acquire("late", wait_us=0)
+    assert_busy(Client(group[1].socket), "late")
 
 
 def test_a_silent_holder_loses_the_lock_at_its_deadline_and_no_sooner(group):

@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from harness import BUILD, wait_until
+from harness import BUILD, answered, wait_until
 from jobs import claims, hold
 
 
 def test_a_drain_waits_for_the_holds_here_and_lets_other_hosts_go_on(lab):
-    drained, other, _ = lab.group(3)
+    drained, other, _ = lab.group(3, lease="2s")  # so that a stall makes no member look silent
     job = hold(drained, "backup")
     hold(other, "elsewhere")
 
@@ -23,7 +23,7 @@ def test_a_drain_waits_for_the_holds_here_and_lets_other_hosts_go_on(lab):
     wait_until(lambda: claims(drained, "x", "waiters"))
     tried = drained.client("lock", "-n", "-E", "0", "y", "true")
     assert tried.code == 69 and "drained" in tried.err
-    assert other.client("lock", "-n", "x", "true").code == 0
+    assert other.ask("lock", "-n", "x", "true").code == 0
     assert drained.status().items() >= {"draining": True, "ready": False, "standing": "ready"}.items()
     assert drained.client("status").code == 69 and not other.status()["draining"]
     assert drained.client("status", "--wait", "20s", "--safe-to-restart").code == 0
@@ -45,7 +45,7 @@ def test_an_undo_or_a_restart_ends_a_drain(lab):
 
     job.stop()
     node.client("drain", check=True)
-    assert node.restart().wait_ready().client("lock", "-n", "x", "true").code == 0
+    assert node.restart().wait_ready().ask("lock", "-n", "x", "true").code == 0
 
 
 def test_a_user_who_may_lock_may_not_drain(lab):
@@ -57,7 +57,7 @@ def test_a_user_who_may_lock_may_not_drain(lab):
            "--node", node.socket]
     refused = lab.run(*raa, "drain")
     assert refused.code == 77 and "sudo" in refused.err
-    assert lab.run(*raa, "lock", "-n", "x", "true").code == 0
+    assert answered(lambda: lab.run(*raa, "lock", "-n", "x", "true")).code == 0
 
 
 @pytest.mark.parametrize("words, advice",

@@ -44,7 +44,7 @@ def test_await_returns_at_its_value_and_no_sooner(group):
     waiters = [node.start_client("eventcount", "await", "gate", 2) for node in group]
     count(group[0], "advance", "gate")
     for wait in ("0", "300ms"):
-        early = group[1].client("eventcount", "await", "gate", 2, "-w", wait)
+        early = group[1].ask("eventcount", "await", "gate", 2, "-w", wait)
         assert (early.code, early.out) == (1, "")
     assert all(waiter.running for waiter in waiters)
     count(group[1], "advance", "gate")

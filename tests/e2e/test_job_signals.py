@@ -3,6 +3,7 @@ import contextlib
 import os
 import signal
 import sys
+import time
 
 import psutil
 import pytest
@@ -72,15 +73,34 @@ def test_as_pid_1_it_lists_only_others_as_ahead(node, name):
     assert outer.wait() == 0 and f"pid {waiter.pid} " not in outer.err
 
 
+def terminated_together(node, name, job, choose):
+    """Returns a holder, and the pids that choose(holder) gave, which have had a TERM each.
+
+    To `raa lock`, signals that are 0.1 s apart are two requests. So a sender that stalled starts afresh,
+    whatever the job made of it.
+    """
+    for attempts_left in reversed(range(5)):
+        holder = hold(node, name, line=f"exec {sys.executable} counts_terms.py {job}")
+        pids = list(choose(holder))
+        started = time.monotonic()
+        signal_each(pids, signal.SIGTERM)
+        if time.monotonic() - started < 0.1 or not attempts_left:
+            return holder, pids
+        holder.wait()
+
+
+def signal_each(pids, number):
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
 @pytest.mark.parametrize("order", [list, reversed])
 @pytest.mark.parametrize("job", ["plain", "leader", "parent"])
 def test_a_term_to_every_process_reaches_each_of_the_jobs_once(node, name, job, order):
-    holder = hold(node, name, line=f"exec {sys.executable} counts_terms.py {job}")
-    pids = [holder.pid, *sorted(process.pid for process in holder.descendants())]
-    for number in (signal.SIGTERM, signal.SIGCONT):  # as `systemctl stop` does
-        for pid in order(pids):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, number)
+    holder, pids = terminated_together(
+        node, name, job, lambda front: order([front.pid, *sorted(it.pid for it in front.descendants())]))
+    signal_each(pids, signal.SIGCONT)  # as `systemctl stop` does
     assert (holder.wait(), holder.out) == (143 if job == "parent" else 0, "inside\nTERM\n")
 
 
@@ -91,9 +111,8 @@ def test_a_term_to_every_process_reaches_each_of_the_jobs_once(node, name, job, 
     lambda process, front: process.ppid() == front.pid and process.children(),
 ], ids=["by_name", "by_command_line", "by_parent", "supervisor"])
 def test_a_term_to_only_raas_processes_reaches_the_job_once(node, name, chosen):
-    holder = hold(node, name, line=f"exec {sys.executable} counts_terms.py plain")
-    for process in [it for it in [psutil.Process(holder.pid), *holder.descendants()] if chosen(it, holder)]:
-        os.kill(process.pid, signal.SIGTERM)
+    holder, _ = terminated_together(node, name, "plain", lambda front: [
+        it.pid for it in [psutil.Process(front.pid), *front.descendants()] if chosen(it, front)])
     assert (holder.wait(), holder.out) == (0, "inside\nTERM\n")
 
 

@@ -40,6 +40,12 @@ def name(request):
     return "".join(letter if letter.isalnum() else "_" for letter in request.node.name)[-100:]
 
 
+def assert_released(group, name):
+    """By the first node. `raa lock` does not wait long for a stalled node to read its release."""
+    assert claims(group[0], name, "holders") == []
+    assert group[1].ask("lock", "-n", name, "true").code == 0
+
+
 @pytest.mark.parametrize("line, code", [
     ("exit 0", 0), ("exit 1", 1), ("exit 42", 42), ("exit 255", 255),
     ("kill -TERM $$", 143), ("kill -KILL $$", 137), ("kill -INT $$", 130)])
@@ -53,7 +59,7 @@ def test_a_command_that_cannot_run_leaves_the_lock_free(group, name, command, co
     done = group[0].client("lock", "--at-least", "1h", name, command)
     assert done.code == code
     assert command in done.err and done.err.count("\n") == 1
-    assert group[1].client("lock", "-n", name, "true").code == 0
+    assert_released(group, name)
 
 
 @pytest.mark.parametrize("dashes", [[], ["--"]])
@@ -189,7 +195,7 @@ def test_without_a_proc_of_its_own_nothing_is_run(group, lab):
 
 def test_what_a_finished_job_leaves_runs_on_without_the_lock(group, name):
     daemon = int(group[0].client("lock", name, "-c", "sleep 600 & echo $!").out)
-    assert group[1].client("lock", "-n", name, "true").code == 0
+    assert_released(group, name)
     assert alive(daemon)
 
 
@@ -279,7 +285,7 @@ def test_tries_and_time_outs_fail_quietly_with_their_code(group, name):
     holder = hold(group[0], name)
     for node in group[:2]:
         for options, code in ((["-n"], 1), (["-sn", "-E", 9], 9), (["-w", "100ms", "-E", 0], 0)):
-            done = node.client("lock", *options, name, "echo", "ran")
+            done = node.ask("lock", *options, name, "echo", "ran")
             assert (done.code, done.output) == (code, "")
     holder.stop()
 
@@ -287,7 +293,7 @@ def test_tries_and_time_outs_fail_quietly_with_their_code(group, name):
 def test_readers_share_and_do_not_starve_a_writer(group, name):
     readers = [hold(node, name, "-s", line="echo inside; exec sleep 600") for node in group[:2]]
     writer = queue(group[2], name, line="echo writer >>$RAA_LOCK")
-    assert group[0].client("lock", "-sn", name, "true").code == 1
+    assert group[0].ask("lock", "-sn", name, "true").code == 1
     late = queue(group[0], name, "-s", line="echo reader >>$RAA_LOCK")
     for reader in readers:
         reader.stop()
@@ -310,7 +316,7 @@ def test_verbose_names_the_member_that_a_lock_waits_for(lab):
 
 def test_a_verbose_try_names_the_holder(group):
     holder = hold(group[0], "tried")
-    assert f"pid {holder.pid} " in group[1].client("lock", "-n", "--verbose", "tried", "true").err
+    assert f"pid {holder.pid} " in group[1].ask("lock", "-n", "--verbose", "tried", "true").err
 
 
 def test_status_and_verbose_say_who_holds_and_who_is_next(group):
@@ -343,7 +349,7 @@ def test_cron_on_three_hosts_runs_a_short_job_once(group, name):
     codes = []
     for second, node in enumerate(group):
         time.sleep(max(0, started + second - time.monotonic()))
-        codes.append(node.client("lock", "-n", "--at-least", "5s", name, "sleep", "0.1").code)
+        codes.append(node.ask("lock", "-n", "--at-least", "5s", name, "sleep", "0.1").code)
     assert codes == [0, 1, 1]
     assert group[1].client("lock", name, "true").code == 0
     assert time.monotonic() - started >= 5
@@ -362,15 +368,18 @@ def test_each_algorithm_serves_raa_lock(lab, algorithm):
     assert (lab.dir / "sum").read_text() == "30\n"
 
     for attempt in range(3):
-        tries = [node.start_client("lock", "-n", "-E", 9, f"try{attempt}", "sleep", 600) for node in group]
-        wait_until(lambda: [one.code for one in tries].count(9) >= 2, "two tries to fail")
+        words = ["lock", "-n", "-E", 9, f"try{attempt}", "sleep", 600]
+        tries = {node: node.start_client(*words) for node in group}
+        wait_until(lambda: sum(not one.running for one in tries.values()) >= 2, "two tries to fail")
         wait_until(lambda: claims(group[0], f"try{attempt}", "holders"), "the third to run")
-        winner, = (one for one in tries if one.running)
+        winner, = (one for one in tries.values() if one.running)
+        assert [(node.ask(*words) if one.unanswered else one).code
+                for node, one in tries.items() if one is not winner] == [9, 9]
         winner.stop()
 
     readers = [hold(node, "read", "-s", line="echo inside; exec sleep 600") for node in group]
-    assert group[0].client("lock", "-n", "read", "true").code == 1
-    assert group[1].client("lock", "-w", "100ms", "read", "true").code == 1
+    assert group[0].ask("lock", "-n", "read", "true").code == 1
+    assert group[1].ask("lock", "-w", "100ms", "read", "true").code == 1
     queue(group[2], "read").kill()
     for reader in readers:
         reader.stop()

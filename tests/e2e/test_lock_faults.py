@@ -21,8 +21,9 @@ def group(lab):
 
 @pytest.mark.parametrize("fault, leases", [("cut", 1.3), ("freeze", 1.3), ("kill", 1.3), ("stop", 0.25)])
 def test_the_job_is_dead_before_the_lock_moves_on(lab, fault, leases, record_property):
+    lease = 3  # KILL may follow TERM by an eighth of it, and a stall must not swallow that
     network = lab.network(3) if fault == "cut" else None
-    group = lab.group(3, "--insecure", lease=f"{LEASE}s", hosts=network)
+    group = lab.group(3, "--insecure", lease=lease, hosts=network)
     holder = hold(group[0], "x", line="trap 'echo TERM' TERM; " + STUBBORN + " & wait; sleep 600")
     waiter = queue(group[1], "x")
     if network:
@@ -33,8 +34,8 @@ def test_the_job_is_dead_before_the_lock_moves_on(lab, fault, leases, record_pro
     assert (holder.wait(), waiter.wait()) == (75, 0)
     assert holder.out == "inside\nTERM\n"
     assert "lost the lock 'x'" in holder.err
-    record_property("leases", (float(waiter.out) - struck) / LEASE)
-    assert float(waiter.out) - struck < leases * LEASE + SLACK
+    record_property("leases", (float(waiter.out) - struck) / lease)
+    assert float(waiter.out) - struck < leases * lease + SLACK
 
 
 def test_that_holds_with_raa_lock_and_its_supervisor_stopped(group):

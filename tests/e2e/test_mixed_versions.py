@@ -107,7 +107,7 @@ def test_a_released_node_relays_between_two_new_ones(lab, cut_from_the_start):
 def test_clients_and_nodes_of_different_builds_work_together(lab, nodes, clients):
     a, b, _ = group = group_of(lab, [nodes] * 3, lease="2s")
     holder = hold(a, "x", line=STUBBORN, build=clients)
-    assert b.client("lock", "-w", "300ms", "x", "true", build=clients).code == 1
+    assert b.ask("lock", "-w", "300ms", "x", "true", build=clients).code == 1
     assert b.client("lock", "-n", "y", "-c", "exit 7", build=clients).code == 7
     assert b.client("eventcount", "advance", "jobs", build=clients).out == "1\n"
     status = json.loads(b.client("status", "--json", build=clients).out)

@@ -100,22 +100,27 @@ def test_a_stopped_monitor_holds_no_node_up_and_catches_up(lab):
 def test_a_holder_that_crashes_or_freezes_is_no_false_alarm(lab, algorithm):
     a, b, c = lab.group(3, "-a", algorithm)
     monitor = lab.monitor("--json", a.address)
+    used = []
 
     def hold(node):
         token = int(node.start_client("lock", "x", "-c", "echo $RAA_TOKEN; sleep 60").wait_for(r"^\d+$")[0])
         monitor.wait_for(f'"token":{token}')
+        used.append(token)
 
     hold(a)
     a.kill()
     hold(b)
     a.start().wait_ready()
     b.freeze()
-    assert c.client("lock", "x", "true").code == 0
+    used.append(int(c.client("lock", "x", "-c", "echo $RAA_TOKEN", check=True).out))
     b.thaw()
     monitor.wait_for(f'"event":"lapse","node":"{b.address}"')
     hold(a)
     assert monitor.stop() == 0
-    assert summary(monitor)["entries"] == 4
+    # A client that stalls gives its grant back unused, and gets another.
+    granted = [it["token"] for it in of_kind(monitor, "enter")]
+    assert set(used) <= set(granted)
+    assert summary(monitor)["entries"] == len(granted) == len(set(granted)) >= 4
 
 
 def test_it_outlives_the_whole_group(lab):

@@ -8,7 +8,7 @@ import sqlite3
 
 import pytest
 
-from harness import ROOT, wait_until
+from harness import ROOT, answered, wait_until
 from jobs import CHECKED, claims, supervisor_of
 
 PTRACE_ATTACH, PTRACE_DETACH = 16, 17
@@ -41,9 +41,15 @@ def lines(path):
 def test_a_cron_job_runs_once(lab, group):
     program(lab, "nightly-report", "echo ran >>log")
     command = recipe("A cron job").split(maxsplit=5)[5]
-    runs = [start(node, command) for node in group]
-    assert [(run.wait(), run.output) for run in runs] == [(0, "")] * 3
-    assert start(group[1], command).wait() == 0
+
+    def again(node):
+        return answered(lambda: lab.run("sh", "-c", command, env={"RAA_NODE": node.socket}))
+
+    for node, run in [(node, start(node, command)) for node in group]:
+        run.wait()
+        done = again(node) if run.unanswered else run
+        assert (done.code, done.output) == (0, "")
+    assert again(group[1]).code == 0
     assert lines(lab.dir / "log") == ["ran"]
 
 

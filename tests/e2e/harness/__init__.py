@@ -16,7 +16,7 @@ from .group import Group, Node
 from .lab import Lab
 from .network import Host, Network
 from .pane import Pane
-from .process import BUILD, MONITOR, PATIENCE, RAA, ROOT, Process, alive, wait_until
+from .process import BUILD, MONITOR, PATIENCE, RAA, ROOT, Process, alive, answered, wait_until
 
 __all__ = ["BUILD", "MONITOR", "PATIENCE", "RAA", "ROOT", "Group", "Host", "Lab", "Network", "Node", "Pane",
-           "Process", "alive", "wait_until"]
+           "Process", "alive", "answered", "wait_until"]

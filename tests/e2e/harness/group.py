@@ -2,7 +2,7 @@
 import json
 from signal import SIGUSR2
 
-from .process import BUILD, PATIENCE, wait_until
+from .process import BUILD, PATIENCE, answered, wait_until
 
 
 class Node:
@@ -58,6 +58,10 @@ class Node:
     def client(self, *words, env=None, build=BUILD, **how):
         """Runs `raa WORDS...` against this node to its end."""
         return self.lab.run(build / "raa", *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
+
+    def ask(self, *words, **how):
+        """As client(), for a try or a short wait that live members must answer. See answered()."""
+        return answered(lambda: self.client(*words, **how))
 
     def status(self):
         return json.loads(self.client("status", "--json").out)

@@ -16,6 +16,7 @@
 #include <memory>
 #include <raa/client.hpp>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -35,6 +36,21 @@ inline bool eventually(const std::function<bool()>& condition) {
         if (condition()) return true;
     }
     return false;
+}
+
+// What a try or a short wait returns. A stall of the machine makes a live member look silent for a moment, so
+// after "no answer" or "no majority", and nothing else, it asks a few more times.
+template <class Ask>
+auto answered(Ask ask) {
+    for (int attempt = 1;; ++attempt) {
+        try {
+            return ask();
+        } catch (const raa::Unavailable& error) {
+            const std::string_view why = error.what();
+            if (attempt == 5 || !(why.starts_with("no answer ") || why.starts_with("no majority: "))) throw;
+        }
+        std::this_thread::sleep_for(100ms);
+    }
 }
 
 // Below the ephemeral range, and apart from the ports of tests/e2e.
