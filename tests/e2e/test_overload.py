@@ -33,9 +33,14 @@ def test_questions_about_thousands_of_claims(lab):
                 dealer.send(msgpack.packb({"v": 1, "type": "DESCRIBE"}))
         assert Connection(node).call(type="inspect", id=1, lock="other")["type"] == "status"
         assert node.client("lock", "meanwhile", "true").code == 0
-        for asker in askers:
+        for member, asker in zip(group, askers):
             # Only the first reply is certain: by now the unread ones may be past their limit.
-            assert len(asker.receive()["claims"]) > 4_000
+            status = asker.receive()
+            for _ in range(4):
+                if status["unanswered"]:  # a survey leaves out a member that stalls, and says so
+                    assert len(status["claims"]) >= 4_000
+                    status = Connection(member).call(type="inspect", id=1)
+            assert len(status["claims"]) > 4_000
         assert SANITIZED or node.process.resident_bytes() - before < 100 * 2**20
     assert holder.running
     assert not any("loses its lease" in member.process.output for member in group)
