@@ -13,6 +13,7 @@ find_package(nlohmann_json REQUIRED)
 include(GNUInstallDirs)
 
 add_library(raa_client_commands STATIC
+  break_command.cpp
   checkpoint_command.cpp
   claims.cpp
   deadlocks.cpp
@@ -20,10 +21,14 @@ add_library(raa_client_commands STATIC
   eventcount_command.cpp
   json_output.cpp
   lock_command.cpp
+  lock_options.cpp
   member_command.cpp
+  nesting.cpp
+  once_command.cpp
   status_command.cpp
   status_text.cpp
   status_watch.cpp
+  under_lock.cpp
   waiting.cpp)
 target_link_libraries(raa_client_commands PUBLIC raa_arguments raa_channel raa_job PRIVATE raa_core nlohmann_json::nlohmann_json)
 

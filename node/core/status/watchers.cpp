@@ -199,6 +199,7 @@ void Watchers::send(const Sum& sum, const std::set<Caller>& callers) {
     if (callers.empty()) return;
     call::Status status = collector_.status_of(sum.holders, sum.omitted, sum.unanswered);
     status.eventcounts.clear();
+    status.records.reset();
     status.watching = true;
     for (const Caller caller : callers) {
         status.id = caller.id;
