@@ -279,7 +279,7 @@ public:
     SessionTable sessions{io, config};
     Locks locks{io, config, group, clock, journal, tokens, sessions, why_not_ready};
     ReadinessTracker readiness{io, config, group, locks};
-    OwnershipTable ownership{config, group, storage};
+    OwnershipTable ownership{group, storage};
     EventcountOwner owner{group, storage, clock, journal, ownership};
     EventcountAsker asker{io, group, health, journal, ownership, why_not_ready};
     CheckpointParticipant participant{

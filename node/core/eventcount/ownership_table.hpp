@@ -11,8 +11,7 @@ namespace raa {
 
 class OwnershipTable {
 public:
-    OwnershipTable(const NodeConfig& config, const Group& group, Storage& storage)
-        : config_{config}, group_{group}, storage_{storage} {}
+    OwnershipTable(const Group& group, Storage& storage) : group_{group}, storage_{storage} {}
 
     void load();
     void learn(const Ownership& record);
@@ -36,7 +35,6 @@ private:
     [[nodiscard]] std::size_t other_voters() const;
     void count_hellos();
 
-    const NodeConfig& config_;
     const Group& group_;
     Storage& storage_;
     MemberSet told_by_;
