@@ -1,5 +1,7 @@
 #include "monitor/model/checker.hpp"
 
+#include "common/protocol/lock_names.hpp"
+
 namespace raa::monitor {
 namespace {
 
@@ -90,7 +92,11 @@ const Summary& Checker::finish(std::optional<Cause> cause) {
     } while (!full() && order_.break_cycle());
     if (order_.positions().empty() && summary_.unwatched.empty()) see(BlindSpot::never_formed);
     summary_.waiting = waiters_.list();
-    std::erase_if(summary_.waiting, [&](const Waiting& it) { return !concerns(*it.asked, scope_.lock); });
+    std::erase_if(summary_.waiting, [&](const Waiting& it) {
+        // A semaphore's caller awaits every slot, and is one waiter.
+        const LockName name{subject_of(*it.asked)->lock};
+        return !concerns(*it.asked, scope_.lock) || (name.part.starts_with("slot ") && name.part != "slot 1");
+    });
     for (const auto& [of, last] : order_.positions()) {
         for (Observer* observer : observers_) observer->on_close(of, last);
     }

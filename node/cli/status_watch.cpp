@@ -26,7 +26,8 @@ public:
     HolderLines(std::string lock, bool json) : lock_{std::move(lock)}, json_{json} {}
 
     void show(call::Status status) {
-        const bool blind = !status.self || status.unanswered.size() == status.members.size();
+        const bool blind = !status.self || (status.readiness != Readiness::ready &&
+                                            status.unanswered.size() == status.members.size());
         if (std::exchange(blind_, blind) != blind)
             say(blind ? "the node cannot see the holders: " + printable(status.summary)
                       : "the node sees the holders");

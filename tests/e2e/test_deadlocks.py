@@ -11,7 +11,7 @@ from jobs import claims, hold, queue
 
 @pytest.fixture(scope="module")
 def group(shared_lab):
-    return shared_lab.group(3, lease="3s")
+    return shared_lab.group(3, lease="2s")
 
 
 def nest(node, outer, inner, *options, gate=None):
@@ -63,7 +63,7 @@ def test_a_writer_that_is_not_nested_is_told_too(group):
     reader = nest(group[0], "table", "-s table", "-s")
     writer = queue(group[1], "table")
     # The reader's node must have seen the writer's request, to stamp its own behind it.
-    wait_until(lambda: group[0].client("lock", "-n", "-s", "table", "true").code == 1, "the writer to lead")
+    wait_until(lambda: group[0].ask("lock", "-n", "-s", "table", "true").code == 1, "the writer to lead")
     go(group[0], "table")
     for job in reader, writer:
         job.wait_for("deadlock: .* waits for 'table', and is ahead; "

@@ -148,3 +148,22 @@ def test_members_change_only_once_every_node_is_upgraded(lab):
     c.start()
     a.process.wait_for("runs an older raa")
     assert c.client("lock", "-w", "4s", "x", "true").code == 69 and holder.running
+
+
+def test_a_watch_and_a_deadlock_beside_a_released_node(lab):
+    old, *new = group_of(lab, [RELEASED, BUILD, BUILD], lease="2s")
+    refused = old.client("status", "a", "--watch")
+    assert refused.code == 69 and "older raa" in refused.err
+    watcher = new[0].start_client("status", "a", "--watch")
+    watcher.wait_for("'a' is")
+    hold(old, "a", "-s", line="echo inside; exec sleep 600")
+    watcher.wait_for(f"held shared .* on {old.address}")
+
+    reader = hold(new[1], "a", "-s",
+                  line="echo inside; until [ -e go ]; do sleep 0.02; done; raa lock -s a true")
+    writer = queue(old, "a")
+    wait_until(lambda: new[1].ask("lock", "-n", "-s", "a", "true").code == 1, "the writer to lead")
+    (lab.dir / "go").touch()
+    reader.wait_for("deadlock")
+    assert writer.running
+    assert_no_junk(old, *new)

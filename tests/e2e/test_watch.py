@@ -4,12 +4,12 @@ import json
 import pytest
 
 from harness import wait_until
-from jobs import hold, queue
+from jobs import hold
 
 
 @pytest.fixture(scope="module")
 def group(shared_lab):
-    return shared_lab.group(3, lease="3s")
+    return shared_lab.group(3, lease="2s")
 
 
 def watch(node, lock, *options):
@@ -45,10 +45,9 @@ def test_wrong_usage(group, words):
 def test_each_holder_gets_a_line_from_the_present_one_on(group):
     first = hold(group[0], "turns", "--label", "first\n\x1b[2J")
     as_json, as_text = watch(group[2], "turns", "--json"), watch(group[1], "turns")
+    first.stop()
     for index, node in enumerate(group):
-        waiter = queue(node, "turns", "--label", index, line="true")
-        first.stop()
-        assert waiter.wait() == 0
+        assert node.client("lock", "--label", index, "turns", "true").code == 0
         wait_until(lambda: labels(as_json)[-1] == [str(index)], "a brief hold to be shown")
     wait_free(as_json)
     assert labels(as_json) == [["first\n\x1b[2J"], ["0"], ["1"], ["2"]]
@@ -64,7 +63,7 @@ def test_a_watch_ends_with_its_reader(group):
 
 
 def test_a_watch_outlives_its_node_and_notices_a_holders_death(lab):
-    group = lab.group(3, lease="3s", state=True)
+    group = lab.group(3, lease="2s", state=True)
     hold(group[0], "leader", "--label", "old")
     watcher = watch(group[2], "leader", "--json")
     wait_until(lambda: labels(watcher), "the holder")
@@ -72,7 +71,7 @@ def test_a_watch_outlives_its_node_and_notices_a_holders_death(lab):
     watcher.wait_for("the watch goes on")
     group[2].start()
     watcher.wait_for("the node is back")
-    assert group[2].client("status", "--wait", "30s", "--safe-to-restart").code == 0
+    group[2].wait_ready()
     assert watcher.json_lines()[-1]["holders"] and labels(watcher) == [["old"]]
 
     group[0].kill()

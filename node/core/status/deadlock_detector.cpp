@@ -64,7 +64,6 @@ void DeadlockDetector::announce(const std::vector<Deadlock>& deadlocks) {
         const std::string text = tell(deadlock, name);
         const std::size_t told_before = told_.size();
         for (const auto& [waiter, holds] : deadlock.waits) {
-            if (waiter.member != self && !holds) to_prompt[waiter.member] = waiter.lock;
             for (auto [entry, end] = untold.equal_range(waiter.client->pid); entry != end; ++entry) {
                 const ClientRequest& request = *entry->second;
                 if (!same_waiter(waiter, {request.asked.lock, request.asked.mode, self, request.who}))
@@ -73,7 +72,12 @@ void DeadlockDetector::announce(const std::vector<Deadlock>& deadlocks) {
                     io_.reply(request.caller.client, call::Progress{request.caller.id, text});
             }
         }
-        if (told_.size() > told_before) io_.problem(text);
+        const bool news = told_.size() > told_before;
+        if (news) io_.problem(text);
+        // A nested waiter's node would look by itself, only later. Any other needs a prompt that is not lost.
+        for (const auto& [waiter, holds] : deadlock.waits) {
+            if (waiter.member != self && (news || !holds)) to_prompt[waiter.member] = waiter.lock;
+        }
     }
     for (const auto& [member, lock] : to_prompt) {
         if (group_.members().contains(member))
