@@ -36,12 +36,15 @@ struct Acquire {
     std::optional<Duration> wait;      // none: as long as it takes; 0: a try
     std::optional<Duration> at_least;  // from the grant; a Release or the client's end does not shorten it
     Remarks remarks;
+    // It fails, and does not wait, on a drained node: its client has other locks that it should give back.
+    std::optional<bool> yields;
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("lock", self.lock);
         field("mode", self.mode);
         field("wait_us", self.wait);
+        field("yields", self.yields);
         field("at_least_us", self.at_least);
         Remarks::fields(self.remarks, field);
     }

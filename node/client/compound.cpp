@@ -34,6 +34,7 @@ call::Acquire Assembly::request(const Calls& calls, std::string lock, Mode mode)
         .lock = std::move(lock), .mode = mode, .at_least = acquire_.at_least, .remarks = acquire_.remarks};
     if (until_ != never) part.wait = std::max(until_ - calls.now, Duration::zero());
     at_semaphore() ? part.remarks.slot = held_.slot : part.remarks.limit = std::nullopt;
+    if (turnstile_ || !holds_.empty()) part.yields = true;
     if (held_.holds.empty()) return part;
     std::vector<std::uint64_t> within = part.remarks.within.value_or(std::vector<std::uint64_t>{});
     within.insert(within.end(), held_.holds.begin(), held_.holds.end());
@@ -95,6 +96,12 @@ void Assembly::on_held(const Calls& calls, CallId call, Token token) {
 }
 
 std::optional<call::Failed> Assembly::on_failed(const Calls& calls, CallId call, call::Failed failed) {
+    // The node is drained. What we hold would keep the other members' callers out, and the drain from ending.
+    if (failed.error == call::Error::unavailable && failed.id != 0 && calls.now < until_ &&
+        call != turnstile_ && (turnstile_ || !holds_.empty())) {
+        begin(calls);
+        return std::nullopt;
+    }
     const auto slot = slots_.extract(call);
     const bool in_the_way = failed.error == call::Error::busy || failed.error == call::Error::unavailable;
     if (slot && in_the_way) {

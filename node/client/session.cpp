@@ -290,9 +290,11 @@ void Session::on_renewed(Instant now, Instant until) {
 void Session::on_failed(Instant now, CallId id, call::Failed failed) {
     Call& call = calls_.at(id);
     // The node itself waits for whatever a change can wait for.
-    const bool for_now =
-        failed.error == call::Error::unavailable && !std::holds_alternative<call::Change>(call.question);
-    if (!for_now || now >= call.until) return finish(id, std::move(failed));
+    const auto* acquire = std::get_if<call::Acquire>(&call.question);
+    const bool final =
+        std::holds_alternative<call::Change>(call.question) || (acquire != nullptr && acquire->yields);
+    if (final || failed.error != call::Error::unavailable || now >= call.until)
+        return finish(id, std::move(failed));
     by_wire_id_.erase(std::exchange(call.wire_id, 0));
     ask_again(now, id, call);
 }

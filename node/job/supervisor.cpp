@@ -23,6 +23,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration kill_interval = 10ms;  // a process may fork between being found and being killed
 constexpr Duration same_request_within = 2s;
+constexpr Duration front_patience = 1s;
 
 // Sends us SIGCONT, which also wakes a supervisor that somebody has stopped. The clock counts through
 // suspend.
@@ -186,14 +187,22 @@ private:
                 // A job can act on Ctrl-C and exit before the front has told us of it.
                 if (!caught_up_) front_->send(JobReport{JobReport::Kind::exited});
                 exited_at_ = std::min(exited_at_, now);
+                asked_at_ = std::min(asked_at_, now);
                 // What a job that was cut short leaves is unfinished work, not a daemon that it started.
                 const bool cut_short = interrupted_ || !WIFEXITED(*status_);
                 if (!cut_short && caught_up_) return;
                 // A TERM to every process may have reached the job, and not yet the front.
                 const bool spreading =
                     !interrupted_ && WIFSIGNALED(*status_) && WTERMSIG(*status_) == SIGTERM;
+                // Once the sender has had its time, ask the front again: it may have been held up too.
+                const bool spread = now > exited_at_ + 2 * signal_spread;
+                if (spreading && spread && !std::exchange(asked_twice_, true)) {
+                    caught_up_ = false;
+                    asked_at_ = now;
+                    front_->send(JobReport{JobReport::Kind::exited});
+                }
                 // The front may be stopped, and its answer could only spare somebody a second TERM.
-                if (cut_short && ((caught_up_ && !spreading) || now > exited_at_ + 2 * signal_spread))
+                if (cut_short && ((caught_up_ && (spread || !spreading)) || now > asked_at_ + front_patience))
                     end_by(now + grace(timing().job_leftover_grace()));
             }
             if (now >= overdue_at_) {
@@ -245,10 +254,19 @@ private:
 
     void read_front() {
         while (const std::optional<FrontMessage> message = front_->take<FrontMessage>()) {
-            if (message->kind == FrontMessage::Kind::signal) deliver(message->signal, message->reach);
+            if (message->kind == FrontMessage::Kind::signal) deliver(message->signal, reach_of(*message));
             caught_up_ |= message->kind == FrontMessage::Kind::caught_up;
         }
         if (front_->closed()) end_by(host_instant());
+    }
+
+    // If we were held up, our own copy of the signal is still pending, and the front has not heard of it.
+    static Reach reach_of(const FrontMessage& message) {
+        const sigset_t set = set_of({message.signal});
+        const timespec no_wait{};
+        const bool ours_too =
+            message.signal != SIGCONT && sigtimedwait(&set, nullptr, &no_wait) == message.signal;
+        return ours_too && message.reach == Reach::group ? Reach::everyone : message.reach;
     }
 
     [[nodiscard]] bool covers(Reach reach, pid_t pid) const {
@@ -351,6 +369,8 @@ private:
     bool interrupted_{};  // somebody has asked it to end
     bool caught_up_{};    // with the signals that came before its end
     Instant exited_at_ = never;
+    Instant asked_at_ = never;
+    bool asked_twice_{};
     std::optional<Term> last_term_;
 
     Instant overdue_at_ = never;

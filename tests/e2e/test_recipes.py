@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import sqlite3
+import time
 
 import pytest
 
@@ -40,6 +41,7 @@ def lines(path):
 
 def test_a_cron_job_runs_once(lab, group):
     program(lab, "nightly-report", "echo ran >>log")
+    lab.env["TZ"] = f"NOON{time.gmtime().tm_hour - 12:+}"  # far from midnight
     command = recipe("A cron job").split(maxsplit=5)[5]
 
     def again(node):
@@ -78,6 +80,29 @@ def test_a_standby_takes_over_and_the_old_active_stands_by(lab, group):
         wait_until(lambda: lines(lab.dir / "log")[-1] == str(standby.port), "the standby to take over")
         active.start().wait_ready()
     assert len(lines(lab.dir / "log")) == 3 and "99" not in lines(lab.dir / "exits")
+
+
+def test_two_go_at_a_time(lab, group):
+    program(lab, "reindex", 'echo $2 >>log; until [ $(wc -l <log) -ge 2 ]; do sleep 0.02; done')
+    assert [run.wait() for run in [start(node, recipe("Two at a time")) for node in group]] == [0] * 3
+    assert sorted(lines(lab.dir / "log")[:2]) == ["/scratch/1", "/scratch/2"]
+
+
+def test_a_job_is_bounded_or_broken(lab, group):
+    program(lab, "compact-database", "echo inside; exec sleep 600")
+    assert start(group[0], recipe("A job that must not"), LIMIT="200ms").wait() == 124
+    job = start(group[0], recipe("A job that must not"), LIMIT="2h")
+    job.wait_for("inside")
+    assert claims(group[1], "compact", "holders")[0]["label"] == str(group[0].port)
+    assert (start(group[1], recipe("A job that must not", 1)).wait(), job.wait()) == (0, 75)
+    assert "filling up" in job.err
+
+
+def test_opposite_moves_do_not_deadlock(lab, group):
+    program(lab, "move-rows", "flock -n moving sleep 0.05")
+    moves = [start(node, recipe("A job that needs"), FROM=names[0], TO=names[1])
+             for node in group for names in ("ab", "ba")]
+    assert [move.wait() for move in moves] == [0] * 6
 
 
 def test_a_container_reaches_its_node_across_a_restart(lab):

@@ -27,16 +27,26 @@ TEST_CASE("a node speaks of a list only once it is on its disk (adopt-before-sto
     CHECK(group.outcome(terminal) == "4");
 }
 
-TEST_CASE("a node that cannot follow the list loses its lease (answer-earlier-epochs)") {
+TEST_CASE("a node that cannot follow the list is dropped (answer-earlier-epochs)") {
     Changing group{3};
     const Client& holder = group.holder(2);
-    group.network = [](std::size_t, std::size_t to, const PeerMessage& message) {
-        const bool lost = to == 2 && body<Ping>(message) == nullptr && body<Pong>(message) == nullptr;
-        return lost ? Delays{} : Delays{1ms};
+    // With its clock stopped, its lease never ends, and its PINGs would keep it in every view.
+    std::optional<PeerMessage> stale;
+    group.network = [&](std::size_t from, std::size_t to, const PeerMessage& message) {
+        if (from == 2 && body<Ping>(message) != nullptr) stale = message;
+        return to == 2 ? Delays{} : Delays{1ms};
     };
-    CHECK(group.change(0, group.adding(group.applicant())) == "4");
+    const Client& terminal = group.begin(0, group.adding(group.applicant()));
+    group.await([&] { return stale.has_value(); });
+    const Frame ping = std::get<Frame>(*stale);
+    for (int heartbeat = 0; heartbeat < 40; ++heartbeat) {
+        for (std::size_t host = 0; host < 2; ++host)
+            group.input(host, group.hosts[host].process,
+                        [ping](Node& node, Now now) { node.receive(now, ping); });
+        group.run_for(lease / 10);
+    }
+    CHECK(terminal.value == 4);
     CHECK(holder.lost);
-    CHECK(group.holder(3).holding());
 }
 
 TEST_CASE("no second change is made while a holder may still work by the first list (propose-unsettled)") {
@@ -62,20 +72,25 @@ TEST_CASE("a node settles only once it has every peer's earlier requests (settle
 
 TEST_CASE("a ceiling reaches the new majority before the old one goes (ceiling-not-carried)") {
     Changing group{3};
-    // Only members 0 and 1 hear of member 2's tokens, which are far ahead of any other wall clock.
-    group.crash(2);
-    group.run_for(2 * lease);
-    group.hosts[2].wall_error = 1h;
-    group.start(2);
-    group.stall(2, 0);
-    group.stall(2, 1);
-    const auto highest = [&](std::size_t host) { return raw(group.hosts[host].disk->ceiling); };
-    const std::int64_t before = highest(0);
-    group.await([&] { return highest(0) > before + 1'000'000'000 && highest(1) > before + 1'000'000'000; });
+    // Members 0 and 2 confirm a ceiling for a node that then dies, and is in no view.
+    const std::int64_t far_ahead = raw(group.holder(0).token) + 1'000'000'000;
+    std::optional<Frame> ping;
+    group.network = [&](std::size_t from, std::size_t, const PeerMessage& message) {
+        if (from == 1 && body<Ping>(message) != nullptr) ping = std::get<Frame>(message);
+        return Delays{1ms};
+    };
+    group.await([&] { return ping.has_value(); });
+    group.network = {};
+    ping->body =
+        Ping{.from = {Member{1}, 7}, .round = 1, .ceiling = Token{far_ahead}, .revision = protocol_revision};
+    for (const std::size_t host : {0U, 2U})
+        group.input(host, group.hosts[host].process, [&](Node& node, Now now) { node.receive(now, *ping); });
+
     const std::size_t newcomer = group.applicant();
-    group.crash(2);
-    CHECK(group.change(0, group.replacing(2, newcomer)) == "3");
-    CHECK(highest(newcomer) > before + 1'000'000'000);
+    CHECK(group.change(0, group.removing(2)) == "2");
+    CHECK(raw(group.hosts[1].disk->ceiling) > far_ahead);
+    CHECK(group.change(0, group.adding(newcomer)) == "3");
+    CHECK(raw(group.holder(1, "b").token) > far_ahead);
 }
 
 TEST_CASE("an incarnation that has not settled ends with its list (leaps)") {

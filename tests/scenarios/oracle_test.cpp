@@ -102,5 +102,17 @@ TEST_CASE("the oracle fails a cut that lacks a member, or has a message received
     CHECK_THROWS_WITH(Oracle::check_cut(cut, 2), "in a checkpoint, b has received what a has not sent");
 }
 
+TEST_CASE("the oracle refuses a slot that is taken, a record that is lost, and two lists for one epoch") {
+    Oracle oracle;
+    oracle.take_slot("one", "a", 1, 2);
+    CHECK_THROWS_AS(oracle.take_slot("other", "a", 1, 2), Violation);
+    CHECK_THROWS_AS(oracle.take_slot("other", "a", 3, 2), Violation);
+    CHECK_THROWS_AS(oracle.told_of_record("key", true, false), Violation);
+    CHECK_THROWS_AS(oracle.told_of_record("key", false, true), Violation);
+    oracle.see(MemberList{.epoch = Epoch{1}});
+    CHECK_THROWS_AS(oracle.see(MemberList{.epoch = Epoch{1}, .lineage = 1}), Violation);
+    CHECK_THROWS_AS(oracle.see(MemberList{.epoch = Epoch{2}, .seats = {{{"a", 1}}, {{"b", 1}}}}), Violation);
+}
+
 }  // namespace
 }  // namespace raa::sim

@@ -1,5 +1,6 @@
 // What the world shows the oracle, the monitor, the coverage counts and the trace.
 #include "common/protocol/narration.hpp"
+#include "common/text/text.hpp"
 #include "tests/sim/world.hpp"
 
 namespace raa::sim {
@@ -21,18 +22,18 @@ std::optional<Path> path_of(const Payload& payload) {
 }
 
 std::string describe(const Payload& payload) {
-    return std::visit(Overloaded{[](const PeerHello&) { return std::string{"HELLO"}; },
-                                 [](const LockMessage& it) {
-                                     std::string text =
-                                         fmt::format("{}({}, t={}{}", name_of(it.verb), it.about.lock,
-                                                     raw(it.about.stamp.time), it.vouches ? ", vouches" : "");
-                                     for (const Stamp& stamp : it.noted.value_or(std::vector<Stamp>{}))
-                                         text += fmt::format(", noted n{} t={}", raw(stamp.by.member),
-                                                             raw(stamp.time));
-                                     return text + ')';
-                                 },
-                                 [](const auto& it) { return std::string{name_of(it.verb)}; }},
-                      payload);
+    return std::visit(
+        Overloaded{[](const PeerHello&) { return std::string{"HELLO"}; },
+                   [](const LockMessage& it) {
+                       std::string text =
+                           fmt::format("{}({}, t={}{}", name_of(it.verb), printable(it.about.lock),
+                                       raw(it.about.stamp.time), it.vouches ? ", vouches" : "");
+                       for (const Stamp& stamp : it.noted.value_or(std::vector<Stamp>{}))
+                           text += fmt::format(", noted n{} t={}", raw(stamp.by.member), raw(stamp.time));
+                       return text + ')';
+                   },
+                   [](const auto& it) { return std::string{name_of(it.verb)}; }},
+        payload);
 }
 
 }  // namespace

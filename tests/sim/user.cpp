@@ -198,6 +198,10 @@ void User::on_value(std::int64_t value) {
     std::vector<LocalState> states;
     for (const auto& [host, state] : world_.checkpoints[static_cast<LamportTime>(value)])
         states.push_back(state);
+    // A host that has since been removed may have left one from an attempt that was abandoned.
+    const auto epoch_of = [](const LocalState& state) { return state.members().epoch; };
+    const Epoch latest = epoch_of(std::ranges::max(states, {}, epoch_of));
+    std::erase_if(states, [&](const LocalState& state) { return epoch_of(state) != latest; });
     Oracle::check_cut(states,
                       plan_.changes ? states.at(0).members().addresses().size() : plan_.settings.size);
     if (const GlobalState global = assemble(states); !global.problems.empty())

@@ -35,7 +35,8 @@ Locks::Locks(Io& io, const NodeConfig& config, Group& group, LogicalClock& clock
 void Locks::acquire(ClientId client, const call::Acquire& call) {
     admit({.caller = {client, call.id},
            .asked = {.lock = call.lock, .mode = call.mode, .trying = call.wait == Duration::zero()},
-           .at_least = call.at_least.value_or(Duration::zero())},
+           .at_least = call.at_least.value_or(Duration::zero()),
+           .yields = call.yields.value_or(false)},
           call.wait, call.remarks);
 }
 

@@ -21,6 +21,7 @@ struct ClientRequest {
     std::optional<Ticket> ticket;  // of a reclaim
     Duration at_least{};           // for a reclaim, what was left of it
     Duration held_before{};        // by a reclaim's client
+    bool yields{};
     Instant arrived;
 
     Phase phase = Phase::parked;

@@ -13,7 +13,7 @@ using event::Reason;
 using Phase = ClientRequest::Phase;
 
 void Waiters::add(ClientRequest& request, std::optional<Duration> wait, bool ready) {
-    if (request.asked.trying && (!ready || !may_ask(false)))
+    if ((request.asked.trying && (!ready || !may_ask(false))) || (request.yields && draining_))
         return fail(request, Reason::unavailable, why_not_ready_());
     if (wait && !request.asked.trying) timeouts_.set(request.number, io_.now.steady + *wait);
     if (may_ask(request.ticket.has_value())) return ask(request);
@@ -198,6 +198,9 @@ void Waiters::stop() {
 
 void Waiters::drain(bool on) {
     if (std::exchange(draining_, on) == on || !on || !group_.started()) return;
+    table_.for_each([&](ClientRequest& request) {
+        if (request.yields && !request.inside()) fail(request, Reason::unavailable, why_not_ready_());
+    });
     park_all(Reason::unavailable);
     announce_parked();
 }

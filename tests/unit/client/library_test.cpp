@@ -161,6 +161,42 @@ TEST_CASE("a child of fork() holds nothing, and leaves its parent's hold alone")
     CHECK(mutex->held());
 }
 
+TEST_CASE("a semaphore lets two threads in and no third, each with a slot and its label") {
+    raa::Semaphore here{healthy().client(0), "two", 2};
+    raa::Semaphore there{healthy().client(1), "two", 2};
+    here.set_label("first");
+    std::array<std::atomic<int>, 3> in_slot{};
+    std::atomic<int> faults;
+    in_threads(6, [&](int index) {
+        raa::Semaphore& semaphore = index % 2 == 0 ? here : there;
+        for (int round = 0; round < 20; ++round) {
+            const std::unique_lock guard{semaphore};
+            std::atomic<int>& inside = in_slot.at(static_cast<std::size_t>(semaphore.slot()));
+            if (++inside > 1 || semaphore.slot() == 0 || semaphore.token() <= 0) ++faults;
+            std::this_thread::yield();
+            --inside;
+        }
+    });
+    CHECK(faults == 0);
+
+    const std::unique_lock one{here};
+    const std::unique_lock other{there};
+    CHECK(here.slot() + there.slot() == 3);
+    CHECK_THROWS_AS(raa::Semaphore(healthy().client(0), "two", 0), std::invalid_argument);
+    CHECK_THROWS_AS(here.set_label(std::string(129, 'x')), std::invalid_argument);
+}
+
+TEST_CASE("once runs a job until it has returned") {
+    int runs = 0;
+    const auto job = [&](const raa::Mutex& mutex) {
+        if (++runs == 1) throw std::runtime_error{mutex.name()};
+    };
+    CHECK_THROWS_WITH(healthy().client(0).once("report", "monday", job), "report");
+    CHECK(healthy().client(1).once("report", "monday", job));
+    CHECK_FALSE(healthy().client(2).once("report", "monday", job));
+    CHECK(runs == 2);
+}
+
 TEST_CASE("a socket that this user may not reach is Denied") {
     const std::string closed = healthy().socket(0) + ".closed";
     REQUIRE(mkdir(closed.c_str(), 0) == 0);

@@ -1,0 +1,101 @@
+// Semaphores, and several locks taken together.
+#include "tests/scenarios/scenario.hpp"
+
+namespace raa::sim {
+namespace {
+
+Client& one_of(Scenario& group, std::size_t host, std::uint8_t limit, std::optional<Duration> wait = {}) {
+    Client& client = group.add_client(host);
+    client.ask(Compound{{.lock = "a", .wait = wait, .remarks = {.limit = limit}}});
+    group.run_for(100ms);
+    return client;
+}
+
+TEST_CASE("a semaphore serves in the order of asking, with whichever slot frees first") {
+    Scenario group{3};
+    group.start_group();
+    const Client& first = one_of(group, 0, 2);
+    Client& second = one_of(group, 1, 2);
+    Client& third = one_of(group, 2, 2);
+    const Client& fourth = one_of(group, 0, 2);
+    CHECK((first.holding() && second.holding() && !third.holding() && !fourth.holding()));
+
+    const std::vector<Claim> claims = group.call(1, call::Inspect{.lock = "a"}).status.value().claims;
+    REQUIRE(claims.size() == 4);
+    CHECK((claims[1].token && !claims[2].token && claims[2].member == Member{2} && claims[3].lock == "a"));
+
+    second.release();
+    group.run_for(100ms);
+    CHECK((third.holding() && third.slot == second.slot && third.token > second.token && !fourth.holding()));
+    third.release();
+    group.await([&] { return fourth.holding(); });
+}
+
+TEST_CASE("an exclusive holder keeps a semaphore's callers out, and they keep it out") {
+    Scenario group{3};
+    group.start_group();
+    Client& before = one_of(group, 0, 2);
+    Client& exclusive = group.waiter(1);
+    CHECK(group.stays_out(exclusive));
+    const Client& after = one_of(group, 2, 2);
+    before.release();
+    group.await([&] { return exclusive.holding(); });
+    CHECK(group.stays_out(after));
+    exclusive.release();
+    group.await([&] { return after.holding(); });
+}
+
+TEST_CASE("tries that come together fill a semaphore, and the largest limit bounds its holders") {
+    Scenario group{3};
+    group.start_group();
+    std::vector<Client*> tries;
+    for (std::size_t host = 0; host < 3; ++host) {
+        tries.push_back(&group.add_client(host));
+        tries.back()->ask(Compound{{.lock = "a", .wait = 0s, .remarks = {.limit = 2}}});
+    }
+    group.run_for(100ms);
+    CHECK(std::ranges::count_if(tries, &Client::holding) == 2);
+    CHECK(one_of(group, 0, 2, 50ms).failed.value().text == "all 2 slots of 'a' are held or awaited");
+    CHECK(one_of(group, 0, 3).slot == 3);
+    CHECK(group.stays_out(one_of(group, 1, 3)));
+}
+
+TEST_CASE("a caller on a drained node gives the turnstile back") {
+    Scenario group{3};
+    group.start_group();
+    Client& holder = one_of(group, 0, 1);
+    const Client& drained = one_of(group, 1, 1);
+    const Client& other = one_of(group, 2, 1);
+    group.call(1, call::Drain{});
+    holder.release();
+    group.await([&] { return other.holding(); });
+    CHECK(drained.busy());
+    CHECK(group.call(1, call::Drain{}).value == 0);
+}
+
+TEST_CASE("a semaphore's holder keeps its slot through a restart of its node") {
+    Scenario group{3};
+    group.start_group();
+    const Client& holder = one_of(group, 0, 1);
+    const Client& waiter = one_of(group, 1, 1);
+    group.hand_over(0);
+    group.start(0);
+    CHECK(group.stays_out(waiter));
+    CHECK((holder.holding() && !holder.warned));
+}
+
+TEST_CASE("locks that are named in opposite orders are taken in one") {
+    Scenario group{3};
+    group.start_group();
+    Client& one = group.add_client(0);
+    Client& other = group.add_client(1);
+    one.ask(Compound{{.lock = "a"}, {"b"}});
+    other.ask(Compound{{.lock = "b"}, {"a"}});
+    group.await([&] { return one.holding() || other.holding(); });
+    const Client& loser = one.holding() ? other : one;
+    (one.holding() ? one : other).release();
+    group.await([&] { return loser.holding(); });
+}
+
+}  // namespace
+}  // namespace raa::sim
