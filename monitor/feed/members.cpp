@@ -36,8 +36,10 @@ bool LiveFeed::adopt(const Node& node, const Description& description) {
     const bool related = formed_ && group.founded_like(known) && !parted;
     // Nodes adopt a list at different moments, but only one that has lost its memory goes back.
     const bool went_back = group.epoch() < node.epoch;
-    const bool lives_on =
-        std::ranges::any_of(nodes_, [&](const Node& other) { return lively(other) && !other.went_back(); });
+    const bool lives_on = std::ranges::any_of(nodes_, [&](const Node& other) {
+        return lively(other) &&
+               (related ? other.heartbeat->epoch.value_or(Epoch{}) > group.epoch() : !other.went_back());
+    });
     const bool afresh = formed_ && !lives_on && (!related || went_back);
     if (afresh) {
         start_afresh();

@@ -1,4 +1,4 @@
-"""raa-monitor follows changes of members. tests/unit/monitor/changes_test.cpp has the finer points of its views."""
+"""raa-monitor follows changes of members. tests/unit/monitor has the finer points of its views."""
 from harness import MONITOR, wait_until
 from harness.group import Node
 from test_monitor_outputs import series
