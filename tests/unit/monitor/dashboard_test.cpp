@@ -1,66 +1,10 @@
 #include "monitor/view/dashboard.hpp"
 
-#include <clocale>
-
-#include "monitor/model/board.hpp"
 #include "tests/unit/catch.hpp"
-#include "tests/unit/monitor/script.hpp"
+#include "tests/unit/monitor/watched.hpp"
 
 namespace raa::monitor {
 namespace {
-
-// A script under a live dashboard.
-struct Watched : Script {
-    Watched() {
-        std::setlocale(LC_CTYPE, "C.UTF-8");
-        checker.attach(board);
-        checker.see(group());
-        pass(0s, {a.heartbeat(), b.heartbeat(), c.heartbeat()});
-    }
-
-    void pass(Duration duration, std::vector<Heartbeat> heartbeats) {
-        feed(checker, std::exchange(events, {}));
-        time += duration;
-        board.set_time(Instant{time.time_since_epoch()});
-        for (Heartbeat& heartbeat : heartbeats) {
-            heartbeat.time = time;
-            checker.see(heartbeat);
-        }
-    }
-
-    void type(std::string_view keys) {
-        for (const char byte : keys) dashboard.press({Key::none, byte});
-    }
-
-    Screen draw(Size size) {
-        feed(checker, std::exchange(events, {}));
-        dashboard.show(board.picture());
-        return dashboard.draw(checker.summary(), 42s, size);
-    }
-
-    // With each run of spaces as one.
-    std::string screen() {
-        std::string text;
-        for (const Line& line : draw({80, 24})) {
-            for (const Line::Span& span : line.spans()) text += span.text;
-            text += '\n';
-        }
-        const auto rest =
-            std::ranges::unique(text, [](char one, char next) { return one == ' ' && next == ' '; });
-        text.erase(rest.begin(), rest.end());
-        return text;
-    }
-
-    bool shows(std::string_view part) {
-        const std::string text = screen();
-        UNSCOPED_INFO(text);
-        return text.find(part) != std::string::npos;
-    }
-
-    Checker checker;
-    Board board{{}};
-    Dashboard dashboard;
-};
 
 TEST_CASE_METHOD(Watched, "the dashboard says who holds, since when, and who is next") {
     a.request();
@@ -72,6 +16,15 @@ TEST_CASE_METHOD(Watched, "the dashboard says who holds, since when, and who is 
     CHECK(shows("x HOLDS a 2.0 s ann@host pid 7: backup"));
     CHECK(shows("next c 2.0 s behind holder a"));
     CHECK(shows("then b 2.0 s behind request of c"));
+}
+
+TEST_CASE_METHOD(Watched, "a lock's name that is too long for its column is shown whole, above its rows") {
+    a.enter("deploy/production/eu-west-1/database");
+    b.enter("deploy/production/us-east-1/database");
+    c.enter(std::string(80, 'z') + "-7");
+    CHECK(shows("\ndeploy/production/eu-west-1/database\n HOLDS a"));
+    CHECK(shows("\ndeploy/production/us-east-1/database\n HOLDS b"));
+    CHECK(shows("zzz\n-7\n HOLDS c"));
 }
 
 TEST_CASE_METHOD(Watched, "the dashboard says why a request for a free lock waits") {
