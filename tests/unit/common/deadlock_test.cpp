@@ -12,7 +12,7 @@ struct Claims {
 
     std::uint64_t holds(const std::string& lock, Mode mode = Mode::exclusive, Remarks remarks = {}) {
         waits(lock, mode, std::move(remarks));
-        return hold_id(lock, all.back().token.emplace(Token{all.size()}));
+        return hold_id(lock, all.back().token.emplace(static_cast<Token>(all.size())));
     }
 
     void waits(const std::string& lock, Mode mode = Mode::exclusive, Remarks remarks = {}) {
