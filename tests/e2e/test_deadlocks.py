@@ -40,8 +40,8 @@ def test_two_hosts_nest_in_opposite_order(group):
     for job in one, other:
         job.wait_for("deadlock: .* holds 'right' and waits for 'left'; .* holds 'left' and waits for 'right'")
 
-    assert "holds 'left' and waits for 'right'" in group[2].client("status").out.split("deadlock")[1]
-    [cycle] = cycles(group[2], "left")
+    wait_until(lambda: "holds 'left' and waits for 'right'" in group[2].client("status").out, "the text")
+    [cycle] = wait_until(lambda: cycles(group[2], "left"), "the JSON")
     assert [(wait["holds"], wait["lock"]) for wait in cycle] == [("right", "left"), ("left", "right")]
     assert cycles(group[2], "unrelated") == []
     pane = group[0].lab.pane(MONITOR, group[0].address)
@@ -57,6 +57,7 @@ def test_a_job_asks_for_its_own_lock(group):
     job = group[0].start_client("lock", "own", "raa", "lock", "own", "true")
     job.wait_for("deadlock: .* holds 'own' and waits for 'own'")
     assert job.running
+    job.stop()
 
 
 def test_a_writer_that_is_not_nested_is_told_too(group):
@@ -86,5 +87,5 @@ def test_a_semaphore_is_stuck_only_once_every_slot_is(group):
     go(group[0], "second")
     for job in first, second:
         job.wait_for("deadlock: (.* holds 'pool' and waits for a slot of 'pool'){2}")
-    assert [len(cycle) for cycle in cycles(group[2], "pool")] == [2]
+    wait_until(lambda: [len(cycle) for cycle in cycles(group[2], "pool")] == [2], "one cycle of both")
     pane.wait_for("DEADLOCK")

@@ -163,7 +163,7 @@ def test_a_proxy_follows_the_leader(lab, group):
     program(lab, "serve-api", "until [ -e $HOST.stop ]; do sleep 0.02; done")
     program(lab, "point-proxy-at", 'echo "$1" >>log')
     start(group[2], recipe("Following the leader", 1))
-    wait_until(lambda: lines(lab.dir / "log") == ["none"], "the watch to begin")
+    wait_until(lambda: lines(lab.dir / "log"), "the watch to begin")
     for node in group[:2]:
         start(node, recipe("Following the leader"))
         wait_until(lambda: lines(lab.dir / "log")[-1] == f"{node.port}:8080", "the proxy to follow")

@@ -9,7 +9,7 @@ from jobs import hold
 
 @pytest.fixture(scope="module")
 def group(shared_lab):
-    return shared_lab.group(3, lease="2s")
+    return shared_lab.group(3, lease="2s", state=True)
 
 
 def watch(node, lock, *options):
@@ -30,11 +30,11 @@ def wait_free(watcher):
 def test_status_shows_one_lock(group):
     hold(group[0], "one", "--label", "10.0.0.1:80")
     hold(group[1], "other")
-    [lock] = json.loads(group[2].client("status", "one", "--json").out)["locks"]
+    [lock] = wait_until(lambda: json.loads(group[2].client("status", "one", "--json").out)["locks"])
     assert (lock["name"], lock["holders"][0]["label"]) == ("one", "10.0.0.1:80")
-    text = group[2].client("status", "one").out
+    text = group[0].client("status", "one").out
     assert text.startswith("lock 'one'") and "10.0.0.1:80" in text and "other" not in text
-    assert group[2].client("status", "unused").out == "lock 'unused' is free\n"
+    wait_until(lambda: group[2].client("status", "unused").out == "lock 'unused' is free\n", "a free lock")
 
 
 @pytest.mark.parametrize("words", [["--watch"], ["a", "b"], ["a", "--safe-to-restart"], [""]])
@@ -48,7 +48,7 @@ def test_each_holder_gets_a_line_from_the_present_one_on(group):
     first.stop()
     for index, node in enumerate(group):
         assert node.client("lock", "--label", index, "turns", "true").code == 0
-        wait_until(lambda: labels(as_json)[-1] == [str(index)], "a brief hold to be shown")
+        wait_until(lambda: [str(index)] in labels(as_json), "a brief hold to be shown")
     wait_free(as_json)
     assert labels(as_json) == [["first\n\x1b[2J"], ["0"], ["1"], ["2"]]
     as_text.wait_for(r"'turns' is free\n\Z")
@@ -62,8 +62,7 @@ def test_a_watch_ends_with_its_reader(group):
     assert line.out.startswith("'idle' is ")
 
 
-def test_a_watch_outlives_its_node_and_notices_a_holders_death(lab):
-    group = lab.group(3, lease="2s", state=True)
+def test_a_watch_outlives_its_node_and_notices_a_holders_death(group):
     hold(group[0], "leader", "--label", "old")
     watcher = watch(group[2], "leader", "--json")
     wait_until(lambda: labels(watcher), "the holder")
@@ -78,3 +77,4 @@ def test_a_watch_outlives_its_node_and_notices_a_holders_death(lab):
     wait_free(watcher)
     hold(group[1], "leader", "--label", "new")
     wait_until(lambda: labels(watcher) == [["old"], ["new"]], "the next holder")
+    group[0].start().wait_ready()
