@@ -155,9 +155,9 @@ def test_a_damaged_file_is_65(lab, files, damage):
 
 
 def test_a_newer_format_is_65(lab, files):
-    write_state(files[0], read_state(files[0]), version=2)
+    write_state(files[0], read_state(files[0]), version=3)
     done = verify_files(lab, files)
-    assert done.code == 65 and "version 2" in done.err
+    assert done.code == 65 and "version 3" in done.err
 
 
 @pytest.mark.parametrize("words, complaint", [

@@ -240,9 +240,11 @@ void Formation::meet_formed_group(const Introduce& theirs) {
     if (offer.settings != config_.settings) {
         obstacle = how_to_match(theirs.address, offer.settings, config_.settings);
     } else if (!contains(offer.members, config_.address) || (committed_ && *committed_ != offer)) {
-        obstacle =
-            fmt::format("the group at {0} already has its {1} members, {2}; {3}", where, offer.members.size(),
-                        listed(offer.members), how_to_add(config_.address, theirs.address));
+        obstacle = fmt::format(
+            "the group at {0} already has its {1} members, {2}; {3}; or stop them all, and start them with "
+            "-n {4} --new-group",
+            where, offer.members.size(), listed(offer.members), how_to_add(config_.address, theirs.address),
+            offer.members.size() + 1);
     }
 
     // We have committed to it under --new-group, and its members that had not left it have formed already.

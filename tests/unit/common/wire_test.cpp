@@ -39,6 +39,12 @@ Sample sample_of(Dice& dice) {
         const Agreement agreement{{.size = 2}, {{"a", 1}, {"b", 1}}};
         if constexpr (std::same_as<Message, LocalState>) message.by.member = Member{1};
         message.agreement = agreement;
+        MemberList list = MemberList::of(agreement);
+        list.epoch = Epoch{1};
+        if (message.list) message.list = list;
+        if constexpr (std::same_as<Message, StoredState>) {
+            if (message.promise && message.promise->vote) message.promise->vote->list = list;
+        }
     }
     if constexpr (requires(std::string stream) { codec::append(stream, message); }) {
         std::string stream;
@@ -163,9 +169,9 @@ TEST_CASE("another version is refused by its number") {
     const auto refuses = [](const char* key) {
         return [key](Dice&, const Codec& codec, const Sample& sample) {
             Json message = Json::from_msgpack(sample.bytes);
-            message[key] = 2;
+            message[key] = 3;
             REQUIRE(
-                mentions(refusal<codec::OtherVersion>([&] { codec.decode(packed(message)); }), "version 2"));
+                mentions(refusal<codec::OtherVersion>([&] { codec.decode(packed(message)); }), "version 3"));
         };
     };
     for_each_sample(network_codecs(), 5, refuses("v"));
