@@ -52,7 +52,8 @@ def test_also_takes_every_lock_and_gives_the_highest_token(group):
 def test_reentrant_passes_only_inside_a_hold_that_still_lasts(group):
     node = group[0]
     inner = "raa lock --reentrant {} nest printenv RAA_TOKEN"
-    tokens = node.client("lock", "nest", "-c", f"echo $RAA_TOKEN; raa lock other {inner.format('')}").out.split()
+    line = "echo $RAA_TOKEN; raa lock other " + inner.format("")
+    tokens = node.client("lock", "nest", "-c", line).out.split()
     assert len(tokens) == 2 and tokens[0] == tokens[1]
     assert node.client("lock", "-s", "nest", "-c", inner.format("-s")).code == 0
     assert node.client("lock", "-s", "nest", "-c", inner.format("")).code == 64
@@ -74,8 +75,9 @@ def test_max_hold_ends_a_job_and_kill_after_gives_it_time(group):
     assert group[0].client("lock", "--max-hold", "1h", "hasty", "-c", "exit 3").code == 3
 
 
-@pytest.mark.parametrize("words", [["--limit", "0"], ["--limit", "129"], ["--limit", "2", "-s"], ["--also", ""],
-                                   ["--label", "x" * 129], ["--max-hold", "soon"]], ids=lambda it: it[0])
+@pytest.mark.parametrize("words", [
+    ["--limit", "0"], ["--limit", "129"], ["--limit", "2", "-s"], ["--also", ""], ["--label", "x" * 129],
+    ["--max-hold", "soon"]], ids=lambda it: it[0])
 def test_bad_options_are_refused(group, words):
     done = group[0].client("lock", *words, "x", "echo", "ran")
     assert (done.code, done.out, done.err.count("\n")) == (64, "", 1)
