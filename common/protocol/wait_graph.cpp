@@ -29,7 +29,8 @@ std::vector<bool> WaitGraph::able_to_go_on() const {
         next.pop_back();
         able[vertex] = true;
         for (const Vertex behind : entries_[vertex].awaited_by) {
-            if (lacking[behind] > 0 && --lacking[behind] == 0) next.push_back(behind);
+            if (lacking[behind] == 0) continue;
+            if (--lacking[behind] == 0) next.push_back(behind);
         }
     }
     return able;
