@@ -26,6 +26,12 @@ def group(lab):
     return lab.group(3, lease="2s")
 
 
+@pytest.fixture(scope="module")
+def shared_group(shared_lab):
+    shared_lab.env["PATH"] = f"{shared_lab.dir}:{shared_lab.env['PATH']}"
+    return shared_lab.group(3, lease="1500ms")
+
+
 def program(lab, name, line):
     (lab.dir / name).write_text(f"#!/bin/sh\n{line}\n")
     (lab.dir / name).chmod(0o755)
@@ -159,7 +165,8 @@ def test_sqlite_rejects_a_frozen_holders_late_write(lab, group):
     assert database.execute("SELECT price FROM prices").fetchall() == [(20,)]
 
 
-def test_a_proxy_follows_the_leader(lab, group):
+def test_a_proxy_follows_the_leader(shared_lab, shared_group):
+    lab, group = shared_lab, shared_group
     program(lab, "serve-api", "until [ -e $HOST.stop ]; do sleep 0.02; done")
     program(lab, "point-proxy-at", 'echo "$1" >>log')
     start(group[2], recipe("Following the leader", 1))
@@ -171,7 +178,9 @@ def test_a_proxy_follows_the_leader(lab, group):
     wait_until(lambda: lines(lab.dir / "log")[-1] == "none", "the last leader to go")
 
 
-def test_a_deadlock_is_found_and_ended(lab, group):
+def test_a_deadlock_is_found_and_ended(shared_group):
+    group = shared_group
+
     def victims():
         search = start(group[2], recipe("Finding and ending"))
         assert search.wait() == 0
