@@ -1,5 +1,5 @@
-// What a state directory holds. A file is of version 2 only once it tells of a change of members. The first
-// release, which would go by the founders, then refuses it.
+// What a state directory holds. A file is of version 2 only once it has records, or tells of a change of
+// members. The first release, which would lose those or go by the founders, then refuses it.
 #pragma once
 
 #include "common/protocol/message.hpp"
@@ -55,7 +55,7 @@ struct StoredState {
     std::optional<std::vector<Record>> records;
     std::optional<bool> lacks_records;  // rule 29
 
-    [[nodiscard]] std::uint32_t version() const { return list || promise ? 2 : 1; }
+    [[nodiscard]] std::uint32_t version() const { return list || promise || records ? 2 : 1; }
     static void fields(auto& self, auto& field) {
         field("address", self.address);
         field("agreement", self.agreement);

@@ -37,15 +37,27 @@ call::Status claims_on(Channel& channel, const std::string& lock) {
     return expect<call::Status>(channel.call(call::Inspect{.lock = lock}));
 }
 
-Failure silent_member(const call::Status& status, const std::string& lock) {
-    return {ExitCode::unavailable,
-            fmt::format("no answer from {}, through which {} may be held; such a hold ends with that node's "
-                        "lease, so wait for that",
-                        printable(name_of_member(names_in(status), status.unanswered.front())), quote(lock))};
+// Among `members`, or all: one whose holds a status may lack. It is silent, or has restarted and may yet
+// reclaim them.
+std::optional<Failure> doubt(const call::Status& status, const std::string& lock,
+                             const std::optional<std::set<std::string>>& members) {
+    for (const std::vector<Member>& unsure :
+         {status.unanswered, status.passed_over.value_or(std::vector<Member>{})}) {
+        for (const Member member : unsure) {
+            const std::string name = name_of_member(names_in(status), member);
+            if (members && !members->contains(name)) continue;
+            return Failure{ExitCode::unavailable,
+                           fmt::format("{} may be held through {}, which is silent or has just restarted; "
+                                       "wait for its lease to run out, and try again",
+                                       quote(lock), printable(name))};
+        }
+    }
+    return std::nullopt;
 }
 
 // The order is repeated, since a node that restarts meanwhile forgets it.
-void end_holds(Channel& channel, call::Break order, std::set<Token> tokens, Duration lease) {
+void end_holds(Channel& channel, call::Break order, std::set<Token> tokens,
+               const std::set<std::string>& members, Duration lease) {
     const Instant until = host_instant() + 3 * lease;
     std::optional<Failure> denied;
     while (true) {
@@ -60,9 +72,10 @@ void end_holds(Channel& channel, call::Break order, std::set<Token> tokens, Dura
         const call::Status status = claims_on(channel, order.lock);
         const auto left = std::ranges::find_if(
             status.claims, [&](const Claim& claim) { return claim.token && tokens.contains(*claim.token); });
-        if (left == status.claims.end() && (status.unanswered.empty() || tokens.empty())) break;
+        const std::optional<Failure> unsure = doubt(status, order.lock, members);
+        if (left == status.claims.end() && (!unsure || tokens.empty())) break;
         if (host_instant() >= until) {
-            if (left == status.claims.end()) throw silent_member(status, order.lock);
+            if (left == status.claims.end()) throw Failure{*unsure};
             throw Failure{ExitCode::unavailable,
                           fmt::format("{} does not take the order, as it runs an older raa or is cut off "
                                       "from this node; end the job there",
@@ -93,21 +106,28 @@ int break_command(Words words) {
     const call::Status status = claims_on(channel, order.lock);
     require_current(status, "break a lock");
     std::set<Token> tokens;
+    std::set<std::string> members;
     std::string broken;
     for (const Claim& claim : status.claims) {
         if (!claim.token || (only && claim.token != only)) continue;
-        tokens.insert(*claim.token);
+        if (!tokens.insert(*claim.token).second && only) {
+            throw arguments.misuse(
+                "several holders that share the lock have that token; break them all, with no --token, or "
+                "end one on its host");
+        }
+        members.insert(name_of_member(names_in(status), claim.member));
         broken += fmt::format("broke {}, {}\n", quote(claim.lock), describe(claim, names_in(status)));
     }
     if (tokens.empty()) {
-        if (!status.unanswered.empty()) throw silent_member(status, order.lock);
+        if (const std::optional<Failure> unsure = doubt(status, order.lock, std::nullopt))
+            throw Failure{*unsure};
         if (status.readiness != Readiness::ready)
             throw Failure{ExitCode::unavailable, printable(status.summary)};
         say(fmt::format("nobody holds {}{}", quote(order.lock),
                         only ? fmt::format(" with the token {}", raw(*only)) : ""));
         return 1;
     }
-    end_holds(channel, order, tokens, status.settings.lease);
+    end_holds(channel, order, tokens, members, status.settings.lease);
     fmt::print("{}", broken);
     return 0;
 }

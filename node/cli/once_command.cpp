@@ -62,7 +62,9 @@ std::optional<std::string> period_key(const std::string& period) {
 // Whether it is recorded now; nothing if the hold went bad meanwhile.
 std::optional<bool> consult(Channel& channel, const Job& job, const call::Record& question) {
     const CallId asked = channel.ask(question);
-    const Notice answer = next_notice_or_withdraw(channel, job.hold);
+    Notice answer = next_notice_or_withdraw(channel, job.hold);
+    while (answer.call != asked && answer.call != job.hold)
+        answer = next_notice_or_withdraw(channel, job.hold);
     if (answer.call == asked) return expect<call::Value>(answer).value != 0;
     if (const auto* ending = std::get_if<notice::Ending>(&answer.what); ending != nullptr && ending->broken)
         throw Failure{ExitCode::lock_lost,
@@ -94,15 +96,23 @@ int once_command(Words words) {
     Channel channel{arguments.node(), options.shown()};
     const call::Status status = glance(channel);
     require_current(status, "keep records");
+    bool recorded_here = false;
     return run_under_lock(channel, options, words, [&](Job& job) -> std::optional<Intercepted> {
         call::Record question{.record = {job.lock, *key, job.token}, .wait = 3 * status.settings.lease};
         const std::optional<bool> done = consult(channel, job, question);
         if (!done) return Intercepted{};
+        if (*done && recorded_here) {
+            throw Failure{ExitCode::lock_lost,
+                          fmt::format("lost the lock {} before the command could start, and {} is recorded "
+                                      "as done; if no other host has run it, use another key",
+                                      quote(job.lock), quote(*key))};
+        }
         if (*done) {
             if (options.verbose) say(fmt::format("{} is done for {}", quote(job.lock), quote(*key)));
             return Intercepted{0};
         }
         question.write = true;
+        recorded_here = at_most_once;
         if (at_most_once && !consult(channel, job, question)) return Intercepted{};
         if (!at_most_once) job.record = question;
         job.environment.emplace_back("RAA_KEY", *key);

@@ -87,7 +87,7 @@ Job job_for(const LockOptions& options, Words words, const Notice& answer) {
     Job job{options.command, lock, answer.call, held.token, own_command_line(words), options.bounds};
     job.environment = {{"RAA_LOCK", lock},
                        {"RAA_TOKEN", std::to_string(raw(held.token))},
-                       {"RAA_HELD", held_variable(held.holds)}};
+                       {"RAA_HELD", held_variable(held)}};
     if (held.slot) job.environment.emplace_back("RAA_SLOT", std::to_string(*held.slot));
     return job;
 }
@@ -100,7 +100,7 @@ int run_under_lock(Channel& channel, LockOptions options, Words words, const Bef
                       "/proc is missing or is another PID namespace's, so a job that lost its lock "
                       "could not be ended; mount it with `mount -t proc proc /proc`"};
     }
-    if (std::vector<std::uint64_t> within = enclosing_holds(limits::enclosing_holds); !within.empty())
+    if (std::vector<std::uint64_t> within = enclosing_holds(); !within.empty())
         options.acquire.remarks.within = std::move(within);
     const std::optional<Duration> wait = options.acquire.wait;
     const Instant start = host_instant();

@@ -51,7 +51,9 @@ void Assembly::ask_next(const Calls& calls) {
         // every slot.
         ask_for_slot(calls, 1);
     } else {
-        turnstile_ = calls.ask(request(calls, turnstile_of(acquire_.lock), Mode::exclusive));
+        call::Acquire turnstile = request(calls, turnstile_of(acquire_.lock), Mode::exclusive);
+        turnstile.at_least.reset();
+        turnstile_ = calls.ask(std::move(turnstile));
     }
 }
 
@@ -97,8 +99,8 @@ void Assembly::on_held(const Calls& calls, CallId call, Token token) {
 
 std::optional<call::Failed> Assembly::on_failed(const Calls& calls, CallId call, call::Failed failed) {
     // The node is drained. What we hold would keep the other members' callers out, and the drain from ending.
-    if (failed.error == call::Error::unavailable && failed.id != 0 && calls.now < until_ &&
-        call != turnstile_ && (turnstile_ || !holds_.empty())) {
+    const bool yielded = !holds_.empty() || (turnstile_ && call != turnstile_);
+    if (yielded && failed.error == call::Error::unavailable && failed.id != 0 && calls.now < until_) {
         begin(calls);
         return std::nullopt;
     }

@@ -50,6 +50,9 @@ def test_a_failure_is_tried_again_unless_it_was_to_run_at_most_once(lab):
         assert [run.output for run in runs] == ["", "" if options else "ran\n", ""]
     assert "once 'job' was last done for 'key 1'" in a.client("status").out
 
+    told = a.client("once", "--verbose", "-n", "--key", "key 1", "job", "false")
+    assert (told.code, told.err.count("got 'job'")) == (0, 1) and "is done for 'key 1'" in told.err
+
     # The same instant is in two days of these callers' calendars.
     days = [a.client("once", "--per", "Day", "dated", "printenv", "RAA_KEY", env={"TZ": zone}).out
             for zone in ("EAST-14", "WEST+12")]

@@ -53,7 +53,7 @@ def test_reentrant_passes_only_inside_a_hold_that_still_lasts(group):
     node = group[0]
     inner = "raa lock --reentrant {} nest printenv RAA_TOKEN"
     line = "echo $RAA_TOKEN; raa lock other " + inner.format("")
-    tokens = node.client("lock", "nest", "-c", line).out.split()
+    tokens = node.client("lock", "--also", "zoo", "nest", "-c", line).out.split()
     assert len(tokens) == 2 and tokens[0] == tokens[1]
     assert node.client("lock", "-s", "nest", "-c", inner.format("-s")).code == 0
     assert node.client("lock", "-s", "nest", "-c", inner.format("")).code == 64

@@ -1,4 +1,5 @@
 // Semaphores, and several locks taken together.
+#include "common/protocol/lock_names.hpp"
 #include "tests/scenarios/scenario.hpp"
 
 namespace raa::sim {
@@ -71,6 +72,31 @@ TEST_CASE("a caller on a drained node gives the turnstile back") {
     group.await([&] { return other.holding(); });
     CHECK(drained.busy());
     CHECK(group.call(1, call::Drain{}).value == 0);
+}
+
+TEST_CASE("a drain fails no caller that has one lock and awaits a turnstile") {
+    Scenario group{3};
+    group.start_group();
+    group.holder(0, turnstile_of("b"));
+    Client& caller = group.add_client(1);
+    caller.ask(Compound{{.lock = "b", .remarks = {.limit = 1}}, {"a"}});
+    group.run_for(100ms);
+    group.call(1, call::Drain{});
+    group.holder(2, "a");
+    CHECK(caller.busy());
+}
+
+TEST_CASE("--at-least keeps nothing of a caller that dies while it waits") {
+    Scenario group{3};
+    group.start_group();
+    Client& before = GENERATE(true, false) ? one_of(group, 0, 1) : group.holder(0);
+    Client& caller = group.add_client(1);
+    caller.ask(Compound{{.lock = "a", .at_least = 24h, .remarks = {.limit = 1}}});
+    group.run_for(100ms);
+    caller.die();
+    group.run_for(100ms);
+    before.release();
+    CHECK(one_of(group, 2, 1).holding());
 }
 
 TEST_CASE("a semaphore's holder keeps its slot through a restart of its node") {

@@ -193,9 +193,15 @@ void Locks::client_stopped(ClientId client) {
 }
 
 void Locks::client_evicted(ClientId client) {
-    for (const RequestNumber number : table_.of(client)) {
-        if (ClientRequest& request = table_.at(number); !request.inside())
-            waiters_.withdraw(request, Reason::client_gone);
+    const std::vector<RequestNumber> numbers = table_.of(client);
+    // It was still taking the rest of a semaphore or an `--also`, so no job has run.
+    const bool incomplete = std::ranges::any_of(numbers, [&](RequestNumber number) {
+        return table_.at(number).yields && !table_.at(number).inside();
+    });
+    for (const RequestNumber number : numbers) {
+        ClientRequest& request = table_.at(number);
+        if (incomplete && request.phase == Phase::holding) request.at_least = Duration::zero();
+        if (!request.inside()) waiters_.withdraw(request, Reason::client_gone);
     }
 }
 
