@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "common/protocol/narration.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
