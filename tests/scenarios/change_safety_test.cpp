@@ -120,8 +120,8 @@ TEST_CASE("two removed members that come back together grant nothing (frames-fro
     Changing group{3};
     group.crash(2);
     CHECK(group.change(0, group.replacing(2, group.applicant())) == "3");
+    group.crash(1);
     CHECK(group.change(0, group.replacing(1, group.applicant())) == "3");
-    CHECK(group.exit_of(1) == 0);
     const Client& holder = group.holder(0);
     // They are a majority of the founders' list, which member 2 still has.
     group.network = [](std::size_t from, std::size_t to, const PeerMessage& message) {

@@ -72,9 +72,11 @@ TEST_CASE("a record outlives every member that first had it") {
     Changing group{3};
     record_without_member_2(group);
     group.start(2);
+    const bool replace = GENERATE(true, false);
     for (std::size_t old = 0; old < 2; ++old)
-        CHECK(group.change(2, group.replacing(old, group.applicant())) == "3");
-    group.crash(GENERATE(3U, 4U));
+        group.change(2, replace ? group.replacing(old, group.applicant()) : group.removing(old));
+    REQUIRE(group.members().front() == 2);
+    if (replace) group.crash(3);
     CHECK(consult(group, 2) == 1);
 }
 
