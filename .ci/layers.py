@@ -11,19 +11,21 @@ def stack(base: str, *layers: str) -> dict[str, list[str]]:
 
 
 CORE = ["base", "transport", "membership", "mutex", "locks", "eventcount", "checkpoint", "change",
-        "status"]
+        "history", "status"]
 
 # Each layer may include itself, these, and all that these may. A file is in the nearest folder named here.
 RESTS_ON: dict[str, list[str]] = {
     "common": [],
     **stack("common", "common/clock", "common/text", "common/protocol", "common/codec", "common/net"),
+    "common/metrics": ["common/net"],
     **stack("common/protocol", *(f"node/core/{part}" for part in CORE), "node/core"),
-    "node/server": ["node/core", "node/client"],  # the demo loop is a client
+    "node/server": ["node/core", "node/client", "common/metrics"],  # the demo loop is a client
     **stack("common/net", "node/client", "node/job"),
     "node/cli": ["node/server", "node/job"],
     "monitor/model": ["common/protocol"],
     "monitor/feed": ["monitor/model", "common/net"],
-    **stack("monitor/feed", "monitor/view", "monitor"),
+    "monitor/view": ["monitor/feed", "common/metrics"],
+    "monitor": ["monitor/view"],
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')

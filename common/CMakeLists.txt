@@ -17,6 +17,7 @@ target_link_libraries(raa_arguments PUBLIC raa_common)
 add_library(raa_codec STATIC
   codec/client_codec.cpp
   codec/file_codec.cpp
+  codec/history_codec.cpp
   codec/msgpack.cpp
   codec/network_codec.cpp
   codec/schema.cpp)
@@ -42,3 +43,10 @@ add_library(raa_net STATIC
   net/worker.cpp)
 target_include_directories(raa_net SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR})
 target_link_libraries(raa_net PUBLIC raa_common PRIVATE PkgConfig::ZMQ PkgConfig::SODIUM Threads::Threads)
+
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
+# prometheus-cpp's CMake package insists on libcurl's headers, which only its push client needs.
+find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
+
+add_library(raa_metrics STATIC metrics/http.cpp)
+target_link_libraries(raa_metrics PUBLIC raa_net ${PROMETHEUS_CORE} PRIVATE PkgConfig::MICROHTTPD)

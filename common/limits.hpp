@@ -40,6 +40,10 @@ inline constexpr std::size_t open_record_calls = 1'024;
 inline constexpr std::size_t link_backlog = 65'536;    // unacknowledged messages to one peer
 inline constexpr std::size_t history_events = 16'384;  // kept for a monitor that fell behind
 
+inline constexpr std::size_t open_history_calls = 128;
+inline constexpr std::size_t unwritten_holds = 16'384;  // records that wait for a slow or faulty disk
+inline constexpr std::size_t labelled_locks = 32;       // in a node's metrics
+
 // Exact in a JSON reader's double, and far from overflow.
 inline constexpr std::uint64_t checkpoint_time = std::uint64_t{1} << 52U;
 

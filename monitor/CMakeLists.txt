@@ -34,9 +34,6 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
 # Its feature macros are implied by the _GNU_SOURCE of C++, and would rule out the precompiled headers.
 set_target_properties(PkgConfig::NCURSES PROPERTIES INTERFACE_COMPILE_OPTIONS "")
-pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
-# prometheus-cpp's CMake package insists on libcurl's headers, which only its push client needs.
-find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 
 add_executable(raa-monitor
   feed/catch_up.cpp
@@ -45,8 +42,7 @@ add_executable(raa-monitor
   main.cpp
   options.cpp
   output.cpp
-  view/http.cpp
   view/metrics.cpp
   view/terminal.cpp)
 target_link_libraries(raa-monitor PRIVATE raa_views raa_diagram raa_net raa_codec raa_arguments PkgConfig::NCURSES
-  PkgConfig::MICROHTTPD ${PROMETHEUS_CORE})
+  raa_metrics)

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "common/clock/host.hpp"
+#include "common/metrics/http.hpp"
 #include "common/text/text.hpp"
 #include "monitor/feed/live.hpp"
 #include "monitor/feed/recording.hpp"
@@ -31,14 +32,6 @@ void say(std::string_view text) {
     if (writable(STDERR_FILENO, 500ms)) std::cerr << fmt::format("raa-monitor: {}\n", text);
 }
 
-net::Endpoint endpoint_of(const Address& address) {
-    const net::Resolution resolution = net::resolve(address);
-    if (!resolution.endpoints.empty()) return resolution.endpoints.front();
-    throw Failure{ExitCode::unavailable,
-                  fmt::format("cannot serve metrics on {}: {}; give --metrics an address of this host",
-                              address.text(), printable(resolution.error))};
-}
-
 class Monitor {
 public:
     explicit Monitor(Options options)
@@ -50,7 +43,8 @@ public:
         if (options_.format == Format::plain) add<PlainLines>(out_.text(), options_.lock, options_.verbose);
         if (options_.format == Format::json) add<JsonLines>(out_.text(), options_.lock);
         if (options_.record) add<Recorder>(recording_.emplace(*options_.record).text());
-        if (options_.metrics) metrics_ = &add<Metrics>(endpoint_of(*options_.metrics), options_.lock);
+        if (options_.metrics)
+            metrics_ = &add<Metrics>(metrics::endpoint_of(*options_.metrics), options_.lock);
         if (options_.html) html_.emplace(*options_.html);
         if (options_.shiviz) shiviz_.emplace(*options_.shiviz);
         if (html_ || shiviz_) excerpt_ = &add<Excerpt>(options_.lock);

@@ -45,13 +45,15 @@ int write_lines(int descriptor, std::string_view lines) {
 }  // namespace
 
 struct AsyncLog::Buffer {
-    explicit Buffer(int to) : descriptor{to} {}
+    Buffer(int to, Dress as_line) : descriptor{to}, dress{std::move(as_line)} {}
 
     void flush() {
         std::unique_lock guard{mutex};
         std::string lines = std::exchange(text, {});
         if (const std::uint64_t missed = std::exchange(dropped, 0); missed > 0) {
-            lines += fmt::format("({} lines dropped: the output was read too slowly)\n", missed);
+            const std::string note =
+                fmt::format("({} lines dropped: the output was read too slowly)", missed);
+            lines += (dress ? dress(note) : note) + '\n';
         }
         guard.unlock();
         if (const int failure = write_lines(descriptor, lines); error == 0) error = failure;
@@ -59,13 +61,15 @@ struct AsyncLog::Buffer {
     }
 
     int descriptor;
+    Dress dress;
     std::atomic<int> error;
     std::mutex mutex;
     std::string text;
     std::uint64_t dropped{};
 };
 
-AsyncLog::AsyncLog(int descriptor) : buffer_{std::make_shared<Buffer>(descriptor)} {}
+AsyncLog::AsyncLog(int descriptor, Dress dress)
+    : buffer_{std::make_shared<Buffer>(descriptor, std::move(dress))} {}
 
 AsyncLog::~AsyncLog() {
     drain(patience_at_exit);

@@ -10,7 +10,10 @@ namespace raa {
 
 class AsyncLog {
 public:
-    explicit AsyncLog(int descriptor);  // which must stay open
+    // Makes a line of the note that lines were dropped. It runs on the worker.
+    using Dress = std::function<std::string(std::string_view note)>;
+
+    explicit AsyncLog(int descriptor, Dress dress = {});  // the descriptor must stay open
     AsyncLog(const AsyncLog&) = delete;
     AsyncLog& operator=(const AsyncLog&) = delete;
     ~AsyncLog();  // waits a moment for the rest to be written

@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "common/protocol/message.hpp"
+#include "common/protocol/history.hpp"
 
 namespace raa::call {
 
@@ -121,6 +121,20 @@ struct Inspect {
     }
 };
 
+// One page of one member's history, answered by Holds or Failed. Only to a node whose Status has an `epoch`.
+struct History {
+    static constexpr std::string_view tag = "history";
+    std::uint64_t id{};
+    Address member;
+    HistoryFilter filter;
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("member", self.member);
+        HistoryFilter::fields(self.filter, field);
+    }
+};
+
 enum class Operation : std::uint8_t { advance, read, await };
 constexpr auto names(Operation /*unused*/) {
     return name_list("advance", "read", "await");
@@ -176,7 +190,7 @@ struct Change {
 };
 
 using Request =
-    std::variant<Acquire, Release, Renew, Hello, Inspect, Count, Checkpoint, Reclaim, Drain, Change>;
+    std::variant<Acquire, Release, Renew, Hello, Inspect, Count, Checkpoint, Reclaim, Drain, Change, History>;
 
 struct Welcome {
     static constexpr std::string_view tag = "welcome";
@@ -250,6 +264,17 @@ struct Value {
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("value", self.value);
+    }
+};
+
+struct Holds {
+    static constexpr std::string_view tag = "holds";
+    std::uint64_t id{};
+    HistoryPage page;
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        HistoryPage::fields(self.page, field);
     }
 };
 
@@ -350,6 +375,6 @@ struct Status {
     }
 };
 
-using Reply = std::variant<Granted, Renewed, Welcome, Revoked, Lost, Value, Failed, Status, Progress>;
+using Reply = std::variant<Granted, Renewed, Welcome, Revoked, Lost, Value, Failed, Status, Progress, Holds>;
 
 }  // namespace raa::call

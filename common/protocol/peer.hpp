@@ -1,7 +1,7 @@
 // What nodes send each other. Any of it may be lost, repeated or late.
 #pragma once
 
-#include "common/protocol/message.hpp"
+#include "common/protocol/history.hpp"
 
 namespace raa {
 
@@ -180,10 +180,34 @@ struct StatusReport {
     }
 };
 
+// Asks a member of revision 2 for a page of its history.
+struct HistoryQuery {
+    static constexpr std::string_view tag = "HISTORY";
+    std::uint64_t number{};
+    HistoryFilter filter;
+
+    static void fields(auto& self, auto& field) {
+        field("number", self.number);
+        HistoryFilter::fields(self.filter, field);
+    }
+};
+
+struct HistoryReport {
+    static constexpr std::string_view tag = "HOLDS";
+    std::uint64_t number{};
+    HistoryPage page;
+
+    static void fields(auto& self, auto& field) {
+        field("number", self.number);
+        HistoryPage::fields(self.page, field);
+    }
+};
+
 // Everything between members of a formed group.
 struct Frame {
     static constexpr std::string_view tag = "FRAME";
-    using Body = std::variant<Segment, Ping, Pong, Bye, StatusQuery, StatusReport>;
+    using Body =
+        std::variant<Segment, Ping, Pong, Bye, StatusQuery, StatusReport, HistoryQuery, HistoryReport>;
     std::uint64_t agreement{};  // a digest of the Agreement; after a change, the list's lineage
     Member sender{};            // the last hop, where a segment is relayed
     WallTime time;              // the sender's physical clock

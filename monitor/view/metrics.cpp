@@ -1,56 +1,25 @@
 #include "monitor/view/metrics.hpp"
 
 #include <fmt/format.h>
-#include <prometheus/histogram.h>
-#include <prometheus/metric_family.h>
-#include <prometheus/text_serializer.h>
 
 #include <mutex>
 
+#include "common/metrics/http.hpp"
+#include "common/metrics/page.hpp"
 #include "common/text/text.hpp"
 #include "monitor/model/holds.hpp"
-#include "monitor/view/http.hpp"
 
 namespace raa::monitor {
 namespace {
 
-using prometheus::MetricType;
-using Families = std::vector<prometheus::MetricFamily>;
-using Labels = std::vector<prometheus::ClientMetric::Label>;
+using metrics::buckets;
+using metrics::Labels;
+using metrics::MetricType;
+using metrics::Page;
+using metrics::seconds;
 
 constexpr std::size_t kinds_per_member = 32;
-
-// Each series goes into the family before it.
-class Page {
-public:
-    Page& family(const char* name, MetricType type, const char* help) {
-        families_.push_back({name, help, type, {}});
-        return *this;
-    }
-    void series(double value, Labels labels = {}) {
-        prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
-        metric.label = std::move(labels);
-        metric.counter.value = metric.gauge.value = value;
-    }
-    void series(std::integral auto value, Labels labels = {}) {
-        series(static_cast<double>(value), std::move(labels));
-    }
-    void series(const prometheus::Histogram& histogram) {
-        families_.back().metric.push_back(histogram.Collect());
-    }
-    Families take() { return std::move(families_); }
-
-private:
-    Families families_;
-};
-
-double seconds(Duration duration) {
-    return std::chrono::duration<double>{duration}.count();
-}
-
-prometheus::Histogram::BucketBoundaries buckets() {
-    return {0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3600};
-}
+constexpr unsigned most_connections = 256;
 
 void add_members(Page& page, const Picture& picture) {
     const auto labels = [&](std::size_t member) {
@@ -103,18 +72,19 @@ struct Metrics::Parts {
     Holds open;
 
     std::mutex mutex;  // scrapes run on the server's thread, and see one moment whole
-    Families latest;
-    std::optional<MetricsServer> server;
+    Page latest;
+    std::optional<metrics::HttpServer> server;
 };
 
 Metrics::Metrics(const net::Endpoint& endpoint, std::optional<std::string> only_lock)
     : parts_{std::make_unique<Parts>()} {
     parts_->only_lock = std::move(only_lock);
     publish({}, {});
-    parts_->server.emplace(endpoint, [parts = parts_.get()] {
+    const auto scrape = [parts = parts_.get()] {
         const std::lock_guard guard{parts->mutex};
-        return prometheus::TextSerializer{}.Serialize(parts->latest);
-    });
+        return metrics::HttpServer::Response{parts->latest.text()};
+    };
+    parts_->server.emplace(endpoint, most_connections, metrics::HttpServer::Pages{{"/metrics", scrape}});
 }
 
 Metrics::~Metrics() = default;
@@ -170,14 +140,16 @@ void Metrics::publish(const Picture& picture, const Summary& summary) {
         .series(!summary.complete());
     page.family("raa_holders", MetricType::Gauge, "Requests that hold a lock.").series(holders);
     page.family("raa_waiters", MetricType::Gauge, "Requests that wait for a lock.").series(waiters);
-    page.family("raa_wait_seconds", MetricType::Histogram, "Time from request to entry.").series(it.waits);
-    page.family("raa_hold_seconds", MetricType::Histogram, "Time from entry to exit.").series(it.holds);
+    page.family("raa_wait_seconds", MetricType::Histogram, "Time from request to entry.")
+        .series(it.waits.Collect());
+    page.family("raa_hold_seconds", MetricType::Histogram, "Time from entry to exit.")
+        .series(it.holds.Collect());
     page.family("raa_lock_entries_total", MetricType::Counter,
                 "Entries by lock; an empty name stands for the rest.");
     for (const auto& [lock, count] : it.entries) page.series(count, {{"lock", printable(lock)}});
     add_members(page, picture);
     const std::lock_guard guard{it.mutex};
-    it.latest = page.take();
+    it.latest = std::move(page);
 }
 
 }  // namespace raa::monitor

@@ -1,4 +1,4 @@
-// Serves Prometheus metrics. The only part that knows prometheus-cpp.
+// Serves Prometheus metrics.
 #pragma once
 
 #include "common/net/resolver.hpp"

@@ -7,7 +7,7 @@ add_library(raa_node_commands STATIC
   node_arguments.cpp
   node_command.cpp
   node_options.cpp)
-target_link_libraries(raa_node_commands PRIVATE raa_arguments raa_server raa_socket_path CLI11::CLI11)
+target_link_libraries(raa_node_commands PRIVATE raa_arguments raa_metrics raa_server raa_socket_path CLI11::CLI11)
 
 find_package(nlohmann_json REQUIRED)
 include(GNUInstallDirs)
@@ -17,9 +17,11 @@ add_library(raa_client_commands STATIC
   claims.cpp
   drain_command.cpp
   eventcount_command.cpp
+  history_command.cpp
   json_output.cpp
   lock_command.cpp
   member_command.cpp
+  past_holds.cpp
   status_command.cpp
   status_text.cpp
   waiting.cpp)

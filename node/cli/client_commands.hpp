@@ -22,6 +22,7 @@ private:
 
 int lock_command(Words words);
 int status_command(Words words);
+int history_command(Words words);
 int drain_command(Words words);
 int member_command(Words words);
 int eventcount_command(Words words);

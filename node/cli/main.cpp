@@ -30,6 +30,7 @@ int run(std::span<char*> words) {
     const std::string_view name = words[place];
     const auto command = name == "lock"         ? lock_command
                          : name == "status"     ? status_command
+                         : name == "history"    ? history_command
                          : name == "drain"      ? drain_command
                          : name == "member"     ? member_command
                          : name == "eventcount" ? eventcount_command

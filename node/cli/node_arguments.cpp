@@ -15,6 +15,7 @@ Commands, each with its own --help:
   raa serve -l ...               a node that only serves clients
   raa lock NAME COMMAND...       run a command under a lock, like flock
   raa status                     members, holders and waiters
+  raa history [NAME]             who held what, and how it ended
   raa drain                      grant nothing new here, and wait for the holds to end
   raa member ...                 list, add, remove or replace members
   raa eventcount ...             advance, read or await an eventcount
@@ -47,7 +48,11 @@ Options:
       --patience D            how long to wait for the last replies once a majority has
                               answered, or never (default {patience})
       --no-retention          ask the group for every client's entry
-      --state-dir DIR         keep members, tokens, eventcounts and checkpoints here
+      --state-dir DIR         keep members, tokens, history, eventcounts and checkpoints here
+      --history-size SIZE     keep this much for `raa history`, or 0 (default 32M; with no
+                              --state-dir 1M, in memory)
+      --metrics [HOST:]PORT   serve /metrics and /healthz; a bare port is on loopback only
+      --log-format text|json  how to print; json is one object a line
       --new-group             form afresh: another lease or algorithm, or a lost majority
       --secret-file FILE      the group's secret (default: $RAA_SECRET_FILE)
       --also-secret-file FILE
@@ -119,6 +124,9 @@ void declare_options(Arguments& arguments, NodeArguments& typed) {
     arguments.option("", {"patience"}, typed.patience);
     arguments.flag("", {"no-retention"}, typed.no_retention);
     arguments.option("", {"state-dir"}, typed.state_dir);
+    arguments.option("", {"history-size"}, typed.history_size);
+    arguments.option("", {"metrics"}, typed.metrics);
+    arguments.option("", {"log-format"}, typed.log_format);
     arguments.flag("", {"new-group"}, typed.new_group);
     arguments.option("", {"secret-file"}, typed.secret_file);
     arguments.option("", {"also-secret-file"}, typed.also_secret_file);

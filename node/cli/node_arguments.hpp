@@ -20,6 +20,7 @@ struct NodeArguments {
     std::vector<std::string> peers;
     Text listen, join, nodes, algorithm, hold, rest, name, group, advertise, events, lease, patience;
     Text socket, socket_group, state_dir, secret_file, also_secret_file, clock_offset, clock_drift;
+    Text history_size, metrics, log_format;
     bool no_retention{}, new_group{}, insecure{}, verbose{}, quiet{};
 
     // The same line with one option set, for an error to suggest. `letter` is its short form, if it has one.

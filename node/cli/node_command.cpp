@@ -8,6 +8,7 @@
 #include <cctype>
 #include <cstdio>
 
+#include "common/clock/host.hpp"
 #include "common/text/text.hpp"
 #include "node/cli/check_command.hpp"
 #include "node/cli/node_options.hpp"
@@ -17,7 +18,7 @@ namespace raa::cli {
 namespace {
 
 constexpr auto commands =
-    name_list("serve", "lock", "status", "drain", "member", "eventcount", "checkpoint", "keygen");
+    name_list("serve", "lock", "status", "history", "drain", "member", "eventcount", "checkpoint", "keygen");
 
 // A mistyped command would be taken for a peer. Every address has a colon, or starts with its port.
 void refuse_stray_command(std::string_view first) {
@@ -36,17 +37,19 @@ void refuse_command_among(const std::vector<std::string>& peers) {
                   fmt::format("a command comes before its options; write `raa {} ...`", *found)};
 }
 
-void dispatch(Words words) {
+// `json` says how to tell of an error.
+void dispatch(Words words, bool& json) {
     if (words.size() < 2) {
         throw Failure{ExitCode::usage, "nothing to do; start a node with `raa -l 1234`, or see `raa --help`"};
     }
     const std::string_view first = words[1];
-    if (first == "help") return dispatch(std::array<const char*, 2>{words[0], "--help"});
+    if (first == "help") return dispatch(std::array<const char*, 2>{words[0], "--help"}, json);
     if (first == "keygen") return net::write_new_secret(parse_keygen_line(words));
     refuse_stray_command(first);
     const NodeArguments typed = parse_node_line(words);
     refuse_command_among(typed.peers);
     if (typed.check) return check_node(node_options(typed));
+    json = wants_json_log(typed);
     const Descriptor signals = server::prepare_process();
     server::run(node_options(typed), signals);
 }
@@ -54,12 +57,16 @@ void dispatch(Words words) {
 }  // namespace
 
 int node_main(int argc, char** argv) {
-    const auto fail = [](const std::exception& error, ExitCode code) {
-        std::fprintf(stderr, "raa: %s\n", error.what());
+    bool json = false;
+    const auto fail = [&json](const std::exception& error, ExitCode code) {
+        const std::string line =
+            json ? server::json_line(host_now().wall, "", server::Level::problem, error.what())
+                 : fmt::format("raa: {}", error.what());
+        std::fprintf(stderr, "%s\n", line.c_str());
         return raw(code);
     };
     try {
-        dispatch({argv, static_cast<std::size_t>(argc)});
+        dispatch({argv, static_cast<std::size_t>(argc)}, json);
         return raw(ExitCode::ok);
     } catch (const Answered&) {
         return raw(ExitCode::ok);

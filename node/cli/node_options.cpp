@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "common/metrics/http.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "common/version.hpp"
@@ -92,6 +93,38 @@ std::optional<std::string> parse_path(const std::string& text) {
     return text;
 }
 
+// "32M", "32 MiB", "512k", or a number of bytes.
+std::uint64_t parse_history_size(std::string_view text) {
+    constexpr std::uint64_t least = 64 * limits::kib;
+    constexpr std::uint64_t most = 1024 * limits::mib;
+    const std::string size = lower_case(trim(text));
+    const std::size_t digits = std::min(size.find_first_not_of("0123456789"), size.size());
+    const std::optional<std::uint32_t> number = number_in<std::uint32_t>(size.substr(0, digits));
+    const std::string_view unit = trim(std::string_view{size}.substr(digits));
+    std::uint64_t factor = 1;
+    for (const std::string prefix : {"", "k", "m", "g"}) {
+        if (number && (unit == prefix || unit == prefix + "b" || unit == prefix + "ib")) {
+            const std::uint64_t bytes = *number * factor;
+            if (bytes == 0 || (bytes >= least && bytes <= most)) return bytes;
+        }
+        factor *= limits::kib;
+    }
+    throw usage(
+        fmt::format("{} is not a size from 64K to 1G; give one like 32M, or 0 for none", quote(text)));
+}
+
+server::LogFormat log_format_of(const NodeArguments& typed) {
+    if (wants_json_log(typed)) return server::LogFormat::json;
+    if (typed.log_format && lower_case(trim(*typed.log_format)) != "text")
+        throw usage(
+            fmt::format("--log-format: {} is not a format; choose text or json", quote(*typed.log_format)));
+    return typed.serve ? server::LogFormat::dated : server::LogFormat::brief;
+}
+
+std::optional<net::Endpoint> parse_metrics(const std::string& text) {
+    return metrics::endpoint_of(parse_address(text));
+}
+
 std::uint16_t events_port(const NodeArguments& typed, std::uint16_t listening) {
     const int usual = listening + events_port_distance;
     if (!typed.events && usual > UINT16_MAX) {
@@ -164,12 +197,20 @@ server::Verbosity verbosity_of(const NodeArguments& typed) {
 
 }  // namespace
 
+bool wants_json_log(const NodeArguments& typed) {
+    return typed.log_format && lower_case(trim(*typed.log_format)) == "json";
+}
+
 server::Options node_options(const NodeArguments& typed) try {
     if (typed.config) check_addresses_by_name(typed);
     check_combinations(typed);
     server::Options options{.socket_group = typed.socket_group, .verbosity = verbosity_of(typed)};
     options.socket_path = value_of<NodeArguments::Text>("--socket", typed.socket, parse_path, {});
     options.state_dir = value_of<NodeArguments::Text>("--state-dir", typed.state_dir, parse_path, {});
+    options.history_bytes = value_of<std::uint64_t>("--history-size", typed.history_size, parse_history_size,
+                                                    (options.state_dir ? 32 : 1) * limits::mib);
+    options.log_format = log_format_of(typed);
+    options.metrics = value_of<std::optional<net::Endpoint>>("--metrics", typed.metrics, parse_metrics, {});
 
     NodeConfig& node = options.node;
     node.version = release_version();
@@ -193,6 +234,12 @@ server::Options node_options(const NodeArguments& typed) try {
     node.name = value_of("--name", typed.name, parse_name, clip(node.address.text(), limits::name_bytes));
     options.listen = addresses.listen;
     options.events_port = events_port(typed, options.listen.port);
+    if (options.metrics &&
+        (options.metrics->port == options.listen.port || options.metrics->port == options.events_port)) {
+        throw usage(fmt::format("--metrics has port {}, which the node uses for {}; give it another",
+                                options.metrics->port,
+                                options.metrics->port == options.listen.port ? "its peers" : "monitors"));
+    }
 
     if (!typed.insecure) options.secrets = net::load_secret(typed.secret_file);
     if (typed.also_secret_file) net::add_second_secret(options.secrets, *typed.also_secret_file);

@@ -121,6 +121,9 @@ void Session::receive(Instant now, call::Reply reply) {
                 about(failed.id, State::asked, [&](CallId id) { on_failed(now, id, std::move(failed)); });
             },
             [&](call::Value& value) { about(value.id, State::asked, [&](CallId id) { finish(id, value); }); },
+            [&](call::Holds& holds) {
+                about(holds.id, State::asked, [&](CallId id) { finish(id, std::move(holds)); });
+            },
             [&](call::Progress& progress) {
                 about(progress.id, State::asked, [&](CallId id) { notify(id, std::move(progress)); });
             },

@@ -34,11 +34,11 @@ struct Lost {};
 
 }  // namespace notice
 
-// Lost, Value, Failed and Status each end their call.
+// Lost, Value, Failed, Status and Holds each end their call.
 struct Notice {
     CallId call{};
     std::variant<notice::Held, notice::Ending, notice::Lost, call::Value, call::Failed, call::Status,
-                 call::Progress>
+                 call::Progress, call::Holds>
         what;
 };
 
@@ -46,8 +46,8 @@ class Session {
 public:
     // The session sets `id`. A `wait` covers the whole call, across connections. An advance keeps its
     // AdvanceId when it is asked again. The others wait like a try.
-    using Question =
-        std::variant<call::Acquire, call::Count, call::Inspect, call::Checkpoint, call::Drain, call::Change>;
+    using Question = std::variant<call::Acquire, call::Count, call::Inspect, call::Checkpoint, call::Drain,
+                                  call::Change, call::History>;
 
     // Any method may add to these. Send the requests in order, act on the notices, and clear both.
     struct Output {

@@ -17,6 +17,8 @@ add_library(raa_core STATIC
   eventcount/asker.cpp
   eventcount/owner.cpp
   eventcount/ownership_table.cpp
+  history/ledger.cpp
+  history/relay.cpp
   locks/algorithm_host.cpp
   locks/locks.cpp
   locks/request_table.cpp

@@ -6,6 +6,7 @@
 #include "node/core/checkpoint/participant.hpp"
 #include "node/core/eventcount/asker.hpp"
 #include "node/core/eventcount/owner.hpp"
+#include "node/core/history/relay.hpp"
 #include "node/core/status/collector.hpp"
 #include "node/core/status/readiness.hpp"
 
@@ -37,6 +38,7 @@ public:
         group.receive(frame);
         restart_check.receive(frame);
         health.receive(frame);
+        history.receive(frame);
         if (const auto* query = std::get_if<StatusQuery>(&frame.body))
             collector.receive(frame.sender, *query);
         if (const auto* report = std::get_if<StatusReport>(&frame.body))
@@ -74,6 +76,7 @@ public:
                               },
                               [&](const call::Renew& it) { locks.renew(client, it); },
                               [&](const call::Inspect& it) { collector.inspect(client, it); },
+                              [&](const call::History& it) { history.ask(client, it); },
                               [&](const call::Count& it) { asker.ask(client, it); },
                               [&](const call::Checkpoint& it) { coordinator.take(client, it); },
                               [&](const call::Change& it) {
@@ -99,6 +102,7 @@ public:
         health.note_pings();
         locks.step();
         asker.step();
+        history.step();
         changes.commands().step();
         restart_check.step(io.now.steady);
         collector.step();
@@ -248,6 +252,7 @@ public:
         io, config, group, storage, clock, journal, [this](LocalState& it) { add_to_checkpoint(it); }};
     CheckpointCoordinator coordinator{io, group, clock, why_not_ready};
     Changes changes{io, config, formation, group, storage, locks, ownership, owner, why_not_ready};
+    HistoryRelay history{io, config, group};
     RestartCheck restart_check{config, group, storage, readiness};
     StatusCollector collector{io, config, group, health, locks, restart_check, [this] { return status(); }};
     bool handing_over = false;
@@ -306,6 +311,10 @@ void Node::state_lost(Now now) {
     parts_->handle(now, [&] { parts_->storage.lost(); });
 }
 
+void Node::history_read(Now now, const Outbox::HistoryRead& asked, HistoryPage page) {
+    parts_->handle(now, [&] { parts_->history.read(asked, std::move(page)); });
+}
+
 void Node::checkpoint_written(Now now, LamportTime at, const std::optional<std::string>& error) {
     parts_->handle(now, [&] { parts_->participant.written(at, error); });
 }
@@ -336,7 +345,8 @@ Outbox& Node::step(Now now) {
 Instant Node::next_step() const {
     const Parts& p = *parts_;
     return std::min({p.formation.next_step(), p.group.next_step(), p.storage.next_step(), p.locks.next_step(),
-                     p.asker.next_step(), p.collector.next_step(), p.changes.next_step()});
+                     p.asker.next_step(), p.collector.next_step(), p.changes.next_step(),
+                     p.history.next_step()});
 }
 
 bool Node::ready() const {
@@ -349,6 +359,14 @@ Settings Node::settings() const {
 
 WallTime Node::time() const {
     return parts_->journal.time();
+}
+
+call::Status Node::own_status(Now now) {
+    parts_->handle(now, [] {});
+    call::Status status = parts_->status();
+    status.claims = parts_->locks.claims();
+    if (status.self) status.members.at(raw(*status.self)).disk_fault = parts_->storage.fault();
+    return status;
 }
 
 void Node::trace(bool on) {

@@ -37,6 +37,7 @@ public:
     void checkpoint_written(Now now, LamportTime at, const std::optional<std::string>& error);
     // What was saved is no longer there. The node asks for another save.
     void state_lost(Now now);
+    void history_read(Now now, const Outbox::HistoryRead& asked, HistoryPage page);
 
     // Revokes the holds, waits for them to end, says BYE, and then sets Outbox::stopped.
     void stop(Now now);
@@ -52,6 +53,9 @@ public:
     [[nodiscard]] bool ready() const;
     [[nodiscard]] Settings settings() const;  // with the present number of members
     [[nodiscard]] WallTime time() const;      // the synchronised physical clock, at the latest input
+
+    // For metrics: it asks nobody, so it has only this node's claims. Removed members keep their places.
+    [[nodiscard]] call::Status own_status(Now now);
 
     // For monitors.
     void trace(bool on);

@@ -7,6 +7,7 @@ install(FILES raa.1 raa-monitor.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 foreach(program raa raa-monitor)
   install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME ${program})
 endforeach()
+install(FILES alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/raa)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC OPTIONAL)
 

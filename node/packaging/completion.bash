@@ -17,6 +17,7 @@ _raa() {
     case $previous in
     -a | --algorithm) _raa_offer -W "ricart-agrawala lamport maekawa central none" ;;
     --patience) _raa_offer -W "0 100ms never" ;;
+    --log-format) _raa_offer -W "text json" ;;
     --socket-group) _raa_offer -g ;;
     eventcount) _raa_offer -W "advance read await" ;;
     member) _raa_offer -W "list add remove replace" ;;
@@ -27,13 +28,13 @@ _raa() {
     if [[ $current == -* ]]; then
         local word
         for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-            [[ $word =~ ^(serve|lock|status|drain|member|eventcount|checkpoint|keygen|advance|read|await|take|verify)$ ]] || break
+            [[ $word =~ ^(serve|lock|status|history|drain|member|eventcount|checkpoint|keygen|advance|read|await|take|verify)$ ]] || break
             asked+=("$word")
             [[ $word == eventcount || $word == checkpoint ]] || break
         done
         _raa_offer -W "$("${asked[@]}" --help 2>/dev/null | grep -E '^ +-' | grep -oE -- '--[a-z][a-z-]*' | sort -u)"
     elif ((COMP_CWORD == 1)) && [[ ${COMP_WORDS[0]} != *raa-monitor ]]; then
-        _raa_offer -W "serve lock status drain member eventcount checkpoint keygen"
+        _raa_offer -W "serve lock status history drain member eventcount checkpoint keygen"
     fi
 }
 

@@ -1,9 +1,16 @@
+find_package(nlohmann_json REQUIRED)
+
 add_library(raa_server STATIC
   client_socket.cpp
   clients.cpp
   demo_loop.cpp
+  history.cpp
+  history_store.cpp
+  json_log.cpp
   listener.cpp
   log.cpp
+  metrics.cpp
+  metrics_page.cpp
   peers.cpp
   poller.cpp
   process.cpp
@@ -12,4 +19,5 @@ add_library(raa_server STATIC
   server.cpp
   service_manager.cpp
   state_directory.cpp)
-target_link_libraries(raa_server PUBLIC raa_net PRIVATE raa_core raa_session raa_socket_path raa_codec)
+target_link_libraries(raa_server PUBLIC raa_net PRIVATE raa_core raa_session raa_socket_path raa_codec raa_metrics
+  nlohmann_json::nlohmann_json)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/clock/host.hpp"
+#include "common/text/date.hpp"
 #include "common/text/text.hpp"
 
 namespace raa::server {
@@ -25,10 +26,21 @@ Verbosity needed_for(const event::What& what) {
     return Verbosity::locks;
 }
 
+AsyncLog::Dress dress_for(LogFormat format, std::string_view node_name) {
+    if (format != LogFormat::json) return {};
+    return [name = std::string{node_name}](std::string_view note) {
+        return json_line(host_now().wall, name, Level::problem, note);
+    };
+}
+
 }  // namespace
 
-Log::Log(Verbosity verbosity, std::string_view node_name)
-    : verbosity_{verbosity}, name_{printable(node_name)}, out_{STDOUT_FILENO}, err_{STDERR_FILENO} {}
+Log::Log(Verbosity verbosity, LogFormat format, std::string_view node_name)
+    : verbosity_{verbosity},
+      format_{format},
+      name_{format == LogFormat::json ? std::string{node_name} : printable(node_name)},
+      out_{STDOUT_FILENO, dress_for(format, node_name)},
+      err_{STDERR_FILENO, dress_for(format, node_name)} {}
 
 void Log::info(std::string_view text) {
     write(now(), false, text);
@@ -46,8 +58,7 @@ void Log::tell(const Outbox& outbox, const NameOf& name_of_member) {
             write(event.time, entry->problem, entry->text);
         }
         if (verbosity_ < needed_for(event.what)) continue;
-        out_.write(
-            line(event.time, fmt::format("clock {}", raw(event.lamport)), raa::tell(event, name_of_member)));
+        out_.write(line(event.time, Level::info, raa::tell(event, name_of_member), &event));
     }
     for (; entry != outbox.log_lines.end(); ++entry) write(now(), entry->problem, entry->text);
 }
@@ -66,9 +77,9 @@ void Log::complain(std::string_view kind, std::string_view text) {
 
 void Log::write(WallTime time, bool problem, std::string_view text) {
     if (problem) {
-        err_.write(line(time, "problem", text));
+        err_.write(line(time, Level::problem, text));
     } else if (verbosity_ > Verbosity::problems) {
-        out_.write(line(time, "", text));
+        out_.write(line(time, Level::info, text));
     }
 }
 
@@ -76,13 +87,14 @@ WallTime Log::now() const {
     return host_now().wall + clock_ahead_;
 }
 
-std::string Log::line(WallTime time, std::string_view clock, std::string_view text) const {
-    const auto second = std::chrono::floor<std::chrono::seconds>(time);
-    const std::time_t whole = second.time_since_epoch().count();
-    std::tm local{};
-    localtime_r(&whole, &local);
-    return fmt::format("{:02}:{:02}:{:02}.{:03}  {}  {:<9}  {}", local.tm_hour, local.tm_min, local.tm_sec,
-                       (time - second) / 1ms, name_, clock, text);
+std::string Log::line(WallTime time, Level level, std::string_view text, const Event* event) const {
+    if (format_ == LogFormat::json) return json_line(time, name_, level, text, event);
+    std::string date = local_date(time);
+    if (format_ == LogFormat::brief) date.erase(0, date.find(' ') + 1);
+    const std::string clock = event != nullptr          ? fmt::format("clock {}", raw(event->lamport))
+                              : level == Level::problem ? "problem"
+                                                        : "";
+    return fmt::format("{}  {}  {:<9}  {}", date, name_, clock, text);
 }
 
 }  // namespace raa::server

@@ -6,15 +6,22 @@
 #include "common/net/async_log.hpp"
 #include "common/protocol/narration.hpp"
 #include "node/core/base/outbox.hpp"
+#include "node/server/json_log.hpp"
 
 namespace raa::server {
 
 // Each includes those before it.
 enum class Verbosity : std::uint8_t { problems, membership, locks, messages };
 
+enum class LogFormat : std::uint8_t {
+    brief,  // with no date, for the demo loop on a terminal
+    dated,
+    json,
+};
+
 class Log {
 public:
-    Log(Verbosity verbosity, std::string_view node_name);
+    Log(Verbosity verbosity, LogFormat format, std::string_view node_name);
 
     // Texts are printable already.
     void info(std::string_view text);
@@ -37,9 +44,11 @@ private:
 
     void write(WallTime time, bool problem, std::string_view text);
     [[nodiscard]] WallTime now() const;
-    [[nodiscard]] std::string line(WallTime time, std::string_view clock, std::string_view text) const;
+    [[nodiscard]] std::string line(WallTime time, Level level, std::string_view text,
+                                   const Event* event = nullptr) const;
 
     Verbosity verbosity_;
+    LogFormat format_;
     std::string name_;
     Duration clock_ahead_{};
     std::map<std::string, Complaint, std::less<>> complaints_;

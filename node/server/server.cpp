@@ -14,6 +14,8 @@
 #include "common/text/text.hpp"
 #include "node/core/membership/wording.hpp"
 #include "node/server/clients.hpp"
+#include "node/server/history.hpp"
+#include "node/server/metrics.hpp"
 #include "node/server/peers.hpp"
 #include "node/server/process.hpp"
 #include "node/server/publisher.hpp"
@@ -34,8 +36,8 @@ constexpr Duration between_file_checks = 500ms;
 constexpr std::size_t most_queries_of_a_monitor = 64;  // it asks again for those that are dropped
 
 // A peer takes two connections each way and six ZeroMQ sockets. The rest is for files and monitors.
-std::size_t descriptors_for(const Settings& settings) {
-    return 96 + 11 * std::size_t{settings.size};
+std::size_t descriptors_for(const Settings& settings, bool metrics) {
+    return 96 + 11 * std::size_t{settings.size} + (metrics ? NodeMetrics::most_connections : 0);
 }
 
 bool renews_lease(const PeerMessage& message) {
@@ -79,19 +81,22 @@ class Server {
 public:
     Server(const Options& options, const Descriptor& signals)
         : verbose_{options.verbosity == Verbosity::messages},
-          log_{options.verbosity, options.node.name},
+          log_{options.verbosity, options.log_format, options.node.name},
           network_{options.secrets, options.node.settings.lease},
           router_{network_.listen(net::ListenerKind::router, options.listen), poller_, log_},
           publisher_{listen_for_monitors(network_, options), poller_, log_},
           state_{options.state_dir ? std::make_unique<StateDirectory>(*options.state_dir, poller_) : nullptr},
           node_{completed(options.node), host_now()},
+          history_{options.state_dir, options.history_bytes, node_, poller_, log_},
           socket_{options.socket_path ? *options.socket_path : prepare_socket_path(options.listen.port),
                   options.socket_group, poller_, log_},
-          clients_{socket_, descriptors_for(options.node.settings), node_, poller_, log_},
+          clients_{socket_, descriptors_for(options.node.settings, options.metrics.has_value()), node_,
+                   poller_, log_},
           peers_{network_, poller_, log_},
           witnesses_{network_, poller_, log_} {
         poller_.watch(signals.get(), [this, &signals] { on_signal(signals); });
         log_.set_clock_ahead(options.node.clock_offset);
+        if (options.metrics) metrics_.emplace(*options.metrics, node_, history_, poller_);
         introduce(options);
         if (!notify_started())
             log_.problem(
@@ -146,6 +151,8 @@ private:
         log_.info(fmt::format("listens on {}{}, for monitors on port {}, and for clients at {}",
                               options.listen.text(), options.secrets.empty() ? "" : " with a secret",
                               publisher_.port(), printable(socket_.path())));
+        if (options.metrics)
+            log_.info(fmt::format("serves /metrics and /healthz on {}", options.metrics->text()));
         if (!options.node.join || node_.heartbeat(host_now()))
             log_.info(fmt::format("runs {} in the group {} of {}, with a lease of {}",
                                   name_of(settings.algorithm), quote(settings.group), settings.size,
@@ -158,7 +165,8 @@ private:
         }
         if (!options.loop && !state_) {
             log_.info(
-                "has no --state-dir: a restart loses its eventcounts, it takes no checkpoints, and if most "
+                "has no --state-dir: a restart loses its eventcounts and its history, it takes no "
+                "checkpoints, and if most "
                 "members restart together, tokens rise only as their wall clocks do");
         }
     }
@@ -166,7 +174,8 @@ private:
     [[nodiscard]] Instant next_due() const {
         if (router_.unread()) return at_once;
         return std::min({node_.next_step(), loop_ ? loop_->next_step() : never, publisher_.next_due(),
-                         clients_.next_due(), pacer_.next_turn(!queries_.empty()), check_files_at_});
+                         clients_.next_due(), pacer_.next_turn(!queries_.empty()), check_files_at_,
+                         history_.next_due()});
     }
 
     void check_files() {
@@ -174,7 +183,8 @@ private:
         if (now < check_files_at_) return;
         check_files_at_ = now + between_file_checks;
         socket_.check();
-        clients_.reserve(descriptors_for(node_.settings()));  // the group may have grown
+        clients_.reserve(
+            descriptors_for(node_.settings(), metrics_.has_value()));  // the group may have grown
         if (!state_) return;
         state_->check([this] {
             log_.problem(fmt::format("the state in {} was removed or changed; writing it again",
@@ -274,6 +284,8 @@ private:
             }
         }
 
+        history_.carry_out(now.steady, outbox);
+        if (metrics_) metrics_->note(outbox.events);
         publisher_.add(outbox.events);
         log_.set_clock_ahead(node_.time() - now.wall);
         log_.tell(outbox, name_of_member_);
@@ -287,6 +299,8 @@ private:
     Publisher publisher_;
     std::unique_ptr<StateDirectory> state_;
     Node node_;
+    History history_;
+    std::optional<NodeMetrics> metrics_;
     ClientSocket socket_;
     Clients clients_;
     Peers peers_;

@@ -26,6 +26,9 @@ struct Options {
     std::optional<std::string> socket_group;
     std::optional<std::string> state_dir;
     Verbosity verbosity = Verbosity::membership;
+    LogFormat log_format = LogFormat::dated;
+    std::uint64_t history_bytes = limits::mib;
+    std::optional<net::Endpoint> metrics;
 };
 
 // Returns after a clean stop. Throws Failure if the node cannot start, or its group refuses it.

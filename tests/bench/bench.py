@@ -12,14 +12,15 @@ from report import print_algorithms, print_failures, print_pauses, print_rates, 
 from rounds import Argv, BenchError, Series, interleave, run_round
 from servers import CLIENT, PEER_CLIENT, RAA, Group, Servers, program, succeeds
 
-ROWS = ["handover", "single", "no-retention", "monitor", "curve", "command", "clients", "names", "idle",
-        "pause", "failures", "algorithms"]
+ROWS = ["handover", "single", "no-retention", "monitor", "curve", "history", "command", "clients", "names",
+        "idle", "pause", "failures", "algorithms"]
 PEERS = ["redis", "redlock", "zookeeper", "flock", "etcd"]
 ALGORITHMS = ["ricart-agrawala", "lamport", "maekawa", "central"]
 
 # The options of the group that a row has to itself. With retention, a small ring of names would ask nobody.
 GROUPS: dict[str, list[str]] = {"plain": [], "monitor": [], "no-retention": ["--no-retention"],
-                                "names": ["--no-retention"], "curve": ["--secret-file", "secret"]}
+                                "names": ["--no-retention"], "curve": ["--secret-file", "secret"],
+                                "history": [], "no-history": ["--history-size", "0"]}
 
 # A variant takes turns with what it is compared with.
 MEASURED_WITH = {"monitor": "handover", "curve": "handover", "no-retention": "single"}
@@ -113,6 +114,8 @@ def raa_contestants(groups: dict[str, Group]) -> Contestants:
     }
     for row, name, count in (("monitor", "handover: raa with a monitor", 3),
                              ("curve", "handover: raa with CURVE", 3),
+                             ("history", "history: and metrics", 3),
+                             ("no-history", "history: neither", 3),
                              ("no-retention", "single: raa --no-retention", 1)):
         if row in groups:
             contestants[name] = groups[row].clients(count)
@@ -126,11 +129,14 @@ def side_by_side(servers: Servers, options: argparse.Namespace) -> None:
     rows = set(options.rows)
     if not succeeds(RAA, "keygen", servers.dir / "secret"):
         raise BenchError(f"{RAA} does not run; `./launch.sh bench` builds it")
-    groups = {row: Group(servers, 3, "--lease", options.lease, *extra) for row, extra in GROUPS.items()
-              if row in rows | {"plain"}}
+    wanted = rows | {"plain"} | ({"no-history"} if "history" in rows else set())
+    groups = {row: Group(servers, 3, "--lease", options.lease, *extra, metrics=row == "history")
+              for row, extra in GROUPS.items() if row in wanted}
     for group in groups.values():
         group.wait_ready()
     monitor = groups["monitor"].watch() if "monitor" in rows else None
+    if "history" in rows:
+        groups["history"].keep_scraping()
     idle = measure_idle(groups["plain"], 10 * options.seconds) if "idle" in rows else None
     contestants = raa_contestants(groups) | peer_contestants(servers, options)
 
@@ -139,6 +145,9 @@ def side_by_side(servers: Servers, options: argparse.Namespace) -> None:
         if entrants := {name: clients for name, clients in contestants.items() if name.startswith(f"{row}:")}:
             say(f"measuring {row}")
             results |= interleave(entrants, options.rounds, options.seconds)
+    if "history" in rows and not all("\nraa_history_fault 0" in page for page in groups["history"].scrape()):
+        raise BenchError("a node could not write its history, so that was not measured; make room in "
+                         "/dev/shm")
     print_rates(results)
     print_targets(results, idle)
 

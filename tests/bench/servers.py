@@ -6,10 +6,12 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, cast
 
@@ -132,15 +134,19 @@ class Host:
 class Group:
     """`raa serve` as an operator runs it, with state directories."""
 
-    def __init__(self, servers: Servers, size: int, *options: object, hosts: Sequence[Host] = ()) -> None:
+    def __init__(self, servers: Servers, size: int, *options: object, hosts: Sequence[Host] = (),
+                 metrics: bool = False) -> None:
         self.servers = servers
         self.ports = sorted(free_port() for _ in range(size))
         self.sockets = [servers.dir / f"{port}.sock" for port in self.ports]
         hosts = hosts or [Host("localhost", [])] * size
         addresses = [f"{host.ip}:{port}" for host, port in zip(hosts, self.ports)]
+        self.metrics = {address: free_port() for address in addresses if metrics}
+        # A smaller history than the default, since /dev/shm may have only 64 MiB for all the groups.
         self.nodes = [servers.start(*host.prefix, RAA, "serve", "-l", address, "-n", size, "--events", 0,
-                                    "--socket", path, "--state-dir", f"{path.stem}.state", *options,
-                                    *addresses)
+                                    "--socket", path, "--state-dir", f"{path.stem}.state",
+                                    "--history-size", "1M", *options, *addresses,
+                                    *(["--metrics", self.metrics[address]] if metrics else []))
                       for host, address, path in zip(hosts, addresses, self.sockets)]
 
     def wait_ready(self) -> None:
@@ -171,6 +177,26 @@ class Group:
         os.close(screen)
         os.close(terminal)
         return monitor
+
+    def scrape(self) -> list[str]:
+        pages = []
+        for port in self.metrics.values():
+            with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+                connection.request("GET", "/metrics")
+                pages.append(connection.getresponse().read().decode())
+        return pages
+
+    def keep_scraping(self) -> None:
+        """Once a second, which is more often than Prometheus does."""
+        def loop() -> None:
+            while not done.wait(1):
+                self.scrape()
+
+        done = threading.Event()
+        thread = threading.Thread(target=loop)
+        thread.start()
+        self.servers.callback(thread.join)
+        self.servers.callback(done.set)
 
     def cpu_seconds(self) -> list[float]:
         """Of each node, with all its threads."""

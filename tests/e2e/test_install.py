@@ -75,7 +75,8 @@ def test_installing_again_keeps_the_options(lab, prefix):
     assert all(path.read_text().endswith("# mine\n") for path in edited)
 
 
-@pytest.mark.parametrize("command", ["raa", "raa lock", "raa status", "raa drain", "raa-monitor"])
+@pytest.mark.parametrize("command", ["raa", "raa lock", "raa status", "raa drain", "raa-monitor",
+                                     "raa history"])
 def test_the_man_page_has_every_option(lab, prefix, command):
     program, *words = command.split()
     page = (prefix / f"share/man/man1/{program}.1").read_text().replace(r"\-", "-")
@@ -87,6 +88,7 @@ def test_the_man_page_has_every_option(lab, prefix, command):
 @pytest.mark.parametrize("typed, offered", [
     ("raa ev", "eventcount"), ("raa serve --sta", "--state-dir"), ("raa lock x --at", "--at-least"),
     ("raa -a mae", "maekawa"), ("raa checkpoint v", "verify"), ("raa-monitor --shi", "--shiviz"),
+    ("raa history --si", "--since"), ("raa serve --log-format j", "json"),
     ("raa serve --con", "--config"), ("raa-monitor --als", "--also-secret-file")])
 def test_completion(lab, prefix, typed, offered):
     script = f"""source {prefix}/share/bash-completion/completions/{typed.split()[0]}

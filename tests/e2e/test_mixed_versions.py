@@ -148,3 +148,13 @@ def test_members_change_only_once_every_node_is_upgraded(lab):
     c.start()
     a.process.wait_for("runs an older raa")
     assert c.client("lock", "-w", "4s", "x", "true").code == 69 and holder.running
+
+
+def test_an_older_member_is_not_asked_for_its_history(lab):
+    old, new = group_of(lab, [RELEASED, BUILD], lease="2s")
+    new.client("lock", "x", "true", check=True)
+    done = wait_until(lambda: "older raa" in (it := new.client("history")).err and it, "it to be named")
+    assert done.code == 0 and old.address in done.err and done.out.count("\n") == 1
+    done = old.client("history")
+    assert done.code == 69 and "older raa" in done.err
+    assert_no_junk(old, new)

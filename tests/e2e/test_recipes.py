@@ -9,7 +9,8 @@ import sqlite3
 import pytest
 
 from harness import ROOT, wait_until
-from jobs import CHECKED, claims, supervisor_of
+from harness.prometheus import RULES, promtool
+from jobs import CHECKED, claims, hold, supervisor_of
 
 PTRACE_ATTACH, PTRACE_DETACH = 16, 17
 
@@ -126,3 +127,31 @@ def test_sqlite_rejects_a_frozen_holders_late_write(lab, group):
         ptrace(PTRACE_DETACH, supervisor, None, None)
     assert frozen.wait() == 75 and "could not be killed" not in frozen.err
     assert database.execute("SELECT price FROM prices").fetchall() == [(20,)]
+
+
+def test_history_shows_who_had_a_lock_and_what_ended_badly(lab):
+    node, = lab.group(1, lease="2s", state=True)
+    node.client("lock", "backup", "true", check=True)
+    hold(node, "report", line="echo inside; exec sleep 600")
+    file = node.state_dir / "history"
+    wait_until(lambda: file.exists() and b"report" in file.read_bytes(), "it to be written")
+    node.restart().wait_ready()
+    who = start(node, recipe("Finding who"))
+    assert who.wait() == 0 and re.fullmatch(r".*  backup  .*\(true\) on .*; released\n", who.out)
+    badly = start(node, recipe("Finding who", 1))
+    assert badly.wait() == 0 and badly.out.split("\t")[:3] == ["report", node.address, "node_gone"]
+
+
+def test_alerts_are_set_up_and_the_health_check_follows_the_node(lab):
+    port = str(lab.port())
+    (lab.dir / "raa.conf").write_text(recipe("Alerts").replace("0.0.0.0:9464", port))
+    node, = lab.group(1, "--config", "raa.conf", lease="2s")
+    check = recipe("Alerts", 2).replace("9464", port)
+    wait_until(lambda: start(node, check, no_proxy="*").wait() == 0, "the check to pass")
+    node.client("drain", check=True)
+    assert start(node, check, no_proxy="*").wait() == 22
+    assert wait_until(node.process.json_lines)
+
+    config = recipe("Alerts", 1).replace("/usr/share/raa/alerts.yml", str(RULES))
+    (lab.dir / "prometheus.yml").write_text(config)
+    assert "1 rule files found" in promtool(lab, "check", "config", "prometheus.yml").out

@@ -152,7 +152,7 @@ void Client::notice(const Notice& notice) {
                               lost = true;
                               leave();
                           },
-                          [&](const call::Value& it) { value = it.value; },
+                          [](const call::Holds&) {}, [&](const call::Value& it) { value = it.value; },
                           [&](const call::Failed& it) {
                               world_.log("{} is told: {}", name_, it.text);
                               failed = it;

@@ -34,6 +34,11 @@ struct Outbox {
         std::size_t after_events{};  // its place among them
     };
 
+    struct HistoryRead {
+        std::optional<Member> by;  // none for a client of this node
+        HistoryQuery query;
+    };
+
     std::vector<Mail> mail;  // may be dropped
     std::vector<Reply> replies;
     std::vector<EventPtr> events;
@@ -43,6 +48,8 @@ struct Outbox {
     std::optional<StoredState> save;
     // Each to be written durably, and answered by Node::checkpoint_written.
     std::vector<LocalState> checkpoints;
+    // Each to be answered by Node::history_read, or dropped.
+    std::vector<HistoryRead> history_reads;
 
     // The process is to end, once the rest is out: after a clean stop, or because the group refused it.
     bool stopped{};
@@ -61,6 +68,7 @@ struct Outbox {
         log_lines.clear();
         save.reset();
         checkpoints.clear();
+        history_reads.clear();
     }
 };
 

@@ -1,0 +1,75 @@
+// What a member remembers of its clients' holds, and how `raa history` asks for it, a page at a time.
+#pragma once
+
+#include "common/protocol/event.hpp"
+
+namespace raa {
+
+// One hold, as one node knew it at `time`. A hold may have several records: of its beginning and its end, and
+// again wherever it was reclaimed. The latest tells how it stands.
+struct HoldRecord {
+    std::string lock;
+    Mode mode{};
+    Token token{};
+    Incarnation grantor;  // with the lock and the token, this names the hold
+    RequesterPtr client;
+    WallTime time;
+    Duration held{};                      // until `time`
+    std::optional<Duration> waited;       // unknown to a node that reclaimed it
+    std::optional<event::Reason> reason;  // once it has ended
+    std::optional<Breaker> broken;
+    std::optional<bool> reclaimed;
+    std::optional<bool> holding;  // in a page, never in a file: it goes on
+
+    static void fields(auto& self, auto& field) {
+        field("lock", self.lock);
+        field("mode", self.mode);
+        field("token", self.token);
+        field("grantor", self.grantor);
+        field("client", self.client);
+        field("time_us", self.time);
+        field("held_us", self.held);
+        field("waited_us", self.waited);
+        field("reason", self.reason);
+        field("broken", self.broken);
+        field("reclaimed", self.reclaimed);
+        field("holding", self.holding);
+    }
+};
+
+// Where a page ended. Only the process that gave it out can read it.
+struct HistoryCursor {
+    std::uint64_t file{};
+    std::uint64_t offset{};
+
+    static void fields(auto& self, auto& field) {
+        field("file", self.file);
+        field("offset", self.offset);
+    }
+};
+
+struct HistoryFilter {
+    std::optional<std::string> lock;
+    std::optional<WallTime> since;
+    std::optional<HistoryCursor> from;
+
+    static void fields(auto& self, auto& field) {
+        field("lock", self.lock);
+        field("since_us", self.since);
+        field("from", self.from);
+    }
+};
+
+struct HistoryPage {
+    std::vector<HoldRecord> records;
+    std::optional<HistoryCursor> next;  // none after the last page
+    std::optional<std::string> gap;     // why records are missing, to follow the member's name
+
+    static void fields(auto& self, auto& field) {
+        field("records", self.records);
+        field("next", self.next);
+        field("gap", self.gap);
+    }
+};
+
+}  // namespace raa

@@ -1,0 +1,99 @@
+#include "node/core/history/ledger.hpp"
+
+#include "common/protocol/lock_names.hpp"
+
+namespace raa {
+
+void Ledger::note(const Event& event) {
+    std::visit(Overloaded{[&](const event::Request& it) { on_request(event, it); },
+                          [&](const event::Enter& it) { on_enter(event, it); },
+                          [&](const event::Exit& it) { on_exit(event, it); },
+                          [&](const event::Withdraw& it) { open_.erase(it.subject.request); },
+                          [](const auto& /*not about a hold*/) {}},
+               event.what);
+}
+
+void Ledger::on_request(const Event& event, const event::Request& request) {
+    const event::Subject& subject = request.subject;
+    if (const LockName name{subject.lock}; name.internal()) {
+        if (subject.lock != turnstile_of(name.own)) return;
+        // Those who gave up leave theirs behind.
+        if (at_turnstile_.size() >= limits::requests_per_node) at_turnstile_.clear();
+        at_turnstile_[{request.client->pid, std::string{name.own}}] = event.time;
+        return;
+    }
+    Open& open = open_[subject.request];
+    open.client = request.client;
+    if (!request.reclaim || !request.reclaim->resumed) return;
+    open.hold = HoldRecord{subject.lock,   subject.mode, request.reclaim->token, request.reclaim->grantor,
+                           request.client, event.time};
+    open.hold->reclaimed = true;
+    begun_.insert(subject.request);
+}
+
+void Ledger::on_enter(const Event& event, const event::Enter& enter) {
+    const event::Subject& subject = enter.subject;
+    const auto found = open_.find(subject.request);
+    if (found == open_.end()) return;
+    Open& open = found->second;
+    Duration waited = enter.waited;
+    // A semaphore's caller does most of its waiting before it asks for the name itself.
+    if (open.client->remarks.limit) {
+        if (const auto asked = at_turnstile_.extract({open.client->pid, subject.lock}))
+            waited = std::max(waited, event.time - asked.mapped());
+    }
+    open.hold =
+        HoldRecord{subject.lock, subject.mode, enter.token, event.by, open.client, event.time, {}, waited};
+    begun_.insert(subject.request);
+}
+
+void Ledger::on_exit(const Event& event, const event::Exit& exit) {
+    auto open = open_.extract(exit.subject.request);
+    begun_.erase(exit.subject.request);
+    if (!open || !open.mapped().hold) return;
+    if (ended_.size() >= limits::unwritten_holds) {
+        ++dropped_;
+        return;
+    }
+    HoldRecord& record = ended_.emplace_back(std::move(*open.mapped().hold));
+    record.time = event.time;
+    record.held = exit.held;
+    record.reason = exit.reason;
+    record.broken = exit.broken;
+}
+
+std::vector<HoldRecord> Ledger::take() {
+    std::vector<HoldRecord> records = std::exchange(ended_, {});
+    for (const std::uint64_t request : std::exchange(begun_, {})) records.push_back(*open_.at(request).hold);
+    return records;
+}
+
+void Ledger::repeat_open(std::size_t most) {
+    for (const auto& [request, open] : open_) {
+        if (!open.hold) continue;
+        if (most-- == 0) return;
+        begun_.insert(request);
+    }
+}
+
+OpenHolds Ledger::open_holds(WallTime now) const {
+    OpenHolds present{now};
+    for (const auto& [request, open] : open_) {
+        if (open.hold) present.holds.emplace_back(open.hold->token, open.hold->grantor);
+    }
+    return present;
+}
+
+void OpenHolds::complete(HistoryPage& page, std::optional<WallTime> since) {
+    std::ranges::sort(holds);
+    for (HoldRecord& record : page.records) {
+        if (record.reason || !std::ranges::binary_search(holds, std::pair{record.token, record.grantor}))
+            continue;
+        record.holding = true;
+        record.held = std::max(time - record.time, Duration::zero());
+        record.time = time;
+    }
+    if (since) std::erase_if(page.records, [&](const HoldRecord& record) { return record.time < *since; });
+}
+
+}  // namespace raa

@@ -1,0 +1,94 @@
+#include "node/server/history.hpp"
+
+#include <fmt/format.h>
+
+#include "common/clock/host.hpp"
+
+namespace raa::server {
+namespace {
+
+// A quiet node writes at once, so that a crash loses nothing. A busy one gathers, to spare the wake-ups.
+constexpr Duration between_history_writes = std::chrono::milliseconds{50};
+constexpr int history_writes_in_a_burst = 64;
+constexpr Duration between_history_retries = std::chrono::seconds{1};
+constexpr Duration patience_for_last_write = std::chrono::seconds{1};
+
+// The repeated beginnings of holds take well under a file.
+constexpr std::size_t history_bytes_per_repeat = 4 * limits::kib;
+
+}  // namespace
+
+History::History(const std::optional<std::string>& directory, std::uint64_t most_bytes, Node& node,
+                 Poller& poller, Log& log)
+    : node_{&node},
+      log_{&log},
+      most_bytes_{most_bytes},
+      store_{
+          std::make_shared<HistoryStore>(directory, most_bytes, host_now().wall.time_since_epoch().count())} {
+    poller.watch(worker_.descriptor(), [this] { worker_.run_completions(); });
+}
+
+History::~History() {
+    if (ledger_.has_news() || faulty()) write(host_instant());
+    worker_.drain(patience_for_last_write);
+}
+
+void History::carry_out(Instant now, const Outbox& outbox) {
+    if (most_bytes_ > 0) {
+        for (const EventPtr& event : outbox.events) ledger_.note(*event);
+    }
+    if (now >= next_due()) write(now);
+    for (const Outbox::HistoryRead& asked : outbox.history_reads) {
+        if (reads_ >= limits::open_history_calls) return;  // it is asked again
+        if (ledger_.has_news()) write(now);                // so that the page has all that has happened
+        read(asked);
+    }
+}
+
+Instant History::next_due() const {
+    return writes_ == 0 && (ledger_.has_news() || faulty()) ? write_at_ : never;
+}
+
+void History::write(Instant now) {
+    write_at_ = std::max(write_at_, now - history_writes_in_a_burst * between_history_writes);
+    write_at_ = std::min(write_at_, now) + between_history_writes;
+    ++writes_;
+    worker_.submit([this, store = store_, records = ledger_.take()]() mutable {
+        return Worker::Completion{
+            [this, written = store->write(std::move(records))] { on_written(written); }};
+    });
+}
+
+void History::on_written(HistoryStore::Written written) {
+    --writes_;
+    if (written.fault) write_at_ = host_instant() + between_history_retries;
+    if (written.fault && written.fault != written_.fault)
+        log_->problem(fmt::format("{}; history is held back, and locks go on", *written.fault));
+    if (!written.fault && written_.fault) log_->info("writes its history again");
+    if (written.rotated) ledger_.repeat_open(most_bytes_ / history_bytes_per_repeat);
+    written_ = std::move(written);
+}
+
+void History::read(const Outbox::HistoryRead& asked) {
+    ++reads_;
+    worker_.submit([this, store = most_bytes_ > 0 ? store_ : nullptr, asked,
+                    open = ledger_.open_holds(node_->time())]() mutable {
+        HistoryPage found = store ? store->read(asked.query.filter) : HistoryPage{};
+        open.complete(found, asked.query.filter.since);
+        return Worker::Completion{[this, asked, page = std::move(found)]() mutable {
+            --reads_;
+            if (!page.gap && !page.next) page.gap = gap();
+            node_->history_read(host_now(), asked, std::move(page));
+        }};
+    });
+}
+
+std::optional<std::string> History::gap() const {
+    if (most_bytes_ == 0) return "keeps no history, as its --history-size is 0";
+    if (written_.fault) return written_.fault;
+    const std::uint64_t dropped = written_.dropped + ledger_.dropped();
+    if (dropped == 0) return std::nullopt;
+    return fmt::format("has dropped {} records that its disk did not take in time", dropped);
+}
+
+}  // namespace raa::server

@@ -1,0 +1,102 @@
+#include "node/server/metrics_page.hpp"
+
+#include "common/protocol/lock_names.hpp"
+#include "common/text/text.hpp"
+
+namespace raa::server {
+namespace {
+
+using metrics::MetricType;
+
+// The holds, or the waits.
+class Ages {
+public:
+    void add(std::string_view lock, Duration age) {
+        ++count_;
+        Duration& oldest = by_lock_[lock];
+        oldest = std::max(oldest, age);
+    }
+
+    [[nodiscard]] std::size_t count() const { return count_; }
+
+    [[nodiscard]] double oldest() const {
+        Duration most{};
+        for (const auto& [lock, age] : by_lock_) most = std::max(most, age);
+        return metrics::seconds(most);
+    }
+
+    void add_oldest_locks(metrics::Page& page) const {
+        std::vector<std::pair<Duration, std::string_view>> locks;
+        locks.reserve(by_lock_.size());
+        for (const auto& [lock, age] : by_lock_) locks.emplace_back(age, lock);
+        std::ranges::sort(locks, std::greater{});
+        locks.resize(std::min(locks.size(), limits::labelled_locks));
+        for (const auto& [age, lock] : locks) page.series(metrics::seconds(age), {{"lock", printable(lock)}});
+    }
+
+private:
+    std::map<std::string_view, Duration> by_lock_;
+    std::size_t count_{};
+};
+
+void add_claims(metrics::Page& page, const std::vector<Claim>& claims) {
+    Ages holds;
+    Ages waits;
+    for (const Claim& claim : claims) {
+        const LockName name{claim.lock};
+        if (!name.internal()) {
+            (claim.token ? holds : waits).add(name.own, claim.age);
+        } else if (claim.lock == turnstile_of(name.own)) {
+            waits.add(name.own, claim.age);  // whoever holds a turnstile waits for a slot
+        }
+    }
+    const auto gauge = [&](const char* name, const char* help) -> metrics::Page& {
+        return page.family(name, MetricType::Gauge, help);
+    };
+    gauge("raa_holders", "Requests here that hold a lock.").series(holds.count());
+    gauge("raa_waiters", "Requests here that wait for a lock.").series(waits.count());
+    gauge("raa_oldest_hold_seconds", "The age of the oldest hold here, or 0.").series(holds.oldest());
+    gauge("raa_oldest_wait_seconds", "The age of the oldest wait here, or 0.").series(waits.oldest());
+    holds.add_oldest_locks(gauge("raa_lock_oldest_hold_seconds", "The same, for the locks held longest."));
+    waits.add_oldest_locks(gauge("raa_lock_oldest_wait_seconds", "The same, for the locks awaited longest."));
+}
+
+void add_membership(metrics::Page& page, std::vector<MemberView> members, std::size_t size) {
+    std::erase_if(members, std::mem_fn(&MemberView::removed));
+    page.family("raa_members", MetricType::Gauge, "Members in the group.").series(size);
+    page.family("raa_members_up", MetricType::Gauge,
+                "Members that this node takes to be up, itself included.")
+        .series(std::ranges::count_if(members, &MemberView::up));
+    page.family("raa_member_up", MetricType::Gauge, "1 if this node takes the member to be up.");
+    for (const MemberView& member : members)
+        page.series(member.up, {{"member", printable(member.address.text())}});
+}
+
+}  // namespace
+
+metrics::Page page_of(const Sample& sample) {
+    const call::Status& status = sample.status;
+    metrics::Page page;
+    const auto flag = [&](const char* name, const char* help, bool value) {
+        page.family(name, MetricType::Gauge, help).series(value);
+    };
+    const auto counter = [&](const char* name, const char* help, std::uint64_t value) {
+        page.family(name, MetricType::Counter, help).series(value);
+    };
+    flag("raa_ready", "1 while this node can grant locks.", sample.grants());
+    flag("raa_draining", "1 while it is drained, and grants nothing new.", status.draining.value_or(false));
+    flag("raa_disk_fault", "1 while it cannot write its state.",
+         status.self && status.members.at(raw(*status.self)).disk_fault);
+    flag("raa_history_fault", "1 while it cannot write its history.", sample.history_fault);
+    add_membership(page, status.members, status.settings.size);
+    add_claims(page, status.claims);
+    counter("raa_entries_total", "Grants by this node.", sample.waits.histogram.sample_count);
+    counter("raa_lost_leases_total", "Leases that it failed to renew.", sample.counts.lost_leases);
+    counter("raa_reclaims_total", "Holds that went on here after a restart.", sample.counts.reclaims);
+    page.family("raa_wait_seconds", MetricType::Histogram, "Time from request to entry.")
+        .series(sample.waits);
+    page.family("raa_hold_seconds", MetricType::Histogram, "Time from entry to exit.").series(sample.holds);
+    return page;
+}
+
+}  // namespace raa::server

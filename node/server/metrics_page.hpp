@@ -1,0 +1,29 @@
+// What a node's /metrics says. Alert rules depend on these names: add to them, and rename none.
+#pragma once
+
+#include "common/metrics/page.hpp"
+#include "common/protocol/client.hpp"
+
+namespace raa::server {
+
+// A node at one moment.
+struct Sample {
+    struct Counts {
+        std::uint64_t lost_leases{};
+        std::uint64_t reclaims{};
+    };
+
+    call::Status status;  // from Node::own_status
+    bool history_fault{};
+    prometheus::ClientMetric waits;
+    prometheus::ClientMetric holds;
+    Counts counts;
+
+    [[nodiscard]] bool grants() const {
+        return status.readiness == Readiness::ready && !status.draining.value_or(false);
+    }
+};
+
+metrics::Page page_of(const Sample& sample);
+
+}  // namespace raa::server

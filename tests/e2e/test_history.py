@@ -1,0 +1,138 @@
+"""raa history, and the files that it comes from."""
+import shutil
+import struct
+import zlib
+
+import msgpack
+
+from harness import ROOT, wait_until
+from harness.prometheus import scrape
+from harness.wire import Connection
+from jobs import claims, hold
+
+HOSTILE = "a\n\x1b[2J\u009b"
+SAMPLE = ROOT / "tests/samples/history-1"
+
+
+def history(node, *words):
+    """Once every member has answered."""
+    def whole():
+        done = node.client("history", "--json", *words, check=True)
+        return None if "did not answer" in done.err else done
+
+    return wait_until(whole, "every member to answer").json_lines()
+
+
+def endings(node, *words):
+    return [(past["lock"], past["reason"]) for past in history(node, *words)]
+
+
+def take_turns(node, names):
+    """Returns the tokens."""
+    client = Connection(node)
+    tokens = []
+    for number, name in enumerate(names, 1):
+        tokens.append(client.acquire(name, 2 * number)["token"])
+        client.send(type="release", id=2 * number)
+        assert client.call(type="renew", id=2 * number + 1)["type"] == "renewed"
+    client.close()
+    return tokens
+
+
+def alone(lab, *options, state=True):
+    """A ready node would take a lease longer, and history does not need one."""
+    return lab.group(1, *options, lease="2s", state=state, start=False)[0]
+
+
+def started(node):
+    node.start().process.wait_for("listens")
+    return node
+
+
+def test_the_members_records_are_merged_and_outlive_them(lab):
+    a, b, c = group = lab.group(3, lease="2s", state=True)
+    tokens = [int(node.client("lock", "x", "-c", "echo $RAA_TOKEN", check=True).out) for node in (c, a, b, a)]
+    b.client("lock", "-s", HOSTILE, "true", HOSTILE, check=True)
+    hold(c, "open")
+
+    holds = history(b, "x")
+    assert [(past["token"], past["node"], past["reason"]) for past in holds] == [
+        (token, node.address, "released") for token, node in zip(tokens, (c, a, b, a))]
+    assert all("echo $RAA_TOKEN" in past["command"] and past["user"] and past["held_us"] > 0 and
+               past["waited_us"] >= 0 for past in holds)
+    assert endings(a)[4:] == [(HOSTILE, "released"), ("open", "held")]
+    assert endings(a, "--since", "0") == [("open", "held")]
+    assert len(history(a, "--since", "1h")) == 6
+    text = b.client("history", HOSTILE, check=True).out
+    assert text[:-1].isprintable() and ", shared, " in text and text.endswith("; released\n")
+
+    for node in group:
+        node.kill()
+    started(a)
+    started(b)
+    done = wait_until(lambda: (it := a.client("history", "x")).out.count("\n") == 3 and it, "b to answer")
+    assert done.code == 0 and done.err.startswith(f"raa: {c.address} did not answer")
+    started(c)
+    assert history(a, "x") == holds
+    cut_off, = history(a, "open")
+    assert cut_off["reason"] == "node_gone" and "held_us" not in cut_off
+
+
+def test_a_reclaimed_hold_appears_once(lab):
+    a, b, _ = lab.group(3, lease="3s", state=True)
+    a.client("status", "--wait", "20s", "--safe-to-restart", check=True)
+    job = hold(a, "x", line="echo inside; until [ -e done ]; do sleep 0.05; done")
+    before, = history(b)
+    assert a.hand_over() == 0
+    started(a)
+    wait_until(lambda: claims(a, "x", "holders"), "the hold to be reclaimed")
+    (lab.dir / "done").touch()
+    assert job.wait() == 0
+    after, = history(b)
+    assert (after["reason"], after["reclaimed"]) == ("released", True)
+    assert (after["token"], after["waited_us"]) == (before["token"], before["waited_us"])
+
+
+def test_it_is_bounded_and_keeps_the_latest_and_what_is_still_held(lab):
+    on_disk, in_memory = (alone(lab, "--history-size", "256K", state=state).start() for state in (True, False))
+    for node in (on_disk, in_memory):
+        hold(node.wait_ready(), "leader", line="echo inside; exec sleep 600")
+        tokens = take_turns(node, ["x" * 255] * 700)
+        leader, *rest = history(node)
+        assert (leader["lock"], leader["reason"]) == ("leader", "held")
+        assert 100 < len(rest) < 700 and [past["token"] for past in rest] == tokens[-len(rest):]
+        assert {past["reason"] for past in rest[1:]} == {"released"}
+    assert sum(path.stat().st_size for path in on_disk.state_dir.glob("history*")) <= 256 * 1024
+    in_memory.kill()
+    assert history(started(in_memory)) == []
+
+
+def test_the_sample_opens_and_damage_loses_only_its_own_record(lab):
+    node = alone(lab)
+    shutil.copytree(SAMPLE, node.state_dir)
+    whole = [("backup", "released"), ("schema", "broken"), ("pool", "released"), ("report", "node_gone")]
+    assert endings(started(node)) == whole
+    assert history(node, "schema")[0]["broken"] == {"user": "ann", "host": "beta", "reason": "stuck\n"}
+    assert node.client("history", "schema").out.endswith("; broken by ann@beta: stuck\\n\n")
+
+    node.kill()
+    file = node.state_dir / "history"
+    file.write_bytes(file.read_bytes().replace(b"schema", b"scheme")[:-20])
+    started(node).wait_ready().client("lock", "later", "true", check=True)
+    assert endings(node) == [whole[0], whole[2], ("later", "released")]
+
+
+def test_a_file_that_cannot_be_written_is_named_and_stops_no_grant(lab):
+    port = lab.port()
+    node = alone(lab, "--metrics", port)
+    header = msgpack.packb({"format": "raa-history", "version": 2})
+    newer = b"\xc1" + struct.pack(">II", len(header), zlib.crc32(header)) + header
+    node.state_dir.mkdir()
+    file = node.state_dir / "history"
+    file.write_bytes(newer)
+    node.start().wait_ready().client("lock", "x", "true", check=True)
+    node.process.wait_for("format version 2")
+    assert "format version 2" in node.client("history", check=True).err and file.read_bytes() == newer
+    wait_until(lambda: scrape(port).get("raa_history_fault") == 1, "the metric to show it")
+    file.unlink()
+    wait_until(lambda: endings(node) == [("x", "released")], "the record to be written after all")
