@@ -20,6 +20,7 @@ add_library(raa_core STATIC
   history/ledger.cpp
   history/relay.cpp
   locks/algorithm_host.cpp
+  locks/breaks.cpp
   locks/locks.cpp
   locks/request_table.cpp
   locks/session_table.cpp
@@ -46,6 +47,9 @@ add_library(raa_core STATIC
   mutex/ticket.cpp
   mutex/voting.cpp
   node.cpp
+  records/quorum.cpp
+  records/replica.cpp
+  records/table.cpp
   status/collector.cpp
   status/readiness.cpp
   status/restart_check.cpp

@@ -7,7 +7,6 @@ import pytest
 
 from harness import ROOT, wait_until
 from harness.prometheus import RULES, get, promtool, scrape
-from harness.wire import Connection
 from jobs import hold, queue
 
 HOSTILE = 'a"b\\\n\x1b[2J}'
@@ -59,15 +58,14 @@ def test_health_and_metrics_follow_the_group(lab):
     promtool(lab, "check", "metrics", input=page)
 
 
-def test_a_semaphores_own_locks_are_no_holds(lab):
+def test_a_semaphore_counts_each_caller_once(lab):
     port = lab.port()
     node, = lab.group(1, "--metrics", port, lease="2s")
-    client = Connection(node)
-    for number, part in enumerate(["turnstile", "slot 1"], 1):
-        assert client.acquire(f"pool\0{part}", number)["type"] == "granted"
-    values = await_metrics(port, holders=0, waiters=1, entries_total=0)
-    assert values['raa_lock_oldest_wait_seconds{lock="pool"}'] > 0
-    assert node.client("history", "--json", check=True).out == ""
+    node.client("lock", "--limit", "1", "pool", "true", check=True)
+    hold(node, "pool", "--limit", "1", line=SLEEP)
+    node.start_client("lock", "--limit", "1", "pool", "true")
+    wait_until(lambda: scrape(port).get('raa_lock_oldest_wait_seconds{lock="pool"}', 0) > 0.1, "the wait to age")
+    await_metrics(port, holders=1, waiters=1, entries_total=2)
 
 
 def test_the_rules_fire_when_they_should(lab):

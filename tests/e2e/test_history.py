@@ -93,6 +93,19 @@ def test_a_reclaimed_hold_appears_once(lab):
     assert (after["token"], after["waited_us"]) == (before["token"], before["waited_us"])
 
 
+def test_a_break_and_a_wait_for_a_semaphore_are_told(lab):
+    node = alone(lab, state=False).start().wait_ready()
+    first = hold(node, "pool", "--limit", "1", "--label", HOSTILE)
+    second = node.start_client("lock", "--limit", "1", "pool", "true")
+    waiter, = wait_until(lambda: [it for it in claims(node, "pool", "waiters") if it["age_us"] > 300_000])
+    node.client("break", "pool", "--reason", HOSTILE, check=True)
+    assert (first.wait(), second.wait()) == (75, 0)
+    broken, next_one = history(node)
+    assert (broken["reason"], broken["broken"]["reason"], broken["label"]) == ("broken", HOSTILE, HOSTILE)
+    assert (next_one["slot"], next_one["limit"]) == (1, 1) and next_one["waited_us"] >= waiter["age_us"]
+    assert all(line.isprintable() for line in node.client("history").out.split("\n")[:-1])
+
+
 def test_it_is_bounded_and_keeps_the_latest_and_what_is_still_held(lab):
     on_disk, in_memory = (alone(lab, "--history-size", "256K", state=state).start() for state in (True, False))
     for node in (on_disk, in_memory):

@@ -15,15 +15,16 @@ void Ledger::note(const Event& event) {
 
 void Ledger::on_request(const Event& event, const event::Request& request) {
     const event::Subject& subject = request.subject;
-    if (const LockName name{subject.lock}; name.internal()) {
-        if (subject.lock != turnstile_of(name.own)) return;
-        // Those who gave up leave theirs behind.
-        if (at_turnstile_.size() >= limits::requests_per_node) at_turnstile_.clear();
-        at_turnstile_[{request.client->pid, std::string{name.own}}] = event.time;
-        return;
-    }
     Open& open = open_[subject.request];
     open.client = request.client;
+    if (LockName{subject.lock}.internal()) return;
+    // A semaphore's caller asks for the name itself last, while it still holds the turnstile.
+    if (request.client->remarks.limit) {
+        const auto turnstile = turnstiles_.find(turnstile_of(subject.lock));
+        const auto holder = turnstile == turnstiles_.end() ? open_.end() : open_.find(turnstile->second);
+        if (holder != open_.end() && holder->second.client->pid == request.client->pid)
+            open.queued = holder->second.queued;
+    }
     if (!request.reclaim || !request.reclaim->resumed) return;
     open.hold = HoldRecord{subject.lock,   subject.mode, request.reclaim->token, request.reclaim->grantor,
                            request.client, event.time};
@@ -36,12 +37,12 @@ void Ledger::on_enter(const Event& event, const event::Enter& enter) {
     const auto found = open_.find(subject.request);
     if (found == open_.end()) return;
     Open& open = found->second;
-    Duration waited = enter.waited;
-    // A semaphore's caller does most of its waiting before it asks for the name itself.
-    if (open.client->remarks.limit) {
-        if (const auto asked = at_turnstile_.extract({open.client->pid, subject.lock}))
-            waited = std::max(waited, event.time - asked.mapped());
+    if (const LockName name{subject.lock}; name.internal()) {
+        open.queued = event.time - enter.waited;
+        if (subject.lock == turnstile_of(name.own)) turnstiles_[subject.lock] = subject.request;
+        return;
     }
+    const Duration waited = std::max(enter.waited, event.time - open.queued.value_or(event.time));
     open.hold =
         HoldRecord{subject.lock, subject.mode, enter.token, event.by, open.client, event.time, {}, waited};
     begun_.insert(subject.request);
@@ -50,6 +51,7 @@ void Ledger::on_enter(const Event& event, const event::Enter& enter) {
 void Ledger::on_exit(const Event& event, const event::Exit& exit) {
     auto open = open_.extract(exit.subject.request);
     begun_.erase(exit.subject.request);
+    turnstiles_.erase(exit.subject.lock);
     if (!open || !open.mapped().hold) return;
     if (ended_.size() >= limits::unwritten_holds) {
         ++dropped_;

@@ -36,9 +36,9 @@ public:
 private:
     struct Open {
         RequesterPtr client;
+        std::optional<WallTime> queued;  // at a semaphore's turnstile
         std::optional<HoldRecord> hold;
     };
-    using Asker = std::pair<std::uint32_t, std::string>;  // a pid, and a semaphore
 
     void on_request(const Event& event, const event::Request& request);
     void on_enter(const Event& event, const event::Enter& enter);
@@ -46,7 +46,7 @@ private:
 
     std::map<std::uint64_t, Open> open_;  // by request, and so oldest first
     std::set<std::uint64_t> begun_;
-    std::map<Asker, WallTime> at_turnstile_;
+    std::map<std::string, std::uint64_t> turnstiles_;  // the request that holds each
     std::vector<HoldRecord> ended_;
     std::uint64_t dropped_{};
 };
