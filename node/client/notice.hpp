@@ -29,7 +29,7 @@ struct Lost {};
 
 }  // namespace notice
 
-// Lost, Value, Failed and Status each end their call. A Compound that is Lost must still be released.
+// Lost, Value, Failed, Status and Holds each end their call. A Compound that is Lost must still be released.
 struct Notice {
     CallId call{};
     std::variant<notice::Held, notice::Ending, notice::Lost, call::Value, call::Failed, call::Status,

@@ -26,7 +26,7 @@ def await_health(port, status, words):
 
 
 def test_health_and_metrics_follow_the_group(lab):
-    a, b = lab.group(2, lease="2s", state=True, start=False)
+    a, b = lab.group(2, state=True, start=False)
     port = lab.port()
     a.start("--metrics", port).process.wait_for("serves /metrics")
     await_health(port, 503, "until every member has started")
@@ -58,22 +58,13 @@ def test_health_and_metrics_follow_the_group(lab):
     promtool(lab, "check", "metrics", input=page)
 
 
-def test_a_semaphore_counts_each_caller_once(lab):
-    port = lab.port()
-    node, = lab.group(1, "--metrics", port, lease="2s")
-    node.client("lock", "--limit", "1", "pool", "true", check=True)
-    hold(node, "pool", "--limit", "1", line=SLEEP)
-    node.start_client("lock", "--limit", "1", "pool", "true")
-    wait_until(lambda: scrape(port).get('raa_lock_oldest_wait_seconds{lock="pool"}', 0) > 0.1, "the wait to age")
-    await_metrics(port, holders=1, waiters=1, entries_total=2)
-
-
 def test_the_rules_fire_when_they_should(lab):
     promtool(lab, "test", "rules", ROOT / "tests/e2e/alerts_test.yml")
 
 
-@pytest.mark.parametrize("option, value", [("--metrics", "x:y"), ("--metrics", "1234"), ("--log-format", "xml"),
-                                           ("--history-size", "1K"), ("--history-size", "lots")])
+@pytest.mark.parametrize("option, value", [
+    ("--metrics", "x:y"), ("--metrics", "1234"), ("--log-format", "xml"),
+    ("--history-size", "1K"), ("--history-size", "lots")])
 def test_a_bad_value_is_refused(shared_lab, option, value):
     done = shared_lab.run("raa", "serve", "-l1234", "--check", option, value)
     assert done.code == 64 and option in done.err
@@ -81,7 +72,7 @@ def test_a_bad_value_is_refused(shared_lab, option, value):
 
 def test_logs_are_dated_text_or_json_to_the_last_line(lab):
     port = lab.port()
-    node, = lab.group(1, "--metrics", port, "--log-format=JSON", "-v", "--name", HOSTILE, lease="2s")
+    node, = lab.group(1, "--metrics", port, "--log-format=JSON", "-v", "--name", HOSTILE)
     node.client("lock", HOSTILE, "true", check=True)
 
     other, = lab.group(1, start=False)

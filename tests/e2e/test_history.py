@@ -40,17 +40,17 @@ def take_turns(node, names):
 
 
 def alone(lab, *options, state=True):
-    """A ready node would take a lease longer, and history does not need one."""
-    return lab.group(1, *options, lease="2s", state=state, start=False)[0]
+    return lab.group(1, *options, state=state, start=False)[0]
 
 
 def started(node):
+    """It can tell its history long before it is ready."""
     node.start().process.wait_for("listens")
     return node
 
 
-def test_the_members_records_are_merged_and_outlive_them(lab):
-    a, b, c = group = lab.group(3, lease="2s", state=True)
+def test_the_members_records_are_merged_across_reclaims_and_crashes(lab):
+    a, b, c = group = lab.group(3, lease="3s", state=True)
     tokens = [int(node.client("lock", "x", "-c", "echo $RAA_TOKEN", check=True).out) for node in (c, a, b, a)]
     b.client("lock", "-s", HOSTILE, "true", HOSTILE, check=True)
     hold(c, "open")
@@ -66,6 +66,18 @@ def test_the_members_records_are_merged_and_outlive_them(lab):
     text = b.client("history", HOSTILE, check=True).out
     assert text[:-1].isprintable() and ", shared, " in text and text.endswith("; released\n")
 
+    a.client("status", "--wait", "20s", "--safe-to-restart", check=True)
+    job = hold(a, "kept", line="echo inside; until [ -e done ]; do sleep 0.05; done")
+    before, = history(b, "kept")
+    assert a.hand_over() == 0
+    started(a)
+    wait_until(lambda: claims(a, "kept", "holders"), "the hold to be reclaimed")
+    (lab.dir / "done").touch()
+    assert job.wait() == 0
+    after, = history(b, "kept")
+    assert (after["reason"], after["reclaimed"]) == ("released", True)
+    assert (after["token"], after["waited_us"]) == (before["token"], before["waited_us"])
+
     for node in group:
         node.kill()
     started(a)
@@ -78,26 +90,15 @@ def test_the_members_records_are_merged_and_outlive_them(lab):
     assert cut_off["reason"] == "node_gone" and "held_us" not in cut_off
 
 
-def test_a_reclaimed_hold_appears_once(lab):
-    a, b, _ = lab.group(3, lease="3s", state=True)
-    a.client("status", "--wait", "20s", "--safe-to-restart", check=True)
-    job = hold(a, "x", line="echo inside; until [ -e done ]; do sleep 0.05; done")
-    before, = history(b)
-    assert a.hand_over() == 0
-    started(a)
-    wait_until(lambda: claims(a, "x", "holders"), "the hold to be reclaimed")
-    (lab.dir / "done").touch()
-    assert job.wait() == 0
-    after, = history(b)
-    assert (after["reason"], after["reclaimed"]) == ("released", True)
-    assert (after["token"], after["waited_us"]) == (before["token"], before["waited_us"])
-
-
 def test_a_break_and_a_wait_for_a_semaphore_are_told(lab):
-    node = alone(lab, state=False).start().wait_ready()
+    port = lab.port()
+    node = alone(lab, "--metrics", port, state=False).start().wait_ready()
     first = hold(node, "pool", "--limit", "1", "--label", HOSTILE)
     second = node.start_client("lock", "--limit", "1", "pool", "true")
     waiter, = wait_until(lambda: [it for it in claims(node, "pool", "waiters") if it["age_us"] > 300_000])
+    values = wait_until(lambda: scrape(port))  # its turnstile and slots are no holds
+    assert [values[f"raa_{name}"] for name in ("holders", "waiters", "entries_total")] == [1, 1, 1]
+    assert values['raa_lock_oldest_wait_seconds{lock="pool"}'] > 0
     node.client("break", "pool", "--reason", HOSTILE, check=True)
     assert (first.wait(), second.wait()) == (75, 0)
     broken, next_one = history(node)
@@ -107,7 +108,7 @@ def test_a_break_and_a_wait_for_a_semaphore_are_told(lab):
 
 
 def test_it_is_bounded_and_keeps_the_latest_and_what_is_still_held(lab):
-    on_disk, in_memory = (alone(lab, "--history-size", "256K", state=state).start() for state in (True, False))
+    on_disk, in_memory = (alone(lab, "--history-size=256K", state=state).start() for state in (True, False))
     for node in (on_disk, in_memory):
         hold(node.wait_ready(), "leader", line="echo inside; exec sleep 600")
         tokens = take_turns(node, ["x" * 255] * 700)
@@ -120,8 +121,9 @@ def test_it_is_bounded_and_keeps_the_latest_and_what_is_still_held(lab):
     assert history(started(in_memory)) == []
 
 
-def test_the_sample_opens_and_damage_loses_only_its_own_record(lab):
-    node = alone(lab)
+def test_the_sample_opens_and_a_damaged_or_newer_file_costs_little(lab):
+    port = lab.port()
+    node = alone(lab, "--metrics", port)
     shutil.copytree(SAMPLE, node.state_dir)
     whole = [("backup", "released"), ("schema", "broken"), ("pool", "released"), ("report", "node_gone")]
     assert endings(started(node)) == whole
@@ -134,18 +136,12 @@ def test_the_sample_opens_and_damage_loses_only_its_own_record(lab):
     started(node).wait_ready().client("lock", "later", "true", check=True)
     assert endings(node) == [whole[0], whole[2], ("later", "released")]
 
-
-def test_a_file_that_cannot_be_written_is_named_and_stops_no_grant(lab):
-    port = lab.port()
-    node = alone(lab, "--metrics", port)
     header = msgpack.packb({"format": "raa-history", "version": 2})
     newer = b"\xc1" + struct.pack(">II", len(header), zlib.crc32(header)) + header
-    node.state_dir.mkdir()
-    file = node.state_dir / "history"
     file.write_bytes(newer)
-    node.start().wait_ready().client("lock", "x", "true", check=True)
+    node.client("lock", "x", "true", check=True)
     node.process.wait_for("format version 2")
     assert "format version 2" in node.client("history", check=True).err and file.read_bytes() == newer
     wait_until(lambda: scrape(port).get("raa_history_fault") == 1, "the metric to show it")
     file.unlink()
-    wait_until(lambda: endings(node) == [("x", "released")], "the record to be written after all")
+    wait_until(lambda: endings(node, "x") == [("x", "released")], "the record to be written after all")

@@ -136,12 +136,12 @@ def test_sqlite_rejects_a_frozen_holders_late_write(lab, group):
 
 
 def test_history_shows_who_had_a_lock_and_what_ended_badly(lab):
-    node, = lab.group(1, lease="2s", state=True)
+    node, = lab.group(1, state=True)
     node.client("lock", "backup", "true", check=True)
     hold(node, "report", line="echo inside; exec sleep 600")
     file = node.state_dir / "history"
     wait_until(lambda: file.exists() and b"report" in file.read_bytes(), "it to be written")
-    node.restart().wait_ready()
+    node.restart().process.wait_for("listens")
     who = start(node, recipe("Finding who"))
     assert who.wait() == 0 and re.fullmatch(r".*  backup  .*\(true\) on .*; released\n", who.out)
     badly = start(node, recipe("Finding who", 1))
@@ -151,7 +151,7 @@ def test_history_shows_who_had_a_lock_and_what_ended_badly(lab):
 def test_alerts_are_set_up_and_the_health_check_follows_the_node(lab):
     port = str(lab.port())
     (lab.dir / "raa.conf").write_text(recipe("Alerts").replace("0.0.0.0:9464", port))
-    node, = lab.group(1, "--config", "raa.conf", lease="2s")
+    node, = lab.group(1, "--config", "raa.conf")
     check = recipe("Alerts", 2).replace("9464", port)
     wait_until(lambda: start(node, check, no_proxy="*").wait() == 0, "the check to pass")
     node.client("drain", check=True)
