@@ -26,7 +26,7 @@ struct LockName {
         if (nul == std::string_view::npos) return;
         const std::string_view rest = whole.substr(nul + 1);
         constexpr std::size_t longest_slot = 8;
-        if (rest != "turnstile" && !(rest.starts_with("slot ") && rest.size() <= longest_slot)) return;
+        if (rest != "turnstile" && (!rest.starts_with("slot ") || rest.size() > longest_slot)) return;
         own = whole.substr(0, nul);
         part = rest;
     }

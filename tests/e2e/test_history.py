@@ -112,6 +112,7 @@ def test_it_is_bounded_and_keeps_the_latest_and_what_is_still_held(lab):
     for node in (on_disk, in_memory):
         hold(node.wait_ready(), "leader", line="echo inside; exec sleep 600")
         tokens = take_turns(node, ["x" * 255] * 700)
+        wait_until(lambda: history(node, "leader"), "the oldest hold to be recorded anew")
         leader, *rest = history(node)
         assert (leader["lock"], leader["reason"]) == ("leader", "held")
         assert 100 < len(rest) < 700 and [past["token"] for past in rest] == tokens[-len(rest):]
