@@ -25,6 +25,7 @@ int lock_command(Words words);
 int once_command(Words words);
 int break_command(Words words);
 int status_command(Words words);
+int history_command(Words words);
 int drain_command(Words words);
 int member_command(Words words);
 int eventcount_command(Words words);

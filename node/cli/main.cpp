@@ -32,6 +32,7 @@ int run(std::span<char*> words) {
                          : name == "once"       ? once_command
                          : name == "break"      ? break_command
                          : name == "status"     ? status_command
+                         : name == "history"    ? history_command
                          : name == "drain"      ? drain_command
                          : name == "member"     ? member_command
                          : name == "eventcount" ? eventcount_command

@@ -6,6 +6,7 @@
 #include "node/core/checkpoint/participant.hpp"
 #include "node/core/eventcount/asker.hpp"
 #include "node/core/eventcount/owner.hpp"
+#include "node/core/history/relay.hpp"
 #include "node/core/locks/breaks.hpp"
 #include "node/core/records/quorum.hpp"
 #include "node/core/status/collector.hpp"
@@ -39,6 +40,7 @@ public:
         group.receive(frame);
         restart_check.receive(frame);
         health.receive(frame);
+        history.receive(frame);
         breaks.receive(frame);
         records.receive(frame);
         if (const auto* query = std::get_if<StatusQuery>(&frame.body))
@@ -81,6 +83,7 @@ public:
                               },
                               [&](const call::Renew& it) { locks.renew(client, it); },
                               [&](const call::Inspect& it) { collector.inspect(client, it); },
+                              [&](const call::History& it) { history.ask(client, it); },
                               [&](const call::Count& it) { asker.ask(client, it); },
                               [&](const call::Checkpoint& it) { coordinator.take(client, it); },
                               [&](const call::Break& it) { breaks.ask(client, sessions.at(client), it); },
@@ -109,6 +112,7 @@ public:
         health.note_pings();
         locks.step();
         asker.step();
+        history.step();
         breaks.step();
         records.step();
         changes.commands().step();
@@ -258,7 +262,7 @@ public:
     SessionTable sessions{io, config};
     Locks locks{io, config, group, clock, journal, tokens, sessions, why_not_ready};
     ReadinessTracker readiness{io, config, group, locks};
-    OwnershipTable ownership{config, group, storage};
+    OwnershipTable ownership{group, storage};
     EventcountOwner owner{group, storage, clock, journal, ownership};
     EventcountAsker asker{io, group, health, journal, ownership, why_not_ready};
     CheckpointParticipant participant{
@@ -268,6 +272,7 @@ public:
     RecordReplica replica{io, config, group, storage};
     RecordQuorum records{io, config, group, replica};
     Changes changes{io, config, formation, group, storage, locks, ownership, owner, replica, why_not_ready};
+    HistoryRelay history{io, config, group};
     RestartCheck restart_check{config, group, storage, readiness};
     StatusCollector collector{io, config, group, health, locks, restart_check, [this] { return status(); }};
     bool handing_over = false;
@@ -326,6 +331,10 @@ void Node::state_lost(Now now) {
     parts_->handle(now, [&] { parts_->storage.lost(); });
 }
 
+void Node::history_read(Now now, const Outbox::HistoryRead& asked, HistoryPage page) {
+    parts_->handle(now, [&] { parts_->history.read(asked, std::move(page)); });
+}
+
 void Node::checkpoint_written(Now now, LamportTime at, const std::optional<std::string>& error) {
     parts_->handle(now, [&] { parts_->participant.written(at, error); });
 }
@@ -357,7 +366,7 @@ Instant Node::next_step() const {
     const Parts& p = *parts_;
     return std::min({p.formation.next_step(), p.group.next_step(), p.storage.next_step(), p.locks.next_step(),
                      p.asker.next_step(), p.collector.next_step(), p.changes.next_step(),
-                     p.breaks.next_step(), p.records.next_step()});
+                     p.breaks.next_step(), p.records.next_step(), p.history.next_step()});
 }
 
 bool Node::ready() const {
@@ -370,6 +379,14 @@ Settings Node::settings() const {
 
 WallTime Node::time() const {
     return parts_->journal.time();
+}
+
+call::Status Node::own_status(Now now) {
+    parts_->handle(now, [] {});
+    call::Status status = parts_->status();
+    status.claims = parts_->locks.claims();
+    if (status.self) status.members.at(raw(*status.self)).disk_fault = parts_->storage.fault();
+    return status;
 }
 
 void Node::trace(bool on) {
