@@ -6,6 +6,7 @@
 #include "node/core/checkpoint/participant.hpp"
 #include "node/core/eventcount/asker.hpp"
 #include "node/core/eventcount/owner.hpp"
+#include "node/core/history/relay.hpp"
 #include "node/core/locks/breaks.hpp"
 #include "node/core/records/quorum.hpp"
 #include "node/core/status/collector.hpp"
@@ -41,6 +42,7 @@ public:
         group.receive(frame);
         restart_check.receive(frame);
         health.receive(frame);
+        history.receive(frame);
         breaks.receive(frame);
         records.receive(frame);
         if (const auto* query = std::get_if<StatusQuery>(&frame.body)) {
@@ -94,6 +96,7 @@ public:
                                   it.watch.value_or(false) ? watchers.watch(client, it)
                                                            : collector.inspect(client, it);
                               },
+                              [&](const call::History& it) { history.ask(client, it); },
                               [&](const call::Count& it) { asker.ask(client, it); },
                               [&](const call::Checkpoint& it) { coordinator.take(client, it); },
                               [&](const call::Break& it) { breaks.ask(client, sessions.at(client), it); },
@@ -123,6 +126,7 @@ public:
         health.note_pings();
         locks.step();
         asker.step();
+        history.step();
         breaks.step();
         records.step();
         changes.commands().step();
@@ -289,6 +293,7 @@ public:
     RecordReplica replica{io, config, group, storage};
     RecordQuorum records{io, config, group, replica};
     Changes changes{io, config, formation, group, storage, locks, ownership, owner, replica, why_not_ready};
+    HistoryRelay history{io, config, group};
     RestartCheck restart_check{config, group, storage, readiness};
     StatusCollector collector{io, config, group, health, locks, restart_check, [this] { return status(); }};
     Watchers watchers{io, config, group, clock, locks, collector};
@@ -349,6 +354,10 @@ void Node::state_lost(Now now) {
     parts_->handle(now, [&] { parts_->storage.lost(); });
 }
 
+void Node::history_read(Now now, const Outbox::HistoryRead& asked, HistoryPage page) {
+    parts_->handle(now, [&] { parts_->history.read(asked, std::move(page)); });
+}
+
 void Node::checkpoint_written(Now now, LamportTime at, const std::optional<std::string>& error) {
     parts_->handle(now, [&] { parts_->participant.written(at, error); });
 }
@@ -381,7 +390,7 @@ Instant Node::next_step() const {
     return std::min({p.formation.next_step(), p.group.next_step(), p.storage.next_step(), p.locks.next_step(),
                      p.asker.next_step(), p.collector.next_step(), p.changes.next_step(),
                      p.breaks.next_step(), p.records.next_step(), p.watchers.next_step(),
-                     p.deadlocks.next_step()});
+                     p.deadlocks.next_step(), p.history.next_step()});
 }
 
 bool Node::ready() const {
@@ -394,6 +403,14 @@ Settings Node::settings() const {
 
 WallTime Node::time() const {
     return parts_->journal.time();
+}
+
+call::Status Node::own_status(Now now) {
+    parts_->handle(now, [] {});
+    call::Status status = parts_->status();
+    status.claims = parts_->locks.claims();
+    if (status.self) status.members.at(raw(*status.self)).disk_fault = parts_->storage.fault();
+    return status;
 }
 
 void Node::trace(bool on) {

@@ -169,7 +169,7 @@ void Client::notice(const Notice& notice) {
                               session_.release(notice.call);  // the other parts of a Compound
                               world_.after(0us, [this] { pump(); });
                           },
-                          [&](const call::Value& it) { value = it.value; },
+                          [](const call::Holds&) {}, [&](const call::Value& it) { value = it.value; },
                           [&](const call::Failed& it) {
                               world_.log("{} is told: {}", name_, it.text);
                               failed = it;
