@@ -47,7 +47,7 @@ void Group::store_formation() {
 }
 
 void Group::adopt(const MemberList& list, bool settled) {
-    const bool leaps = lease_.leased() && !(settled && list.epoch == next(members().epoch()));
+    const bool leaps = lease_.leased() && (!settled || list.epoch != next(members().epoch()));
     mailer_.adopt(list);
     lease_.forget_rounds();
     view_.members_changed();
