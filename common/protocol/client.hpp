@@ -348,6 +348,9 @@ constexpr auto names(Error /*unused*/) {
     return name_list("busy", "unavailable", "invalid", "limit", "value_lost", "denied", "broken");
 }
 
+// How a Failed begins if the node will not be back. A new Error would be junk to a released client.
+inline constexpr std::string_view removal_notice = "this node was removed from its group";
+
 // With id 0 it is about the connection, and the node reads nothing more from it.
 struct Failed {
     static constexpr std::string_view tag = "failed";

@@ -97,6 +97,7 @@ struct Exit {
     Duration held{};
     Reason reason{};
     std::optional<Breaker> broken;  // no Reason of its own, which an older monitor would refuse
+    std::optional<bool> unused;     // its client never acted on the grant
 
     static void fields(auto& self, auto& field) {
         Subject::fields(self.subject, field);
@@ -104,6 +105,7 @@ struct Exit {
         field("held_us", self.held);
         field("reason", self.reason);
         field("broken", self.broken);
+        field("unused", self.unused);
     }
 };
 

@@ -20,6 +20,7 @@ struct HoldRecord {
     std::optional<Breaker> broken;
     std::optional<bool> reclaimed;
     std::optional<bool> holding;  // in a page, never in a file: it goes on
+    std::optional<bool> unused;
 
     static void fields(auto& self, auto& field) {
         field("lock", self.lock);
@@ -31,6 +32,7 @@ struct HoldRecord {
         field("held_us", self.held);
         field("waited_us", self.waited);
         field("reason", self.reason);
+        field("unused", self.unused);
         field("broken", self.broken);
         field("reclaimed", self.reclaimed);
         field("holding", self.holding);

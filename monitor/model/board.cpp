@@ -1,5 +1,7 @@
 #include "monitor/model/board.hpp"
 
+#include "common/protocol/lock_names.hpp"
+
 namespace raa::monitor {
 namespace {
 
@@ -166,12 +168,13 @@ void Board::follow(Node& node, const EventPtr& event) {
     const Activity before = node.activity();
     if (const event::Subject* subject = subject_of(*event)) {
         Open& open = node.open[subject->request];
-        node.holds -= open.entered ? 1U : 0U;
+        const bool counts = !LockName{subject->lock}.internal();  // at a turnstile, a caller still waits
+        node.holds -= open.entered && counts ? 1U : 0U;
         if (is<event::Exit, event::Withdraw>(*event)) {
             node.open.erase(subject->request);
         } else {
             (goes_inside(*event) ? open.entered : open.asked) = event;
-            node.holds += open.entered ? 1U : 0U;
+            node.holds += open.entered && counts ? 1U : 0U;
         }
     } else if (const auto* await = std::get_if<event::Await>(&event->what)) {
         node.awaits[await->call] = event;

@@ -5,6 +5,7 @@
 #include "common/net/socket_path.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
+#include "node/core/membership/wording.hpp"
 #include "node/server/client_socket.hpp"
 #include "node/server/state_directory.hpp"
 
@@ -21,7 +22,8 @@ void check_node(const server::Options& options) {
     }
     if (options.socket_path) check_socket_path(*options.socket_path);
     if (options.socket_group) server::group_named(*options.socket_group);
-    if (options.state_dir) server::check_state_directory(*options.state_dir);
+    const auto stored = options.state_dir ? server::check_state_directory(*options.state_dir) : std::nullopt;
+    if (stored && stored->removed && !options.node.new_group) throw was_removed();
 
     std::string secrets;
     for (const net::Secret& secret : options.secrets) {

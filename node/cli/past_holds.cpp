@@ -23,6 +23,7 @@ bool cut_off(const HoldRecord& record) {
 
 std::string_view reason_of(const HoldRecord& record) {
     if (record.broken) return "broken";
+    if (record.unused) return "unused";
     if (record.reason) return name_of(*record.reason);
     return record.holding ? "held" : "node_gone";
 }
@@ -31,6 +32,7 @@ std::string ending_of(const HoldRecord& record) {
     if (const std::optional<Breaker>& by = record.broken)
         return fmt::format("broken by {}@{}{}{}", by->user, by->host, by->reason.empty() ? "" : ": ",
                            by->reason);
+    if (record.unused) return "given back, and nothing ran";
     if (!record.reason) return record.holding ? "still held" : "its node went down";
     switch (*record.reason) {
     case event::Reason::client_gone:

@@ -50,15 +50,20 @@ void print_members(const call::Status& status) {
         version_width = std::max(version_width, printable(member.version).size());
         secured = secured || member.fingerprints.secret.has_value();
     }
+    const bool changing =
+        std::ranges::any_of(status.members, [](const MemberView& it) { return it.role.has_value(); });
     const auto row = [&](std::string_view name, std::string_view address, std::string_view state,
                          std::string_view version, std::string_view secrets) {
         fmt::print(
-            "{:{}}  {:{}}  {:5}  {}\n", name, name_width, address, address_width, state,
+            "{:{}}  {:{}}  {:{}}  {}\n", name, name_width, address, address_width, state, changing ? 7 : 5,
             secured ? fmt::format("{:{}}  {}", version, version_width, secrets) : std::string{version});
     };
     row("MEMBER", "ADDRESS", "STATE", "VERSION", "SECRET");
     for (const MemberView& member : status.members) {
-        row(printable(member.name), printable(member.address.text()), member.up ? "up" : "DOWN",
+        row(printable(member.name), printable(member.address.text()),
+            !member.up    ? "DOWN"
+            : member.role ? name_of(*member.role)
+                          : "up",
             member.version.empty() ? "?" : printable(member.version), secrets_of(member));
     }
     for (const MemberView& member : status.members) {

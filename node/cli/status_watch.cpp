@@ -131,7 +131,8 @@ void watch_holders(const LocalNode& node, const std::string& lock, bool json, In
             while (true) {
                 Notice notice = next_notice_while_read(channel);
                 const auto* failed = std::get_if<call::Failed>(&notice.what);
-                for_good = failed == nullptr || failed->error != call::Error::unavailable;
+                for_good = failed == nullptr || failed->error != call::Error::unavailable ||
+                           failed->text.starts_with(call::removal_notice);
                 auto status = expect<call::Status>(std::move(notice));
                 if (!status.watching) {
                     throw Failure{ExitCode::unavailable,

@@ -88,11 +88,11 @@ std::optional<StoredState> read_state(const std::string& directory_path, const D
 
 }  // namespace
 
-void check_state_directory(const std::string& path) {
+std::optional<StoredState> check_state_directory(const std::string& path) {
     const Descriptor directory{open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-    if (!directory && errno == ENOENT) return;  // the node makes it, or its service manager does
+    if (!directory && errno == ENOENT) return std::nullopt;  // the node makes it, or its service manager does
     if (!directory || faccessat(directory.get(), ".", W_OK, AT_EACCESS) != 0) throw unusable(path, errno);
-    read_state(path, directory);
+    return read_state(path, directory);
 }
 
 StateDirectory::StateDirectory(std::string path, Poller& poller)

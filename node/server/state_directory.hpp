@@ -12,7 +12,7 @@
 namespace raa::server {
 
 // Throws Failure if a node could not start on it. It only reads, and a node may be using the directory.
-void check_state_directory(const std::string& path);
+std::optional<StoredState> check_state_directory(const std::string& path);
 
 class StateDirectory {
 public:

@@ -84,6 +84,7 @@ def test_the_members_change_under_load(lab):
     long_job.stop()
     assert waiter.wait() == 0
 
+    assert c.start("--check").process.wait() == 78
     for removed in b, c:
         assert removed.start().process.wait() == 78 and "was removed" in removed.process.err
     for node in a, e, f:
@@ -98,11 +99,13 @@ def test_the_members_change_under_load(lab):
 def test_a_group_of_one_is_moved_to_another_host_with_its_eventcounts(lab):
     old, = lab.group(1, "--group", "blue", lease="2s", state=True)
     assert old.client("eventcount", "advance", "jobs").out == "1\n"
+    watch = old.start_client("status", "leader", "--watch")
+    wait_until(lambda: watch.out, "the watch to begin")
     new = lab.applicant(old)
     change = old.start_client("member", "replace", old.port, f"127.0.0.1:{new.port}")
     change.wait_for("to be started with --join")
     new.start()
-    assert (change.wait(), old.process.wait()) == (0, 0)
+    assert (change.wait(), old.process.wait(), watch.wait()) == (0, 0, 69)
     assert "the group has 1 member\n" in change.out
     status = new.wait_ready().status()
     assert (status["group"], status["lease_us"], status["nodes"]) == ("blue", 2_000_000, 1)

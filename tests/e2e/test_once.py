@@ -48,6 +48,8 @@ def test_a_failure_is_tried_again_unless_it_was_to_run_at_most_once(lab):
                 a.client("once", *key, "job", "echo", "ran")]
         assert [run.code for run in runs] == codes
         assert [run.output for run in runs] == ["", "" if options else "ran\n", ""]
+    reasons = [hold["reason"] for hold in a.client("history", "--json", "job").json_lines()]
+    assert reasons[:4] == ["released", "released", "unused", "released"]
     assert "once 'job' was last done for 'key 1'" in a.client("status").out
 
     told = a.client("once", "--verbose", "-n", "--key", "key 1", "job", "false")

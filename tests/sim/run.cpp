@@ -196,7 +196,9 @@ private:
         amnesiacs_.insert(host);
         promises.tokens_rise &= plan_.disks == Disks::none && !plan_.wall_steps && lease_ >= 3s;
         promises.counts_safe = false;
-        promises.records_kept = promises.counts_kept = amnesiacs_.size() == 1 && plan_.settings.size > 1;
+        promises.counts_kept = amnesiacs_.size() == 1 && plan_.settings.size > 1;
+        // A removal may take away the only other copy.
+        promises.records_kept = promises.counts_kept && !plan_.changes;
     }
 
     // The bound that docs/clocks.md derives.

@@ -97,7 +97,7 @@ void Changes::removed_by(const MemberList& list) {
     const Address& own = group_.members().address(group_.self().member);
     const std::vector<Address> members = list.addresses();
     const std::string fact =
-        fmt::format("this node was removed from its group, whose members are now {}", listed(members));
+        fmt::format("{}, whose members are now {}", call::removal_notice, listed(members));
     storage_.edit().removed = true;
     removal_ = {fact, storage_.revision()};
     if (group_.members().list()[group_.self().member].role == Role::leaving && group_.joined()) {

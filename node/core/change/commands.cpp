@@ -22,7 +22,14 @@ void ChangeCommands::ask(ClientId client, Origin origin, const call::Change& cal
     const Instant now = io_.now.steady;
     const Epoch epoch = group_.members().epoch();
     commands_.push_back({{client, call.id}, {call.add, call.remove}, now, call.wait, epoch, epoch, now});
-    if (commands_.size() > 1) say(commands_.back(), "waiting for an earlier change on this node");
+    if (commands_.size() > 1) return say(commands_.back(), "waiting for an earlier change on this node");
+    for (const Seat& seat : group_.members().list().seats) {
+        const bool unfinished = seat.role == Role::joining || seat.role == Role::leaving;
+        if (!unfinished || seat.address == call.add || seat.address == call.remove) continue;
+        io_.reply(client, call::Progress{call.id,
+                                         fmt::format("an earlier change has left {} {}; finishing that first",
+                                                     seat.address.text(), name_of(seat.role))});
+    }
 }
 
 std::optional<call::Failed> ChangeCommands::obstacle(Origin origin, const call::Change& call) const {
@@ -124,6 +131,12 @@ bool ChangeCommands::pursue(Command& command) {
     // Rule 24.
     if (const std::vector<Member> awaited = parts_.settling.awaited(); !awaited.empty()) {
         parts_.proposer.abandon();
+        if (io_.now.steady > command.epoch_since + 3 * config_.settings.lease) {
+            return await(command, fmt::format("still waiting for {}, which cannot write its state directory, "
+                                              "or may have forgotten its state while another member is down; "
+                                              "mend or stop it, start that member, or use --new-group",
+                                              labels(awaited)));
+        }
         return await(
             command,
             fmt::format("waiting for {} to settle on the new list, or to be dropped; that can take {}",

@@ -62,6 +62,7 @@ void Ledger::on_exit(const Event& event, const event::Exit& exit) {
     record.held = exit.held;
     record.reason = exit.reason;
     record.broken = exit.broken;
+    record.unused = exit.unused;
 }
 
 std::vector<HoldRecord> Ledger::take() {

@@ -175,6 +175,7 @@ void Locks::release(Caller caller, bool unused) {
     if (request == nullptr) return;  // it failed or was lost meanwhile
     // Also once it lingers: a client that was stopped finds its grant only after the deadline.
     if (unused) request->at_least = Duration::zero();
+    if (unused && !request->ticket) request->unused = true;
     if (!unused) resume(*request);
     // The client of an unused reclaim may be inside by an earlier claim.
     request->client_left = !unused || !request->ticket;
@@ -218,7 +219,7 @@ void Locks::end_hold(ClientRequest& request, Reason reason) {
     clock_.tick();
     if (request.entered) {
         journal_.record(event::Exit{request.subject(), request.token, io_.now.steady - request.granted,
-                                    reason, request.broken});
+                                    reason, request.broken, request.unused});
     } else {
         journal_.record(event::Withdraw{request.subject(), reason});
     }

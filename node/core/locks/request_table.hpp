@@ -28,6 +28,7 @@ struct ClientRequest {
     std::vector<Incarnation> passed_over;
     Instant granted;
     Token token{};
+    std::optional<bool> unused;
     std::optional<Breaker> broken;
     Instant last_deadline = never;  // that its client was told before the break
     bool client_left{};             // we have word of that (rule 19)

@@ -56,11 +56,7 @@ void Formation::restore(const StoredState& stored) {
     if (!stored.agreement) return;
     const Agreement& old = *stored.agreement;
     const MemberList list = stored.list.value_or(MemberList::of(old));
-    if (stored.removed && !new_group_) {
-        throw Failure{ExitCode::settings,
-                      "this node was removed from its group; keep it stopped, or empty its state directory, "
-                      "start it with --join, and run `raa member add`"};
-    }
+    if (stored.removed && !new_group_) throw was_removed();
     if (new_group_ && !stored.removed && is_new_group_of(stored)) new_group_ = false;
     if (new_group_) {
         old_lease_ = std::max(old_lease_, with_margin(old.settings.lease));

@@ -28,6 +28,12 @@ std::string still_runs_the_old_group(const Address& member) {
         member.text());
 }
 
+Failure was_removed() {
+    return {ExitCode::settings,
+            "this node was removed from its group; keep it stopped, or empty its state directory, start it "
+            "with --join, and run `raa member add`"};
+}
+
 std::string how_to_add(const Address& newcomer, const Address& member) {
     return fmt::format(
         "to add this node, start it with --join {} and no other peers, and on a member run: raa member add "

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "common/error.hpp"
 #include "common/protocol/member_list.hpp"
 
 namespace raa {
@@ -13,6 +14,7 @@ std::string differing_options(const Settings& one, const Settings& other);
 
 std::string how_to_match(const Address& member, const Settings& theirs, const Settings& ours);
 std::string still_runs_the_old_group(const Address& member);
+Failure was_removed();  // as its state directory says
 std::string how_to_add(const Address& newcomer, const Address& member);
 
 std::string listed(const std::vector<std::string>& names);  // "a, b and c"
