@@ -27,9 +27,11 @@ target_compile_definitions(raa_codec PRIVATE MSGPACK_NO_BOOST)
 target_include_directories(raa_codec SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
 target_link_libraries(raa_codec PUBLIC raa_common PRIVATE ZLIB::ZLIB)
 
-# Apart from raa_net, since clients link no ZeroMQ.
+# Apart from raa_net, since the commands link no ZeroMQ.
 add_library(raa_socket_path STATIC net/socket_path.cpp)
 target_link_libraries(raa_socket_path PUBLIC raa_common)
+add_library(raa_keys STATIC net/client_keys.cpp net/key_file.cpp)
+target_link_libraries(raa_keys PUBLIC raa_common)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -39,12 +41,13 @@ find_path(CPPZMQ_INCLUDE_DIR zmq_addon.hpp REQUIRED)
 
 add_library(raa_net STATIC
   net/async_log.cpp
+  net/gatekeeper.cpp
   net/resolver.cpp
   net/secret.cpp
   net/socket.cpp
   net/worker.cpp)
 target_include_directories(raa_net SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR})
-target_link_libraries(raa_net PUBLIC raa_common PRIVATE PkgConfig::ZMQ PkgConfig::SODIUM Threads::Threads)
+target_link_libraries(raa_net PUBLIC raa_keys PRIVATE PkgConfig::ZMQ PkgConfig::SODIUM Threads::Threads)
 
 pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
 # prometheus-cpp's CMake package insists on libcurl's headers, which only its push client needs.

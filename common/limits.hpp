@@ -43,6 +43,12 @@ inline constexpr std::size_t open_record_calls = 1'024;
 inline constexpr std::size_t link_backlog = 65'536;    // unacknowledged messages to one peer
 inline constexpr std::size_t history_events = 16'384;  // kept for a monitor that fell behind
 
+// Remote clients, on one node. A key's shares leave room for other keys, and all keys' for local clients.
+inline constexpr std::size_t client_keys = 4'096;
+inline constexpr std::size_t remote_clients = 8'192;  // and half of that for one key
+inline constexpr std::size_t remote_requests = requests_per_node / 4 * 3;
+inline constexpr std::size_t requests_per_key = requests_per_node / 4;
+
 inline constexpr std::size_t open_history_calls = 128;
 inline constexpr std::size_t unwritten_holds = 16'384;  // records that wait for a slow or faulty disk
 inline constexpr std::size_t labelled_locks = 32;       // in a node's metrics

@@ -71,6 +71,12 @@ constexpr bool conflict(Mode one, Mode other) {
     return one == Mode::exclusive || other == Mode::exclusive;
 }
 
+// Of a remote client's key. Each may do all that those before it may.
+enum class KeyRole : std::uint8_t { watch, lock, admin };
+constexpr auto names(KeyRole /*unused*/) {
+    return name_list("watch", "lock", "admin");
+}
+
 enum class Algorithm : std::uint8_t { ricart_agrawala, lamport, maekawa, central, none };
 constexpr auto names(Algorithm /*unused*/) {
     return name_list("ricart-agrawala", "lamport", "maekawa", "central", "none");

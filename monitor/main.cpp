@@ -95,8 +95,11 @@ private:
     }
 
     void watch_group() {
-        net::Secrets secrets = net::load_secret(options_.secret_file);
+        net::Secrets secrets = options_.key_file ? net::Secrets{} : net::load_secret(options_.secret_file);
         if (options_.also_secret_file) net::add_second_secret(secrets, *options_.also_secret_file);
+        const std::optional<std::string> key_file =
+            options_.key_file ? options_.key_file : net::key_file_from_environment();
+        if (secrets.empty() && key_file) secrets = net::secrets_of(net::load_client_key(*key_file));
         for (const net::Secret& secret : secrets) {
             if (secret.warning) say(*secret.warning);
         }

@@ -37,13 +37,14 @@ Options:
       --secret-file FILE     the group's secret (default: $RAA_SECRET_FILE)
       --also-secret-file FILE
                              a second one to try, while the group's is being changed
+      --key-file FILE        a client's key, in place of the secret (default: $RAA_KEY_FILE)
   -h, --help    -V, --version
 
 Exit codes:
   0  clean        no overlap, and no event missed
   1  overlap      two holders at once, or a token that did not rise
   2  incomplete   no overlap, but events were missed or the group was out of sight
-  64 wrong usage, 65 damaged recording, 69 no node reached, 74 output lost, 77 wrong secret
+  64 wrong usage, 65 damaged recording, 69 no node reached, 74 output lost, 77 wrong secret or key
 
 Examples:
   raa-monitor                                  watch the group of localhost:1234
@@ -112,6 +113,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     arguments.option("", {"metrics"}, metrics);
     arguments.option("", {"secret-file"}, options.secret_file);
     arguments.option("", {"also-secret-file"}, options.also_secret_file);
+    arguments.option("", {"key-file"}, options.key_file);
     try {
         nodes = arguments.parse({argv, static_cast<std::size_t>(argc)});
     } catch (const Answered&) {
@@ -119,6 +121,8 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     }
 
     if (plain && json) throw arguments.misuse("--json excludes --plain");
+    if (options.key_file && (options.secret_file || options.also_secret_file))
+        throw arguments.misuse("--key-file is in place of the secret; give one of the two");
     if (options.replay && !nodes.empty()) {
         throw Failure{ExitCode::usage, "--replay checks a recording, not a node; leave one of the two out"};
     }
@@ -135,6 +139,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     if (entries) options.entries = parse_entries(*entries);
     if (metrics) options.metrics = parse_address(*metrics);
     if (options.lock) check_name(*options.lock, "a lock name");
+    check_distinct(options, options.key_file);
     check_distinct(options, options.secret_file);
     check_distinct(options, options.also_secret_file);
     return options;

@@ -24,6 +24,7 @@ struct Options {
     std::optional<Address> metrics;
     std::optional<std::string> secret_file;
     std::optional<std::string> also_secret_file;
+    std::optional<std::string> key_file;
 
     // Whether the nodes are to publish their messages too.
     [[nodiscard]] bool trace() const { return verbose || record || html || shiviz; }

@@ -1,10 +1,8 @@
 #include "common/net/secret.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sodium.h>
-#include <sys/stat.h>
 #include <zmq.h>
 
 #include <algorithm>
@@ -13,7 +11,7 @@
 #include <span>
 
 #include "common/error.hpp"
-#include "common/net/descriptor.hpp"
+#include "common/net/key_file.hpp"
 #include "common/text/text.hpp"
 
 namespace raa::net {
@@ -23,10 +21,6 @@ constexpr std::size_t key_characters = 40;
 constexpr std::size_t longest_file = 4096;
 using KeyText = std::array<char, key_characters + 1>;
 
-ExitCode code_for(int error) {
-    return error == EACCES || error == EPERM ? ExitCode::denied : ExitCode::usage;
-}
-
 std::string fingerprint_of(const std::string& public_key) {
     constexpr std::size_t bytes_shown = 4;
     std::array<unsigned char, crypto_generichash_BYTES> hash{};
@@ -35,48 +29,51 @@ std::string fingerprint_of(const std::string& public_key) {
     return fmt::format("{:02x}", fmt::join(std::span{hash}.first(bytes_shown), ""));
 }
 
-Secret read_secret(const std::string& path) {
-    const auto unreadable = [&](int error) {
-        return Failure{code_for(error),
-                       fmt::format("cannot read the secret file {}: {}; give this user a copy of the "
-                                   "group's secret, or make a new one with `raa keygen FILE`",
-                                   quote(path), error_text(error))};
-    };
-    const Descriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-    struct stat status {};
-    if (!file || fstat(file.get(), &status) != 0) throw unreadable(errno);
-    std::string contents(longest_file + 1, '\0');
-    std::size_t size = 0;
-    while (size < contents.size()) {
-        const ssize_t count = read(file.get(), &contents[size], contents.size() - size);
-        if (count < 0) throw unreadable(errno);
-        if (count == 0) break;
-        size += static_cast<std::size_t>(count);
-    }
+std::string in_z85(const CurveKey& key) {
+    KeyText text{};
+    return zmq_z85_encode(text.data(), key.data(), key.size());
+}
 
-    std::string_view text{contents.data(), size};
-    if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) {
-        text.remove_prefix(mark.size());
-    }
-    Secret secret{.secret_key = std::string{trim(text)}};
+CurveKey from_z85(const std::string& text) {
+    CurveKey key{};
+    zmq_z85_decode(key.data(), text.c_str());
+    return key;
+}
+
+// Nothing if that is no key.
+std::optional<Secret> pair_for(const std::string& secret_key) {
     // libzmq's decoder reads past its table for bytes outside this range.
-    const bool ascii = std::ranges::all_of(secret.secret_key, [](char it) { return it > ' ' && it <= '~'; });
+    const bool ascii = std::ranges::all_of(secret_key, [](char it) { return it > ' ' && it <= '~'; });
     KeyText public_key{};
-    if (size > longest_file || secret.secret_key.size() != key_characters || !ascii ||
-        zmq_curve_public(public_key.data(), secret.secret_key.c_str()) != 0) {
+    if (secret_key.size() != key_characters || !ascii ||
+        zmq_curve_public(public_key.data(), secret_key.c_str()) != 0)
+        return std::nullopt;
+    return Secret{secret_key, public_key.data(), public_key.data(), fingerprint_of(public_key.data())};
+}
+
+Secret new_pair() {
+    KeyText public_key{};
+    KeyText secret_key{};
+    if (zmq_curve_keypair(public_key.data(), secret_key.data()) != 0) {
+        throw Failure{ExitCode::unavailable, "this libzmq has no CURVE; install one built with libsodium"};
+    }
+    return {secret_key.data(), public_key.data()};
+}
+
+Secret read_secret(const std::string& path) {
+    const KeyFile file =
+        read_key_file(path, "secret file",
+                      "give this user a copy of the group's secret, or make a new one with `raa keygen FILE`",
+                      longest_file);
+    std::optional<Secret> secret = pair_for(std::string{trim(file.text)});
+    if (file.too_long || !secret) {
         throw Failure{ExitCode::damaged,
                       fmt::format("{} holds no secret, which is one line of {} characters; copy the group's "
                                   "file again, or make a new one with `raa keygen FILE`",
                                   quote(path), key_characters)};
     }
-    secret.public_key = public_key.data();
-    secret.fingerprint = fingerprint_of(secret.public_key);
-    if (S_ISREG(status.st_mode) && (status.st_mode & (S_IROTH | S_IWOTH)) != 0) {
-        secret.warning =
-            fmt::format("every user of this host can {} the secret file {}; run `chmod o-rw` on it",
-                        (status.st_mode & S_IROTH) != 0 ? "read" : "replace", quote(path));
-    }
-    return secret;
+    secret->warning = file.warning;
+    return *secret;
 }
 
 }  // namespace
@@ -96,32 +93,30 @@ void add_second_secret(Secrets& secrets, const std::string& path) {
     secrets.push_back(read_secret(path));
 }
 
-void write_new_secret(const std::string& path) {
-    KeyText public_key{};
-    KeyText line{};
-    if (zmq_curve_keypair(public_key.data(), line.data()) != 0) {
-        throw Failure{ExitCode::unavailable, "this libzmq has no CURVE; install one built with libsodium"};
+Secrets secrets_of(const ClientKey& key) {
+    Secrets secrets;
+    for (const CurveKey& group : key.groups) {
+        secrets.push_back(pair_for(in_z85(key.secret)).value());
+        secrets.back().listener_key = in_z85(group);
     }
-    line.back() = '\n';
+    secrets.front().warning = key.warning;
+    return secrets;
+}
 
-    constexpr mode_t owner_only = 0600;
-    const Descriptor file{open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, owner_only)};
-    if (!file) {
-        const int error = errno;
-        throw Failure{
-            code_for(error),
-            error == EEXIST
-                ? fmt::format("{} exists, and a secret is never overwritten; name a new file", quote(path))
-                : fmt::format("cannot create {}: {}; name a file in a directory that you can write to",
-                              quote(path), error_text(error))};
-    }
-    if (fchmod(file.get(), owner_only) != 0 ||
-        write(file.get(), line.data(), line.size()) != std::ssize(line) || fsync(file.get()) != 0) {
-        const std::string why = error_text();
-        unlink(path.c_str());
-        throw Failure{ExitCode::io,
-                      fmt::format("cannot write {}: {}; free some space and try again", quote(path), why)};
-    }
+CurveKey public_key_of(const Secret& secret) {
+    return from_z85(secret.public_key);
+}
+
+void write_new_secret(const std::string& path) {
+    write_key_file(path, new_pair().secret_key + '\n');
+}
+
+std::string write_new_client_key(const std::string& path, const Admitted& client, const Secrets& group) {
+    const Secret pair = new_pair();
+    ClientKey key{client.name, from_z85(pair.secret_key)};
+    std::ranges::transform(group, std::back_inserter(key.groups), public_key_of);
+    write_key_file(path, key_file_text(key));
+    return list_line(client, public_key_of(pair));
 }
 
 }  // namespace raa::net

@@ -1,16 +1,20 @@
-// The group's secret: a CURVE key that both ends of every connection use.
+// The group's secret: a CURVE key that both ends of a connection between members use. A client has a key of
+// its own, and only the public half of the group's.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "common/net/client_keys.hpp"
+
 namespace raa::net {
 
 struct Secret {
-    std::string secret_key;  // both in Z85
+    std::string secret_key;  // all three in Z85
     std::string public_key;
-    std::string fingerprint;             // may be shown, unlike the public key, which admits a client
+    std::string listener_key;            // the public key of whoever is dialled with it
+    std::string fingerprint;             // for people
     std::optional<std::string> warning;  // about the file, for the caller to print
 };
 
@@ -24,7 +28,11 @@ Secrets load_secret(const std::optional<std::string>& option);
 // For --also-secret-file. Throws likewise, and usage if there is no first secret.
 void add_second_secret(Secrets& secrets, const std::string& path);
 
-// Never overwrites. Throws Failure.
+Secrets secrets_of(const ClientKey& key);  // to dial with
+CurveKey public_key_of(const Secret& secret);
+
+// These never overwrite, and throw Failure. The second returns the line for the nodes' list of clients.
 void write_new_secret(const std::string& path);
+std::string write_new_client_key(const std::string& path, const Admitted& client, const Secrets& group);
 
 }  // namespace raa::net

@@ -7,12 +7,11 @@
 #include <algorithm>
 #include <cstring>
 #include <set>
-#include <thread>
 #include <utility>
-#include <zmq_addon.hpp>
 
 #include "common/clock/host.hpp"
 #include "common/limits.hpp"
+#include "common/net/gatekeeper.hpp"
 
 namespace raa::net {
 namespace {
@@ -20,6 +19,7 @@ namespace {
 namespace option = zmq::sockopt;
 
 constexpr int most_sockets = 4096;
+constexpr int callers_at_once = 4096;  // when a node dies, all its clients dial the others
 constexpr std::int64_t curve_overhead = 1024;
 // Greetings, CURVE's four commands, and room for a retransmission.
 constexpr int round_trips_in_a_handshake = 6;
@@ -41,6 +41,7 @@ constexpr int queued_for_peer = 1024;
 constexpr int queued_queries = 64;
 constexpr int queued_answers = 16;
 constexpr int queued_publications = 256;
+constexpr int queued_for_client = 64;
 
 int in_ms(Duration span) {
     return static_cast<int>(span / std::chrono::milliseconds{1});
@@ -61,28 +62,14 @@ bool receive_frame(zmq::socket_t& socket, zmq::message_t& frame) {
     return true;
 }
 
-// ZAP (ZeroMQ RFC 27). With no handler, a CURVE server admits any client that knows its public key.
-void admit_only(const Secrets& secrets, zmq::socket_t handler) {
-    constexpr std::size_t id_frame = 1;
-    constexpr std::size_t key_frame = 6;
-    std::set<std::string> keys;
-    for (const Secret& secret : secrets) {
-        std::string key(32, '\0');
-        zmq_z85_decode(reinterpret_cast<std::uint8_t*>(key.data()), secret.public_key.c_str());
-        keys.insert(key);
-    }
-    for (;;) {
-        try {
-            zmq::multipart_t request{handler};
-            const bool ours = request.size() > key_frame && keys.contains(request.peekstr(key_frame));
-            zmq::multipart_t answer{"1.0"};
-            answer.addstr(request.peekstr(id_frame));
-            answer.addstr(ours ? "200" : "400");
-            for (const char* unused : {"status text", "user", ""}) answer.addstr(unused);
-            answer.send(handler);
-        } catch (const zmq::error_t& error) {
-            if (error.num() != EINTR) return;  // the context has shut down
-        }
+// libzmq may have closed the descriptor since it told of it, and the number may now be a client's.
+void hang_up_on(int descriptor, std::uint16_t listening_port) {
+    sockaddr_in6 address{};  // the port is in the same place in both families
+    socklen_t size = sizeof address;
+    auto* any = reinterpret_cast<sockaddr*>(&address);
+    if (getpeername(descriptor, any, &size) == 0 && address.sin6_family != AF_UNIX &&
+        getsockname(descriptor, any, &size) == 0 && ntohs(address.sin6_port) == listening_port) {
+        shutdown(descriptor, SHUT_RDWR);
     }
 }
 
@@ -91,15 +78,7 @@ void shed_if_scarce(int descriptor, std::uint16_t listening_port) {
     constexpr rlim_t kept_free = 8;
     rlimit files{};
     getrlimit(RLIMIT_NOFILE, &files);
-    if (static_cast<rlim_t>(descriptor) + kept_free < files.rlim_cur) return;
-
-    // libzmq may have closed it since, and the number may now be a client's.
-    sockaddr_in6 local{};  // the port is in the same place in both families
-    socklen_t size = sizeof local;
-    if (getsockname(descriptor, reinterpret_cast<sockaddr*>(&local), &size) == 0 &&
-        local.sin6_family != AF_UNIX && ntohs(local.sin6_port) == listening_port) {
-        shutdown(descriptor, SHUT_RDWR);
-    }
+    if (static_cast<rlim_t>(descriptor) + kept_free >= files.rlim_cur) hang_up_on(descriptor, listening_port);
 }
 
 Failure cannot_listen(const Endpoint& endpoint, const zmq::error_t& error) {
@@ -137,6 +116,10 @@ std::string_view explain(Handshake outcome) {
         return "the handshake timed out: the other end is frozen, or the link is too slow; a slow link needs "
                "a "
                "longer --lease";
+    case Handshake::unknown_key:
+        return "the key is not listed; add its line from `raa keygen --client` to the node's --clients file";
+    case Handshake::closed:
+        return "nothing answers there, or the node has stopped; start it, or check the address";
     case Handshake::not_raa:
         break;
     }
@@ -154,8 +137,9 @@ struct Socket::Parts {
         socket.set(option::maxmsgsize, static_cast<std::int64_t>(limits::message_bytes) + curve_overhead);
         const std::string name = fmt::format("inproc://handshakes-{}", serial);
         constexpr int outcomes = ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED |
-                                 ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
-                                 ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
+                                 ZMQ_EVENT_CLOSED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED |
+                                 ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
+                                 ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
         if (zmq_socket_monitor(socket.handle(), name.c_str(), outcomes) != 0) throw zmq::error_t{};
         handshakes.set(option::linger, 0);
         handshakes.set(option::rcvhwm, 0);  // a full queue would freeze the I/O thread
@@ -171,6 +155,8 @@ struct Socket::Parts {
     // When the other end is no ZeroMQ socket of the right kind, the connection ends with no outcome at all.
     // Outcomes do not name their connection, so they are counted against those that have opened.
     std::optional<Handshake> follow(std::uint16_t event, std::uint32_t detail) {
+        if (once) return follow_the_one(event, detail);
+        if (event == ZMQ_EVENT_CLOSED) return std::nullopt;
         std::optional<Handshake> outcome;
         if (event == ZMQ_EVENT_ACCEPTED || event == ZMQ_EVENT_CONNECTED) {
             if (!listens) {  // a connection that it has abandoned reports no end
@@ -193,6 +179,24 @@ struct Socket::Parts {
         return outcome;
     }
 
+    static std::optional<Handshake> follow_the_one(std::uint16_t event, std::uint32_t detail) {
+        switch (event) {
+        case ZMQ_EVENT_CONNECTED:
+            return std::nullopt;
+        case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
+            return Handshake::succeeded;
+        case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH:
+            return Handshake::unknown_key;
+        case ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL:
+            return detail == ZMQ_PROTOCOL_ERROR_ZMTP_MECHANISM_MISMATCH ? Handshake::secret_only_here
+                                                                        : Handshake::not_raa;
+        case ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL:
+            return detail == EAGAIN ? Handshake::too_slow : Handshake::wrong_secret;
+        default:
+            return Handshake::closed;
+        }
+    }
+
     std::optional<Handshake> classify(std::uint16_t event, std::uint32_t detail) {
         switch (event) {
         case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
@@ -201,7 +205,7 @@ struct Socket::Parts {
             if (only_sends) receive_frame(socket, spare);
             return Handshake::succeeded;
         case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH:
-            return Handshake::wrong_secret;
+            return Handshake::unknown_key;
         case ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL:
             if (detail == ZMQ_PROTOCOL_ERROR_ZMTP_CRYPTOGRAPHIC) return judge_wrong_secret();
             if (detail != ZMQ_PROTOCOL_ERROR_ZMTP_MECHANISM_MISMATCH) return Handshake::not_raa;
@@ -249,7 +253,7 @@ struct Socket::Parts {
         const Secret& keys = secrets->at(index);
         socket.set(option::curve_secretkey, keys.secret_key);
         socket.set(option::curve_publickey, keys.public_key);
-        socket.set(option::curve_serverkey, keys.public_key);
+        socket.set(option::curve_serverkey, keys.listener_key);
     }
 
     // One alone says nothing: a dialler also gives up on a frozen process.
@@ -277,6 +281,8 @@ struct Socket::Parts {
     bool secured;
     bool listens{};
     bool only_sends{};
+    bool once{};  // it makes one connection
+    int highest_accepted{};
     int hang_ups{};
     Instant last_hang_up;
     Instant last_opened;
@@ -308,6 +314,14 @@ std::string Socket::sender() const {
     return address != nullptr ? address : "an unknown address";
 }
 
+// What a caller says of itself in the handshake cannot replace this property.
+std::optional<std::string_view> Socket::client_key() const {
+    if (!parts_->secured) return std::nullopt;
+    const char* user = zmq_msg_gets(parts_->body.handle(), "User-Id");
+    const std::string_view key = user != nullptr ? user : "";
+    return key == Gatekeeper::member ? std::nullopt : std::optional{key};
+}
+
 bool Socket::send(std::string_view body) {
     return body.size() <= limits::message_bytes && send_frame(parts_->socket, body);
 }
@@ -317,9 +331,17 @@ bool Socket::can_send() const {
     return zmq_poll(&room, 1, 0) == 1;
 }
 
-bool Socket::reply(std::string_view route, std::string_view body) {
-    return body.size() <= limits::message_bytes && send_frame(parts_->socket, route, ZMQ_SNDMORE) &&
-           send_frame(parts_->socket, body);
+Delivery Socket::reply(std::string_view route, std::string_view body) {
+    if (body.size() > limits::message_bytes) return Delivery::impossible;
+    if (send_frame(parts_->socket, route, ZMQ_SNDMORE) && send_frame(parts_->socket, body))
+        return Delivery::queued;
+    return errno == EAGAIN ? Delivery::full : Delivery::impossible;
+}
+
+void Socket::hang_up_on_all() {
+    const std::uint16_t own = port();
+    for (int descriptor = 0; descriptor <= parts_->highest_accepted; ++descriptor)
+        hang_up_on(descriptor, own);
 }
 
 void Socket::subscribe(std::string_view topic) {
@@ -338,7 +360,10 @@ std::optional<Handshake> Socket::next_handshake() {
         std::memcpy(&event, frame.data(), sizeof event);
         std::memcpy(&detail, frame.data<char>() + sizeof event, sizeof detail);
         receive_frame(parts_->handshakes, frame);  // our own endpoint
-        if (event == ZMQ_EVENT_ACCEPTED) shed_if_scarce(static_cast<int>(detail), port());
+        if (event == ZMQ_EVENT_ACCEPTED) {
+            parts_->highest_accepted = std::max(parts_->highest_accepted, static_cast<int>(detail));
+            shed_if_scarce(static_cast<int>(detail), port());
+        }
         if (const auto outcome = parts_->follow(event, detail)) return outcome;
     }
     return std::nullopt;
@@ -381,7 +406,7 @@ struct Network::Parts {
     Secrets secrets;
     Duration round_trip{};
     zmq::context_t context{1, most_sockets};
-    std::thread gatekeeper;
+    std::optional<Gatekeeper> gatekeeper;
     std::uint64_t sockets_made{};
 };
 
@@ -396,26 +421,23 @@ Duration Network::longest_round_trip() const {
     return parts_->round_trip;
 }
 
-Network::~Network() {
-    if (!parts_->gatekeeper.joinable()) return;
-    parts_->context.shutdown();
-    parts_->gatekeeper.join();
+Network::~Network() = default;
+
+void Network::admit(const ClientList& clients) {
+    parts_->gatekeeper.value().admit(clients);
 }
 
 Socket Network::listen(ListenerKind kind, const Endpoint& endpoint) try {
-    if (!parts_->secrets.empty() && !parts_->gatekeeper.joinable()) {
-        zmq::socket_t handler{parts_->context, zmq::socket_type::rep};
-        handler.set(option::linger, 0);
-        handler.bind("inproc://zeromq.zap.01");
-        parts_->gatekeeper = std::thread{admit_only, parts_->secrets, std::move(handler)};
-    }
+    if (!parts_->secrets.empty() && !parts_->gatekeeper)
+        parts_->gatekeeper.emplace(parts_->context, parts_->secrets);
     const bool router = kind == ListenerKind::router;
     Socket listener = parts_->open(router ? zmq::socket_type::router : zmq::socket_type::xpub, endpoint);
     listener.parts_->listens = true;
     zmq::socket_t& socket = listener.parts_->socket;
     socket.set(option::zap_domain, "raa");  // also refuses ZMTP 1.0, as which any junk would be read
     socket.set(option::sndhwm, router ? queued_answers : queued_publications);
-    if (!router) socket.set(option::xpub_verbose, true);
+    socket.set(option::backlog, callers_at_once);
+    router ? socket.set(option::router_mandatory, true) : socket.set(option::xpub_verbose, true);
     if (!parts_->secrets.empty()) {
         socket.set(option::curve_secretkey, parts_->secrets.front().secret_key);
         socket.set(option::curve_server, true);
@@ -434,6 +456,11 @@ Socket Network::dial(Dialler kind, const Endpoint& endpoint, std::size_t secret)
     socket.set(option::reconnect_ivl, 50);
     socket.set(option::reconnect_ivl_max, 400);
     if (kind == Dialler::query) socket.set(option::sndhwm, queued_queries);
+    if (kind == Dialler::client) {
+        dialler.parts_->once = true;
+        socket.set(option::reconnect_ivl, -1);
+        socket.set(option::rcvhwm, queued_for_client);
+    }
     if (kind == Dialler::peer) {
         socket.set(option::immediate, true);
         socket.set(option::sndhwm, queued_for_peer);

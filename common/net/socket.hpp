@@ -1,4 +1,4 @@
-// ZeroMQ sockets, set up the one way that nodes and monitors use them. No call blocks.
+// ZeroMQ sockets, set up the one way that nodes, monitors and remote clients use them. No call blocks.
 #pragma once
 
 #include <memory>
@@ -19,10 +19,13 @@ enum class Handshake : std::uint8_t {
     secret_only_there,
     not_raa,   // something else is at the other end
     too_slow,  // of a dialler: one end ran out of patience
+    unknown_key,
+    closed,  // of a client's dialler: there is no connection, or none any more
 };
 
 constexpr bool about_secret(Handshake outcome) {
-    return outcome != Handshake::succeeded && outcome != Handshake::not_raa && outcome != Handshake::too_slow;
+    return outcome == Handshake::wrong_secret || outcome == Handshake::secret_only_here ||
+           outcome == Handshake::secret_only_there || outcome == Handshake::unknown_key;
 }
 
 // The fact and the fix, to follow "cannot talk to PEER: " or "refused a connection: ".
@@ -33,6 +36,12 @@ struct Message {
     std::string_view route;  // on a ROUTER: the connection, for reply()
     std::string_view body;
     bool extra_frames{};  // junk: no raa program sends any
+};
+
+enum class Delivery : std::uint8_t {
+    queued,
+    full,        // try again later
+    impossible,  // the connection has gone, or the message is too large
 };
 
 class Socket {
@@ -46,11 +55,14 @@ public:
     [[nodiscard]] int descriptor() const;
     std::optional<Message> receive();
     [[nodiscard]] std::string sender() const;  // the IP address that the last message came from
+    // Its sender's public key, in hex; nothing if the sender is a member. Valid like the message.
+    [[nodiscard]] std::optional<std::string_view> client_key() const;
 
     // False if the message was dropped: too large, too much queued, or nobody there.
     bool send(std::string_view body);
     [[nodiscard]] bool can_send() const;
-    bool reply(std::string_view route, std::string_view body);
+    Delivery reply(std::string_view route, std::string_view body);
+    void hang_up_on_all();  // of a listener, so that its callers have to be admitted again
     void subscribe(std::string_view topic);
 
     // Wait on this too, and take every outcome each time: they queue without bound.
@@ -81,10 +93,11 @@ enum class Dialler : std::uint8_t {
     peer,        // DEALER that only sends, and queues nothing while it has no connection
     query,       // DEALER that queues a few questions until it has one
     subscriber,  // SUB
+    client,      // DEALER with one connection, so what arrives has no gap and is in order
 };
 
-// With secrets, every socket uses CURVE and admits those keys alone. It starts threads, and must outlive its
-// sockets.
+// With secrets, every socket uses CURVE and admits those keys alone, and the clients that it is told of. It
+// starts threads, and must outlive its sockets.
 class Network {
 public:
     // Its time-outs allow for any link that is fast enough for `lease`.
@@ -96,6 +109,8 @@ public:
     // These throw Failure. Port 0 listens on any free port. Dialling succeeds though nothing listens.
     Socket listen(ListenerKind kind, const Endpoint& endpoint);
     Socket dial(Dialler kind, const Endpoint& endpoint, std::size_t secret);  // the one to try first
+
+    void admit(const ClientList& clients);  // once it listens, with secrets
 
     [[nodiscard]] Duration longest_round_trip() const;  // that it waits for
 

@@ -1,4 +1,5 @@
-// Between a node and its local clients: on a Unix socket, each message behind a 4-byte big-endian length.
+// Between a node and its clients: each message behind a 4-byte big-endian length, on a Unix socket or in
+// ZeroMQ frames.
 //
 // A client numbers its calls with `id`, and never reuses one on a connection.
 #pragma once
@@ -248,6 +249,21 @@ struct Welcome {
     }
 };
 
+// Only to a remote client: before the Welcome, and before the next answer whenever it has changed.
+struct Directory {
+    static constexpr std::string_view tag = "directory";
+    Address self;
+    std::vector<Address> others;
+    bool leave{};  // this node is draining, stopping or out of touch, so another would serve better
+
+    bool operator==(const Directory&) const = default;
+    static void fields(auto& self, auto& field) {
+        field("self", self.self);
+        field("others", self.others);
+        field("leave", self.leave);
+    }
+};
+
 // The hold's deadline is the client's clock when it sent the Acquire, plus `span`. Counting from this
 // message's arrival would leave a client inside after a slow answer.
 struct Granted {
@@ -256,12 +272,15 @@ struct Granted {
     Token token{};
     Duration span{};
     std::optional<Ticket> ticket;  // where the hold can be reclaimed
+    // To a remote client that has sent a Renew since: `span` counts from the sending of this one, its latest.
+    std::optional<std::uint64_t> renewal;
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("token", self.token);
         field("span_us", self.span);
         field("ticket", self.ticket);
+        field("renewal", self.renewal);
     }
 };
 
@@ -341,7 +360,7 @@ enum class Error : std::uint8_t {
     invalid,      // the call itself is wrong
     limit,        // past a stated limit
     value_lost,   // the eventcount's owner no longer has its value
-    denied,       // a Drain or a Change by another user than root or the node's, or a Break of another's hold
+    denied,       // the call is beyond this user's rights, or this key's role
     broken,       // never sent: a Session says it of a Compound
 };
 constexpr auto names(Error /*unused*/) {
@@ -428,6 +447,7 @@ struct Status {
     }
 };
 
-using Reply = std::variant<Granted, Renewed, Welcome, Revoked, Lost, Value, Failed, Status, Progress, Holds>;
+using Reply =
+    std::variant<Granted, Renewed, Welcome, Revoked, Lost, Value, Failed, Status, Progress, Holds, Directory>;
 
 }  // namespace raa::call

@@ -153,6 +153,7 @@ struct Requester {
     std::string user;
     std::string command;
     Remarks remarks;
+    std::optional<bool> remote;  // so `user` is the name of its key, and `host` the address that it came from
 
     static void fields(auto& self, auto& field) {
         field("host", self.host);
@@ -160,6 +161,7 @@ struct Requester {
         field("user", self.user);
         field("command", self.command);
         Remarks::fields(self.remarks, field);
+        field("remote", self.remote);
     }
 };
 using RequesterPtr = std::shared_ptr<const Requester>;  // never null

@@ -243,7 +243,8 @@ struct BreakOrder {
     std::string lock;
     Token token{};
     Breaker by;
-    bool privileged{};  // so any user's hold may be broken
+    bool privileged{};           // so any user's hold may be broken
+    std::optional<bool> remote;  // as in a Requester: a key is not the user of the same name
 
     static void fields(auto& self, auto& field) {
         field("number", self.number);
@@ -251,6 +252,7 @@ struct BreakOrder {
         field("token", self.token);
         field("by", self.by);
         field("privileged", self.privileged);
+        field("remote", self.remote);
     }
 };
 

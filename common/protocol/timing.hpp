@@ -72,6 +72,10 @@ struct Timing {
         return std::min<Duration>(heartbeat(), std::chrono::milliseconds{500});
     }
 
+    // A node whose lease has not grown for this long sends its remote clients away, while they can still
+    // reclaim.
+    [[nodiscard]] constexpr Duration stalled_lease() const { return heartbeat() * 7 / 4; }
+
     // How long an acknowledgement waits for a message to ride on.
     [[nodiscard]] constexpr Duration ack_delay() const { return retransmission() / 4; }
 

@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED)
 add_library(raa_node_commands STATIC
   check_command.cpp
   config_file.cpp
+  keygen_command.cpp
   node_addresses.cpp
   node_arguments.cpp
   node_command.cpp
@@ -14,6 +15,7 @@ include(GNUInstallDirs)
 
 add_library(raa_client_commands STATIC
   break_command.cpp
+  bridge_process.cpp
   checkpoint_command.cpp
   claims.cpp
   deadlocks.cpp
@@ -34,9 +36,9 @@ add_library(raa_client_commands STATIC
   waiting.cpp)
 target_link_libraries(raa_client_commands PUBLIC raa_arguments raa_channel raa_job PRIVATE raa_core nlohmann_json::nlohmann_json)
 
-# `raa` loads this only to be a node, so that the client commands start without ZeroMQ.
+# `raa` loads this only to be a node or a remote client, so that local commands start without ZeroMQ.
 add_library(raa_node_module MODULE node_module.cpp)
-target_link_libraries(raa_node_module PRIVATE raa_node_commands)
+target_link_libraries(raa_node_module PRIVATE raa_node_commands raa_bridge)
 target_link_options(raa_node_module PRIVATE LINKER:--as-needed)
 set_target_properties(raa_node_module PROPERTIES
   OUTPUT_NAME raa-node PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -19,7 +19,9 @@ Usage: raa break NAME [OPTIONS]
 Options:
       --token T           only the hold with this token, as `raa status` shows it
       --reason TEXT       for the holder's error, and for `raa history`
-      --node PORT|SOCKET  this host's node (default: $RAA_NODE, or 1234)
+      --node NODE         this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
+                          with a key, any members' HOST:PORT,...
+      --key-file FILE     a remote client's key (default: $RAA_KEY_FILE)
   -h, --help    -V, --version
 
 The holder's job is ended as for a lost lock, and is dead before the lock moves on. Its `raa lock`

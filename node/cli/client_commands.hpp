@@ -3,22 +3,25 @@
 
 #include "common/text/arguments.hpp"
 #include "common/text/text.hpp"
+#include "node/cli/module.hpp"
 #include "node/client/channel.hpp"
 
 namespace raa::cli {
 
-// With --node built in.
+// With --node and --key-file built in.
 class ClientArguments : public Arguments {
 public:
     ClientArguments(std::string command, std::string_view help)
         : Arguments{std::move(command), std::string{help}, Syntax::flock} {
         option("", {"node"}, node_);
+        option("", {"key-file"}, key_file_);
     }
 
-    [[nodiscard]] LocalNode node() const { return LocalNode{node_}; }
+    [[nodiscard]] Destination node() const { return destination_of(node_, key_file_, start_bridge_process); }
 
 private:
     std::optional<std::string> node_;
+    std::optional<std::string> key_file_;
 };
 
 int lock_command(Words words);

@@ -4,7 +4,7 @@
 
 namespace raa::cli {
 
-std::vector<Deadlock> deadlocks_in(const call::Status& status, bool whole, const LocalNode& node) {
+std::vector<Deadlock> deadlocks_in(const call::Status& status, bool whole, const Destination& node) {
     const auto waits = [](const Claim& claim) { return !claim.token && claim.age >= shortest_deadlock; };
     if (whole ? find_deadlocks(status.claims).empty() : std::ranges::none_of(status.claims, waits)) return {};
     std::vector<Deadlock> found;

@@ -19,7 +19,9 @@ Usage: raa eventcount advance NAME      add 1, and print the new value
 
 Options:
   -w, --wait, --timeout D  give up after this long, such as 500ms or 2s (default: never)
-      --node PORT|SOCKET   this host's node (default: $RAA_NODE, or 1234)
+      --node NODE          this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
+                           with a key, any members' HOST:PORT,...
+      --key-file FILE      a remote client's key (default: $RAA_KEY_FILE)
   -h, --help    -V, --version
 
 Exit code: 0; 1 await timed out; 64 wrong usage; 65 the owner has lost the value; 69 no node, or

@@ -17,7 +17,9 @@ Usage: raa history [OPTIONS] [NAME]
 Options:
       --since D           only what was held in this last while, such as 12h
       --json              print one JSON object a line
-      --node PORT|SOCKET  this host's node (default: $RAA_NODE, or 1234)
+      --node NODE         this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
+                          with a key, any members' HOST:PORT,...
+      --key-file FILE     a remote client's key (default: $RAA_KEY_FILE)
   -h, --help    -V, --version
 
 Each member records its own clients' holds. Those that do not answer are named on stderr.

@@ -33,6 +33,7 @@ Json locks_of(const std::vector<Claim>& claims, const Names& names) {
                    {"user", claim.client->user},
                    {"command", claim.client->command},
                    {"age_us", claim.age.count()}};
+        if (claim.client->remote) entry["remote"] = true;
         const Remarks& remarks = claim.client->remarks;
         if (remarks.label) entry["label"] = *remarks.label;
         if (remarks.limit) entry["limit"] = *remarks.limit;

@@ -33,7 +33,9 @@ Options:
       --kill-after D             the time between TERM and KILL, where the lease allows it
       --label TEXT               shown with the hold, such as this host's address
       --verbose                  say who is ahead, and how long the wait took
-      --node PORT|SOCKET         this host's node (default: $RAA_NODE, or 1234)
+      --node NODE                this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
+                                 with a key, any members' HOST:PORT,...
+      --key-file FILE            a remote client's key (default: $RAA_KEY_FILE)
   -h, --help    -V, --version
 
 NAME is text, not a file: ./g and /srv/g are two locks, wherever they lead.

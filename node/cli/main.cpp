@@ -8,23 +8,38 @@
 #include "node/job/signals.hpp"
 
 namespace raa::cli {
-namespace {
 
-// The node is a module, as loading ZeroMQ and all that it needs takes longer than the whole of `raa lock`.
-int run_node(std::span<char*> words) {
+void* module_entry(const char* name) {
     void* module = dlopen(RAA_NODE_MODULE, RTLD_NOW);
-    void* entry = module != nullptr ? dlsym(module, "raa_node_main") : nullptr;
+    void* entry = module != nullptr ? dlsym(module, name) : nullptr;
     if (entry == nullptr) {
         throw Failure{ExitCode::unavailable,
                       fmt::format("cannot load the node ({}); build or install raa again", dlerror())};
     }
-    return reinterpret_cast<int (*)(int, char**)>(entry)(static_cast<int>(words.size()), words.data());
+    return entry;
+}
+
+namespace {
+
+int run_node(std::span<char*> words) {
+    auto* const node_main = reinterpret_cast<int (*)(int, char**)>(module_entry("raa_node_main"));
+    return node_main(static_cast<int>(words.size()), words.data());
+}
+
+// `raa --node 1235 lock ...` means `raa lock --node 1235 ...`.
+std::size_t place_of_command(std::span<char*> words) {
+    std::size_t place = 1;
+    while (place < words.size()) {
+        const std::string_view word = words[place];
+        const std::string_view option = word.substr(0, word.find('='));
+        if (option != "--node" && option != "--key-file") break;
+        place += option == word ? 2 : 1;
+    }
+    return place;
 }
 
 int run(std::span<char*> words) {
-    // `raa --node 1235 lock ...` means `raa lock --node 1235 ...`.
-    const std::string_view first = words.size() > 1 ? words[1] : "";
-    const std::size_t place = first == "--node" ? 3 : first.starts_with("--node=") ? 2 : 1;
+    const std::size_t place = place_of_command(words);
     if (place >= words.size()) return run_node(words);
 
     const std::string_view name = words[place];

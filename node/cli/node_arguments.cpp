@@ -22,11 +22,11 @@ Commands, each with its own --help:
   raa member ...                 list, add, remove or replace members
   raa eventcount ...             advance, read or await an eventcount
   raa checkpoint ...             take or verify a checkpoint of the whole group
-  raa keygen FILE                write a new secret for a group
+  raa keygen FILE                write a new secret for a group, or with --client a client's key
   raa-monitor [NODE]             watch a group, and flag any overlap
 )";
 
-constexpr const char* serve_overview = "Run a node for `raa lock` and other clients on this host.\n";
+constexpr const char* serve_overview = "Run a node for `raa lock` and other clients.\n";
 
 constexpr const char* node_usage = R"({overview}
 Usage: {command} -l [HOST:]PORT [OPTIONS] [PEER...]
@@ -59,6 +59,8 @@ Options:
       --secret-file FILE      the group's secret (default: $RAA_SECRET_FILE)
       --also-secret-file FILE
                               a second one to try, while the group's is being changed
+      --clients FILE          serve the remote clients whose keys it lists; it is read again
+                              when it changes
       --insecure              listen beyond loopback with no secret
       --clock-offset D        falsify the physical clock, to watch it synchronise
       --clock-drift PPM       make that clock run fast, or slow
@@ -95,20 +97,6 @@ constexpr const char* serve_examples =
     raa serve -l 1234 -n 1
 )";
 
-constexpr const char* keygen_help =
-    R"(Write a new secret for a group, which only its owner can read. It never overwrites.
-
-Usage: raa keygen FILE
-
-Give a copy to every node and monitor, as --secret-file.
-
-Options:
-  -h, --help    -V, --version
-
-Example:
-  raa keygen secret && scp -p secret beta: && scp -p secret gamma:
-)";
-
 void declare_options(Arguments& arguments, NodeArguments& typed) {
     arguments.option("l", {"listen"}, typed.listen);
     arguments.option("", {"join"}, typed.join);
@@ -132,6 +120,7 @@ void declare_options(Arguments& arguments, NodeArguments& typed) {
     arguments.flag("", {"new-group"}, typed.new_group);
     arguments.option("", {"secret-file"}, typed.secret_file);
     arguments.option("", {"also-secret-file"}, typed.also_secret_file);
+    arguments.option("", {"clients"}, typed.clients);
     arguments.flag("", {"insecure"}, typed.insecure);
     arguments.option("", {"clock-offset"}, typed.clock_offset);
     arguments.option("", {"clock-drift"}, typed.clock_drift);
@@ -209,13 +198,6 @@ NodeArguments parse_node_line(Words words) {
     typed.peers = arguments.parse(words.subspan(serve ? 1 : 0));
     if (typed.config) fall_back_on_config(arguments, typed);
     return typed;
-}
-
-std::string parse_keygen_line(Words words) {
-    Arguments arguments{"raa keygen", keygen_help};
-    const std::vector<std::string> operands = arguments.parse(words.subspan(1));
-    if (operands.size() != 1) throw arguments.misuse("name one FILE to write the secret to");
-    return operands.front();
 }
 
 }  // namespace raa::cli

@@ -20,7 +20,7 @@ struct NodeArguments {
     std::vector<std::string> peers;
     Text listen, join, nodes, algorithm, hold, rest, name, group, advertise, events, lease, patience;
     Text socket, socket_group, state_dir, secret_file, also_secret_file, clock_offset, clock_drift;
-    Text history_size, metrics, log_format;
+    Text clients, history_size, metrics, log_format;
     bool no_retention{}, new_group{}, insecure{}, verbose{}, quiet{};
 
     // The same line with one option set, for an error to suggest. `letter` is its short form, if it has one.
@@ -28,8 +28,7 @@ struct NodeArguments {
                                         std::string_view letter = "") const;
 };
 
-// These take the whole line, and throw as Arguments::parse does.
+// It takes the whole line, and throws as Arguments::parse does.
 NodeArguments parse_node_line(Words words);
-std::string parse_keygen_line(Words words);
 
 }  // namespace raa::cli

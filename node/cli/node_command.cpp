@@ -11,6 +11,7 @@
 #include "common/clock/host.hpp"
 #include "common/text/text.hpp"
 #include "node/cli/check_command.hpp"
+#include "node/cli/keygen_command.hpp"
 #include "node/cli/node_options.hpp"
 #include "node/server/process.hpp"
 
@@ -44,7 +45,7 @@ void dispatch(Words words, bool& json) {
     }
     const std::string_view first = words[1];
     if (first == "help") return dispatch(std::array<const char*, 2>{words[0], "--help"}, json);
-    if (first == "keygen") return net::write_new_secret(parse_keygen_line(words));
+    if (first == "keygen") return keygen_command(words);
     refuse_stray_command(first);
     const NodeArguments typed = parse_node_line(words);
     refuse_command_among(typed.peers);

@@ -245,6 +245,13 @@ server::Options node_options(const NodeArguments& typed) try {
     if (typed.also_secret_file) net::add_second_secret(options.secrets, *typed.also_secret_file);
     if (!options.secrets.empty()) node.fingerprints.secret = options.secrets.front().fingerprint;
     if (options.secrets.size() > 1) node.fingerprints.also_secret = options.secrets.back().fingerprint;
+    options.clients_file = value_of<NodeArguments::Text>("--clients", typed.clients, parse_path, {});
+    if (options.clients_file && options.secrets.empty())
+        throw usage(
+            "--clients needs the group's secret, by which clients know a node; give --secret-file too");
+    // Now, so that --check finds a fault too, and no node starts with one.
+    if (options.clients_file)
+        net::parse_client_list(net::read_client_list(*options.clients_file), *options.clients_file);
     if (!options.listen.loopback() && options.secrets.empty() && !typed.insecure) {
         throw usage(fmt::format(
             "anybody who reaches {} could take or break locks; add --insecure to allow that, or copy one "

@@ -29,7 +29,9 @@ Options:
       --kill-after D             the time between TERM and KILL, where the lease allows it
       --label TEXT               shown with the hold (default: the period or key)
       --verbose                  say who is ahead, and whether it was done already
-      --node PORT|SOCKET         this host's node (default: $RAA_NODE, or 1234)
+      --node NODE                this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
+                                 with a key, any members' HOST:PORT,...
+      --key-file FILE            a remote client's key (default: $RAA_KEY_FILE)
   -h, --help    -V, --version
 
 It takes the lock NAME. If the period or key is recorded as done, it exits 0 and prints nothing.

@@ -86,7 +86,7 @@ std::string line_of(const PastHold& hold) {
     if (client.remarks.label) text += fmt::format(", label {}", *client.remarks.label);
     if (hold.waited) text += ", waited " + approximately(*hold.waited);
     if (!cut_off(record)) text += ", held " + approximately(record.held);
-    if (hold.reclaimed) text += " across a restart";
+    if (hold.reclaimed) text += client.remote ? " across a change of node" : " across a restart";
     return fmt::format("{}  {}  {}; {}", local_date(hold.began), printable(record.lock), printable(text),
                        printable(ending_of(record)));
 }
@@ -104,6 +104,7 @@ std::string json_of(const PastHold& hold) {
     if (hold.waited) line["waited_us"] = hold.waited->count();
     if (!cut_off(record)) line["held_us"] = record.held.count();
     if (hold.reclaimed) line["reclaimed"] = true;
+    if (client.remote) line["remote"] = true;
     if (client.remarks.label) line["label"] = *client.remarks.label;
     if (client.remarks.limit) line["limit"] = *client.remarks.limit;
     if (client.remarks.slot) line["slot"] = *client.remarks.slot;

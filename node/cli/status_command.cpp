@@ -31,7 +31,9 @@ Options:
       --watch             print who holds NAME, and again at each change, until interrupted
   -w, --wait D            wait this long for the node to start and to be ready, such as 10s
       --safe-to-restart   ask instead whether the group can do without any one member
-      --node PORT|SOCKET  this host's node (default: $RAA_NODE, or 1234)
+      --node NODE         this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
+                          with a key, any members' HOST:PORT,...
+      --key-file FILE     a remote client's key (default: $RAA_KEY_FILE)
   -h, --help    -V, --version
 
 Exit code: 0 if this node can grant locks, or with --safe-to-restart if any one member may be
@@ -48,7 +50,7 @@ Examples:
 constexpr Duration retry_pause = 50ms;
 
 // The first status that is `good`, or else the last.
-call::Status inspect(const LocalNode& node, const std::optional<std::string>& lock, Instant until,
+call::Status inspect(const Destination& node, const std::optional<std::string>& lock, Instant until,
                      const std::function<bool(call::Status&)>& good) {
     while (true) {
         const bool last = host_instant() >= until;
@@ -129,12 +131,13 @@ int status_command(Words words) {
         throw arguments.misuse("--safe-to-restart is about the whole group; give no lock's name");
 
     const Instant until = host_instant() + wait.value_or(0s);
-    if (watching) watch_holders(arguments.node(), *lock, json, until);
+    const Destination node = arguments.node();
+    if (watching) watch_holders(node, *lock, json, until);
     RestartWatch watch{until};
-    const call::Status status = inspect(arguments.node(), lock, until, [&](call::Status& latest) {
+    const call::Status status = inspect(node, lock, until, [&](call::Status& latest) {
         return for_restart ? watch.settled(latest) : grants(latest);
     });
-    const std::vector<Deadlock> deadlocks = deadlocks_in(status, !lock, arguments.node());
+    const std::vector<Deadlock> deadlocks = deadlocks_in(status, !lock, node);
     if (json) {
         fmt::print("{}\n", to_json(status, deadlocks));
     } else if (lock) {

@@ -119,7 +119,7 @@ Notice next_notice_while_read(Channel& channel) {
 
 }  // namespace
 
-void watch_holders(const LocalNode& node, const std::string& lock, bool json, Instant start_by) {
+void watch_holders(const Destination& node, const std::string& lock, bool json, Instant start_by) {
     HolderLines lines{lock, json};
     bool reached = false;
     bool complained = false;

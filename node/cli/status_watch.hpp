@@ -2,12 +2,13 @@
 #pragma once
 
 #include "common/clock/time.hpp"
-#include "node/client/dial.hpp"
+#include "node/client/destination.hpp"
 
 namespace raa::cli {
 
 // Ends only by a signal or a Failure. The node may be missing until `start_by`, and at any time once it has
 // been there.
-[[noreturn]] void watch_holders(const LocalNode& node, const std::string& lock, bool json, Instant start_by);
+[[noreturn]] void watch_holders(const Destination& node, const std::string& lock, bool json,
+                                Instant start_by);
 
 }  // namespace raa::cli

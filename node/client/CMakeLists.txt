@@ -1,15 +1,18 @@
-add_library(raa_session STATIC compound.cpp session.cpp session_compounds.cpp)
+add_library(raa_session STATIC compound.cpp failover.cpp session.cpp session_compounds.cpp session_failover.cpp)
 target_link_libraries(raa_session PUBLIC raa_common)
 
-add_library(raa_channel STATIC channel.cpp dial.cpp)
-target_link_libraries(raa_channel PUBLIC raa_session raa_socket_path raa_codec)
+add_library(raa_channel STATIC channel.cpp destination.cpp dial.cpp tunnel.cpp)
+target_link_libraries(raa_channel PUBLIC raa_session raa_socket_path raa_keys raa_codec)
+
+add_library(raa_bridge STATIC bridge.cpp)
+target_link_libraries(raa_bridge PUBLIC raa_channel raa_net)
 
 # Shared, so that a program that links it needs none of raa's dependencies to build.
 find_package(Threads REQUIRED)
 include(GNUInstallDirs)
 add_library(raa_client SHARED client.cpp hold.cpp mutex.cpp once.cpp shared_channel.cpp threads.cpp)
 add_library(raa::client ALIAS raa_client)
-target_link_libraries(raa_client PRIVATE raa_channel Threads::Threads)
+target_link_libraries(raa_client PRIVATE raa_bridge Threads::Threads)
 target_link_options(raa_client PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
 target_compile_features(raa_client INTERFACE cxx_std_17)
 target_include_directories(raa_client PUBLIC

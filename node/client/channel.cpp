@@ -41,18 +41,31 @@ void poll_until(std::span<pollfd> descriptors, Instant until) {
     ppoll(descriptors.data(), descriptors.size(), &left, nullptr);
 }
 
-Channel::Channel(LocalNode node, std::string_view command, OnDeadlock on_deadlock)
+Channel::Channel(Destination node, std::string_view command, OnDeadlock on_deadlock)
     : node_{std::move(node)},
       on_deadlock_{on_deadlock},
       hello_{.command = clip(command, limits::name_bytes),
              .reclaims = true,
              .deadlocks = on_deadlock != nullptr},
-      session_{hello_} {
-    connect();
+      session_{new_session()} {
+    const auto* remote = std::get_if<RemoteNodes>(&node_);
+    if (remote == nullptr) {
+        connect();
+        return;
+    }
+    tunnel_.emplace(*remote);
+}
+
+Session Channel::new_session() const {
+    const auto* remote = std::get_if<RemoteNodes>(&node_);
+    if (remote == nullptr) return Session{hello_};
+    call::Hello hello = hello_;
+    hello.pid = static_cast<std::uint32_t>(getpid());
+    return Session{hello, Failover{remote->addresses, arc4random()}};
 }
 
 CallId Channel::ask(Session::Question question) {
-    if (!socket_ && !dialling_again_) connect();
+    if (!tunnel_ && !socket_ && !dialling_again_) connect();
     const CallId id = session_.ask(host_instant(), std::move(question));
     write();
     return id;
@@ -65,7 +78,8 @@ void Channel::release(CallId id, bool unused) {
 
 void Channel::exchange() {
     if (socket_) read();
-    if (session_.wants_connection() && host_instant() >= dial_at_) {
+    if (tunnel_) read_tunnel();
+    if (must_redial() && host_instant() >= dial_at_) {
         try {
             connect();
         } catch (const Failure&) {
@@ -78,7 +92,7 @@ void Channel::exchange() {
 }
 
 Instant Channel::next_exchange() const {
-    return std::min({session_.next_step(), write_at_, session_.wants_connection() ? dial_at_ : never});
+    return std::min({session_.next_step(), write_at_, must_redial() ? dial_at_ : never});
 }
 
 Notice Channel::next_notice() {
@@ -98,19 +112,20 @@ Notice Channel::call(Session::Question question) {
 }
 
 void Channel::hang_up() {
-    if (!socket_ || shutdown(descriptor(), SHUT_WR) != 0) return;
+    if (descriptor() < 0 || shutdown(descriptor(), SHUT_WR) != 0) return;
     pollfd closed{descriptor(), POLLRDHUP};
-    poll_until({&closed, 1}, host_instant() + hang_up_patience);
+    poll_until({&closed, 1}, host_instant() + (tunnel_ ? Tunnel::goodbye_patience : hang_up_patience));
 }
 
 void Channel::start_afresh() {
-    session_ = Session{hello_};
+    session_ = new_session();
     close_sockets();
     dial_at_ = {};
     dialling_again_ = true;
 }
 
 void Channel::close_sockets() {
+    if (tunnel_) tunnel_->close();
     socket_ = {};
     retired_.clear();
 }
@@ -122,7 +137,7 @@ Duration Channel::redial_pause() const {
 }
 
 void Channel::connect() {
-    socket_ = node_.dial();
+    socket_ = std::get<LocalNode>(node_).dial();
     ++connections_;
     received_.clear();
     unsent_.clear();
@@ -141,6 +156,23 @@ void Channel::read() {
     const bool closed = size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR);
 
     const Instant now = host_instant();
+    take_replies(now);
+    if (closed) session_.disconnected(now);
+    if (session_.is_connected()) return;
+    // A node that has stopped writing may still read, and closing would tell it that our holders have
+    // stopped.
+    retired_.push_back(std::move(socket_));
+    std::erase_if(retired_, closed_by_node);
+}
+
+void Channel::read_tunnel() {
+    const std::optional<call::Failed> ended = tunnel_->read(received_);
+    const Instant now = host_instant();
+    take_replies(now);
+    if (ended) session_.connection_failed(now, *ended);
+}
+
+void Channel::take_replies(Instant now) {
     std::string_view rest = received_;
     try {
         while (std::optional<call::Reply> reply = codec::take_reply(rest)) {
@@ -158,16 +190,15 @@ void Channel::read() {
                                                        fault.what())});
     }
     received_.erase(0, received_.size() - rest.size());
-
-    if (closed) session_.disconnected(now);
-    if (session_.is_connected()) return;
-    // A node that has stopped writing may still read, and closing would tell it that our holders have
-    // stopped.
-    retired_.push_back(std::move(socket_));
-    std::erase_if(retired_, closed_by_node);
 }
 
 void Channel::write() {
+    if (tunnel_) {
+        if (session_.output().move) received_.clear();
+        tunnel_->write(session_.output());
+        write_at_ = tunnel_->blocked() ? host_instant() + rewrite_pause : never;
+        return;
+    }
     std::vector<call::Request>& requests = session_.output().requests;
     for (const call::Request& request : requests) codec::append(unsent_, request);
     requests.clear();

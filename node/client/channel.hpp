@@ -5,17 +5,18 @@
 
 #include <span>
 
-#include "node/client/dial.hpp"
+#include "node/client/destination.hpp"
 #include "node/client/session.hpp"
 
 namespace raa {
 
 class Channel {
 public:
-    // Throws as LocalNode::dial does. `command` is what `raa status` shows of this client.
+    // Throws as LocalNode::dial does; with remote nodes, it is the first call that fails.
+    // `command` is what `raa status` shows of this client.
     // `on_deadlock` is told, in a printable line, of any that its waits are part of.
     using OnDeadlock = void (*)(const std::string& text);
-    Channel(LocalNode node, std::string_view command, OnDeadlock on_deadlock = nullptr);
+    Channel(Destination node, std::string_view command, OnDeadlock on_deadlock = nullptr);
 
     // Throws likewise if the node has gone and is not back.
     CallId ask(Session::Question question);
@@ -24,7 +25,9 @@ public:
     // Never blocks: reads what has arrived, reconnects for those who wait, runs what is due, and writes. Call
     // it when descriptor() is readable and at next_exchange().
     void exchange();
-    [[nodiscard]] int descriptor() const { return socket_.get(); }  // negative with no connection
+    [[nodiscard]] int descriptor() const {
+        return tunnel_ ? tunnel_->descriptor() : socket_.get();
+    }  // negative with no connection
     [[nodiscard]] Instant next_exchange() const;
     [[nodiscard]] std::uint64_t connections() const { return connections_; }  // made so far
 
@@ -47,13 +50,18 @@ public:
 private:
     void connect();
     [[nodiscard]] Duration redial_pause() const;
+    [[nodiscard]] Session new_session() const;
+    [[nodiscard]] bool must_redial() const { return !tunnel_ && session_.wants_connection(); }
     void read();
+    void read_tunnel();
+    void take_replies(Instant now);
     void write();
 
-    LocalNode node_;
+    Destination node_;
     OnDeadlock on_deadlock_;
     call::Hello hello_;
     Session session_;
+    std::optional<Tunnel> tunnel_;  // for remote nodes, in place of the sockets
     Descriptor socket_;
     std::vector<Descriptor> retired_;  // given up while the node may still read them
     std::string received_;

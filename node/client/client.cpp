@@ -4,6 +4,7 @@
 
 #include "common/error.hpp"
 #include "common/text/text.hpp"
+#include "node/client/bridge.hpp"
 #include "node/client/client_parts.hpp"
 
 namespace raa {
@@ -26,6 +27,12 @@ std::string own_command_line() {
     std::getline(std::ifstream{"/proc/self/cmdline"}, line);
     std::ranges::replace(line, '\0', ' ');
     return std::string{trim(line)};
+}
+
+std::thread start_bridge_thread(Descriptor line, const net::ClientKey& key) {
+    return start_quiet_thread([shared = std::make_shared<Descriptor>(std::move(line)), key] {
+        run_bridge(std::move(*shared), key);
+    });
 }
 
 }  // namespace
@@ -72,16 +79,24 @@ void CallbackThread::post(std::function<void()> callback) {
     queue_->changed.notify_one();
 }
 
-Client::Parts::Parts(std::optional<std::string> node)
-    : channel{LocalNode{std::move(node)}, own_command_line()} {}
+Client::Parts::Parts(Destination node) : channel{std::move(node), own_command_line()} {}
 
-std::shared_ptr<Client::Parts> Client::Parts::make(std::optional<std::string> node) {
+std::shared_ptr<Client::Parts> Client::Parts::make(std::optional<std::string> node,
+                                                   const std::optional<std::string>& key_file) {
     const auto destroy = [](const Parts* parts) {
         const Uncancellable destroying;
         if (!parts->channel.inherited()) delete parts;
     };
     const Uncancellable making;
-    return {translated([&] { return new Parts{std::move(node)}; }), destroy};
+    const Destination destination =
+        translated([&] { return destination_of(std::move(node), key_file, start_bridge_thread); });
+    std::shared_ptr<Parts> parts{translated([&] { return new Parts{destination}; }), destroy};
+    if (std::holds_alternative<RemoteNodes>(destination)) {
+        SharedChannel::Guard guard = parts->begin();
+        parts->call(guard,
+                    call::Renew{});  // so that a wrong key or address fails here, as a missing node does
+    }
+    return parts;
 }
 
 SharedChannel::Guard Client::Parts::begin() {
@@ -95,6 +110,7 @@ Notice Client::Parts::call(SharedChannel::Guard& guard, Session::Question questi
     const auto* failed = std::get_if<call::Failed>(&answer.what);
     if (failed == nullptr || failed->error == call::Error::busy) return answer;
     if (failed->error == call::Error::invalid) throw std::invalid_argument{failed->text};
+    if (failed->error == call::Error::denied) throw Denied{failed->text};
     if (failed->error == call::Error::value_lost) throw ValueLost{failed->text};
     throw Unavailable{failed->text};
 }
@@ -122,6 +138,9 @@ std::optional<std::int64_t> Client::Parts::count(call::Count question, std::opti
 Client::Client() : parts_{Parts::make(std::nullopt)} {}
 
 Client::Client(const std::string& node) : parts_{Parts::make(node)} {}
+
+Client::Client(const std::string& nodes, const std::string& key_file)
+    : parts_{Parts::make(nodes, key_file.empty() ? std::nullopt : std::optional{key_file})} {}
 
 Eventcount::Eventcount(const Client& client, std::string name)
     : client_{client.parts_}, name_{checked_name(std::move(name), "an eventcount's name")} {}

@@ -32,8 +32,9 @@ private:
 };
 
 struct __attribute__((visibility("hidden"))) Client::Parts {
-    explicit Parts(std::optional<std::string> node);
-    static std::shared_ptr<Parts> make(std::optional<std::string> node);
+    explicit Parts(Destination node);
+    static std::shared_ptr<Parts> make(std::optional<std::string> node,
+                                       const std::optional<std::string>& key_file = {});
 
     // The channel's guard, to begin a call. Throws Unavailable in a child of fork().
     SharedChannel::Guard begin();

@@ -4,12 +4,10 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include <cstdlib>
 #include <vector>
 
 #include "common/error.hpp"
 #include "common/net/socket_path.hpp"
-#include "common/protocol/address.hpp"
 #include "common/text/text.hpp"
 
 namespace raa {
@@ -68,27 +66,8 @@ void check_listener(const Attempt& attempt, uid_t user) {
 
 }  // namespace
 
-LocalNode::LocalNode(std::optional<std::string> named) {
-    if (!named) {
-        const char* variable = std::getenv("RAA_NODE");
-        named = variable != nullptr && !trim(variable).empty() ? variable : std::to_string(default_port);
-    }
-    const std::string_view text = trim(*named);
-    const bool address = lower_case(text).starts_with("tcp://") ||
-                         (text.find(':') != std::string::npos && text.find('/') == std::string::npos);
-    if (!address && text.find_first_not_of("+-0123456789") != std::string::npos) {
-        check_socket_path(text);
-        path_ = text;
-        return;
-    }
-    const Address parsed = parse_address(text);
-    if (parsed.host != "localhost" && parsed.host != "::1") {
-        throw Failure{ExitCode::usage,
-                      fmt::format("a client talks to the node on its own host, and {} names a host; give "
-                                  "the local node's port, such as {}, or its socket",
-                                  quote(text), parsed.port)};
-    }
-    port_ = parsed.port;
+LocalNode::LocalNode(std::string path) : path_{std::move(path)} {
+    check_socket_path(path_);
 }
 
 Descriptor LocalNode::dial() const {

@@ -9,11 +9,10 @@
 
 namespace raa {
 
-// What `--node` or RAA_NODE names.
 class LocalNode {
 public:
-    // A port or a socket's path; with none, RAA_NODE and then port 1234. Throws Failure{usage}.
-    explicit LocalNode(std::optional<std::string> named);
+    explicit LocalNode(std::uint16_t port) : port_{port} {}
+    explicit LocalNode(std::string path);  // of its socket; throws Failure{usage}
 
     // The socket does not block. Throws Failure{unavailable} or Failure{denied}.
     [[nodiscard]] Descriptor dial() const;

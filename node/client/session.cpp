@@ -40,7 +40,7 @@ CallId Session::ask(Instant now, Question question) {
     Call& call = calls_.emplace(id, Call{std::move(question), until}).first->second;
     if (connected_) {
         send(now, id, call);
-    } else {
+    } else if (!failover_) {
         timers_.set(id, until);
     }
     return id;
@@ -74,16 +74,17 @@ void Session::disconnected(Instant now) {
             if (call.ticket) orphans_.insert(id);
         } else if (call.state != State::ending) {
             call.state = State::unsent;
-            timers_.set(id, std::max(call.until, now));
+            timers_.set(id, failover_ ? never : std::max(call.until, now));
         }
     }
-    connected_ = false;
+    connected_ = welcomed_ = keeps_in_touch_ = false;
     output_.requests.clear();
     by_wire_id_.clear();
     fresh_.clear();
     renewed_.clear();
     renewed_until_ = Instant::min();
     renewal_.reset();
+    answered_.reset();
     renew_at_ = never;
     reclaim_at_ = {};
     resumed_.clear();
@@ -92,7 +93,7 @@ void Session::disconnected(Instant now) {
 void Session::receive(Instant now, call::Reply reply) {
     if (!connected_) return;
     // First, so that a late answer cannot revive a hold whose time ran out while it was on the way.
-    if (!orphans_.empty()) step(now);
+    if (!orphans_.empty()) run_timers(now);
     const auto about = [&](std::uint64_t wire_id, State state, auto handle) {
         const auto found = by_wire_id_.find(wire_id);
         if (found != by_wire_id_.end() && calls_.at(found->second).state == state) handle(found->second);
@@ -105,10 +106,15 @@ void Session::receive(Instant now, call::Reply reply) {
                 about(granted.id, State::asked, [&](CallId id) { on_granted(now, id, granted); });
             },
             [&](const call::Renewed& renewed) {
+                about(renewed.id, State::asked, [&](CallId id) {
+                    answered_ = Renewal{renewed.id, calls_.at(id).asked_at};
+                    finish(id, call::Value{});
+                });
                 if (!renewal_ || renewal_->wire_id != renewed.id) return;
-                const Instant asked_at = std::exchange(renewal_, std::nullopt)->asked_at;
-                on_renewed(now, asked_at + renewed.span);  // Rule 3: from when we asked.
+                answered_ = std::exchange(renewal_, std::nullopt);
+                on_renewed(now, answered_->asked_at + renewed.span);  // Rule 3: from when we asked.
             },
+            [&](const call::Directory& directory) { on_directory(now, directory); },
             [&](const call::Revoked& revoked) {
                 about(revoked.id, State::held, [&](CallId id) { warn(id, true, revoked.broken); });
             },
@@ -117,7 +123,8 @@ void Session::receive(Instant now, call::Reply reply) {
                 about(lost.id, State::ending, [&](CallId id) { finish(id, notice::Lost{}); });
             },
             [&](call::Failed& failed) {
-                if (failed.id == 0) return on_refused(now, failed);
+                if (failed.id == 0)
+                    return failover_ ? connection_failed(now, failed) : on_refused(now, failed);
                 about(failed.id, State::held, [&](CallId id) {
                     on_not_reclaimed(
                         now, id,
@@ -141,6 +148,12 @@ void Session::receive(Instant now, call::Reply reply) {
 }
 
 void Session::step(Instant now) {
+    run_timers(now);
+    // Not in the middle of receiving, when the answer that is overdue may be the next to be read.
+    step_failover(now);
+}
+
+void Session::run_timers(Instant now) {
     if (!renewed_.empty() && now >= warning_time(renewed_until_)) {
         while (!renewed_.empty()) warn(*renewed_.begin(), false);
     }
@@ -148,14 +161,14 @@ void Session::step(Instant now) {
     while (const std::optional<CallId> id = reclaim_at_.pop(now)) reclaim(now, *id);
     if (!renewal_ && now >= renew_at_) {
         renew_at_ = never;
-        if (!fresh_.empty() || !renewed_.empty()) renew(now);
+        if (keeps_in_touch_ || !fresh_.empty() || !renewed_.empty()) renew(now);
     }
     if (!about_parts_.empty()) tell_assemblies(now);
 }
 
 Instant Session::next_step() const {
     if (!about_parts_.empty()) return Instant{};
-    return std::min({timers_.next(), reclaim_at_.next(),
+    return std::min({timers_.next(), reclaim_at_.next(), next_failover_step(),
                      renewed_.empty() ? never : warning_time(renewed_until_), renewal_ ? never : renew_at_});
 }
 
@@ -183,7 +196,8 @@ void Session::send(Instant now, CallId id, Call& call) {
                               output_.requests.emplace_back(std::move(question));
                           }},
                call.question);
-    timers_.set(id, call.until == never ? never : std::max(call.until, now) + lateness);
+    // A remote client leaves a silent node, and gives up once all have failed.
+    timers_.set(id, call.until == never || failover_ ? never : std::max(call.until, now) + lateness);
 }
 
 void Session::ask_again(Instant now, CallId id, Call& call) {
@@ -210,6 +224,8 @@ void Session::renew(Instant now) {
 
 void Session::on_welcome(Instant now, const call::Welcome& welcome) {
     timing_.lease = welcome.lease;
+    welcomed_ = true;
+    if (failover_) failover_->welcomed(now);
     if (!welcome.reclaims.value_or(false)) return;
     for (const CallId id : orphans_) {
         if (calls_.at(id).wire_id == 0) reclaim_at_.set(id, now);
@@ -233,7 +249,7 @@ void Session::reclaim(Instant now, CallId id) {
 void Session::on_reclaimed(Instant now, CallId id, const call::Granted& granted) {
     if (!orphans_.contains(id)) return;
     Call& call = calls_.at(id);
-    if (too_short(now, call.asked_at + granted.span)) {
+    if (too_short(now, deadline_by(call, granted))) {
         withdraw(call, true);
         return on_not_reclaimed(now, id, true);
     }
@@ -252,9 +268,15 @@ void Session::on_not_reclaimed(Instant now, CallId id, bool for_now) {
     call.ticket.reset();
 }
 
+// Rule 3: count from when we sent the message that the node counted from. Its lease ran on while its answer
+// was on the way.
+Instant Session::deadline_by(const Call& call, const call::Granted& granted) const {
+    const bool from_renewal = answered_ && granted.renewal == answered_->wire_id;
+    return (from_renewal ? answered_->asked_at : call.asked_at) + granted.span;
+}
+
 void Session::hold_until(Instant now, CallId id, Call& call, const call::Granted& granted) {
-    // Rule 3: count from when we asked. The node's lease ran on while its answer was on the way.
-    call.deadline = call.asked_at + granted.span;
+    call.deadline = deadline_by(call, granted);
     call.ticket = granted.ticket;
     fresh_.insert(id);
     timers_.set(id, warning_time(call.deadline));
@@ -263,7 +285,7 @@ void Session::hold_until(Instant now, CallId id, Call& call, const call::Granted
 
 void Session::on_granted(Instant now, CallId id, const call::Granted& granted) {
     Call& call = calls_.at(id);
-    if (too_short(now, call.asked_at + granted.span)) {
+    if (too_short(now, deadline_by(call, granted))) {
         withdraw(call, true);
         if (call.until != never && call.asked_at > call.until + timing_.lease) {
             return finish(id, unavailable("the node's grants keep coming too late to use; check its load and "
@@ -280,7 +302,7 @@ void Session::on_granted(Instant now, CallId id, const call::Granted& granted) {
 
 void Session::on_renewed(Instant now, Instant until) {
     // First, so that a late answer cannot revive a hold whose time ran out while it was on the way.
-    step(now);
+    run_timers(now);
     if (until < renewed_until_) return;
     renewed_until_ = until;
     std::erase_if(fresh_, [&](CallId id) {

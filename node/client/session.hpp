@@ -10,23 +10,35 @@
 #include "common/clock/timer_queue.hpp"
 #include "common/protocol/timing.hpp"
 #include "node/client/compound.hpp"
+#include "node/client/failover.hpp"
 
 namespace raa {
 
 class Session {
 public:
     // The session sets `id`. A `wait` covers the whole call, across connections. An advance keeps its
-    // AdvanceId when it is asked again. The others wait like a try.
-    using Question = std::variant<call::Acquire, call::Count, call::Inspect, call::Checkpoint, call::Drain,
-                                  call::Change, call::Break, call::Record, call::History, Compound>;
+    // AdvanceId when it is asked again. The others wait like a try. A Renew asks for a sign of life, which is
+    // a Value.
+    using Question =
+        std::variant<call::Acquire, call::Count, call::Inspect, call::Checkpoint, call::Drain, call::Change,
+                     call::Break, call::Record, call::History, call::Renew, Compound>;
 
-    // Any method may add to these. Send the requests in order, act on the notices, and clear both.
+    // A remote client is to send `farewell`, close its connection, and open one to `to` if there is that.
+    struct Move {
+        std::vector<call::Request> farewell;
+        std::optional<Address> to;
+    };
+
+    // Any method may add to these. Move, send the requests in order, act on the notices, and clear all.
     struct Output {
+        std::optional<Move> move;
         std::vector<call::Request> requests;
         std::vector<Notice> notices;
     };
 
-    explicit Session(call::Hello hello = {.reclaims = true}) : hello_{std::move(hello)} {}
+    // With `failover` it is a remote client's, and says itself when and where to connect.
+    explicit Session(call::Hello hello = {.reclaims = true}, std::optional<Failover> failover = {})
+        : hello_{std::move(hello)}, failover_{std::move(failover)} {}
 
     CallId ask(Instant now, Question question);
     // Ends a hold, or gives a call up; no notice follows. `unused` says that a hold was never acted on.
@@ -35,6 +47,8 @@ public:
     void connected(Instant now);
     // The node has closed the connection. Holds are reclaimed on the next, with no notice, if there is time.
     void disconnected(Instant now);
+    // In place of those two for a remote client: its connection could not be made, or has ended.
+    void connection_failed(Instant now, const call::Failed& why);
     void receive(Instant now, call::Reply reply);
 
     // Runs what is due. Call it at next_step(), after receiving what has arrived.
@@ -75,6 +89,7 @@ private:
         Instant asked_at;
     };
 
+    void run_timers(Instant now);
     void send(Instant now, CallId id, Call& call);
     void ask_again(Instant now, CallId id, Call& call);
     void renew(Instant now);
@@ -89,6 +104,11 @@ private:
     void on_refused(Instant now, const call::Failed& failed);
     void on_timer(Instant now, CallId id);
 
+    void step_failover(Instant now);
+    [[nodiscard]] Instant next_failover_step() const;
+    [[nodiscard]] bool can_move() const;
+    void on_directory(Instant now, const call::Directory& directory);
+
     Assembly::Calls calls_of(Instant now, CallId whole);
     void tell_assemblies(Instant now);
     [[nodiscard]] std::optional<Instant> deadline_of(const Assembly& assembly) const;
@@ -101,6 +121,7 @@ private:
     void finish(CallId id, decltype(Notice::what) what);
     void withdraw(Call& call, bool unused);
     void forget(CallId id);
+    [[nodiscard]] Instant deadline_by(const Call& call, const call::Granted& granted) const;
     void hold_until(Instant now, CallId id, Call& call, const call::Granted& granted);
     [[nodiscard]] Instant warning_time(Instant deadline) const { return deadline - timing_.client_warning(); }
     // With no time for a renewal before the warning, work begun now would only be cut short.
@@ -113,6 +134,11 @@ private:
     bool connected_{};
     Timing timing_{shortest_lease};
 
+    std::optional<Failover> failover_;
+    Instant dial_at_{};  // next, or while connected, last
+    bool welcomed_{};
+    bool keeps_in_touch_{};  // a node on another host hears from us at every heartbeat, holds or none
+
     std::uint64_t last_id_{};
     std::map<CallId, Call> calls_;
     std::unordered_map<std::uint64_t, CallId> by_wire_id_;
@@ -123,7 +149,8 @@ private:
     std::set<CallId> fresh_;
     std::set<CallId> renewed_;
     Instant renewed_until_ = Instant::min();
-    std::optional<Renewal> renewal_;  // the one that is not yet answered
+    std::optional<Renewal> renewal_;   // the one that is not yet answered
+    std::optional<Renewal> answered_;  // the latest
     Instant renew_at_ = never;
 
     // Rule 18: holds whose node has gone. One with a wire id is being reclaimed.

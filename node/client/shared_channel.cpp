@@ -48,10 +48,10 @@ struct SharedChannel::Registry {
 SharedChannel::Registry* const SharedChannel::registry = new Registry;
 const int SharedChannel::Registry::handlers = pthread_atfork(before_fork, in_parent, in_child);
 
-SharedChannel::SharedChannel(LocalNode node, std::string_view command)
+SharedChannel::SharedChannel(Destination node, std::string_view command)
     : SharedChannel{std::lock_guard{registry->mutex}, std::move(node), command} {}
 
-SharedChannel::SharedChannel(const std::lock_guard<std::mutex>& /*no_fork*/, LocalNode node,
+SharedChannel::SharedChannel(const std::lock_guard<std::mutex>& /*no_fork*/, Destination node,
                              std::string_view command)
     : channel_{std::move(node), command},
       reader_bell_{above_standard_streams(Descriptor{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)})},

@@ -24,7 +24,7 @@ public:
         explicit Guard(std::mutex& guarded) : std::unique_lock<std::mutex>{guarded} {}
     };
 
-    SharedChannel(LocalNode node, std::string_view command);
+    SharedChannel(Destination node, std::string_view command);
     SharedChannel(const SharedChannel&) = delete;
     SharedChannel& operator=(const SharedChannel&) = delete;
     ~SharedChannel();
@@ -55,7 +55,7 @@ private:
     struct Registry;
     static Registry* const registry;
 
-    SharedChannel(const std::lock_guard<std::mutex>& no_fork, LocalNode node, std::string_view command);
+    SharedChannel(const std::lock_guard<std::mutex>& no_fork, Destination node, std::string_view command);
     void close_descriptors();
     void read_for(Guard& guard, Waiter& waiter);
     void exchange();

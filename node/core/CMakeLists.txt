@@ -22,6 +22,7 @@ add_library(raa_core STATIC
   locks/algorithm_host.cpp
   locks/breaks.cpp
   locks/locks.cpp
+  locks/remote_gate.cpp
   locks/request_table.cpp
   locks/session_table.cpp
   locks/waiters.cpp

@@ -8,6 +8,7 @@
 #include "node/core/eventcount/owner.hpp"
 #include "node/core/history/relay.hpp"
 #include "node/core/locks/breaks.hpp"
+#include "node/core/locks/remote_gate.hpp"
 #include "node/core/records/quorum.hpp"
 #include "node/core/status/collector.hpp"
 #include "node/core/status/deadlock_detector.hpp"
@@ -78,6 +79,7 @@ public:
     }
 
     void serve(ClientId client, const call::Request& request) {
+        if (!gate.admit(client, request)) return;
         std::visit(Overloaded{[&](const call::Acquire& it) {
                                   locks.acquire(client, it);
                                   if (it.remarks.within) deadlocks.nested_request();
@@ -112,6 +114,7 @@ public:
         sessions.evict(client);
         locks.client_evicted(client);
         sessions.prune(client);
+        gate.client_gone(client);
         asker.client_gone(client);
         records.client_gone(client);
         collector.client_gone(client);
@@ -137,6 +140,7 @@ public:
         settle();
         if (handing_over) locks.hand_over();  // again, since a release may have left a permission
         watchers.step();
+        gate.step();
         group.transport().flush(handing_over);
         if (StoredState* state = storage.step(); state != nullptr && group.started()) {
             owner.store(*state);
@@ -282,6 +286,7 @@ public:
     std::function<std::string()> why_not_ready = [this] { return readiness.sentence() + health.troubles(); };
     SessionTable sessions{io, config};
     Locks locks{io, config, group, clock, journal, tokens, sessions, why_not_ready};
+    RemoteGate gate{io, config, group, sessions, locks};
     ReadinessTracker readiness{io, config, group, locks};
     OwnershipTable ownership{group, storage};
     EventcountOwner owner{group, storage, clock, journal, ownership};
@@ -326,6 +331,7 @@ void Node::connected(Now now, ClientId client, Requester who, Origin origin) {
 
 void Node::receive(Now now, ClientId client, const call::Request& request) {
     parts_->handle(now, [&] {
+        parts_->gate.direct(client, request);
         const SessionTable::Admission admission = parts_->sessions.admit(client, request);
         if (admission == SessionTable::Admission::serve) parts_->serve(client, request);
         if (admission == SessionTable::Admission::evict) parts_->evict(client);

@@ -1,6 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
 add_library(raa_server STATIC
+  client_list.cpp
   client_socket.cpp
   clients.cpp
   demo_loop.cpp
@@ -15,6 +16,7 @@ add_library(raa_server STATIC
   poller.cpp
   process.cpp
   publisher.cpp
+  remote_clients.cpp
   requesters.cpp
   server.cpp
   service_manager.cpp

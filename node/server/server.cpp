@@ -13,12 +13,14 @@
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "node/core/membership/wording.hpp"
+#include "node/server/client_list.hpp"
 #include "node/server/clients.hpp"
 #include "node/server/history.hpp"
 #include "node/server/metrics.hpp"
 #include "node/server/peers.hpp"
 #include "node/server/process.hpp"
 #include "node/server/publisher.hpp"
+#include "node/server/remote_clients.hpp"
 #include "node/server/service_manager.hpp"
 #include "node/server/state_directory.hpp"
 
@@ -98,6 +100,12 @@ public:
         log_.set_clock_ahead(options.node.clock_offset);
         if (options.metrics) metrics_.emplace(*options.metrics, node_, history_, poller_);
         introduce(options);
+        if (options.clients_file) {
+            client_list_.emplace(*options.clients_file, poller_, log_, [this](net::ClientList list) {
+                network_.admit(list);
+                subscribers_outdated_ |= remote_clients_.set_list(std::move(list));
+            });
+        }
         if (!notify_started())
             log_.problem(
                 fmt::format("cannot tell systemd that it is up: {}; check NOTIFY_SOCKET", error_text()));
@@ -113,6 +121,7 @@ public:
                 node_.trace(tracing_ = wanted);
             }
             clients_.run_due();
+            remote_clients_.run_due();
             if (loop_) loop_->step();
             check_files();
 
@@ -175,7 +184,7 @@ private:
         if (router_.unread()) return at_once;
         return std::min({node_.next_step(), loop_ ? loop_->next_step() : never, publisher_.next_due(),
                          clients_.next_due(), pacer_.next_turn(!queries_.empty()), check_files_at_,
-                         history_.next_due()});
+                         history_.next_due(), remote_clients_.next_due()});
     }
 
     void check_files() {
@@ -183,8 +192,12 @@ private:
         if (now < check_files_at_) return;
         check_files_at_ = now + between_file_checks;
         socket_.check();
-        clients_.reserve(
-            descriptors_for(node_.settings(), metrics_.has_value()));  // the group may have grown
+        // The group may have grown.
+        clients_.reserve(descriptors_for(node_.settings(), metrics_.has_value()) + remote_clients_.size());
+        remote_clients_.close_silent();
+        // Only now, when handshakes that the old list let in are over.
+        if (std::exchange(subscribers_outdated_, false)) publisher_.hang_up_on_all();
+        if (client_list_) client_list_->check();
         if (!state_) return;
         state_->check([this] {
             log_.problem(fmt::format("the state in {} was removed or changed; writing it again",
@@ -222,11 +235,21 @@ private:
     }
 
     void on_message(const net::Message& message) {
+        const std::optional<std::string_view> key = router_.socket().client_key();
+        if (key && RemoteClients::is_for_us(message.body)) return remote_clients_.receive(*key, message);
+        if (key && !remote_clients_.lists(*key)) return;
         const std::optional<codec::Inbound> inbound = decode(message);
         if (!inbound) return;
         std::visit(Overloaded{[&](const Describe& query) { enqueue(message.route, query); },
                               [&](const Fetch& query) { enqueue(message.route, query); },
-                              [&](const auto& from_peer) { node_.receive(host_now(), from_peer); }},
+                              [&](const auto& from_peer) {
+                                  if (!key) return node_.receive(host_now(), from_peer);
+                                  log_.complain(
+                                      "impostor",
+                                      fmt::format("ignored a member's message from {}, which has only a "
+                                                  "client's key; see what uses that key",
+                                                  router_.socket().sender()));
+                              }},
                    *inbound);
     }
 
@@ -269,6 +292,7 @@ private:
     void carry_out(Now now, Outbox& outbox) {
         for (const auto& [to, message] : outbox.mail) post(now.steady, to, message);
         clients_.send(outbox.replies);
+        remote_clients_.send(outbox.replies);
         if (loop_) loop_->hear(outbox.replies);
 
         if (outbox.save && state_) {
@@ -303,6 +327,9 @@ private:
     std::optional<NodeMetrics> metrics_;
     ClientSocket socket_;
     Clients clients_;
+    RemoteClients remote_clients_{router_, node_, log_};
+    std::optional<ClientListFile> client_list_;
+    bool subscribers_outdated_{};  // one may have a key that has been taken out
     Peers peers_;
     std::optional<DemoLoop> loop_;
     Peers witnesses_;  // the same nodes. On connections of their own, PING and PONG wait behind nothing.

@@ -22,6 +22,7 @@ struct Options {
     net::Endpoint listen;
     std::uint16_t events_port{};  // 0 for any
     net::Secrets secrets;
+    std::optional<std::string> clients_file;
     std::optional<std::string> socket_path;
     std::optional<std::string> socket_group;
     std::optional<std::string> state_dir;

@@ -14,7 +14,7 @@ void Client::ask(Session::Question question) {
     broken.reset();
     question_ = std::move(question);
     pump();
-    if (!connection_ && world_.hosts[node_].node) connect();
+    if (given_.empty() && !connection_ && world_.hosts[node_].node) connect();
     call_ = session_.ask(now(), question_);
     pump();
 }
@@ -22,7 +22,46 @@ void Client::ask(Session::Question question) {
 void Client::connect() {
     connection_ = {{}, world_.hosts[node_].process};
     connection_->id = world_.connect(node_, *this, remote);
-    session_.connected(now());
+    if (given_.empty()) session_.connected(now());
+}
+
+void Client::fail_over(std::vector<std::size_t> given) {
+    remote = true;
+    given_ = std::move(given);
+    session_ = new_session();
+}
+
+Session Client::new_session() const {
+    if (given_.empty()) return Session{};
+    std::vector<Address> addresses;
+    for (const std::size_t host : given_) addresses.push_back(world_.hosts[host].config.address);
+    return Session{{.reclaims = true}, Failover{addresses, host_}};
+}
+
+void Client::carry_out(Session::Move move) {
+    for (call::Request& request : move.farewell) send(std::move(request));
+    disconnect();
+    if (!move.to) return;
+    const auto host =
+        std::ranges::find(world_.hosts, *move.to, [](const Host& it) { return it.config.address; });
+    node_ = static_cast<std::size_t>(host - world_.hosts.begin());
+    world_.log("{} DIALS n{}", name_, node_);
+    if (holding()) world_.coverage.reach(Path::holder_failed_over);
+    last_up_ = last_down_ = {};
+    if (unreachable.contains(node_)) return;
+    host->node ? connect() : hang_up();
+}
+
+bool Client::carries() {
+    if (connection_ && unreachable.contains(node_)) connection_->broken = true;
+    return connection_ && !connection_->broken;
+}
+
+void Client::send(call::Request request) {
+    if (!carries()) return;
+    to_node([id = connection_->id, request = std::move(request)](Node& node, Now now) {
+        node.receive(now, id, request);
+    });
 }
 
 void Client::release() {
@@ -59,6 +98,7 @@ void Client::leave() {
 void Client::disconnect() {
     if (connection_) {
         world_.hosts[node_].clients.erase(connection_->id);
+        if (!carries()) last_up_ = world_.now() + session_.lease();  // the node finds it silent
         to_node([id = connection_->id](Node& node, Now now) { node.disconnected(now, id); });
     }
     ++life_;
@@ -78,7 +118,7 @@ void Client::die() {
     world_.log("{} DIES", name_);
     leave();
     disconnect();
-    session_ = Session{};
+    session_ = new_session();
     call_.reset();
     silent_ = false;
 }
@@ -116,30 +156,32 @@ void Client::from_node(Action action) {
 }
 
 void Client::hear(call::Reply reply) {
+    if (!carries()) return;
     if (const auto* granted = std::get_if<call::Granted>(&reply)) ticket = granted->ticket;
     from_node([this, reply = std::move(reply)] { session_.receive(now(), reply); });
 }
 
 void Client::hang_up() {
+    if (unreachable.contains(node_)) return;
     from_node([this] {
         if (holding()) world_.coverage.reach(Path::outlived_node);
         connection_.reset();
-        session_.disconnected(now());
+        given_.empty() ? session_.disconnected(now())
+                       : session_.connection_failed(now(), {0, call::Error::unavailable, "nothing answers"});
     });
 }
 
 void Client::pump() {
     if (silent_) return;
-    if (session_.wants_connection() && !connection_ && world_.hosts[node_].node) connect();
+    if (given_.empty() && session_.wants_connection() && !connection_ && world_.hosts[node_].node) connect();
     session_.step(now());
     Session::Output output = std::exchange(session_.output(), {});
+    if (output.move) carry_out(std::move(*output.move));
     for (call::Request& request : output.requests) {
         if (tamper) tamper(request);
         const auto* release = std::get_if<call::Release>(&request);
         if (release != nullptr && release->unused && call_) world_.coverage.reach(Path::stale_grant);
-        to_node([id = connection_->id, request = std::move(request)](Node& node, Now now) {
-            node.receive(now, id, request);
-        });
+        send(std::move(request));
     }
     for (const Notice& each : output.notices) notice(each);
 

@@ -2,6 +2,8 @@
 // long as the session allows, which is the worst that a correct client may do.
 #pragma once
 
+#include <set>
+
 #include "node/client/session.hpp"
 #include "tests/sim/world.hpp"
 
@@ -20,6 +22,8 @@ public:
     void die();                      // its socket closes, and a new process takes its place
     void fall_silent();              // it neither renews nor closes, and trusts its hold up to the deadline
     void move_to(std::size_t node);  // a remote client closes its connection, and opens one there
+    // Makes it a remote client that is given these hosts' addresses, and chooses its node by itself.
+    void fail_over(std::vector<std::size_t> given);
 
     [[nodiscard]] bool busy() const { return call_.has_value(); }
     [[nodiscard]] bool holding() const { return !inside_.empty(); }
@@ -39,6 +43,7 @@ public:
     std::vector<std::string> progress;
 
     bool remote = false;
+    std::set<std::size_t> unreachable;  // hosts; a connection that loses a message carries none after it
     std::function<void(const Notice&)> on_notice;
     std::function<void(call::Request&)> tamper;
     std::function<Duration()> socket_delay = [] { return 50us; };
@@ -52,9 +57,14 @@ private:
     struct Connection {
         ClientId id{};
         std::uint64_t process{};
+        bool broken{};
     };
 
+    [[nodiscard]] Session new_session() const;
     void connect();
+    void carry_out(Session::Move move);
+    void send(call::Request request);
+    bool carries();
     void disconnect();
     void leave_by_deadline();
     void pump();
@@ -69,6 +79,7 @@ private:
     std::size_t host_;  // whose clock it reads
     std::size_t node_;
     std::string name_;
+    std::vector<std::size_t> given_;
     Session session_;
     std::optional<Connection> connection_;
     std::optional<CallId> call_;

@@ -1,5 +1,7 @@
 #include "tests/sim/user.hpp"
 
+#include <numeric>
+
 #include "node/core/checkpoint/global_state.hpp"
 
 namespace raa::sim {
@@ -17,7 +19,15 @@ User::User(World& world, const Plan& plan, std::size_t host)
                                                                             : 50us;
     };
     client_.remote = plan.remote_clients && random_.chance(0.6);
-    if (client_.remote) wander();
+    if (client_.remote && random_.chance(0.5)) {
+        wander();
+    } else if (client_.remote) {
+        std::vector<std::size_t> given(plan.hosts);
+        std::iota(given.begin(), given.end(), 0);
+        std::ranges::rotate(given, given.begin() + static_cast<std::ptrdiff_t>(host));
+        client_.fail_over(std::move(given));
+        lose_contact();
+    }
     later(random_.up_to(lease_ * 2), [this] { act(); });
 }
 
@@ -27,6 +37,16 @@ void User::wander() {
         if (winding_down_) return;
         client_.move_to(random_.below(plan_.hosts));
         wander();
+    });
+}
+
+// With its node, or with several, while they stay in touch with each other.
+void User::lose_contact() {
+    world_.after(random_.up_to(lease_), [this] {
+        if (winding_down_) return;
+        if (random_.chance(0.5)) client_.unreachable.clear();
+        if (random_.chance(0.6)) client_.unreachable.insert(client_.node());
+        lose_contact();
     });
 }
 
@@ -131,6 +151,7 @@ void User::misbehave() {
 
 void User::wind_down() {
     winding_down_ = true;
+    client_.unreachable.clear();
     if (!silent_ && !client_.holding()) return;
     std::exchange(silent_, false) ? client_.die() : client_.release();
     rest();
@@ -153,7 +174,8 @@ void User::on_notice(const Notice& notice) {
     if (client_.failed) {
         const call::Acquire* options = acquire();
         if (options != nullptr && client_.failed->error != call::Error::broken && !options->wait &&
-            client_.failed->text.find("was removed") == std::string::npos)
+            client_.failed->text.find("was removed") == std::string::npos &&
+            !client_.failed->text.starts_with("no node serves"))  // and none has yet, as if none ran here
             throw Violation{fmt::format("{} would wait for ever, and was refused", name())};
         if (client_.failed->error == call::Error::value_lost) {
             world_.coverage.reach(Path::lost_value);

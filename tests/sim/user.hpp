@@ -31,6 +31,7 @@ private:
     void on_value(std::int64_t value);
     void misbehave();
     void wander();
+    void lose_contact();
     void later(Duration delay, Action action);  // unless the call has ended by then
 
     World& world_;

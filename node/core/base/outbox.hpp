@@ -13,9 +13,10 @@ enum class ClientId : std::uint64_t {};  // one connection; never 0, and never u
 
 // Where a connection comes from.
 struct Origin {
-    bool privileged{};  // root, or the node's own user
+    bool privileged{};  // root, the node's own user, or an admin's key
     // Another host. Its clock is not ours, and a closed connection does not show that the client has stopped.
     bool remote{};
+    bool only_watches{};
 };
 
 struct Outbox {

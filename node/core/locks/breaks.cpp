@@ -19,7 +19,8 @@ void Breaks::ask(ClientId client, const ClientSession& session, const call::Brea
                            call.lock,
                            call.token,
                            {session.who->user, session.who->host, reason},
-                           session.origin.privileged};
+                           session.origin.privileged,
+                           session.who->remote};
     Open& open = open_[order.number] = {
         {client, call.id}, order, io_.now.steady + timing_.lease / 2, {}, locks_.break_hold(order)};
     for (const Member member : group_.members().ids()) {
@@ -56,12 +57,11 @@ void Breaks::answer(const Open& open) {
     const auto [client, id] = open.caller;
     if (open.outcome != BreakOutcome::denied)
         return io_.reply(client, call::Value{id, open.outcome == BreakOutcome::broken ? 1 : 0});
-    io_.reply(
-        client,
-        call::Failed{
-            id, call::Error::denied,
-            fmt::format("another user holds {}, and only root and the node's user may break that; use sudo",
-                        quote(open.order.lock))});
+    io_.reply(client, call::Failed{id, call::Error::denied,
+                                   fmt::format("another user holds {}, and only {}", quote(open.order.lock),
+                                               open.order.remote
+                                                   ? "a key with the role admin may break that; use one"
+                                                   : "root and the node's user may break that; use sudo")});
 }
 
 }  // namespace raa

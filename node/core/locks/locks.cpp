@@ -110,10 +110,30 @@ bool Locks::settle() {
     while (group_.in_contact()) {
         ClientRequest* request = waiters_.take_permitted(tokens_.available());
         if (request == nullptr) break;
-        grant(*request);
+        if (seems_gone(*request)) {
+            waiters_.fail(*request, Reason::unavailable,
+                          "the client was silent when its turn came; ask again");
+        } else {
+            grant(*request);
+        }
         acted = true;
     }
     return acted;
+}
+
+// A remote client renews while it waits. A grant to one that has moved away would stall the lock for a lease.
+bool Locks::seems_gone(const ClientRequest& request) const {
+    const ClientSession& session = sessions_.at(request.caller.client);
+    const Instant heard =
+        session.renewal ? std::max(session.renewal->arrived, request.arrived) : request.arrived;
+    return session.origin.remote && io_.now.steady - heard > Timing{config_.settings.lease}.suspicion();
+}
+
+// Its client will hear that this node is stopping, and reclaim the hold at another.
+bool Locks::can_move(const ClientRequest& request) const {
+    const ClientSession& session = sessions_.at(request.caller.client);
+    return session.origin.remote && session.reclaims && host_.can_reclaim() &&
+           group_.detector().majority_without_us();
 }
 
 void Locks::grant(ClientRequest& request) {
@@ -137,6 +157,11 @@ void Locks::grant(ClientRequest& request) {
     next_expiry_ = std::min(next_expiry_, end);
     // Counted from the request's arrival, which the client knows to be after it asked.
     call::Granted granted{request.caller.id, request.token, span_for(session, request.arrived)};
+    // The margin grows with the span, so after a long wait it would leave nothing.
+    if (session.renewal && session.renewal->arrived > request.arrived) {
+        granted.span = span_for(session, session.renewal->arrived);
+        granted.renewal = session.renewal->id;
+    }
     if (session.reclaims)
         granted.ticket =
             host_.staying_up()->issue_ticket(request.asked, request.token, request.caller.client);
@@ -161,6 +186,7 @@ void Locks::renew(ClientId client, const call::Renew& call) {
         if (ClientRequest* request = table_.find({client, id})) resume(*request);
     }
     ClientSession& session = sessions_.at(client);
+    if (session.origin.remote) session.renewal = {call.id, io_.now.steady};
     if (!waiters_.stopping() && group_.view().quorum_read()) session.deadline = *group_.lease_end();
     io_.reply(client, call::Renewed{call.id, span_for(session, io_.now.steady)});
 }
@@ -306,7 +332,8 @@ BreakOutcome Locks::break_hold(const BreakOrder& order) {
                      clip(order.by.reason, limits::name_bytes)};
     table_.for_each([&](ClientRequest& request) {
         if (!request.entered || request.token != order.token || request.asked.lock != order.lock) return;
-        const bool allowed = order.privileged || request.who->user == by.user;
+        const bool allowed =
+            order.privileged || (request.who->user == by.user && request.who->remote == order.remote);
         outcome = std::max(outcome, allowed ? BreakOutcome::broken : BreakOutcome::denied);
         if (!allowed || request.broken) return;
         if (request.who->remarks.slot)
@@ -338,7 +365,7 @@ void Locks::take_back(ClientRequest& request, const Breaker& by) {
 void Locks::revoke() {
     waiters_.stop();
     table_.for_each([&](ClientRequest& request) {
-        if (request.phase == Phase::holding)
+        if (request.phase == Phase::holding && !can_move(request))
             io_.reply(request.caller.client, call::Revoked{request.caller.id});
         if (request.phase == Phase::lingering) end_hold(request, Reason::stopping);
     });

@@ -44,6 +44,7 @@ public:
     [[nodiscard]] bool lacks_tokens() const;  // and too few members can store a higher ceiling
     [[nodiscard]] bool ready() const { return can_ask() && group_.in_contact() && !lacks_tokens(); }
     [[nodiscard]] bool draining() const { return waiters_.draining(); }
+    [[nodiscard]] bool stopping() const { return waiters_.stopping(); }
     [[nodiscard]] bool has_holders() const { return holders_ > 0; }
     [[nodiscard]] std::uint64_t entries() const { return entries_; }
     [[nodiscard]] std::vector<Claim> claims(const std::optional<std::string>& only = {}) const;
@@ -54,6 +55,8 @@ private:
     void admit(ClientRequest request, std::optional<Duration> wait, const Remarks& remarks);
     [[nodiscard]] std::optional<call::Failed> obstacle(const ClientRequest& request,
                                                        const Remarks& remarks) const;
+    [[nodiscard]] bool seems_gone(const ClientRequest& request) const;
+    [[nodiscard]] bool can_move(const ClientRequest& request) const;
     void grant(ClientRequest& request);
     void count_holder(const ClientRequest& request, int change);
     void resume(ClientRequest& request);

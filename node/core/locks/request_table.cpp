@@ -15,6 +15,10 @@ ClientRequest& RequestTable::add(ClientRequest request, const Remarks& remarks) 
     ClientSession& session = sessions_.at(request.caller.client);
     session.requests[request.caller.id] = number;
     request.who = session.who;
+    if (session.origin.remote) {
+        ++remote_;
+        ++by_key_[session.who->user];
+    }
     if (remarks != Remarks{}) {
         Requester who = *session.who;
         who.remarks = remarks;
@@ -28,8 +32,18 @@ ClientRequest& RequestTable::add(ClientRequest request, const Remarks& remarks) 
 void RequestTable::erase(const ClientRequest& request) {
     const Caller caller = request.caller;
     requests_.erase(RequestNumber{request.number});
-    sessions_.at(caller.client).requests.erase(caller.id);
+    ClientSession& session = sessions_.at(caller.client);
+    session.requests.erase(caller.id);
+    if (session.origin.remote) {
+        --remote_;
+        if (--by_key_.at(session.who->user) == 0) by_key_.erase(session.who->user);
+    }
     sessions_.prune(caller.client);
+}
+
+std::size_t RequestTable::count_of_key(const std::string& name) const {
+    const auto found = by_key_.find(name);
+    return found == by_key_.end() ? 0 : found->second;
 }
 
 ClientRequest* RequestTable::find(Caller caller) {

@@ -51,6 +51,8 @@ public:
     ClientRequest& at(RequestNumber number) { return requests_.at(number); }
     ClientRequest* find(Caller caller);
     [[nodiscard]] std::vector<RequestNumber> of(ClientId client) const;
+    [[nodiscard]] std::size_t count_remote() const { return remote_; }
+    [[nodiscard]] std::size_t count_of_key(const std::string& name) const;
     [[nodiscard]] const std::map<RequestNumber, ClientRequest>& all() const { return requests_; }
 
     // `use` may end the request that it is given.
@@ -64,6 +66,8 @@ private:
     SessionTable& sessions_;
     std::map<RequestNumber, ClientRequest> requests_;  // in order of arrival
     std::uint64_t arrivals_ = 0;
+    std::size_t remote_ = 0;
+    std::map<std::string, std::size_t> by_key_;
 };
 
 }  // namespace raa

@@ -19,6 +19,14 @@ struct ClientSession {
     bool deadlocks{};                                 // its client wants to hear of them
     std::map<std::uint64_t, RequestNumber> requests;  // by the client's id
     Instant deadline = Instant::min();                // the latest that it has been told
+
+    // Of a remote client.
+    struct Renewal {
+        std::uint64_t id{};
+        Instant arrived;
+    };
+    std::optional<Renewal> renewal;            // the latest
+    std::optional<call::Directory> directory;  // as last told
 };
 
 class SessionTable {

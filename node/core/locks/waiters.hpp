@@ -25,6 +25,7 @@ public:
 
     void add(ClientRequest& request, std::optional<Duration> wait, bool ready);
     void withdraw(ClientRequest& request, event::Reason reason);
+    void fail(ClientRequest& request, event::Reason reason, std::string text);  // and tells its client
     bool settle();  // asks for what can be asked, and acts on verdicts; false if there was nothing to do
     // Hands over a request that the algorithm has permitted; without tokens, only a reclaim.
     ClientRequest* take_permitted(bool has_tokens);
@@ -52,7 +53,6 @@ private:
     void ask(ClientRequest& request);
     void park(ClientRequest& request);
     void on_verdict(ClientRequest& request, AlgorithmHost::Verdict verdict);
-    void fail(ClientRequest& request, event::Reason reason, std::string text);
     void time_out(ClientRequest& request, bool ready);
     void fail_for_silence(ClientRequest& request);
     void report_obstacles();

@@ -1,4 +1,5 @@
-// Locks and eventcounts across hosts, through the raa node on this one. Needs C++17.
+// Locks and eventcounts across hosts, through the raa node on this one, or with a key through any. Needs
+// C++17.
 //
 //     raa::Client client{"1234"};
 //     raa::Mutex mutex{client, "orders"};
@@ -37,7 +38,7 @@ public:
     using Error::Error;
 };
 
-// This user may not use the node's socket.
+// This user may not use the node's socket, or the key is not listed, or its role does not allow the call.
 class RAA_PUBLIC Denied : public Error {
 public:
     using Error::Error;
@@ -74,6 +75,9 @@ public:
     // These throw Unavailable or Denied. After the node restarts, a Client connects again by itself.
     Client();                                  // the node that RAA_NODE names, or port 1234
     explicit Client(const std::string& node);  // a port, or a socket's path
+    // From any host: "alpha:1234,beta:1234". It learns the other members, and moves when its node fails. With
+    // one argument or an empty `key_file`, such addresses take the key that RAA_KEY_FILE names.
+    Client(const std::string& nodes, const std::string& key_file);
 
     // Takes the lock `name`, and runs the job unless the group has recorded `key` as done. If the job
     // returns, that is recorded before the lock moves on; if it throws, the next caller tries. True if it ran

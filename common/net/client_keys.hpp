@@ -1,0 +1,52 @@
+// Remote clients' keys as text: a client's key file, and the nodes' list of those whom they admit. It needs
+// no ZeroMQ, so a command can read its key before it loads that.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/types.hpp"
+
+namespace raa::net {
+
+using CurveKey = std::array<std::uint8_t, 32>;
+std::string in_hex(const CurveKey& key);
+
+struct ClientKey {
+    std::string name;  // it informs the file's owner; nodes go by their own list
+    CurveKey secret{};
+    std::vector<CurveKey>
+        groups;  // the public key of the group's secret, or of two while that is being changed
+    std::optional<std::string> warning;  // about the file, for the caller to print
+};
+
+struct Admitted {
+    std::string name;
+    KeyRole role{};
+
+    bool operator==(const Admitted&) const = default;
+};
+using ClientList = std::map<std::string, Admitted, std::less<>>;  // by public key, in hex
+
+// These throw Failure{usage}.
+void check_key_name(std::string_view name);
+KeyRole parse_role(std::string_view text);
+
+std::string key_file_text(const ClientKey& key);
+std::string list_line(const Admitted& client, const CurveKey& public_key);
+
+// These throw Failure{damaged}, which names `path` and the line.
+ClientKey parse_client_key(std::string_view text, const std::string& path);
+ClientList parse_client_list(std::string_view text, const std::string& path);
+
+// These also throw as read_key_file does.
+ClientKey load_client_key(const std::string& path);
+std::string read_client_list(const std::string& path);
+
+std::optional<std::string> key_file_from_environment();  // RAA_KEY_FILE, unless it is empty
+
+}  // namespace raa::net

@@ -1,0 +1,57 @@
+#include "common/net/gatekeeper.hpp"
+
+#include <algorithm>
+#include <zmq_addon.hpp>
+
+namespace raa::net {
+
+Gatekeeper::Gatekeeper(zmq::context_t& context, const Secrets& secrets) : context_{&context} {
+    for (const Secret& secret : secrets) members_.insert(in_hex(public_key_of(secret)));
+    zmq::socket_t handler{context, zmq::socket_type::rep};
+    handler.set(zmq::sockopt::linger, 0);
+    handler.bind("inproc://zeromq.zap.01");
+    thread_ = std::thread{&Gatekeeper::serve, this, std::move(handler)};
+}
+
+Gatekeeper::~Gatekeeper() {
+    context_->shutdown();
+    thread_.join();
+}
+
+void Gatekeeper::admit(const ClientList& clients) {
+    const std::lock_guard guard{mutex_};
+    clients_.clear();
+    for (const auto& [key, client] : clients) clients_.insert(key);
+}
+
+std::string Gatekeeper::user_of(const std::string& public_key) {
+    CurveKey key{};
+    if (public_key.size() != key.size()) return "";
+    std::ranges::copy(public_key, key.begin());
+    std::string digits = in_hex(key);
+    if (members_.contains(digits)) return member;
+    const std::lock_guard guard{mutex_};
+    return clients_.contains(digits) ? digits : "";
+}
+
+void Gatekeeper::serve(zmq::socket_t handler) {
+    constexpr std::size_t id_frame = 1;
+    constexpr std::size_t key_frame = 6;
+    for (;;) {
+        try {
+            zmq::multipart_t request{handler};
+            const std::string user = request.size() > key_frame ? user_of(request.peekstr(key_frame)) : "";
+            zmq::multipart_t answer{"1.0"};
+            answer.addstr(request.peekstr(id_frame));
+            answer.addstr(user.empty() ? "400" : "200");
+            answer.addstr("status text");
+            answer.addstr(user);
+            answer.addstr("");  // metadata
+            answer.send(handler);
+        } catch (const zmq::error_t& error) {
+            if (error.num() != EINTR) return;  // the context has shut down
+        }
+    }
+}
+
+}  // namespace raa::net

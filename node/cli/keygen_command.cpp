@@ -1,0 +1,69 @@
+#include "node/cli/keygen_command.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "common/net/descriptor.hpp"
+#include "common/net/secret.hpp"
+
+namespace raa::cli {
+namespace {
+
+constexpr const char* keygen_help =
+    R"(Write a new secret for a group, or a key for a client. Only its owner can read the file, and
+it never overwrites.
+
+Usage: raa keygen FILE
+       raa keygen --client NAME [--role ROLE] --secret-file SECRET FILE
+
+Give a copy of the secret to every node, as --secret-file. A client gets only its key, as
+--key-file; add the line that this prints to every node's --clients file.
+
+Options:
+      --client NAME            what status and history call the client
+      --role lock|watch|admin  watch sees status, history and events; lock (the default) also
+                               takes locks and counts; admin also breaks others' holds
+      --secret-file SECRET     the group's secret (default: $RAA_SECRET_FILE)
+      --also-secret-file FILE  a second one that the key works with, while it is being changed
+  -h, --help    -V, --version
+
+Examples:
+  raa keygen secret && scp -p secret beta: && scp -p secret gamma:
+  raa keygen --client web --secret-file secret web.key >>clients
+)";
+
+}  // namespace
+
+void keygen_command(Words words) {
+    Arguments arguments{"raa keygen", keygen_help};
+    std::optional<std::string> name;
+    std::optional<std::string> role;
+    std::optional<std::string> secret_file;
+    std::optional<std::string> also_secret_file;
+    arguments.option("", {"client"}, name);
+    arguments.option("", {"role"}, role);
+    arguments.option("", {"secret-file"}, secret_file);
+    arguments.option("", {"also-secret-file"}, also_secret_file);
+    const std::vector<std::string> operands = arguments.parse(words.subspan(1));
+    if (operands.size() != 1)
+        throw arguments.misuse(fmt::format("name one FILE to write the {} to", name ? "key" : "secret"));
+    const std::string& path = operands.front();
+    if (!name && (role || secret_file || also_secret_file))
+        throw arguments.misuse("those options are for a client's key; add --client NAME");
+    if (!name) return net::write_new_secret(path);
+
+    net::check_key_name(*name);
+    const net::Admitted client{*name, role ? net::parse_role(*role) : KeyRole::lock};
+    net::Secrets secrets = net::load_secret(secret_file);
+    if (secrets.empty())
+        throw arguments.misuse("a key is made for one group; give its secret with --secret-file");
+    if (also_secret_file) net::add_second_secret(secrets, *also_secret_file);
+    const std::string line = net::write_new_client_key(path, client, secrets);
+    if (std::puts(line.c_str()) >= 0 && std::fflush(stdout) == 0) return;
+    const std::string why = error_text();
+    unlink(path.c_str());  // without its line, the key is of no use
+    throw Failure{ExitCode::io, fmt::format("cannot print the key's line: {}; try again", why)};
+}
+
+}  // namespace raa::cli
