@@ -19,6 +19,10 @@ class Workload:
     def add(self, node, lock="x", build=BUILD):
         self._lab.start("sh", "-c", AGAIN_AND_AGAIN, build / "raa", lock, JOB, env={"RAA_NODE": node.socket})
 
+    def add_remote(self, remote):
+        return self._lab.start("sh", "-c", AGAIN_AND_AGAIN, BUILD / "raa", "x", JOB, env=remote.env,
+                               host=remote.host)
+
     def _lines(self, name):
         return [line.split() for line in (self._lab.dir / name).read_text().splitlines()]
 

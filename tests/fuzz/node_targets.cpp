@@ -141,11 +141,10 @@ void expect_sound(Trio& trio) {
            "the group still grants");
 }
 
-bool run_client(std::string_view input) {
-    Trio trio{algorithm_of(input)};
+bool talk_as(Trio& trio, std::string_view input, Requester who, Origin origin) {
     Node& node = *trio.nodes[1];
     constexpr ClientId stranger{2};
-    node.connected(trio.now, stranger, {}, {.privileged = true});
+    node.connected(trio.now, stranger, std::move(who), origin);
     const bool decoded = feed(trio, input, [&](const std::string& body) {
         // A part that starts as a map does gets its length; any other is the stream itself.
         std::string bytes = body;
@@ -162,6 +161,33 @@ bool run_client(std::string_view input) {
     return decoded;
 }
 
+bool run_client(std::string_view input) {
+    Trio trio{algorithm_of(input)};
+    return talk_as(trio, input, {}, {.privileged = true});
+}
+
+// The key has the name of the local user who holds "a". The input's length picks its role.
+bool run_remote(std::string_view input) {
+    Trio trio{algorithm_of(input)};
+    const bool only_watches = input.size() % 2 == 0;
+    const bool decoded =
+        talk_as(trio, input, {.host = "far", .remote = true}, {.remote = true, .only_watches = only_watches});
+    for (const Claim& claim : trio.nodes[1]->own_status(trio.now).claims)
+        expect(!only_watches || !claim.client->remote, "a key that only watches has no lock");
+    for (const call::Reply& reply : trio.replies) {
+        const auto* revoked = std::get_if<call::Revoked>(&reply);
+        expect(revoked == nullptr || !only_watches, "a key that only watches breaks no hold");
+    }
+    for (const EventPtr& event : trio.events) {
+        const auto* exit = std::get_if<event::Exit>(&event->what);
+        expect(exit == nullptr || !exit->broken || raw(event->by.member) == 1,
+               "a key breaks no local user's hold");
+    }
+    expect(trio.checkpoints.empty() && !trio.nodes[1]->own_status(trio.now).draining.value(),
+           "no key runs the node");
+    return decoded;
+}
+
 std::vector<std::string> client_seeds() {
     using namespace call;
     const call::Reclaim reclaim = Trio{Algorithm::ricart_agrawala}.reclaim(1);
@@ -173,6 +199,9 @@ std::vector<std::string> client_seeds() {
         {Checkpoint{1}, Checkpoint{2, LamportTime{5'000}}, Inspect{3}},
         {reclaim, Renew{2, std::vector<std::uint64_t>{1}}, Acquire{3, "a"}, Inspect{4}, Release{1}},
         {Acquire{2, "a", Mode::shared}, reclaim, Release{1, true}, reclaim},
+        {Break{1, "a", reclaim.ticket.token, "why"}, Inspect{2, "a", true},
+         call::Record{3, {"job", "day"}, true},
+         call::History{4, Trio::config(0, Algorithm::ricart_agrawala).address}, Release{2}},
         {Acquire{2, "b"}, Drain{3}, Acquire{4, "c"}, reclaim, Inspect{5}, Drain{6, true}}};
     std::vector<std::string> seeds;
     for (char algorithm = 0; algorithm < algorithms; ++algorithm) {
@@ -195,5 +224,6 @@ std::vector<std::string> client_seeds() {
 
 const Target peer{"peer", Syntax::msgpack, run_peer, peer_seeds};
 const Target client{"client", Syntax::msgpack, run_client, client_seeds};
+const Target remote{"remote", Syntax::msgpack, run_remote, client_seeds};
 
 }  // namespace raa::fuzz

@@ -13,10 +13,11 @@
 The programs come from the directory that RAA_BUILD names, by default build/.
 """
 from .group import Group, Node
+from .keys import Conversation, Keys
 from .lab import Lab
 from .network import Host, Network
 from .pane import Pane
 from .process import BUILD, MONITOR, PATIENCE, RAA, ROOT, Process, alive, answered, wait_until
 
-__all__ = ["BUILD", "MONITOR", "PATIENCE", "RAA", "ROOT", "Group", "Host", "Lab", "Network", "Node", "Pane",
-           "Process", "alive", "answered", "wait_until"]
+__all__ = ["BUILD", "MONITOR", "PATIENCE", "RAA", "ROOT", "Conversation", "Group", "Host", "Keys", "Lab",
+           "Network", "Node", "Pane", "Process", "alive", "answered", "wait_until"]
