@@ -8,6 +8,9 @@
 
 namespace raa::cli {
 
+// One line on stderr. A failure to write it changes nothing.
+void say(std::string_view line);
+
 // With --node and --key-file built in.
 class ClientArguments : public Arguments {
 public:
@@ -17,7 +20,12 @@ public:
         option("", {"key-file"}, key_file_);
     }
 
-    [[nodiscard]] Destination node() const { return destination_of(node_, key_file_, start_bridge_process); }
+    [[nodiscard]] Destination node() const {
+        Destination named = destination_of(node_, key_file_, start_bridge_process);
+        const auto* remote = std::get_if<RemoteNodes>(&named);
+        if (remote != nullptr && remote->key.warning) say(*remote->key.warning);
+        return named;
+    }
 
 private:
     std::optional<std::string> node_;
@@ -72,8 +80,5 @@ inline void require_current(const call::Status& status, const std::string& what)
 inline bool grants(const call::Status& status) {
     return status.readiness == Readiness::ready && !status.draining.value_or(false);
 }
-
-// One line on stderr. A failure to write it changes nothing.
-void say(std::string_view line);
 
 }  // namespace raa::cli

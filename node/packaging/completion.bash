@@ -17,6 +17,7 @@ _raa() {
     case $previous in
     -a | --algorithm) _raa_offer -W "ricart-agrawala lamport maekawa central none" ;;
     --per) _raa_offer -W "minute hour day week month" ;;
+    --role) _raa_offer -W "lock watch admin" ;;
     --patience) _raa_offer -W "0 100ms never" ;;
     --log-format) _raa_offer -W "text json" ;;
     --socket-group) _raa_offer -g ;;
