@@ -65,6 +65,7 @@ struct Ping {
     Token ceiling{};
     Address address;  // lets a restarted member that was given no peers find its group
     std::optional<std::uint8_t> revision;
+    std::optional<bool> light;  // it wants no sightings
 
     static void fields(auto& self, auto& field) {
         field("from", self.from);
@@ -73,6 +74,7 @@ struct Ping {
         field("ceiling", self.ceiling);
         field("address", self.address);
         field("revision", self.revision);
+        field("light", self.light);
     }
 };
 

@@ -48,6 +48,9 @@ struct Timing {
     // After three missed heartbeats a peer is reported as silent.
     [[nodiscard]] constexpr Duration suspicion() const { return heartbeat() * 7 / 2; }
 
+    // In a large group a member may be asked only in every other round.
+    [[nodiscard]] constexpr Duration between_light_pings() const { return heartbeat() * 5 / 2; }
+
     // With slower answers, less than half of the lease is left before each renewal, and the node does not
     // grant.
     [[nodiscard]] constexpr Duration longest_round_trip() const { return lease / 2 - heartbeat(); }

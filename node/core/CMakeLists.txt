@@ -32,6 +32,7 @@ add_library(raa_core STATIC
   membership/formation_progress.cpp
   membership/group.cpp
   membership/lease.cpp
+  membership/light_rounds.cpp
   membership/peer_health.cpp
   membership/responder.cpp
   membership/view.cpp

@@ -14,6 +14,7 @@ constexpr std::size_t most_early = 8;
 constexpr std::size_t largest_early = 64 * limits::kib;
 
 constexpr Duration between_failed_look_ups = 1s;
+constexpr Duration between_checks = 1s;
 constexpr Duration between_look_ups = 30s;
 constexpr Duration unused_for_too_long = 60s;
 constexpr Duration time_to_leave = 250ms;
@@ -45,6 +46,7 @@ void Peers::send(Instant now, const Address& to, std::string message) {
 
 void Peers::keep_open(Instant now, const Address& to) {
     Peer& peer = peer_at(to);
+    if (!peer.refusing && now - peer.used < between_checks) return;  // asking ZeroMQ takes system calls
     tend(now, to, peer, peer.socket && peer.socket->can_send());
 }
 

@@ -208,7 +208,8 @@ private:
         for (std::size_t host = 0; host < size_; ++host)
             readings.push_back(world_.hosts[host].node->heartbeat(world_.clock(host))->time);
         const double drift = plan_.drift ? worst_drift : 0;
-        const auto bound = 2 * drift * (lease_ / 10) / (1 - drift) + (1 + drift) * (plan_.latency + 5us);
+        const Duration between_messages = lease_ / 10 * (size_ < 8 ? 100 : 210) / 100;
+        const auto bound = 2 * drift * between_messages / (1 - drift) + (1 + drift) * (plan_.latency + 5us);
         const auto [least, most] = std::ranges::minmax(readings);
         if (most - least > bound)
             throw Violation{

@@ -19,6 +19,7 @@ public:
 
     [[nodiscard]] Instant majority_until() const { return majority_until_; }
     [[nodiscard]] bool has_majority() const { return io_.now.steady < majority_until_; }
+    [[nodiscard]] Instant last_answer(Member member) const { return of(member).answered; }
     [[nodiscard]] bool in_touch(Member member) const;  // it answers our PINGs
     [[nodiscard]] bool up(Member member) const;        // it answers somebody's
     [[nodiscard]] Duration round_trip(Member member) const { return of(member).round_trip; }

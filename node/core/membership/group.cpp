@@ -124,15 +124,18 @@ void Group::step() {
 void Group::start_round() {
     // The first PONGs may be lost while the others connect again, and our clients may be waiting to reclaim.
     const bool hurry = !lease_.leased() && lease_.rounds_started() < 10;
-    next_round_ = io_.now.steady + (hurry ? timing_.ack_delay() : timing_.heartbeat());
+    next_round_ = io_.now.steady + (hurry ? timing_.ack_delay() : light_rounds_.interval(journal_.time()));
+    const std::optional<std::vector<Member>> few = light_rounds_.witnesses(io_.now.steady);
     Ping ping = lease_.start_round(io_.now.steady, tokens_.propose_ceiling());
     ping.address = config_.address;
-    mailer_.mail_all(ping);
+    if (few) ping.light = true;
+    for (const Member member : few ? *few : members().ids()) mailer_.mail(member, ping);
     on_ping(ping);
 }
 
 // Rule 2.
 void Group::on_ping(const Ping& ping) {
+    if (View::Entry* peer = view_.find(ping.from)) peer->sign_of_life = peer->pinged = io_.now.steady;
     if (std::optional<Pong> pong = responder_->answer(ping)) send(std::move(*pong));
 }
 

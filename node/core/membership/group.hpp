@@ -2,8 +2,8 @@
 // extend and a view that their answers correct (rules 1 and 3 to 5).
 #pragma once
 
-#include "node/core/membership/failure_detector.hpp"
 #include "node/core/membership/formation.hpp"
+#include "node/core/membership/light_rounds.hpp"
 #include "node/core/membership/responder.hpp"
 
 namespace raa {
@@ -118,6 +118,7 @@ private:
 
     Transport transport_;
     FailureDetector detector_;
+    LightRounds light_rounds_{timing_, mailer_, lease_, view_, detector_};
     std::optional<Responder> responder_;
     MemberSet outdated_;  // whose process was of revision 1 when we last heard it
 };

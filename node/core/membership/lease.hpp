@@ -34,6 +34,7 @@ public:
 
     Ping start_round(Instant now, Token ceiling);
     [[nodiscard]] std::uint64_t rounds_started() const { return rounds_started_; }
+    [[nodiscard]] const Round* latest() const { return rounds_.empty() ? nullptr : &rounds_.back(); }
     void forget_rounds() { rounds_.clear(); }  // rule 21
 
     // The round that the PONG answers, with it counted; null if it answers none that still matters.

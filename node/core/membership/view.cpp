@@ -7,6 +7,8 @@ namespace raa {
 View::Findings View::weigh(Instant now, Member witness, const Pong& pong, Round& round) {
     const Duration threshold = timing_.expiry_threshold(now - round.started);
     Findings findings;
+    if (pong.horizon == Duration::zero() && pong.sightings.empty())
+        return findings;  // it says nothing of anybody
     const auto exceeds_threshold = [&](Duration span) {
         if (span <= threshold) findings.until_more = std::min(findings.until_more, threshold - span);
         return span > threshold;

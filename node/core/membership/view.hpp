@@ -14,6 +14,7 @@ public:
 
         // For the failure detector, which decides nothing about safety.
         Instant sign_of_life;  // the latest, first or second hand
+        Instant pinged;        // us, last
         bool superseded{};     // its member seems to have started again
         bool reported_silent{};
     };
@@ -46,6 +47,7 @@ public:
     // The quorum read is taken, and everybody in it has said HELLO.
     [[nodiscard]] bool complete() const;
     [[nodiscard]] bool quorum_read() const { return quorum_read_; }
+    [[nodiscard]] bool awaits_read() const { return !list_read_ || !gone_.empty(); }
     [[nodiscard]] bool all_upgraded() const;
 
     [[nodiscard]] const std::vector<Incarnation>& peers() const { return peers_; }

@@ -38,6 +38,10 @@ Pong Witness::answer(Instant now, const Ping& ping) const {
               .ceiling = ceiling_,
               .revision = protocol_revision};
     if (std::ranges::count(dropped_, ping.from) != 0) pong.dropped = true;
+    if (ping.light.value_or(false)) {
+        pong.horizon = Duration::zero();  // or whoever is not listed would count as silent
+        return pong;
+    }
     pong.sightings.reserve(records_.size());
     for (const Record& record : records_) {
         if (record.of != ping.from)

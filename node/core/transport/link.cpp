@@ -7,6 +7,9 @@ namespace {
 
 constexpr std::uint64_t messages_per_segment = 128;
 constexpr std::uint64_t early_messages = 4'096;  // kept while an earlier one is missing
+// A larger group's members take turns. Were all asked at once, a slow moment would cost N³ messages and never
+// end.
+constexpr std::size_t relays_at_once = 4;
 
 }  // namespace
 
@@ -67,8 +70,17 @@ void Link::retransmit(Instant now, bool direct, const Transmit& transmit) {
     // A peer that is merely slow gets one more direct copy first: relays would add to the load that slows it.
     const bool relay = !direct || retransmitted_;
     retransmitted_ = now;
-    for (const Member hop : members_.ids()) {
-        if (hop == peer_.member || (relay && hop != self_.member)) transmit_from(acked_ + 1, hop, transmit);
+    MemberSet paths;
+    paths.insert(peer_.member);
+    if (relay && detour_) paths.insert(*detour_);
+    const std::vector<Member>& ids = members_.ids();
+    for (std::size_t tried = 0; relay && tried < ids.size() && paths.size() <= relays_at_once; ++tried) {
+        // Each link starts somewhere else.
+        const Member hop = ids[(raw(self_.member) + raw(peer_.member) + relays_tried_++) % ids.size()];
+        if (hop != self_.member) paths.insert(hop);
+    }
+    for (const Member hop : ids) {
+        if (paths.contains(hop)) transmit_from(acked_ + 1, hop, transmit);
     }
 }
 

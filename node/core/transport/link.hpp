@@ -56,6 +56,7 @@ private:
     Instant transmit_at_ = never;
     std::optional<Instant> retransmitted_;  // when last, unless an acknowledgement has come since
     std::optional<Member> detour_;          // the latest relay that worked
+    std::size_t relays_tried_ = 0;
 
     std::uint64_t delivered_ = 0;
     std::map<std::uint64_t, MessagePtr> early_;

@@ -1,0 +1,41 @@
+#include "node/core/membership/light_rounds.hpp"
+
+namespace raa {
+
+bool LightRounds::nothing_to_prove(Instant now) const {
+    const Round* last = lease_.latest();
+    if (last == nullptr || !mailer_.members().is_majority(last->confirming)) return false;
+    return view_.complete() && !view_.awaits_read() &&
+           std::ranges::all_of(view_.entries(), [&](const auto& peer) {
+               return now - peer.second.pinged < timing_.between_light_pings();
+           });
+}
+
+// Those who answered longest ago go first, so each is asked in every other round, and a silent one in all.
+std::optional<std::vector<Member>> LightRounds::witnesses(Instant now) const {
+    if (!large() || !nothing_to_prove(now)) return std::nullopt;
+    const Members& members = mailer_.members();
+    std::vector<Member> others = members.ids();
+    std::erase(others, mailer_.self());
+    std::ranges::stable_sort(others, {}, [&](Member it) { return detector_.last_answer(it); });
+
+    MemberSet expected;  // this node is left out, so that there is one to spare
+    std::vector<Member> asked;
+    for (const Member member : others) {
+        const Duration silence = now - std::min(now, detector_.last_answer(member));
+        if (members.is_majority(expected) && silence < timing_.heartbeat() * 3 / 2) break;
+        asked.push_back(member);
+        if (silence < timing_.between_light_pings() && !detector_.disk_fault(member)) expected.insert(member);
+    }
+    return asked;
+}
+
+// The members' clocks agree, so their rounds fall together, and a node wakes once for many PINGs.
+Duration LightRounds::interval(WallTime time) const {
+    const Duration heartbeat = timing_.heartbeat();
+    if (!large()) return heartbeat;
+    const Duration to_next_beat = heartbeat - (time.time_since_epoch() % heartbeat + heartbeat) % heartbeat;
+    return to_next_beat < heartbeat / 20 ? to_next_beat + heartbeat : to_next_beat;
+}
+
+}  // namespace raa

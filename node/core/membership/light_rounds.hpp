@@ -1,0 +1,36 @@
+// Rule 1 in a large group, where a round of PINGs to everybody costs N² messages and their PONGs N³ bytes.
+//
+// While there is nothing to prove, a round asks only a majority, and for no sightings. That is to the other
+// rules as if the remaining PINGs were lost and the witnesses had just started, so it bears on no promise.
+#pragma once
+
+#include "node/core/membership/failure_detector.hpp"
+
+namespace raa {
+
+class LightRounds {
+public:
+    static constexpr std::size_t large_group = 8;
+
+    LightRounds(Timing timing, const Mailer& mailer, const Lease& lease, const View& view,
+                const FailureDetector& detector)
+        : timing_{timing}, mailer_{mailer}, lease_{lease}, view_{view}, detector_{detector} {}
+
+    // Whom the next round is to ask, if it can be light.
+    [[nodiscard]] std::optional<std::vector<Member>> witnesses(Instant now) const;
+
+    // From one round to the next. `time` is the physical clock's.
+    [[nodiscard]] Duration interval(WallTime time) const;
+
+private:
+    [[nodiscard]] bool large() const { return mailer_.members().ids().size() >= large_group; }
+    [[nodiscard]] bool nothing_to_prove(Instant now) const;
+
+    Timing timing_;
+    const Mailer& mailer_;
+    const Lease& lease_;
+    const View& view_;
+    const FailureDetector& detector_;
+};
+
+}  // namespace raa
