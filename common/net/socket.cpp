@@ -403,6 +403,9 @@ struct Network::Parts {
         return opened;
     }
 
+    // Only a listener needs its thread.
+    Gatekeeper& gate() { return gatekeeper ? *gatekeeper : gatekeeper.emplace(context, secrets); }
+
     Secrets secrets;
     Duration round_trip{};
     zmq::context_t context{1, most_sockets};
@@ -424,12 +427,11 @@ Duration Network::longest_round_trip() const {
 Network::~Network() = default;
 
 void Network::admit(const ClientList& clients) {
-    parts_->gatekeeper.value().admit(clients);
+    parts_->gate().admit(clients);
 }
 
 Socket Network::listen(ListenerKind kind, const Endpoint& endpoint) try {
-    if (!parts_->secrets.empty() && !parts_->gatekeeper)
-        parts_->gatekeeper.emplace(parts_->context, parts_->secrets);
+    if (!parts_->secrets.empty()) parts_->gate();
     const bool router = kind == ListenerKind::router;
     Socket listener = parts_->open(router ? zmq::socket_type::router : zmq::socket_type::xpub, endpoint);
     listener.parts_->listens = true;

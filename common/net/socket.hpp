@@ -110,7 +110,7 @@ public:
     Socket listen(ListenerKind kind, const Endpoint& endpoint);
     Socket dial(Dialler kind, const Endpoint& endpoint, std::size_t secret);  // the one to try first
 
-    void admit(const ClientList& clients);  // once it listens, with secrets
+    void admit(const ClientList& clients);  // in place of those before; it needs secrets
 
     [[nodiscard]] Duration longest_round_trip() const;  // that it waits for
 

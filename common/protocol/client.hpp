@@ -255,12 +255,14 @@ struct Directory {
     Address self;
     std::vector<Address> others;
     bool leave{};  // this node is draining, stopping or out of touch, so another would serve better
+    bool stay{};   // a reclaim would fail just now, so a client with holds does better to wait for this node
 
     bool operator==(const Directory&) const = default;
     static void fields(auto& self, auto& field) {
         field("self", self.self);
         field("others", self.others);
         field("leave", self.leave);
+        field("stay", self.stay);
     }
 };
 

@@ -248,6 +248,9 @@ struct BreakOrder {
     bool privileged{};           // so any user's hold may be broken
     std::optional<bool> remote;  // as in a Requester: a key is not the user of the same name
 
+    [[nodiscard]] bool covers(const Requester& holder) const {
+        return privileged || (holder.user == by.user && holder.remote == remote);
+    }
     static void fields(auto& self, auto& field) {
         field("number", self.number);
         field("lock", self.lock);

@@ -249,9 +249,9 @@ server::Options node_options(const NodeArguments& typed) try {
     if (options.clients_file && options.secrets.empty())
         throw usage(
             "--clients needs the group's secret, by which clients know a node; give --secret-file too");
-    // Now, so that --check finds a fault too, and no node starts with one.
     if (options.clients_file)
-        net::parse_client_list(net::read_client_list(*options.clients_file), *options.clients_file);
+        options.clients =
+            net::parse_client_list(net::read_client_list(*options.clients_file), *options.clients_file);
     if (!options.listen.loopback() && options.secrets.empty() && !typed.insecure) {
         throw usage(fmt::format(
             "anybody who reaches {} could take or break locks; add --insecure to allow that, or copy one "

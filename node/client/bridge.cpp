@@ -26,7 +26,7 @@ public:
                 unsent_.emplace_back();
             }
             if (resolver_) {
-                for (const net::Resolution& resolution : resolver_->take()) connect(resolution);
+                for (const net::Resolution& resolution : resolver_->take()) on_resolved(resolution);
             }
             carry();
             if (until == never || (socket_ && admitted_)) wait(until);
@@ -37,6 +37,7 @@ private:
     // What has been tried at one address. A failure moves on to the next of its numbers and of the group's
     // keys.
     struct Attempts {
+        std::vector<net::Endpoint> endpoints;
         std::size_t endpoint{};
         std::size_t group{};
         std::size_t groups_refused{};  // by this connection's node
@@ -47,25 +48,40 @@ private:
             if (packet.connection == connection_) unsent_.push_back(std::move(packet.bytes));
             return;
         }
+        if (packet.kind == Packet::Kind::look_up) return look_up(parse_address(packet.bytes));
         hang_up();
         if (packet.kind != Packet::Kind::dial) return;
         connection_ = packet.connection;
         address_ = parse_address(packet.bytes);
         attempts_[address_].groups_refused = 0;
-        if (const std::optional<net::Endpoint> numbers = net::as_numbers(address_))
-            return connect({address_, {*numbers}});
-        if (!resolver_) resolver_.emplace();
-        resolver_->ask(address_);
+        look_up(address_);
+        connect();  // to its last known numbers, if it has any
     }
 
-    void connect(const net::Resolution& resolution) {
+    void look_up(const Address& address) {
+        if (const std::optional<net::Endpoint> numbers = net::as_numbers(address)) {
+            attempts_[address].endpoints = {*numbers};
+            return;
+        }
+        if (!resolver_) resolver_.emplace();
+        resolver_->ask(address);
+    }
+
+    void on_resolved(const net::Resolution& resolution) {
+        if (!resolution.endpoints.empty()) attempts_[resolution.address].endpoints = resolution.endpoints;
         if (connection_ == 0 || socket_ || resolution.address != address_) return;
-        if (resolution.endpoints.empty())
-            return end(Packet::Kind::ended,
-                       fmt::format("its name does not resolve ({}); check it", printable(resolution.error)));
+        connect();
+        if (!socket_)
+            end(Packet::Kind::ended,
+                fmt::format("its name does not resolve ({}); check it", printable(resolution.error)));
+    }
+
+    void connect() {
         const Attempts& attempts = attempts_[address_];
-        endpoint_ = resolution.endpoints[attempts.endpoint % resolution.endpoints.size()];
-        socket_ = network_.dial(net::Dialler::client, endpoint_, attempts.group % groups_);
+        if (attempts.endpoints.empty()) return;
+        socket_ = network_.dial(net::Dialler::client,
+                                attempts.endpoints[attempts.endpoint % attempts.endpoints.size()],
+                                attempts.group % groups_);
     }
 
     void carry() {
@@ -91,7 +107,7 @@ private:
 
     void on_handshake(net::Handshake outcome) {
         if (outcome == net::Handshake::succeeded) {
-            admitted_ = true;
+            admitted_ = ever_admitted_ = true;
             return;
         }
         if (outcome != net::Handshake::wrong_secret && outcome != net::Handshake::secret_only_here)
@@ -99,12 +115,12 @@ private:
                        std::string{explain(outcome)});
         Attempts& attempts = attempts_[address_];
         ++attempts.group;
-        if (++attempts.groups_refused >= groups_) {
-            return end(Packet::Kind::denied,
-                       "it hangs up, as it does if it has no secret, or another than the one "
-                       "that the key was made with; get a key for this group");
-        }
-        socket_ = network_.dial(net::Dialler::client, endpoint_, attempts.group % groups_);
+        if (++attempts.groups_refused < groups_) return connect();
+        // A proxy hangs up likewise while its node is down.
+        end(ever_admitted_ ? Packet::Kind::ended : Packet::Kind::denied,
+            "it hangs up, as it does if it has no secret or another than the key was made with, or is down "
+            "behind a "
+            "proxy; check that, or get a key for this group");
     }
 
     void end(Packet::Kind kind, std::string why) {
@@ -150,9 +166,9 @@ private:
 
     std::uint64_t connection_{};  // 0 for none
     Address address_;
-    net::Endpoint endpoint_;
     std::optional<net::Socket> socket_;
     bool admitted_{};
+    bool ever_admitted_{};
     std::deque<std::string> unsent_;
 };
 

@@ -118,7 +118,7 @@ void Channel::hang_up() {
 }
 
 void Channel::start_afresh() {
-    session_ = new_session();
+    session_ = session_.successor();
     close_sockets();
     dial_at_ = {};
     dialling_again_ = true;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <utility>
+
 #include "common/text/text.hpp"
 
 namespace raa {
@@ -19,7 +21,7 @@ Failover::Failover(const std::vector<Address>& given, std::uint64_t seed)
 
 const Address& Failover::choose(Instant now) {
     const auto next = std::ranges::min_element(candidates_, {}, [](const Candidate& it) {
-        return std::pair{it.failure.has_value(), it.left_at};
+        return std::pair{it.tried, it.left_at};
     });
     current_ = static_cast<std::size_t>(next - candidates_.begin());
     dialled_at_ = now;
@@ -56,18 +58,33 @@ void Failover::learn(const call::Directory& directory) {
 void Failover::welcomed(Instant now) {
     greeting_ = now - dialled_at_;
     failed_rounds_ = 0;
-    for (Candidate& candidate : candidates_) candidate.failure.reset();
+    for (Candidate& candidate : candidates_) {
+        candidate.failure.reset();
+        candidate.tried = false;
+    }
 }
 
 std::optional<call::Failed> Failover::leave(Instant now, const call::Failed& why) {
     candidates_[current_].left_at = now;
     candidates_[current_].failure = why;
-    if (!std::ranges::all_of(candidates_, [](const Candidate& it) { return it.failure.has_value(); }))
-        return std::nullopt;
-    call::Failed failed = verdict();
+    candidates_[current_].tried = true;
+    if (!std::ranges::all_of(candidates_, &Candidate::tried)) return std::nullopt;
     ++failed_rounds_;
-    for (Candidate& candidate : candidates_) candidate.failure.reset();
-    return failed;
+    for (Candidate& candidate : candidates_) candidate.tried = false;
+    return verdict();
+}
+
+call::Failed Failover::silence() {
+    return {0, call::Error::unavailable,
+            "no answer; check that it runs, and that this host can reach its port"};
+}
+
+std::vector<Address> Failover::take_news() {
+    std::vector<Address> news;
+    for (Candidate& candidate : candidates_) {
+        if (!std::exchange(candidate.announced, true)) news.push_back(candidate.address);
+    }
+    return news;
 }
 
 // One refusal may be of a node that has no --clients yet, while the others are down for a moment.
@@ -75,8 +92,10 @@ call::Failed Failover::verdict() const {
     std::map<std::string, std::vector<std::string>> by_reason;
     std::size_t refusals = 0;
     for (const Candidate& candidate : candidates_) {
-        by_reason[candidate.failure->text].push_back(printable(candidate.address.text()));
-        if (candidate.failure->error == call::Error::denied) ++refusals;
+        if (!candidate.failure && &candidate != &candidates_[current_]) continue;
+        const call::Failed why = candidate.failure.value_or(silence());
+        by_reason[why.text].push_back(printable(candidate.address.text()));
+        if (why.error == call::Error::denied) ++refusals;
     }
     const bool denied = ever_welcomed() ? 2 * refusals > candidates_.size() : refusals > 0;
     std::vector<std::string> parts;

@@ -19,6 +19,10 @@ public:
     // result says why, as `denied` if it would be no use to go on.
     std::optional<call::Failed> leave(Instant now, const call::Failed& why);
 
+    [[nodiscard]] call::Failed verdict() const;  // so far
+    static call::Failed silence();
+    std::vector<Address> take_news();  // the nodes that it has not returned before
+
     // For a Welcome or a Renewed: `least`, and more on a slow link or after a round that failed.
     [[nodiscard]] Duration patience(Duration least) const;
     [[nodiscard]] bool has_other(Instant not_left_since) const;
@@ -31,10 +35,10 @@ private:
         Address address;
         std::optional<Address> identity;  // by which the group knows it
         Instant left_at = Instant::min();
-        std::optional<call::Failed> failure;  // in this round
+        std::optional<call::Failed> failure;  // since the last Welcome
+        bool tried{};                         // in this round
+        bool announced{};
     };
-
-    [[nodiscard]] call::Failed verdict() const;
 
     std::vector<Candidate> candidates_;  // those given come first
     std::size_t given_;

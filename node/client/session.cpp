@@ -11,6 +11,7 @@ using namespace std::chrono_literals;
 // for a sign of life, and give up on a node that shows none for `patience`.
 constexpr Duration lateness = 250ms;
 constexpr Duration patience = 1500ms;
+constexpr Duration time_to_find_a_node = 3s;  // past a few silent ones
 
 template <class Question>
 concept Waits = requires(Question question) {
@@ -40,8 +41,8 @@ CallId Session::ask(Instant now, Question question) {
     Call& call = calls_.emplace(id, Call{std::move(question), until}).first->second;
     if (connected_) {
         send(now, id, call);
-    } else if (!failover_) {
-        timers_.set(id, until);
+    } else {
+        timers_.set(id, last_chance(call));
     }
     return id;
 }
@@ -74,10 +75,10 @@ void Session::disconnected(Instant now) {
             if (call.ticket) orphans_.insert(id);
         } else if (call.state != State::ending) {
             call.state = State::unsent;
-            timers_.set(id, failover_ ? never : std::max(call.until, now));
+            timers_.set(id, std::max(last_chance(call), now));
         }
     }
-    connected_ = welcomed_ = keeps_in_touch_ = false;
+    connected_ = welcomed_ = told_to_stay_ = keeps_in_touch_ = false;
     output_.requests.clear();
     by_wire_id_.clear();
     fresh_.clear();
@@ -111,6 +112,7 @@ void Session::receive(Instant now, call::Reply reply) {
                     finish(id, call::Value{});
                 });
                 if (!renewal_ || renewal_->wire_id != renewed.id) return;
+                if (failover_ && has_holds()) output_.look_up = failover_->take_news();
                 answered_ = std::exchange(renewal_, std::nullopt);
                 on_renewed(now, answered_->asked_at + renewed.span);  // Rule 3: from when we asked.
             },
@@ -196,8 +198,12 @@ void Session::send(Instant now, CallId id, Call& call) {
                               output_.requests.emplace_back(std::move(question));
                           }},
                call.question);
-    // A remote client leaves a silent node, and gives up once all have failed.
-    timers_.set(id, call.until == never || failover_ ? never : std::max(call.until, now) + lateness);
+    timers_.set(id, call.until == never ? never : std::max(last_chance(call), now) + lateness);
+}
+
+// To find a node for it.
+Instant Session::last_chance(const Call& call) const {
+    return failover_ && call.until != never ? call.until + time_to_find_a_node : call.until;
 }
 
 void Session::ask_again(Instant now, CallId id, Call& call) {
@@ -339,6 +345,10 @@ void Session::on_refused(Instant now, const call::Failed& failed) {
 
 void Session::on_timer(Instant now, CallId id) {
     Call& call = calls_.at(id);
+    if (failover_ && !welcomed_ && call.state < State::held) {
+        withdraw(call, true);
+        return finish(id, failover_->verdict());
+    }
     switch (call.state) {
     case State::unsent:
         if (connected_) return send(now, id, call);

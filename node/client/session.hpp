@@ -32,6 +32,7 @@ public:
     // Any method may add to these. Move, send the requests in order, act on the notices, and clear all.
     struct Output {
         std::optional<Move> move;
+        std::vector<Address> look_up;  // now, as a move has no time for a slow name server
         std::vector<call::Request> requests;
         std::vector<Notice> notices;
     };
@@ -39,6 +40,9 @@ public:
     // With `failover` it is a remote client's, and says itself when and where to connect.
     explicit Session(call::Hello hello = {.reclaims = true}, std::optional<Failover> failover = {})
         : hello_{std::move(hello)}, failover_{std::move(failover)} {}
+
+    // With no call and no connection. It knows the members that this one has learnt of.
+    [[nodiscard]] Session successor() const;
 
     CallId ask(Instant now, Question question);
     // Ends a hold, or gives a call up; no notice follows. `unused` says that a hold was never acted on.
@@ -90,6 +94,7 @@ private:
     };
 
     void run_timers(Instant now);
+    [[nodiscard]] Instant last_chance(const Call& call) const;
     void send(Instant now, CallId id, Call& call);
     void ask_again(Instant now, CallId id, Call& call);
     void renew(Instant now);
@@ -137,6 +142,7 @@ private:
     std::optional<Failover> failover_;
     Instant dial_at_{};  // next, or while connected, last
     bool welcomed_{};
+    bool told_to_stay_{};
     bool keeps_in_touch_{};  // a node on another host hears from us at every heartbeat, holds or none
 
     std::uint64_t last_id_{};

@@ -40,11 +40,14 @@ void Session::connection_failed(Instant now, const call::Failed& why) {
     for (const CallId id : over) finish(id, *verdict);
 }
 
+Session Session::successor() const {
+    return Session{hello_, failover_};
+}
+
 void Session::step_failover(Instant now) {
     if (now < next_failover_step()) return;
     if (connected_) {
-        connection_failed(now, {0, call::Error::unavailable,
-                                "no answer; check that it runs, and that this host can reach its port"});
+        connection_failed(now, Failover::silence());
     }
     if (!wants_connection() || now < dial_at_) return;
     if (!output_.move) output_.move.emplace();
@@ -63,13 +66,12 @@ Instant Session::next_failover_step() const {
     return renewal_ && can_move() ? renewal_->asked_at + failover_->patience(timing_.heartbeat()) : never;
 }
 
-// A hold with no ticket can be renewed only on this connection.
+// A hold with no ticket can be renewed only on this connection, which gives one for every hold or for none.
 bool Session::can_move() const {
-    const auto has_ticket = [&](const std::set<CallId>& holds) {
-        return holds.empty() ||
-               calls_.at(*holds.begin()).ticket.has_value();  // a connection gives all one, or none
+    const auto can_reclaim = [&](const std::set<CallId>& holds) {
+        return holds.empty() || (!told_to_stay_ && calls_.at(*holds.begin()).ticket);
     };
-    return has_ticket(fresh_) && has_ticket(renewed_);
+    return can_reclaim(fresh_) && can_reclaim(renewed_);
 }
 
 void Session::on_directory(Instant now, const call::Directory& directory) {
@@ -77,13 +79,18 @@ void Session::on_directory(Instant now, const call::Directory& directory) {
     renew_at_ = std::min(renew_at_, now + timing_.heartbeat());
     if (!failover_) return;
     failover_->learn(directory);
+    told_to_stay_ = directory.stay;
     // Whoever asks one node for its status wants that node's.
     const auto only_looks = [](const auto& entry) {
         const auto* inspect = std::get_if<call::Inspect>(&entry.second.question);
         return (inspect != nullptr && !inspect->watch) ||
                std::holds_alternative<call::History>(entry.second.question);
     };
-    if (!directory.leave || !can_move()) return;
+    // The node waits for its release.
+    const auto is_ending = [](const auto& entry) {
+        return entry.second.state == State::ending && entry.second.wire_id != 0;
+    };
+    if (!directory.leave || !can_move() || std::ranges::any_of(calls_, is_ending)) return;
     if (failover_->failed_rounds() > 0 || !failover_->has_other(now - timing_.lease))
         return;  // none is better
     if (failover_->was_given_one() && !calls_.empty() && std::ranges::all_of(calls_, only_looks)) return;

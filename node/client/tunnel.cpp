@@ -65,6 +65,8 @@ void Tunnel::write(Session::Output& output) {
             line_.post({move->to ? Packet::Kind::dial : Packet::Kind::close, connection_,
                         move->to ? move->to->text() : ""});
     }
+    for (const Address& address : std::exchange(output.look_up, {}))
+        line_.post({Packet::Kind::look_up, 0, address.text()});
     send(output.requests);
     output.requests.clear();
     if (descriptor() >= 0) line_.flush();

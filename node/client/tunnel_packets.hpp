@@ -16,11 +16,12 @@ namespace raa {
 
 struct Packet {
     enum class Kind : std::uint8_t {
-        dial,    // to the bridge: `bytes` is the node's address
-        close,   // to the bridge
-        data,    // whole requests, or the next bytes of the replies
-        ended,   // from the bridge: `bytes` says why
-        denied,  // likewise, and the cause is the key
+        dial,     // to the bridge: `bytes` is the node's address
+        look_up,  // likewise, for a later dial
+        close,    // to the bridge
+        data,     // whole requests, or the next bytes of the replies
+        ended,    // from the bridge: `bytes` says why
+        denied,   // likewise, and the cause is the key
     };
     static constexpr std::size_t most_bytes = 2 * limits::request_bytes;
 

@@ -84,7 +84,10 @@ public:
                                   locks.acquire(client, it);
                                   if (it.remarks.within) deadlocks.nested_request();
                               },
-                              [&](const call::Reclaim& it) { locks.reclaim(client, it); },
+                              [&](const call::Reclaim& it) {
+                                  if (!breaks.refuses(client, sessions.at(client), it))
+                                      locks.reclaim(client, it);
+                              },
                               [&](const call::Drain& it) { locks.drain(client, it); },
                               [&](const call::Release& it) {
                                   locks.release({client, it.id}, it.unused.value_or(false));
@@ -93,7 +96,10 @@ public:
                                   watchers.cancel({client, it.id});
                                   changes.commands().cancel({client, it.id});
                               },
-                              [&](const call::Renew& it) { locks.renew(client, it); },
+                              [&](const call::Renew& it) {
+                                  locks.renew(client, it);
+                                  if (it.resumed) breaks.hold_resumed();
+                              },
                               [&](const call::Inspect& it) {
                                   it.watch.value_or(false) ? watchers.watch(client, it)
                                                            : collector.inspect(client, it);

@@ -147,12 +147,15 @@ void RemoteClients::send(const std::vector<Outbox::Reply>& replies) {
     for (const auto& [id, reply] : replies) {
         const auto found = connections_.find(id);
         if (found == connections_.end()) continue;
-        std::deque<std::string>& unsent = found->second.unsent;
+        std::deque<Outgoing>& unsent = found->second.unsent;
         std::string bytes;
         codec::append(bytes, reply);
         usage_.at(found->second.name).unsent += bytes.size();
-        if (unsent.empty() || unsent.back().size() + bytes.size() > longest_frame) unsent.emplace_back();
-        unsent.back() += bytes;
+        if (unsent.empty() || unsent.back().frame.size() + bytes.size() > longest_frame)
+            unsent.emplace_back();
+        unsent.back().frame += bytes;
+        if (const auto* granted = std::get_if<call::Granted>(&reply))
+            unsent.back().grants.push_back(granted->id);
         answered.insert(id);
         if (const auto* failed = std::get_if<call::Failed>(&reply); failed != nullptr && failed->id == 0)
             gone_.insert(id);
@@ -173,22 +176,11 @@ void RemoteClients::send(const std::vector<Outbox::Reply>& replies) {
 
 bool RemoteClients::write(Connection& client) {
     for (; !client.unsent.empty(); client.unsent.pop_front()) {
-        const net::Delivery delivery = router_->socket().reply(client.route, client.unsent.front());
+        const net::Delivery delivery = router_->socket().reply(client.route, client.unsent.front().frame);
         if (delivery != net::Delivery::queued) return delivery == net::Delivery::full;
-        usage_.at(client.name).unsent -= client.unsent.front().size();
+        usage_.at(client.name).unsent -= client.unsent.front().frame.size();
     }
     return true;
-}
-
-// A grant that never left this process cannot have been used, so a dead waiter does not stall its lock.
-void RemoteClients::withdraw_unsent_grants(ClientId id, const Connection& client) {
-    for (std::string_view frame : client.unsent) {
-        if (frame.size() > longest_frame) continue;  // one long answer, and so no grant
-        while (const std::optional<call::Reply> reply = codec::take_reply(frame)) {
-            if (const auto* granted = std::get_if<call::Granted>(&*reply))
-                node_->receive(host_now(), id, call::Release{granted->id, true});
-        }
-    }
 }
 
 // By then its holds have passed their deadlines.
@@ -223,8 +215,12 @@ void RemoteClients::close(ClientId id) {
     blocked_.erase(id);
     Usage& usage = usage_.at(client.name);
     --usage.connections;
-    for (const std::string& frame : client.unsent) usage.unsent -= frame.size();
-    withdraw_unsent_grants(id, client);
+    for (const auto& [frame, grants] : client.unsent) {
+        usage.unsent -= frame.size();
+        // A grant that never left this process cannot have been used, so a dead waiter does not stall its
+        // lock.
+        for (const std::uint64_t call : grants) node_->receive(host_now(), id, call::Release{call, true});
+    }
     node_->disconnected(host_now(), id);
 }
 

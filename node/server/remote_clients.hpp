@@ -34,12 +34,16 @@ public:
     [[nodiscard]] std::size_t size() const { return connections_.size(); }
 
 private:
+    struct Outgoing {
+        std::string frame;
+        std::vector<std::uint64_t> grants;  // in it
+    };
     struct Connection {
         std::string route;
         std::string key;
         std::string name;
         Instant heard;
-        std::deque<std::string> unsent;  // frames
+        std::deque<Outgoing> unsent;
     };
     // What the connections with one name have together.
     struct Usage {
@@ -55,7 +59,6 @@ private:
     std::optional<ClientId> accept(std::string_view route, std::string_view key, const net::Admitted& client);
     void serve(const std::string& name, const Frame& frame);
     bool write(Connection& client);  // false if the connection has gone
-    void withdraw_unsent_grants(ClientId id, const Connection& client);
     void refuse(std::string_view route, call::Error error, const std::string& why);
     void evict(ClientId id, call::Error error, const std::string& why);
     void close(ClientId id);

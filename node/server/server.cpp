@@ -48,6 +48,12 @@ bool renews_lease(const PeerMessage& message) {
            (std::holds_alternative<Ping>(frame->body) || std::holds_alternative<Pong>(frame->body));
 }
 
+// A client that found its key refused, while the node loads its state, would give up.
+net::Socket listen_for_callers(net::Network& network, const Options& options) {
+    if (options.clients_file) network.admit(options.clients);
+    return network.listen(net::ListenerKind::router, options.listen);
+}
+
 net::Socket listen_for_monitors(net::Network& network, const Options& options) {
     try {
         return network.listen(net::ListenerKind::publisher, {options.listen.ip, options.events_port});
@@ -85,7 +91,7 @@ public:
         : verbose_{options.verbosity == Verbosity::messages},
           log_{options.verbosity, options.log_format, options.node.name},
           network_{options.secrets, options.node.settings.lease},
-          router_{network_.listen(net::ListenerKind::router, options.listen), poller_, log_},
+          router_{listen_for_callers(network_, options), poller_, log_},
           publisher_{listen_for_monitors(network_, options), poller_, log_},
           state_{options.state_dir ? std::make_unique<StateDirectory>(*options.state_dir, poller_) : nullptr},
           node_{completed(options.node), host_now()},
@@ -237,11 +243,11 @@ private:
     void on_message(const net::Message& message) {
         const std::optional<std::string_view> key = router_.socket().client_key();
         if (key && RemoteClients::is_for_us(message.body)) return remote_clients_.receive(*key, message);
-        if (key && !remote_clients_.lists(*key)) return;
+        if (key && (!remote_clients_.lists(*key) || message.body.size() > limits::request_bytes)) return;
         const std::optional<codec::Inbound> inbound = decode(message);
         if (!inbound) return;
-        std::visit(Overloaded{[&](const Describe& query) { enqueue(message.route, query); },
-                              [&](const Fetch& query) { enqueue(message.route, query); },
+        std::visit(Overloaded{[&](const Describe& query) { enqueue(key, message.route, query); },
+                              [&](const Fetch& query) { enqueue(key, message.route, query); },
                               [&](const auto& from_peer) {
                                   if (!key) return node_.receive(host_now(), from_peer);
                                   log_.complain(
@@ -254,16 +260,17 @@ private:
     }
 
     // An answer may take a thousand times as long as a peer's message, which must not wait for it.
-    void enqueue(std::string_view route, const Query& query) {
-        const std::string monitor{route};
-        if (queries_.size_of(monitor) < most_queries_of_a_monitor) queries_.push(monitor, query);
+    void enqueue(std::optional<std::string_view> key, std::string_view route, const Query& query) {
+        const std::string monitor{key.value_or(route)};
+        if (queries_.size_of(monitor) < most_queries_of_a_monitor)
+            queries_.push(monitor, {std::string{route}, query});
     }
 
     void answer_a_monitor() {
         const Now now = host_now();
         if (!pacer_.rested(now.steady) || queries_.empty()) return;
         pacer_.begin_work(now.steady);
-        const auto [route, asked] = queries_.pop();
+        const auto [route, asked] = queries_.pop().second;
         const std::string bytes = codec::encode(
             std::visit(Overloaded{[&](const Describe& query) -> Answer { return node_.describe(now, query); },
                                   [&](const Fetch& query) -> Answer { return node_.fetch(query); }},
@@ -333,7 +340,8 @@ private:
     Peers peers_;
     std::optional<DemoLoop> loop_;
     Peers witnesses_;  // the same nodes. On connections of their own, PING and PONG wait behind nothing.
-    FairQueue<std::string, Query> queries_;  // by connection
+    FairQueue<std::string, std::pair<std::string, Query>>
+        queries_;  // with their routes; by key, or connection
     Pacer pacer_;
     Instant check_files_at_;
     NameOf name_of_member_ = [this](Member member) { return node_.name_of(member); };

@@ -23,6 +23,7 @@ struct Options {
     std::uint16_t events_port{};  // 0 for any
     net::Secrets secrets;
     std::optional<std::string> clients_file;
+    net::ClientList clients;  // as first read
     std::optional<std::string> socket_path;
     std::optional<std::string> socket_group;
     std::optional<std::string> state_dir;

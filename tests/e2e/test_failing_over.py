@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from harness import PATIENCE, RAA, Keys, alive, wait_until
+from harness import PATIENCE, RAA, Keys, alive, answered, wait_until
 from jobs import CHECKED, STUBBORN, claims, hold, queue
 from workload import Workload
 
@@ -136,6 +136,14 @@ def test_a_client_follows_a_change_of_members(lab):
     assert held_only_elsewhere(newcomers[0], group[0])
     (lab.dir / "go-on").touch()
     assert job.wait() == 0
+
+
+def test_a_try_goes_round_a_drained_node_and_its_own_status_does_not(lab):
+    group, key, _ = loopback_group(lab)
+    remote = key.at(group[0])
+    assert group[0].client("drain").code == 0
+    assert answered(lambda: remote.client("once", "-n", "--key", "k", "x", "true")).code == 0
+    assert "drained" in remote.client("status").err
 
 
 def test_dead_addresses_are_passed_and_with_only_those_the_error_names_each(lab):

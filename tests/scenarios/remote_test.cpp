@@ -84,6 +84,47 @@ TEST_CASE_METHOD(Fleet, "a waiter that has moved away is not granted the lock at
     CHECK(await([&] { return moved.holding(); }) < lease / 10);
 }
 
+TEST_CASE_METHOD(Fleet, "a holder stays with its node while a dead member's waiter would block its reclaim") {
+    const Client& holder = remote();
+    waiter(1);
+    run_for(lease);
+    crash(1);
+    run_for(lease * 3 / 10);
+    if (GENERATE(true, false)) {
+        call(0, call::Drain{});
+    } else {
+        pause(0);
+        run_for(lease / 4);
+        resume(0);
+    }
+    run_for(3 * lease);
+    CHECK((holder.holding() && !holder.warned));
+}
+
+TEST_CASE_METHOD(Fleet, "a hold that was broken cannot be reclaimed by a client that missed the news") {
+    Client& holder = remote();
+    holder.unreachable = {0};
+    call(2, call::Break{.lock = "a", .token = holder.token});
+    await([&] { return holder.lost; }, lease);
+}
+
+TEST_CASE_METHOD(Fleet, "status shows a holder that has moved once, at its new node") {
+    const Client& holder = remote();
+    call(0, call::Drain{});
+    run_for(lease / 5);
+    const std::vector<Claim> claims = call(2, call::Inspect{}).status->claims;
+    REQUIRE(claims.size() == 1);
+    CHECK(raw(claims[0].member) == holder.node());
+}
+
+TEST_CASE_METHOD(Fleet, "a remote time-out ends a few seconds late at most, though every node is frozen") {
+    Client& client = remote(call::Acquire{.lock = "a", .wait = 0s});
+    client.release();
+    for (const std::size_t host : {0U, 1U, 2U}) pause(host);
+    client.acquire("a", Mode::exclusive, 1s);
+    CHECK(await([&] { return client.failed.has_value(); }) < 5s);
+}
+
 TEST_CASE_METHOD(Fleet, "a try goes round a drained node, and fails if all are drained") {
     call(0, call::Drain{});
     CHECK(remote(call::Acquire{.lock = "a", .wait = 0s}).holding());

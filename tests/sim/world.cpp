@@ -220,7 +220,7 @@ ClientId World::connect(std::size_t host, Client& client, bool remote) {
     const ClientId id{++connections_};
     hosts[host].clients[id] = &client;
     input(host, hosts[host].process, [id, remote](Node& node, Now now) {
-        node.connected(now, id, {}, {true, remote});
+        node.connected(now, id, {.remote = remote ? std::optional{true} : std::nullopt}, {true, remote});
     });
     return id;
 }

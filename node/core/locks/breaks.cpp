@@ -21,8 +21,8 @@ void Breaks::ask(ClientId client, const ClientSession& session, const call::Brea
                            {session.who->user, session.who->host, reason},
                            session.origin.privileged,
                            session.who->remote};
-    Open& open = open_[order.number] = {
-        {client, call.id}, order, io_.now.steady + timing_.lease / 2, {}, locks_.break_hold(order)};
+    Open& open =
+        open_[order.number] = {{client, call.id}, order, io_.now.steady + timing_.lease / 2, {}, obey(order)};
     for (const Member member : group_.members().ids()) {
         if (member != group_.self().member && group_.is_current(member)) open.awaited.insert(member);
     }
@@ -31,7 +31,7 @@ void Breaks::ask(ClientId client, const ClientSession& session, const call::Brea
 
 void Breaks::receive(const Frame& frame) {
     if (const auto* order = std::get_if<BreakOrder>(&frame.body))
-        group_.mailer().mail(frame.sender, BreakAnswer{order->number, locks_.break_hold(*order)});
+        group_.mailer().mail(frame.sender, BreakAnswer{order->number, obey(*order)});
     const auto* answer = std::get_if<BreakAnswer>(&frame.body);
     const auto found = answer != nullptr ? open_.find(answer->number) : open_.end();
     if (found == open_.end()) return;
@@ -39,7 +39,32 @@ void Breaks::receive(const Frame& frame) {
     found->second.outcome = std::max(found->second.outcome, answer->outcome);
 }
 
+BreakOutcome Breaks::obey(const BreakOrder& order) {
+    std::erase_if(heard_, [&](const Heard& it) {
+        return std::tie(it.order.lock, it.order.token, it.order.by.user, it.order.remote,
+                        it.order.privileged) ==
+               std::tie(order.lock, order.token, order.by.user, order.remote, order.privileged);
+    });
+    if (heard_.size() == limits::remembered_breaks) heard_.pop_front();
+    heard_.push_back({order, io_.now.steady});
+    return locks_.break_hold(order);
+}
+
+bool Breaks::refuses(ClientId client, const ClientSession& session, const call::Reclaim& call) {
+    const bool broken = std::ranges::any_of(heard_, [&](const Heard& it) {
+        return it.order.lock == call.lock && it.order.token == call.ticket.token &&
+               it.order.covers(*session.who);
+    });
+    if (broken) io_.reply(client, call::Failed{call.id, call::Error::busy, "the hold has been broken"});
+    return broken;
+}
+
+void Breaks::hold_resumed() {
+    for (const Heard& it : heard_) locks_.break_hold(it.order);
+}
+
 void Breaks::step() {
+    while (!heard_.empty() && io_.now.steady - heard_.front().at > 2 * timing_.lease) heard_.pop_front();
     std::erase_if(open_, [&](const auto& entry) {
         const Open& open = entry.second;
         const bool over = open.awaited.empty() || io_.now.steady >= open.until;

@@ -4,6 +4,8 @@
 // An order names a token, so one that is repeated or late harms no later holder.
 #pragma once
 
+#include <deque>
+
 #include "node/core/locks/locks.hpp"
 
 namespace raa {
@@ -15,6 +17,9 @@ public:
 
     void ask(ClientId client, const ClientSession& session, const call::Break& call);
     void receive(const Frame& frame);
+    // A holder may miss the news of a break, as it moves to this node. True if it has refused the call.
+    bool refuses(ClientId client, const ClientSession& session, const call::Reclaim& call);
+    void hold_resumed();  // its reclaim may have been under way when the order came
     void step();
     [[nodiscard]] Instant next_step() const { return open_.empty() ? never : repeat_at_; }
 
@@ -27,6 +32,12 @@ private:
         BreakOutcome outcome = BreakOutcome::not_held;
     };
 
+    struct Heard {
+        BreakOrder order;
+        Instant at;
+    };
+
+    BreakOutcome obey(const BreakOrder& order);
     void answer(const Open& open);
 
     Io& io_;
@@ -36,6 +47,7 @@ private:
     std::uint64_t last_number_;  // from a random start, so that answers to a predecessor do not count
     std::map<std::uint64_t, Open> open_;
     Instant repeat_at_;
+    std::deque<Heard> heard_;  // for as long as a broken hold could last
 };
 
 }  // namespace raa

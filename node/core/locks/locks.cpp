@@ -8,6 +8,9 @@
 namespace raa {
 namespace {
 
+// Of what a client claims, so that an age still fits a status.
+constexpr Duration longest_hold = std::chrono::years{100};
+
 // Rule 3: what a client may add to its own clock. On another host that clock may be slower than ours.
 Duration span_for(const ClientSession& session, Instant from) {
     const Duration span = std::max(session.deadline, from) - from;
@@ -45,7 +48,7 @@ void Locks::reclaim(ClientId client, const call::Reclaim& call) {
            .asked = {.lock = call.lock, .mode = call.mode, .reclaims = call.ticket.hold},
            .ticket = call.ticket,
            .at_least = call.at_least.value_or(Duration::zero()),
-           .held_before = call.held.value_or(Duration::zero())},
+           .held_before = std::min(call.held.value_or(Duration::zero()), longest_hold)},
           std::min(call.wait, config_.settings.lease), call.remarks);
 }
 
@@ -332,8 +335,7 @@ BreakOutcome Locks::break_hold(const BreakOrder& order) {
                      clip(order.by.reason, limits::name_bytes)};
     table_.for_each([&](ClientRequest& request) {
         if (!request.entered || request.token != order.token || request.asked.lock != order.lock) return;
-        const bool allowed =
-            order.privileged || (request.who->user == by.user && request.who->remote == order.remote);
+        const bool allowed = order.covers(*request.who);
         outcome = std::max(outcome, allowed ? BreakOutcome::broken : BreakOutcome::denied);
         if (!allowed || request.broken) return;
         if (request.who->remarks.slot)

@@ -26,30 +26,53 @@ bool is_any_of(const auto& message) {
 void RemoteGate::direct(ClientId client, const call::Request& request) {
     ClientSession* session = sessions_.find(client);
     if (session == nullptr || !session->origin.remote) return;
-    call::Directory directory{.self = config_.address, .leave = serves_badly(*session)};
+    call::Directory directory{.self = config_.address,
+                              .leave = !is_sound() || locks_.draining() || locks_.stopping(),
+                              .stay = reclaim_would_fail(*session)};
     for (const Member member : group_.members().ids()) {
         const Address& address = group_.members().address(member);
         if (address != config_.address) directory.others.push_back(address);
     }
     // A client that had nowhere to go is reminded.
-    if (session->directory == directory && !(directory.leave && is_any_of<call::Renew>(request))) return;
+    if (session->directory == directory && !(directory.leave && !is_any_of<call::Release>(request))) return;
     session->directory = directory;
     io_.reply(client, std::move(directory));
 }
 
-bool RemoteGate::serves_badly(const ClientSession& session) const {
-    if (!group_.started()) return true;
-    if (!session.requests.empty() && group_.has_old_peer()) return false;  // no hold could be reclaimed
-    const bool stalled = group_.lease_end() == lease_end_ &&
-                         io_.now.steady - lease_grew_at_ > Timing{config_.settings.lease}.stalled_lease();
-    return stalled || !locks_.ready() || locks_.draining() || locks_.stopping();
+bool RemoteGate::is_sound() const {
+    if (!group_.started() || !locks_.ready()) return false;
+    return group_.lease_end() != lease_end_ ||
+           io_.now.steady - lease_grew_at_ <= Timing{config_.settings.lease}.stalled_lease();
+}
+
+// To a node that is cut off, every peer seems to be missing.
+bool RemoteGate::reclaim_would_fail(const ClientSession& session) const {
+    if (group_.has_old_peer()) return true;
+    const mutex::StayingUp* staying_up = locks_.host().staying_up();
+    const auto missing = [&](Incarnation peer) { return group_.is_overdue(peer); };
+    if (staying_up == nullptr || std::ranges::none_of(group_.view().peers(), missing) || !is_sound())
+        return false;
+    return std::ranges::any_of(session.requests, [&](const auto& entry) {
+        const ClientRequest& request = locks_.requests().all().at(entry.second);
+        return request.phase == ClientRequest::Phase::holding &&
+               std::ranges::any_of(staying_up->needed_to_reclaim(request.asked), missing);
+    });
 }
 
 bool RemoteGate::admit(ClientId client, const call::Request& request) {
-    const ClientSession& session = sessions_.at(client);
+    ClientSession& session = sessions_.at(client);
     if (!session.origin.remote) return true;
     const Caller caller{client, call_in(request)};
-    if (is_any_of<call::Release>(request)) cancel(caller, caller);
+    if (is_any_of<call::Release>(request)) {
+        cancel(caller, caller);
+        return true;
+    }
+    // Otherwise the answer to one call could free the place of another.
+    if (caller.id <= session.highest_id) {
+        io_.reply(client, call::Failed{0, call::Error::invalid, "give each call a higher id than the last"});
+        return false;
+    }
+    session.highest_id = caller.id;
     std::optional<call::Failed> refusal = beyond_role(session, request);
     if (!refusal) refusal = take_place(client, request);
     if (!refusal) return true;
@@ -61,7 +84,7 @@ bool RemoteGate::admit(ClientId client, const call::Request& request) {
 // It lists what is allowed, so that a new call is refused until it has been given a role.
 std::optional<call::Failed> RemoteGate::beyond_role(const ClientSession& session,
                                                     const call::Request& request) const {
-    if (is_any_of<call::Renew, call::Release, call::Inspect, call::History>(request)) return std::nullopt;
+    if (is_any_of<call::Renew, call::Inspect, call::History>(request)) return std::nullopt;
     if (!is_any_of<call::Acquire, call::Reclaim, call::Count, call::Record, call::Break>(request)) {
         return call::Failed{
             0, call::Error::denied,

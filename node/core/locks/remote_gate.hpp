@@ -25,7 +25,8 @@ private:
     using Share = std::pair<std::string, Kind>;  // of a key
     using OpenCalls = std::multimap<Caller, Share>;
 
-    [[nodiscard]] bool serves_badly(const ClientSession& session) const;
+    [[nodiscard]] bool is_sound() const;
+    [[nodiscard]] bool reclaim_would_fail(const ClientSession& session) const;
     [[nodiscard]] std::optional<call::Failed> beyond_role(const ClientSession& session,
                                                           const call::Request& request) const;
     std::optional<call::Failed> take_place(ClientId client, const call::Request& request);

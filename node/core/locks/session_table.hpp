@@ -27,6 +27,7 @@ struct ClientSession {
     };
     std::optional<Renewal> renewal;            // the latest
     std::optional<call::Directory> directory;  // as last told
+    std::uint64_t highest_id{};
 };
 
 class SessionTable {

@@ -302,6 +302,13 @@ bool Group::has_old_peer() const {
     });
 }
 
+bool Group::is_overdue(Incarnation peer) const {
+    const auto found = view_.entries().find(peer);
+    const Duration usual =
+        light_rounds_.large() ? timing_.between_light_pings() : timing_.heartbeat() * 3 / 2;
+    return found != view_.entries().end() && io_.now.steady - found->second.sign_of_life > usual;
+}
+
 void Group::report_silence() {
     for (auto& [peer, entry] : view_.entries()) {
         const bool missing = detector_.silent(entry) && !detector_.up(peer.member);

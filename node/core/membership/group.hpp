@@ -57,6 +57,8 @@ public:
     [[nodiscard]] Incarnation self() const { return self_; }
     [[nodiscard]] std::optional<Instant> lease_end() const { return lease_.end(); }
     [[nodiscard]] bool has_old_peer() const;  // one that is known to be of revision 1
+    [[nodiscard]] bool is_overdue(
+        Incarnation peer) const;  // it has missed a PING, which is too soon to suspect it
     [[nodiscard]] bool outdated(Member member) const { return outdated_.contains(member); }
     // It answers our PINGs, and knows every kind of frame.
     [[nodiscard]] bool is_current(Member member) const {

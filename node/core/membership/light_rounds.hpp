@@ -22,8 +22,9 @@ public:
     // From one round to the next. `time` is the physical clock's.
     [[nodiscard]] Duration interval(WallTime time) const;
 
-private:
     [[nodiscard]] bool large() const { return mailer_.members().ids().size() >= large_group; }
+
+private:
     [[nodiscard]] bool nothing_to_prove(Instant now) const;
 
     Timing timing_;

@@ -96,6 +96,17 @@ Stamp StayingUp::hold_of(const std::string& lock, Stamp own) const {
     return kept != kept_.end() && kept->second.reentered == own ? kept->second.request.stamp : own;
 }
 
+std::set<Incarnation> StayingUp::needed_to_reclaim(const LockRequest& claim) const {
+    const Stamp hold = hold_of(claim.lock, claim.stamp);
+    std::set<Incarnation> owners;
+    std::set<Incarnation> claimants;
+    notes_.for_each_conflict(claim, [&](const LockRequest& theirs) {
+        (theirs.hold() == hold ? claimants : owners).insert(theirs.stamp.by);
+    });
+    std::erase_if(owners, [&](Incarnation owner) { return claimants.contains(owner); });
+    return owners;
+}
+
 // The REPLYs that these have in hand may be older than a reclaim of this hold elsewhere, which passed us
 // over.
 std::vector<Stamp> StayingUp::rivals(const LockRequest& claim) const {

@@ -62,6 +62,9 @@ public:
     void abandon(const LockRequest& claim) { end(claim, false); }
     [[nodiscard]] std::vector<Stamp> rivals(const LockRequest& claim) const;
 
+    // The nodes whose REPLY a reclaim of this hold could not do without.
+    [[nodiscard]] std::set<Incarnation> needed_to_reclaim(const LockRequest& claim) const;
+
     // For reports: the requests of suspected peers that keep an own one out.
     [[nodiscard]] std::vector<Stamp> silent_obstacles(const LockRequest& request) const;
     [[nodiscard]] std::size_t noted() const { return notes_.size(); }

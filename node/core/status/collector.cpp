@@ -21,6 +21,17 @@ void trim(StatusReport& report) {
     report.claims.erase(end, report.claims.end());
 }
 
+// A remote client's claim stays at the node that it has left until its deadline. It is one holder all the
+// same.
+void drop_superseded(std::vector<Claim>& sorted) {
+    std::set<std::tuple<std::string, Token, std::string, std::uint32_t>> holds;
+    const auto superseded = [&](const Claim& claim) {
+        return claim.token && claim.client->remote &&
+               !holds.emplace(claim.lock, *claim.token, claim.client->user, claim.client->pid).second;
+    };
+    sorted.erase(sorted.begin(), std::remove_if(sorted.rbegin(), sorted.rend(), superseded).base());
+}
+
 // Clients are shown no removed members, so they know a member by its place among the rest.
 void renumber(call::Status& status, const Members& members) {
     const auto removed = [&](Member id) { return !members.contains(id); };
@@ -153,6 +164,7 @@ void StatusCollector::end_survey(std::uint64_t serial) {
     timers_.cancel(serial);
     topic.latest = std::exchange(topic.running, std::nullopt);
     sort_claims(topic.latest->gathered.claims);
+    drop_superseded(topic.latest->gathered.claims);
     for (auto& [client, task] : std::exchange(topic.parked, {})) tasks_.push(client, std::move(task));
 }
 
