@@ -1,15 +1,17 @@
 """What clients wait when members fail."""
-import os
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hosts import Partition, why_no_namespaces
+from peers import Ensemble, Etcd, ZooKeeper
 from rounds import BenchError, run_round
-from servers import RAA, Group, Host, Servers, succeeds
+from servers import LOOPBACK, Build, Group, Servers, say, succeeds
 
 RETRYING_CLIENT = [sys.executable, "-B", Path(__file__).with_name("retrying_client.py")]
 FAULTS = ["kill -9", "SIGSTOP", "partition"]
@@ -24,10 +26,10 @@ def pause_after_killing(member: "subprocess.Popen[bytes]", client: Sequence[obje
     return run_round([client], seconds, strike).longest_ms
 
 
-def raa_pauses(lease: str, seconds: float) -> list[float]:
+def raa_pauses(build: Build, lease: str, seconds: float) -> list[float]:
     """With retention a lone client would ask nobody. There is no leader, so each turn has a fresh group."""
     with Servers() as servers:
-        groups = [Group(servers, 3, "--lease", lease, "--no-retention") for _ in range(3)]
+        groups = [Group(servers, build, 3, "--lease", lease, "--no-retention") for _ in range(3)]
         for group in groups:
             group.wait_ready()
         pauses = [pause_after_killing(group.nodes[turn], group.client((turn + 1) % 3), seconds)
@@ -35,43 +37,25 @@ def raa_pauses(lease: str, seconds: float) -> list[float]:
     return pauses
 
 
-def peer_pauses(name: str, seconds: float) -> list[float]:
+def peer_pauses(kind: type[Ensemble], seconds: float) -> list[float]:
     """One ensemble, whose members come back, so that one of the turns kills the leader."""
     with Servers() as servers:
-        etcd = name == "etcd"
-        addresses = servers.etcd() if etcd else [str(port) for port in servers.zookeeper()]
+        ensemble = kind(servers, [LOOPBACK] * 3)
         pauses = []
-        for turn, member in enumerate(list(servers.started)):
-            client = [*RETRYING_CLIENT, name, addresses[(turn + 1) % 3]]
+        for turn, member in enumerate(ensemble.members):
+            client = [*RETRYING_CLIENT, kind.name.lower(), ensemble.addresses[(turn + 1) % 3]]
             pauses.append(pause_after_killing(member, client, seconds))
             servers.start_again(member)
-            (servers.wait_for_etcd if etcd else servers.wait_for_zookeeper)(addresses[turn])
+            ensemble.wait_for(turn)
     return pauses
 
 
-class Partition:
-    """Two network namespaces on one cable."""
-
-    def __init__(self, servers: Servers) -> None:
-        keepers = [servers.start("unshare", "--net", "sh", "-c", "echo; exec sleep infinity",
-                                 stdout=subprocess.PIPE) for _ in range(2)]
-        if not all(keeper.stdout and keeper.stdout.readline() for keeper in keepers):
-            raise BenchError("cannot make network namespaces")
-        self.sides = [Host(f"10.77.0.{number}", ["nsenter", "--target", keeper.pid, "--net"])
-                      for number, keeper in enumerate(keepers, 1)]
-        self._run(self.sides[0], f"ip link add eth0 type veth peer name eth0 netns {keepers[1].pid}")
-        for side in self.sides:
-            self._run(side, f"ip address add {side.ip}/24 dev eth0; ip link set eth0 up; ip link set lo up")
-
-    @staticmethod
-    def _run(side: Host, script: str) -> None:
-        if not succeeds(*side.prefix, "sh", "-ec", script):
-            raise BenchError(f"`{script}` failed in a network namespace; it needs iproute2 and nftables")
-
-    def cut(self) -> None:
-        for side in self.sides:
-            self._run(side, "nft 'table ip cut { chain input { type filter hook input priority 0; "
-                            "iifname eth0 drop; }; }'")
+def measure_pauses(options: Namespace) -> dict[str, list[float]]:
+    say("measuring pause")
+    seconds = 4 * options.seconds
+    peers: list[type[Ensemble]] = [Etcd, ZooKeeper]
+    return {**{"raa" + build.tag: raa_pauses(build, options.lease, seconds) for build in options.builds},
+            **{kind.name: peer_pauses(kind, seconds) for kind in peers if kind.name.lower() in options.peers}}
 
 
 @dataclass
@@ -85,17 +69,17 @@ class Outcome:
 class Failure:
     """The largest minority of a group fails, and the others' clients loop until it has been dropped."""
 
-    def __init__(self, servers: Servers, size: int, fault: str, lease: str) -> None:
+    def __init__(self, servers: Servers, build: Build, size: int, fault: str, lease: str) -> None:
         self.fault, self.failing = fault, size // 2
         self.name = f"{fault} of {self.failing} of {size}, lease {lease}"
         self.partition = Partition(servers) if fault == "partition" else None
         sides = self.partition.sides if self.partition else []
         hosts = sides[:1] * self.failing + sides[1:] * (size - self.failing)
-        self.group = Group(servers, size, "--lease", lease, "--insecure", hosts=hosts)
+        self.group = Group(servers, build, size, "--lease", lease, "--insecure", hosts=hosts)
 
     def _lock(self, node: int, name: str) -> float:
         asked = time.monotonic()
-        if not succeeds(RAA, "lock", "--node", self.group.sockets[node], name, "true"):
+        if not succeeds(self.group.build.raa, "lock", "--node", self.group.sockets[node], name, "true"):
             raise BenchError(f"`raa lock` failed during {self.name}")
         return (time.monotonic() - asked) * 1e3
 
@@ -123,21 +107,20 @@ class Failure:
                 sizes.append(self.group.resident_bytes()[self.failing:])
 
         done = run_round([self.group.client(node) for node in others], 1.5 + 1.4 * lease, meanwhile)
-        for node in self.group.nodes:
-            node.kill()
+        self.group.kill()
         growth = max(after - before for before, after in zip(*sizes))
         return Outcome(done.longest_ms, max(used), done.entries, growth / 1e6)
 
 
-def measure_failures(lease: str, only_last: bool, say: Callable[[str], None]) -> dict[str, Outcome]:
+def measure_failures(build: Build, lease: str, only_last: bool) -> dict[str, Outcome]:
     cases = [] if only_last else [(size, fault, "5s") for size in (3, 5) for fault in FAULTS]
-    if cases and os.geteuid() != 0:
-        say("partitions need root, and are left out")
+    if cases and (reason := why_no_namespaces()):
+        print(f"\nSkipped partitions: {reason}.")
         cases = [case for case in cases if case[1] != "partition"]
     with Servers() as servers:
         outcomes = {}
         # Started together, to wait out one lease and not seven.
-        for failure in [Failure(servers, *case) for case in (*cases, (3, "SIGSTOP", lease))]:
+        for failure in [Failure(servers, build, *case) for case in (*cases, (3, "SIGSTOP", lease))]:
             say(f"measuring {failure.name}")
             outcomes[failure.name] = failure.measure()
     return outcomes

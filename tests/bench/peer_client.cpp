@@ -1,4 +1,4 @@
-// raa_bench_peer redis PAUSE_US PORT... | zookeeper PORT
+// raa_bench_peer redis NAME PAUSE_US HOST:PORT... | zookeeper HOST:PORT
 #include <hiredis/hiredis.h>
 #include <semaphore.h>
 #include <sys/prctl.h>
@@ -19,10 +19,14 @@ namespace {
 // SET NX PX and a compare-and-delete script. On several servers that is Redlock, which asks all at once.
 class Redis : public Lock {
 public:
-    Redis(int pause_us, std::span<const std::string> ports) : pause_us_{0, 2 * pause_us} {
+    Redis(std::string name, int pause_us, std::span<const std::string> addresses)
+        : name_{std::move(name)}, pause_us_{0, 2 * pause_us} {
         prctl(PR_SET_TIMERSLACK, 1);  // or a short pause would be 50 us longer
-        for (const std::string& port : ports) {
-            servers_.emplace_back(redisConnect("127.0.0.1", std::stoi(port)), redisFree);
+        for (const std::string& address : addresses) {
+            const std::size_t colon = address.find(':');
+            servers_.emplace_back(
+                redisConnect(address.substr(0, colon).c_str(), std::stoi(address.substr(colon + 1))),
+                redisFree);
         }
         ask_all(
             "SCRIPT LOAD %s",
@@ -33,14 +37,14 @@ public:
     void lock() override {
         while (true) {
             value_ = std::to_string(random_());
-            const std::size_t won = ask_all("SET bench %s NX PX 10000", value_.c_str());
+            const std::size_t won = ask_all("SET %s %s NX PX 10000", name_.c_str(), value_.c_str());
             if (2 * won > servers_.size()) return;
             if (won > 0) unlock();
             std::this_thread::sleep_for(std::chrono::microseconds{pause_us_(random_)});
         }
     }
 
-    void unlock() override { ask_all("EVALSHA %s 1 bench %s", script_.c_str(), value_.c_str()); }
+    void unlock() override { ask_all("EVALSHA %s 1 %s %s", script_.c_str(), name_.c_str(), value_.c_str()); }
 
 private:
     // Returns how many answered OK.
@@ -65,6 +69,7 @@ private:
         return agreed;
     }
 
+    std::string name_;
     std::vector<std::unique_ptr<redisContext, void (*)(redisContext*)>> servers_;
     std::mt19937_64 random_{std::random_device{}()};
     std::uniform_int_distribution<int> pause_us_;
@@ -76,11 +81,11 @@ private:
 // The standard recipe: an ephemeral sequential node, and a watch on the one before it.
 class ZooKeeper : public Lock {
 public:
-    explicit ZooKeeper(const std::string& port) {
+    explicit ZooKeeper(const std::string& address) {
         sem_init(&woken_, 0, 0);
         zoo_set_debug_level(ZOO_LOG_LEVEL_ERROR);
         // The longest session that the servers allow, since one may stall for seconds while it warms up.
-        handle_.reset(zookeeper_init(("127.0.0.1:" + port).c_str(), wake, 40'000, nullptr, &woken_, 0));
+        handle_.reset(zookeeper_init(address.c_str(), wake, 40'000, nullptr, &woken_, 0));
         while (zoo_state(handle_.get()) != ZOO_CONNECTED_STATE) wait();
         const int made =
             zoo_create(handle_.get(), "/bench", nullptr, -1, &ZOO_OPEN_ACL_UNSAFE, 0, nullptr, 0);
@@ -135,7 +140,8 @@ private:
 
 std::unique_ptr<Lock> make(const std::vector<std::string>& arguments) {
     if (arguments.at(0) == "zookeeper") return std::make_unique<ZooKeeper>(arguments.at(1));
-    return std::make_unique<Redis>(std::stoi(arguments.at(1)), std::span{arguments}.subspan(2));
+    return std::make_unique<Redis>(arguments.at(1), std::stoi(arguments.at(2)),
+                                   std::span{arguments}.subspan(3));
 }
 
 }  // namespace

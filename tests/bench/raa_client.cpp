@@ -1,4 +1,6 @@
-// raa_bench_client lock SOCKET | names SOCKET COUNT | command WORD...
+// raa_bench_client lock NODE NAME | names NODE COUNT | command WORD...
+//
+// It keeps to the first release's API, so that it runs with the library of any build.
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,7 +15,7 @@ namespace {
 
 class OneName : public Lock {
 public:
-    explicit OneName(const std::string& node) : mutex_{Client{node}, "bench"} {}
+    OneName(const std::string& node, const std::string& name) : mutex_{Client{node}, name} {}
     void lock() override { mutex_.lock(); }
     void unlock() override { mutex_.unlock(); }
 
@@ -64,7 +66,7 @@ private:
 };
 
 std::unique_ptr<Lock> make(const std::vector<std::string>& arguments) {
-    if (arguments.at(0) == "lock") return std::make_unique<OneName>(arguments.at(1));
+    if (arguments.at(0) == "lock") return std::make_unique<OneName>(arguments.at(1), arguments.at(2));
     if (arguments.at(0) == "names")
         return std::make_unique<ManyNames>(arguments.at(1), std::stoul(arguments.at(2)));
     return std::make_unique<Command>(std::vector<std::string>{arguments.begin() + 1, arguments.end()});

@@ -1,4 +1,4 @@
-"""retrying_client.py etcd URL | zookeeper PORT: a client of a round, as in loop.hpp, that outlasts an
+"""retrying_client.py etcd ADDRESS | zookeeper ADDRESS: a client of a round, as in loop.hpp, that outlasts an
 election. It retries quickly, so that a pause is the servers' and not a back-off's."""
 import base64
 import http.client
@@ -9,16 +9,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
-from urllib.parse import urlsplit
 
 from kazoo.client import KazooClient  # type: ignore
 
 MakeHold = Callable[[], AbstractContextManager[Any]]
 
 
-def etcd(url: str, _: ExitStack) -> MakeHold:
+def etcd(address: str, _: ExitStack) -> MakeHold:
     # What was forwarded to a dead leader gets no answer for 7 s.
-    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=0.1)
+    connection = http.client.HTTPConnection(address, timeout=0.1)
 
     def call(path: str, **body: object) -> Any:
         deadline = time.monotonic() + 30
@@ -45,9 +44,9 @@ def etcd(url: str, _: ExitStack) -> MakeHold:
     return hold
 
 
-def zookeeper(port: str, cleanup: ExitStack) -> MakeHold:
+def zookeeper(address: str, cleanup: ExitStack) -> MakeHold:
     quickly = {"max_tries": -1, "delay": 0.01, "backoff": 1, "max_delay": 0.01, "deadline": 30}
-    client = KazooClient(f"127.0.0.1:{port}", connection_retry=quickly, command_retry=quickly)
+    client = KazooClient(address, connection_retry=quickly, command_retry=quickly)
     client.start(30)
     cleanup.callback(client.stop)
     lock: AbstractContextManager[Any] = client.Lock("/pause")

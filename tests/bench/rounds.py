@@ -16,9 +16,16 @@ class BenchError(Exception):
     pass
 
 
+class OwnNames(list[Argv]):
+    """Clients that each have a lock of their own."""
+
+
+Contestants = dict[str, list[Argv]]
+
+
 @dataclass
 class Round:
-    rate: float  # a second: changes of holder, or with one client entries
+    rate: float  # a second: changes of holder, or without rivals entries
     entries: int  # with each client's untimed first
     p50_us: float
     p99_us: float
@@ -27,7 +34,7 @@ class Round:
     longest_ms: float  # that a client spent between two of its sections
 
 
-def judge(clients: Sequence[Sequence[Entry]], start: int, end: int) -> Round:
+def judge(clients: Sequence[Sequence[Entry]], start: int, end: int, rivals: bool = True) -> Round:
     """An unfair lock that keeps going back to one client scores nothing for that.
 
     >>> judge([[(0, 1, 2), (2, 3, 4), (4, 5, 6)], [(0, 7, 8)]], 0, 10**9).rate
@@ -37,12 +44,14 @@ def judge(clients: Sequence[Sequence[Entry]], start: int, end: int) -> Round:
     >>> judge([[(0, 1, 5)], [(0, 4, 6)]], 0, 10**9)
     Traceback (most recent call last):
     rounds.BenchError: clients 0 and 1 held the lock together
+    >>> judge([[(0, 1, 5)], [(0, 4, 6), (6, 10**9, 10**9)]], 0, 10**9, rivals=False).rate
+    2.0
     """
     sections = sorted((entered, left, client) for client, entries in enumerate(clients)
                       for _, entered, left in entries)
     changes = 0
     for (_, left, one), (entered, _, other) in zip(sections, sections[1:]):
-        if entered < left:
+        if rivals and entered < left:
             raise BenchError(f"clients {one} and {other} held the lock together")
         changes += one != other and entered < end
     waits = sorted(entered - asked for entries in clients for asked, entered, _ in entries)
@@ -52,8 +61,10 @@ def judge(clients: Sequence[Sequence[Entry]], start: int, end: int) -> Round:
                                 for earlier, later in zip(entries, entries[1:]))])
     if len(clients) == 1:
         rate = len(sections) / (sections[-1][1] - clients[0][0][0])
-    else:
+    elif rivals:
         rate = changes / (end - start)
+    else:
+        rate = sum(entered < end for entered, _, _ in sections) / (end - start)
     return Round(rate * 1e9, len(sections) + len(clients), waits[len(waits) // 2] / 1e3,
                  waits[len(waits) * 99 // 100] / 1e3, min(shares), max(shares), longest / 1e6)
 
@@ -83,7 +94,7 @@ def run_round(clients: Sequence[Argv], seconds: float, meanwhile: Callable[[], N
             if process.returncode != 0:
                 raise BenchError(f"{process.args!r} ended with {process.returncode}")
     entries = [cast(list[Entry], list(struct.iter_unpack("qqq", output))) for output in outputs]
-    return judge(entries, start, end)
+    return judge(entries, start, end, rivals=not isinstance(clients, OwnNames))
 
 
 class Series(list[Round]):
@@ -93,7 +104,7 @@ class Series(list[Round]):
         return float(statistics.median(getattr(one, field) for one in self))
 
 
-def interleave(contestants: dict[str, list[Argv]], rounds: int, seconds: float) -> dict[str, Series]:
+def interleave(contestants: Contestants, rounds: int, seconds: float) -> dict[str, Series]:
     """Takes turns, so that a change in the machine's speed falls on all alike."""
     results = {name: Series() for name in contestants}
     for _ in range(rounds):

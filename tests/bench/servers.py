@@ -1,10 +1,11 @@
-"""raa and its peers on loopback, with their files in memory."""
+"""Builds of raa and their groups, with their files in memory."""
 import json
 import os
 import pty
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -12,18 +13,24 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from http.client import HTTPConnection
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, cast
 
 from rounds import Argv, BenchError
 
-BUILD = Path(os.environ.get("RAA_BUILD", Path(__file__).resolve().parents[2] / "build")).resolve()
-RAA = BUILD / "raa"
-CLIENT = BUILD / "raa_bench_client"
-PEER_CLIENT = BUILD / "raa_bench_peer"
+# Has the benchmark's own programs.
+TOOLS = Path(os.environ.get("RAA_BUILD", Path(__file__).resolve().parents[2] / "build")).resolve()
+CLIENT = TOOLS / "raa_bench_client"
+OTHER = " [other]"  # after the names of what --against measures
+STARTED = time.monotonic()
 
 # Below the ephemeral range, and from a different place in each run.
 PORTS = (11000 + (os.getpid() * 37 + offset) % 1000 for offset in range(1000))
+
+
+def say(text: str) -> None:
+    print(f"bench: {time.monotonic() - STARTED:3.0f} s: {text}", file=sys.stderr, flush=True)
 
 
 def free_port() -> int:
@@ -47,15 +54,6 @@ def succeeds(*argv: object) -> bool:
     return subprocess.run([str(word) for word in argv], capture_output=True, timeout=120).returncode == 0
 
 
-def answers(port: int, question: bytes, answer: bytes) -> bool:
-    try:
-        with socket.create_connection(("127.0.0.1", port), 5) as connection:
-            connection.sendall(question)
-            return answer in connection.recv(4096)
-    except OSError:
-        return False
-
-
 class Servers(ExitStack):
     """Ends all that it started."""
 
@@ -75,103 +73,126 @@ class Servers(ExitStack):
     def start_again(self, process: "subprocess.Popen[bytes]") -> None:
         self.start(*cast(list[str], process.args))
 
+    def last_output(self) -> str:
+        return (self.dir / "log").read_text(errors="replace")[-2000:]
+
     def wait_until(self, condition: Callable[[], bool], what: str) -> None:
         deadline = time.monotonic() + 90
         while not condition():
             if time.monotonic() > deadline:
-                raise BenchError(f"{what} did not start:\n{(self.dir / 'log').read_text()[-2000:]}")
+                raise BenchError(f"{what} did not start:\n{self.last_output()}")
             time.sleep(0.1)
 
-    def redis(self) -> int:
-        port = free_port()
-        self.start(program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", "")
-        self.wait_until(lambda: answers(port, b"PING\r\n", b"PONG"), "Redis")
-        return port
 
-    def zookeeper(self) -> list[int]:
-        ports = [free_port() for _ in range(3)]
-        ensemble = [f"server.{number}=127.0.0.1:{free_port()}:{free_port()}" for number in range(1, 4)]
-        for number, port in enumerate(ports, 1):
-            home = self.dir / f"zookeeper{number}"
-            home.mkdir()
-            (home / "myid").write_text(str(number))
-            (home / "zoo.cfg").write_text("\n".join([
-                "tickTime=2000", "initLimit=20", "syncLimit=10", f"dataDir={home}", f"clientPort={port}",
-                "clientPortAddress=127.0.0.1", "admin.enableServer=false", "forceSync=no", "skipACL=yes",
-                "preAllocSize=4096", *ensemble]))
-            self.start(program("java"), "-Xms256m", "-Xmx256m", "-XX:+UseSerialGC", "-cp",
-                       "/usr/share/java/zookeeper.jar", "org.apache.zookeeper.server.quorum.QuorumPeerMain",
-                       home / "zoo.cfg")
-        for port in ports:
-            self.wait_for_zookeeper(port)
-        return ports
-
-    def wait_for_zookeeper(self, port: int | str) -> None:
-        self.wait_until(lambda: answers(int(port), b"srvr", b"Zookeeper version"), "ZooKeeper")
-
-    def etcd(self) -> list[str]:
-        urls = [[f"http://127.0.0.1:{free_port()}" for _ in range(2)] for _ in range(3)]
-        cluster = ",".join(f"etcd{number}={peer}" for number, (_, peer) in enumerate(urls))
-        for number, (client, peer) in enumerate(urls):
-            self.start(program("etcd"), "--name", f"etcd{number}", "--initial-cluster", cluster,
-                       "--listen-client-urls", client, "--advertise-client-urls", client,
-                       "--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer)
-        for client, _ in urls:
-            self.wait_for_etcd(client)
-        return [client for client, _ in urls]
-
-    def wait_for_etcd(self, url: str) -> None:
-        self.wait_until(lambda: succeeds(program("etcdctl"), "--endpoints", url, "endpoint", "health"),
-                        "etcd")
-
-
-@dataclass
+@dataclass(frozen=True)
 class Host:
     ip: str
-    prefix: Argv  # runs a command there
+    keeper: int | None = None  # a process in its network namespace
+
+    @property
+    def prefix(self) -> Argv:
+        """Runs a command there."""
+        return ["nsenter", "--target", self.keeper, "--net"] if self.keeper else []
+
+
+LOOPBACK = Host("127.0.0.1")
+
+
+class Build:
+    """A directory with a raa to measure, which may be older than the benchmark."""
+    NEEDS = {"history": "--history-size", "remote": "--clients", "fleet": "--clients", "far": "--patience"}
+
+    def __init__(self, directory: Path, tag: str = "") -> None:
+        self.dir, self.tag = directory.resolve(), tag
+        self.raa = self.dir / "raa"
+        for name in ("raa", "libraa-client.so.1"):
+            if not (self.dir / name).is_file():
+                raise BenchError(f"{self.dir} has no {name}; build raa, raa-monitor and raa_client there")
+        self.library: Argv = ["env", f"LD_LIBRARY_PATH={self.dir}"]  # runs a client with its library
+        self._help = subprocess.check_output([self.raa, "serve", "--help"], text=True)
+
+    def can_run(self, row: str) -> bool:
+        return self.NEEDS.get(row, "") in self._help
+
+
+class Keys:
+    """A group's secret, and keys for its remote clients. Give `options` to the nodes."""
+
+    def __init__(self, servers: Servers, build: Build, count: int = 1) -> None:
+        self.secret, listed = servers.dir / "secret", servers.dir / "clients"
+        self.options: Argv = ["--secret-file", self.secret, "--clients", listed]
+        self.files = [servers.dir / f"client{number}.key" for number in range(count)]
+        subprocess.check_output([build.raa, "keygen", self.secret], stderr=servers.log)
+        if build.can_run("remote"):
+            listed.write_bytes(b"".join(
+                subprocess.check_output([build.raa, "keygen", "--client", path.stem, "--secret-file",
+                                         self.secret, path], stderr=servers.log) for path in self.files))
 
 
 class Group:
     """`raa serve` as an operator runs it, with state directories."""
 
-    def __init__(self, servers: Servers, size: int, *options: object, hosts: Sequence[Host] = (),
-                 metrics: bool = False) -> None:
-        self.servers = servers
+    def __init__(self, servers: Servers, build: Build, size: int, *options: object,
+                 hosts: Sequence[Host] = (), metrics: bool = False) -> None:
+        self.servers, self.build = servers, build
         self.ports = sorted(free_port() for _ in range(size))
         self.sockets = [servers.dir / f"{port}.sock" for port in self.ports]
-        hosts = hosts or [Host("localhost", [])] * size
-        addresses = [f"{host.ip}:{port}" for host, port in zip(hosts, self.ports)]
-        self.metrics = {address: free_port() for address in addresses if metrics}
-        # A smaller history than the default, since /dev/shm may have only 64 MiB for all the groups.
-        self.nodes = [servers.start(*host.prefix, RAA, "serve", "-l", address, "-n", size, "--events", 0,
-                                    "--socket", path, "--state-dir", f"{path.stem}.state",
-                                    "--history-size", "1M", *options, *addresses,
+        hosts = hosts or [LOOPBACK] * size
+        self.addresses = [f"{host.ip}:{port}" for host, port in zip(hosts, self.ports)]
+        self.metrics = {address: free_port() for address in self.addresses if metrics}
+        # Smaller than the default, since /dev/shm may have only 64 MiB for all the groups.
+        history = ["--history-size", "1M"] if build.can_run("history") else []
+        self.nodes = [servers.start(*host.prefix, build.raa, "serve", "-l", address, "-n", size,
+                                    "--events", 0, "--socket", path, "--state-dir", f"{path.stem}.state",
+                                    *history, *options, *self.addresses,
                                     *(["--metrics", self.metrics[address]] if metrics else []))
-                      for host, address, path in zip(hosts, addresses, self.sockets)]
+                      for host, address, path in zip(hosts, self.addresses, self.sockets)]
+        servers.callback(self.kill)  # all at once, as a large group's survivors would take the cores
+
+    def kill(self) -> None:
+        for node in self.nodes:
+            node.kill()
+
+    def _is_ready(self, path: Path) -> bool:
+        return succeeds(self.build.raa, "status", "--wait", "5s", "--node", path)
+
+    def is_ready(self) -> bool:
+        return all(map(self._is_ready, self.sockets))
 
     def wait_ready(self) -> None:
-        for path in self.sockets:
-            self.servers.wait_until(lambda: succeeds(RAA, "status", "--wait", "5s", "--node", path), "raa")
+        def all_have_been() -> bool:
+            waiting[:] = dropwhile(self._is_ready, waiting)
+            return not waiting
+
+        waiting = list(self.sockets)
+        self.servers.wait_until(all_have_been, "raa")
+
+    def _status(self, path: Path) -> Any:
+        return json.loads(subprocess.check_output([self.build.raa, "status", "--json", "--node", path]))
 
     def lease_seconds(self) -> float:
-        status = json.loads(subprocess.check_output([RAA, "status", "--json", "--node", self.sockets[0]]))
-        return float(status["lease_us"]) / 1e6
+        return float(self._status(self.sockets[0])["lease_us"]) / 1e6
 
-    def client(self, node: int) -> Argv:
-        return [CLIENT, "lock", self.sockets[node]]
+    def client(self, node: int, name: str = "bench") -> Argv:
+        return [*self.build.library, CLIENT, "lock", self.sockets[node], name]
+
+    def remote_clients(self, keys: Keys, hosts: Sequence[Host]) -> list[Argv]:
+        """One on each of those hosts, and each at a node of its own."""
+        return [[*host.prefix, *self.build.library, f"RAA_KEY_FILE={keys.files[0]}", CLIENT, "lock", address,
+                 "bench"] for host, address in zip(hosts, self.addresses)]
 
     def clients(self, count: int) -> list[Argv]:
         """From the last node down, so that a lone client is not beside the central coordinator."""
         return [self.client(-1 - index % len(self.sockets)) for index in range(count)]
 
     def messages(self) -> int:
-        texts = (subprocess.check_output([RAA, "status", "--json", "--node", path]) for path in self.sockets)
-        return sum(sum(json.loads(text)["messages"].values()) for text in texts)
+        return sum(sum(self._status(path)["messages"].values()) for path in self.sockets)
 
     def watch(self) -> "subprocess.Popen[bytes]":
         """Attaches the dashboard, on a terminal that nobody looks at."""
         screen, terminal = pty.openpty()
-        monitor = self.servers.start(BUILD / "raa-monitor", self.ports[0], stdin=terminal, stdout=terminal,
+        monitor = self.servers.start(self.build.dir / "raa-monitor", self.addresses[0], stdin=terminal,
+                                     stdout=terminal,
                                      env=os.environ | {"TERM": "xterm", "LINES": "24", "COLUMNS": "80"})
         self.servers.start("cat", stdin=screen, stdout=subprocess.DEVNULL)
         os.close(screen)
@@ -198,10 +219,16 @@ class Group:
         self.servers.callback(thread.join)
         self.servers.callback(done.set)
 
-    def cpu_seconds(self) -> list[float]:
-        """Of each node, with all its threads."""
+    def _cpu_seconds(self) -> list[float]:
         threads = (Path(f"/proc/{node.pid}/task").glob("*/schedstat") for node in self.nodes)
         return [sum(int(path.read_text().split()[0]) for path in paths) / 1e9 for paths in threads]
+
+    def cores_used(self, seconds: float) -> list[float]:
+        """By each node, with all its threads, in the next `seconds`."""
+        started, before = time.monotonic(), self._cpu_seconds()
+        time.sleep(seconds)
+        passed = time.monotonic() - started
+        return [(after - earlier) / passed for earlier, after in zip(before, self._cpu_seconds())]
 
     def resident_bytes(self) -> list[int]:
         pages = (int(Path(f"/proc/{node.pid}/statm").read_text().split()[1]) for node in self.nodes)
