@@ -10,6 +10,7 @@
 #include "common/text/text.hpp"
 #include "node/client/client_parts.hpp"
 #include "node/client/hold.hpp"
+#include "node/client/remarks.hpp"
 
 namespace raa {
 
@@ -87,18 +88,12 @@ public:
         return hold != holds_.end() ? hold->grant().*field : Value{};
     }
 
-    void set_limit(int limit) {
-        if (limit < 1 || limit > int{limits::slots})
-            throw std::invalid_argument{"a semaphore's limit is from 1 to " + std::to_string(limits::slots)};
-        remarks_.limit = static_cast<std::uint8_t>(limit);
-    }
+    void set_limit(int limit) { remarks_.limit = checked_limit(limit); }
 
     void set_label(std::string label) {
-        if (label.size() > limits::label_bytes || !is_utf8(label))
-            throw std::invalid_argument{"a label is UTF-8 text of at most " +
-                                        std::to_string(limits::label_bytes) + " bytes"};
+        std::optional<std::string> checked = checked_label(std::move(label));
         const SharedChannel::Guard guard = client_->begin();
-        remarks_.label = label.empty() ? std::nullopt : std::optional{std::move(label)};
+        remarks_.label = std::move(checked);
     }
 
     bool trusted() const {
@@ -174,7 +169,7 @@ private:
 
     void enter(const Hold::Grant& grant) {
         holds_.emplace_back(name_, grant);
-        channel().on_distrust(grant.id, [this, lost = grant.token] {
+        channel().on_distrust(grant.id, [this, lost = grant.token](const Notice& /*why*/) {
             client_->callbacks.post([listener = listener_, lost] { listener->tell(lost); });
         });
     }

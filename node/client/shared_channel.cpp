@@ -80,13 +80,26 @@ void SharedChannel::close_descriptors() {
     channel_.close_sockets();
     reader_bell_ = {};
     timer_ = {};
+    for (Descriptor& bell : bells_) bell = {};
 }
 
-Notice SharedChannel::call(Guard& guard, Session::Question question) {
+CallId SharedChannel::ask(Session::Question question) {
     const bool reconnects = !channel_.session().is_connected();
     const CallId id = channel_.ask(std::move(question));
     if (reconnects && reader_ != nullptr) eventfd_write(reader_bell_.get(), 1);
     wake_by(reconnects ? host_instant() : channel_.next_exchange());
+    return id;
+}
+
+CallId SharedChannel::start(Session::Question question, Listener listener) {
+    const CallId id = ask(std::move(question));
+    started_.emplace(id, std::move(listener));
+    if (!watching_) wake_by(host_instant());
+    return id;
+}
+
+Notice SharedChannel::call(Guard& guard, Session::Question question) {
+    const CallId id = ask(std::move(question));
     called_ = true;
 
     Waiter waiter;
@@ -107,14 +120,21 @@ bool SharedChannel::trusted(CallId hold) const {
     return trusted_.contains(hold) && host_instant() < channel_.session().deadline(hold);
 }
 
-void SharedChannel::on_distrust(CallId hold, std::function<void()> callback) {
-    trusted_.at(hold) = std::move(callback);
+void SharedChannel::on_distrust(CallId hold, Listener listener) {
+    trusted_.at(hold) = std::move(listener);
 }
 
 void SharedChannel::release(CallId hold, bool unused) {
+    started_.erase(hold);
     trusted_.erase(hold);
     channel_.release(hold, unused);
     wake_by(channel_.next_exchange());
+}
+
+SharedChannel::Bell SharedChannel::open_bell() {
+    Descriptor bell = above_standard_streams(Descriptor{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)});
+    if (!bell) throw std::runtime_error{"no descriptor to poll: " + error_text() + "; raise `ulimit -n`"};
+    return bells_.insert(bells_.end(), std::move(bell));
 }
 
 void SharedChannel::read_for(Guard& guard, Waiter& waiter) {
@@ -137,16 +157,20 @@ void SharedChannel::exchange() {
     if (reader_ != nullptr && (reader_->answer || channel_.descriptor() != before)) {
         eventfd_write(reader_bell_.get(), 1);
     }
+    // The background thread may be watching the old socket.
+    if (!started_.empty() && channel_.descriptor() != before) wake_by(host_instant());
     wake_by(channel_.next_exchange());
 }
 
 void SharedChannel::deliver(Notice notice) {
+    if (std::holds_alternative<notice::Held>(notice.what)) trusted_.try_emplace(notice.call);
     if (const auto waiter = waiters_.extract(notice.call)) {
-        if (std::holds_alternative<notice::Held>(notice.what)) trusted_.try_emplace(notice.call);
         waiter.mapped()->answer = std::move(notice);
         waiter.mapped()->turn.notify_one();
+    } else if (const auto call = started_.extract(notice.call)) {
+        call.mapped()(notice);
     } else if (const auto hold = trusted_.extract(notice.call); hold && hold.mapped()) {
-        hold.mapped()();
+        hold.mapped()(notice);
     }
 }
 
@@ -169,12 +193,12 @@ void SharedChannel::keep_renewed() {
         // Watching the socket of a busy client would wake this thread for every grant. Then it only looks in
         // now and again, for a revocation or a renewal that no caller was there to read.
         const bool holding = channel_.session().has_holds();
-        const bool watch = !std::exchange(called_, false) && holding && reader_ == nullptr;
-        if (holding && !watch)
+        watching_ = (!std::exchange(called_, false) && holding && reader_ == nullptr) || !started_.empty();
+        if (holding && !watching_)
             wake_by(host_instant() + Timing{channel_.session().lease()}.client_poll_interval());
 
         std::array<pollfd, 2> awaited{{{timer_.get(), POLLIN}, {channel_.descriptor(), POLLRDHUP}}};
-        if (watch) awaited[1].events = POLLIN;
+        if (watching_) awaited[1].events = POLLIN;
         held.unlock();
         poll_until(awaited, never);
         held.lock();

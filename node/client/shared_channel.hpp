@@ -2,11 +2,12 @@
 //
 // A hop between threads would cost more than the node's answer does. So a caller writes its own request and
 // reads the socket itself; only while one is reading do further callers sleep, and the reader wakes them. The
-// background thread runs the timers.
+// background thread runs the timers, and reads for the calls that no thread waits for.
 #pragma once
 
 #include <condition_variable>
 #include <functional>
+#include <list>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -24,6 +25,10 @@ public:
         explicit Guard(std::mutex& guarded) : std::unique_lock<std::mutex>{guarded} {}
     };
 
+    // It runs under the guard, on any thread, and must neither block nor use the channel.
+    using Listener = std::function<void(const Notice&)>;
+    using Bell = std::list<Descriptor>::const_iterator;
+
     SharedChannel(Destination node, std::string_view command);
     SharedChannel(const SharedChannel&) = delete;
     SharedChannel& operator=(const SharedChannel&) = delete;
@@ -38,12 +43,18 @@ public:
 
     // Lets go of the guard while it waits for the answer.
     Notice call(Guard& guard, Session::Question question);
+    // Does not wait. `listener` gets the answer, unless the call is released first.
+    CallId start(Session::Question question, Listener listener);
 
     // Whether the hold is being renewed and its deadline is still ahead.
     [[nodiscard]] bool trusted(CallId hold) const;
-    // For a trusted hold. `callback` runs once it no longer is, under the guard, and must not block.
-    void on_distrust(CallId hold, std::function<void()> callback);
+    // For a trusted hold. `listener` is told once it no longer is.
+    void on_distrust(CallId hold, Listener listener);
     void release(CallId hold, bool unused = false);
+
+    // An eventfd for the program to poll. It is kept here so that a child of fork() closes it.
+    Bell open_bell();
+    void close_bell(Bell bell) { bells_.erase(bell); }
 
 private:
     struct Waiter {
@@ -57,6 +68,7 @@ private:
 
     SharedChannel(const std::lock_guard<std::mutex>& no_fork, Destination node, std::string_view command);
     void close_descriptors();
+    CallId ask(Session::Question question);
     void read_for(Guard& guard, Waiter& waiter);
     void exchange();
     void deliver(Notice notice);
@@ -67,12 +79,15 @@ private:
     std::mutex mutex_;
     Channel channel_;
     std::map<CallId, Waiter*> waiters_;
-    std::map<CallId, std::function<void()>> trusted_;
+    std::map<CallId, Listener> started_;
+    std::map<CallId, Listener> trusted_;
+    std::list<Descriptor> bells_;
     const Waiter* reader_{};  // the caller that is polling the socket
     Descriptor reader_bell_;
     Descriptor timer_;
     Instant timer_at_ = never;
-    bool called_{};  // since the background thread last looked
+    bool called_{};    // since the background thread last looked
+    bool watching_{};  // the background thread wakes for anything that the node sends
     bool closing_{};
     std::thread background_;
 };

@@ -3,7 +3,7 @@ raa_catch_test(raa_session_tests SOURCES session_test.cpp LIBRARIES raa_session)
 add_executable(raa_test_daemon daemon.cpp)
 target_link_libraries(raa_test_daemon PRIVATE raa::client)
 
-raa_catch_test(raa_client_tests SOURCES library_test.cpp ownership_test.cpp process_test.cpp
+raa_catch_test(raa_client_tests SOURCES c_api_test.cpp library_test.cpp ownership_test.cpp process_test.cpp
   LIBRARIES raa::client fmt::fmt)
 target_compile_definitions(raa_client_tests PRIVATE RAA_TEST_DAEMON="$<TARGET_FILE:raa_test_daemon>")
 add_dependencies(raa_client_tests raa_test_daemon)

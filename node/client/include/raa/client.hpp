@@ -88,6 +88,7 @@ public:
 private:
     friend class Mutex;
     friend class Eventcount;
+    friend struct CInterface;
     struct Parts;
     std::shared_ptr<Parts> parts_;
 };

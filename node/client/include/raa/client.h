@@ -1,0 +1,113 @@
+/* Locks across hosts, for C99 and for binding other languages. Build with `pkg-config --cflags --libs raa`.
+ *
+ *     raa_client* client;
+ *     raa_hold* hold;
+ *     if (raa_open("1234", NULL, &client) != RAA_OK) die(raa_last_error());
+ *     if (raa_lock(client, "orders", 5000, NULL, &hold) != RAA_OK) die(raa_last_error());
+ *     while (raa_check(hold) == RAA_OK && more()) write_row(raa_token(hold));
+ *     raa_unlock(hold);
+ *     raa_close(client);
+ *
+ * Any thread may use any handle, several at once, until it is freed. A hold belongs to no thread.
+ */
+#ifndef RAA_CLIENT_H
+#define RAA_CLIENT_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define RAA_EXPORT __attribute__((visibility("default")))
+
+/* One connection, and a thread that keeps its holds renewed. */
+typedef struct raa_client raa_client;
+
+/* One request for a lock, from the asking to the release. */
+typedef struct raa_hold raa_hold;
+
+/* The numbers never change. Take one that is not listed for a failure. */
+/* NOLINTNEXTLINE(performance-enum-size) */
+typedef enum raa_result {
+    RAA_OK = 0,
+    RAA_PENDING = 1,     /* the request still waits */
+    RAA_BUSY = 2,        /* the time ran out while somebody else held or awaited the lock */
+    RAA_LOST = 3,        /* the hold can no longer be trusted: stop working, and unlock */
+    RAA_CANCELLED = 4,   /* raa_cancel has ended it */
+    RAA_UNAVAILABLE = 5, /* there is no node, its group gave no answer in time, or a limit is reached */
+    RAA_DENIED = 6,      /* this user or key may not do that */
+    RAA_INVALID = 7,     /* a wrong argument */
+    RAA_FORKED = 8,      /* the handle is the parent's; a child of fork() opens a client of its own */
+    RAA_SYSTEM = 9       /* out of memory, threads or descriptors */
+} raa_result;
+
+/* A timeout. Like any negative one, it waits through a lost majority and a restart of the node too. */
+#define RAA_FOREVER (-1)
+
+/* A flag: other shared holders are let in. */
+#define RAA_SHARED 1U
+
+/* All zero, or a null pointer, means an exclusive hold with no label. */
+typedef struct raa_options {
+    unsigned flags;
+    int limit;         /* from 1 to 128: a semaphore with so many slots */
+    const char* label; /* shown by `raa status`; UTF-8 of at most 128 bytes */
+} raa_options;
+
+/* Such as "1.1.0". */
+RAA_EXPORT const char* raa_version(void);
+
+/* In one line, why this thread's latest result other than RAA_OK and RAA_PENDING came about. The next such
+ * result overwrites it. */
+RAA_EXPORT const char* raa_last_error(void);
+
+/* `node` is a port, a socket's path, or "HOST:PORT,..." for remote nodes, which need a key file. Null
+ * pointers stand for $RAA_NODE, or else port 1234, and for $RAA_KEY_FILE. After a failure `*client` is null.
+ */
+RAA_EXPORT raa_result raa_open(const char* node, const char* key_file, raa_client** client);
+
+/* Frees the handle, which may be null. The connection stays until its last hold is freed too. */
+RAA_EXPORT void raa_close(raa_client* client);
+
+/* Waits for the lock; a timeout of 0 is a try. No signal ends the wait. After a failure `*hold` is null. */
+RAA_EXPORT raa_result raa_lock(raa_client* client, const char* name, int64_t timeout_ms,
+                               const raa_options* options, raa_hold** hold);
+
+/* As raa_lock, but does not wait: RAA_OK only says that the request is made. raa_check has the answer. */
+RAA_EXPORT raa_result raa_request(raa_client* client, const char* name, int64_t timeout_ms,
+                                  const raa_options* options, raa_hold** hold);
+
+/* RAA_OK while the lock is held, and RAA_PENDING before. Any other result means that it is not, for good. */
+RAA_EXPORT raa_result raa_check(raa_hold* hold);
+
+/* A descriptor that is readable while raa_check has an answer that it has not yet given, and for good once
+ * the request has failed or the hold is lost or cancelled. Poll it, and neither read nor close it. The first
+ * call makes it. */
+RAA_EXPORT raa_result raa_fd(raa_hold* hold, int* fd);
+
+/* Closes that descriptor ahead of raa_unlock, for a program that has more holds than descriptors. */
+RAA_EXPORT void raa_close_fd(raa_hold* hold);
+
+/* The fencing token, and a semaphore's slot from 1 to its limit. They are 0 until raa_lock or raa_check has
+ * said RAA_OK, and never change afterwards. */
+RAA_EXPORT int64_t raa_token(const raa_hold* hold);
+RAA_EXPORT int raa_slot(const raa_hold* hold);
+
+/* Withdraws the request or releases the lock, and waits for no answer. The handle stays valid, so other
+ * threads may be using it. RAA_LOST if this ends a hold that was lost. */
+RAA_EXPORT raa_result raa_cancel(raa_hold* hold);
+
+/* raa_cancel, and frees the handle whatever the result. It may be null. */
+RAA_EXPORT raa_result raa_unlock(raa_hold* hold);
+
+/* Asks the group whether anybody holds the lock. The answer may be out of date when it comes. */
+RAA_EXPORT raa_result raa_is_locked(raa_client* client, const char* name, int* locked);
+
+#undef RAA_EXPORT
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

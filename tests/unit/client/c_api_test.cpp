@@ -1,0 +1,171 @@
+// <raa/client.h> against real nodes.
+#include <poll.h>
+#include <raa/client.h>
+
+#include <atomic>
+
+#include "tests/unit/client/group.hpp"
+
+namespace library_test {
+namespace {
+
+using OpenClient = std::unique_ptr<raa_client, decltype(&raa_close)>;
+using OpenHold = std::unique_ptr<raa_hold, decltype(&raa_unlock)>;
+
+OpenClient open_client(const Group& group, std::size_t node) {
+    raa_client* client = nullptr;
+    REQUIRE(raa_open(group.socket(node).c_str(), nullptr, &client) == RAA_OK);
+    return {client, raa_close};
+}
+
+// `how` is raa_lock or raa_request.
+OpenHold take(decltype(&raa_lock) how, const OpenClient& client, const char* name,
+              std::int64_t timeout_ms = RAA_FOREVER, raa_options options = {}) {
+    raa_hold* hold = nullptr;
+    if (how(client.get(), name, timeout_ms, &options, &hold) != RAA_OK)
+        throw std::runtime_error{raa_last_error()};
+    return {hold, raa_unlock};
+}
+
+bool readable(const OpenHold& hold, std::chrono::milliseconds within = patience) {
+    pollfd state{-1, POLLIN};
+    return raa_fd(hold.get(), &state.fd) == RAA_OK && poll(&state, 1, static_cast<int>(within.count())) == 1;
+}
+
+raa_result answer_to(const OpenHold& hold) {
+    raa_result result = RAA_PENDING;
+    while (result == RAA_PENDING && readable(hold)) result = raa_check(hold.get());
+    return result;
+}
+
+bool last_error_has(std::string_view words) {
+    return std::string_view{raa_last_error()}.find(words) != std::string_view::npos;
+}
+
+TEST_CASE("C: a request's descriptor tells of its grant, and is then quiet") {
+    const OpenClient here = open_client(healthy(), 0);
+    const OpenClient there = open_client(healthy(), 1);
+    OpenHold first = take(raa_lock, here, "c-grant");
+    const std::int64_t token = raa_token(first.get());
+    CHECK_FALSE(readable(first, 0ms));
+
+    const OpenHold second = take(raa_request, there, "c-grant");
+    CHECK(raa_check(second.get()) == RAA_PENDING);
+    CHECK(raa_token(second.get()) == 0);
+    CHECK_FALSE(readable(second, 0ms));
+
+    CHECK(in_thread([&] { return raa_unlock(first.release()); }).get() == RAA_OK);
+    CHECK(answer_to(second) == RAA_OK);
+    CHECK(raa_token(second.get()) > token);
+    CHECK_FALSE(readable(second, 0ms));
+}
+
+TEST_CASE("C: a request that runs out of time says so for good") {
+    const OpenClient client = open_client(healthy(), 0);
+    const OpenHold holder = take(raa_lock, client, "c-busy");
+    OpenHold late{nullptr, raa_unlock};
+    CHECK(eventually([&] {
+        late = take(raa_request, client, "c-busy", 20);
+        return answer_to(late) == RAA_BUSY;
+    }));
+    CHECK(last_error_has("c-busy"));
+    CHECK(readable(late, 0ms));
+    CHECK(raa_check(late.get()) == RAA_BUSY);
+}
+
+TEST_CASE("C: cancelling wakes a thread that polls, and gives back a grant that nobody saw") {
+    OpenClient client = open_client(healthy(), 0);
+    const OpenHold unseen = take(raa_request, client, "c-cancel");
+    REQUIRE(readable(unseen));
+    const OpenHold waiter = take(raa_request, client, "c-cancel");
+    const OpenHold last = take(raa_request, client, "c-cancel");
+    client.reset();  // Its holds keep the connection.
+
+    auto polling = in_thread([&] { return answer_to(waiter); });
+    CHECK(raa_cancel(waiter.get()) == RAA_OK);
+    CHECK(polling.get() == RAA_CANCELLED);
+    CHECK(raa_cancel(unseen.get()) == RAA_OK);
+    CHECK(answer_to(last) == RAA_OK);
+    CHECK(raa_check(unseen.get()) == RAA_CANCELLED);
+}
+
+TEST_CASE("C: threads that block, poll and give up on one client take turns") {
+    const OpenClient client = open_client(healthy(), 0);
+    std::atomic<int> inside;
+    std::atomic<int> faults;
+    in_threads(4, [&](int index) {
+        for (int round = 0; round < 25; ++round) {
+            take(raa_request, client, "c-turns");
+            const OpenHold hold = take(index % 2 == 0 ? raa_lock : raa_request, client, "c-turns");
+            if (index % 2 != 0 && answer_to(hold) != RAA_OK) ++faults;
+            if (++inside != 1) ++faults;
+            std::this_thread::yield();
+            --inside;
+        }
+    });
+    CHECK(faults == 0);
+}
+
+TEST_CASE("C: when a node stops, a hold is lost, but a grant that nobody saw is asked for again") {
+    const auto group = fresh_group();
+    const OpenClient client = open_client(*group, 0);
+    const OpenHold hold = take(raa_lock, client, "held");
+    const OpenHold waiter = take(raa_request, client, "held");
+    const OpenHold unseen = take(raa_request, client, "unseen");
+    REQUIRE(readable(unseen));
+
+    group->signal(0, SIGTERM);
+    CHECK(readable(hold));
+    CHECK(raa_check(hold.get()) == RAA_LOST);
+    CHECK(readable(hold, 0ms));
+    CHECK(raa_cancel(hold.get()) == RAA_LOST);
+    CHECK(last_error_has("lost the lock 'held'"));
+
+    group->stop(0, SIGTERM);
+    group->start(0);
+    CHECK(answer_to(waiter) == RAA_OK);
+    CHECK(answer_to(unseen) == RAA_OK);
+    CHECK(raa_token(unseen.get()) > raa_token(waiter.get()));
+}
+
+TEST_CASE("C: a wrong argument is named, and leaves no handle") {
+    const OpenClient client = open_client(healthy(), 0);
+    const OpenHold stale = take(raa_lock, client, "c-wrong");
+    const auto refused = [&](const char* name, raa_options options, std::string_view words) {
+        raa_hold* hold = stale.get();
+        return raa_lock(client.get(), name, 0, &options, &hold) == RAA_INVALID && hold == nullptr &&
+               last_error_has(words);
+    };
+    CHECK(refused(nullptr, {}, "`name` is a null pointer"));
+    CHECK(refused("", {}, "a lock name"));
+    CHECK(refused("x", {.flags = 2}, "unknown flag"));
+    CHECK(refused("x", {.limit = 257}, "from 1 to 128"));
+    CHECK(refused("x", {.flags = RAA_SHARED, .limit = 2}, "either shared or"));
+    CHECK(refused("x", {.label = "\xff"}, "UTF-8"));
+    CHECK(raa_check(nullptr) == RAA_INVALID);
+    CHECK(raa_unlock(nullptr) == RAA_OK);
+
+    raa_client* other = client.get();
+    CHECK(raa_open((healthy().socket(0) + ".none").c_str(), nullptr, &other) == RAA_UNAVAILABLE);
+    CHECK(other == nullptr);
+    CHECK(raa_open("70000", nullptr, &other) == RAA_INVALID);
+}
+
+TEST_CASE("C: a child of fork() has neither the parent's hold nor its descriptor") {
+    const OpenClient client = open_client(healthy(), 0);
+    const OpenHold hold = take(raa_lock, client, "c-fork");
+    int fd = -1;
+    REQUIRE(raa_fd(hold.get(), &fd) == RAA_OK);
+    const pid_t child = fork();
+    if (child == 0) {
+        const bool apart = fcntl(fd, F_GETFD) < 0 && raa_check(hold.get()) == RAA_FORKED &&
+                           raa_unlock(hold.get()) == RAA_FORKED;
+        _exit(apart ? 0 : 1);
+    }
+    CHECK(wait_status(child) == 0);
+    CHECK_FALSE(readable(hold, 0ms));
+    CHECK(raa_check(hold.get()) == RAA_OK);
+}
+
+}  // namespace
+}  // namespace library_test
