@@ -1,5 +1,6 @@
 add_subdirectory(core)
 add_subdirectory(client)
+add_subdirectory(python)
 add_subdirectory(server)
 add_subdirectory(job)
 add_subdirectory(cli)

@@ -19,6 +19,11 @@ install(EXPORT raa NAMESPACE raa:: FILE raaConfig.cmake DESTINATION ${package_di
 write_basic_package_version_file(raaConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/raaConfigVersion.cmake DESTINATION ${package_dir})
 
+# pkg-config raa. Its paths are relative, since `cmake --install --prefix` may move them.
+file(RELATIVE_PATH headers_from_libraries ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(raa.pc.in raa.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/raa.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
 # The service
 install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME raa.conf)
 install(CODE "set(bin_dir \"${CMAKE_INSTALL_BINDIR}\")")
@@ -34,12 +39,13 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The raa project <maintainers@raa.example>" CACHE STRING "The package's maintainer")
 set(CPACK_PACKAGE_DESCRIPTION
   "raa is flock for a group of hosts, and keeps granting while a majority is up.
-This package has the node and its service, the client commands, a C++ library,
-and a monitor that flags overlaps.")
+This package has the node and its service, the client commands, libraries for
+C++, C and Python, and a monitor that flags overlaps.")
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/debian/finish.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS adduser)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3 (>= 3.11)")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

@@ -152,6 +152,10 @@ def test_the_life_of_the_package(lab, package):
 
     assert as_user("alice", "raa status --wait 30s").wait() == 0
     assert as_user("bob", "raa lock x true").wait() == 77
+    in_python = "python3 -c 'import raa; raa.Client().lock(\"python\").acquire()'"
+    as_root(in_python)
+    stranger = as_user("bob", in_python)
+    assert stranger.wait() == 1 and "raa.Denied" in stranger.err
     job = as_user("alice", "exec raa lock x -c 'echo inside; exec sleep 600'")
     job.wait_for("inside")
     as_root(f"echo RAA_OPTIONS=mine >/etc/default/raa; {DPKG} -i {package}; grep mine /etc/default/raa")
@@ -159,4 +163,5 @@ def test_the_life_of_the_package(lab, package):
     assert set(as_root("cat /run/systemctl.log").splitlines()) == {"daemon-reload"}
 
     as_root(f"{DPKG} -P raa; test ! -e /usr/bin/raa; test -s /etc/raa/secret; test -s /var/lib/raa/state")
+    as_root("test ! -e /usr/lib/python3/dist-packages/raa")
     assert "disable --now raa.service" in as_root("cat /run/systemctl.log")

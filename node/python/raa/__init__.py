@@ -1,0 +1,21 @@
+"""Locks across hosts.
+
+    client = raa.Client("1234")
+    with client.lock("orders", timeout=5) as hold:
+        store.write(row, hold.token)
+
+The C library does the talking, and renews holds on a thread of its own while Python is busy.
+"""
+from ._client import Client
+from ._errors import Deadlock, Denied, Error, LockLost, NoAnswer, NotHeld, Timeout, Unavailable
+from ._hold import Hold
+from ._library import library as _c
+from ._lock import Lock
+
+__all__ = ["Client", "Deadlock", "Denied", "Error", "Hold", "Lock", "LockLost", "NoAnswer", "NotHeld",
+           "Timeout", "Unavailable"]
+__version__: str = _c.raa_version().decode()
+
+# So that tracebacks and help() say raa.Timeout.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

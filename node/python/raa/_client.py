@@ -1,0 +1,52 @@
+import os
+
+from ._connection import Connection
+from ._library import c_text
+from ._lock import Lock
+from ._waiting import Seconds
+
+
+class Client:
+    """One connection to the group. Threads and tasks share it, and a child of fork() connects anew by itself.
+
+    `node` is a port, a socket's path, or "HOST:PORT,..." for remote nodes, which need `key_file`. They
+    default to $RAA_NODE, or else port 1234, and to $RAA_KEY_FILE.
+    """
+
+    def __init__(self, node: str | int | os.PathLike[str] | None = None,
+                 key_file: str | os.PathLike[str] | None = None) -> None:
+        # Absolute, as a daemon changes its directory before it connects anew.
+        if isinstance(node, os.PathLike):
+            node = os.path.abspath(node)
+        self._node = str(node) if isinstance(node, int) else node
+        self._connection = Connection(None if self._node is None else c_text(self._node, "a node"),
+                                      c_text(os.path.abspath(key_file), "a key file") if key_file else None)
+
+    def lock(self, name: str, *, timeout: Seconds | None = None, blocking: bool = True, shared: bool = False,
+             limit: int | None = None, label: str | None = None) -> Lock:
+        """A Lock, which is not yet acquired.
+
+        `timeout` bounds the wait, not the hold, and blocking=False makes it a try. `shared` lets other shared
+        holders in, and `limit` at most so many holders. `raa status` shows `label`.
+        """
+        return Lock(self._connection, name, timeout=timeout, blocking=blocking, shared=shared, limit=limit,
+                    label=label)
+
+    def close(self) -> None:
+        """Releases every hold of this Client and ends its waits, those of other threads too."""
+        self._connection.close()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> "Client":
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"raa.Client({self._node!r})"
