@@ -106,7 +106,12 @@ class Lock:
         return self._connection.is_locked(self._encoded_name)
 
     def __enter__(self) -> Hold:
-        return self._begin_block(self.acquire())
+        hold = self.acquire()
+        try:
+            return self._begin_block(hold)
+        except BaseException as interruption:
+            hold._leave(interruption)
+            raise
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None,
                  traceback: TracebackType | None) -> None:
