@@ -56,6 +56,7 @@ void World::observe(std::size_t host, const Outbox& out) {
             log("n{} {}", host, tell(*event, [](Member member) { return fmt::format("n{}", raw(member)); }));
         it.unpublished.push_back(event);
         oracle.see(*event);
+        clock_condition_.see(*event);
         observe_staying_up(*event);
         if (on_event) on_event(host, *event);
         std::visit(Overloaded{[&](const event::Enter& entry) {

@@ -122,6 +122,7 @@ void World::start(std::size_t host) {
     it.config.seed = random.next();
     it.config.ticket_key = fmt::format("{:032x}", random.next());
     it.outdated = !it.config.takes_notes;
+    clock_condition_.byes_carry_time &= !it.outdated;
     it.config.stored = it.config.has_state_dir ? it.disk : std::nullopt;
     try {
         it.node = std::make_unique<Node>(it.config, clock(host));

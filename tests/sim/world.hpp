@@ -10,6 +10,7 @@
 
 #include "monitor/model/checker.hpp"
 #include "node/core/node.hpp"
+#include "tests/sim/clock_condition.hpp"
 #include "tests/sim/coverage.hpp"
 #include "tests/sim/oracle.hpp"
 #include "tests/sim/random.hpp"
@@ -146,6 +147,7 @@ private:
     std::set<Incarnation> joined_;
     std::map<std::pair<Incarnation, std::uint64_t>, bool> open_;  // requests, and whether each is a reclaim
     std::vector<std::unique_ptr<Client>> clients_;
+    ClockCondition clock_condition_;
     monitor::Checker monitor_;
 };
 
