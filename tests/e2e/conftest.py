@@ -25,6 +25,15 @@ def shared_lab():
         yield lab
 
 
+@pytest.fixture(scope="session")
+def browser():
+    """One Chromium for all who ask. They are in the xdist_group "browser", so that one worker runs them."""
+    from harness.browser import Browser  # most workers never need Selenium
+
+    with Lab() as lab, Browser(lab) as browser:
+        yield browser
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item):
     """Shows with a failure what the test's processes printed."""

@@ -1,71 +1,19 @@
-"""--html in a headless browser and --shiviz, each against the recording of the same real run."""
+"""What --html draws and --shiviz writes, each against the recording of the same real run."""
 import json
-import os
 import re
-import shutil
 from collections import Counter
-from types import SimpleNamespace
+from itertools import pairwise
 
 import pytest
 from selenium import webdriver
-from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
-from harness import MONITOR, wait_until
+from harness import MONITOR, RAA, wait_until
+from harness.browser import recorded, watch
 
-# One worker runs them all, so that there is one browser.
 pytestmark = pytest.mark.xdist_group("browser")
 
 HOSTILE = ["</script><b>x", "say \"hi\" 'there' \\ &amp;", "two\nlines\u2028", "\x1b[31mred", "<!--<script>"]
-
-
-@pytest.fixture(scope="module")
-def browser(shared_lab):
-    port = shared_lab.port()
-    shared_lab.start("chromedriver", f"--port={port}").wait_for("started successfully")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-                 "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
-                 "--window-size=1500,950", f"--user-data-dir={shared_lab.dir}/chromium",
-                 *["--no-sandbox"] * (os.geteuid() == 0)]:
-        options.add_argument(flag)
-    options.ignore_local_proxy_environment_variables()
-    driver = webdriver.Remote(f"http://127.0.0.1:{port}", options=options)
-    yield driver
-    driver.quit()
-
-
-def watch(lab, group, *options):
-    """Starts a monitor, and then the group."""
-    run = SimpleNamespace(page=lab.fresh_path("html"), log=lab.fresh_path("shiviz"),
-                          recording=lab.fresh_path("jsonl"))
-    run.monitor = lab.monitor("--plain", "--html", run.page, "--shiviz", run.log, "--record", run.recording,
-                              *options, *group.addresses)
-    group.start()
-    return run
-
-
-def recorded(run):
-    return [line for line in map(json.loads, run.recording.read_text().split("\n")[:-1]) if "event" in line]
-
-
-def show(browser, run):
-    browser.get(run.page.as_uri())
-    press(browser, "fit")
-
-
-def press(browser, button):
-    browser.find_element(By.ID, button).click()
-
-
-def select_all(browser, selector, expression="it.textContent"):
-    script = f"return [...document.querySelectorAll(arguments[0])].map((it) => {expression})"
-    return browser.execute_script(script, selector)
-
-
-def marked(browser, selector):
-    return {int(index) for index in select_all(browser, f"main {selector}", "it.dataset.event")}
 
 
 @pytest.fixture(scope="module")
@@ -102,19 +50,22 @@ def vector_pasts(events):
 
 
 def test_there_is_an_arrow_for_each_message_and_a_bar_for_each_hold(browser, contended):
-    show(browser, contended)
+    browser.show(contended)
     messages = {}
     for event in contended.events:
         if event["event"] in ("send", "receive"):
             ends = (event["incarnation"], event["peer"])[::1 if event["event"] == "send" else -1]
             messages[ends, event["number"]] = f"{event['kind']} @{event['timestamp']}"
     assert len(messages) >= 40
-    assert Counter(select_all(browser, "main .message text")) == Counter(messages.values())
+    assert Counter(browser.select_all("main .message text")) == Counter(messages.values())
     kinds = [event["event"] for event in contended.events]
-    assert marked(browser, ".bar.holding") == {index for index, kind in enumerate(kinds) if kind == "enter"}
-    assert len(marked(browser, ".event.deferred")) == sum(bool(e.get("deferred")) for e in contended.events)
-    assert len(select_all(browser, "main .crash")) == 1
-    assert not select_all(browser, "main .overlap")
+    assert browser.marked(".bar.holding") == {index for index, kind in enumerate(kinds) if kind == "enter"}
+    assert len(browser.marked(".event.deferred")) == sum(bool(e.get("deferred")) for e in contended.events)
+    assert len(browser.select_all("main .crash")) == 1
+    assert not browser.select_all("main .overlap")
+    starts = browser.hover_all(".event.milestone")
+    assert re.findall(r" (starts|restarts)\n", "".join(starts.values())) == ["starts"] * 3 + ["restarts"]
+    assert contended.page.read_text().count('"label":"restarts"') == 1
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
 
 
@@ -122,36 +73,67 @@ def test_a_click_shows_past_and_future_and_a_hover_the_clocks(browser, contended
     events = contended.events
     past = vector_pasts(events)
     chosen = [index for index, event in enumerate(events) if event["event"] == "exit"][3]
-    show(browser, contended)
-    mark = browser.find_element(By.CSS_SELECTOR, f".event[data-event='{chosen}']")
+    browser.show(contended)
+    mark = browser.find(f".event[data-event='{chosen}']")
     webdriver.ActionChains(browser).move_to_element(mark).perform()
-    tooltip = browser.find_element(By.ID, "tooltip").text
+    tooltip = browser.find("#tooltip").text
     assert f"Lamport clock {events[chosen]['lamport']}\n" in tooltip
     assert re.search(rf"Vector clock .*{events[chosen]['node']}: {events[chosen]['seq']}\b", tooltip)
 
     mark.click()
-    assert marked(browser, ".event.selected") == {chosen}
-    assert marked(browser, ".event.past") == past[chosen]
-    assert marked(browser, ".event.future") == {index for index, each in enumerate(past) if chosen in each}
-    assert marked(browser, ".event:not(.past, .future, .selected)")
+    assert browser.marked(".event.selected") == {chosen}
+    assert browser.marked(".event.past") == past[chosen]
+    assert browser.marked(".event.future") == {index for index, each in enumerate(past) if chosen in each}
+    assert browser.marked(".event:not(.past, .future, .selected)")
+
+
+def test_a_vector_counts_all_of_the_past_and_not_only_the_peers_in_view(browser, contended):
+    events = contended.events
+    names = {}
+    for event in events:
+        name = event["node"] + " (life 2)" * (event["node"] in names.values())
+        names.setdefault(event["incarnation"], name)
+    browser.show(contended)
+    tooltips = browser.hover_all(".event")
+    completed = 0
+    for index, past in enumerate(vector_pasts(events)):
+        counts = Counter()
+        for each in past | {index}:
+            counts |= {names[who]: seq for who, seq in events[each]["vector"].items()}
+        vector = re.search(r"Vector clock \[(.*)\]", tooltips[index])[1]
+        shown = Counter({name: int(seq) for name, seq in re.findall(r"(\w[^,]*): (\d+)", vector)})
+        assert shown == counts and len(shown) >= 3
+        completed += len(counts) > len(events[index]["vector"])
+    assert completed
+
+
+def test_the_legend_explains_every_mark(browser, contended):
+    browser.show(contended)
+    assert not browser.unexplained()
+    browser.press("physical")
+    assert not browser.unexplained()
 
 
 def test_the_axis_switches_zooms_and_filters(browser, contended):
-    show(browser, contended)
-    everything = marked(browser, ".event")
+    browser.show(contended)
+    everything = browser.marked(".event")
     assert len(everything) == len(contended.events)
-    press(browser, "physical")
-    xs = select_all(browser, "main .event", "it.transform.baseVal[0].matrix.e")
+    browser.press("physical")
+    xs = browser.places()
     times = [event["time_us"] for event in contended.events]
-    for x, time in zip(xs, times, strict=True):
-        share = (time - min(times)) / (max(times) - min(times))
-        assert x == pytest.approx(min(xs) + share * (max(xs) - min(xs)), abs=0.1)
-    press(browser, "zoom-in")
-    assert marked(browser, ".event") < everything
+    (first, x1), *_, (last, x2) = browser.select_all(
+        "main .axis text[text-anchor=middle]", "[1e6 * it.textContent, it.x.baseVal[0].value]")
+    moved = browser.select_all("main .spread", "[it.x.baseVal.value, it.width.baseVal.value]")
+    for index, time in enumerate(times):
+        true = x1 + (time - min(times) - first) * (x2 - x1) / (last - first)
+        assert xs[index] == pytest.approx(true, abs=0.1) or any(
+            left - 0.1 < true <= xs[index] < left + width + 0.1 for left, width in moved)
+    browser.press("zoom-in")
+    assert browser.marked(".event") < everything
 
-    Select(browser.find_element(By.ID, "lock")).select_by_visible_text("b")
-    press(browser, "fit")
-    assert [contended.events[index]["lock"] for index in marked(browser, ".bar.holding")] == ["b"] * 3
+    Select(browser.find("#lock")).select_by_visible_text("b")
+    browser.press("fit")
+    assert [contended.events[index]["lock"] for index in browser.marked(".bar.holding")] == ["b"] * 3
 
 
 def parse_shiviz(path):
@@ -193,11 +175,11 @@ def test_a_reclaimed_hold_is_one_section_and_passing_over_is_named(browser, lab)
     assert run.monitor.stop() == 0
     assert "verdict: clean (5 entries" in run.monitor.out
 
-    show(browser, run)
-    (resumed,) = marked(browser, ".reclaim")
+    browser.show(run)
+    (resumed,) = browser.marked(".reclaim")
     assert recorded(run)[resumed]["reclaim"]["resumed"]
-    assert resumed in marked(browser, ".bar.holding")
-    assert select_all(browser, "main .message.finished")
+    assert resumed in browser.marked(".bar.holding")
+    assert browser.select_all("main .message.finished")
     assert '"label":"passes over c"' in run.page.read_text()
     assert re.search(r'"label":"c[^"]* is silent, and its request t=\d+ is in the way"', run.page.read_text())
     words = [text.split()[0] for host, _, text in parse_shiviz(run.log) if host.startswith("a")]
@@ -211,12 +193,98 @@ def test_an_overlap_is_red_and_one_click_away(browser, lab):
     run = watch(lab, lab.group(2, "-a", "none", "--hold", "200ms", "--rest", "0", loop=True, start=False),
                 "--entries", 10)
     assert run.monitor.wait() == 1
-    browser.get(run.page.as_uri())
-    press(browser, "overlap")
-    (selected,) = marked(browser, ".event.selected")
-    assert selected in marked(browser, ".bar.overlap")
-    assert set(select_all(browser, "main .bar.overlap rect", "getComputedStyle(it).stroke")) == {
+    browser.open(run)
+    browser.press("overlap")
+    (selected,) = browser.marked(".event.selected")
+    assert selected in browser.marked(".bar.overlap")
+    assert set(browser.select_all("main .bar.overlap rect", "getComputedStyle(it).stroke")) == {
         "rgb(210, 31, 38)"}
+    named = re.findall(r"\S+:\d+", browser.find("#overlap").text)
+    assert sorted(named) == sorted({event["node"] for event in recorded(run)})
+    assert not browser.unexplained()
+
+
+def cross(arrow, line):
+    def side(a, b, c):
+        return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]) > 0
+
+    return any(side(*arrow, a) != side(*arrow, b) and side(a, b, arrow[0]) != side(a, b, arrow[1])
+               for a, b in pairwise(line))
+
+
+def test_what_crosses_a_cut_is_marked_and_is_what_verify_finds_in_flight(browser, lab):
+    a, b, c = group = lab.group(3, "--patience", "never", "--no-retention", lease="4s", state=True,
+                                start=False)
+    for node, name in zip(group, "abc"):
+        node.options += ["--name", name]
+    run = watch(lab, group)
+    group.wait_ready()
+    flying = {}
+
+    def seen(what, kind):
+        return sum((event["node"], event["event"], event.get("kind")) == ("a", what, kind)
+                   for event in recorded(run))
+
+    def verify(take):
+        if take.wait() != 0:  # a slow machine made c seem down
+            return None
+        at = int(take.out)
+        state = lab.run(RAA, "checkpoint", "verify", *(node.state_dir for node in group), "--at", at,
+                        "--json", check=True)
+        links = json.loads(state.out)["links"]
+        flying[at] = Counter({(link["from"], link["to"]): link["in_flight"] for link in links})
+        return flying[at]
+
+    def catch_a_reply():
+        """a takes its state on the last AGREED, which is c's, and c's REPLY comes right behind it."""
+        agreed, requests = seen("receive", "AGREED"), seen("send", "REQUEST")
+        c.freeze()
+        take = a.start_client("checkpoint", "take")
+        wait_until(lambda: seen("receive", "AGREED") > agreed or not take.running)
+        job = a.start_client("lock", "x", "true")
+        wait_until(lambda: seen("send", "REQUEST") > requests)
+        c.thaw()
+        job.wait()
+        return verify(take)
+
+    wait_until(lambda: verify(c.start_client("checkpoint", "take")) is not None)
+    wait_until(catch_a_reply)
+    assert verify(b.start_client("checkpoint", "take")) is not None
+    wait_until(lambda: sum(event.get("at") in flying for event in recorded(run)) == 3 * len(flying))
+    run.monitor.stop()
+
+    browser.show(run)
+    points = "[...it.points].map(({x, y}) => [x, y])"
+    arrows = dict(browser.select_all("main .target", f"[Number(it.parentNode.dataset.message), {points}]"))
+    tooltips = browser.hover_all(".message")
+    for at, links in flying.items():
+        (line,) = browser.select_all(f"main .cut[data-at='{at}'] polyline", points)
+        crossing = {index for index, arrow in arrows.items() if cross(arrow, line)}
+        assert Counter(re.search(r"from (.) to (.)", tooltips[index]).groups() for index in crossing) == links
+        assert crossing == {index for index, text in tooltips.items() if re.search(rf"at T={at}\b", text)}
+    caught = {index for index, text in tooltips.items() if "In flight" in text}
+    for axis in ("logical", "physical"):
+        browser.press(axis)
+        assert set(browser.select_all("main .in-flight", "Number(it.dataset.message)")) == caught
+        assert not browser.unexplained()
+
+
+def test_the_overview_shows_a_run_without_locks(browser, lab):
+    producer, consumer = group = lab.group(2, start=False)
+    run = watch(lab, group)
+    group.wait_ready()
+    waiter = consumer.start_client("eventcount", "await", "FULL", 1)
+    run.monitor.wait_for("awaits FULL")
+    producer.client("eventcount", "advance", "FULL", check=True)
+    assert waiter.wait() == 0
+    run.monitor.wait_for("sees FULL")
+    run.monitor.stop()
+
+    browser.show(run)
+    for line in (0.25, 0.75):
+        (pixels,) = browser.select_all(
+            "#overview", f"[...it.getContext('2d').getImageData(0, {line} * it.height, it.width, 1).data]")
+        assert any(red < 200 and alpha == 255 for red, alpha in zip(pixels[::4], pixels[3::4]))
 
 
 def test_names_stay_text(browser, lab):
@@ -230,13 +298,13 @@ def test_names_stay_text(browser, lab):
     wait_until(lambda: run.monitor.out.count("advances") == len(HOSTILE))
     assert run.monitor.stop() == 0
 
-    show(browser, run)
+    browser.show(run)
     shown = ["</script><b>x", "say \"hi\" 'there' \\\\ &amp;", r"two\nlines\u2028", r"\x1b[31mred",
              "<!--<script>"]
-    assert set(select_all(browser, "#lock option")) == {"all", *shown}
-    assert '<img src=x> "a" {b}' in select_all(browser, ".node-name")
-    assert not select_all(browser, "b, img")
-    assert len(marked(browser, ".bar.holding")) == len(HOSTILE)
+    assert set(browser.select_all("#lock option")) == {"all", *shown}
+    assert '<img src=x> "a" {b}' in browser.select_all(".node-name")
+    assert not browser.select_all("b, img")
+    assert len(browser.marked(".bar.holding")) == len(HOSTILE)
     sentences = [sentence for _, _, sentence in parse_shiviz(run.log)]
     assert all(any(text.startswith(f"enters {name} ") for text in sentences) for name in shown)
 
@@ -245,9 +313,9 @@ def test_a_long_run_is_drawn_as_a_stated_window(browser, lab):
     run = watch(lab, lab.group(3, "--hold", "1ms", "--rest", "0", lease="2s", loop=True, start=False),
                 "--entries", 600)
     assert run.monitor.wait(120) == 0
-    show(browser, run)
+    browser.show(run)
     total = len(recorded(run))
     statement = f"events {total - 4999} to {total} of {total}"
-    assert statement in browser.find_element(By.ID, "window").text
+    assert statement in browser.find("#window").text
     assert statement in run.monitor.err
-    assert 5000 <= len(marked(browser, ".event")) == len(parse_shiviz(run.log)) <= 5003
+    assert 5000 <= len(browser.marked(".event")) == len(parse_shiviz(run.log)) <= 5003

@@ -11,6 +11,8 @@
  * @typedef {[number, number]} Point
  */
 
+const NARROWEST_GAP = 52; // between two nodes' lines
+
 class Drawing {
   /** @param {Scene} scene @param {Layout} layout @param {View} view @param {string[]} relation */
   constructor(scene, layout, view, relation) {
@@ -19,28 +21,34 @@ class Drawing {
     this.layout = layout;
     this.view = view;
     this.relation = relation;
-    const nodes = this.run.nodes.length;
-    this.gap = Math.max(72, Math.min(260, (view.height - 124) / Math.max(1, nodes - 1)));
-    this.height = 124 + this.gap * Math.max(0, nodes - 1);
-    this.width = view.width - namesWidth(this.run);
+    const gaps = this.run.nodes.length - 1;
+    const roomy = view.height - 124 >= gaps * 90;
+    const [top, bottom] = roomy ? [76, 48] : [54, 34];
+    const gap = (view.height - top - bottom) / Math.max(1, gaps);
+    this.top = top;
+    this.gap = gap < NARROWEST_GAP ? 72 : Math.min(260, gap); // if it must scroll, it may as well be legible
+    this.height = top + bottom + this.gap * Math.max(0, gaps);
+    this.margin = namesWidth(this.run, view.width);
+    this.width = view.width - this.margin;
     this.text = new Occupancy();
 
     this.svg = shape(null, "svg", {
       width: view.width, height: this.height, viewBox: `0 0 ${view.width} ${this.height}`,
     });
     definePatterns(this.svg);
-    this.plot = shape(this.svg, "svg", { x: namesWidth(this.run), width: this.width, height: this.height });
+    this.plot = shape(this.svg, "svg", { x: this.margin, width: this.width, height: this.height });
     this.drawAxis();
     this.drawCones();
     this.drawLives();
     this.drawOverlaps();
     this.words = shape(null, "g", {}); // added last, so that no line crosses out a word
     this.drawReclaims();
-    this.drawBars();
     this.drawCuts();
+    this.drawBars();
     this.drawCrashes();
+    this.drawPiles();
     this.drawNotes();
-    this.drawMessages();
+    drawMessages(this);
     this.drawEvents();
     this.plot.appendChild(this.words);
   }
@@ -58,9 +66,14 @@ class Drawing {
     return Math.max(-200, Math.min(this.width + 200, this.x(this.layout.length) + 50, this.x(position)));
   }
 
+  /** @param {number} node */
+  lane(node) {
+    return this.top + this.gap * node;
+  }
+
   /** @param {number} life */
   y(life) {
-    return 76 + this.gap * this.run.lives[life].node;
+    return this.lane(this.run.lives[life].node);
   }
 
   /** @param {number} event @returns {Point} */
@@ -93,7 +106,8 @@ class Drawing {
     if (middle < 0 || middle > this.width) return;
     const length = 7.5 * text.length + 6;
     const x = Math.max(length / 2, Math.min(this.width - length / 2, middle)); // or the edge would cut it
-    const y = heights.find((height) => this.text.claim(x, height, 0, length));
+    const inside = heights.filter((height) => height > 22 && height < this.height - 6);
+    const y = inside.find((height) => this.text.claim(x, height, 0, length));
     if (y === undefined) return;
     shape(shape(this.words, "g", { class: style }), "text", { class: "label", x, y: y + 4 }, text);
   }
@@ -101,26 +115,30 @@ class Drawing {
   drawAxis() {
     const { layout, view } = this;
     const names = shape(this.svg, "g", { class: "axis" });
-    const right = namesWidth(this.run) - 12;
+    const right = this.margin - 10;
     shape(names, "text", { x: right, y: 16, "text-anchor": "end" }, layout.logical ? "Lamport" : "seconds");
     this.run.nodes.forEach((name, node) => {
-      shape(this.svg, "text", { class: "node-name", x: right, y: 81 + this.gap * node }, shorten(name, 22));
+      shape(this.svg, "text", { class: "node-name", x: right, y: this.lane(node) + 5 }, fitName(name, view.width));
       const role = this.run.roles[node];
-      if (role) shape(names, "text", { x: right, y: 98 + this.gap * node, "text-anchor": "end" }, role);
+      if (role) shape(names, "text", { x: right, y: this.lane(node) + 22, "text-anchor": "end" }, role);
     });
     const axis = shape(this.plot, "g", { class: "axis" });
     /** @param {number} x @param {string} text */
     const tick = (x, text) => {
-      if (!this.text.claim(x, 12, 0, 8 * text.length + 10)) return;
+      if (!this.text.claim(x, 12, 0, 7 * text.length + 4)) return;
       shape(axis, "text", { x, y: 16, "text-anchor": "middle" }, text);
     };
     layout.bands.forEach(({ time, from, to }, index) => {
       const [x, end] = [this.near(from), this.near(to)];
       if (!this.inView(x, end)) return;
       if (index % 2 && view.scale > 0.15) shape(axis, "rect", { x, y: 0, width: end - x, height: this.height });
-      tick((x + end) / 2, String(time));
+      if (Number.isInteger(time)) tick((x + end) / 2, String(time));
     });
-    if (layout.logical) return;
+    if (!layout.spread) return;
+    for (const [x, end] of layout.spread.stretches.map((stretch) => stretch.map((at) => this.near(at)))) {
+      if (!this.inView(x, end)) continue;
+      shape(axis, "rect", { class: "spread", x, y: 22, width: end - x, height: this.height - 22 });
+    }
     const step = tickStep(100 / view.scale);
     const digits = Math.max(0, 6 - Math.floor(Math.log10(step)));
     for (let time = Math.max(0, Math.ceil(view.left / step) * step); this.x(time) < this.width; time += step) {
@@ -148,7 +166,7 @@ class Drawing {
 
   drawLives() {
     this.run.nodes.forEach((_, node) => {
-      const y = 76 + this.gap * node;
+      const y = this.lane(node);
       const silent = !this.run.lives.some((life, index) => life.node === node && this.scene.lives[index].first >= 0);
       shape(this.plot, "line", { class: silent ? "life" : "absent", x1: 0, x2: this.width, y1: y, y2: y });
     });
@@ -215,15 +233,19 @@ class Drawing {
   }
 
   drawCuts() {
-    for (const cut of this.scene.cuts) {
-      const points = cut.map((event) => [this.near(this.layout.at[event]), this.point(event)[1]]);
-      points.sort((one, other) => one[1] - other[1]);
+    for (const { at, events } of this.scene.cuts) {
+      const points = [...events.values()].map((event) => this.point(event)).sort((one, other) => one[1] - other[1]);
       const xs = points.map(([x]) => x);
       if (!this.inView(Math.min(...xs), Math.max(...xs))) continue;
       const [top, bottom] = [points[0], points[points.length - 1]];
-      const line = [[top[0], top[1] - 34], ...points, [bottom[0], bottom[1] + 34]];
-      shape(shape(this.plot, "g", { class: "cut" }), "polyline", { points: line.join(" ") });
-      this.write("cut", this.run.events[cut[0]].label || "", top[0], [top[1] - 43, bottom[1] + 41]);
+      // In physical time, a line from node to node would also cross arrows that were not in flight.
+      const lines = this.layout.logical ? [[[top[0], top[1] - 24], ...points, [bottom[0], bottom[1] + 24]]]
+        : points.filter(([x]) => this.inView(x)).map(([x, y]) => [[x, y - 22], [x, y + 22]]);
+      const group = shape(this.plot, "g", { class: "cut", "data-at": at });
+      for (const line of lines) shape(group, "polyline", { points: line.join(" ") });
+      const flying = this.scene.messages.filter(({ inFlight }) => inFlight.includes(at)).length;
+      const heights = [Math.max(30, top[1] - 43), bottom[1] + 27];
+      this.write("cut", `checkpoint at T=${at}: ${flying} in flight`, top[0], heights);
     }
   }
 
@@ -244,90 +266,37 @@ class Drawing {
 
   drawNotes() {
     this.run.events.forEach((step, index) => {
-      if (!step.label || step.verb || step.kind === "await" || step.kind === "checkpoint") return;
+      if (!step.label || step.verb || step.kind === "await" || !this.shows(index)) return;
       const [x, y] = this.point(index);
-      if (!this.layout.shown[index] || !this.inView(x)) return;
       this.write("note", shorten(step.label, step.kind === "decide" ? 70 : 36), x, [y - 24, y + 25, y - 38, y + 39]);
     });
   }
 
-  /**
-   * A message with one end outside the run is a stub that points to the other node.
-   * @param {Message} message
-   */
-  endsOf({ from, to, step }) {
-    if (from >= 0 && to >= 0) return [this.point(from), this.point(to)];
-    const [x, y] = this.point(Math.max(from, to));
-    const side = Math.sign(this.y(step.peer || 0) - y);
-    const towards = y + (side ? side * this.gap * 0.55 : -36);
-    // Flatter than whole arrows, so that it does not hide in one that starts beside it.
-    const across = 0.6 * Math.abs(towards - y) * Math.min(1, this.layout.logical ? this.view.scale : 0.25);
-    return /** @type {Point[]} */ (from >= 0 ? [[x, y], [x + across, towards]] : [[x - across, towards], [x, y]]);
+  /** @param {number} event */
+  shows(event) {
+    return this.layout.shown[event] && this.inView(this.point(event)[0]);
   }
 
-  drawMessages() {
-    const layer = shape(this.plot, "g", {});
-    const messages = this.scene.messages
-      .filter((message) => this.layout.shown[Math.max(message.from, message.to)])
-      .map((message) => ({ message, ends: this.endsOf(message) }));
-    const visible = messages.filter(({ ends }) => this.inView(ends[0][0], ends[1][0]));
-    // The algorithm's labels get the room first.
-    /** @param {{message: Message}} arrow */
-    const rank = ({ message }) => Number(inBackground(message.step.verb));
-    visible.sort((one, other) => rank(one) - rank(other));
-    const dense = visible.length > this.width / 2;
-    if (dense) layer.classList.add("dense");
-    for (const { message, ends } of dense ? [] : messages) {
-      const deferred = message.deferral >= 0 && this.near(this.layout.at[message.deferral]);
-      const [x, y] = [this.near(this.layout.at[message.from]), ends[0][1]];
-      if (deferred === false || !this.inView(deferred, x) || x - deferred < 12) continue;
-      const rise = Math.sign(ends[1][1] - y) * Math.min(this.gap / 4, 40, 14 + (x - deferred) / 6);
-      const d = `M${deferred} ${y}C${deferred} ${y + rise} ${x} ${y + rise} ${x} ${y}`;
-      shape(layer, "path", { class: "deferral", d });
+  /** Says how many events there are where the physical axis has no room to part them. */
+  drawPiles() {
+    const { spread } = this.layout;
+    for (const pile of spread ? spread.piles() : []) {
+      const [[from, y], [to]] = [this.point(pile[0]), this.point(pile[pile.length - 1])];
+      this.write("pile", `×${pile.length}`, (from + to) / 2, [y + 22]);
     }
-    for (const { message, ends } of visible) {
-      const style = `${family(message.step.verb)}${message.deferral >= 0 ? " deferred" : ""}`;
-      const stub = message.from < 0 || message.to < 0 ? " stub" : "";
-      const group = shape(null, "g", { class: `message ${style}${stub}` });
-      layer.prepend(group); // under those that matter more
-      const [from, to] = this.clip(ends[0], ends[1]);
-      drawArrow(group, from, to);
-      const label = shape(group, "text", { class: "label" }, message.step.label);
-      if (dense || !this.placeAlong(label, from, to)) label.classList.add("crowded");
-    }
-  }
-
-  /**
-   * Puts a label on its arrow, between two lines.
-   * @param {Element} label @param {Point} from @param {Point} to
-   */
-  placeAlong(label, [x1, y1], [x2, y2]) {
-    const length = 7.2 * (label.textContent || "").length + 4;
-    const angle = x2 === x1 ? -Math.PI / 2 : Math.atan((y2 - y1) / (x2 - x1));
-    const gaps = Math.max(1, Math.round(Math.abs(y2 - y1) / this.gap));
-    const reach = Math.max(0, 0.5 - (length / 2 + 16) / (Math.hypot(x2 - x1, y2 - y1) / gaps));
-    for (const shift of [0, -0.5, 0.5, -1, 1]) {
-      for (let gap = 0; gap < gaps; gap++) {
-        const share = (gap + 0.5 + shift * reach) / gaps;
-        const x = x1 + share * (x2 - x1) + 7 * Math.sin(angle);
-        const y = y1 + share * (y2 - y1) - 7 * Math.cos(angle);
-        if (!this.text.claim(x, y, angle, length)) continue;
-        label.setAttribute("transform", `translate(${x} ${y}) rotate(${angle * 57.296}) translate(0 4)`);
-        return true;
-      }
-    }
-    return false;
   }
 
   drawEvents() {
-    const size = this.layout.logical ? Math.max(0.45, Math.min(1, this.view.scale * 1.5)) : 1;
+    const { spread } = this.layout;
     const layer = shape(this.plot, "g", {});
     this.run.events.forEach((step, index) => {
+      if (!this.shows(index)) return;
       const [x, y] = this.point(index);
-      if (!this.layout.shown[index] || !this.inView(x)) return;
+      const size = Math.max(0.45, Math.min(1, spread ? spread.size(index) : this.view.scale * 1.5));
+      const mark = markOf(step);
       shape(layer, "path", {
-        class: `event ${step.kind}${step.deferred ? " deferred" : ""} ${this.relation[index]}`,
-        d: `M0 0${markPath(step)}`, transform: `translate(${x} ${y}) scale(${size})`, "data-event": index,
+        class: `event ${mark} ${this.relation[index]}`, d: `M0 0${MARKS[mark].path}`, "data-event": index,
+        transform: `translate(${x} ${y}) scale(${size * (inBackground(step.verb) ? 0.75 : 1)})`,
       });
       if (this.relation[index] === "selected") shape(this.words, "circle", { class: "ring", cx: x, cy: y, r: 12 });
     });

@@ -9,6 +9,7 @@ namespace raa::monitor {
 void Excerpt::on_window(const Window& window) {
     if (closed()) return;
     const Heartbeat& heartbeat = window.heartbeat;
+    first_.emplace(heartbeat.by.member, heartbeat.by);
     lives_[heartbeat.by] = {.before_window = heartbeat.vector.at(heartbeat.by), .heard = heartbeat.time};
 }
 
@@ -21,6 +22,7 @@ void Excerpt::on_heartbeat(const Heartbeat& heartbeat) {
 void Excerpt::on_event(const EventPtr& event) {
     if (!concerns(*event, only_lock_)) return;
     if (!closed()) {
+        first_.emplace(event->by.member, event->by);
         lives_.try_emplace(event->by);
         window_.push_back(event);
         if (window_.size() > capacity_) forget_oldest();
@@ -81,6 +83,11 @@ std::vector<EventPtr> Excerpt::events() const {
 Excerpt::Life Excerpt::life(Incarnation who) const {
     const auto life = lives_.find(who);
     return life == lives_.end() ? Life{} : life->second;
+}
+
+bool Excerpt::succeeds_another(Incarnation who) const {
+    const auto first = first_.find(who.member);
+    return first != first_.end() && first->second != who;
 }
 
 std::string Excerpt::window() const {

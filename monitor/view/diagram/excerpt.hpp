@@ -34,6 +34,8 @@ public:
     [[nodiscard]] std::vector<EventPtr> events() const;
     [[nodiscard]] const std::deque<Alarm>& alarms() const { return alarms_; }
     [[nodiscard]] Life life(Incarnation who) const;
+    // Whether its member had an incarnation before it, even one that the window no longer shows.
+    [[nodiscard]] bool succeeds_another(Incarnation who) const;
     [[nodiscard]] const Group& group() const { return group_; }
     [[nodiscard]] const Summary& summary() const { return summary_; }
 
@@ -54,6 +56,7 @@ private:
     std::map<Call, EventPtr> open_;  // forgotten events that began something which the window may end
     std::deque<Alarm> alarms_;
     std::map<Incarnation, Life> lives_;
+    std::map<Member, Incarnation> first_;
     std::uint64_t seen_{};
     std::uint64_t forgotten_{};
     std::optional<std::uint64_t> last_;  // once an alarm has fixed where the window ends

@@ -158,6 +158,7 @@ private:
         step["id"] = fmt::format("message {} {} {}", life(from), life(to), it.number);
         step["peer"] = life(it.peer);
         step["verb"] = printable(it.kind);
+        step["timestamp"] = raw(it.timestamp);
         step["label"] = fmt::format("{} @{}", printable(it.kind), raw(it.timestamp));
         if (it.lock) step["lock"] = printable_lock(*it.lock);
         if (it.lock && it.stamp) step["about"] = about(*it.lock, *it.stamp, to);
@@ -184,6 +185,9 @@ private:
         step["lock"] = printable_lock(it.lock);
         step["about"] = about(it.lock, it.stamp.time, it.stamp.by);
         step["deferred"] = it.deferred;
+        const Algorithm algorithm = excerpt_->group().settings.algorithm;
+        const bool votes = algorithm == Algorithm::maekawa || algorithm == Algorithm::central;
+        if (votes && it.stamp.by == by && !it.deferred) step["ownVote"] = true;
     }
     void add(Json& step, Incarnation by, const event::Drop& it) {
         step["peer"] = life(it.peer);
@@ -200,13 +204,19 @@ private:
     void add(Json& step, Incarnation /*by*/, const event::Advance& it) {
         step["label"] = fmt::format("{} = {}", printable(it.eventcount), it.value);
     }
-    void add(Json& step, Incarnation /*by*/, const event::Checkpoint& it) {
-        step["label"] = fmt::format("checkpoint at T={}", raw(it.at));
-    }
+    void add(Json& step, Incarnation /*by*/, const event::Checkpoint& it) { step["at"] = raw(it.at); }
     void add(Json& step, Incarnation /*by*/, const event::ClockJump& it) {
         step["label"] = "clock +" + approximately(it.jump);
     }
-    void add(Json& step, Incarnation /*by*/, const event::Start& /*it*/) { step["label"] = "starts"; }
+    void add(Json& step, Incarnation by, const event::Start& it) {
+        if (it.after) {
+            step["label"] = "starts over";
+        } else if (lives_[life(by)]["ordinal"] > 1 || excerpt_->succeeds_another(by)) {
+            step["label"] = step["text"] = "restarts";
+        } else {
+            step["label"] = "starts";
+        }
+    }
     void add(Json& step, Incarnation /*by*/, const event::Join& /*it*/) { step["label"] = "joins"; }
     void add(Json& step, Incarnation /*by*/, const event::Bye& /*it*/) { step["label"] = "stops"; }
     void add(Json& step, Incarnation /*by*/, const event::LeaseExpired& /*it*/) {

@@ -7,6 +7,7 @@
  * @property {boolean} logical
  * @property {boolean[]} shown by event
  * @property {number[]} at by event
+ * @property {Spread | null} spread on the physical axis, what was moved apart
  * @property {number[]} ends by life; Infinity while it lasts
  * @property {number} length
  * @property {{time: number, from: number, to: number}[]} bands the stretch of each Lamport time
@@ -23,12 +24,13 @@ function roomFor(step) {
   if (step.kind === "exit") return 56;
   if (inBackground(step.verb) || step.kind === "add") return 11;
   if (step.kind === "send") return 17;
-  if (step.kind === "receive") return 26;
-  return step.label && step.kind !== "checkpoint" ? 44 : 17;
+  if (step.kind === "receive" || step.ownVote) return 26;
+  return step.label ? 44 : 17;
 }
 
 /**
- * A band for each Lamport time, as wide as the longest chain of events that share it.
+ * A band for each Lamport time, as wide as the longest chain of events that share it. Every node takes its state
+ * just before T, so a cut is a band of its own there: a straight line, which only messages in flight cross.
  * @param {Scene} scene @param {boolean[]} shown
  */
 function logicalPositions({ run, lives, bars }, shown) {
@@ -45,7 +47,8 @@ function logicalPositions({ run, lives, bars }, shown) {
     const death = restarted ? latest : dropped < index ? dropped : -1;
     const reclaimed = carried.get(index);
     const before = [...step.after, death, reclaimed === undefined ? -1 : reclaimed].filter((cause) => cause >= 0);
-    const time = Math.max(step.lamport, ...before.map((cause) => band[cause]));
+    const own = step.at === undefined ? step.lamport : step.at - 0.5;
+    const time = Math.max(own, ...before.map((cause) => band[cause]));
     const taken = Math.max(0, ...before.filter((cause) => band[cause] === time).map((cause) => offset[cause]));
     band[index] = time;
     offset[index] = taken + (shown[index] ? roomFor(step) : 0) + (death < 0 ? 0 : CRASH_ROOM + 50);
@@ -57,17 +60,18 @@ function logicalPositions({ run, lives, bars }, shown) {
   let length = 0;
   for (const [time, width] of [...widths].sort((one, other) => one[0] - other[0])) {
     starts.set(time, length);
-    if (width > 0) bands.push({ time, from: length, to: (length += width + 12) });
+    if (width > 0) bands.push({ time, from: length, to: (length += width + 9) });
   }
-  return { at: band.map((time, index) => (starts.get(time) || 0) + offset[index]), bands, length };
+  return { at: band.map((time, index) => (starts.get(time) || 0) + offset[index]), bands, length, spread: null };
 }
 
-/** @param {Scene} scene */
-function physicalPositions({ run }) {
-  const times = run.events.filter((step) => !step.early).map((step) => step.time);
+/** @param {Scene} scene @param {boolean[]} shown @param {number} scale */
+function physicalPositions(scene, shown, scale) {
+  const { events } = scene.run;
+  const times = events.filter((step) => !step.early).map((step) => step.time);
   const start = times.length ? Math.min(...times) : 0;
-  const at = run.events.map((step) => Math.max(0, step.time - start));
-  return { at, bands: [], length: Math.max(1, ...at), start };
+  const spread = new Spread(scene, shown, events.map((step) => Math.max(0, step.time - start)), scale);
+  return { at: spread.at, bands: [], length: Math.max(1, ...spread.at), spread };
 }
 
 /**
@@ -100,12 +104,16 @@ function barEnd(bar, layout) {
   return bar.resumed >= 0 ? Math.min(end, layout.at[bar.resumed]) : end;
 }
 
-/** @param {Scene} scene @param {boolean} logical @param {string} lock "" for all @returns {Layout} */
-function layOut(scene, logical, lock) {
+/**
+ * @param {Scene} scene @param {boolean} logical @param {string} lock "" for all
+ * @param {number} scale matters only on the physical axis, where Infinity moves nothing
+ * @returns {Layout}
+ */
+function layOut(scene, logical, lock, scale) {
   const { run } = scene;
-  const membership = ["start", "join", "drop", "lapse", "bye", "checkpoint"];
-  const shown = run.events.map((step) => !lock || step.lock === lock || membership.includes(step.kind));
-  const { at, bands, length } = logical ? logicalPositions(scene, shown) : physicalPositions(scene);
+  const shown = run.events.map((step) => !lock || step.lock === lock || markOf(step) === "milestone");
+  const { at, bands, length, spread } =
+    logical ? logicalPositions(scene, shown) : physicalPositions(scene, shown, scale);
   const ends = scene.lives.map(({ last, crashed, ended, drop }, life) => {
     if (last < 0 || !(crashed || ended)) return Infinity;
     if (ended) return at[last];
@@ -113,7 +121,7 @@ function layOut(scene, logical, lock) {
     const heard = at[last] + Math.max(0, run.lives[life].heard - run.events[last].time);
     return Math.max(at[last], Math.min(heard, drop < 0 ? length : at[drop]));
   });
-  const layout = { logical, shown, at, ends, length, bands, tracks: new Map() };
+  const layout = { logical, shown, at, spread, ends, length, bands, tracks: new Map() };
   stackBars(scene, layout);
   return layout;
 }

@@ -18,9 +18,12 @@
  * @property {string} [hold] on an event that begins a hold or resumes it; the same through its reclaims
  * @property {string} [about] the request that a message or a decision is about
  * @property {string} [verb] a message's kind
+ * @property {number} [timestamp] a message's
+ * @property {number} [at] a checkpoint's logical time
  * @property {string} [label]
  * @property {number} [peer] a life
  * @property {boolean} [deferred]
+ * @property {boolean} [ownVote] a node votes for its own request, which takes no message
  * @property {boolean} [bye]
  *
  * @typedef {object} Run
@@ -36,7 +39,9 @@
  * @property {{label: string, enters: number[]}[]} alarms
  *
  * In what follows, a number names an event, and -1 one that the run does not have.
- * @typedef {{from: number, to: number, step: Step, deferral: number}} Message
+ * @typedef {{from: number, to: number, step: Step, deferral: number, inFlight: number[]}} Message
+ *   `inFlight` has the times of the checkpoints that found it so; an own vote is a message from an event to itself
+ * @typedef {{at: number, events: Map<number, number>}} Cut where each life took its state
  * @typedef {{from: number, to: number, holding: boolean, step: Step, overlap: boolean, resumed: number}} Bar
  *   `resumed` is where the hold goes on after a reclaim
  * @typedef {{first: number, last: number, crashed: boolean, ended: boolean, drop: number}} Life
@@ -46,25 +51,28 @@
  * @property {Message[]} messages
  * @property {Bar[]} bars
  * @property {Life[]} lives
- * @property {number[][]} cuts
+ * @property {Cut[]} cuts
  * @property {{label: string, pair: [Bar, Bar]}[]} overlaps a hold that outlived its lease is paired with itself
  */
 
 /** @param {Step[]} events @returns {Message[]} */
 function pairMessages(events) {
-  /** @type {Map<string | undefined, Message>} */
+  /** @type {Map<string, Message>} */
   const messages = new Map();
   /** @type {Map<string, number>} */
   const deferrals = new Map();
   events.forEach((step, index) => {
     const request = `${step.life} ${step.about}`;
     if (step.kind === "decide" && step.deferred && !deferrals.has(request)) deferrals.set(request, index);
-    if (step.kind !== "send" && step.kind !== "receive") return;
-    const message = messages.get(step.id) || { from: -1, to: -1, step, deferral: -1 };
-    messages.set(step.id, message);
-    message[step.kind === "send" ? "from" : "to"] = index;
+    if (!step.verb && !step.ownVote) return;
+    const id = step.id || `vote ${index}`;
+    const message = messages.get(id) || { from: -1, to: -1, step, deferral: -1, inFlight: [] };
+    messages.set(id, message);
+    if (step.kind !== "receive") message.from = index;
+    if (step.kind !== "send") message.to = index;
     const deferral = deferrals.get(request);
-    if (step.kind === "send" && deferral !== undefined && (step.verb === "REPLY" || step.verb === "VOTE")) {
+    const answers = step.ownVote || (step.kind === "send" && (step.verb === "REPLY" || step.verb === "VOTE"));
+    if (answers && deferral !== undefined) {
       message.deferral = deferral;
       deferrals.delete(request);
     }
@@ -125,6 +133,37 @@ function findLives(run) {
   return lives;
 }
 
+/** @param {Message} message @returns {[number, number]} the lives that send and receive it */
+function parties({ step }) {
+  const peer = step.peer === undefined ? step.life : step.peer;
+  return step.kind === "receive" ? [peer, step.life] : [step.life, peer];
+}
+
+/**
+ * Also notes which messages were in flight: sent before the sender took its state, and not received when the
+ * receiver took its own.
+ * @param {Step[]} events @param {Message[]} messages @returns {Cut[]}
+ */
+function findCuts(events, messages) {
+  /** @type {Map<number, Cut>} */
+  const cuts = new Map();
+  events.forEach(({ at, life }, index) => {
+    if (at === undefined) return;
+    const cut = cuts.get(at) || { at, events: new Map() };
+    cuts.set(at, cut);
+    cut.events.set(life, index);
+  });
+  for (const cut of cuts.values()) {
+    for (const message of messages) {
+      const [sender, receiver] = parties(message).map((life) => cut.events.get(life));
+      if (sender === undefined || receiver === undefined) continue;
+      const sent = message.from >= 0 ? message.from < sender : Number(message.step.timestamp) < cut.at;
+      if (sent && (message.to < 0 || message.to > receiver)) message.inFlight.push(cut.at);
+    }
+  }
+  return [...cuts.values()];
+}
+
 /** @param {Run} run @returns {Scene} */
 function makeScene(run) {
   const bars = findBars(run.events);
@@ -137,13 +176,8 @@ function makeScene(run) {
     one.overlap = other.overlap = true;
     overlaps.push({ label, pair: [one, other] });
   }
-  /** @type {Map<string | undefined, number[]>} */
-  const cuts = new Map();
-  run.events.forEach((step, index) => {
-    if (step.kind === "checkpoint") cuts.set(step.label, [...(cuts.get(step.label) || []), index]);
-  });
   const messages = pairMessages(run.events);
-  return { run, messages, bars, lives: findLives(run), cuts: [...cuts.values()], overlaps };
+  return { run, messages, bars, lives: findLives(run), cuts: findCuts(run.events, messages), overlaps };
 }
 
 /**
@@ -162,4 +196,19 @@ function relate(events, chosen) {
     if (events[index].after.some((cause) => cause >= chosen && relation[cause])) relation[index] = "future";
   }
   return relation;
+}
+
+/**
+ * An event's vector clock, by life. A node keeps entries only for the peers in its view, so the rest come from the
+ * event's past.
+ * @param {Run} run @param {number} event
+ */
+function fullVector({ events, lives }, event) {
+  const counts = lives.map(() => 0);
+  relate(events, event).forEach((relation, index) => {
+    if (!relation || relation === "future") return;
+    const { vector } = events[index];
+    for (let at = 0; at < vector.length; at += 2) counts[vector[at]] = Math.max(counts[vector[at]], vector[at + 1]);
+  });
+  return counts;
 }

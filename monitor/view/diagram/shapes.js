@@ -19,26 +19,34 @@ function shorten(text, most) {
   return letters.length > most ? letters.slice(0, most - 1).join("") + "…" : text;
 }
 
-/** @param {Run} run */
-function namesWidth(run) {
-  return 22 + 10 * Math.max(5, ...run.nodes.map((name) => shorten(name, 22).length));
+/**
+ * Names often differ only at the end, in a port or a number, so that is kept.
+ * @param {string} name @param {number} width of the whole drawing
+ */
+function fitName(name, width) {
+  const most = Math.max(7, Math.min(22, Math.floor(width / 50)));
+  const letters = [...name];
+  return letters.length > most ? shorten(name, most - 4) + letters.slice(-4).join("") : name;
+}
+
+/** @param {Run} run @param {number} width of the whole drawing */
+function namesWidth(run, width) {
+  return 16 + 10 * Math.max(5, ...run.nodes.map((name) => fitName(name, width).length));
 }
 
 /** @param {Element} svg */
 function definePatterns(svg) {
   const defs = shape(svg, "defs", {});
-  /** @type {[string, string, string, number, number][]} */
+  // The slant is in the tile, as LibreOffice cannot turn a pattern.
   const stripes = [
-    ["waiting", "#fff", "#a9b3c0", 1.6, 45],
-    ["alarm", "#d21f26", "#fff", 1.6, -45],
-    ["future", "#fff3dc", "#f0b95c", 1.2, 0],
+    ["waiting", "#fff", "#a9b3c0", "M0 0h1L0 1zM7 0h1v1L1 8H0V7zM8 7v1H7z"],
+    ["alarm", "#d21f26", "#fff", "M8 0H7l1 1zM1 0H0v1l7 7h1V7zM0 7v1h1z"],
+    ["future", "#fff3dc", "#f0b95c", "M0 0h1.5v8H0z"],
   ];
-  for (const [id, ground, ink, width, angle] of stripes) {
-    const pattern = shape(defs, "pattern", {
-      id, width: 6, height: 6, patternUnits: "userSpaceOnUse", patternTransform: `rotate(${angle})`,
-    });
-    shape(pattern, "rect", { width: 6, height: 6, fill: ground });
-    shape(pattern, "rect", { width, height: 6, fill: ink });
+  for (const [id, ground, ink, d] of stripes) {
+    const pattern = shape(defs, "pattern", { id, width: 8, height: 8, patternUnits: "userSpaceOnUse" });
+    shape(pattern, "rect", { width: 8, height: 8, fill: ground });
+    shape(pattern, "path", { d, fill: ink });
   }
 }
 
@@ -59,18 +67,39 @@ function family(verb = "") {
   return ["INQUIRE", "RELINQUISH", "BUSY", "HOLDING"].includes(verb) ? "dispute" : "other";
 }
 
+/** @param {number} r */
+function circlePath(r) {
+  return `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
+}
+
+/** The marks of events, each around (0, 0). */
+const MARKS = {
+  call: { path: circlePath(5), meaning: "asks, enters or leaves" },
+  passage: { path: circlePath(4), meaning: "sends or receives" },
+  answer: { path: circlePath(3), meaning: "decides to answer" },
+  deferred: { path: "m0-8 7 8-7 8-7-8z", meaning: "defers" },
+  meeting: { path: "m-2.5-2.5h5v5h-5z", meaning: "meets a peer" },
+  milestone: { path: "m-5-5h10v10h-10z", meaning: "starts, joins, drops, stops or takes its state" },
+  advance: { path: "m0-8 7 13h-14z", meaning: "advances an eventcount" },
+  clock: { path: "m0 8 7-13h-14z", meaning: "sets its clock forward" },
+};
+
+/** @param {Step} step @returns {keyof MARKS} */
+function markOf({ kind, verb, deferred }) {
+  if (kind === "decide") return deferred ? "deferred" : "answer";
+  if (kind === "advance" || kind === "clock") return kind;
+  if (kind === "add") return "meeting";
+  if (["start", "join", "drop", "lapse", "bye", "checkpoint"].includes(kind)) return "milestone";
+  return verb ? "passage" : "call";
+}
+
 /**
- * An event's mark, around (0, 0).
- * @param {Step} step
+ * An arrow that leaves an event and comes back to it.
+ * @param {Element} group @param {Point} point
  */
-function markPath(step) {
-  /** @param {number} r */
-  const circle = (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
-  if (step.deferred) return "m0-8 7 8-7 8-7-8z";
-  if (step.kind === "advance" || step.kind === "clock") return "m0-8 7 13h-14z";
-  if (["start", "join", "drop", "lapse", "bye", "checkpoint"].includes(step.kind)) return "m-5-5h10v10h-10z";
-  if (step.kind === "decide" || step.kind === "add" || step.verb === "FINISHED") return circle(3);
-  return circle(step.kind === "send" || step.kind === "receive" ? 4 : 5);
+function drawLoop(group, [x, y]) {
+  shape(group, "path", { class: "loop", d: `M${x - 2} ${y - 2}c-17-25 19-25 7-7` });
+  shape(group, "path", { d: "M0 0-8-3.5v7z", transform: `translate(${x + 2} ${y - 3}) rotate(118)` });
 }
 
 /** @param {Element} group @param {Point} from @param {Point} to */

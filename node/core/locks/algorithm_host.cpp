@@ -63,8 +63,9 @@ void AlgorithmHost::transmit(Incarnation to, LockMessage message) {
 }
 
 void AlgorithmHost::answers(const LockRequest& request, std::string_view why) {
-    // That a node lets its own request pass is no news.
-    if (!journal_.tracing() || request.stamp.by == self()) return;
+    // That a node lets its own request pass is no news, unless it spends a vote that others compete for.
+    const bool news = request.stamp.by != self() || config_.settings.algorithm == Algorithm::maekawa;
+    if (!journal_.tracing() || !news) return;
     journal_.record(event::Decide{request.lock, request.stamp, false, std::string{why}});
 }
 

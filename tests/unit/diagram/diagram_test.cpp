@@ -78,6 +78,15 @@ TEST_CASE("a short run is shown whole, and a long one by its latest events and t
     CHECK(excerpt.events().size() == 10);
 }
 
+TEST_CASE("a start is a restart even if the window has forgotten the incarnation before it") {
+    Excerpt excerpt{std::nullopt, 2};
+    pass(excerpt, a, 1, 3);
+    excerpt.on_event(event_at({{b, 1}}, event::Start{}));
+    CHECK(html_page(excerpt).find(R"("label":"restarts")") == std::string::npos);
+    excerpt.on_event(event_at({{Incarnation{a.member, 9}, 1}}, event::Start{}));
+    CHECK(html_page(excerpt).find(R"("label":"restarts")") != std::string::npos);
+}
+
 TEST_CASE("the window stops soon after the first overlap, and has both its sections") {
     Excerpt excerpt{std::nullopt, 10};
     const Section first{event_at({{b, 1}}, event::Enter{.subject = subject}),
