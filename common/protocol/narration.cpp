@@ -105,6 +105,10 @@ public:
             return fmt::format("keeps its own request for {} (t={}) waiting: {}", printable_lock(it.lock),
                                raw(it.stamp.time), printable(it.why));
         }
+        if (it.stamp.by == event_->by) {
+            return fmt::format("votes for its own request for {} (t={})", printable_lock(it.lock),
+                               raw(it.stamp.time));
+        }
         return fmt::format("{} the request of {} for {} (t={}): {}", it.deferred ? "defers" : "answers",
                            name(it.stamp.by.member), printable_lock(it.lock), raw(it.stamp.time),
                            printable(it.why));

@@ -29,11 +29,14 @@ function roomFor(step) {
 }
 
 /**
- * A band for each Lamport time, as wide as the longest chain of events that share it. Every node takes its state
- * just before T, so a cut is a band of its own there: a straight line, which only messages in flight cross.
+ * A band for each Lamport time, as wide as the longest chain of events that share it. A cut has a band of its own,
+ * so it is a straight line, which only messages in flight cross.
  * @param {Scene} scene @param {boolean[]} shown
  */
-function logicalPositions({ run, lives, bars }, shown) {
+function logicalPositions({ run, lives, bars, cuts }, shown) {
+  // A node of an older release takes its state at some time below T, and may have other events at T.
+  const cutBands = new Map(cuts.map(({ at, events }) =>
+    [at, [...events.values()].every((event) => run.events[event].lamport === at) ? at : at - 0.5]));
   // A client carries a hold to its next node, and that is no message either.
   const carried = new Map(bars.map((bar) => [bar.resumed, bar.from]));
   /** @type {number[]} */ const band = [];
@@ -47,7 +50,7 @@ function logicalPositions({ run, lives, bars }, shown) {
     const death = restarted ? latest : dropped < index ? dropped : -1;
     const reclaimed = carried.get(index);
     const before = [...step.after, death, reclaimed === undefined ? -1 : reclaimed].filter((cause) => cause >= 0);
-    const own = step.at === undefined ? step.lamport : step.at - 0.5;
+    const own = cutBands.get(Number(step.at)) || step.lamport;
     const time = Math.max(own, ...before.map((cause) => band[cause]));
     const taken = Math.max(0, ...before.filter((cause) => band[cause] === time).map((cause) => offset[cause]));
     band[index] = time;
