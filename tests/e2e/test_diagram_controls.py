@@ -186,5 +186,5 @@ def test_a_saved_svg_has_the_colours_of_the_page_a_title_and_a_legend(browser, v
     # LibreOffice knows none of these.
     assert not re.search(r"var\(|paint-order|patternTransform", saved.read_text())
     words = {text.text for text in ElementTree.parse(saved).findall(".//{*}text")}
-    assert {"Maekawa on 7 nodes", "waiting", "holding", "own vote"} <= words
+    assert {"Maekawa on 7 nodes", "waiting", "holding", "sends or receives"} <= words
     assert "its causal past" not in words

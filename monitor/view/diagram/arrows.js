@@ -80,7 +80,9 @@ function drawMessages(drawing) {
     const group = shape(null, "g", { class: arrowStyle(message), "data-message": index });
     layer.prepend(group); // under those that matter more
     if (message.step.ownVote) {
-      drawLoop(group, ends[0]);
+      const [x, y] = ends[0];
+      drawLoop(group, [x, y]);
+      if (drawing.text.claim(x, y - 16, 0, 14) && !dense) drawing.write("vote", "own vote", x, [y - 33, y + 18]);
       continue;
     }
     const [from, to] = drawing.clip(ends[0], ends[1]);

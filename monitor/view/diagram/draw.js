@@ -122,11 +122,11 @@ class Drawing {
       const role = this.run.roles[node];
       if (role) shape(names, "text", { x: right, y: this.lane(node) + 22, "text-anchor": "end" }, role);
     });
-    const axis = shape(this.plot, "g", { class: "axis" });
+    const [axis, numbers] = [shape(this.plot, "g", { class: "axis" }), shape(this.plot, "g", { class: "axis" })];
     /** @param {number} x @param {string} text */
     const tick = (x, text) => {
       if (!this.text.claim(x, 12, 0, 7 * text.length + 4)) return;
-      shape(axis, "text", { x, y: 16, "text-anchor": "middle" }, text);
+      shape(numbers, "text", { x, y: 16, "text-anchor": "middle" }, text);
     };
     layout.bands.forEach(({ time, from, to }, index) => {
       const [x, end] = [this.near(from), this.near(to)];

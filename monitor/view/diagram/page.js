@@ -180,8 +180,8 @@ class Page {
   /** @param {Partial<View>} [changes] */
   drawing(changes) {
     const { left, scale, overlap, width } = this;
-    const view = { left, scale, overlap, width, height: byId("diagram").clientHeight, ...changes };
-    return new Drawing(this.scene, this.layout, view, this.relation);
+    const height = byId("diagram").clientHeight - 1; // which may have been rounded up
+    return new Drawing(this.scene, this.layout, { left, scale, overlap, width, height, ...changes }, this.relation);
   }
 
   /** All but the diagram, which gets the height that this leaves. */
