@@ -10,7 +10,7 @@ demo_packages=(python3)
 
 usage() {
     cat <<'END'
-Usage: ./launch.sh [DEMO] [-n N] [-a ALGORITHM] [--duration D] [--html FILE] [--port PORT] [--slots N]
+Usage: ./launch.sh [DEMO] [OPTION...]
        ./launch.sh build | test [CTEST OPTION...] | bench [OPTION...]
 
 Each installs the packages that it lacks, and builds ./raa and ./raa-monitor.
@@ -24,7 +24,21 @@ Each installs the packages that it lacks, and builds ./raa and ./raa-monitor.
   clocks             false physical clocks converge
   checkpoint         a consistent global state is saved under contention
 
-Example: ./launch.sh contention -n 7 -a maekawa --duration 10s --html run.html
+Options of a demo:
+  -n N, -a ALGORITHM      how many nodes, and which algorithm
+  --duration D            how long to run
+  --hold D, --rest D      how long a node stays in the lock, and away from it
+  --delay D, --jitter D   hold each message this long, and up to that much longer
+  -v, --explain           tell every message; tell the run in sentences
+  --html FILE, --record FILE, --shiviz FILE
+                          leave a diagram, a recording or a ShiViz log
+  --port PORT             use the free ports from here on
+  --slots N               producer-consumer: the size of the ring
+  --min-delay D           clocks: what a clock adds to a message's time
+
+Examples:
+  ./launch.sh contention -n 7 -a maekawa --duration 10s --html run.html
+  ./launch.sh contention -n 3 --delay 300ms --explain
 END
 }
 

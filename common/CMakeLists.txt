@@ -6,6 +6,7 @@ add_library(raa_common STATIC
   protocol/address.cpp
   protocol/deadlock.cpp
   protocol/narration.cpp
+  protocol/replies.cpp
   protocol/wait_graph.cpp
   text/duration.cpp
   text/text.cpp

@@ -4,6 +4,7 @@ add_library(raa_model STATIC
   model/board_callers.cpp
   model/board_locks.cpp
   model/causal_order.cpp
+  model/chains.cpp
   model/checker.cpp
   model/deaths.cpp
   model/findings.cpp
@@ -26,6 +27,7 @@ target_link_libraries(raa_recording PUBLIC raa_model PRIVATE nlohmann_json::nloh
 # Views as text, with no terminal or server.
 add_library(raa_views STATIC
   view/dashboard.cpp
+  view/explanation.cpp
   view/lines.cpp
   view/panels.cpp
   view/screen.cpp

@@ -15,6 +15,7 @@
 #include "monitor/options.hpp"
 #include "monitor/output.hpp"
 #include "monitor/view/diagram/diagram.hpp"
+#include "monitor/view/explanation.hpp"
 #include "monitor/view/lines.hpp"
 #include "monitor/view/metrics.hpp"
 #include "monitor/view/terminal.hpp"
@@ -42,6 +43,8 @@ public:
           out_{options_.format == Format::json ? dropped_json : dropped_text} {
         if (options_.format == Format::plain) add<PlainLines>(out_.text(), options_.lock, options_.verbose);
         if (options_.format == Format::json) add<JsonLines>(out_.text(), options_.lock);
+        if (options_.format == Format::sentences)
+            add<Explanation>(out_.text(), options_.lock, options_.verbose);
         if (options_.record) add<Recorder>(recording_.emplace(*options_.record).text());
         if (options_.metrics)
             metrics_ = &add<Metrics>(metrics::endpoint_of(*options_.metrics), options_.lock);

@@ -25,6 +25,7 @@ A NODE is the HOST:PORT of any member (default localhost:1234).
 Options:
       --plain                a line per event, then a summary (the default in a pipe)
       --json                 the same as JSON Lines
+      --explain              the run in sentences, and what an overlap is missing
   -v, --verbose              lines for the nodes' messages too
       --duration D           stop after this long, such as 30s
       --entries K            stop after this many entries
@@ -98,10 +99,12 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     std::optional<std::string> metrics;
     bool plain = false;
     bool json = false;
+    bool explain = false;
 
     Arguments arguments{"raa-monitor", monitor_help};
     arguments.flag("", {"plain"}, plain);
     arguments.flag("", {"json"}, json);
+    arguments.flag("", {"explain"}, explain);
     arguments.flag("v", {"verbose"}, options.verbose);
     arguments.option("", {"duration"}, duration);
     arguments.option("", {"entries"}, entries);
@@ -123,6 +126,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     if (plain && json) throw arguments.misuse("--json excludes --plain");
     if (options.key_file && (options.secret_file || options.also_secret_file))
         throw arguments.misuse("--key-file is in place of the secret; give one of the two");
+    if (explain && json) throw arguments.misuse("--json excludes --explain");
     if (options.replay && !nodes.empty()) {
         throw Failure{ExitCode::usage, "--replay checks a recording, not a node; leave one of the two out"};
     }
@@ -135,6 +139,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     options.format = json                                           ? Format::json
                      : plain || options.verbose || !on_a_terminal() ? Format::plain
                                                                     : Format::dashboard;
+    if (explain) options.format = Format::sentences;
     if (duration) options.duration = parse_duration(*duration);
     if (entries) options.entries = parse_entries(*entries);
     if (metrics) options.metrics = parse_address(*metrics);

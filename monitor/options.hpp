@@ -8,7 +8,7 @@
 
 namespace raa::monitor {
 
-enum class Format : std::uint8_t { dashboard, plain, json };
+enum class Format : std::uint8_t { dashboard, plain, json, sentences };
 
 struct Options {
     std::vector<Address> nodes;
@@ -27,7 +27,9 @@ struct Options {
     std::optional<std::string> key_file;
 
     // Whether the nodes are to publish their messages too.
-    [[nodiscard]] bool trace() const { return verbose || record || html || shiviz; }
+    [[nodiscard]] bool trace() const {
+        return verbose || format == Format::sentences || record || html || shiviz;
+    }
 };
 
 // Nothing, if it has printed the help or the version. Throws Failure{usage}.

@@ -9,11 +9,11 @@ namespace raa {
 
 class PhysicalClock {
 public:
-    // Were this above the true delay, every message would push the group's clocks further ahead.
-    static constexpr Duration minimum_delay{1};
+    static constexpr Duration usual_min_delay{1};
 
-    PhysicalClock(Instant start, WallTime reading, double drift_ppm)
-        : start_{start}, reading_at_start_{reading}, drift_{drift_ppm / 1e6} {}
+    // With `min_delay` above the true delay, every message pushes the group's clocks further ahead.
+    PhysicalClock(Instant start, WallTime reading, double drift_ppm, Duration min_delay = usual_min_delay)
+        : start_{start}, reading_at_start_{reading}, drift_{drift_ppm / 1e6}, min_delay_{min_delay} {}
 
     // IR1': between messages the clock runs on by itself.
     [[nodiscard]] WallTime read(Instant now) const {
@@ -23,7 +23,7 @@ public:
 
     // IR2': a message stamped T sets it to max(own, T + the minimum delay). Returns the jump.
     Duration observe(Instant now, WallTime timestamp) {
-        const Duration jump = std::max(Duration::zero(), timestamp + minimum_delay - read(now));
+        const Duration jump = std::max(Duration::zero(), timestamp + min_delay_ - read(now));
         reading_at_start_ += jump;
         return jump;
     }
@@ -32,6 +32,7 @@ private:
     Instant start_;
     WallTime reading_at_start_;
     double drift_;
+    Duration min_delay_;
 };
 
 }  // namespace raa

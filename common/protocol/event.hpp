@@ -66,12 +66,14 @@ struct Enter {
     Token token{};
     Duration waited{};
     std::optional<std::vector<Incarnation>> passed_over;  // who had not replied
+    std::optional<bool> retained;                         // rule 8: it asked nobody
 
     static void fields(auto& self, auto& field) {
         Subject::fields(self.subject, field);
         field("token", self.token);
         field("waited_us", self.waited);
         field("passed_over", self.passed_over);
+        field("retained", self.retained);
     }
 };
 
@@ -173,6 +175,10 @@ struct Passage {
     LamportTime timestamp{};
     std::optional<std::string> lock;
     std::optional<LamportTime> stamp;  // of the request that it is about
+    std::optional<std::string> eventcount;
+    std::optional<std::uint64_t> call;  // the asker's number for it, which the answer repeats
+    std::optional<std::int64_t> value;  // that is awaited, or told
+    std::optional<LamportTime> at;      // of the checkpoint that it is about
 
     static void fields(auto& self, auto& field) {
         field("peer", self.peer);
@@ -181,10 +187,14 @@ struct Passage {
         field("timestamp", self.timestamp);
         field("lock", self.lock);
         field("stamp", self.stamp);
+        field("eventcount", self.eventcount);
+        field("call", self.call);
+        field("value", self.value);
+        field("at", self.at);
     }
 };
 
-// Send, Receive and Decide happen only while the node is tracing.
+// Send, Receive and Decide are published only while the node is tracing.
 struct Send : Passage {
     static constexpr std::string_view tag = "send";
 };
@@ -241,7 +251,8 @@ struct Awaited {
     static void fields(auto& self, auto& field) { Await::fields(self, field); }
 };
 
-// The node took its state for the checkpoint at `at`. An announcement that is abandoned may leave one too.
+// The node took its state for the checkpoint at `at`, which is also the event's Lamport time. An announcement
+// that is abandoned may leave one too.
 struct Checkpoint {
     static constexpr std::string_view tag = "checkpoint";
     LamportTime at{};

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "common/protocol/lock_names.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
@@ -35,13 +37,24 @@ std::string_view because(event::Reason reason) {
     return "";
 }
 
-std::string message_text(const event::Passage& passage) {
-    std::string text = printable(passage.kind);
-    if (passage.lock && passage.stamp) {
-        text += fmt::format("({}, t={})", printable_lock(*passage.lock), raw(*passage.stamp));
-    }
-    return text;
-}
+// An algorithm knows no names, and its words are published as they are.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 12> named_reasons{{
+    {"not interested", "{decider} does not want {lock}"},
+    {"holding the lock", "{decider} holds {lock}"},
+    {"both requests are shared", "{decider} and {asker} both want to share {lock}"},
+    {"waiting with an earlier stamp", "{decider} wants {lock} too, with an earlier stamp than {asker}"},
+    {"its stamp is earlier", "{decider} wants {lock} too, but {asker} has the earlier stamp"},
+    {"a tie, and this is the lower member",
+     "{decider} and {asker} tie for {lock}, and {decider} is the lower member"},
+    {"a tie, and it is the lower member",
+     "{decider} and {asker} tie for {lock}, and {asker} is the lower member"},
+    {"it was deferred, and its turn has come", "{decider} had deferred {asker}, and is now out of its way"},
+    {"it reclaims a hold", "{asker} reclaims a hold of {lock}"},
+    {"it is now in the queue", "{decider} has put {asker} in its queue for {lock}"},
+    {"the vote is free, and nobody earlier waits",
+     "{decider} has a free vote for {lock}, and nobody waits ahead of {asker}"},
+    {"the vote is taken", "{decider} has given its vote for {lock} to another request"},
+}};
 
 class Narrator {
 public:
@@ -66,8 +79,9 @@ public:
         std::string passing;
         for (const Incarnation silent : it.passed_over.value_or(std::vector<Incarnation>{}))
             passing += (passing.empty() ? ", passing over " : " and ") + peer(silent);
-        return fmt::format("enters {} after waiting {}{} (token {})", lock_of(it.subject),
-                           approximately(it.waited), passing, raw(it.token));
+        return fmt::format("enters {} after waiting {}{} (token {}){}", lock_of(it.subject),
+                           approximately(it.waited), passing, raw(it.token),
+                           it.retained ? ", by retention, with no messages" : "");
     }
     std::string operator()(const event::Exit& it) const {
         return fmt::format("leaves {} after {}{}", lock_of(it.subject), approximately(it.held),
@@ -93,25 +107,25 @@ public:
     }
     std::string operator()(const event::Bye& /*unused*/) const { return "says BYE and stops"; }
     std::string operator()(const event::Send& it) const {
-        return fmt::format("sends {} to {}, timestamp {}", message_text(it), peer(it.peer),
+        return fmt::format("sends {} to {}, message timestamp {}", tell(it), peer(it.peer),
                            raw(it.timestamp));
     }
     std::string operator()(const event::Receive& it) const {
-        return fmt::format("receives {} from {}, timestamp {}", message_text(it), peer(it.peer),
+        return fmt::format("receives {} from {}, message timestamp {}", tell(it), peer(it.peer),
                            raw(it.timestamp));
     }
     std::string operator()(const event::Decide& it) const {
+        const std::string why = reason_for(it, event_->by.member, *name_of_);
         if (it.deferred && it.stamp.by == event_->by) {
             return fmt::format("keeps its own request for {} (t={}) waiting: {}", printable_lock(it.lock),
-                               raw(it.stamp.time), printable(it.why));
+                               raw(it.stamp.time), why);
         }
         if (it.stamp.by == event_->by) {
             return fmt::format("votes for its own request for {} (t={})", printable_lock(it.lock),
                                raw(it.stamp.time));
         }
         return fmt::format("{} the request of {} for {} (t={}): {}", it.deferred ? "defers" : "answers",
-                           name(it.stamp.by.member), printable_lock(it.lock), raw(it.stamp.time),
-                           printable(it.why));
+                           name(it.stamp.by.member), printable_lock(it.lock), raw(it.stamp.time), why);
     }
     std::string operator()(const event::Advance& it) const {
         return fmt::format("advances {} to {}", printable(it.eventcount), it.value);
@@ -134,7 +148,7 @@ public:
 private:
     [[nodiscard]] std::string name(Member member) const { return printable((*name_of_)(member)); }
     [[nodiscard]] std::string peer(Incarnation who) const {
-        if (who == event_->by) return "it";
+        if (who == event_->by) return name(who.member);
         return who.member == event_->by.member ? "its former self" : name(who.member);
     }
 
@@ -146,6 +160,30 @@ private:
 
 std::string tell(const Event& event, const NameOf& name_of_member) {
     return std::visit(Narrator{event, name_of_member}, event.what);
+}
+
+std::string tell(const event::Passage& message) {
+    std::string text = printable(message.kind);
+    if (message.lock && message.stamp)
+        text += fmt::format(" for {} (request t={})", printable_lock(*message.lock), raw(*message.stamp));
+    if (message.eventcount) text += " " + printable(*message.eventcount);
+    if (message.value)
+        text += fmt::format(" {} {}", message.kind == name_of(CountVerb::value) ? "=" : ">=", *message.value);
+    if (message.call) text += fmt::format(" (call {})", *message.call);
+    if (message.at) text += fmt::format(" for the checkpoint at T={}", raw(*message.at));
+    return text;
+}
+
+std::string reason_for(const event::Decide& decision, Member decider, const NameOf& name_of_member) {
+    for (const auto& [why, named] : named_reasons) {
+        if (why != decision.why) continue;
+        const Member asker = decision.stamp.by.member;
+        return fmt::format(fmt::runtime(named), fmt::arg("decider", printable(name_of_member(decider))),
+                           fmt::arg("asker", (asker == decider ? "another client of " : "") +
+                                                 printable(name_of_member(asker))),
+                           fmt::arg("lock", printable_lock(decision.lock)));
+    }
+    return printable(decision.why);
 }
 
 }  // namespace raa

@@ -13,4 +13,10 @@ using NameOf = std::function<std::string(Member)>;
 // Printable, and without its subject: "enters demo after waiting 0.3 ms (token 17)".
 std::string tell(const Event& event, const NameOf& name_of_member);
 
+// A message with what it is about: "REPLY for demo (request t=17)".
+std::string tell(const event::Passage& message);
+
+// Why `decider` treated a request so, with names for the algorithm's "this" and "it": "P1 holds demo".
+std::string reason_for(const event::Decide& decision, Member decider, const NameOf& name_of_member);
+
 }  // namespace raa

@@ -85,6 +85,7 @@ struct Sighting {
     Duration silence{};
     std::optional<Token> bye;  // its last counter
     std::optional<std::uint8_t> revision;
+    std::optional<LamportTime> bye_timestamp;
 
     static void fields(auto& self, auto& field) {
         field("of", self.of);
@@ -92,6 +93,7 @@ struct Sighting {
         field("silence_us", self.silence);
         field("bye", self.bye);
         field("revision", self.revision);
+        field("bye_timestamp", self.bye_timestamp);
     }
 };
 
@@ -130,10 +132,12 @@ struct Bye {
     static constexpr std::string_view tag = "BYE";
     Incarnation from;
     Token counter{};
+    std::optional<LamportTime> timestamp;
 
     static void fields(auto& self, auto& field) {
         field("from", self.from);
         field("counter", self.counter);
+        field("timestamp", self.timestamp);
     }
 };
 

@@ -54,6 +54,15 @@ std::string quote(std::string_view text) {
     return fmt::format("'{}{}'", printable(clip(text, longest)), text.size() > longest ? "..." : "");
 }
 
+std::string listed(const std::vector<std::string>& names) {
+    std::string text;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (i > 0) text += i + 1 == names.size() ? " and " : ", ";
+        text += names[i];
+    }
+    return text;
+}
+
 bool is_name(std::string_view text) {
     return !text.empty() && text.size() <= limits::name_bytes && is_utf8(text);
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace raa {
 
@@ -20,6 +21,8 @@ std::string printable(std::string_view text);
 
 // For error messages: printable, in quotes, and cut short if long.
 std::string quote(std::string_view text);
+
+std::string listed(const std::vector<std::string>& names);  // "a, b and c"
 
 bool is_name(std::string_view text);  // UTF-8 of 1 to 255 bytes
 

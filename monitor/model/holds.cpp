@@ -46,6 +46,11 @@ bool Holds::outdated(const Event& event) const {
     return hold == holds_.end() || hold->second.latest != claim->first;
 }
 
+bool Holds::inside(Incarnation who, const std::string& lock) const {
+    return std::any_of(claims_.lower_bound({who, 0}), claims_.upper_bound({who, UINT64_MAX}),
+                       [&](const auto& claim) { return claim.second.lock == lock; });
+}
+
 WallTime Holds::since(const Event& entry) const {
     const auto hold = holds_.find(hold_of(entry));
     return hold != holds_.end() ? hold->second.since : entry.time;

@@ -17,6 +17,7 @@ public:
 
     // Whether the event is about a claim whose hold has moved on. Ask before noting an Exit.
     [[nodiscard]] bool outdated(const Event& event) const;
+    [[nodiscard]] bool inside(Incarnation who, const std::string& lock) const;
     // When the hold that this entry begins or resumes was first seen.
     [[nodiscard]] WallTime since(const Event& entry) const;
 

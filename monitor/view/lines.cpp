@@ -15,10 +15,6 @@ namespace {
 constexpr std::size_t waiters_in_text = 10;
 constexpr std::size_t waiters_in_json = 1'000;
 
-std::string_view label(const Alarm& alarm) {
-    return alarm.fault == Fault::token ? "TOKEN ORDER BROKEN" : "OVERLAP";
-}
-
 struct SectionFields {
     const Section* section;
     const Group* group;
@@ -66,9 +62,13 @@ void PlainLines::on_group(const Group& group) {
     }
     const Settings& settings = group.settings;
     if (std::exchange(announced_, settings) == settings || group.follows(earlier)) return;
-    *out_ += fmt::format("watching group {}: {}, {}, lease {}\n", printable(settings.group),
-                         counted(settings.size, "node", "nodes"), name_of(settings.algorithm),
-                         exactly(settings.lease));
+    *out_ += watching_text(settings);
+}
+
+std::string watching_text(const Settings& settings) {
+    return fmt::format("watching group {}: {}, {}, lease {}\n", printable(settings.group),
+                       counted(settings.size, "node", "nodes"), name_of(settings.algorithm),
+                       exactly(settings.lease));
 }
 
 void PlainLines::write(Member member, std::string_view text) {
@@ -82,7 +82,12 @@ void PlainLines::on_event(const EventPtr& event) {
     time_ = event->time;
     const bool message = is<event::Send, event::Receive, event::Decide>(*event);
     if ((message && !with_messages_) || !concerns(*event, only_lock_)) return;
-    write(event->by.member, holds_.narrate(event, [this](Member member) { return group_.name(member); }));
+    std::string text = holds_.narrate(event, [this](Member member) { return group_.name(member); });
+    if (with_messages_) {
+        text = fmt::format("clock {:<4} {}", raw(event->lamport), text);
+        if (const std::optional<std::string> count = replies_.note(*event)) text += ": " + *count;
+    }
+    write(event->by.member, text);
 }
 
 void PlainLines::on_gap(const Gap& gap) {
@@ -91,7 +96,7 @@ void PlainLines::on_gap(const Gap& gap) {
 }
 
 void PlainLines::on_alarm(const Alarm& alarm) {
-    *out_ += fmt::format("{}  {}: {}\n", clock_text(time_), label(alarm), tell(alarm, group_));
+    *out_ += fmt::format("{}  {}: {}\n", clock_text(time_), label_of(alarm), tell(alarm, group_));
 }
 
 void PlainLines::on_finish(const Summary& summary) {
@@ -101,7 +106,7 @@ void PlainLines::on_finish(const Summary& summary) {
 std::string summary_text(const Summary& summary, const Group& group) {
     std::string text;
     if (summary.alarm) {
-        text = fmt::format("{}: {}\n", label(*summary.alarm), tell(*summary.alarm, group));
+        text = fmt::format("{}: {}\n", label_of(*summary.alarm), tell(*summary.alarm, group));
         for (const std::string& line : evidence(*summary.alarm, group)) text += fmt::format("  {}\n", line);
     }
     const std::size_t named = std::min(summary.waiting.size(), waiters_in_text);

@@ -1,6 +1,7 @@
 // A line for each event and then a summary, for people or as JSON. Both append to a string.
 #pragma once
 
+#include "common/protocol/replies.hpp"
 #include "monitor/model/holds.hpp"
 
 namespace raa::monitor {
@@ -28,6 +29,7 @@ private:
     std::optional<Settings> announced_;
     WallTime time_;
     Holds holds_;
+    Replies replies_;
 };
 
 class JsonLines : public Observer {
@@ -46,6 +48,9 @@ private:
     std::optional<std::string> only_lock_;
     Group group_;
 };
+
+// The first line.
+std::string watching_text(const Settings& settings);
 
 // What stands for lines that a stuck reader did not get.
 std::string dropped_text(std::uint64_t lines);

@@ -55,6 +55,10 @@ std::string totals(const Summary& summary) {
     return text;
 }
 
+std::string_view label_of(const Alarm& alarm) {
+    return alarm.fault == Fault::token ? "TOKEN ORDER BROKEN" : "OVERLAP";
+}
+
 std::string tell(const Alarm& alarm, const Group& group) {
     const std::string lock = printable_lock(alarm.first.subject().lock);
     const std::string first = name_of(alarm.first, group);

@@ -11,6 +11,7 @@ std::string counted(std::uint64_t count, std::string_view one, std::string_view 
 std::string headline(const Summary& summary);  // "NO OVERLAP"
 std::string totals(const Summary& summary);    // "18 entries, 0 missed"
 
+std::string_view label_of(const Alarm& alarm);  // "OVERLAP"
 std::string tell(const Alarm& alarm, const Group& group);
 // A line for each section, and one that says why they are in no order.
 std::vector<std::string> evidence(const Alarm& alarm, const Group& group);

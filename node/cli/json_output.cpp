@@ -155,6 +155,7 @@ std::string to_json(const call::Status& status, const std::vector<Deadlock>& dea
                {"reclaims", status.reclaims.value_or(false)},
                {"safe_to_restart", status.restart_obstacles && status.restart_obstacles->empty()},
                {"restart_obstacles", status.restart_obstacles.value_or(std::vector<std::string>{})}});
+    if (status.clock_ahead_us) json["clock_ahead_us"] = *status.clock_ahead_us;
     // Absent otherwise, so that a search of the output for the word finds only a real one.
     if (!deadlocks.empty()) json["deadlocks"] = deadlocks_of(deadlocks, names);
     return text_of(json);

@@ -64,6 +64,9 @@ Options:
       --insecure              listen beyond loopback with no secret
       --clock-offset D        falsify the physical clock, to watch it synchronise
       --clock-drift PPM       make that clock run fast, or slow
+      --min-delay D           what that clock adds to a message's time (default 1us)
+      --delay D               hold each message to a peer this long, to see it in flight
+      --jitter D              and up to this much longer; both fit in a sixth of the lease
       --config FILE           read options from lines like `lease = 5s`, and PEERs from
                               `peers = ...`; the command line wins
       --check                 validate the options, and start nothing
@@ -124,6 +127,9 @@ void declare_options(Arguments& arguments, NodeArguments& typed) {
     arguments.flag("", {"insecure"}, typed.insecure);
     arguments.option("", {"clock-offset"}, typed.clock_offset);
     arguments.option("", {"clock-drift"}, typed.clock_drift);
+    arguments.option("", {"min-delay"}, typed.min_delay);
+    arguments.option("", {"delay"}, typed.delay);
+    arguments.option("", {"jitter"}, typed.jitter);
     arguments.flag("v", {"verbose"}, typed.verbose);
     arguments.flag("q", {"quiet"}, typed.quiet);
     arguments.option("", {"config"}, typed.config);

@@ -189,6 +189,19 @@ Settings settings_of(const NodeArguments& typed) {
     return settings;
 }
 
+void set_delays(const NodeArguments& typed, server::Options& options) {
+    NodeConfig& node = options.node;
+    options.delay = {value_of<Duration>("--delay", typed.delay, parse_duration, 0s),
+                     value_of<Duration>("--jitter", typed.jitter, parse_duration, 0s)};
+    options.delay.check_against(node.settings.lease);
+    node.min_delay = value_of("--min-delay", typed.min_delay, parse_duration, node.min_delay);
+    if (node.min_delay * server::delays_per_lease <= node.settings.lease) return;
+    throw usage(
+        fmt::format("--min-delay: no link that keeps a lease of {} is as slow as {}; give no more than the "
+                    "quickest message takes",
+                    exactly(node.settings.lease), exactly(node.min_delay)));
+}
+
 server::Verbosity verbosity_of(const NodeArguments& typed) {
     if (typed.quiet) return server::Verbosity::problems;
     if (typed.verbose) return server::Verbosity::messages;
@@ -227,6 +240,7 @@ server::Options node_options(const NodeArguments& typed) try {
     options.given = {typed.group.has_value(), typed.algorithm.has_value(), typed.lease.has_value()};
     node.clock_offset = value_of<Duration>("--clock-offset", typed.clock_offset, parse_signed_duration, 0s);
     node.clock_drift_ppm = value_of("--clock-drift", typed.clock_drift, parse_drift, 0.0);
+    set_delays(typed, options);
 
     const NodeAddresses addresses = settle_addresses(typed, node.settings.size);
     node.address = addresses.own;

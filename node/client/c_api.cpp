@@ -21,9 +21,12 @@ namespace raa {
 inline namespace v1 {
 
 struct CInterface {
-    static std::shared_ptr<SharedChannel> open(const char* node, [[maybe_unused]] const char* key_file) {
-        const Client client = node != nullptr ? Client{node} : Client{};
-        return {client.parts_, &client.parts_->channel};
+    static std::shared_ptr<SharedChannel> open(const char* node, const char* key_file) {
+        const auto text = [](const char* given) {
+            return given != nullptr ? std::optional<std::string>{given} : std::nullopt;
+        };
+        const std::shared_ptr<Client::Parts> parts = Client::Parts::make(text(node), text(key_file));
+        return {parts, &parts->channel};
     }
 };
 

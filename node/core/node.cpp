@@ -183,6 +183,7 @@ public:
             own.remembered = locks.host().algorithm().remembered().size() + owner.waiters();
         }
         if (const mutex::StayingUp* staying_up = locks.host().staying_up()) own.noted = staying_up->noted();
+        own.clock_ahead_us = (own.time - io.now.wall).count();
         own.draining = locks.draining();
         own.holding = locks.has_holders();
         own.joined = group.joined();
@@ -258,9 +259,9 @@ public:
     }
 
     void peer_left(Incarnation peer) override {
+        participant.peer_left(peer);  // first: a send by the others could take a state without that link
         locks.host().algorithm().peer_left(peer);
         owner.peer_left(peer);
-        participant.peer_left(peer);
         coordinator.peer_left(peer);
         changes.peer_left(peer);
         watchers.view_changed();
@@ -291,7 +292,7 @@ public:
     PeerHealth health{io, Timing{config.settings.lease}, [this](Member it) { return group.label(it); }};
     std::function<std::string()> why_not_ready = [this] { return readiness.sentence() + health.troubles(); };
     SessionTable sessions{io, config};
-    Locks locks{io, config, group, clock, journal, tokens, sessions, why_not_ready};
+    Locks locks{io, config, group, journal, tokens, sessions, why_not_ready};
     RemoteGate gate{io, config, group, sessions, locks};
     ReadinessTracker readiness{io, config, group, locks};
     OwnershipTable ownership{group, storage};

@@ -58,7 +58,10 @@ void Log::tell(const Outbox& outbox, const NameOf& name_of_member) {
             write(event.time, entry->problem, entry->text);
         }
         if (verbosity_ < needed_for(event.what)) continue;
-        out_.write(line(event.time, Level::info, raa::tell(event, name_of_member), &event));
+        std::string text = raa::tell(event, name_of_member);
+        if (const auto count = verbosity_ == Verbosity::messages ? replies_.note(event) : std::nullopt)
+            text += ": " + *count;
+        out_.write(line(event.time, Level::info, text, &event));
     }
     for (; entry != outbox.log_lines.end(); ++entry) write(now(), entry->problem, entry->text);
 }

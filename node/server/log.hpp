@@ -5,6 +5,7 @@
 
 #include "common/net/async_log.hpp"
 #include "common/protocol/narration.hpp"
+#include "common/protocol/replies.hpp"
 #include "node/core/base/outbox.hpp"
 #include "node/server/json_log.hpp"
 
@@ -52,6 +53,7 @@ private:
     std::string name_;
     Duration clock_ahead_{};
     std::map<std::string, Complaint, std::less<>> complaints_;
+    Replies replies_;
     AsyncLog out_;
     AsyncLog err_;
 };

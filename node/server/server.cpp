@@ -82,6 +82,7 @@ void take_settings(Options& options, const Settings& theirs) {
                                   "members of one group in --join",
                                   differing_options(theirs, ours), differing_options(ours, theirs))};
     }
+    options.delay.check_against(ours.lease);
     options.given = {true, true, true};
 }
 
@@ -89,6 +90,7 @@ class Server {
 public:
     Server(const Options& options, const Descriptor& signals)
         : verbose_{options.verbosity == Verbosity::messages},
+          delay_line_{options.delay, std::random_device{}()},
           log_{options.verbosity, options.log_format, options.node.name},
           network_{options.secrets, options.node.settings.lease},
           router_{listen_for_callers(network_, options), poller_, log_},
@@ -134,8 +136,10 @@ public:
             const Now now = host_now();
             Outbox& outbox = node_.step(now);
             if (outbox.settings) throw GroupSettings{*outbox.settings};
+            const bool ending = outbox.stopped || outbox.refused || impatient_;
+            ending ? delay_line_.flush(outbox.mail) : delay_line_.pass(now.steady, outbox.mail);
             carry_out(now, outbox);
-            if (outbox.stopped || outbox.refused || impatient_) {
+            if (ending) {
                 publisher_.finish();
                 if (outbox.refused) throw Failure{*outbox.refused};
                 return;
@@ -172,6 +176,10 @@ private:
             log_.info(fmt::format("runs {} in the group {} of {}, with a lease of {}",
                                   name_of(settings.algorithm), quote(settings.group), settings.size,
                                   exactly(settings.lease)));
+        if (options.delay.most() > 0s) {
+            log_.info(fmt::format("delays what it sends to its peers by {}{}", exactly(options.delay.least),
+                                  options.delay.jitter > 0s ? " to " + exactly(options.delay.most()) : ""));
+        }
         for (const net::Secret& secret : options.secrets) {
             const bool first = &secret == &options.secrets.front();
             log_.info(fmt::format("{} the secret with the fingerprint {}", first ? "has" : "also tries",
@@ -190,7 +198,7 @@ private:
         if (router_.unread()) return at_once;
         return std::min({node_.next_step(), loop_ ? loop_->next_step() : never, publisher_.next_due(),
                          clients_.next_due(), pacer_.next_turn(!queries_.empty()), check_files_at_,
-                         history_.next_due(), remote_clients_.next_due()});
+                         history_.next_due(), remote_clients_.next_due(), delay_line_.next_due()});
     }
 
     void check_files() {
@@ -323,6 +331,7 @@ private:
     }
 
     bool verbose_;
+    DelayLine delay_line_;
     Log log_;
     Poller poller_;
     net::Network network_;

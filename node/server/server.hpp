@@ -5,6 +5,7 @@
 #include "common/net/resolver.hpp"
 #include "common/net/secret.hpp"
 #include "node/core/base/config.hpp"
+#include "node/server/delay_line.hpp"
 #include "node/server/demo_loop.hpp"
 #include "node/server/log.hpp"
 
@@ -19,6 +20,7 @@ struct Options {
     NodeConfig node;  // run() adds what it finds out: seed, ticket_key, events_port and the stored state
     Given given;
     std::optional<LoopTimes> loop;
+    Delay delay;
     net::Endpoint listen;
     std::uint16_t events_port{};  // 0 for any
     net::Secrets secrets;

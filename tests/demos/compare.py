@@ -7,7 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Callable
 
-from stage import UNAVAILABLE, USAGE, Failure, Node, Stage
+from stage import UNAVAILABLE, USAGE, Failure, Node, Stage, spoken
 
 # Messages for one uncontended entry, from the group's size N and the quorum's size K.
 FORMULAS: dict[str, tuple[str, Callable[[int, int], int]]] = {
@@ -16,7 +16,9 @@ FORMULAS: dict[str, tuple[str, Callable[[int, int], int]]] = {
     "maekawa": ("3(K-1)", lambda n, k: 3 * (k - 1)),
     "central": ("3", lambda n, k: 3 if n > 1 else 0),
 }
+HOLD = 0.002
 ROW = "{:<16}{:>12}{:>7}{:>8}{:>10}{:>8}{:>10}{:>9}"
+HOPS = "{:>6}"
 
 
 async def totals(stage: Stage, nodes: list[Node]) -> tuple[int, int]:
@@ -41,8 +43,8 @@ async def alone(stage: Stage, algorithm: str) -> list[str]:
     return [f"{text} = {expected}" if "(" in text else str(expected), f"{messages / entries:.1f}"]
 
 
-def timings(log: Path, nodes: list[Node], since: int) -> list[str]:
-    """Waiting, hand-over and fairness. All nodes are on this host, so their clocks compare."""
+def timings(log: Path, nodes: list[Node], since: int, hop: float) -> list[str]:
+    """Waiting, hand-over, fairness and hops. All nodes are on this host, so their clocks compare."""
     events = [event for event in map(json.loads, log.read_text().splitlines())
               if event["event"] in ("enter", "exit") and event["time_us"] >= since]
     events.sort(key=itemgetter("time_us"))
@@ -54,11 +56,12 @@ def timings(log: Path, nodes: list[Node], since: int) -> list[str]:
     entries = Counter(event["node"] for event in enters)
     fewest = min(entries.values()) if len(entries) == len(nodes) else 0
     return [f"{len(enters)}", f"{statistics.median(event['waited_us'] for event in enters) / 1000:.1f} ms",
-            f"{statistics.median(gaps) / 1000:.2f} ms", f"{fewest / max(entries.values()):.2f}"]
+            f"{statistics.median(gaps) / 1000:.2f} ms", f"{fewest / max(entries.values()):.2f}",
+            f"{statistics.mean(gaps) / 1e6 / hop:.1f}" if hop else ""]
 
 
-async def contended(stage: Stage, algorithm: str, html: Path | None) -> list[str]:
-    nodes = stage.cast("--hold", "2ms", "--rest", "0", algorithm=algorithm)
+async def contended(stage: Stage, algorithm: str, suffix: str) -> list[str]:
+    nodes = stage.cast(*stage.loop(HOLD, rest=0), algorithm=algorithm)
     log = stage.dir / f"{algorithm}.jsonl"
     since, cost = 0, 0.0
 
@@ -67,31 +70,39 @@ async def contended(stage: Stage, algorithm: str, html: Path | None) -> list[str
         await stage.start(*nodes)
         await stage.ready(*nodes)
         since = (await stage.status(nodes[0]))["time_us"]
-        await stage.run_for(2)
+        await stage.run_for(2 * stage.paced(1 + 5 * (stage.options.hold or 0)))
         messages, entries = await totals(stage, nodes)
         cost = messages / max(1, entries)
 
-    code = await stage.watch(nodes, script(), "--json", into=log, html=html)
+    code = await stage.watch(nodes, script(), "--json", into=log, suffix=suffix)
     await stage.clear()
     if stage.interrupted.is_set():
         raise asyncio.CancelledError
     if code != 0:
         raise Failure(code, f"raa-monitor exited {code} on {algorithm}")
-    return [f"{cost:.1f}", *timings(log, nodes, since)]
+    return [f"{cost:.1f}", *timings(log, nodes, since, stage.options.delay + stage.options.jitter / 2)]
 
 
 async def compare(stage: Stage) -> int:
-    chosen, html = stage.options.algorithm, stage.options.html
+    chosen = stage.options.algorithm
+    row = ROW + (HOPS if stage.options.slowest else "")
     if chosen == "none":
         raise Failure(USAGE, f"'none' excludes nobody, so it has no cost; choose from {', '.join(FORMULAS)}")
     stage.say(f"N = {stage.options.nodes} nodes on this host; K is the size of a quorum.\n")
     stage.say(f"{'':<16}{'messages per entry':>27}{'while all contend':>37}")
-    stage.say(ROW.format("algorithm", "formula", "alone", "all", "entries", "wait", "hand-over", "fairness"))
+    stage.say(row.format("algorithm", "formula", "alone", "all", "entries", "wait", "hand-over", "fairness",
+                         "hops"))
     for index, algorithm in enumerate([chosen] if chosen else FORMULAS):
-        page = html.with_stem(f"{html.stem}-{algorithm}") if html and index else html
-        cells = await alone(stage, algorithm) + await contended(stage, algorithm, page)
-        stage.say(ROW.format(algorithm, *cells))
-    stage.say("\nalone: one node asks at a time. all: each asks again after a hold of 2 ms.\n"
+        suffix = f"-{algorithm}" if index else ""
+        cells = await alone(stage, algorithm) + await contended(stage, algorithm, suffix)
+        stage.say(row.format(algorithm, *cells))
+    hold, rest = stage.times(HOLD, rest=0)
+    pause = f", and a rest of {spoken(rest)}" if rest else ""
+    stage.say("\nalone: one node asks at a time. "
+              f"all: each asks again after a hold of {spoken(hold)}{pause}.\n"
               "wait, hand-over: medians, from request to entry and from exit to next entry.\n"
               "fairness: the fewest entries of a node, divided by the most.")
+    if stage.options.slowest:
+        stage.say("hops: the mean hand-over, in message delays. A REPLY or RELEASE goes straight to\n"
+                  "the next holder; a vote goes through its voter, unless that is one of the two.")
     return 0

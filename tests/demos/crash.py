@@ -75,7 +75,8 @@ async def crash(stage: Stage) -> int:
     async def script() -> None:
         await stage.start(*nodes)
         await stage.ready(*nodes)
-        await (stage.run_for(None, again_and_again()) if stage.terminal or stage.options.duration else once())
+        repeats = stage.dashboard or stage.options.duration
+        await (stage.run_for(None, again_and_again()) if repeats else once())
 
     stage.say(f"{nodes[0].name} waits for every reply, as in the paper. {nodes[1].name} passes over a silent "
               f"member, under ricart-agrawala. The lease is {lease:.1f} s.")

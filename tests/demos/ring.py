@@ -1,8 +1,9 @@
 """A producer and a consumer with no lock between them (Reed and Kanodia 1979)."""
 import asyncio
 import itertools
+from datetime import datetime
 
-from stage import Failure, Stage
+from stage import Failure, Node, Stage
 
 
 async def producer_consumer(stage: Stage) -> int:
@@ -11,6 +12,11 @@ async def producer_consumer(stage: Stage) -> int:
     size = stage.options.slots
     slots = [stage.dir / f"slot-{index}" for index in range(size)]
     received: list[str] = []
+
+    def tell(node: Node, text: str) -> None:
+        """Among the monitor's lines, and like them."""
+        if not stage.dashboard:
+            stage.say(f"{datetime.now().time().isoformat('milliseconds')}  {node.name}  {text}")
 
     async def work(item: int, slow_first: bool) -> None:
         """The two take turns at being the slower, so that the ring fills and drains."""
@@ -21,6 +27,7 @@ async def producer_consumer(stage: Stage) -> int:
             await work(i, slow_first=False)
             await stage.raa("eventcount", "await", "EMPTY", i - size, node=producer)
             slots[i % size].write_text(f"item {i}")
+            tell(producer, f"writes item {i} into slot {i % size}")
             await stage.raa("eventcount", "advance", "FULL", node=producer)
 
     async def consume() -> None:
@@ -30,6 +37,7 @@ async def producer_consumer(stage: Stage) -> int:
             received.append(slots[i % size].read_text())
             if received[-1] != f"item {i}":
                 raise Failure(1, f"the consumer expected item {i} and found {received[-1]}")
+            tell(consumer, f"reads item {i} from slot {i % size}")
             await stage.raa("eventcount", "advance", "EMPTY", node=consumer)
 
     async def script() -> None:

@@ -30,9 +30,19 @@ class Options:
     nodes: int
     algorithm: str | None
     duration: float | None
-    html: Path | None
+    files: dict[str, Path]  # for the monitor's --html, --record and --shiviz
+    telling: list[str]  # its -v and --explain
     port: int
     slots: int
+    hold: float | None
+    rest: float | None
+    delay: float
+    jitter: float
+    min_delay: float | None
+
+    @property
+    def slowest(self) -> float:
+        return self.delay + self.jitter
 
 
 @dataclass
@@ -41,6 +51,14 @@ class Node:
     port: int
     words: list[str]
     process: Process | None = None
+
+
+def exactly(seconds: float) -> str:
+    return f"{round(seconds * 1e6)}us"
+
+
+def spoken(seconds: float) -> str:
+    return f"{seconds * 1000:g} ms" if 0 < seconds < 1 else f"{seconds:g} s"
 
 
 def claim(port: int) -> socket.socket | None:
@@ -69,7 +87,7 @@ class Stage:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.interrupted = asyncio.Event()
-        self.terminal = sys.stdin.isatty() and sys.stdout.isatty()
+        self.dashboard = sys.stdin.isatty() and sys.stdout.isatty() and not options.telling
         self.watching = False
         self._processes: list[Process] = []
         self._claims: dict[int, socket.socket] = {}
@@ -120,7 +138,20 @@ class Stage:
     @property
     def lease(self) -> float:
         """Short, since a new group waits one out; but a large group's heartbeats must fit on one machine."""
-        return max(1, self.options.nodes / 6)
+        return max(1, self.options.nodes / 6, 8 * self.options.slowest)
+
+    def paced(self, seconds: float) -> float:
+        """At least long enough for a dozen messages, one after another."""
+        return max(seconds, 12 * self.options.slowest)
+
+    def times(self, hold: float, rest: float) -> tuple[float, float]:
+        """A demo's own, unless --hold or --rest was given."""
+        given = self.options
+        return hold if given.hold is None else given.hold, rest if given.rest is None else given.rest
+
+    def loop(self, hold: float, rest: float) -> list[str]:
+        hold, rest = self.times(hold, rest)
+        return ["--hold", exactly(hold), "--rest", exactly(rest)]
 
     def cast(self, *words: object, serve: bool = False, algorithm: str | None = None,
              lease: float | None = None, named: bool = True) -> list[Node]:
@@ -135,6 +166,7 @@ class Stage:
             raise Failure(UNAVAILABLE, f"too few ports from {self.options.port} are free; try another --port")
         common = ["-n", size, "-a", algorithm or self.options.algorithm or "ricart-agrawala", "-q",
                   "--lease", f"{lease or self.lease:.1f}", "--group", f"demo-{os.getpid()}", *words,
+                  "--delay", exactly(self.options.delay), "--jitter", exactly(self.options.jitter),
                   *(f"localhost:{port}" for port in ports)]
         nodes = []
         for member, port in enumerate(ports):
@@ -149,7 +181,7 @@ class Stage:
                 node.process = await self.spawn("raa", *node.words, out=log, err=log)
 
     async def ready(self, *nodes: Node) -> None:
-        deadline = asyncio.get_running_loop().time() + 60
+        deadline = asyncio.get_running_loop().time() + 60 + 6 * self.lease
         for node in nodes:
             while not (await self.status(node)).get("ready"):
                 for each in nodes:
@@ -157,22 +189,29 @@ class Stage:
                         log = (self.dir / f"{each.port}.log").read_text().strip()
                         raise Failure(each.process.returncode, f"{each.name} did not start: {log}")
                 if asyncio.get_running_loop().time() > deadline:
-                    raise Failure(UNAVAILABLE, f"{node.name} was not ready in a minute; try fewer nodes")
+                    raise Failure(UNAVAILABLE, f"{node.name} was not ready in time; try fewer nodes")
                 await asyncio.sleep(0.1)
 
     async def watch(self, nodes: list[Node], script: Script, *words: object, into: Path | None = None,
-                    html: Path | None = None) -> int:
+                    suffix: str = "") -> int:
         """Plays the script under the monitor until either ends, or Ctrl-C. Returns the monitor's exit code.
 
-        The monitor has the screen, unless its output goes `into` a file.
+        The monitor has the screen, unless its output goes `into` a file. The names of the user's files get
+        the `suffix`.
         """
-        html = html or self.options.html
-        dashboard = self.terminal and not into
+        dashboard = self.dashboard and not into
+        addresses = [f"localhost:{node.port}" for node in nodes]
+        outputs = [f"--{option}={path.with_stem(path.stem + suffix)}"
+                   for option, path in self.options.files.items()]
+        telling = self.options.telling
         with contextlib.ExitStack() as files:
             out = files.enter_context(open(into, "wb")) if into else None
-            monitor = await self.spawn("raa-monitor", *words, *([f"--html={html}"] if html else []),
-                                       *(f"localhost:{node.port}" for node in nodes),
-                                       out=out, err=None, foreground=dashboard)
+            monitor = await self.spawn("raa-monitor", *words, *outputs, *([] if into else telling),
+                                       *addresses, out=out, err=None, foreground=dashboard)
+        # With the first one writing to a file, a second does the telling.
+        monitors = [monitor]
+        if into and telling:
+            monitors.append(await self.spawn("raa-monitor", *telling, *addresses, out=None, err=None))
         self.watching = True
         self._unsaid = [] if dashboard else None
         playing = asyncio.create_task(script)
@@ -181,7 +220,8 @@ class Stage:
         for task in pending:
             task.cancel()
         await asyncio.gather(*pending, return_exceptions=True)
-        code = await end(monitor)
+        codes: list[int] = await asyncio.gather(*map(end, monitors))
+        code = codes[0]
         self.watching = False
         unsaid, self._unsaid = self._unsaid or [], None
         for text in unsaid:
@@ -205,4 +245,4 @@ class Stage:
 
     def unless_watched(self, seconds: float) -> float | None:
         """A dashboard stays until its viewer quits."""
-        return None if self.terminal else seconds
+        return None if self.dashboard else self.paced(seconds)

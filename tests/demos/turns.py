@@ -1,5 +1,5 @@
 """The demos in which nodes loop on one lock, under the dashboard."""
-from stage import Node, Stage
+from stage import Node, Stage, spoken
 
 
 async def loop(stage: Stage, nodes: list[Node], seconds: float | None) -> None:
@@ -9,14 +9,17 @@ async def loop(stage: Stage, nodes: list[Node], seconds: float | None) -> None:
 
 
 async def demo(stage: Stage) -> int:
-    nodes = stage.cast(named=False)
-    stage.say("Each node holds the lock 'demo' for 2 s and rests for 5 s. Ctrl-C stops them.")
+    hold, rest = stage.times(hold=2, rest=5)
+    nodes = stage.cast(*stage.loop(hold, rest), named=False)
+    stage.say(f"Each node holds the lock 'demo' for {spoken(hold)} and rests for {spoken(rest)}. "
+              "Ctrl-C stops them.")
     return await stage.watch(nodes, loop(stage, nodes, None))
 
 
 async def contention(stage: Stage) -> int:
-    nodes = stage.cast("--hold", "400ms", "--rest", "0")
-    stage.say("Each node asks again as soon as it leaves, so all but one are always waiting.")
+    nodes = stage.cast(*stage.loop(hold=0.4, rest=0))
+    if not stage.options.rest:
+        stage.say("Each node asks again as soon as it leaves, so all but one are always waiting.")
     return await stage.watch(nodes, loop(stage, nodes, stage.unless_watched(10)))
 
 
@@ -24,7 +27,7 @@ async def overlap(stage: Stage) -> int:
     algorithm = stage.options.algorithm or "none"
     nodes = stage.cast(algorithm=algorithm)
     for member, node in enumerate(nodes):
-        node.words += ["--hold", "1s", "--rest", f"{1500 + 400 * member}ms"]
+        node.words += stage.loop(hold=1, rest=1.5 + 0.4 * member)
     if algorithm == "none":
         stage.say("With `-a none` a node enters without asking anybody.")
     code = await stage.watch(nodes, loop(stage, nodes, stage.unless_watched(6)))

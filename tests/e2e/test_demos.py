@@ -1,11 +1,12 @@
 """The demos of launch.sh, on the programs under test."""
+import json
 import re
 import signal
 import sys
 
 import pytest
 
-from harness import ROOT, wait_until
+from harness import MONITOR, ROOT, wait_until
 
 LONG = 120
 
@@ -49,14 +50,22 @@ def test_a_signal_leaves_no_process(lab, number, code):
     wait_until(lambda: not lab.survivors())
 
 
-def test_contention_takes_a_size_and_an_algorithm(lab):
-    out = play(lab, "contention", "-n", 4, "-a", "maekawa", "--duration", "2.5s")
-    assert set(re.findall(r"(P\d) +enters", out)) == {"P0", "P1", "P2", "P3"}
+def test_contention_passes_its_options_on(lab):
+    out = play(lab, "contention", "-n", 4, "-a", "maekawa", "--duration", "2.5s", "-v", "--hold", "50ms",
+               "--rest", "10ms", "--record", "run.jsonl", "--shiviz", "run.log")
+    assert set(re.findall(r"(P\d) +clock \d+ +enters", out)) == {"P0", "P1", "P2", "P3"}
+    assert re.search(r"receives VOTE .*: 1 of \d", out)
+    replayed = lab.run(MONITOR, "--json", "--replay", "run.jsonl", check=True).out
+    holds = [event["held_us"] for event in map(json.loads, replayed.splitlines()) if event["event"] == "exit"]
+    assert min(holds) < 400_000  # which is the demo's own
+    assert "enters demo" in (lab.dir / "run.log").read_text()
     assert '"verb":"VOTE"' in (lab.dir / "run.html").read_text()
 
 
 def test_overlap_sets_off_the_alarm(lab):
-    assert "found the overlap" in play(lab, "overlap", "--duration", "1s")
+    out = play(lab, "overlap", "--duration", "1s", "--explain")
+    assert "found the overlap" in out
+    assert re.search(r"Missing: a chain of messages from the exit of P\d .* to the entry of P\d", out)
 
 
 def test_crash_shows_the_stall_and_passing_over_and_then_kills_the_holder(lab):
@@ -79,21 +88,41 @@ def test_uncontended_messages_on_real_nodes_equal_the_formulas(lab):
     assert (lab.dir / "run-maekawa.html").exists()
 
 
+def test_under_a_delay_a_vote_takes_more_than_one_hop(lab):
+    out = play(lab, "compare", "-a", "central", "-n", 5, "--delay", "40ms", "--duration", "2s")
+    assert float(re.search(r"^central .* ([\d.]+)$", out, re.MULTILINE)[1]) > 1.2
+
+
 def test_items_cross_the_ring(lab):
     out = play(lab, "producer-consumer", "--slots", 2, "--duration", "4s")
     assert int(re.search(r"ring of 2, once each and in order: (\d+)", out)[1]) > 2
+    assert out.index("writes item 2 into slot 0") < out.index("reads item 2 from slot 0")
+
+
+def skews(lab, *options):
+    """The first skew of the clocks demo, the least, and the bound."""
+    out = play(lab, "clocks", "--duration", "1s", *options)
+    rows = re.findall(r"^ +[\d.]+ .* ([\d.]+) +([\d.]+|-)$", out, re.MULTILINE)
+    return float(rows[0][0]), min(float(skew) for skew, _ in rows), float(rows[-1][1])
 
 
 def test_real_nodes_ten_seconds_apart_converge(lab):
-    out = play(lab, "clocks", "--duration", "1s")
-    skews = [(float(skew), float(error)) for skew, error in re.findall(r"([\d.]+) ±([\d.]+)", out)]
-    assert skews[0][0] + skews[0][1] >= 10
-    assert skews[-1][0] - skews[-1][1] < 0.05
+    first, least, bound = skews(lab)
+    assert first > 9.9 and least < 0.05 and bound == 0.002
+
+
+def test_the_minimum_delay_makes_up_for_the_time_in_flight(lab):
+    _, least, bound = skews(lab, "-n", 2, "--delay", "200ms")
+    assert least > 0.15 and bound == 0.2036
+    _, least, bound = skews(lab, "-n", 2, "--delay", "200ms", "--min-delay", "200ms")
+    assert least < 0.15 and bound == 0.0036
 
 
 def test_checkpoints_verify(lab):
-    out = play(lab, "checkpoint", "--duration", "500ms")
-    assert re.search(r"\bconsistent", out) and not re.search("inconsistent|NOT CONSISTENT", out)
+    out = play(lab, "checkpoint", "--duration", "2s")
+    assert "members: consistent" in out and "NOT CONSISTENT" not in out
+    assert re.search(r"the cut is +consistent +inconsistent", out)
+    assert re.search(r": 0 by logical time, [1-9]\d* by wall clocks", out)
     assert '"kind":"checkpoint"' in (lab.dir / "run.html").read_text()
 
 
@@ -101,6 +130,9 @@ def test_checkpoints_verify(lab):
     (["demo", "-n", "65"], "between 1 and 64"),
     (["demo", "--duration", "soon"], "length of time"),
     (["demo", "-a", "paxos"], "maekawa"),
+    (["demo", "--delay", "4s", "--jitter", "2s"], "give less"),
+    (["crash", "--hold", "1s"], "does not run"),
+    (["clocks", "--min-delay", "5ms"], "above --delay"),
     (["crash", "-n", "2"], "majority"),
     (["producer-consumer", "-a", "none"], "none"),
 ])

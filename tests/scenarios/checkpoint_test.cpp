@@ -67,6 +67,73 @@ TEST_CASE("checkpoints: a message sent before the cut and received after it is i
     }));
 }
 
+// What the node's events before the checkpoint's say that it has.
+void check_against_events(const LocalState& state, const std::vector<Event>& events) {
+    std::map<std::uint64_t, bool> requests;  // whether each holds
+    std::int64_t advances = 0;
+    std::uint64_t sent = 0;
+    std::uint64_t received = 0;
+    for (const Event& event : events) {
+        if (event.by != state.by) continue;
+        if (event.lamport >= state.at) {
+            CHECK(std::holds_alternative<event::Checkpoint>(event.what));
+            CHECK(event.lamport == state.at);
+            CHECK(event.seq == state.vector.at(state.by) + 1);
+            break;
+        }
+        std::visit(Overloaded{[&](const event::Request& it) { requests[it.subject.request] = false; },
+                              [&](const event::Enter& it) { requests[it.subject.request] = true; },
+                              [&](const event::Exit& it) { requests.erase(it.subject.request); },
+                              [&](const event::Withdraw& it) { requests.erase(it.subject.request); },
+                              [&](const event::Advance&) { ++advances; }, [&](const event::Send&) { ++sent; },
+                              [&](const event::Receive&) { ++received; }, [](const auto&) {}},
+                   event.what);
+    }
+    CHECK(std::ranges::count_if(state.claims, [](const Claim& it) { return it.token.has_value(); }) ==
+          std::ranges::count_if(requests, [](const auto& it) { return it.second; }));
+    CHECK(std::ranges::count_if(state.claims, [](const Claim& it) { return it.stamp.has_value(); }) ==
+          std::ssize(requests));
+    CHECK((state.eventcounts.empty() ? 0 : state.eventcounts.front().value) == advances);
+    for (const LinkCounts& link : state.links) {
+        sent -= link.sent;
+        received -= link.received;
+    }
+    CHECK(sent == 0);
+    CHECK(received == 0);
+}
+
+TEST_CASE("checkpoints: T may fall on any event, also between the messages of a release") {
+    Scenario scenario{3, GENERATE(Algorithm::ricart_agrawala, Algorithm::lamport, Algorithm::maekawa)};
+    scenario.give_disks();
+    scenario.tracing = true;
+    std::vector<Event> events;
+    scenario.on_event = [&](std::size_t, const Event& event) { events.push_back(event); };
+    scenario.start_group();
+    // The others have agreed to T, but n0 hears that late, so their own work takes them there.
+    scenario.network = [](std::size_t, std::size_t to, const PeerMessage& message) {
+        return Delays{to == 0 && body<Segment>(message) != nullptr ? 40ms : 1ms};
+    };
+    for (std::uint64_t lead = 10; lead < 50; ++lead) {
+        CAPTURE(lead);
+        Client& holder = scenario.holder(1);
+        Client& next = scenario.waiter(2);
+        Client& quitter = scenario.waiter(1);
+        scenario.run_for(200ms);
+        scenario.after(5ms, [&] { holder.release(); });
+        scenario.after(8ms, [&] {
+            quitter.release();
+            scenario.add_client(2).ask(call::Count{
+                .operation = call::Operation::advance, .name = "n", .advance = AdvanceId{lead, 1}});
+        });
+        const LamportTime latest = std::ranges::max(events, {}, &Event::lamport).lamport;
+        const std::vector<LocalState> states = take(scenario, LamportTime{raw(latest) + lead});
+        CHECK(assemble(states).problems == std::vector<std::string>{});
+        for (const LocalState& state : states) check_against_events(state, events);
+        next.release();
+        scenario.run_for(200ms);
+    }
+}
+
 TEST_CASE("checkpoints: a cut between two nodes that have yet to meet is consistent") {
     Scenario scenario{3};
     scenario.give_disks();

@@ -1,6 +1,7 @@
 // Every other scenario and seed trusts the oracle, so each of its checks is shown to pass and then to fail.
 #include "tests/sim/oracle.hpp"
 
+#include "tests/sim/clock_condition.hpp"
 #include "tests/unit/catch.hpp"
 
 namespace raa::sim {
@@ -69,6 +70,36 @@ TEST_CASE_METHOD(Observed, "the oracle fails a grant that was overtaken by a lat
     CHECK_THROWS_WITH(grant(0, 8, Mode::exclusive), "n0 was granted x for t=8, after a later request");
     promises.stamp_order = false;
     CHECK_NOTHROW(grant(0, 1, Mode::exclusive));
+}
+
+TEST_CASE("the Clock Condition fails an event that is no later than one of its causes") {
+    const Incarnation sender{Member{0}};
+    ClockCondition condition;
+    condition.see({.by = sender,
+                   .seq = 1,
+                   .lamport = LamportTime{7},
+                   .what = event::Send{{.peer = {Member{1}}, .number = 1}}});
+
+    Event effect{.by = {Member{1}}, .seq = 1, .lamport = LamportTime{7}, .what = event::Join{}};
+    CHECK_NOTHROW(ClockCondition{condition}.see(effect));
+    SECTION("on the same node") {
+        effect.by = sender;
+    }
+    SECTION("by a message") {
+        effect.what = event::Receive{{.peer = sender, .number = 1}};
+    }
+    SECTION("by its vector") {
+        effect.vector.set(sender, 1);
+    }
+    SECTION("by a BYE") {
+        effect.what = event::Drop{sender, true};
+    }
+    SECTION("in an earlier lease") {
+        effect.what = event::Start{sender};
+    }
+    CHECK_THROWS_WITH(condition.see(effect), Catch::StartsWith("the Clock Condition is broken"));
+    effect.lamport = LamportTime{8};
+    CHECK_NOTHROW(condition.see(effect));
 }
 
 TEST_CASE_METHOD(Observed, "the oracle fails an eventcount that is too high, too low or made twice") {

@@ -40,8 +40,9 @@ std::optional<PeerMessage> in_revision_1(PeerMessage message) {
     if (auto* ping = std::get_if<Ping>(&frame->body)) ping->revision.reset();
     if (auto* pong = std::get_if<Pong>(&frame->body)) {
         *pong = {pong->asker, pong->round, pong->sightings, pong->horizon, pong->ceiling, pong->dropped};
-        for (Sighting& sighting : pong->sightings) sighting.revision.reset();
+        for (Sighting& it : pong->sightings) it = {it.of, it.leased, it.silence, it.bye};
     }
+    if (auto* bye = std::get_if<Bye>(&frame->body)) bye->timestamp.reset();
     if (auto* report = std::get_if<StatusReport>(&frame->body))
         *report = {report->number, report->claims, report->omitted};
     return message;

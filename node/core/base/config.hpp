@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/clock/physical.hpp"
 #include "common/protocol/stored.hpp"
 
 namespace raa {
@@ -29,6 +30,7 @@ struct NodeConfig {
 
     Duration clock_offset{};
     double clock_drift_ppm{};
+    Duration min_delay = PhysicalClock::usual_min_delay;
 
     [[nodiscard]] bool stays_up() const {
         return takes_notes && settings.algorithm == Algorithm::ricart_agrawala;

@@ -2,10 +2,10 @@
 
 namespace raa {
 
-Journal::Journal(Io& io, const NodeConfig& config, const LogicalClock& clock)
+Journal::Journal(Io& io, const NodeConfig& config, LogicalClock& clock)
     : io_{io},
       clock_{clock},
-      physical_{io.now.steady, io.now.wall + config.clock_offset, config.clock_drift_ppm} {}
+      physical_{io.now.steady, io.now.wall + config.clock_offset, config.clock_drift_ppm, config.min_delay} {}
 
 void Journal::begin(Incarnation self, std::optional<Incarnation> after) {
     self_ = self;
@@ -15,8 +15,9 @@ void Journal::begin(Incarnation self, std::optional<Incarnation> after) {
 }
 
 void Journal::add(Incarnation peer) {
+    clock_.tick();  // first, since it may take a checkpoint, whose vector must not have the peer yet
     vector_.set(peer, 0);
-    record(event::Add{peer});
+    publish(event::Add{peer});
 }
 
 void Journal::drop(Incarnation peer, bool bye) {
@@ -25,6 +26,11 @@ void Journal::drop(Incarnation peer, bool bye) {
 }
 
 EventPtr Journal::record(event::What what) {
+    clock_.tick();
+    return publish(std::move(what));
+}
+
+EventPtr Journal::publish(event::What what) {
     vector_.set(self_, ++seq_);
     auto made =
         std::make_shared<const Event>(Event{self_, seq_, clock_.time(), vector_, time(), std::move(what)});

@@ -13,14 +13,14 @@ namespace raa {
 
 class Journal {
 public:
-    Journal(Io& io, const NodeConfig& config, const LogicalClock& clock);
+    Journal(Io& io, const NodeConfig& config, LogicalClock& clock);
 
     void begin(Incarnation self, std::optional<Incarnation> after);
     void add(Incarnation peer);
     void drop(Incarnation peer, bool bye);
 
-    // Recording does not tick the Lamport clock: only requests, entries, exits and advances do.
-    EventPtr record(event::What what);
+    EventPtr record(event::What what);   // ticks the Lamport clock
+    EventPtr publish(event::What what);  // for an event that has just moved it
     void observe(const VectorClock& vector) { vector_.observe(vector); }
     void observe(WallTime timestamp, Member sender);
 
@@ -33,7 +33,7 @@ public:
 
 private:
     Io& io_;
-    const LogicalClock& clock_;
+    LogicalClock& clock_;
     VectorClock vector_;
     PhysicalClock physical_;
     Incarnation self_;

@@ -1,4 +1,4 @@
-// The node's Lamport clock. Requests, entries, exits and advances tick it, and messages carry it.
+// The node's Lamport clock. Every event ticks it, and messages carry it: if a happened before b, C(a) < C(b).
 #pragma once
 
 #include <functional>
@@ -15,33 +15,33 @@ public:
 
     [[nodiscard]] LamportTime time() const { return clock_.time(); }
     LamportTime tick() {
-        ring_before(next(time()));
+        while (alarm_ && next(time()) >= *alarm_) ring();  // which is an event too, and moves the clock
         return clock_.tick();
     }
-    void observe(LamportTime timestamp) {
-        ring_before(next(timestamp));
-        clock_.observe(timestamp);
+    // A receipt comes after its send, and after our own last event.
+    void receive(LamportTime timestamp) {
+        reach(timestamp);
+        tick();
     }
     void reach(LamportTime target) {
-        ring_before(target);
+        while (alarm_ && target >= *alarm_) ring();
         clock_.reach(target);
     }
 
-    // For checkpoints: `ring` runs just before the clock would reach `at` or pass it, and must set the next
-    // alarm.
-    void set_alarm(std::optional<LamportTime> at, std::function<void()> ring) {
+    // For checkpoints: `action` runs just before the clock would reach `at` or pass it, and must set the next
+    // alarm before it moves the clock. That may be at any event, a send too, so whatever a checkpoint holds
+    // must agree with the events so far whenever the next is recorded.
+    void set_alarm(std::optional<LamportTime> at, std::function<void()> action) {
         alarm_ = at;
-        ring_ = std::move(ring);
+        action_ = std::move(action);
     }
 
 private:
-    void ring_before(LamportTime target) {
-        while (alarm_ && target >= *alarm_) std::exchange(ring_, {})();
-    }
+    void ring() { std::exchange(action_, {})(); }
 
     LamportClock clock_;
     std::optional<LamportTime> alarm_;
-    std::function<void()> ring_;
+    std::function<void()> action_;
 };
 
 }  // namespace raa

@@ -47,27 +47,37 @@ void CheckpointParticipant::take(LamportTime at) {
     state.links = group_.transport().counts();
     add_state_(state);
     plans_.at(at).state = std::move(state);
-    journal_.record(event::Checkpoint{at});
     set_alarm();
+    clock_.reach(at);
+    journal_.publish(event::Checkpoint{at});
 }
 
 void CheckpointParticipant::written(LamportTime at, const std::optional<std::string>& error) {
-    if (error) io_.problem(fmt::format("cannot write the checkpoint at {}: {}", raw(at), *error));
-    if (const auto plan = plans_.extract(at)) {
-        group_.transport().send(plan.mapped().coordinator,
-                                CutMessage{error ? CutVerb::unwritten : CutVerb::written, at});
-    }
-    set_alarm();
+    if (error) complain(at, *error);
+    const auto plan = plans_.extract(at);
+    set_alarm();  // before the send, which ticks
+    if (!plan) return;
+    group_.transport().send(plan.mapped().coordinator,
+                            CutMessage{error ? CutVerb::unwritten : CutVerb::written, at});
+}
+
+void CheckpointParticipant::complain(LamportTime at, const std::string& error) {
+    io_.problem(fmt::format("cannot write the checkpoint at {}: {}", raw(at), error));
 }
 
 void CheckpointParticipant::peer_left(Incarnation peer) {
     std::erase_if(plans_, [&](const auto& plan) { return plan.second.coordinator == peer; });
     // The peer may have written its state, and ours would now lack the link's counts.
-    for (auto entry = plans_.begin(); entry != plans_.end();) {
-        const auto& [at, plan] = *entry++;
-        if (!plan.state) written(LamportTime{at}, group_.label(peer.member) + " left meanwhile; try again");
+    std::map<LamportTime, Incarnation> spoilt;
+    for (const auto& [at, plan] : plans_) {
+        if (!plan.state) spoilt.emplace(at, plan.coordinator);
     }
+    std::erase_if(plans_, [&](const auto& plan) { return spoilt.contains(plan.first); });
     set_alarm();
+    for (const auto& [at, coordinator] : spoilt) {
+        complain(at, group_.label(peer.member) + " left meanwhile; try again");
+        group_.transport().send(coordinator, CutMessage{CutVerb::unwritten, at});
+    }
 }
 
 void CheckpointParticipant::expired() {

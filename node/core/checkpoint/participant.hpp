@@ -1,7 +1,7 @@
 // A checkpoint at a logical time: "at logical time T, everybody writes its state". This is each node's half.
 //
-// A node takes its state just before its Lamport clock reaches T. Whatever it sends afterwards is stamped T
-// or later, so the receiver has taken its own state before it handles that: nothing is received but not sent.
+// Taking the state is the node's event at T. Whatever it sends afterwards is stamped later than T, so the
+// receiver has taken its own state before it handles that: nothing is received but not sent.
 // Assumes: every node hears of T before its clock gets there, which the coordinator checks.
 #pragma once
 
@@ -35,6 +35,7 @@ private:
 
     [[nodiscard]] CutVerb answer_to(LamportTime at) const;
     void take(LamportTime at);
+    void complain(LamportTime at, const std::string& error);
     void set_alarm();
 
     Io& io_;

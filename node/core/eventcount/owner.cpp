@@ -126,8 +126,8 @@ void EventcountOwner::on_stored(const std::string& name) {
 
 void EventcountOwner::publish(const std::string& name, Count& count) {
     while (count.value < count.stored && (count.value > 0 || group_.members().is_majority(count.noted))) {
-        clock_.tick();
-        journal_.record(event::Advance{name, ++count.value});
+        journal_.record(event::Advance{name, count.value + 1});  // may take a checkpoint, of the old value
+        ++count.value;
     }
     while (!count.waiters.empty() && count.waiters.begin()->first <= count.value) {
         const auto [awaited, waiter] = *count.waiters.begin();

@@ -21,7 +21,6 @@ public:
                     OwnershipTable& ownership)
         : group_{group},
           storage_{storage},
-          clock_{clock},
           journal_{journal},
           ownership_{ownership},
           admission_{group, clock, ownership} {}
@@ -75,7 +74,6 @@ private:
 
     Group& group_;
     Storage& storage_;
-    LogicalClock& clock_;
     Journal& journal_;
     OwnershipTable& ownership_;
     EventcountAdmission admission_;

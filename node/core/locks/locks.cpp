@@ -22,18 +22,17 @@ Duration span_for(const ClientSession& session, Instant from) {
 using event::Reason;
 using Phase = ClientRequest::Phase;
 
-Locks::Locks(Io& io, const NodeConfig& config, Group& group, LogicalClock& clock, Journal& journal,
-             Tokens& tokens, SessionTable& sessions, std::function<std::string()> why_not_ready)
+Locks::Locks(Io& io, const NodeConfig& config, Group& group, Journal& journal, Tokens& tokens,
+             SessionTable& sessions, std::function<std::string()> why_not_ready)
     : io_{io},
       config_{config},
       group_{group},
-      clock_{clock},
       journal_{journal},
       tokens_{tokens},
       sessions_{sessions},
       host_{io, config, group, journal},
       table_{sessions},
-      waiters_{io, config, group, clock, journal, host_, table_, std::move(why_not_ready)} {}
+      waiters_{io, config, group, journal, host_, table_, std::move(why_not_ready)} {}
 
 void Locks::acquire(ClientId client, const call::Acquire& call) {
     admit({.caller = {client, call.id},
@@ -143,7 +142,6 @@ void Locks::grant(ClientRequest& request) {
     const Instant end = group_.lease_end().value_or(Instant::min());
     RAA_INVARIANT(io_.now.steady < end, "{} would be granted without a lease", quote(request.asked.lock));
     count_holder(request, +1);
-    clock_.tick();
     request.phase = Phase::holding;
     request.granted = request.ticket ? request.arrived - request.held_before : io_.now.steady;
     request.token =
@@ -151,6 +149,7 @@ void Locks::grant(ClientRequest& request) {
     if (!request.ticket) {
         event::Enter entry{request.subject(), request.token, request.granted - request.arrived};
         if (!request.passed_over.empty()) entry.passed_over = std::move(request.passed_over);
+        if (request.retained) entry.retained = true;
         request.entered = journal_.record(std::move(entry));
         ++entries_;
     }
@@ -245,13 +244,13 @@ void Locks::let_go(ClientRequest& request, Reason reason) {
 }
 
 void Locks::end_hold(ClientRequest& request, Reason reason) {
-    clock_.tick();
     if (request.entered) {
         journal_.record(event::Exit{request.subject(), request.token, io_.now.steady - request.granted,
                                     reason, request.broken, request.unused});
     } else {
         journal_.record(event::Withdraw{request.subject(), reason});
     }
+    request.ended = true;
     count_holder(request, -1);
     waiters_.retract(request, request.client_left);
     lingering_.cancel(request.number);
@@ -392,6 +391,7 @@ std::vector<Claim> Locks::claims(const std::optional<std::string>& only) const {
     const bool suspects_any = std::ranges::any_of(
         group_.view().peers(), [&](Incarnation peer) { return group_.detector().suspects(peer); });
     for (const auto& [number, request] : table_.all()) {
+        if (request.ended) continue;
         // Whoever is at a semaphore's turnstile waits for the semaphore, and its slots show in its holders.
         const LockName name{request.asked.lock};
         if ((only && *only != name.own) || (name.internal() && name.part != "turnstile")) continue;

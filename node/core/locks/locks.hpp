@@ -8,8 +8,8 @@ namespace raa {
 
 class Locks {
 public:
-    Locks(Io& io, const NodeConfig& config, Group& group, LogicalClock& clock, Journal& journal,
-          Tokens& tokens, SessionTable& sessions, std::function<std::string()> why_not_ready);
+    Locks(Io& io, const NodeConfig& config, Group& group, Journal& journal, Tokens& tokens,
+          SessionTable& sessions, std::function<std::string()> why_not_ready);
 
     // From clients.
     void acquire(ClientId client, const call::Acquire& call);
@@ -68,7 +68,6 @@ private:
     Io& io_;
     const NodeConfig& config_;
     Group& group_;
-    LogicalClock& clock_;
     Journal& journal_;
     Tokens& tokens_;
     SessionTable& sessions_;

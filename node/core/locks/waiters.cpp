@@ -26,16 +26,16 @@ bool Waiters::may_ask(bool reclaim) const {
 }
 
 void Waiters::ask(ClientRequest& request) {
-    request.asked.stamp = {clock_.tick(), group_.self()};
     request.opened = journal_.record(request.request_event(false));
+    request.asked.stamp = {request.opened->lamport, group_.self()};
     request.phase = Phase::asking;
     asking_[request.asked.stamp.time] = request.number;
 
     if (request.ticket) return host_.staying_up()->reclaim(request.asked, *request.ticket);
     if (mutex::StayingUp* staying_up = host_.staying_up())
         staying_up->give_up_unless_for(request.asked.lock, request.caller.client);
-    if (config_.retention && host_.algorithm().reenter(request.asked))
-        return on_verdict(request, {});  // rule 8
+    request.retained = config_.retention && host_.algorithm().reenter(request.asked);  // rule 8
+    if (request.retained) return on_verdict(request, {});
     host_.algorithm().request(request.asked);
 }
 
@@ -104,6 +104,7 @@ void Waiters::park(ClientRequest& request) {
 
 void Waiters::withdraw(ClientRequest& request, Reason reason) {
     if (request.opened) journal_.record(event::Withdraw{request.subject(), reason});
+    request.ended = true;
     park(request);
     parked_.erase(place(request));
     timeouts_.cancel(request.number);

@@ -12,12 +12,11 @@ namespace raa {
 class Waiters {
 public:
     // `why_not_ready` says why the node is not ready, for a client that cannot wait.
-    Waiters(Io& io, const NodeConfig& config, const Group& group, LogicalClock& clock, Journal& journal,
-            AlgorithmHost& host, RequestTable& table, std::function<std::string()> why_not_ready)
+    Waiters(Io& io, const NodeConfig& config, const Group& group, Journal& journal, AlgorithmHost& host,
+            RequestTable& table, std::function<std::string()> why_not_ready)
         : io_{io},
           config_{config},
           group_{group},
-          clock_{clock},
           journal_{journal},
           host_{host},
           table_{table},
@@ -60,7 +59,6 @@ private:
     Io& io_;
     const NodeConfig& config_;
     const Group& group_;
-    LogicalClock& clock_;
     Journal& journal_;
     AlgorithmHost& host_;
     RequestTable& table_;

@@ -13,6 +13,7 @@ Group::Group(Io& io, const NodeConfig& config, const Formation& formation, Stora
       config_{config},
       formation_{formation},
       storage_{storage},
+      clock_{clock},
       journal_{journal},
       tokens_{tokens},
       listener_{listener},
@@ -163,7 +164,7 @@ void Group::on_pong(Member witness, const Pong& pong) {
     if (lease_.leased() && !was_leased) next_round_ = now;  // the first flagged round need not wait
 
     for (const Sighting& sighting : pong.sightings) {
-        if (sighting.bye) on_bye({sighting.of, *sighting.bye});
+        if (sighting.bye) on_bye({sighting.of, *sighting.bye, sighting.bye_timestamp});
     }
     const View::Findings findings = view_.weigh(now, witness, pong, *round);
     if (findings.until_more < timing_.heartbeat()) {
@@ -200,6 +201,7 @@ void Group::on_bye(const Bye& bye) {
             view_.read_again(bye.from.member, lease_.rounds_started());
         return;
     }
+    if (bye.timestamp) clock_.reach(*bye.timestamp);  // the drop is its receipt
     drop(bye.from, true);
     advance();
 }
@@ -250,9 +252,9 @@ void Group::drop(Incarnation peer, bool bye) {
         view_.read_again(peer.member, lease_.rounds_started());
         if (view_.in_doubt()) next_round_ = io_.now.steady;
     }
+    journal_.drop(peer, bye);  // first, since it may take a checkpoint, which needs the link's counts
     view_.drop(peer);
     transport_.close(peer);
-    journal_.drop(peer, bye);
     listener_.peer_left(peer);
 }
 
@@ -277,7 +279,7 @@ void Group::tell_peers(const Payload& payload) {
 
 void Group::say_bye() {
     journal_.record(event::Bye{});
-    mailer_.mail_all(Bye{self_, tokens_.counter()});
+    mailer_.mail_all(Bye{self_, tokens_.counter(), clock_.time()});
 }
 
 Instant Group::next_step() const {

@@ -101,6 +101,7 @@ private:
     const NodeConfig& config_;
     const Formation& formation_;
     Storage& storage_;
+    LogicalClock& clock_;
     Journal& journal_;
     Tokens& tokens_;
     Listener& listener_;

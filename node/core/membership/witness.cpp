@@ -23,7 +23,10 @@ bool Witness::hear(Instant now, const Ping& ping) {
 }
 
 void Witness::hear(Instant now, const Bye& bye) {
-    if (Record* record = touch(now, bye.from)) record->bye = bye.counter;
+    if (Record* record = touch(now, bye.from)) {
+        record->bye = bye.counter;
+        record->bye_timestamp = bye.timestamp;
+    }
 }
 
 void Witness::remember_dropped(Incarnation who) {
@@ -45,8 +48,8 @@ Pong Witness::answer(Instant now, const Ping& ping) const {
     pong.sightings.reserve(records_.size());
     for (const Record& record : records_) {
         if (record.of != ping.from)
-            pong.sightings.push_back(
-                {record.of, record.leased, now - record.heard, record.bye, record.revision});
+            pong.sightings.push_back({record.of, record.leased, now - record.heard, record.bye,
+                                      record.revision, record.bye_timestamp});
     }
     return pong;
 }

@@ -41,15 +41,6 @@ std::string how_to_add(const Address& newcomer, const Address& member) {
         member.text(), newcomer.text());
 }
 
-std::string listed(const std::vector<std::string>& names) {
-    std::string text;
-    for (std::size_t i = 0; i < names.size(); ++i) {
-        if (i > 0) text += i + 1 == names.size() ? " and " : ", ";
-        text += names[i];
-    }
-    return text;
-}
-
 std::string listed(const std::vector<Address>& addresses) {
     std::vector<std::string> names;
     names.reserve(addresses.size());

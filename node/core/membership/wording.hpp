@@ -6,6 +6,7 @@
 
 #include "common/error.hpp"
 #include "common/protocol/member_list.hpp"
+#include "common/text/text.hpp"
 
 namespace raa {
 
@@ -17,7 +18,6 @@ std::string still_runs_the_old_group(const Address& member);
 Failure was_removed();  // as its state directory says
 std::string how_to_add(const Address& newcomer, const Address& member);
 
-std::string listed(const std::vector<std::string>& names);  // "a, b and c"
 std::string listed(const std::vector<Address>& addresses);
 std::string described(const MemberList& list);  // "a, b and c (joining)"
 

@@ -14,6 +14,15 @@ event::Passage passage(Incarnation peer, std::uint64_t number, LamportTime times
     if (const auto* message = std::get_if<LockMessage>(&payload)) {
         seen.lock = message->about.lock;
         seen.stamp = message->about.stamp.time;
+    } else if (const auto* count = std::get_if<CountMessage>(&payload);
+               count != nullptr && !count->name.empty()) {
+        seen.eventcount = count->name;
+        if (count->call != 0) seen.call = count->call;
+        if (count->verb == CountVerb::await || count->verb == CountVerb::forget ||
+            count->verb == CountVerb::value)
+            seen.value = count->value;
+    } else if (const auto* cut = std::get_if<CutMessage>(&payload)) {
+        seen.at = cut->at;
     }
     return seen;
 }
@@ -82,8 +91,9 @@ void Transport::hold_back(Peer& peer, Payload payload) {
 }
 
 void Transport::enqueue(Incarnation to, Peer& peer, Payload payload) {
+    clock_.tick();  // may take a checkpoint, which this message comes after
     if (journal_.tracing())
-        journal_.record(event::Send{passage(to, peer.link.sent() + 1, clock_.time(), payload)});
+        journal_.publish(event::Send{passage(to, peer.link.sent() + 1, clock_.time(), payload)});
     // Rule 12: nobody waits for a FINISHED.
     const Instant due =
         io_.now.steady + (says(payload, Verb::finished) ? timing_.ack_delay() : Duration::zero());
@@ -115,12 +125,12 @@ void Transport::receive(Member hop, const Segment& segment) {
 }
 
 void Transport::on_message(Incarnation from, Peer& peer, const Message& message) {
-    clock_.observe(message.timestamp);  // may take a checkpoint, which this message comes after
+    clock_.receive(message.timestamp);  // may take a checkpoint, which this message comes after
     journal_.observe(message.vector);
     tokens_.observe(message.counter);
     ++peer.received;
     if (journal_.tracing()) {
-        journal_.record(event::Receive{passage(from, peer.received, message.timestamp, message.payload)});
+        journal_.publish(event::Receive{passage(from, peer.received, message.timestamp, message.payload)});
     }
     listener_.deliver(from, message);
 }

@@ -82,8 +82,14 @@ TEST_CASE("a physical clock drifts, and only a later timestamp moves it") {
     PhysicalClock clock{start, WallTime{100s}, 1'000};
     CHECK(clock.read(start + 10s) == WallTime{110s + 10ms});
     CHECK(clock.observe(start + 10s, WallTime{105s}) == 0s);
-    CHECK(clock.observe(start + 10s, WallTime{120s}) == 9'990ms + PhysicalClock::minimum_delay);
-    CHECK(clock.read(start + 11s) == WallTime{121s + 1ms + PhysicalClock::minimum_delay});
+    CHECK(clock.observe(start + 10s, WallTime{120s}) == 9'990ms + 1us);
+    CHECK(clock.read(start + 11s) == WallTime{121s + 1ms + 1us});
+}
+
+TEST_CASE("a physical clock adds the minimum delay to a timestamp") {
+    PhysicalClock clock{Instant{}, WallTime{100s}, 0, 50ms};
+    CHECK(clock.observe(Instant{}, WallTime{100s - 50ms}) == 0s);
+    CHECK(clock.observe(Instant{}, WallTime{100s}) == 50ms);
 }
 
 TEST_CASE("a physical clock never goes back, and a receipt is later than its send") {

@@ -1,0 +1,37 @@
+// Counts the answers to each open request, from the messages that its node publishes.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "common/protocol/event.hpp"
+
+namespace raa {
+
+class Replies {
+public:
+    // Give it a node's events in order. For a REPLY or VOTE it returns "2 of 3": how many of the other nodes
+    // that were asked have now agreed. Nothing if it did not see them asked, or the request waits no more.
+    std::optional<std::string> note(const Event& event);
+
+private:
+    struct Tally {
+        std::set<Incarnation> asked;
+        std::set<Incarnation> agreed;
+    };
+
+    Tally* tally_of(const Event& event, const event::Passage& message);
+    void end(Incarnation by, const event::Subject& subject);
+    void forget(Incarnation who);
+
+    std::map<Stamp, Tally> tallies_;
+    std::map<std::pair<Incarnation, std::uint64_t>, Stamp> stamps_;  // by the request's number
+};
+
+// Whether the message is of one of these kinds.
+template <class... Verbs>
+bool says(const event::Passage& message, Verbs... verbs) {
+    return ((message.kind == name_of(verbs)) || ...);
+}
+
+}  // namespace raa
