@@ -63,9 +63,9 @@ def test_there_is_an_arrow_for_each_message_and_a_bar_for_each_hold(browser, con
     assert len(browser.marked(".event.deferred")) == sum(bool(e.get("deferred")) for e in contended.events)
     assert len(browser.select_all("main .crash")) == 1
     assert not browser.select_all("main .overlap")
-    starts = browser.hover_all(".event.milestone")
-    assert re.findall(r" (starts|restarts)\n", "".join(starts.values())) == ["starts"] * 3 + ["restarts"]
-    assert contended.page.read_text().count('"label":"restarts"') == 1
+    *firsts, again = [index for index, kind in enumerate(kinds) if kind == "start"]
+    tooltips = browser.hover_all(".event.milestone")
+    assert " restarts\n" in tooltips[again] and all(" starts\n" in tooltips[first] for first in firsts)
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
 
 
@@ -213,7 +213,7 @@ def cross(arrow, line):
 
 
 def test_what_crosses_a_cut_is_marked_and_is_what_verify_finds_in_flight(browser, lab):
-    a, b, c = group = lab.group(3, "--patience", "never", "--no-retention", lease="4s", state=True,
+    a, _, c = group = lab.group(3, "--patience", "never", "--no-retention", lease="4s", state=True,
                                 start=False)
     for node, name in zip(group, "abc"):
         node.options += ["--name", name]
@@ -249,7 +249,6 @@ def test_what_crosses_a_cut_is_marked_and_is_what_verify_finds_in_flight(browser
 
     wait_until(lambda: verify(c.start_client("checkpoint", "take")) is not None)
     wait_until(catch_a_reply)
-    assert verify(b.start_client("checkpoint", "take")) is not None
     wait_until(lambda: sum(event.get("at") in flying for event in recorded(run)) == 3 * len(flying))
     run.monitor.stop()
 

@@ -53,7 +53,8 @@ def go_to_a_hand_over(browser, run):
     event = [index for index, event in enumerate(run.events) if event["event"] == "exit"][4]
     browser.show(run)
     browser.select_all(f".event[data-event='{event}']",
-                       "it.dispatchEvent(new MouseEvent('click', {bubbles: true}))")
+                       "['pointerdown', 'pointerup'].map((name) => "
+                       "it.dispatchEvent(new PointerEvent(name, {bubbles: true})))")
     browser.type("np++++")
     assert browser.marked(".event.selected") == {event}
     return event
@@ -79,12 +80,14 @@ def test_the_other_axis_shows_the_same_events_and_parts_those_of_one_instant(bro
     before = browser.places()
     seen = in_view(browser)
     browser.press("physical")
-    assert seen <= in_view(browser) and len(in_view(browser)) < len(voting.events) / 2
+    assert seen <= in_view(browser)
+    holds = [index for index, event in enumerate(voting.events) if event["event"] == "enter"]
+    assert holds[-1] not in in_view(browser)
     browser.press("logical")
     assert browser.places() == before
 
     browser.press("physical")
-    browser.type("+" * 16)
+    browser.type("+" * 18)
     instant = [(event["node"], event["time_us"]) for event in voting.events]
     xs = [x for event, x in browser.places().items() if instant[event] == instant[chosen]]
     assert len(xs) >= 3 and all(right - left > 4.9 for left, right in pairwise(xs))
@@ -95,8 +98,9 @@ def test_the_other_axis_shows_the_same_events_and_parts_those_of_one_instant(bro
 
 def test_an_arrow_has_a_tooltip_which_goes_when_the_view_moves(browser, voting):
     go_to_a_hand_over(browser, voting)
+    browser.type("--")
     # Beside the line and not on it, at a place where no other arrow is in the way.
-    spots = browser.select_all("main .grant .target", """(({x, y, width, height}) => {
+    spots = browser.select_all(".grant:not(.stub) .target", """(({x, y, width, height}) => {
         const spot = [x + 0.4 * width + 3, y + (it.points[0].y < it.points[1].y ? 0.4 : 0.6) * height];
         return document.elementFromPoint(...spot) === it && spot; })(it.getBoundingClientRect())""")
     x, y = next(filter(None, spots))
@@ -104,9 +108,11 @@ def test_an_arrow_has_a_tooltip_which_goes_when_the_view_moves(browser, voting):
     tooltip = browser.find("#tooltip")
     wait_until(tooltip.is_displayed)
     timestamp, sender, receiver = re.match(r"VOTE @(\d+) from (\S+) to (\S+),", tooltip.text).groups()
-    (arrival, *_) = [event for event in voting.events if event["event"] == "receive" and
-                     (event["node"], event["kind"], event["timestamp"]) == (receiver, "VOTE", int(timestamp))]
-    assert sender != receiver and f"Received at Lamport clock {arrival['lamport']}," in tooltip.text
+    names = {event["incarnation"]: event["node"] for event in voting.events}
+    arrivals = {(event["kind"], event["timestamp"], names[event["peer"]], event["node"], event["lamport"])
+                for event in voting.events if event["event"] == "receive"}
+    received = int(re.search(r"Received at Lamport clock (\d+)", tooltip.text)[1])
+    assert ("VOTE", int(timestamp), sender, receiver, received) in arrivals
     browser.type(Keys.ARROW_RIGHT)
     assert not tooltip.is_displayed()
 
@@ -170,10 +176,10 @@ def test_on_a_phone_all_fits_a_tap_shows_the_clocks_and_a_pinch_zooms(browser, v
 def test_a_saved_svg_has_the_colours_of_the_page_a_title_and_a_legend(browser, voting, lab):
     go_to_a_hand_over(browser, voting)
     browser.type(Keys.ESCAPE + "-")
-    colours = {colour for selector, paint in [(".message line", "stroke"), (".life", "stroke"),
-                                              (".bar.holding rect", "fill")]
+    colours = {colour for selector, paint in [(":is(.request, .grant, .release) line", "stroke"),
+                                              (".life", "stroke"), (".bar.holding rect", "fill")]
                for colour in browser.select_all(f"main {selector}", f"getComputedStyle(it).{paint}")}
-    assert len(colours) >= 5
+    assert len(colours) == 5
     browser.devtools("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(lab.dir))
     browser.press("save")
     saved = lab.dir / "diagram.svg"
@@ -183,8 +189,8 @@ def test_a_saved_svg_has_the_colours_of_the_page_a_title_and_a_legend(browser, v
     painted = lab.run("rsvg-convert", "--format", "svg", saved, check=True).out
     percents = re.findall(r"rgb\(([\d.]+)%, ?([\d.]+)%, ?([\d.]+)%\)", painted)
     assert colours <= {f"rgb{tuple(round(2.55 * float(part)) for part in each)}" for each in percents}
-    # LibreOffice knows none of these.
-    assert not re.search(r"var\(|paint-order|patternTransform", saved.read_text())
+    # LibreOffice gets these wrong.
+    assert not re.search(r"var\(|paint-order|<pattern", saved.read_text())
     words = {text.text for text in ElementTree.parse(saved).findall(".//{*}text")}
     assert {"Maekawa on 7 nodes", "waiting", "holding", "sends or receives"} <= words
     assert "its causal past" not in words

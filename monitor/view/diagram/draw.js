@@ -125,7 +125,8 @@ class Drawing {
     const [axis, numbers] = [shape(this.plot, "g", { class: "axis" }), shape(this.plot, "g", { class: "axis" })];
     /** @param {number} x @param {string} text */
     const tick = (x, text) => {
-      if (!this.text.claim(x, 12, 0, 7 * text.length + 4)) return;
+      const length = 7 * text.length + 4;
+      if (x < length / 2 || x > this.width - length / 2 || !this.text.claim(x, 12, 0, length)) return;
       shape(numbers, "text", { x, y: 16, "text-anchor": "middle" }, text);
     };
     layout.bands.forEach(({ time, from, to }, index) => {
@@ -166,15 +167,16 @@ class Drawing {
 
   drawLives() {
     this.run.nodes.forEach((_, node) => {
-      const y = this.lane(node);
-      const silent = !this.run.lives.some((life, index) => life.node === node && this.scene.lives[index].first >= 0);
-      shape(this.plot, "line", { class: silent ? "life" : "absent", x1: 0, x2: this.width, y1: y, y2: y });
-    });
-    this.scene.lives.forEach(({ first }, life) => {
-      if (first < 0) return;
-      const born = this.run.events[first].kind === "start" || this.run.lives[life].ordinal > 1;
-      const [x1, x2] = [this.near(born ? this.layout.at[first] : -Infinity), this.near(this.layout.ends[life])];
-      shape(this.plot, "line", { class: "life", x1, x2, y1: this.y(life), y2: this.y(life) });
+      const spans = this.scene.lives.flatMap(({ first }, life) => {
+        if (first < 0 || this.run.lives[life].node !== node) return [];
+        const born = this.run.events[first].kind === "start" || this.run.lives[life].ordinal > 1;
+        return [{ x1: this.near(born ? this.layout.at[first] : -Infinity), x2: this.near(this.layout.ends[life]) }];
+      });
+      const [across, height] = [{ x1: 0, x2: this.width }, { y1: this.lane(node), y2: this.lane(node) }];
+      if (!spans.length) spans.push(across); // it did nothing in what is shown
+      const throughout = spans.some(({ x1, x2 }) => x1 <= 0 && x2 >= this.width);
+      if (!throughout) shape(this.plot, "line", { class: "absent", ...across, ...height });
+      for (const span of spans) shape(this.plot, "line", { class: "life", ...span, ...height });
     });
   }
 

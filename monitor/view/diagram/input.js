@@ -139,14 +139,14 @@ function connectGestures(page) {
     pointers.delete(pointer.pointerId);
     regrip();
   };
-
-  main.onclick = (pointer) => {
-    if (dragged) return;
+  main.onpointerup = (pointer) => {
+    if (dragged || !pointers.has(pointer.pointerId) || pointer.target === main) return; // that is its scroll bar
     const near = touched ? eventNear(pointer) : undefined;
     const event = near === undefined ? pointedAt(page, pointer).event : near;
     page.select(event === page.selected ? -1 : event);
     page.draw();
   };
+
   main.onwheel = (wheel) => {
     const scrolls = main.scrollHeight > main.clientHeight && !wheel.shiftKey && !wheel.deltaX;
     if (scrolls && !wheel.ctrlKey) return;

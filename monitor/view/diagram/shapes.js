@@ -34,19 +34,22 @@ function namesWidth(run, width) {
   return 16 + 10 * Math.max(5, ...run.nodes.map((name) => fitName(name, width).length));
 }
 
+/** The fills that the style sheet names; `slant` is 1 for "/" and 0 for upright. */
+const STRIPES = [
+  { id: "waiting", ground: "#fff", ink: "#a9b3c0", width: 1.6, slant: 1 },
+  { id: "alarm", ground: "#d21f26", ink: "#fff", width: 1.6, slant: -1 },
+  { id: "future", ground: "#fff3dc", ink: "#f0b95c", width: 1.2, slant: 0 },
+];
+
 /** @param {Element} svg */
 function definePatterns(svg) {
   const defs = shape(svg, "defs", {});
-  // The slant is in the tile, as LibreOffice cannot turn a pattern.
-  const stripes = [
-    ["waiting", "#fff", "#a9b3c0", "M0 0h1L0 1zM7 0h1v1L1 8H0V7zM8 7v1H7z"],
-    ["alarm", "#d21f26", "#fff", "M8 0H7l1 1zM1 0H0v1l7 7h1V7zM0 7v1h1z"],
-    ["future", "#fff3dc", "#f0b95c", "M0 0h1.5v8H0z"],
-  ];
-  for (const [id, ground, ink, d] of stripes) {
-    const pattern = shape(defs, "pattern", { id, width: 8, height: 8, patternUnits: "userSpaceOnUse" });
-    shape(pattern, "rect", { width: 8, height: 8, fill: ground });
-    shape(pattern, "path", { d, fill: ink });
+  for (const { id, ground, ink, width, slant } of STRIPES) {
+    const pattern = shape(defs, "pattern", {
+      id, width: 6, height: 6, patternUnits: "userSpaceOnUse", patternTransform: `rotate(${45 * slant})`,
+    });
+    shape(pattern, "rect", { width: 6, height: 6, fill: ground });
+    shape(pattern, "rect", { width, height: 6, fill: ink });
   }
 }
 

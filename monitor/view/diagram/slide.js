@@ -39,6 +39,26 @@ function inlineStyles(svg) {
 }
 
 /**
+ * LibreOffice paints patterns faintly or not at all, so their stripes become lines.
+ * @param {Element} svg with its styles inlined
+ */
+function spellOutPatterns(svg) {
+  for (const { id, ground, ink, width: thickness, slant } of STRIPES) {
+    for (const rect of svg.querySelectorAll(`rect[fill$="#${id})"]`)) {
+      const [x, y, width, height] = ["x", "y", "width", "height"].map((name) => Number(rect.getAttribute(name)));
+      const lean = (slant * height) / 2;
+      let d = "";
+      for (let at = Math.abs(lean) + 1; at < width - Math.abs(lean); at += slant ? 8.5 : 6) {
+        d += `M${(x + at + lean).toFixed(1)} ${y}l${-2 * lean} ${height}`;
+      }
+      rect.setAttribute("fill", ground);
+      rect.after(shape(null, "path", { d, fill: "none", stroke: ink, "stroke-width": thickness }));
+    }
+  }
+  for (const defs of svg.querySelectorAll("defs")) defs.remove();
+}
+
+/**
  * @param {Element} parent @param {LegendEntry[]} entries @param {number} top @param {number} width
  * @returns {number} where it ends
  */
@@ -82,6 +102,7 @@ function makeSlide({ svg: diagram, plot, scene, run, layout, view, margin, width
   }
   svg.setAttribute("viewBox", `0 0 ${size.width} ${size.height}`);
   inlineStyles(svg);
+  spellOutPatterns(svg);
   svg.remove();
   return new XMLSerializer().serializeToString(svg);
 }

@@ -65,7 +65,8 @@ class Spread {
    */
   fair(burst, next) {
     const { at, exact, scale } = this;
-    const farthest = Math.min(FARTHEST_SPREAD / scale, GREATEST_SHARE * (next - exact[burst[0]]));
+    const pause = Math.max(50, next - exact[burst[0]]); // or even the closest zoom could leave a pile
+    const farthest = Math.min(FARTHEST_SPREAD / scale, GREATEST_SHARE * pause);
     return burst.every((event) => {
       const exit = this.exits.get(event);
       if (exit !== undefined && at[exit] - at[event] < (1 - GREATEST_SHARE) * (exact[exit] - exact[event])) {
