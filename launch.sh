@@ -14,6 +14,7 @@ Usage: ./launch.sh [DEMO] [OPTION...]
        ./launch.sh build | test [CTEST OPTION...] | bench [OPTION...]
 
 Each installs the packages that it lacks, and builds ./raa and ./raa-monitor.
+`build` also makes ./raa-lab, which steps, checks and grades the algorithms.
 
   demo               nodes take turns under the monitor (the default)
   contention         every node always wants the lock
@@ -66,8 +67,9 @@ fi
 case $command in
 build)
     install_packages "${build_packages[@]}"
-    build raa raa-monitor raa_client
-    say "built $root/raa and $root/raa-monitor"
+    build raa raa-monitor raa-lab raa_client
+    install "$root/build/raa-lab" "$root"
+    say "built $root/raa, $root/raa-monitor and $root/raa-lab"
     ;;
 test)
     install_packages "${build_packages[@]}" "${test_packages[@]}"

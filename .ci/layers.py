@@ -22,6 +22,10 @@ RESTS_ON: dict[str, list[str]] = {
     "node/server": ["node/core", "node/client", "common/metrics"],  # the demo loop is a client
     **stack("common/net", "node/client", "node/job"),
     "node/cli": ["node/server", "node/job"],
+    **stack("node/core/mutex", *(f"node/lab/{part}" for part in ["view", "stage", "search"])),
+    "node/lab/grade": ["node/lab/search", "common/net"],
+    "node/lab/cli": ["node/lab/grade"],
+    "node/lab/starter": [],
     "monitor/model": ["common/protocol"],
     "monitor/feed": ["monitor/model", "common/net"],
     "monitor/view": ["monitor/feed", "common/metrics"],

@@ -1,13 +1,15 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-install(TARGETS raa_installed raa-monitor)
+install(TARGETS raa_installed raa-monitor raa-lab)
 install(TARGETS raa_node_module DESTINATION ${CMAKE_INSTALL_LIBDIR}/raa)
-install(FILES raa.1 raa-monitor.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-foreach(program raa raa-monitor)
+install(FILES raa.1 raa-monitor.1 raa-lab.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+foreach(program raa raa-monitor raa-lab)
   install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME ${program})
 endforeach()
 install(FILES alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/raa)
+install(DIRECTORY ../lab/answers ../lab/examples ../lab/starter DESTINATION ${CMAKE_INSTALL_DATADIR}/raa/lab
+  PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC OPTIONAL)
 
@@ -40,7 +42,8 @@ set(CPACK_PACKAGE_CONTACT "The raa project <maintainers@raa.example>" CACHE STRI
 set(CPACK_PACKAGE_DESCRIPTION
   "raa is flock for a group of hosts, and keeps granting while a majority is up.
 This package has the node and its service, the client commands, libraries for
-C++, C and Python, and a monitor that flags overlaps.")
+C++, C and Python, a monitor that flags overlaps, and a lab for teaching the
+algorithms.")
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/debian/finish.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)

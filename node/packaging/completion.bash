@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completion for raa and raa-monitor. Options come from --help, so they are never out of date.
+# Completion for raa, raa-monitor and raa-lab. Options come from --help, so they are never out of date.
 
 _raa_offer() {
     mapfile -t COMPREPLY < <(compgen "$@" -- "${COMP_WORDS[COMP_CWORD]}")
@@ -21,6 +21,7 @@ _raa() {
     --patience) _raa_offer -W "0 100ms never" ;;
     --log-format) _raa_offer -W "text json" ;;
     --socket-group) _raa_offer -g ;;
+    --without) _raa_offer -W "tie-break clock-update fifo inquire" ;;
     eventcount) _raa_offer -W "advance read await" ;;
     member) _raa_offer -W "list add remove replace" ;;
     checkpoint) _raa_offer -W "take verify" ;;
@@ -30,14 +31,16 @@ _raa() {
     if [[ $current == -* ]]; then
         local word
         for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-            [[ $word =~ ^(serve|lock|once|break|status|history|drain|member|eventcount|checkpoint|keygen|advance|read|await|take|verify)$ ]] || break
+            [[ $word =~ ^(serve|lock|once|break|status|history|drain|member|eventcount|checkpoint|keygen|advance|read|await|take|verify|play|check|grade)$ ]] || break
             asked+=("$word")
             [[ $word == eventcount || $word == checkpoint ]] || break
         done
         _raa_offer -W "$("${asked[@]}" --help 2>/dev/null | grep -E '^ +-' | grep -oE -- '--[a-z][a-z-]*' | sort -u)"
+    elif ((COMP_CWORD == 1)) && [[ ${COMP_WORDS[0]} == *raa-lab ]]; then
+        _raa_offer -W "play check grade"
     elif ((COMP_CWORD == 1)) && [[ ${COMP_WORDS[0]} != *raa-monitor ]]; then
         _raa_offer -W "serve lock once break status history drain member eventcount checkpoint keygen"
     fi
 }
 
-complete -o default -F _raa raa raa-monitor
+complete -o default -F _raa raa raa-monitor raa-lab

@@ -1,6 +1,7 @@
 """What `cmake --install` and CPack make."""
 import re
 import shutil
+import sys
 
 import pytest
 
@@ -53,6 +54,13 @@ def test_a_separate_project_takes_a_lock_from_an_installed_node(lab, prefix):
         assert str(BUILD) not in maps.read()
 
 
+def test_the_installed_lab_has_its_examples_and_answers(lab, prefix):
+    files = prefix / "share/raa/lab"
+    lab.run(prefix / "bin/raa-lab", "play", files / "examples/tie.lab", check=True)
+    lab.run(prefix / "bin/raa-lab", "grade", "--runs=1", "--max-states=1", "--", sys.executable, "-B",
+            files / "answers/central.py", check=True)
+
+
 def test_systemd_accepts_the_unit(lab, prefix):
     needs("systemd-analyze")
     unit = prefix / "lib/systemd/system/raa.service"
@@ -76,7 +84,7 @@ def test_installing_again_keeps_the_options(lab, prefix):
 
 
 @pytest.mark.parametrize("command", ["raa", "raa lock", "raa status", "raa drain", "raa-monitor",
-                                     "raa history"])
+                                     "raa history", "raa-lab play", "raa-lab check", "raa-lab grade"])
 def test_the_man_page_has_every_option(lab, prefix, command):
     program, *words = command.split()
     page = (prefix / f"share/man/man1/{program}.1").read_text().replace(r"\-", "-")
@@ -86,6 +94,7 @@ def test_the_man_page_has_every_option(lab, prefix, command):
 
 
 @pytest.mark.parametrize("typed, offered", [
+    ("raa-lab gr", "grade"), ("raa-lab check --wi", "--without"), ("raa-lab check --without f", "fifo"),
     ("raa ev", "eventcount"), ("raa serve --sta", "--state-dir"), ("raa lock x --at", "--at-least"),
     ("raa -a mae", "maekawa"), ("raa checkpoint v", "verify"), ("raa-monitor --shi", "--shiviz"),
     ("raa history --si", "--since"), ("raa serve --log-format j", "json"),

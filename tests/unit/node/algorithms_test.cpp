@@ -1,21 +1,21 @@
-// What holds for every algorithm: its cost, and its safety in every order of delivery.
+// What no script in node/lab/examples can show: costs at several sizes, a limit, and the coteries.
 #include <set>
 
+#include "common/limits.hpp"
 #include "node/core/mutex/coterie.hpp"
+#include "node/lab/stage/cluster.hpp"
 #include "tests/unit/catch.hpp"
-#include "tests/unit/node/orders.hpp"
 
 namespace raa::test {
 namespace {
 
 std::size_t cost(Algorithm algorithm, int size, int node) {
-    Cluster cluster{algorithm, size};
-    cluster.acquire(node);
-    cluster.settle();
-    REQUIRE(cluster.holds(node));
-    cluster.release(node);
-    cluster.settle();
-    return cluster.messages();
+    lab::Cluster cluster{{lab::lettered_nodes(static_cast<std::size_t>(size)), algorithm}};
+    for (const lab::Action action : {lab::Action::request, lab::Action::release}) {
+        cluster.apply({.action = action, .nodes = {static_cast<Member>(node)}});
+        cluster.apply({lab::Action::deliver});
+    }
+    return cluster.trace().arrows.size();
 }
 
 std::set<int> quorum(std::size_t size, std::size_t member) {
@@ -36,34 +36,23 @@ TEST_CASE("an uncontended entry costs what the papers say") {
     }
 }
 
-TEST_CASE("in every order of delivery, three nodes enter one at a time", "[.orders]") {
-    const Algorithm algorithm =
-        GENERATE(Algorithm::ricart_agrawala, Algorithm::lamport, Algorithm::maekawa, Algorithm::central);
-    INFO(name_of(algorithm));
-    std::set<std::size_t> costs;
-    std::set<std::vector<Member>> sequences;
-    std::size_t unfinished = 0;
-    std::size_t out_of_order = 0;
-    const double orders = explore(algorithm, [&](const Cluster& cluster) {
-        unfinished += cluster.entries().size() != 3 || cluster.remembered() != 0 ? 1U : 0U;
-        out_of_order += std::ranges::is_sorted(cluster.entries()) ? 0U : 1U;
-        costs.insert(cluster.messages());
-        std::vector<Member> sequence;
-        for (const Stamp& stamp : cluster.entries()) sequence.push_back(stamp.by.member);
-        sequences.insert(sequence);
-    });
-    INFO(orders << " orders");
-    CHECK(unfinished == 0);
-    CHECK(sequences.size() == 6);
-    if (algorithm == Algorithm::ricart_agrawala || algorithm == Algorithm::lamport) {
-        CHECK(out_of_order == 0);
-        CHECK(costs == std::set<std::size_t>{algorithm == Algorithm::lamport ? 18U : 12U});
-    }
-}
-
-TEST_CASE("the search finds the overlap of an algorithm that excludes nobody") {
-    CHECK_THROWS_WITH(explore(Algorithm::none, [](const Cluster&) {}),
-                      Catch::Matchers::StartsWith("mutual exclusion broken"));
+TEST_CASE("rule 8: past the limit on retained locks, the next entry asks again") {
+    const lab::Setup alone{lab::lettered_nodes(1)};
+    const auto node = lab::Process::founder(alone, Member{});
+    const auto leave = [&] { node->release(node->open().at(0).request.stamp); };
+    const auto use = [&](const std::string& lock) {
+        node->request({lock});
+        leave();
+    };
+    use("a");
+    for (std::size_t other = 1; other < limits::requests_per_node + limits::retained_locks; ++other)
+        use(std::to_string(other));
+    REQUIRE(node->reenter({"a"}).has_value());
+    leave();
+    use("one too many");
+    CHECK_FALSE(node->reenter({"a"}).has_value());
+    node->request({"a"});
+    CHECK(node->open().at(0).holding);
 }
 
 TEST_CASE("every coterie has Maekawa's four properties") {

@@ -1,0 +1,1 @@
+../starter/node.py

@@ -1,0 +1,67 @@
+#include "node/lab/cli/commands.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <fstream>
+
+#include "common/net/descriptor.hpp"
+#include "common/text/text.hpp"
+#include "node/lab/stage/script.hpp"
+#include "node/lab/view/drawing.hpp"
+
+namespace raa::lab {
+
+void say(std::string_view line) {
+    std::fflush(stdout);
+    std::fprintf(stderr, "raa-lab: %.*s\n", static_cast<int>(line.size()), line.data());
+}
+
+std::string read_script(const std::string& path) {
+    std::ifstream file{path == "-" ? "/dev/stdin" : path, std::ios::binary};
+    std::string text(longest_script + 1, '\0');
+    file.read(text.data(), std::ssize(text));
+    if (!file.is_open() || file.bad())
+        throw Failure{ExitCode::io, fmt::format("cannot read {}: {}", quote(path), error_text())};
+    text.resize(static_cast<std::size_t>(file.gcount()));
+    if (text.size() > longest_script)
+        throw Failure{ExitCode::damaged, fmt::format("{} has more than 1 MiB; is it a script?", quote(path))};
+    return text;
+}
+
+void write_file(const std::string& path, std::string_view content) {
+    std::ofstream file{path, std::ios::binary};
+    file << content;
+    file.close();
+    if (!file) throw Failure{ExitCode::io, fmt::format("cannot write {}: {}", quote(path), error_text())};
+}
+
+void SetupOptions::declare(Arguments& arguments) {
+    arguments.option("a", {"algorithm"}, [this](const char* text) { algorithm = parse_algorithm(text); });
+    arguments.option("", {"without"}, [this](const char* text) { without.merge(parse_rules(text)); });
+}
+
+void SetupOptions::apply_to(Setup& setup) const {
+    setup.algorithm = algorithm.value_or(setup.algorithm);
+    setup.without.insert(without.begin(), without.end());
+}
+
+void Drawings::declare(Arguments& arguments) {
+    arguments.option("", {"html"}, html);
+    arguments.option("", {"svg"}, svg);
+}
+
+void Drawings::write(const Trace& trace) const {
+    if (html) write_file(*html, html_page(trace));
+    if (svg) write_file(*svg, svg_picture(trace));
+}
+
+void count_option(Arguments& arguments, std::string_view letters, const char* name, std::size_t& value,
+                  std::int64_t least, std::int64_t most) {
+    const std::string what = letters.empty() ? fmt::format("--{}", name) : fmt::format("-{}", letters);
+    arguments.option(letters, {name}, [&arguments, &value, what, least, most](const char* text) {
+        value = static_cast<std::size_t>(arguments.integer(text, what, least, most));
+    });
+}
+
+}  // namespace raa::lab

@@ -1,0 +1,45 @@
+// The commands of raa-lab, and what they share.
+#pragma once
+
+#include "common/text/arguments.hpp"
+#include "node/lab/stage/setup.hpp"
+#include "node/lab/view/trace.hpp"
+
+namespace raa::lab {
+
+// Exit codes beside those of ExitCode.
+enum class Outcome : std::uint8_t { pass = 0, fail = 1, incomplete = 2 };
+
+Outcome play_command(Words words);
+Outcome check_command(Words words);
+Outcome grade_command(Words words);
+
+void say(std::string_view line);  // on stderr
+
+// These throw Failure{io}.
+std::string read_script(const std::string& path);  // "-" is stdin
+void write_file(const std::string& path, std::string_view content);
+
+// -a and --without
+struct SetupOptions {
+    std::optional<Algorithm> algorithm;
+    std::set<Rule> without;
+
+    void declare(Arguments& arguments);
+    void apply_to(Setup& setup) const;
+};
+
+// --html and --svg
+struct Drawings {
+    std::optional<std::string> html;
+    std::optional<std::string> svg;
+
+    void declare(Arguments& arguments);
+    void write(const Trace& trace) const;
+};
+
+// An option with a whole number.
+void count_option(Arguments& arguments, std::string_view letters, const char* name, std::size_t& value,
+                  std::int64_t least, std::int64_t most);
+
+}  // namespace raa::lab

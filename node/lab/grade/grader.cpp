@@ -1,0 +1,226 @@
+#include "node/lab/grade/grader.hpp"
+
+#include <map>
+#include <random>
+
+#include "common/clock/host.hpp"
+#include "common/text/duration.hpp"
+#include "node/lab/grade/counterexample.hpp"
+#include "node/lab/search/automaton.hpp"
+#include "node/lab/view/words.hpp"
+
+namespace raa::lab {
+namespace {
+
+// Effort is bounded by counts, so that a grade is the same on any machine that is fast enough.
+constexpr std::size_t inputs_per_search = 30'000;
+constexpr std::size_t inputs_to_shrink = 30'000;
+constexpr std::size_t fewest_runs = 10;  // for a pass
+
+// Each link and each node's user has a pace of its own, which changes now and then. An even choice would
+// hardly ever leave one message behind for long.
+void run_seeded(Trial& trial, std::uint64_t seed) {
+    std::mt19937_64 random{seed};  // the standard's distributions differ between libraries
+    const std::size_t each = seed % 10 == 0 ? 12 : 1 + random() % 3;
+    std::size_t requests = each * trial.size();
+    std::map<std::tuple<Stimulus, Member, Member>, std::uint64_t> paces;
+    for (std::size_t left = 20 * requests * trial.size(); left > 0; --left) {
+        if (random() % 32 == 0) paces.clear();
+        std::optional<Move> chosen;
+        std::uint64_t total = 0;
+        const std::vector<Move> moves = trial.possible();
+        std::size_t idle = 0;
+        for (const Move& move : moves) {
+            idle += move.type == Stimulus::request ? 1U : 0U;
+            if (move.type == Stimulus::request && requests == 0) continue;
+            std::uint64_t& pace = paces[{move.type, move.node, move.from}];
+            if (pace == 0) pace = std::uint64_t{1} << 3 * (random() % 3);
+            total += pace;
+            if (random() % total < pace) chosen = move;
+        }
+        if (!chosen || (requests == 0 && idle == trial.size())) break;
+        if (chosen->type == Stimulus::request) --requests;
+        trial.make(*chosen);
+    }
+    trial.finish();
+}
+
+class Grader {
+public:
+    Grader(Submission& submission, const Effort& effort) : submission_{submission}, effort_{effort} {}
+
+    // Cheap and plain schedules come first, so that a plain mistake gets a plain counterexample.
+    Grade run() {
+        const Instant start = host_instant();
+        const Instant end = start + effort_.duration;
+        submission_.set_deadline(end);
+        try {
+            take_turns();
+            search(1, start + effort_.duration / 3);
+            saturate(1);
+            saturate(4);
+            while (grade_.runs < effort_.runs && !failed()) {
+                Trial trial{submission_};
+                run_seeded(trial, effort_.seed * 1'000'000 + ++grade_.runs);
+                judge(trial);
+            }
+            search(2, end);
+        } catch (const OutOfTime&) {
+            out_of_time();
+        }
+        if (failing_) grade_.failure = explain();
+        return grade_;
+    }
+
+private:
+    [[nodiscard]] bool failed() const { return failing_ || grade_.failure; }
+
+    // With no steps to show.
+    void fail(Fault fault, const std::string& text) { grade_.failure = Grade::Counterexample{{fault, text}}; }
+
+    bool judge(const Trial& trial) {
+        if (trial.verdict()) failing_.emplace(trial);
+        return !trial.verdict();
+    }
+
+    static double per_entry(const Trial& trial) {
+        return static_cast<double>(trial.cost()) / static_cast<double>(trial.entries());
+    }
+
+    void take_turns() {
+        Trial trial{submission_};
+        for (std::size_t turn = 0; turn < 2 * trial.size(); ++turn) {
+            trial.make({Stimulus::request, static_cast<Member>(turn % trial.size())});
+            trial.finish();
+        }
+        if (!judge(trial)) return;
+        if (trial.quiet()) {
+            grade_.uncontended = per_entry(trial);
+        } else {
+            grade_.notes.emplace_back(
+                "Messages keep flowing while nobody wants the lock, so an uncontended entry has no fixed "
+                "cost.");
+        }
+    }
+
+    void saturate(std::size_t rounds_held) {
+        if (failed()) return;
+        Trial trial{submission_};
+        trial.saturate(rounds_held);
+        // Open requests have had messages but no entry yet. After the last entry, a token may go round.
+        if (grade_.uncontended) trial.finish();
+        if (judge(trial) && !grade_.contended) grade_.contended = per_entry(trial);
+    }
+
+    void search(std::size_t requests, Instant deadline) {
+        if (failed() || !deterministic_) return;
+        const std::size_t last_input = submission_.inputs() + inputs_per_search;
+        const auto go_on = [&](const Coverage& /*so far*/) {
+            return submission_.inputs() < last_input && host_instant() < deadline;
+        };
+        try {
+            const Exploration found = explore(
+                submission_, {.requests = requests, .max_states = effort_.max_states, .go_on = go_on});
+            if (found.fault) return confirm(*found.fault, found.schedule);
+            grade_.searches.push_back({requests, found.coverage});
+        } catch (const Nondeterministic& nondeterministic) {
+            deterministic_ = false;
+            grade_.notes.push_back(fmt::format(
+                "Node {} answered the same inputs in two ways, so there is no search through every order. "
+                "Does it use random numbers or the time, or keep something across `init`?",
+                raw(nondeterministic.node)));
+        }
+    }
+
+    // The search has no transcript, so its schedule is run again.
+    void confirm(Fault fault, const Schedule& schedule) {
+        const std::string misconduct = submission_.misconduct();
+        fail(fault, misconduct.empty() ? "The search through every order found it." : misconduct);
+        if (judge(replay(schedule))) note_unrepeatable();
+    }
+
+    Trial replay(const Schedule& schedule) {
+        Trial trial{submission_};
+        for (const Move& move : schedule) trial.make(move);
+        trial.finish();
+        return trial;
+    }
+
+    void out_of_time() {
+        if (failed()) return;
+        const std::string fact = fmt::format("In {} it answered {}", approximately(effort_.duration),
+                                             counted(submission_.inputs(), "input"));
+        if (grade_.runs > fewest_runs || grade_.runs >= effort_.runs) {
+            grade_.notes.push_back(fact + ", and the grading stopped there. --duration allows more.");
+        } else {
+            fail(Fault::slow, fact + ", too few to judge it. Does it sleep? --duration allows more.");
+        }
+    }
+
+    void note_unrepeatable() {
+        grade_.notes.emplace_back(
+            "This did not happen again with the same schedule. Does `init` reset everything? Does the "
+            "program "
+            "use random numbers or the time?");
+    }
+
+    Grade::Counterexample explain() {
+        const Fault fault = failing_->verdict()->fault;
+        std::vector<std::string> errors = submission_.errors(failing_->steps().back().move.node);
+        submission_.set_deadline(host_instant() + effort_.duration / 4);
+        try {
+            // Each repeat of a hang would take a time-out, and a shorter schedule would not starve anybody.
+            if (fault != Fault::hang && fault != Fault::starvation) {
+                submission_.stop();
+                if (try_instead(failing_->schedule(), true)) {
+                    shrink();
+                    if (try_instead(failing_->schedule(), true))
+                        errors = submission_.errors(failing_->steps().back().move.node);
+                } else {
+                    note_unrepeatable();
+                }
+            }
+        } catch (const OutOfTime&) {
+            grade_.notes.emplace_back("There was no time to shrink this further.");
+        }
+        return {*failing_->verdict(), trace_of(*failing_), errors};
+    }
+
+    bool try_instead(const Schedule& schedule, bool even_if_no_shorter = false) {
+        const Trial trial = replay(schedule);
+        return trial.verdict() && trial.verdict()->fault == failing_->verdict()->fault &&
+               (even_if_no_shorter || trial.telling_steps() < failing_->telling_steps()) && !judge(trial);
+    }
+
+    // Delta debugging (Zeller and Hildebrandt 2002). A move that has become impossible is passed over.
+    void shrink() {
+        const std::size_t last_input = submission_.inputs() + inputs_to_shrink;
+        for (std::size_t before = SIZE_MAX; failing_->telling_steps() < before;) {
+            before = failing_->telling_steps();
+            for (std::size_t chunk = failing_->schedule().size(); chunk > 0;
+                 chunk = chunk > 6 ? chunk / 2 : chunk - 1) {
+                for (std::size_t at = 0; at + chunk <= failing_->schedule().size();) {
+                    if (submission_.inputs() > last_input) return;
+                    Schedule shorter = failing_->schedule();
+                    const auto first = shorter.begin() + static_cast<std::ptrdiff_t>(at);
+                    shorter.erase(first, first + static_cast<std::ptrdiff_t>(chunk));
+                    if (!try_instead(shorter)) at += chunk > 6 ? chunk : 1;
+                }
+            }
+        }
+    }
+
+    Submission& submission_;
+    const Effort& effort_;
+    bool deterministic_ = true;
+    std::optional<Trial> failing_;
+    Grade grade_;
+};
+
+}  // namespace
+
+Grade grade(Submission& submission, const Effort& effort) {
+    return Grader{submission, effort}.run();
+}
+
+}  // namespace raa::lab

@@ -1,0 +1,27 @@
+// The shipped algorithms as Nodes, with one exclusive lock and no crash.
+#pragma once
+
+#include <unordered_map>
+
+#include "node/lab/search/nodes.hpp"
+#include "node/lab/stage/script.hpp"
+
+namespace raa::lab {
+
+class Shipped final : public Nodes {
+public:
+    explicit Shipped(const Setup& setup) : setup_{setup}, processes_(setup.nodes.size()) {}
+
+    [[nodiscard]] std::size_t size() const override { return processes_.size(); }
+    Answer tell(Member node, const Input& input) override;
+    [[nodiscard]] std::string state(Member node) const override;
+
+private:
+    const Setup& setup_;
+    std::vector<std::unique_ptr<Process>> processes_;
+    std::unordered_map<std::string, Message> messages_;  // by body
+};
+
+Script script_of(const Setup& setup, const Schedule& schedule);
+
+}  // namespace raa::lab

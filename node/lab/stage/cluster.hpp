@@ -1,0 +1,78 @@
+// Processes on links where nothing moves until a command delivers it. It leaves a trace.
+#pragma once
+
+#include "node/lab/stage/oracle.hpp"
+#include "node/lab/stage/script.hpp"
+
+namespace raa::lab {
+
+class Cluster {
+public:
+    struct Choice {
+        std::string command;
+        std::string remark;
+    };
+
+    explicit Cluster(Setup setup);
+    Cluster(const Cluster&) = delete;
+    Cluster& operator=(const Cluster&) = delete;
+    ~Cluster() = default;
+
+    // Throws wrong_line() if it cannot happen now. `deliver all` stops at an overlap, and `expect` is no
+    // step.
+    void apply(const Command& command);
+
+    // The ordinary events that can come next: deliveries, oldest first, then releases and requests.
+    [[nodiscard]] std::vector<Choice> choices() const;
+
+    [[nodiscard]] const Setup& setup() const { return setup_; }
+    [[nodiscard]] const Trace& trace() const { return trace_; }
+    [[nodiscard]] const Oracle& oracle() const { return oracle_; }
+    [[nodiscard]] const Process& process(Member node) const { return *processes_.at(raw(node)); }
+    [[nodiscard]] Trace::Status status(Member node) const;
+    [[nodiscard]] std::size_t in_flight() const { return flights_.size(); }
+
+    // Who waits for whom, if nothing is in flight and nobody holds; else empty.
+    [[nodiscard]] std::string deadlock() const;
+
+private:
+    struct Flight {
+        Incarnation from;
+        Incarnation to;
+        Message message;
+        std::size_t arrow{};
+    };
+    using Flights = std::deque<Flight>;
+
+    void act(const Command& command);
+    void request(const Command& command);
+    void release(const Command& command);
+    void deliver(const Flights::iterator& place, const std::string& command);
+    void lose(const Command& command);
+    void set_clock(const Command& command);
+    void crash(const Command& command);
+    void evict(const Command& command);
+    void restart(const Command& command);
+    void meet(const Command& command);
+    void join(const Command& command);
+
+    [[nodiscard]] bool is_up(Incarnation who) const;
+    Process& running(Member node);
+    Flights::iterator find(const Command& command);
+    void end_arrow(const Flight& flight, bool lost);
+
+    // A step is begun, takes its effects, and is ended.
+    void begin(const std::string& command, Member node, std::string label, std::string sentence);
+    void take(const Process& at, const Effects& effects);
+    void end();
+
+    Setup setup_;
+    Narrator words_{setup_};
+    Oracle oracle_{setup_};
+    std::vector<std::unique_ptr<Process>> processes_;
+    std::set<Member> crashed_;
+    Flights flights_;  // oldest first
+    Trace trace_;
+};
+
+}  // namespace raa::lab

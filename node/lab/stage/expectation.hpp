@@ -1,0 +1,10 @@
+#pragma once
+
+#include "node/lab/stage/cluster.hpp"
+
+namespace raa::lab {
+
+// What is so instead, if the command is an `expect` that fails.
+std::optional<std::string> contradiction(const Cluster& cluster, const Command& command);
+
+}  // namespace raa::lab

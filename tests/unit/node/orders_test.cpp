@@ -1,0 +1,124 @@
+// The search through every order, checked by the cluster that plays scripts, which has an oracle of its own.
+#include <map>
+
+#include "node/lab/search/search.hpp"
+#include "node/lab/search/shipped.hpp"
+#include "node/lab/stage/expectation.hpp"
+#include "tests/unit/catch.hpp"
+
+namespace raa::lab {
+namespace {
+
+constexpr std::size_t no_bound = 100'000'000;
+
+// Tells the search no state, so that it merges none, and notes where one state led to two outcomes.
+class Unmerged final : public Nodes {
+public:
+    explicit Unmerged(const Setup& setup) : shipped_{setup} {}
+
+    [[nodiscard]] std::size_t size() const override { return shipped_.size(); }
+    Answer tell(Member node, const Input& input) override {
+        const std::string before = input.type == Stimulus::init ? "" : shipped_.state(node);
+        Answer answer = shipped_.tell(node, input);
+        const std::pair outcome{answer, shipped_.state(node)};
+        const auto known = outcomes_.try_emplace({node, before, input.type, input.from, input.body}, outcome);
+        if (known.first->second != outcome) ambiguous.insert(before);
+        return answer;
+    }
+
+    std::set<std::string> ambiguous;
+
+private:
+    Shipped shipped_;
+    std::map<std::tuple<Member, std::string, Stimulus, Member, std::string>, std::pair<Answer, std::string>>
+        outcomes_;
+};
+
+void replay(Cluster& cluster, const Schedule& schedule) {
+    for (const Command& command : script_of(cluster.setup(), schedule).commands) cluster.apply(command);
+}
+
+bool bears_out(const Cluster& cluster, std::string_view expectation) {
+    return !contradiction(cluster, parse_command(cluster.setup(), expectation));
+}
+
+// With no memory of states, and no Automaton.
+bool fails_within(const Setup& setup, std::vector<std::string>& lines, std::size_t steps) {
+    Cluster cluster{setup};
+    for (const std::string& line : lines) cluster.apply(parse_command(setup, line));
+    if (!lines.empty() && !cluster.trace().steps.back().alarm.empty()) return true;
+    if (lines.size() == steps) return false;
+    for (const Cluster::Choice& choice : cluster.choices()) {
+        if (choice.command.starts_with("request") && std::ranges::count(lines, choice.command) > 0) continue;
+        lines.push_back(choice.command);
+        const bool fails = fails_within(setup, lines, steps);
+        lines.pop_back();
+        if (fails) return true;
+    }
+    return false;
+}
+
+TEST_CASE("in every order of delivery, three nodes enter one at a time", "[.orders]") {
+    const Setup setup{.algorithm = GENERATE(Algorithm::ricart_agrawala, Algorithm::lamport,
+                                            Algorithm::maekawa, Algorithm::central)};
+    INFO(setup.describe());
+    std::set<std::size_t> costs;
+    std::set<std::vector<Member>> sequences;
+    std::size_t unsettled = 0;
+    const auto on_end = [&](const Schedule& schedule) {
+        Cluster cluster{setup};
+        replay(cluster, schedule);
+        unsettled += bears_out(cluster, "expect settled") ? 0U : 1U;
+        costs.insert(cluster.trace().arrows.size());
+        std::vector<Member> sequence;
+        for (const LockRequest& entry : cluster.oracle().entries()) sequence.push_back(entry.stamp.by.member);
+        sequences.insert(sequence);
+    };
+    Shipped nodes{setup};
+    CHECK(explore(nodes, {.max_states = no_bound, .on_end = on_end}).coverage.complete);
+    CHECK(unsettled == 0);
+    CHECK(sequences.size() == 6);
+    if (setup.grants_in_stamp_order())
+        CHECK(costs == std::set<std::size_t>{setup.algorithm == Algorithm::lamport ? 18U : 12U});
+}
+
+TEST_CASE("the state by which the search merges decides all that a node does next", "[.orders]") {
+    const Algorithm algorithm =
+        GENERATE(Algorithm::ricart_agrawala, Algorithm::lamport, Algorithm::maekawa, Algorithm::central);
+    const auto [size, requests] =
+        GENERATE(Catch::Generators::table<std::size_t, std::size_t>({{2, 3}, {3, 1}, {4, 1}}));
+    const Setup setup{lettered_nodes(size), algorithm};
+    INFO(setup.describe());
+    Unmerged nodes{setup};
+    CHECK_FALSE(explore(nodes, {.requests = requests, .max_states = 50'000}).fault.has_value());
+    CHECK(nodes.ambiguous == std::set<std::string>{});
+}
+
+TEST_CASE("a counterexample replays, and trying every shorter script finds none") {
+    const auto [algorithm, rule, fault] = GENERATE(Catch::Generators::table<Algorithm, Rule, Fault>({
+        {Algorithm::none, Rule::fifo, Fault::overlap},
+        {Algorithm::ricart_agrawala, Rule::tie_break, Fault::deadlock},
+        {Algorithm::ricart_agrawala, Rule::clock_update, Fault::disorder},
+        {Algorithm::lamport, Rule::fifo, Fault::overlap},
+        {Algorithm::maekawa, Rule::inquire, Fault::deadlock},
+    }));
+    const Setup setup{lettered_nodes(2), algorithm, {rule}};
+    INFO(setup.describe());
+
+    Shipped nodes{setup};
+    const Exploration found = explore(nodes, {.fifo = setup.has(Rule::fifo), .max_states = no_bound});
+    REQUIRE(found.fault == fault);
+
+    Cluster cluster{setup};
+    replay(cluster, found.schedule);
+    CHECK(cluster.oracle().overlap() == (fault == Fault::overlap));
+    CHECK(bears_out(cluster, "expect progress") == (fault != Fault::deadlock));
+    if (fault == Fault::disorder) CHECK_FALSE(bears_out(cluster, "expect order"));
+
+    std::vector<std::string> lines;
+    CHECK_FALSE(fails_within(setup, lines, found.schedule.size() - 1));
+    CHECK(fails_within(setup, lines, found.schedule.size()));
+}
+
+}  // namespace
+}  // namespace raa::lab
