@@ -1,6 +1,7 @@
 #include "common/metrics/http.hpp"
 
 #include <arpa/inet.h>
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <microhttpd.h>
 
@@ -11,6 +12,18 @@ namespace raa::metrics {
 namespace {
 
 constexpr unsigned idle_seconds = 5;
+
+// Loaded on first use: with the GnuTLS that it links, it would add a quarter to every node's memory.
+template <class Function>
+Function* from_library(const char* name) {
+    static void* const library = dlopen("libmicrohttpd.so.12", RTLD_NOW);
+    void* function = library != nullptr ? dlsym(library, name) : nullptr;
+    if (function == nullptr)
+        throw Failure{ExitCode::unavailable, "--metrics needs libmicrohttpd.so.12; install libmicrohttpd12"};
+    return reinterpret_cast<Function*>(function);
+}
+
+#define MHD(function) from_library<decltype(MHD_##function)>("MHD_" #function)
 
 MHD_Result respond(void* served, MHD_Connection* connection, const char* path, const char* /*method*/,
                    const char* /*version*/, const char* /*upload*/, std::size_t* /*size*/, void** /*state*/) {
@@ -24,11 +37,12 @@ MHD_Result respond(void* served, MHD_Connection* connection, const char* path, c
         body = std::move(made.body);
         status = made.available ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE;
     }
-    MHD_Response* response = MHD_create_response_from_buffer(body.size(), body.data(), MHD_RESPMEM_MUST_COPY);
+    MHD_Response* response =
+        MHD(create_response_from_buffer)(body.size(), body.data(), MHD_RESPMEM_MUST_COPY);
     if (response == nullptr) return MHD_NO;
-    MHD_add_response_header(response, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
-    const MHD_Result result = MHD_queue_response(connection, status, response);
-    MHD_destroy_response(response);
+    MHD(add_response_header)(response, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+    const MHD_Result result = MHD(queue_response)(connection, status, response);
+    MHD(destroy_response)(response);
     return result;
 }
 
@@ -52,11 +66,12 @@ HttpServer::HttpServer(const net::Endpoint& endpoint, unsigned most_connections,
         flags |= MHD_USE_DUAL_STACK;
         address = inet_pton(AF_INET6, endpoint.ip.c_str(), &ipv6.sin6_addr) == 1 ? &ipv6 : nullptr;
     }
+    stop_ = MHD(stop_daemon);
     if (address != nullptr) {
         daemon_ =
-            MHD_start_daemon(flags, endpoint.port, nullptr, nullptr, respond, &pages_, MHD_OPTION_SOCK_ADDR,
-                             address, MHD_OPTION_CONNECTION_LIMIT, most_connections,
-                             MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, MHD_OPTION_END);
+            MHD(start_daemon)(flags, endpoint.port, nullptr, nullptr, respond, &pages_, MHD_OPTION_SOCK_ADDR,
+                              address, MHD_OPTION_CONNECTION_LIMIT, most_connections,
+                              MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, MHD_OPTION_END);
     }
     if (daemon_ != nullptr) return;
     throw Failure{ExitCode::unavailable,
@@ -66,7 +81,7 @@ HttpServer::HttpServer(const net::Endpoint& endpoint, unsigned most_connections,
 }
 
 HttpServer::~HttpServer() {
-    MHD_stop_daemon(daemon_);
+    stop_(daemon_);
 }
 
 }  // namespace raa::metrics

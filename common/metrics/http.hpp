@@ -34,6 +34,7 @@ public:
 private:
     Pages pages_;
     MHD_Daemon* daemon_{};
+    void (*stop_)(MHD_Daemon*){};
 };
 
 }  // namespace raa::metrics
