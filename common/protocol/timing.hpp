@@ -51,6 +51,9 @@ struct Timing {
     // In a large group a member may be asked only in every other round.
     [[nodiscard]] constexpr Duration between_light_pings() const { return heartbeat() * 5 / 2; }
 
+    // A light round with no majority by then is followed by a full one, before the lease counts as stalled.
+    [[nodiscard]] constexpr Duration light_round_patience() const { return heartbeat() / 2; }
+
     // With slower answers, less than half of the lease is left before each renewal, and the node does not
     // grant.
     [[nodiscard]] constexpr Duration longest_round_trip() const { return lease / 2 - heartbeat(); }

@@ -87,6 +87,10 @@ std::vector<Address> Failover::take_news() {
     return news;
 }
 
+void Failover::repeat_news() {
+    for (Candidate& candidate : candidates_) candidate.announced = false;
+}
+
 // One refusal may be of a node that has no --clients yet, while the others are down for a moment.
 call::Failed Failover::verdict() const {
     std::map<std::string, std::vector<std::string>> by_reason;

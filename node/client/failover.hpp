@@ -22,6 +22,7 @@ public:
     [[nodiscard]] call::Failed verdict() const;  // so far
     static call::Failed silence();
     std::vector<Address> take_news();  // the nodes that it has not returned before
+    void repeat_news();
 
     // For a Welcome or a Renewed: `least`, and more on a slow link or after a round that failed.
     [[nodiscard]] Duration patience(Duration least) const;

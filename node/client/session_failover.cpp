@@ -41,7 +41,9 @@ void Session::connection_failed(Instant now, const call::Failed& why) {
 }
 
 Session Session::successor() const {
-    return Session{hello_, failover_};
+    Session next{hello_, failover_};
+    if (next.failover_) next.failover_->repeat_news();  // for its new bridge
+    return next;
 }
 
 void Session::step_failover(Instant now) {

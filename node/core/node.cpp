@@ -98,7 +98,9 @@ public:
                               },
                               [&](const call::Renew& it) {
                                   locks.renew(client, it);
-                                  if (it.resumed) breaks.hold_resumed();
+                                  if (!it.resumed) return;
+                                  for (const std::uint64_t id : *it.resumed)
+                                      breaks.hold_resumed(sessions.at(client), id);
                               },
                               [&](const call::Inspect& it) {
                                   it.watch.value_or(false) ? watchers.watch(client, it)

@@ -16,7 +16,7 @@ from datetime import timedelta
 import psutil
 import pytest
 
-from harness import BUILD, PATIENCE, wait_until
+from harness import BUILD, PATIENCE, Keys, wait_until
 from jobs import SANITIZED, claims, queue
 
 if SANITIZED:
@@ -333,6 +333,19 @@ def test_a_wrong_argument_is_named(client, name, how, error, words):
 def test_a_generator_cannot_be_decorated(client):
     with pytest.raises(TypeError, match="generator"):
         client.lock("x")(lambda: (yield))
+
+
+def test_a_remote_hold_outlives_its_node_and_a_key_keeps_to_its_role(lab):
+    keys = Keys(lab)
+    web, watcher = keys.make("web"), keys.make("wall", "--role", "watch")
+    first, witness, _ = lab.group(3, *keys.options, lease=4, state=True)
+    with raa.Client(first.address, key_file=web.path) as client, client.lock("x") as hold:
+        first.kill()
+        wait_until(lambda: [(claim["user"], claim["token"], claim["node"] != first.address)
+                            for claim in claims(witness, "x", "holders")] == [("web", hold.token, True)])
+        assert hold.held
+    with raa.Client(witness.address, key_file=watcher.path) as client, pytest.raises(PermissionError):
+        client.lock("x").acquire()
 
 
 def test_a_missing_node_is_a_connection_error(lab):

@@ -42,7 +42,6 @@ enum class Path : std::uint8_t {
     broken_hold,
     record_written,
     record_found,
-    holder_failed_over,
     // Where the members can change.
     member_added,
     live_member_removed,
@@ -66,6 +65,7 @@ enum class Path : std::uint8_t {
     mixed_relay,
     promised_grant,
     promised_reclaim,
+    holder_failed_over,
 };
 constexpr auto names(Path /*unused*/) {
     return name_list(
@@ -76,13 +76,13 @@ constexpr auto names(Path /*unused*/) {
         "INQUIRE", "RELINQUISH", "HOLDING", "HELLO with holds", "advance", "await", "lost value reported",
         "checkpoint verified", "checkpoint's time overtaken", "skew measured", "events lost in a crash",
         "clock slewed", "node drained", "slot of a semaphore", "two locks together", "hold broken",
-        "record written", "record found", "holder left its node", "member added", "live member removed",
-        "dead member removed", "change undone", "change interrupted", "proposer died", "proposer outbid",
-        "earlier vote found", "forgetful promise", "eventcounts moved", "removed member refused",
-        "removed host added again", "silent peer passed over", "entry before joining", "hold reclaimed",
+        "record written", "record found", "member added", "live member removed", "dead member removed",
+        "change undone", "change interrupted", "proposer died", "proposer outbid", "earlier vote found",
+        "forgetful promise", "eventcounts moved", "removed member refused", "removed host added again",
+        "silent peer passed over", "entry before joining", "hold reclaimed",
         "hold reclaimed at another member", "reclaim abandoned", "waiter asked again after an expiry",
         "segment relayed by revision 1", "grant with a silent minority, in time",
-        "hold kept through a restart, as promised");
+        "hold kept through a restart, as promised", "holder left its node");
 }
 
 struct Coverage {

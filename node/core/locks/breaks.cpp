@@ -59,8 +59,15 @@ bool Breaks::refuses(ClientId client, const ClientSession& session, const call::
     return broken;
 }
 
-void Breaks::hold_resumed() {
-    for (const Heard& it : heard_) locks_.break_hold(it.order);
+void Breaks::hold_resumed(const ClientSession& session, std::uint64_t id) {
+    if (!session.requests.contains(id)) return;
+    const ClientRequest& request = locks_.requests().all().at(session.requests.at(id));
+    if (!request.entered || request.broken) return;
+    const auto heard = std::ranges::find_if(heard_, [&](const Heard& it) {
+        return it.order.token == request.token && it.order.lock == request.asked.lock &&
+               it.order.covers(*request.who);
+    });
+    if (heard != heard_.end()) locks_.break_hold(heard->order);
 }
 
 void Breaks::step() {

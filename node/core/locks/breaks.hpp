@@ -19,7 +19,8 @@ public:
     void receive(const Frame& frame);
     // A holder may miss the news of a break, as it moves to this node. True if it has refused the call.
     bool refuses(ClientId client, const ClientSession& session, const call::Reclaim& call);
-    void hold_resumed();  // its reclaim may have been under way when the order came
+    // Its reclaim may have been under way when the order came.
+    void hold_resumed(const ClientSession& session, std::uint64_t id);
     void step();
     [[nodiscard]] Instant next_step() const { return open_.empty() ? never : repeat_at_; }
 

@@ -26,23 +26,31 @@ bool is_any_of(const auto& message) {
 void RemoteGate::direct(ClientId client, const call::Request& request) {
     ClientSession* session = sessions_.find(client);
     if (session == nullptr || !session->origin.remote) return;
-    call::Directory directory{.self = config_.address,
-                              .leave = !is_sound() || locks_.draining() || locks_.stopping(),
-                              .stay = reclaim_would_fail(*session)};
+    call::Directory directory{.self = config_.address};
+    directory.leave = is_cut_off() || !locks_.ready() || locks_.draining() || locks_.stopping();
+    // A client that had nowhere to go is reminded.
+    const bool urged = directory.leave && !is_any_of<call::Release>(request);
+    // Not at every call, since it looks at all the client's holds.
+    const bool look = urged || is_any_of<call::Renew>(request) || !session->directory;
+    directory.stay = look ? reclaim_would_fail(*session) : session->directory->stay;
     for (const Member member : group_.members().ids()) {
         const Address& address = group_.members().address(member);
         if (address != config_.address) directory.others.push_back(address);
     }
-    // A client that had nowhere to go is reminded.
-    if (session->directory == directory && !(directory.leave && !is_any_of<call::Release>(request))) return;
+    if (session->directory == directory && !urged) return;
     session->directory = directory;
     io_.reply(client, std::move(directory));
 }
 
-bool RemoteGate::is_sound() const {
-    if (!group_.started() || !locks_.ready()) return false;
-    return group_.lease_end() != lease_end_ ||
-           io_.now.steady - lease_grew_at_ <= Timing{config_.settings.lease}.stalled_lease();
+bool RemoteGate::is_cut_off() const {
+    if (!group_.started()) return true;
+    return group_.lease_end() == lease_end_ && !was_paused() &&
+           io_.now.steady - lease_grew_at_ > timing_.stalled_lease();
+}
+
+// A running node steps at every heartbeat. One that was paused has yet to ask for its lease.
+bool RemoteGate::was_paused() const {
+    return io_.now.steady - last_step_ > timing_.heartbeat() * 5 / 4;
 }
 
 // To a node that is cut off, every peer seems to be missing.
@@ -50,7 +58,7 @@ bool RemoteGate::reclaim_would_fail(const ClientSession& session) const {
     if (group_.has_old_peer()) return true;
     const mutex::StayingUp* staying_up = locks_.host().staying_up();
     const auto missing = [&](Incarnation peer) { return group_.is_overdue(peer); };
-    if (staying_up == nullptr || std::ranges::none_of(group_.view().peers(), missing) || !is_sound())
+    if (staying_up == nullptr || std::ranges::none_of(group_.view().peers(), missing) || is_cut_off())
         return false;
     return std::ranges::any_of(session.requests, [&](const auto& entry) {
         const ClientRequest& request = locks_.requests().all().at(entry.second);
@@ -157,6 +165,8 @@ RemoteGate::OpenCalls::iterator RemoteGate::close(OpenCalls::iterator call) {
 }
 
 void RemoteGate::step() {
+    if (was_paused()) lease_grew_at_ = io_.now.steady - timing_.heartbeat();
+    last_step_ = io_.now.steady;
     if (group_.started() && group_.lease_end() != lease_end_) {
         lease_end_ = group_.lease_end();
         lease_grew_at_ = io_.now.steady;

@@ -113,7 +113,7 @@ void Group::receive(const Frame& frame) {
 void Group::step() {
     if (!started()) return;
     advance();
-    if (io_.now.steady < next_round_ && !tokens_.needs_round()) return;
+    if (io_.now.steady < std::min(next_round_, ask_the_rest_at_) && !tokens_.needs_round()) return;
     start_round();
     report_silence();
     if (storage_.draft().old_lease > Duration::zero() && formation_.old_lease() == Duration::zero()) {
@@ -130,6 +130,8 @@ void Group::start_round() {
     Ping ping = lease_.start_round(io_.now.steady, tokens_.propose_ceiling());
     ping.address = config_.address;
     if (few) ping.light = true;
+    const bool some_left_out = few && few->size() + 1 < members().ids().size();
+    ask_the_rest_at_ = some_left_out ? io_.now.steady + timing_.light_round_patience() : never;
     for (const Member member : few ? *few : members().ids()) mailer_.mail(member, ping);
     on_ping(ping);
 }
@@ -160,6 +162,7 @@ void Group::on_pong(Member witness, const Pong& pong) {
     if (members().is_majority(round->confirming)) {
         tokens_.confirm(round->ceiling);
         carried_ = std::max(carried_, round->ceiling);
+        if (round == lease_.latest()) ask_the_rest_at_ = never;
     }
     if (lease_.leased() && !was_leased) next_round_ = now;  // the first flagged round need not wait
 
@@ -285,8 +288,8 @@ void Group::say_bye() {
 Instant Group::next_step() const {
     if (!started()) return never;
     if (tokens_.needs_round()) return io_.now.steady;
-    return std::min({next_round_, lease_end().value_or(never), in_contact() ? contact_until() : never,
-                     transport_.next_flush()});
+    return std::min({next_round_, ask_the_rest_at_, lease_end().value_or(never),
+                     in_contact() ? contact_until() : never, transport_.next_flush()});
 }
 
 Instant Group::contact_until() const {

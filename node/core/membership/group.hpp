@@ -57,8 +57,8 @@ public:
     [[nodiscard]] Incarnation self() const { return self_; }
     [[nodiscard]] std::optional<Instant> lease_end() const { return lease_.end(); }
     [[nodiscard]] bool has_old_peer() const;  // one that is known to be of revision 1
-    [[nodiscard]] bool is_overdue(
-        Incarnation peer) const;  // it has missed a PING, which is too soon to suspect it
+    // It has missed a PING, which is too soon to suspect it.
+    [[nodiscard]] bool is_overdue(Incarnation peer) const;
     [[nodiscard]] bool outdated(Member member) const { return outdated_.contains(member); }
     // It answers our PINGs, and knows every kind of frame.
     [[nodiscard]] bool is_current(Member member) const {
@@ -115,6 +115,7 @@ private:
     Lease lease_;
     View view_;
     Instant next_round_ = never;
+    Instant ask_the_rest_at_ = never;  // while a light round has no majority
     // And these with the list too.
     std::optional<Token> to_carry_;
     Token carried_{};

@@ -11,21 +11,25 @@ bool LightRounds::nothing_to_prove(Instant now) const {
            });
 }
 
-// Those who answered longest ago go first, so each is asked in every other round, and a silent one in all.
+// By the last round that each answered: so each is asked in every other round, and a silent or slow one in
+// all.
 std::optional<std::vector<Member>> LightRounds::witnesses(Instant now) const {
     if (!large() || !nothing_to_prove(now)) return std::nullopt;
     const Members& members = mailer_.members();
     std::vector<Member> others = members.ids();
     std::erase(others, mailer_.self());
-    std::ranges::stable_sort(others, {}, [&](Member it) { return detector_.last_answer(it); });
+    const auto last_asked = [&](Member it) { return detector_.last_answer(it) - detector_.round_trip(it); };
+    std::ranges::stable_sort(others, {}, last_asked);
 
     MemberSet expected;  // this node is left out, so that there is one to spare
     std::vector<Member> asked;
     for (const Member member : others) {
-        const Duration silence = now - std::min(now, detector_.last_answer(member));
+        const Duration silence = now - std::min(now, last_asked(member));
         if (members.is_majority(expected) && silence < timing_.heartbeat() * 3 / 2) break;
         asked.push_back(member);
-        if (silence < timing_.between_light_pings() && !detector_.disk_fault(member)) expected.insert(member);
+        const bool prompt = silence < timing_.between_light_pings() &&
+                            detector_.round_trip(member) < timing_.light_round_patience();
+        if (prompt && !detector_.disk_fault(member)) expected.insert(member);
     }
     return asked;
 }

@@ -24,10 +24,13 @@ void trim(StatusReport& report) {
 // A remote client's claim stays at the node that it has left until its deadline. It is one holder all the
 // same.
 void drop_superseded(std::vector<Claim>& sorted) {
-    std::set<std::tuple<std::string, Token, std::string, std::uint32_t>> holds;
+    std::set<std::tuple<std::string, Token, std::string, std::string, std::uint32_t>> holds;
     const auto superseded = [&](const Claim& claim) {
         return claim.token && claim.client->remote &&
-               !holds.emplace(claim.lock, *claim.token, claim.client->user, claim.client->pid).second;
+               !holds
+                    .emplace(claim.lock, *claim.token, claim.client->user, claim.client->host,
+                             claim.client->pid)
+                    .second;
     };
     sorted.erase(sorted.begin(), std::remove_if(sorted.rbegin(), sorted.rend(), superseded).base());
 }
