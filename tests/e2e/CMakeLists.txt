@@ -4,7 +4,7 @@ set(RAA_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, xdist, psu
 if(RAA_SANITIZE)
   # Those that feed bad input to code that no unit test runs, or end connections and processes at awkward times.
   set(selection checkpoints client_protocol config limits lock_faults monitor_dashboard monitor_outputs node_commands
-    security state_directory lab lab_grade)
+    security state_directory client_keys lab lab_grade)
   list(TRANSFORM selection REPLACE ".+" "test_\\0.py")
   # Floods are beyond an unoptimised, sanitized node, and UBSan's check of types needs a free descriptor.
   set(left_out requests_per_client costly_questions eventcounts_their_callers incarnations_and not_read test_clients
