@@ -36,7 +36,7 @@ def compare_cuts(stage: Stage, nodes: list[Node], run: Run, at: int) -> None:
     stage.say(COLUMNS.format("", f"at logical time {at}", "at 5 pm by each clock"))
     for node in nodes:
         row(f"last event of {node.name}", lambda cut: f"#{cut.last.get(node.name, {}).get('seq', 0)}")
-    row("holding demo", lambda cut: " and ".join(cut.holders) or "nobody")
+    row("holding demo", lambda cut: ", ".join(cut.holders) or "nobody")
     row("sent, not yet received", lambda cut: cut.in_flight)
     row("received, not yet sent", lambda cut: len(cut.orphans))
     row("the cut is", lambda cut: "consistent" if cut.consistent else "inconsistent")

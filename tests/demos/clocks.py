@@ -38,7 +38,8 @@ async def clocks(stage: Stage) -> int:
     async def show(running: list[Node]) -> None:
         ahead = await asyncio.gather(*(read_clock(stage, node) for node in running))
         cells = [f"{value:+9.4f}" for value in ahead] + [f"{'-':>9}"] * (len(nodes) - len(running))
-        stage.say(f"{time.monotonic() - began:5.1f}{''.join(cells[:COLUMNS])}{max(ahead) - min(ahead):9.4f}"
+        skew = f"{max(ahead) - min(ahead):.4f}" if len(running) > 1 or running == nodes else "-"
+        stage.say(f"{time.monotonic() - began:5.1f}{''.join(cells[:COLUMNS])}{skew:>9}"
                   f"{f'{bound:.4f}' if running == nodes else '-':>9}")
         await asyncio.sleep(0.5)
 

@@ -43,6 +43,13 @@ async def alone(stage: Stage, algorithm: str) -> list[str]:
     return [f"{text} = {expected}" if "(" in text else str(expected), f"{messages / entries:.1f}"]
 
 
+def brief(microseconds: float, decimals: int) -> str:
+    """Short enough for its column, under any delay."""
+    if microseconds >= 1e6:
+        return f"{microseconds / 1e6:.1f} s"
+    return f"{microseconds / 1000:.{decimals if microseconds < 99_950 else 0}f} ms"
+
+
 def timings(log: Path, nodes: list[Node], since: int, hop: float) -> list[str]:
     """Waiting, hand-over, fairness and hops. All nodes are on this host, so their clocks compare."""
     events = [event for event in map(json.loads, log.read_text().splitlines())
@@ -55,8 +62,8 @@ def timings(log: Path, nodes: list[Node], since: int, hop: float) -> list[str]:
         raise Failure(UNAVAILABLE, "the lock never changed hands; give a longer --duration")
     entries = Counter(event["node"] for event in enters)
     fewest = min(entries.values()) if len(entries) == len(nodes) else 0
-    return [f"{len(enters)}", f"{statistics.median(event['waited_us'] for event in enters) / 1000:.1f} ms",
-            f"{statistics.median(gaps) / 1000:.2f} ms", f"{fewest / max(entries.values()):.2f}",
+    return [f"{len(enters)}", brief(statistics.median(event["waited_us"] for event in enters), 1),
+            brief(statistics.median(gaps), 2), f"{fewest / max(entries.values()):.2f}",
             f"{statistics.mean(gaps) / 1e6 / hop:.1f}" if hop else ""]
 
 

@@ -24,8 +24,8 @@ async def producer_consumer(stage: Stage) -> int:
 
     async def produce() -> None:
         for i in itertools.count(1):
-            await work(i, slow_first=False)
             await stage.raa("eventcount", "await", "EMPTY", i - size, node=producer)
+            await work(i, slow_first=False)  # after the await, so that the monitor has told of that by now
             slots[i % size].write_text(f"item {i}")
             tell(producer, f"writes item {i} into slot {i % size}")
             await stage.raa("eventcount", "advance", "FULL", node=producer)

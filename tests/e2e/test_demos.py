@@ -90,7 +90,8 @@ def test_uncontended_messages_on_real_nodes_equal_the_formulas(lab):
 
 def test_under_a_delay_a_vote_takes_more_than_one_hop(lab):
     out = play(lab, "compare", "-a", "central", "-n", 5, "--delay", "40ms", "--duration", "2s")
-    assert float(re.search(r"^central .* ([\d.]+)$", out, re.MULTILINE)[1]) > 1.2
+    row = re.search(r"^central .* \d+ +[\d.]+ m?s +[\d.]+ m?s .* ([\d.]+)$", out, re.MULTILINE)
+    assert float(row[1]) > 1.2
 
 
 def test_items_cross_the_ring(lab):
