@@ -18,6 +18,13 @@ std::string kind_of(const Chains::Hop& hop) {
     return printable(std::get<event::Send>(hop.send->what).kind);
 }
 
+std::string own_vote_goes(const std::string& voter, const std::string& asker) {
+    return fmt::format(
+        "{0} takes back the vote that it gave itself, as the request of {1} comes first, and sends VOTE to "
+        "{1}",
+        voter, asker);
+}
+
 }  // namespace
 
 void Explanation::on_group(const Group& group) {
@@ -33,7 +40,7 @@ void Explanation::on_event(const EventPtr& event) {
     time_ = event->time;
     chains_.note(event);  // a message about any lock can order two events
     if (!concerns(*event, only_lock_)) return;
-    const std::optional<std::string> count = replies_.note(*event);
+    const std::optional<std::string> remark = replies_.note(*event);
     const std::string deed = holds_.narrate(event, name_of_member_);
     if (is_routine(*event)) return;
     if (const auto* send = std::get_if<event::Send>(&event->what)) return add_to_multicast(event, *send);
@@ -43,9 +50,9 @@ void Explanation::on_event(const EventPtr& event) {
     const auto* decide = std::get_if<event::Decide>(&event->what);
     if (const auto* receive = std::get_if<event::Receive>(&event->what)) {
         say(time_, fmt::format("{} receives {} from {}{}", who, raa::tell(*receive), name(receive->peer),
-                               count ? ", and so has " + *count : ""));
+                               remark ? ", and so has " + *remark : ""));
     } else if (decide != nullptr && decide->stamp.by != event->by) {
-        say(time_, decision(*event, *decide));
+        say(time_, remark ? own_vote_goes(who, name(decide->stamp.by)) : decision(*event, *decide));
     } else {
         say(time_, fmt::format("{} {}", who, deed));
     }

@@ -11,7 +11,9 @@ void ClockCondition::see(const Event& event) {
         expect_after(who, times_[who].size(), event, why);
     };
     after_all_of(event.by, "the event before it");
-    std::visit(Overloaded{[&](const event::Send& it) { sends_[{event.by, it.peer, it.number}] = event.seq; },
+    std::visit(Overloaded{[&](const event::Send& it) {
+                              sends_[{event.by, it.peer, it.number}] = event.seq;
+                          },
                           [&](const event::Receive& it) {
                               if (const auto send = sends_.extract({it.peer, event.by, it.number}))
                                   expect_after(it.peer, send.mapped(), event, "its send");

@@ -92,5 +92,22 @@ TEST_CASE_METHOD(Explained,
                                              Catch::Contains("from c, and so has 1 of 2."));
 }
 
+TEST_CASE_METHOD(Explained,
+                 "--explain: a voter takes its own vote back, and then all the others do not suffice") {
+    const EventPtr earlier = b.request();
+    const EventPtr request = a.request();
+    a.record(event::Send{passage(c, 100, "REQUEST", request)});
+    a.record(event::Decide{"x", {request->lamport, a.id}, false, ""});
+    a.record(event::Decide{"x", {earlier->lamport, b.id}, true, "the vote is taken"});
+    a.record(event::Decide{"x", {earlier->lamport, b.id}, false, ""});
+    pass(c, "VOTE", a, request);
+    a.record(event::Decide{"x", {{}, c.id}, false, "the vote is free, and nobody earlier waits"});
+    CHECK_THAT(
+        text(Algorithm::maekawa),
+        Catch::Contains("a takes back the vote that it gave itself, as the request of b comes first") &&
+            Catch::Contains("has 1 of 1, but not its own vote.") &&
+            Catch::Contains("a has a free vote for x, and nobody waits ahead of c"));
+}
+
 }  // namespace
 }  // namespace raa::monitor
