@@ -62,6 +62,8 @@ def test_there_is_an_arrow_for_each_message_and_a_bar_for_each_hold(browser, con
     assert browser.marked(".bar.holding") == {index for index, kind in enumerate(kinds) if kind == "enter"}
     assert len(browser.marked(".event.deferred")) == sum(bool(e.get("deferred")) for e in contended.events)
     assert len(browser.select_all("main .crash")) == 1
+    stamps = {f"t={event['stamp']}" for event in contended.events if event.get("kind") == "REQUEST"}
+    assert set() < set(browser.select_all("main .stamp")) <= stamps
     assert not browser.select_all("main .overlap")
     *firsts, again = [index for index, kind in enumerate(kinds) if kind == "start"]
     tooltips = browser.hover_all(".event.milestone")
@@ -249,7 +251,8 @@ def test_what_crosses_a_cut_is_marked_and_is_what_verify_finds_in_flight(browser
 
     wait_until(lambda: verify(c.start_client("checkpoint", "take")) is not None)
     wait_until(catch_a_reply)
-    wait_until(lambda: sum(event.get("at") in flying for event in recorded(run)) == 3 * len(flying))
+    wait_until(lambda: 3 * len(flying) == sum(event["event"] == "checkpoint" and event["at"] in flying
+                                              for event in recorded(run)))
     run.monitor.stop()
 
     browser.show(run)
@@ -268,7 +271,7 @@ def test_what_crosses_a_cut_is_marked_and_is_what_verify_finds_in_flight(browser
         assert not browser.unexplained()
 
 
-def test_the_overview_shows_a_run_without_locks(browser, lab):
+def test_a_run_without_locks_has_its_title_its_values_and_an_overview(browser, lab):
     producer, consumer = group = lab.group(2, start=False)
     run = watch(lab, group)
     group.wait_ready()
@@ -280,6 +283,8 @@ def test_the_overview_shows_a_run_without_locks(browser, lab):
     run.monitor.stop()
 
     browser.show(run)
+    assert browser.find("#title").text == "Eventcounts on 2 nodes"
+    assert any(text.startswith("VALUE FULL = 1 @") for text in browser.select_all("main .message text"))
     for line in (0.25, 0.75):
         (pixels,) = browser.select_all(
             "#overview", f"[...it.getContext('2d').getImageData(0, {line} * it.height, it.width, 1).data]")

@@ -44,7 +44,8 @@ function placeAlong(drawing, label, step, [x1, y1], [x2, y2]) {
   const gaps = Math.max(1, Math.round(Math.abs(y2 - y1) / drawing.gap));
   const room = Math.hypot(x2 - x1, y2 - y1) / gaps;
   const whole = step.label || "";
-  const text = drawing.gap < 110 && 7.2 * whole.length + 20 > room ? step.verb || "" : whole;
+  const tight = drawing.gap < 110 || whole.length > 18; // the latter by an eventcount's name
+  const text = tight && 7.2 * whole.length + 20 > room ? step.verb || "" : whole;
   const length = 7.2 * text.length + 4;
   const reach = Math.max(0, 0.5 - (length / 2 + 16) / room);
   for (const shift of [0, -0.5, 0.5, -1, 1]) {

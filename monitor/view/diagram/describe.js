@@ -2,8 +2,10 @@
 "use strict";
 
 /** @param {Run} run */
-function titleOf({ algorithm, nodes }) {
-  const name = algorithm === "none" ? "No algorithm" : algorithm.replace(/\b./g, (it) => it.toUpperCase());
+function titleOf({ algorithm, nodes, events }) {
+  const counts = !events.some((step) => step.lock) && events.some((step) => step.kind === "advance");
+  const name = counts ? "Eventcounts"
+    : algorithm === "none" ? "No algorithm" : algorithm.replace(/\b./g, (it) => it.toUpperCase());
   return `${name} on ${nodes.length} node${nodes.length === 1 ? "" : "s"}`;
 }
 

@@ -48,6 +48,7 @@ class Drawing {
     this.drawCrashes();
     this.drawPiles();
     this.drawNotes();
+    this.drawStamps();
     drawMessages(this);
     this.drawEvents();
     this.plot.appendChild(this.words);
@@ -271,6 +272,15 @@ class Drawing {
       if (!step.label || step.verb || step.kind === "await" || !this.shows(index)) return;
       const [x, y] = this.point(index);
       this.write("note", shorten(step.label, step.kind === "decide" ? 70 : 36), x, [y - 24, y + 25, y - 38, y + 39]);
+    });
+  }
+
+  /** Stamps decide who goes first, and the arrows do not show them: each REQUEST has a later timestamp. */
+  drawStamps() {
+    this.run.events.forEach((step, index) => {
+      if (step.kind !== "request" || step.hold || !this.shows(index)) return;
+      const [x, y] = this.point(index);
+      this.write("stamp", `t=${step.lamport}`, x, [y - 19, y + 20]);
     });
   }
 

@@ -159,7 +159,8 @@ private:
         step["peer"] = life(it.peer);
         step["verb"] = printable(it.kind);
         step["timestamp"] = raw(it.timestamp);
-        step["label"] = fmt::format("{} @{}", printable(it.kind), raw(it.timestamp));
+        const event::Passage gist{.kind = it.kind, .eventcount = it.eventcount, .value = it.value};
+        step["label"] = fmt::format("{} @{}", tell(gist), raw(it.timestamp));
         if (it.lock) step["lock"] = printable_lock(*it.lock);
         if (it.lock && it.stamp) step["about"] = about(*it.lock, *it.stamp, to);
     }

@@ -34,7 +34,9 @@ function legendEntries({ run, messages, bars, lives, cuts, overlaps }, logical) 
     add(verbs.length, verbs.join(", "), `message ${style}`, arrow);
   }
   add(arrows.length < messages.length, "own vote", "message own", (group) => drawLoop(group, [24, 21]));
-  add(arrows.length, "timestamp", "message", sample("text", { x: 14, y: 13 }, "@8"));
+  add(run.events.some((step) => step.kind === "request"), "a request's stamp", "stamp",
+    sample("text", { x: 7, y: 13 }, "t=7"));
+  add(arrows.length, "a message's timestamp", "message", sample("text", { x: 14, y: 13 }, "@8"));
   add(arrows.some(({ from, to }) => from < 0 || to < 0), "other end not seen", "message stub",
     (group) => drawArrow(group, [14, 1], [36, 19]));
   add(arrows.some(({ deferral }) => deferral >= 0), "deferred answer", "message deferred", arrow);

@@ -207,8 +207,12 @@ class Page {
   draw() {
     byId("tooltip").hidden = true; // what it spoke of may have moved
     this.drawSurroundings();
-    const drawing = this.drawing();
+    let drawing = this.drawing();
     byId("diagram").replaceChildren(drawing.svg);
+    if (drawing.view.width !== this.width) { // a scroll bar came or went with it
+      drawing = this.drawing();
+      byId("diagram").replaceChildren(drawing.svg);
+    }
     const overview = /** @type {HTMLCanvasElement} */ (byId("overview"));
     drawOverview(overview, this.scene, this.layout, this.left, this.left + this.room / this.scale);
     return drawing;

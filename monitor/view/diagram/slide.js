@@ -85,8 +85,13 @@ function makeSlide({ svg: diagram, plot, scene, run, layout, view, margin, width
   shape(content, "text", { class: "heading", y: 18 }, titleOf(run));
   shape(content, "text", { class: "totals", y: 38 }, `${verdictOf(run)}: ${run.totals}`);
 
-  const entries = legendEntries(scene, layout.logical)
-    .filter(({ style }) => plot.querySelector(`.${style.split(" ").join(".")}`));
+  // The drawing reaches beyond the view, and what lies there needs no entry.
+  svg.append(diagram);
+  const left = svg.getBoundingClientRect().left + margin;
+  const entries = legendEntries(scene, layout.logical).filter(({ style }) =>
+    [...plot.querySelectorAll(`.${style.split(" ").join(".")}`)].map((it) => it.getBoundingClientRect())
+      .some((box) => box.right > left && box.left < left + width));
+  diagram.remove();
   const bottom = setLegend(content, entries, height + 58, view.width);
 
   const body = shape(content, "g", { transform: "translate(0 50)" });
