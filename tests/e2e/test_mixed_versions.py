@@ -169,6 +169,25 @@ def test_a_watch_and_a_deadlock_beside_a_released_node(lab):
     assert_no_junk(old, *new)
 
 
+def test_checkpoints_are_consistent_though_a_released_node_ticks_for_fewer_events(lab):
+    group = group_of(lab, [RELEASED, BUILD, BUILD], lease="4s")
+    monitor = lab.monitor("--explain", *group.addresses)
+    workload = Workload(lab)
+    for node in group:
+        workload.add(node)
+    for node in [*group] * 3:
+        workload.wait_for_a_job_on(node)
+        at = int(node.client("checkpoint", "take", check=True).out)
+        for build in RELEASED, BUILD:
+            node.client("checkpoint", "verify", *(each.state_dir for each in group), "--at", at, build=build,
+                        check=True)
+    workload.finish(group)
+    assert monitor.stop() == 0 and "The last exit happened before that" in monitor.out
+    assert group[1].stop() == 0  # its BYE carries a timestamp, which the release does not know
+    group[0].process.wait_for("said BYE")
+    assert_no_junk(*group)
+
+
 def test_an_older_member_is_not_asked_for_its_history(lab):
     old, new = group_of(lab, [RELEASED, BUILD], lease="2s")
     new.client("lock", "x", "true", check=True)
