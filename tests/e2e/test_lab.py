@@ -42,16 +42,16 @@ def test_each_example_gives_its_transcript(lab):
 @pytest.mark.skipif(SANITIZED, reason="whole searches take minutes there")
 @pytest.mark.parametrize("page", ["lab.md", "exercises.md"])
 def test_the_page_shows_what_its_commands_print(lab, page):
-    """In a console block, `...` stands for any text."""
+    """In a console block, `...` stands for any text, and `>` continues a command."""
     shutil.copytree(ROOT / "node/lab", lab.dir / "lab")
     text = (ROOT / "docs" / page).read_text()
     for name, script in re.findall(r"^```text\n# (\S+\.lab)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         (lab.dir / "lab" / name).write_text(script)
     sessions = "".join(re.findall(r"^```console\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
-    commands = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", sessions, re.MULTILINE)
+    commands = re.findall(r"^\$ (.*(?:\n> .*)*)\n((?:(?!\$ ).*\n)*)", sessions, re.MULTILINE)
     assert commands
     for command, shown in commands:
-        done = lab.run("bash", "-c", command, cwd=lab.dir / "lab", timeout=300)
+        done = lab.run("bash", "-c", command.replace("\n> ", "\n"), cwd=lab.dir / "lab", timeout=300)
         pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
         assert re.fullmatch(pattern, done.out, re.DOTALL), f"{command}\n{done.output}"
         assert done.code == (1 if re.search("^FAIL|OVERLAP", done.out, re.MULTILINE) else 0), command
@@ -98,8 +98,9 @@ def test_a_wrong_line_is_named(lab, script, line, advice):
 
 
 def test_a_script_as_people_save_it_plays_the_same(lab):
-    clean = play(lab, "nodes A B\nrequest A\ndeliver A B\ndeliver all\nexpect holds A\n")
-    messy = play(lab, "\ufeffNodes A, B\r\n\r\n\tREQUEST\u00a0a \r\nDeliver A->B#x\rdeliver ALL\r\nexpect holds a")
+    clean = play(lab, "title A run\nnodes A B\nrequest A\ndeliver A B\ndeliver all\nexpect holds A\n")
+    messy = play(lab, "\ufeffTitle\u00a0A\u00a0run\nNodes A, B\r\n\r\n\tREQUEST\u00a0a \r\n"
+                      "Deliver A->B#x\rdeliver ALL\r\nexpect holds a")
     assert (messy.code, messy.out.lower()) == (0, clean.out.lower())
 
 
@@ -136,6 +137,20 @@ def test_the_picture_stands_alone_and_names_stay_text(lab):
     assert not re.search("class=|style|var\\(", (lab.dir / "p.svg").read_text())
     page = (lab.dir / "p.html").read_text()
     assert "<b>" not in page and page.count("<script>") == 1
+
+
+def test_a_vote_for_oneself_has_no_arrow_and_so_a_label(lab):
+    lab.run(RAA_LAB, "play", EXAMPLES / "maekawa-inquire.lab", "--svg", "p.svg", check=True)
+    labels = texts(lab.dir / "p.svg")
+    assert (labels.count("requests, own vote"), labels.count("yields own vote")) == (3, 2)
+    assert [label for label in labels if "defers" in label] == ["defers C"]
+
+
+def test_the_prompts_help_fits_a_small_terminal(lab):
+    shown = lab.run(RAA_LAB, "play", input="help\n", check=True).out.split("> help\n")[1].splitlines()
+    assert len(shown) <= 24 and max(map(len, shown)) <= 80
+    verbs = re.search("there are (.*)", play(lab, "dance").err)[1].split(", ")
+    assert set(verbs) <= set(" ".join(shown).split())
 
 
 # With two nodes. Maekawa's algorithm needs FIFO links from four on.

@@ -14,8 +14,8 @@ namespace raa::lab {
 namespace {
 
 constexpr auto prompt_help = R"(Type a number from the list, or any line of a script:
-{}Before the first step: nodes NAME..., algorithm NAME, without RULE. At any time: title TEXT.
-Also:
+{}Before the first step: nodes NAME..., algorithm NAME, without RULE. Also:
+  title TEXT  for the diagram
   Enter       the script's next step
   undo        take the last one back
   show        every node's state
@@ -31,7 +31,7 @@ public:
 
     Outcome run() {
         rebuild();
-        fmt::print("{}Type a number or a step; or undo, save FILE, help, quit.\n",
+        fmt::print("{}Type a number, or a step such as `deliver all`; or undo, save FILE, help, quit.\n",
                    heading(cluster_->trace()));
         print_state(*cluster_);
         drawings_.write(cluster_->trace());

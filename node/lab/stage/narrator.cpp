@@ -24,17 +24,24 @@ std::string Narrator::name(Incarnation who) const {
     return setup_.name(who.member) + std::string(who.number, '\'');
 }
 
-std::string Narrator::list(const std::vector<Incarnation>& nodes) const {
+std::vector<std::string> Narrator::names_of(const std::vector<Incarnation>& nodes) const {
     std::vector<std::string> each;
     each.reserve(nodes.size());
     for (const Incarnation node : nodes) each.push_back(name(node));
-    return listed(each);
+    return each;
+}
+
+std::string Narrator::list(const std::vector<Incarnation>& nodes) const {
+    return listed(names_of(nodes));
 }
 
 std::string Narrator::awaited(const Process& at, const LockRequest& request) const {
     std::vector<Incarnation> nodes;
     std::ranges::unique_copy(at.awaited(request), std::back_inserter(nodes));
-    return list(nodes);
+    const bool awaits_itself = std::erase(nodes, at.id()) != 0;
+    std::vector<std::string> each = names_of(nodes);
+    if (awaits_itself) each.emplace_back(setup_.votes() ? "its own vote" : "itself");
+    return listed(each);
 }
 
 std::string Narrator::text(const LockRequest& request) const {
@@ -75,34 +82,41 @@ void Narrator::tell(const Process& at, const Effects& effects, Trace::Step& step
     // One sentence tells of all the copies of a message.
     std::string sending;
     std::vector<Incarnation> addressees;
-    const Overloaded teller{
-        [&](const effect::Sent& it) {
-            if (text(it.message) == sending) {
-                step.sentences.pop_back();
-            } else {
-                addressees.clear();
-            }
-            sending = text(it.message);
-            addressees.push_back(it.to);
-            say(fmt::format("sends {} to {}", sending, list(addressees)));
-        },
-        [&](const effect::Withheld& it) {
-            say(fmt::format("would ask {} for its vote back, but there is no INQUIRE",
-                            it.to == at.id() ? "itself" : name(it.to)));
-        },
-        [&](const effect::Decided& it) {
-            say(decision(at.id(), it));
-            if (it.deferred) note("defers " + name(it.about.stamp.by));
-        },
-        [&](const effect::TookBack& /*it*/) { say("takes its vote back from its own request"); },
-        [&](const effect::Entered& it) {
-            say(fmt::format("enters with {}: {}", text(it.request), why_it_enters()));
-            note("enters");
-        },
-        [&](const effect::Refused& it) {
-            say(fmt::format("is refused, and withdraws its try {}", text(it.request)));
-            note("is refused");
-        }};
+    const Overloaded teller{[&](const effect::Sent& it) {
+                                if (text(it.message) == sending) {
+                                    step.sentences.pop_back();
+                                } else {
+                                    addressees.clear();
+                                }
+                                sending = text(it.message);
+                                addressees.push_back(it.to);
+                                say(fmt::format("sends {} to {}", sending, list(addressees)));
+                            },
+                            [&](const effect::Withheld& it) {
+                                say(fmt::format("would ask {} for its vote back, but there is no INQUIRE",
+                                                it.to == at.id() ? "itself" : name(it.to)));
+                            },
+                            [&](const effect::Decided& it) {
+                                say(decision(at.id(), it));
+                                if (it.deferred) note("defers " + name(it.about.stamp.by));
+                                // No arrow shows a message to oneself.
+                                if (!it.deferred && setup_.votes() && it.about.stamp.by == at.id())
+                                    note("own vote");
+                            },
+                            [&](const effect::TookBack& /*it*/) {
+                                say("takes its vote back from its own request");
+                                if (step.label.starts_with("defers"))
+                                    step.label.clear();  // which is then no longer so
+                                note("yields own vote");
+                            },
+                            [&](const effect::Entered& it) {
+                                say(fmt::format("enters with {}: {}", text(it.request), why_it_enters()));
+                                note("enters");
+                            },
+                            [&](const effect::Refused& it) {
+                                say(fmt::format("is refused, and withdraws its try {}", text(it.request)));
+                                note("is refused");
+                            }};
     for (const auto& each : effects) {
         std::visit(teller, each);
         if (!std::holds_alternative<effect::Sent>(each)) sending.clear();

@@ -27,6 +27,7 @@ public:
     [[nodiscard]] Trace::Status status(const Process& process) const;
 
 private:
+    [[nodiscard]] std::vector<std::string> names_of(const std::vector<Incarnation>& nodes) const;
     [[nodiscard]] std::string decision(Incarnation by, const effect::Decided& decided) const;
     [[nodiscard]] std::string_view why_it_enters() const;
 

@@ -21,7 +21,7 @@ constexpr auto action_forms =
               "reenter NODE [on LOCK]", "deliver FROM TO [KIND], or deliver all",
               "overtake FROM TO [PLACE] [KIND]", "lose FROM TO [PLACE] [KIND]", "clock NODE TIME",
               "crash NODE", "evict NODE PEER", "restart NODE", "meet NODE PEER", "join NODE",
-              "expect holds|waits|idle|clock|queue|messages|settled|deadlock|progress|order ...");
+              "expect holds|waits|idle|clock|queue|messages|settled|deadlock|progress|order");
 constexpr auto claim_forms =
     name_list("expect holds NODE..., or expect holds nobody", "expect waits NODE...", "expect idle NODE...",
               "expect clock NODE TIME", "expect queue NODE [REQUESTER...]", "expect messages COUNT",
@@ -216,14 +216,14 @@ Command parse_command(const Setup& setup, std::string_view line) {
 
 std::optional<Command> Script::read(std::string_view line) {
     const std::size_t hash = std::min(line.find('#'), line.size());
-    const std::string_view code = line.substr(0, hash);
-    if (!is_utf8(code) || code.find('\0') != std::string_view::npos)
+    const std::string code = replaced(line.substr(0, hash), "\u00a0", " ");  // as pasted from a slide
+    if (!is_utf8(code) || code.find('\0') != std::string::npos)
         throw wrong_line("this is not UTF-8 text; save the script as that");
     const std::vector<std::string> words = words_of(code);
     if (words.empty()) return std::nullopt;
 
     const std::string keyword = lower_case(words[0]);
-    const std::string_view rest = trim(code.substr(code.find(words[0]) + words[0].size()));
+    const std::string_view rest = trim(std::string_view{code}.substr(code.find(words[0]) + words[0].size()));
     const std::vector<std::string> operands(words.begin() + 1, words.end());
     const bool of_header = keyword == "nodes" || keyword == "algorithm" || keyword == "without";
     if (of_header && !commands.empty())
@@ -284,7 +284,13 @@ Script parse_script(std::string_view text, std::string_view file, const Setup& s
 }
 
 std::string command_forms() {
-    return fmt::format("  {}\n", fmt::join(action_forms, "\n  "));
+    // In two columns, so that the prompt's help fits a terminal of 80 by 24. `expect` is last, and has many
+    // forms.
+    constexpr std::size_t rows = action_forms.size() / 2;
+    std::string text;
+    for (std::size_t row = 0; row + 1 < rows; ++row)
+        text += fmt::format("  {:<42}{}\n", action_forms.at(row), action_forms.at(rows + row));
+    return text + fmt::format("  {}\n  {}\n", action_forms.at(rows - 1), action_forms.back());
 }
 
 }  // namespace raa::lab

@@ -46,10 +46,8 @@ std::string Setup::describe() const {
 
 std::vector<std::string> words_of(std::string_view text) {
     std::string spaced{text};
-    for (const std::string_view separator : {",", ";", "->", "\u2192", "\u00a0"}) {
-        for (std::size_t at = 0; (at = spaced.find(separator, at)) != std::string::npos;)
-            spaced.replace(at, separator.size(), separator.size(), ' ');
-    }
+    for (const std::string_view separator : {",", ";", "->", "\u2192"})
+        spaced = replaced(spaced, separator, " ");
     std::istringstream stream{spaced};
     std::vector<std::string> words;
     for (std::string word; stream >> word;) words.push_back(word);

@@ -228,9 +228,10 @@ private:
         const auto middle = [&] { return Point{next + 16, level}; };
         const auto span = [&] { return Segment{{next, level}, {next + 32, level}}; };
         const auto any_arrow = [&](auto test) { return std::ranges::any_of(trace_.arrows, test); };
-        if (count_ > 0 && !trace_.steps.front().after.back().clock.empty())
-            entry(event_at(middle(), "t"), "event, with the clock after it");
-        if (!trace_.arrows.empty()) entry(arrow_along(span(), faint), "message");
+        const bool has_clocks = count_ > 0 && !trace_.steps.front().after.back().clock.empty();
+        if (has_clocks) entry(event_at(middle(), "t"), "clock after the event");
+        if (!trace_.arrows.empty())
+            entry(arrow_along(span(), faint), has_clocks ? "message @ timestamp" : "message");
         if (any_arrow([&](const Trace::Arrow& arrow) { return stepping_ || !arrow.ended; }))
             entry(arrow_along(span(), faint, true), "in flight");
         if (any_arrow(&Trace::Arrow::lost)) entry(cross_at(middle(), red), "lost");

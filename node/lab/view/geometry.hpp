@@ -59,7 +59,11 @@ public:
 private:
     [[nodiscard]] std::ptrdiff_t cost(const Box& box) const {
         const auto in_the_way = [&](const auto& shape) { return box.meets(shape); };
-        return 10 * std::ranges::count_if(boxes_, in_the_way) + std::ranges::count_if(lines_, in_the_way);
+        // On a crossing, nobody could tell which arrow the label names.
+        const Box middle{box.centre, 2 * box.height, box.height};
+        const auto through_the_middle = [&](const Segment& line) { return middle.meets(line); };
+        return 10 * std::ranges::count_if(boxes_, in_the_way) + std::ranges::count_if(lines_, in_the_way) +
+               std::ranges::count_if(lines_, through_the_middle);
     }
 
     std::vector<Box> boxes_;
