@@ -2,11 +2,13 @@
 import os
 import re
 import shutil
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
+from selenium.webdriver.common.keys import Keys
 
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, wait_until
 from jobs import SANITIZED
 
 RAA_LAB = BUILD / "raa-lab"
@@ -137,6 +139,20 @@ def test_the_picture_stands_alone_and_names_stay_text(lab):
     assert not re.search("class=|style|var\\(", (lab.dir / "p.svg").read_text())
     page = (lab.dir / "p.html").read_text()
     assert "<b>" not in page and page.count("<script>") == 1
+
+
+@pytest.mark.skipif(SANITIZED, reason="the page is the same there")
+@pytest.mark.xdist_group("browser")
+def test_the_page_steps_and_saves_the_picture_as_of_a_step(lab, browser):
+    lab.run(RAA_LAB, "play", TIE, "--html", "tie.html", check=True)
+    browser.open(SimpleNamespace(page=lab.dir / "tie.html"))
+    browser.type(Keys.HOME + Keys.PAGE_DOWN + Keys.RIGHT * 2 + Keys.LEFT)
+    assert steps(browser.find("pre:not([hidden])").text) == ["deliver B A"]
+    browser.devtools("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(lab.dir))
+    browser.press("save")
+    saved = lab.dir / "step-3.svg"
+    wait_until(lambda: saved.exists() and saved.read_text().endswith("</svg>"))
+    assert "defers B" in texts(saved) and "enters" not in texts(saved)
 
 
 def test_a_vote_for_oneself_has_no_arrow_and_so_a_label(lab):

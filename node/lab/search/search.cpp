@@ -20,7 +20,8 @@ public:
         try {
             begin();
             for (std::size_t index = 0, level_end = 1; !result_.fault; ++index) {
-                if ((result_.coverage.complete = index == visited_.size())) break;
+                result_.coverage.complete = index == visited_.size();
+                if (result_.coverage.complete) break;
                 if (index == level_end) {
                     ++result_.coverage.depth;
                     level_end = visited_.size();

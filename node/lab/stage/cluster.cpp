@@ -110,7 +110,7 @@ void Cluster::release(const Command& command) {
 }
 
 void Cluster::deliver(const Flights::iterator& place, const std::string& command) {
-    const Flight flight = *place;
+    const Flight flight = std::move(*place);  // its place is erased below
     const bool overtakes = std::any_of(flights_.begin(), place, [&](const Flight& earlier) {
         return earlier.from == flight.from && earlier.to == flight.to;
     });

@@ -40,7 +40,7 @@ std::optional<std::uint64_t> as_number(std::string_view word) {
     return error == std::errc{} && end == word.data() + word.size() ? std::optional{number} : std::nullopt;
 }
 
-const std::string& checked_name(const std::string& word) {
+std::string checked_name(const std::string& word) {
     if (characters(word) <= longest_name && printable(word) == word) return word;
     throw wrong_line(
         fmt::format("{} cannot be a name; use at most {} printable characters", quote(word), longest_name));

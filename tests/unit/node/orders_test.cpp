@@ -91,7 +91,8 @@ TEST_CASE("the state by which the search merges decides all that a node does nex
     INFO(setup.describe());
     Unmerged nodes{setup};
     CHECK_FALSE(explore(nodes, {.requests = requests, .max_states = 50'000}).fault.has_value());
-    CHECK(nodes.ambiguous == std::set<std::string>{});
+    CAPTURE(nodes.ambiguous);
+    CHECK(nodes.ambiguous.empty());
 }
 
 TEST_CASE("a counterexample replays, and trying every shorter script finds none") {
