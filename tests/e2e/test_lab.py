@@ -67,8 +67,8 @@ def test_the_first_format_of_scripts_still_plays(lab):
 @pytest.mark.parametrize("claim, fact", [
     ("holds B", "A holds the lock"), ("holds nobody", "A holds the lock"), ("holds A B", "A holds the lock"),
     ("waits A", "the state of A is: (1,A) HOLDS"), ("idle C B", "the state of B is: (1,B) waits for A"),
-    ("clock C 7", "it is 3"), ("queue A B", "the queue of A is (1,A) (1,B)"), ("messages 8", "the count is 7"),
-    ("settled", "the state of A is: (1,A) HOLDS"), ("deadlock", "there is none")])
+    ("clock C 7", "it is 3"), ("queue A B", "the queue of A is (1,A) (1,B)"), ("deadlock", "there is none"),
+    ("messages 8", "the count is 7"), ("settled", "the state of A is: (1,A) HOLDS")])
 def test_an_expectation_that_fails_says_what_is_so(lab, claim, fact):
     done = play(lab, f"request A\nrequest B\ndeliver all\nexpect {claim}\nrelease A\n")
     assert done.code == 1 and f"FAILED at line 4, expect {claim}: {fact}\n" in done.out
@@ -96,7 +96,8 @@ def test_an_expectation_that_fails_says_what_is_so(lab, claim, fact):
     ("request A".encode("utf-16"), 1, "not UTF-8")], ids=lambda value: repr(value)[:24])
 def test_a_wrong_line_is_named(lab, script, line, advice):
     done = play(lab, script)
-    assert done.code == 65 and done.err.startswith(f"raa-lab: script.lab, line {line}: ") and advice in done.err
+    assert done.code == 65 and done.err.startswith(f"raa-lab: script.lab, line {line}: ")
+    assert advice in done.err
 
 
 def test_a_script_as_people_save_it_plays_the_same(lab):
@@ -107,8 +108,9 @@ def test_a_script_as_people_save_it_plays_the_same(lab):
 
 
 @pytest.mark.parametrize("words, code", [
-    ("play missing.lab", 74), ("play .", 74), ("play /dev/zero", 65), ("play script.lab --svg script.lab", 64),
-    ("check --without sleep", 64), ("check -n 0", 64), ("check maekawa", 64), ("grade", 64), ("", 64)])
+    ("play missing.lab", 74), ("play .", 74), ("play /dev/zero", 65), ("check --without sleep", 64),
+    ("play script.lab --svg script.lab", 64), ("check -n 0", 64), ("check maekawa", 64), ("grade", 64),
+    ("", 64)])
 def test_misuse_is_refused_in_a_line(lab, words, code):
     (lab.dir / "script.lab").write_text("request A\n")
     done = lab.run(RAA_LAB, *words.split())
@@ -121,21 +123,24 @@ def test_the_prompt_lists_undoes_and_saves(lab):
     typed = ["nodes P Q", "1", "request Q", "deliver P Q", "undo", "release P", "99", "2", "save old.lab",
              "save tie.lab", "save tie.svg", "quit", "request P"]
     done = lab.run(RAA_LAB, "play", input="\n".join(typed), check=True)
-    assert re.search(r"\[1\] +deliver P Q +REQUEST \(1,P\)\n +\[2\] +deliver Q P +REQUEST \(1,Q\)\n> 2", done.out)
+    assert re.search(r"\[1\] +deliver P Q +REQUEST \(1,P\)\n +\[2\] +deliver Q P +REQUEST \(1,Q\)\n> 2",
+                     done.out)
     assert done.err.count("\n") == 3 and (lab.dir / "old.lab").read_text() == "mine"
-    assert steps(lab.run(RAA_LAB, "play", "tie.lab", check=True).out) == ["request P", "request Q", "deliver Q P"]
+    again = lab.run(RAA_LAB, "play", "tie.lab", check=True)
+    assert steps(again.out) == ["request P", "request Q", "deliver Q P"]
     assert "defers Q" in texts(lab.dir / "tie.svg")
 
 
 def test_stepping_goes_a_message_at_a_time_and_undo_goes_back_in_the_script(lab):
     whole = steps(lab.run(RAA_LAB, "play", TIE).out)
-    stepped = steps(lab.run(RAA_LAB, "play", "--step", TIE, input="\n" * 5 + "undo\n" + "\n" * 20, check=True).out)
-    assert stepped == whole[:5] + whole[4:]
+    stepped = lab.run(RAA_LAB, "play", "--step", TIE, input="\n" * 5 + "undo\n" + "\n" * 20, check=True)
+    assert steps(stepped.out) == whole[:5] + whole[4:]
 
 
 def test_the_picture_stands_alone_and_names_stay_text(lab):
-    play(lab, "title <script>&\nnodes <b> &amp\nrequest <b>\ndeliver all", "--svg", "p.svg", "--html", "p.html")
-    assert {"<script>&", "<b>", "&amp", "REQUEST @1", "REPLY @2", "enters", "holds"} <= set(texts(lab.dir / "p.svg"))
+    play(lab, "title <script>&\nnodes <b> &amp\nrequest <b>\ndeliver all", "--svg=p.svg", "--html=p.html")
+    labels = set(texts(lab.dir / "p.svg"))
+    assert {"<script>&", "<b>", "&amp", "REQUEST @1", "REPLY @2", "enters", "holds"} <= labels
     assert not re.search("class=|style|var\\(", (lab.dir / "p.svg").read_text())
     page = (lab.dir / "p.html").read_text()
     assert "<b>" not in page and page.count("<script>") == 1

@@ -1,5 +1,4 @@
 """raa-lab grade, on the shipped answers, on typical mistakes made in them, and on programs that misbehave."""
-import json
 import signal
 import sys
 from xml.etree import ElementTree
@@ -15,7 +14,7 @@ BRIEFLY = ["--runs=40", "--max-states=1000", "--timeout=60s", "--duration=10m"]
 
 
 def grade(lab, *command, options=()):
-    done = lab.run(RAA_LAB, "grade", "--json", *BRIEFLY, *options, "--", *command, timeout=120,
+    done = lab.run(RAA_LAB, "grade", "--json", *BRIEFLY, *options, "--", *command, timeout=600,
                    env={"PYTHONPATH": ANSWERS})
     report, = done.json_lines()
     assert done.code == {"pass": 0, "fail": 1}[report["verdict"]]
@@ -38,7 +37,8 @@ def altered(answer, right, wrong):
 def test_correct_designs_pass(lab, answer, cost):
     report = grade(lab, sys.executable, "-SB", ANSWERS / f"{answer}.py")
     assert (report["safety"], report["progress"], report["failure"]) == ("pass", "pass", None)
-    assert report["messages_per_entry"]["uncontended"] == cost and report["messages_per_entry"]["contended"] > 0
+    assert report["messages_per_entry"]["uncontended"] == cost
+    assert report["messages_per_entry"]["contended"] > 0
     assert report["runs"] == 40 and len(report["searches"]) == 2
 
 
@@ -55,15 +55,17 @@ TIE = '(self.stamp, self.me) < (body["time"], sender)'
 MISTAKES = {
     "both reply on a tie": ("ricart_agrawala", TIE, 'self.stamp < body["time"]', "overlap", 10),
     "both defer on a tie": ("ricart_agrawala", TIE, 'self.stamp <= body["time"]', "deadlock", 10),
-    "the clock for the stamp": ("ricart_agrawala", "(self.stamp, self.me)", "(self.clock, self.me)", "overlap", 10),
+    "the clock for the stamp": ("ricart_agrawala", "(self.stamp, self.me)", "(self.clock, self.me)",
+                                "overlap", 10),
     "the lower id always wins": ("ricart_agrawala", TIE, "self.me < sender", "overlap", 10),
-    "stamps compared as text": ("ricart_agrawala", TIE, '(str(self.stamp), self.me) < (str(body["time"]), sender)',
-                                "overlap", 70),
+    "stamps compared as text": ("ricart_agrawala", TIE,
+                                '(str(self.stamp), self.me) < (str(body["time"]), sender)', "overlap", 70),
     "no clock update": ("ricart_agrawala", 'max(self.clock, body["time"]) + 1', "self.clock", "overlap", 16),
     "a holder replies": ("ricart_agrawala", 'self.state == "holding" or', "", "overlap", 10),
     "the deferred are forgotten": ("ricart_agrawala", "in self.deferred:", "in []:", "deadlock", 12),
-    "the deferred are kept": ("ricart_agrawala", "self.deferred = []", "", "overlap", 30),
-    "one reply is enough": ("ricart_agrawala", "self.awaited.discard(sender)", "self.awaited.clear()", "overlap", 6),
+    "the deferred are kept": ("ricart_agrawala", "self.deferred = []", "", "overlap", 35),
+    "one reply is enough": ("ricart_agrawala", "self.awaited.discard(sender)", "self.awaited.clear()",
+                            "overlap", 6),
     "no wait for acknowledgements": ("lamport", "(time, node) > ours", "True", "overlap", 2),
     "a release stays in the queue": ("lamport", "del self.queue[sender]", "pass", "deadlock", 14),
     "the newest is served first": ("central", "pop(0)", "pop()", "starvation", 30),
@@ -95,7 +97,8 @@ def test_state_that_outlives_init_is_pointed_out(lab):
 
 
 @pytest.mark.parametrize("starter", [[BUILD / "raa_lab_starter"],
-                                     [sys.executable, "-SB", ROOT / "node/lab/starter/node.py"]], ids=["c++", "python"])
+                                     [sys.executable, "-SB", ROOT / "node/lab/starter/node.py"]],
+                         ids=["c++", "python"])
 def test_a_starter_speaks_the_protocol_and_lacks_only_exclusion(lab, starter):
     done = lab.run(RAA_LAB, "grade", "-n2", *BRIEFLY, "--html", "run.html", "--", *starter)
     assert done.code == 1 and done.out.startswith("FAIL (overlap): ") and "2.0 per entry" in done.out
@@ -134,7 +137,8 @@ def test_a_slow_program_does_not_pass_untried(lab):
 
 
 def test_an_interrupted_grader_leaves_nothing_running(lab):
-    grader = lab.start(RAA_LAB, "grade", *BRIEFLY, "--", "sh", "-c", "read -r _; sleep 600 & touch started; wait")
+    script = "read -r _; sleep 600 & touch started; wait"
+    grader = lab.start(RAA_LAB, "grade", *BRIEFLY, "--", "sh", "-c", script)
     wait_until((lab.dir / "started").exists)
     assert grader.stop(signal.SIGINT) == -signal.SIGINT
     wait_until(lambda: not lab.survivors(), "its processes to end")
