@@ -19,7 +19,8 @@ from jobs import STUBBORN, claims, hold, queue
 def fleet(shared_lab):
     keys = Keys(shared_lab)
     made = {role: keys.make(role, "--role", role) for role in ("watch", "admin")}
-    made |= {"lock": keys.make("lock"), "root": keys.make("root"), "stranger": keys.make("stranger", listed=False)}
+    made |= {"lock": keys.make("lock"), "root": keys.make("root"),
+             "stranger": keys.make("stranger", listed=False)}
     group = shared_lab.group(3, *keys.options, state=True, lease="4s")
     return SimpleNamespace(lab=shared_lab, group=group, keys=made)
 
@@ -69,7 +70,8 @@ def test_status_and_history_show_the_name_that_the_nodes_list(fleet):
     job = fleet.lab.run(RAA, "lock", "--node", fleet.group[0].address, "--key-file", renamed, "named",
                         RAA, "status", "named", "--json", env={"RAA_NODE": fleet.group[1].socket})
     holder, = json.loads(job.out)["locks"][0]["holders"]
-    assert (holder["user"], holder["host"], holder["pid"], holder["remote"]) == ("lock", "127.0.0.1", job.pid, True)
+    assert (holder["user"], holder["host"]) == ("lock", "127.0.0.1")
+    assert (holder["pid"], holder["remote"]) == (job.pid, True)
     past, = wait_until(lambda: fleet.group[2].client("history", "named", "--json").json_lines())
     assert (past["user"], past["remote"]) == ("lock", True)
 
@@ -152,7 +154,8 @@ def test_files_as_people_save_them_are_read_alike(lab):
     keys = Keys(lab)
     key = keys.make("web")
     name, role, digits = key.line.split()
-    keys.list.write_bytes(f"\ufeff# ours\r\n\r\n {name},\t{role.upper()}, {digits.upper()} # why\r\n".encode())
+    keys.list.write_bytes(
+        f"\ufeff# ours\r\n\r\n {name},\t{role.upper()}, {digits.upper()} # why\r\n".encode())
     key.path.write_bytes(b"\xef\xbb\xbf" + key.path.read_bytes().upper().replace(b"\n", b" \r\n\r\n"))
     node, = lab.group(1, *keys.options)
     assert key.at(node).client("lock", "x", "true").code == 0
@@ -179,10 +182,12 @@ def test_a_key_for_two_secrets_works_before_and_after_the_change(lab):
     (["keygen", "--client", "web", "new.key"], 64, "--secret-file"),
     (["keygen", "--role", "admin", "new.key"], 64, "--client NAME"),
     (["keygen", "--client", "a b", "--secret-file", "secret", "new.key"], 64, "letters, digits"),
-    (["keygen", "--client", "a", "--role", "boss", "--secret-file", "secret", "new.key"], 64, "watch, lock, admin"),
+    (["keygen", "--client", "a", "--role", "boss", "--secret-file", "secret", "new.key"], 64,
+     "watch, lock, admin"),
     (["keygen", "--client", "a", "--secret-file", "secret", "web.key"], 64, "never overwritten"),
     (["serve", "-l", "1", "--check", "--clients", "clients"], 64, "--secret-file"),
-    (["serve", "-l", "1", "--check", "--secret-file", "secret", "--clients", "web.key"], 65, "a client's key file"),
+    (["serve", "-l", "1", "--check", "--secret-file", "secret", "--clients", "web.key"], 65,
+     "a client's key file"),
     (["status", "--node", "localhost:1,localhost:2"], 64, "--key-file"),
     (["status", "--node", "localhost:1", "--key-file", "secret"], 65, "is not a client's key file"),
     (["status", "--node", "localhost:1", "--key-file", "missing"], 64, "cannot read the key file"),
@@ -221,8 +226,10 @@ def test_random_frames_from_a_key_harm_nobody_else(lab):
     node, _, noisy, quiet = alone(lab, "noisy", "quiet", lease="10s")
     job = hold(quiet.at(node), "x")
     hello = framed(type="hello", version=1, reclaims=True)
-    whole = [b"", hello, hello, framed(type="renew", id=2), framed(type="release", id=1), framed(type="inspect", id=3),
-             framed(type="acquire", id=1, lock="y", mode="shared", wait_us=1000), msgpack.packb({"type": "describe"}),
+    whole = [b"", hello, hello, framed(type="renew", id=2), framed(type="release", id=1),
+             framed(type="inspect", id=3),
+             framed(type="acquire", id=1, lock="y", mode="shared", wait_us=1000),
+             msgpack.packb({"type": "describe"}),
              framed(type="count", id=4, operation="read", name="n"), bytes(40_000)]
 
     def some_frame():

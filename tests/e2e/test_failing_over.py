@@ -61,7 +61,8 @@ def test_a_job_on_a_host_with_no_node_keeps_its_lock_and_its_waiters_are_served(
         assert first.client("drain").code == 0
     else:
         getattr(first, fault)()
-    holder, = wait_until(lambda: time.monotonic() > struck + 1.5 * LEASE  # when the first node's claim has ended
+    # By then the first node's claim has ended.
+    holder, = wait_until(lambda: time.monotonic() > struck + 1.5 * LEASE
                          and held_only_elsewhere(witness, first))
     assert (holder["token"], holder["user"], holder["host"]) == (token, "web", network[3].ip)
     assert job.running and all(waiter.running and not waiter.out for waiter in waiters)
@@ -113,7 +114,8 @@ def test_a_waiter_that_is_interrupted_or_killed_does_not_stall_the_lock(lab):
     assert remote_waiter(key.at(node), node).stop(signal.SIGINT) == -signal.SIGINT
     wait_until(lambda: not claims(node, "x", "waiters"))
     victim = remote_waiter(key.at(node), node)
-    wait_until(lambda: len([it for it in lab.survivors() if it.num_threads() > 1]) == 2)  # the node and one bridge
+    # The node and one bridge.
+    wait_until(lambda: len([it for it in lab.survivors() if it.num_threads() > 1]) == 2)
     bridge = bridge_of(lab, victim)
     victim.freeze()
     bridge.kill()
@@ -185,9 +187,11 @@ def test_random_faults_of_nodes_links_and_clients_never_give_two_holders(lab):
         victim.send_signal(number)
         return victim.resume
 
-    faults = {**{fault: lambda fault=fault: strike_node(fault) for fault in ("kill", "freeze", "stop", "hand_over")},
+    faults = {**{fault: lambda fault=fault: strike_node(fault)
+                 for fault in ("kill", "freeze", "stop", "hand_over")},
               "cut between nodes": lambda: cut(*dice.sample(network[:3], 2)),
-              "cut to a client": lambda: cut(*dice.sample([dice.choice(network[:3]), dice.choice(network[3:])], 2)),
+              "cut to a client": lambda: cut(*dice.sample([dice.choice(network[:3]),
+                                                           dice.choice(network[3:])], 2)),
               "isolation": lambda: network.isolate(dice.choice(network)) or network.heal,
               "client killed": lambda: strike_client(signal.SIGKILL),
               "connection frozen": lambda: strike_client(signal.SIGSTOP)}

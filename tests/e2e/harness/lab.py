@@ -30,8 +30,8 @@ class Lab:
         self._processes = []
         # Python's readline exports LINES and COLUMNS, which ncurses puts before a terminal's own size.
         self.env = {name: value for name, value in os.environ.items()
-                    if name not in ("RAA_NODE", "RAA_SECRET_FILE", "RAA_KEY_FILE", "NO_COLOR", "TMUX", "LINES",
-                                    "COLUMNS")}
+                    if name not in ("RAA_NODE", "RAA_SECRET_FILE", "RAA_KEY_FILE", "NO_COLOR", "TMUX",
+                                    "LINES", "COLUMNS")}
         # RAA_TEST_LAB marks descendants, so that they are found after their parents have died.
         self.env |= {"RAA_TEST_LAB": str(self.dir), "RAA_BUILD": str(BUILD), "LC_ALL": "C.UTF-8",
                      "PATH": f"{BUILD}:{os.environ['PATH']}"}
