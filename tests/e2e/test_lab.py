@@ -137,6 +137,11 @@ def test_stepping_goes_a_message_at_a_time_and_undo_goes_back_in_the_script(lab)
     assert steps(stepped.out) == whole[:5] + whole[4:]
 
 
+def test_choosing_the_scripts_own_next_step_moves_the_script_on(lab):
+    stepped = lab.run(RAA_LAB, "play", "--step", TIE, input="1\nREQUEST b\nundo\n" + "\n" * 20, check=True)
+    assert steps(stepped.out)[2:] == steps(lab.run(RAA_LAB, "play", TIE).out)[1:]
+
+
 def test_the_picture_stands_alone_and_names_stay_text(lab):
     play(lab, "title <script>&\nnodes <b> &amp\nrequest <b>\ndeliver all", "--svg=p.svg", "--html=p.html")
     labels = set(texts(lab.dir / "p.svg"))

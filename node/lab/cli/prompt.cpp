@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <iostream>
+#include <tuple>
 
 #include "common/text/text.hpp"
 #include "node/lab/cli/player.hpp"
@@ -109,19 +110,29 @@ private:
     void choose(std::string_view typed) {
         for (std::size_t number = 0; const Cluster::Choice& choice : cluster_->choices()) {
             if (std::to_string(++number) == typed)
-                return perform(parse_command(played_.setup, choice.command));
+                return take_own(parse_command(played_.setup, choice.command));
         }
         throw wrong_line(fmt::format("{} is not in the list", quote(typed)));
     }
 
     void read(std::string_view line) {
         Script changed = played_;
-        if (const std::optional<Command> command = changed.read(line)) return perform(*command);
+        if (const std::optional<Command> command = changed.read(line)) return take_own(*command);
         if (!planned_.empty() && changed.setup.nodes != played_.setup.nodes)
             throw wrong_line("the script's steps need its nodes; start with no file to choose others");
         played_.setup = changed.setup;
         rebuild();
         fmt::print("{}", heading(cluster_->trace()));
+    }
+
+    // If it is the script's next step, Enter must not take it again.
+    void take_own(const Command& command) {
+        const auto meaning = [](const Command& it) {
+            return std::tie(it.action, it.claim, it.nodes, it.number, it.request.lock, it.request.mode,
+                            it.request.trying);
+        };
+        perform(command);
+        if (cursor_ < planned_.size() && meaning(planned_[cursor_]) == meaning(command)) ++cursor_;
     }
 
     void perform(const Command& command) {

@@ -1,7 +1,12 @@
 // Steps through a picture that drawing.cpp has drawn. Each of its groups says in which steps it is seen.
 "use strict";
 
-const picture = document.querySelector("svg");
+/** @param {string} selector of something that the page always has */
+function part(selector) {
+  return /** @type {Element} */ (document.querySelector(selector));
+}
+
+const picture = /** @type {SVGSVGElement} */ (part("svg"));
 const steps = [...document.querySelectorAll("pre")];
 let current = steps.length - 1;
 
@@ -15,8 +20,8 @@ function show(step) {
   current = Math.min(Math.max(step, 0), steps.length - 1);
   for (const group of picture.querySelectorAll("g")) group.style.display = isSeen(group) ? "" : "none";
   steps.forEach((text, index) => { text.hidden = index !== current; });
-  document.getElementById("position").textContent = `Step ${current + 1} of ${steps.length}`;
-  const pane = picture.parentElement;
+  part("#position").textContent = `Step ${current + 1} of ${steps.length}`;
+  const pane = part("main");
   pane.scrollLeft = pane.scrollWidth * (current + 1) / steps.length - 0.7 * pane.clientWidth;
 }
 
@@ -39,7 +44,7 @@ const controls = [
   ["save", [], save],
 ];
 for (const [button, keys, act] of controls) {
-  document.getElementById(button).addEventListener("click", act);
+  part(`#${button}`).addEventListener("click", act);
   document.addEventListener("keydown", (event) => {
     if (!keys.includes(event.key) || event.altKey || event.metaKey) return;
     event.preventDefault();
@@ -47,7 +52,7 @@ for (const [button, keys, act] of controls) {
   });
 }
 
-document.title = picture.querySelector("title").textContent;
+document.title = part("svg title").textContent ?? "";
 picture.setAttribute("preserveAspectRatio", "xMinYMid"); // above its text
 // A long run scrolls, and is not shrunk until nobody can read it.
 picture.style.minWidth = `${0.6 * picture.viewBox.baseVal.width}px`;
