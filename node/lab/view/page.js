@@ -52,7 +52,7 @@ for (const [button, keys, act] of controls) {
   });
 }
 
-document.title = part("svg title").textContent ?? "";
+document.title = part("svg title").textContent || "";
 picture.setAttribute("preserveAspectRatio", "xMinYMid"); // above its text
 // A long run scrolls, and is not shrunk until nobody can read it.
 picture.style.minWidth = `${0.6 * picture.viewBox.baseVal.width}px`;
