@@ -24,8 +24,11 @@ public:
     void array(std::size_t items);
     void map(std::size_t pairs);
 
-    // msgpack's packer calls this.
-    void write(const char* data, std::size_t size) { bytes_->append(data, size); }
+    // msgpack's packer calls this, mostly with one byte, for which only push_back is inlined.
+    void write(const char* data, std::size_t size) {
+        if (size == 1) return bytes_->push_back(*data);
+        bytes_->append(data, size);
+    }
 
 private:
     std::string* bytes_;

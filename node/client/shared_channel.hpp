@@ -13,6 +13,7 @@
 #include <optional>
 #include <thread>
 
+#include "common/clock/spinner.hpp"
 #include "node/client/channel.hpp"
 #include "node/client/threads.hpp"
 
@@ -83,6 +84,7 @@ private:
     std::map<CallId, Listener> trusted_;
     std::list<Descriptor> bells_;
     const Waiter* reader_{};  // the caller that is polling the socket
+    Spinner spinner_;  // that caller's
     Descriptor reader_bell_;
     Descriptor timer_;
     Instant timer_at_ = never;

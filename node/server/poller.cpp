@@ -41,14 +41,19 @@ void Poller::forget(int descriptor) {
     }
 }
 
-void Poller::wait(Instant deadline) {
+void Poller::wait(Instant deadline, bool answer_expected) {
     const bool due = deadline <= host_instant();
     // A busy node's deadline moves later at every step. Waking once too early costs less than following it.
     if (!due && deadline < alarm_) set_alarm(deadline);
 
     // Room for all, or a peer's message would take its turn among thousands of busy clients.
     ready_.resize(handlers_.size());
-    const int count = epoll_wait(epoll_.get(), ready_.data(), static_cast<int>(ready_.size()), due ? 0 : -1);
+    int count = 0;
+    const auto look = [&](int timeout = 0) {
+        count = epoll_wait(epoll_.get(), ready_.data(), static_cast<int>(ready_.size()), timeout);
+        return count > 0;
+    };
+    if (due || !answer_expected || !spinner_.spin(look)) look(due ? 0 : -1);
     for (const epoll_event& event : std::span{ready_.data(), static_cast<std::size_t>(std::max(count, 0))}) {
         // A copy, since the handler may forget itself.
         if (const Handler handler = handlers_[static_cast<std::size_t>(event.data.fd)]) handler();

@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "common/clock/time.hpp"
+#include "common/clock/spinner.hpp"
 #include "common/net/descriptor.hpp"
 
 namespace raa::server {
@@ -22,8 +22,8 @@ public:
     void also_for_writing(int descriptor, bool wanted);
     void forget(int descriptor);  // before closing it
 
-    // Runs the handlers of all that is ready.
-    void wait(Instant deadline);
+    // Runs the handlers of all that is ready. If an answer is expected, it spins for a moment first.
+    void wait(Instant deadline, bool answer_expected);
 
 private:
     void set_alarm(Instant deadline);
@@ -33,6 +33,7 @@ private:
     Instant alarm_ = never;
     std::vector<Handler> handlers_;  // by descriptor
     std::vector<epoll_event> ready_;
+    Spinner spinner_;
 };
 
 inline constexpr Instant at_once{};

@@ -122,7 +122,8 @@ public:
 
     void run() {
         for (Instant deadline = at_once;; deadline = next_due()) {
-            poller_.wait(deadline);  // finished writes and signals reach the node in here
+            // Finished writes and signals reach the node in here. A short hold ends at once.
+            poller_.wait(deadline, steps_since_grant_ < 2);
             router_.drain([this](const net::Message& message) { on_message(message); });
             publisher_.read_subscriptions();
             if (const bool wanted = verbose_ || publisher_.wants_trace(); wanted != tracing_) {
@@ -307,6 +308,11 @@ private:
     void carry_out(Now now, Outbox& outbox) {
         for (const auto& [to, message] : outbox.mail) post(now.steady, to, message);
         clients_.send(outbox.replies);
+        const bool granted = std::ranges::any_of(outbox.replies, [](const Outbox::Reply& it) {
+            const auto& [client, reply] = it;
+            return std::holds_alternative<call::Granted>(reply);
+        });
+        steps_since_grant_ = granted ? 0 : steps_since_grant_ + 1;
         remote_clients_.send(outbox.replies);
         if (loop_) loop_->hear(outbox.replies);
 
@@ -355,6 +361,7 @@ private:
     Instant check_files_at_;
     NameOf name_of_member_ = [this](Member member) { return node_.name_of(member); };
     bool tracing_{};
+    std::uint64_t steps_since_grant_{};
     std::optional<Instant> asked_to_stop_;
     bool impatient_{};
 };
