@@ -43,6 +43,10 @@ target_link_options(raa_node_module PRIVATE LINKER:--as-needed)
 set_target_properties(raa_node_module PROPERTIES
   OUTPUT_NAME raa-node PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+add_library(raa_static_fmt OBJECT static_fmt.cpp)
+target_link_libraries(raa_static_fmt PRIVATE fmt::fmt-header-only)
+target_compile_options(raa_static_fmt PRIVATE -O1 -fno-inline)
+
 # Each names its module in full. With an RPATH, every library would first be sought there, and CMake pads the
 # build's with an empty entry, which means the caller's directory.
 function(raa_program target module)
@@ -50,6 +54,11 @@ function(raa_program target module)
   target_compile_definitions(${target} PRIVATE RAA_NODE_MODULE="${module}")
   target_link_libraries(${target} PRIVATE raa_client_commands ${CMAKE_DL_LIBS})
   target_link_options(${target} PRIVATE LINKER:--as-needed)
+  if(CMAKE_BUILD_TYPE STREQUAL "Release")
+    # Loading and forking the C++ runtime would be a quarter of the time of `raa lock x true`.
+    target_link_libraries(${target} PRIVATE raa_static_fmt)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+  endif()
 endfunction()
 
 raa_program(raa $<TARGET_FILE:raa_node_module>)

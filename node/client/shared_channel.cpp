@@ -141,7 +141,8 @@ void SharedChannel::read_for(Guard& guard, Waiter& waiter) {
     std::array<pollfd, 2> readable{{{channel_.descriptor(), POLLIN}, {reader_bell_.get(), POLLIN}}};
     reader_ = &waiter;
     guard.unlock();
-    if (!spinner_.spin([&] { return poll(readable.data(), readable.size(), 0) > 0; })) poll_until(readable, never);
+    if (!spinner_.spin([&] { return poll(readable.data(), readable.size(), 0) > 0; }))
+        poll_until(readable, never);
     guard.lock();
     reader_ = nullptr;
     eventfd_t rings = 0;

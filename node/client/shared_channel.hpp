@@ -84,7 +84,7 @@ private:
     std::map<CallId, Listener> trusted_;
     std::list<Descriptor> bells_;
     const Waiter* reader_{};  // the caller that is polling the socket
-    Spinner spinner_;  // that caller's
+    Spinner spinner_;         // that caller's
     Descriptor reader_bell_;
     Descriptor timer_;
     Instant timer_at_ = never;
