@@ -24,6 +24,7 @@ Commands, each with its own --help:
   raa checkpoint ...             take or verify a checkpoint of the whole group
   raa keygen FILE                write a new secret for a group, or with --client a client's key
   raa-monitor [NODE]             watch a group, and flag any overlap
+  raa-lab play|check|grade ...   step the algorithms, explore them, or grade a student's
 )";
 
 constexpr const char* serve_overview = "Run a node for `raa lock` and other clients.\n";

@@ -75,6 +75,9 @@ void Session::disconnected(Instant now) {
             if (call.ticket) orphans_.insert(id);
         } else if (call.state != State::ending) {
             call.state = State::unsent;
+            // A watch has long outlived its first wait, and needs time to find the next node.
+            const auto* inspect = std::get_if<call::Inspect>(&call.question);
+            if (failover_ && inspect != nullptr && inspect->watch && welcomed_) call.until = now;
             timers_.set(id, std::max(last_chance(call), now));
         }
     }

@@ -1,5 +1,6 @@
 """Remote clients keep their locks when their node fails them, and never overlap."""
 import collections
+import contextlib
 import os
 import random
 import signal
@@ -81,10 +82,18 @@ def test_a_client_that_is_cut_off_from_every_node_ends_its_job_before_the_lock_m
     assert (job.wait(), waiter.wait()) == (75, 0)
 
 
+def bridges(lab):
+    """The processes that have the connections of `raa lock`."""
+    found = []
+    for process in lab.survivors():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if process.cmdline()[:2] == [str(RAA), "lock"] and process.num_threads() > 1:
+                found.append(process)
+    return found
+
+
 def bridge_of(lab, front):
-    """The process that has the connection of `raa lock`."""
-    bridge, = [process for process in lab.survivors()
-               if process.cmdline()[:2] == [str(RAA), "lock"] and process.num_threads() > 1]
+    bridge, = wait_until(lambda: len(found := bridges(lab)) == 1 and found)
     assert bridge not in front.descendants()
     return bridge
 
@@ -114,8 +123,6 @@ def test_a_waiter_that_is_interrupted_or_killed_does_not_stall_the_lock(lab):
     assert remote_waiter(key.at(node), node).stop(signal.SIGINT) == -signal.SIGINT
     wait_until(lambda: not claims(node, "x", "waiters"))
     victim = remote_waiter(key.at(node), node)
-    # The node and one bridge.
-    wait_until(lambda: len([it for it in lab.survivors() if it.num_threads() > 1]) == 2)
     bridge = bridge_of(lab, victim)
     victim.freeze()
     bridge.kill()
@@ -138,6 +145,17 @@ def test_a_client_follows_a_change_of_members(lab):
     assert held_only_elsewhere(newcomers[0], group[0])
     (lab.dir / "go-on").touch()
     assert job.wait() == 0
+
+
+def test_a_watch_moves_with_no_complaint_to_a_node_that_it_was_not_given(lab):
+    (first, second, _), key, _ = loopback_group(lab)
+    watch = key.at(first).start_client("status", "x", "--watch")
+    watch.wait_for("is free")
+    assert second.client("lock", "y", "sleep", 2 * LEASE).code == 0  # the watch's first wait runs out
+    first.kill()
+    job = hold(second, "x")
+    watch.wait_for(f"pid {job.pid}")
+    assert watch.err == ""
 
 
 def test_a_try_goes_round_a_drained_node_and_its_own_status_does_not(lab):
