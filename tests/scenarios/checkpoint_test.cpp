@@ -127,7 +127,7 @@ TEST_CASE("checkpoints: T may fall on any event, also between the messages of a 
         });
         const LamportTime latest = std::ranges::max(events, {}, &Event::lamport).lamport;
         const std::vector<LocalState> states = take(scenario, LamportTime{raw(latest) + lead});
-        CHECK(assemble(states).problems == std::vector<std::string>{});
+        CHECK_THAT(assemble(states).problems, Catch::Equals(std::vector<std::string>{}));
         for (const LocalState& state : states) check_against_events(state, events);
         next.release();
         scenario.run_for(200ms);

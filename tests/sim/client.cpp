@@ -34,6 +34,7 @@ void Client::fail_over(std::vector<std::size_t> given) {
 Session Client::new_session() const {
     if (given_.empty()) return Session{};
     std::vector<Address> addresses;
+    addresses.reserve(given_.size());
     for (const std::size_t host : given_) addresses.push_back(world_.hosts[host].config.address);
     return Session{{.reclaims = true}, Failover{addresses, host_}};
 }
