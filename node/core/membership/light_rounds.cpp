@@ -24,10 +24,9 @@ std::optional<std::vector<Member>> LightRounds::witnesses(Instant now) const {
     MemberSet expected;  // this node is left out, so that there is one to spare
     std::vector<Member> asked;
     for (const Member member : others) {
-        const Duration silence = now - std::min(now, last_asked(member));
-        if (members.is_majority(expected) && silence < timing_.heartbeat() * 3 / 2) break;
+        if (members.is_majority(expected) && last_asked(member) > now - timing_.heartbeat() * 3 / 2) break;
         asked.push_back(member);
-        const bool prompt = silence < timing_.between_light_pings() &&
+        const bool prompt = last_asked(member) > now - timing_.between_light_pings() &&
                             detector_.round_trip(member) < timing_.light_round_patience();
         if (prompt && !detector_.disk_fault(member)) expected.insert(member);
     }
