@@ -30,7 +30,10 @@ public:
         return entry == nullptr ? 0 : entry->seq;
     }
 
+    void reserve(std::size_t entries) { entries_.reserve(entries); }
+
     void set(Incarnation who, std::uint64_t seq) {
+        if (entries_.empty() || entries_.back().of < who) return entries_.push_back({who, seq});
         const auto place = std::ranges::lower_bound(entries_, who, {}, &Entry::of);
         if (place != entries_.end() && place->of == who) {
             place->seq = seq;
@@ -45,7 +48,12 @@ public:
 
     // Raises the entries that this vector has, and adds none.
     void observe(const VectorClock& other) {
-        for (Entry& entry : entries_) entry.seq = std::max(entry.seq, other.at(entry.of));
+        auto theirs = other.entries_.begin();
+        for (Entry& entry : entries_) {
+            while (theirs != other.entries_.end() && theirs->of < entry.of) ++theirs;
+            if (theirs != other.entries_.end() && theirs->of == entry.of)
+                entry.seq = std::max(entry.seq, theirs->seq);
+        }
     }
 
     bool operator==(const VectorClock&) const = default;

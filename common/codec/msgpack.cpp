@@ -22,8 +22,17 @@ const msgpack::object& as_object(const void* object) {
     return *static_cast<const msgpack::object*>(object);
 }
 
-const auto& expect(const void* object, Type type, const char* what) {
-    if (as_object(object).type != type) throw Malformed{fmt::format("expected {}", what)};
+// Refusals are apart, so that the checks are small enough to be inlined.
+[[noreturn, gnu::noinline]] void refuse(const char* why, const char* what = "") {
+    throw Malformed{fmt::format("{}{}", why, what)};
+}
+
+[[noreturn, gnu::noinline]] void refuse_above(std::uint64_t value, std::uint64_t most) {
+    throw Malformed{fmt::format("{} is above {}", value, most)};
+}
+
+inline const auto& expect(const void* object, Type type, const char* what) {
+    if (as_object(object).type != type) refuse("expected ", what);
     return as_object(object).via;
 }
 
@@ -97,7 +106,7 @@ bool Value::boolean() const {
 
 std::uint64_t Value::natural(std::uint64_t most) const {
     const std::uint64_t value = expect(object_, Type::POSITIVE_INTEGER, "a whole number").u64;
-    if (value > most) throw Malformed{fmt::format("{} is above {}", value, most)};
+    if (value > most) refuse_above(value, most);
     return value;
 }
 
@@ -113,7 +122,8 @@ std::int64_t Value::integer(std::int64_t least, std::int64_t most) const {
 std::string_view Value::text() const {
     const auto& str = expect(object_, Type::STR, "text").str;
     const std::string_view value{str.ptr, str.size};
-    if (!is_utf8(value)) throw Malformed{"the text is not UTF-8"};
+    const bool ascii = std::ranges::all_of(value, [](unsigned char byte) { return byte < 0x80; });
+    if (!ascii && !is_utf8(value)) refuse("the text is not UTF-8");
     return value;
 }
 
@@ -127,7 +137,7 @@ std::size_t Value::items() const {
 }
 
 Value Value::item(std::size_t index) const {
-    if (index >= items()) throw Malformed{"the list is too short"};
+    if (index >= items()) refuse("the list is too short");
     return Value{&items_of(object_)[index]};
 }
 
@@ -142,11 +152,10 @@ std::pair<Value, Value> Value::pair(std::size_t index) const {
 
 std::optional<Value> Value::find(std::string_view key, std::size_t& next) const {
     const auto all = pairs_of(object_);
-    for (std::size_t step = 0, index = next; step < all.size(); ++step, ++index) {
-        if (index >= all.size()) index = 0;
+    for (std::size_t index = next; index < all.size(); ++index) {
         const auto& [name, value] = all[index];
         if (name.type != Type::STR || std::string_view{name.via.str.ptr, name.via.str.size} != key) continue;
-        next = index + 1;
+        if (index == next) ++next;
         return value.is_nil() ? std::nullopt : std::optional{Value{&value}};
     }
     return std::nullopt;
@@ -164,7 +173,8 @@ void unpack(std::string_view bytes, const std::function<void(Value)>& use, Bulk 
     std::size_t offset = 0;
     try {
         check_bulk(bytes, bulk);
-        root = msgpack::unpack(zone, bytes.data(), bytes.size(), offset, in_place, nullptr, limit);
+        // Its first parser is a fifth faster than the later ones.
+        root = msgpack::v1::unpack(zone, bytes.data(), bytes.size(), offset, in_place, nullptr, limit);
     } catch (const msgpack::depth_size_overflow&) {
         throw Malformed{fmt::format("it is nested more than {} deep", limits::nesting)};
     } catch (const std::exception& error) {

@@ -50,8 +50,8 @@ public:
 
     [[nodiscard]] std::size_t pairs() const;
     [[nodiscard]] std::pair<Value, Value> pair(std::size_t index) const;
-    // Looks from `next` on, and moves it past a match: keys mostly come in the order of asking. Nil is
-    // absent.
+    // Nil is absent. Ask for each key once: `next` moves past those that come in the order of asking, which
+    // is mostly all.
     [[nodiscard]] std::optional<Value> find(std::string_view key, std::size_t& next) const;
 
 private:

@@ -41,8 +41,10 @@ VectorClock read_vector(Value in) {
     // Room for several incarnations of each member; each insertion may move them all.
     if (in.items() > 16 * limits::members) throw Malformed{"the vector clock is too long"};
     VectorClock vector;
-    for (std::size_t i = 0; i < in.items(); ++i) {
-        vector.set(read_incarnation(in.item(i)), in.item(i).item(2).natural(largest_counter));
+    vector.reserve(in.items());
+    for (std::size_t i = 0, items = in.items(); i < items; ++i) {
+        const Value entry = in.item(i);
+        vector.set(read_incarnation(entry), entry.item(2).natural(largest_counter));
     }
     return vector;
 }

@@ -1,16 +1,25 @@
 #include "node/core/mutex/ticket.hpp"
 
-#include <fmt/format.h>
+#include <endian.h>
 #include <sodium.h>
 
 namespace raa::mutex {
 
 std::uint64_t mac_of(const Ticket& ticket, const LockRequest& request, std::string_view key) {
-    const auto spelt = [](Stamp stamp) {
-        return fmt::format("{} {} {}", raw(stamp.time), raw(stamp.by.member), stamp.by.number);
+    std::string text;
+    text.reserve(8 * sizeof(std::uint64_t) + request.lock.size());
+    const auto add = [&](std::uint64_t number) {
+        const std::uint64_t big_endian = htobe64(number);
+        text.append(reinterpret_cast<const char*>(&big_endian), sizeof big_endian);
     };
-    const std::string text = fmt::format("{} {} {} {} {}", spelt(ticket.hold), spelt(ticket.claim),
-                                         raw(ticket.token), raw(request.mode), request.lock);
+    for (const Stamp stamp : {ticket.hold, ticket.claim}) {
+        add(raw(stamp.time));
+        add(raw(stamp.by.member));
+        add(stamp.by.number);
+    }
+    add(raw(ticket.token));
+    add(raw(request.mode));
+    text += request.lock;
     std::array<unsigned char, crypto_generichash_BYTES_MIN> hash{};
     crypto_generichash(hash.data(), hash.size(), reinterpret_cast<const unsigned char*>(text.data()),
                        text.size(), reinterpret_cast<const unsigned char*>(key.data()),
