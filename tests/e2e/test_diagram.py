@@ -218,19 +218,20 @@ def test_what_crosses_a_cut_is_marked_and_is_what_verify_finds_in_flight(browser
     a, _, c = group = lab.group(3, "--patience", "never", "--no-retention", lease="4s", state=True,
                                 start=False)
     for node, name in zip(group, "abc"):
-        node.options += ["--name", name]
+        node.options += ["--name", name, "-v"]
     run = watch(lab, group)
     group.wait_ready()
     flying = {}
 
-    def seen(what, kind):
-        return sum((event["node"], event["event"], event.get("kind")) == ("a", what, kind)
-                   for event in recorded(run))
+    def seen(deed):
+        """In a's own log: the recording waits for whatever a frozen c has yet to publish."""
+        return a.process.output.count(deed)
 
     def verify(take):
         if take.wait() != 0:  # a slow machine made c seem down
             return None
         at = int(take.out)
+        wait_until(lambda: [it["at"] for it in recorded(run) if it["event"] == "checkpoint"].count(at) == 3)
         state = lab.run(RAA, "checkpoint", "verify", *(node.state_dir for node in group), "--at", at,
                         "--json", check=True)
         links = json.loads(state.out)["links"]
@@ -239,20 +240,18 @@ def test_what_crosses_a_cut_is_marked_and_is_what_verify_finds_in_flight(browser
 
     def catch_a_reply():
         """a takes its state on the last AGREED, which is c's, and c's REPLY comes right behind it."""
-        agreed, requests = seen("receive", "AGREED"), seen("send", "REQUEST")
+        agreed, requests = seen("receives AGREED"), seen("sends REQUEST")
         c.freeze()
         take = a.start_client("checkpoint", "take")
-        wait_until(lambda: seen("receive", "AGREED") > agreed or not take.running)
+        wait_until(lambda: seen("receives AGREED") > agreed or not take.running)
         job = a.start_client("lock", "x", "true")
-        wait_until(lambda: seen("send", "REQUEST") > requests)
+        wait_until(lambda: seen("sends REQUEST") > requests)
         c.thaw()
         job.wait()
         return verify(take)
 
     wait_until(lambda: verify(c.start_client("checkpoint", "take")) is not None)
     wait_until(catch_a_reply)
-    wait_until(lambda: 3 * len(flying) == sum(event["event"] == "checkpoint" and event["at"] in flying
-                                              for event in recorded(run)))
     run.monitor.stop()
 
     browser.show(run)
