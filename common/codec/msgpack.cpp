@@ -69,6 +69,10 @@ void check_bulk(std::string_view bytes, Bulk bulk) {
 
 }  // namespace
 
+void Packer::nil() {
+    msgpack::packer{*this}.pack_nil();
+}
+
 void Packer::boolean(bool value) {
     msgpack::packer packer{*this};
     value ? packer.pack_true() : packer.pack_false();
@@ -88,8 +92,12 @@ void Packer::text(std::string_view value) {
 }
 
 void Packer::binary(std::string_view value) {
-    msgpack::packer{*this}.pack_bin(length(value.size()));
+    binary_header(value.size());
     write(value.data(), value.size());
+}
+
+void Packer::binary_header(std::size_t bytes) {
+    msgpack::packer{*this}.pack_bin(length(bytes));
 }
 
 void Packer::array(std::size_t items) {
@@ -98,6 +106,14 @@ void Packer::array(std::size_t items) {
 
 void Packer::map(std::size_t pairs) {
     msgpack::packer{*this}.pack_map(length(pairs));
+}
+
+bool Value::is_nil() const {
+    return as_object(object_).is_nil();
+}
+
+bool Value::is_list() const {
+    return as_object(object_).type == Type::ARRAY;
 }
 
 bool Value::boolean() const {

@@ -16,11 +16,13 @@ class Packer {
 public:
     explicit Packer(std::string& bytes) : bytes_{&bytes} {}
 
+    void nil();
     void boolean(bool value);
     void natural(std::uint64_t value);
     void integer(std::int64_t value);
     void text(std::string_view value);
     void binary(std::string_view value);
+    void binary_header(std::size_t bytes);  // `write` adds them
     void array(std::size_t items);
     void map(std::size_t pairs);
 
@@ -38,6 +40,9 @@ private:
 class Value {
 public:
     explicit Value(const void* object) : object_{object} {}
+
+    [[nodiscard]] bool is_nil() const;
+    [[nodiscard]] bool is_list() const;
 
     [[nodiscard]] bool boolean() const;
     [[nodiscard]] std::uint64_t natural(std::uint64_t most) const;

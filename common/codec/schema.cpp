@@ -38,8 +38,7 @@ Incarnation read_incarnation(Value in) {
 }
 
 VectorClock read_vector(Value in) {
-    // Room for several incarnations of each member; each insertion may move them all.
-    if (in.items() > 16 * limits::members) throw Malformed{"the vector clock is too long"};
+    if (in.items() > longest_vector) throw Malformed{"the vector clock is too long"};
     VectorClock vector;
     vector.reserve(in.items());
     for (std::size_t i = 0, items = in.items(); i < items; ++i) {

@@ -17,6 +17,8 @@ namespace raa::codec {
 // Far above any real value, and low enough that no sum of a few overflows.
 inline constexpr std::int64_t largest_counter = std::int64_t{1} << 62U;
 inline constexpr std::int64_t largest_time = std::int64_t{1} << 58U;
+// Room for several incarnations of each member; each insertion may move them all.
+inline constexpr std::size_t longest_vector = 16 * limits::members;
 
 template <class T, template <class...> class Template>
 inline constexpr bool is_a = false;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "common/net/socket.hpp"
+#include "common/protocol/peer.hpp"
 #include "node/server/log.hpp"
 #include "node/server/poller.hpp"
 
@@ -18,7 +19,8 @@ public:
     ~Peers();  // gives the last messages, such as BYE, a moment to leave
 
     // May drop the message: the node repeats what matters.
-    void send(Instant now, const Address& to, std::string message);
+    void send(Instant now, const Address& to, const PeerMessage& message);
+    void heard(const Ping& ping);
     // Dials as send() would, so that the next message finds a connection.
     void keep_open(Instant now, const Address& to);
 
@@ -30,9 +32,10 @@ private:
         std::size_t secret{};           // where its last socket left off
         std::deque<std::string> early;  // the latest messages that found no connection
         Instant used;
-        Instant look_up_at;   // and dial anew, if the socket is still refusing or the name has moved
-        bool refusing{};      // the socket has no connection, or a full queue
-        std::string trouble;  // as last reported
+        Instant look_up_at;    // and dial anew, if the socket is still refusing or the name has moved
+        bool reads_compact{};  // a PING since this connection was made has said so
+        bool refusing{};       // the socket has no connection, or a full queue
+        std::string trouble;   // as last reported
     };
 
     Peer& peer_at(const Address& address);

@@ -100,6 +100,7 @@ std::optional<ClientId> RemoteClients::accept(std::string_view route, std::strin
 }
 
 void RemoteClients::run_due() {
+    if (next_due() == never) return;
     for (const ClientId id : std::exchange(gone_, {})) {
         if (connections_.contains(id)) close(id);
     }

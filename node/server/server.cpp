@@ -32,8 +32,10 @@ using namespace std::chrono_literals;
 // A terminal and a supervising script may each pass on the same Ctrl-C.
 constexpr Duration same_signal_within = 1s;
 
-// How soon a removed socket or state file is noticed.
+// How soon a removed socket or state file is noticed. An idle node would rather look when a heartbeat wakes
+// it.
 constexpr Duration between_file_checks = 500ms;
+constexpr Duration file_check_slack = 600ms;
 
 constexpr std::size_t most_queries_of_a_monitor = 64;  // it asks again for those that are dropped
 
@@ -198,8 +200,9 @@ private:
     [[nodiscard]] Instant next_due() const {
         if (router_.unread()) return at_once;
         return std::min({node_.next_step(), loop_ ? loop_->next_step() : never, publisher_.next_due(),
-                         clients_.next_due(), pacer_.next_turn(!queries_.empty()), check_files_at_,
-                         history_.next_due(), remote_clients_.next_due(), delay_line_.next_due()});
+                         clients_.next_due(), pacer_.next_turn(!queries_.empty()),
+                         check_files_at_ + file_check_slack, history_.next_due(), remote_clients_.next_due(),
+                         delay_line_.next_due()});
     }
 
     void check_files() {
@@ -258,7 +261,7 @@ private:
         std::visit(Overloaded{[&](const Describe& query) { enqueue(key, message.route, query); },
                               [&](const Fetch& query) { enqueue(key, message.route, query); },
                               [&](const auto& from_peer) {
-                                  if (!key) return node_.receive(host_now(), from_peer);
+                                  if (!key) return receive(from_peer);
                                   log_.complain(
                                       "impostor",
                                       fmt::format("ignored a member's message from {}, which has only a "
@@ -266,6 +269,16 @@ private:
                                                   router_.socket().sender()));
                               }},
                    *inbound);
+    }
+
+    void receive(const Introduce& introduction) { node_.receive(host_now(), introduction); }
+
+    void receive(const Frame& frame) {
+        if (const auto* ping = std::get_if<Ping>(&frame.body)) {
+            peers_.heard(*ping);
+            witnesses_.heard(*ping);
+        }
+        node_.receive(host_now(), frame);
     }
 
     // An answer may take a thousand times as long as a peer's message, which must not wait for it.
@@ -295,10 +308,10 @@ private:
 
     void post(Instant now, const Address& to, const PeerMessage& message) {
         if (renews_lease(message)) {
-            witnesses_.send(now, to, codec::encode(message));
+            witnesses_.send(now, to, message);
             return peers_.keep_open(now, to);
         }
-        peers_.send(now, to, codec::encode(message));
+        peers_.send(now, to, message);
         // On a slow link, the first PING should not wait for a handshake of its own.
         const auto* introduction = std::get_if<Introduce>(&message);
         if (introduction != nullptr && !introduction->formed) witnesses_.keep_open(now, to);

@@ -4,7 +4,6 @@ import re
 import resource
 import socket
 import struct
-import time
 
 import msgpack
 import psutil
@@ -12,8 +11,7 @@ import pytest
 import zmq
 
 from harness import wait_until
-from harness.process import PATIENCE
-from harness.wire import Connection, framed, zmq_socket
+from harness.wire import Connection, framed, listening_as, zmq_socket
 from jobs import SANITIZED
 
 MIB = 2**20
@@ -150,23 +148,6 @@ def test_messages_for_a_silent_member(lab):
         silent.thaw()
 
 
-@contextlib.contextmanager
-def listening_as(member):
-    """A ROUTER on the port of a member that has ended, and a function that iterates over what it is sent."""
-    with zmq.Context() as context, context.socket(zmq.ROUTER) as router:
-        router.linger, router.rcvtimeo, router.rcvhwm = 0, PATIENCE * 1000, 1
-        router.bind(f"tcp://127.0.0.1:{member.port}")
-
-        def frames():
-            # Heartbeats never stop, so the socket's own timeout would not end a wait.
-            deadline = time.monotonic() + PATIENCE
-            while time.monotonic() < deadline:
-                yield msgpack.unpackb(router.recv_multipart()[1])
-            pytest.fail("the awaited frame did not come")
-
-        yield frames
-
-
 def test_incarnations_and_what_is_queued_for_a_peer(lab):
     node, _, gone = lab.group(3, lease="8s" if SANITIZED else "4s")
     gone.stop()
@@ -177,7 +158,8 @@ def test_incarnations_and_what_is_queued_for_a_peer(lab):
             """Returns once the node has handled a PING from each of these incarnations."""
             for number in numbers:
                 dealer.send(msgpack.packb(heard | {"sender": 2, "from": [2, number], "leased": False,
-                                                   "round": number, "address": gone.address}))
+                                                   "round": number, "address": gone.address,
+                                                   "revision": None}))
             dealer.send(DESCRIBE)
             assert dealer.recv()
 

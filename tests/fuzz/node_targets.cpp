@@ -77,9 +77,12 @@ std::vector<std::string> peer_seeds() {
             Trio trio{static_cast<Algorithm>(algorithm)};
             if (scenario == 3) ask_questions(trio);
             trio.act_out(scenario);
-            std::vector<std::string> parts{{algorithm}};
-            for (const PeerMessage& message : trio.received) parts.push_back(codec::encode(message));
-            seeds.push_back(join(parts, Syntax::msgpack));
+            for (const bool compact : {false, true}) {
+                std::vector<std::string> parts{{algorithm}};
+                for (const PeerMessage& message : trio.received)
+                    parts.push_back(compact ? codec::encode_compact(message) : codec::encode(message));
+                seeds.push_back(join(parts, Syntax::msgpack));
+            }
         }
     }
     seeds.push_back(

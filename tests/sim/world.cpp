@@ -16,8 +16,9 @@ Duration boot_time(std::size_t host) {
     return 1000s * static_cast<std::int64_t>(host + 1);
 }
 
-PeerMessage recoded(const PeerMessage& message) {
-    codec::Inbound inbound = codec::decode_inbound(codec::encode(message));
+PeerMessage recoded(const PeerMessage& message, bool compact) {
+    codec::Inbound inbound =
+        codec::decode_inbound(compact ? codec::encode_compact(message) : codec::encode(message));
     if (auto* frame = std::get_if<Frame>(&inbound)) return std::move(*frame);
     return std::get<Introduce>(std::move(inbound));
 }
@@ -283,8 +284,8 @@ void World::post(std::size_t from, Outbox::Mail mail) {
     if (delays.empty()) return;
 
     if (hosts[from].outdated) mail.message = in_revision_1(std::move(mail.message)).value();
-    const auto message =
-        std::make_shared<const PeerMessage>(through_codec ? recoded(mail.message) : std::move(mail.message));
+    if (through_codec) mail.message = recoded(mail.message, from < to);  // so each form carries half
+    const auto message = std::make_shared<const PeerMessage>(std::move(mail.message));
     for (const Duration delay : delays) {
         // It reaches whichever process has the address by then.
         after(delay, [this, to, message] {

@@ -30,7 +30,12 @@ void Link::receive(Instant now, Member hop, const Segment& segment, const Delive
 
     std::uint64_t number = segment.first;
     for (const MessagePtr& message : segment.messages) {
-        if (number > delivered_ && number - delivered_ <= early_messages) early_.emplace(number, message);
+        if (number == delivered_ + 1 && early_.empty()) {
+            deliver(*message);
+            ++delivered_;
+        } else if (number > delivered_ && number - delivered_ <= early_messages) {
+            early_.emplace(number, message);
+        }
         ++number;
     }
     while (!early_.empty() && early_.begin()->first == delivered_ + 1) {
@@ -89,6 +94,7 @@ void Link::transmit_from(std::uint64_t first, Member hop, const Transmit& transm
                   first, acked_ + 1, transmitted_ + 1);
     Segment segment{.from = self_, .to = peer_, .ack = delivered_, .first = first};
     const std::uint64_t last = std::min(sent(), first + messages_per_segment - 1);
+    segment.messages.reserve(last + 1 - first);
     for (std::uint64_t number = first; number <= last; ++number) {
         segment.messages.push_back(unacked_[number - acked_ - 1].message);
     }

@@ -2,8 +2,10 @@
 import contextlib
 import socket
 import struct
+import time
 
 import msgpack
+import pytest
 import zmq
 
 from .process import PATIENCE
@@ -56,3 +58,20 @@ def zmq_socket(kind, port, **options):
             setattr(connected, name, value)
         connected.connect(f"tcp://127.0.0.1:{port}")
         yield connected
+
+
+@contextlib.contextmanager
+def listening_as(member):
+    """A ROUTER on the port of a member that has ended, and a function that iterates over what it is sent."""
+    with zmq.Context() as context, context.socket(zmq.ROUTER) as router:
+        router.linger, router.rcvtimeo, router.rcvhwm = 0, PATIENCE * 1000, 1
+        router.bind(f"tcp://127.0.0.1:{member.port}")
+
+        def frames():
+            # Heartbeats never stop, so the socket's own timeout would not end a wait.
+            deadline = time.monotonic() + PATIENCE
+            while time.monotonic() < deadline:
+                yield msgpack.unpackb(router.recv_multipart()[1])
+            pytest.fail("the awaited frame did not come")
+
+        yield frames

@@ -75,13 +75,32 @@ std::vector<Codec> network_codecs() {
             codec<Publication>("bulletin", codec::decode_publication)};
 }
 
+// Mostly of the kinds that have that form.
+Codec compact_codec() {
+    const auto sample = [](Dice& dice) {
+        Fill fill{dice};
+        auto frame = fill.make<Frame>();
+        auto segment = fill.make<Segment>();
+        for (auto& message : segment.messages) {
+            Message about_a_lock = *message;
+            about_a_lock.payload = fill.make<LockMessage>();
+            message = std::make_shared<const Message>(std::move(about_a_lock));
+        }
+        const std::array<Frame::Body, 4> bodies{segment, fill.make<Ping>(), fill.make<Pong>(), frame.body};
+        frame.body = bodies.at(dice.below(bodies.size()));
+        return Sample{codec::encode_compact(frame), spelt(PeerMessage{frame})};
+    };
+    return {"compact", sample, network_codecs().front().decode};
+}
+
 std::vector<Codec> file_codecs() {
     return {codec<StoredState>("state", codec::decode_state),
             codec<LocalState>("checkpoint", codec::decode_checkpoint)};
 }
 
 std::vector<Codec> all_codecs() {
-    std::vector<Codec> all{codec("request", codec::take_request), codec("reply", codec::take_reply)};
+    std::vector<Codec> all{codec("request", codec::take_request), codec("reply", codec::take_reply),
+                           compact_codec()};
     for (const auto& more : {network_codecs(), file_codecs()})
         all.insert(all.end(), more.begin(), more.end());
     return all;
@@ -196,6 +215,78 @@ TEST_CASE("a wrong field is named") {
     CHECK(complaint(fetch_with("incarnation", {64, 7})) == "in 'incarnation', 64 is above 63");
     CHECK(complaint(fetch_with("type", "\x1b")) == "'\\x1b' is not a word of the protocol");
     CHECK(complaint(fetch_with("type", "\xff")) == "the text is not UTF-8");
+}
+
+// Nodes of different releases read each other by these positions.
+TEST_CASE("the compact form keeps its layout") {
+    const Incarnation a{Member{0}, 841};
+    const Stamp stamp{LamportTime{17}, a};
+    const auto written = [](Frame::Body body) {
+        return Json::from_msgpack(
+            codec::encode_compact(Frame{52, Member{1}, WallTime{Duration{9}}, std::move(body), Epoch{3}}));
+    };
+    const auto frame = [](const Json& body) { return Json{52, 1, 9, body, 3}; };
+    const Json who{0, 841};
+    const Json when{0, 841, 17};
+
+    CHECK(written(Ping{a, 4, true, Token{5}, {"h", 6}, 2, false}) ==
+          frame({1, who, 4, true, 5, "h:6", 2, false}));
+    const Sighting sighting{a, true, Duration{6}, Token{7}, 2, LamportTime{8}};
+    CHECK(
+        written(Pong{a, 4, {sighting}, Duration{10}, Token{11}, false, Token{12}, "full", 2, true, false}) ==
+        frame(
+            {2, who, 4, Json::array({{who, true, 6, 7, 2, 8}}), 10, 11, false, 12, "full", 2, true, false}));
+
+    VectorClock vector;
+    vector.set(a, 12);
+    const Json clock = Json::binary({0, 0, 0, 0, 0, 0, 0, 3, 0x49, 0, 0, 0, 0, 0, 0, 0, 12});
+    const auto segment = [&](LockMessage message) {
+        return written(Segment{a,
+                               {Member{1}, 377},
+                               4,
+                               5,
+                               {std::make_shared<const Message>(
+                                   Message{LamportTime{18}, Token{6}, vector, std::move(message)})}});
+    };
+    const auto letter = [&](const Json& message) {
+        return frame({0, who, {1, 377}, 4, 5, Json::array({{18, 6, clock, message}})});
+    };
+    CHECK(
+        segment({Verb::reclaim,
+                 {"x", stamp, Mode::shared, true, stamp},
+                 std::vector{stamp},
+                 true,
+                 Ticket{stamp, {LamportTime{19}, a}, Token{7}, 8},
+                 false}) ==
+        letter(
+            {0, 10, "x", when, 1, true, when, Json::array({when}), true, {when, {0, 841, 19}, 7, 8}, false}));
+    CHECK(segment({.verb = Verb::reply, .about = {"x", stamp}, .vouches = true}) ==
+          letter({0, 1, "x", when, 0, false, nullptr, nullptr, true}));
+    CHECK(names(Verb{}) == name_list("REQUEST", "REPLY", "BUSY", "CANCEL", "RELEASE", "VOTE", "INQUIRE",
+                                     "RELINQUISH", "HOLDING", "FINISHED", "RECLAIM"));
+}
+
+TEST_CASE("a compact frame may have more fields, but no wrong ones") {
+    const auto with = [](const Json& clock, const Json& message) {
+        return complaint(
+            packed({52, 1, 9, {0, {0, 841}, {1, 377}, 4, 5, Json::array({{18, 6, clock, message}})}}));
+    };
+    const auto clock = [](std::size_t bytes, std::uint8_t each) {
+        return Json::binary(std::vector(bytes, each));
+    };
+    const Json stamp{0, 841, 17};
+    const Json request{0, 0, "x", stamp, 0, false};
+    CHECK(with(clock(17, 1), request).empty());
+    CHECK(
+        with(clock(17, 1), {0, 0, "x", stamp, 0, false, nullptr, nullptr, nullptr, nullptr, nullptr, "later"})
+            .empty());
+    CHECK(with(clock(17, 1), {0, 0, "x", stamp, 0}) == "the list is too short");
+    CHECK(with(clock(17, 1), {0, 11, "x", stamp, 0, false}) == "11 is above 10");
+    CHECK(with(clock(17, 1), {1, Json::array(), Json::array()}) ==
+          "that kind of message has no compact form");
+    CHECK(mentions(with(clock(16, 1), request), "cut short"));
+    CHECK(mentions(with(clock(std::size_t{17} * 1'025, 1), request), "too long"));
+    CHECK(mentions(with(clock(17, 64), request), "out of range"));
 }
 
 TEST_CASE("nesting and lists are read up to their limits, and no further") {
