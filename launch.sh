@@ -11,10 +11,11 @@ demo_packages=(python3)
 usage() {
     cat <<'END'
 Usage: ./launch.sh [DEMO] [OPTION...]
-       ./launch.sh build | test [CTEST OPTION...] | bench [OPTION...]
+       ./launch.sh build | package | test [CTEST OPTION...] | bench [OPTION...]
 
-Each installs the packages that it lacks, and builds ./raa and ./raa-monitor.
-`build` also makes ./raa-lab, which steps, checks and grades the algorithms.
+Each installs the packages that it lacks, and builds what it needs.
+`build` makes ./raa, ./raa-monitor, and ./raa-lab, which steps, checks and grades
+the algorithms. `package` takes longer, and makes a .deb of a faster build.
 
   demo               nodes take turns under the monitor (the default)
   contention         every node always wants the lock
@@ -54,6 +55,27 @@ build() {
     install "$root/build/raa" "$root/build/raa-monitor" "$root"
 }
 
+tuned=$root/build/tuned
+
+# build_for_profile STEP TARGET...
+build_for_profile() {
+    CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$tuned" --log-level=WARNING -DBUILD_TESTING=OFF \
+        -DRAA_PRECOMPILE=ON -DRAA_PROFILE="$1" >&2
+    cmake --build "$tuned" --parallel "$(nproc)" --target "${@:2}" >&2
+}
+
+# Builds twice, with a training run between, unless nothing has changed since.
+tune() {
+    if grep -qs '^RAA_PROFILE:STRING=use' "$tuned/CMakeCache.txt" &&
+        [[ $(cmake --build "$tuned" -- -n) == *"no work to do"* ]]; then return; fi
+    say "building in $tuned: once to record a profile, and once to use it"
+    build_for_profile generate raa raa_training_client
+    find "$tuned" -name '*.gcda' -delete
+    say "training on three nodes on 127.0.0.1"
+    "$root/node/packaging/training/run" "$tuned"
+    build_for_profile use all
+}
+
 command=demo
 if [[ ${1:--} != -* ]]; then
     command=$1
@@ -71,6 +93,12 @@ build)
     install "$root/build/raa-lab" "$root"
     say "built $root/raa, $root/raa-monitor and $root/raa-lab"
     ;;
+package)
+    install_packages "${build_packages[@]}" dpkg-dev file
+    tune
+    (cd "$tuned" && cpack -B "$root/build" >&2)
+    say "built $(ls "$root"/build/raa_*.deb)"
+    ;;
 test)
     install_packages "${build_packages[@]}" "${test_packages[@]}"
     # Debian 13 gives it a package of its own.
@@ -82,6 +110,10 @@ test)
 bench)
     install_packages "${build_packages[@]}"
     build raa raa-monitor
+    if [[ ! " $* " =~ \ (-h|--help|--build|--smoke)[\ =] ]]; then
+        tune
+        set -- --build "$tuned" "$@"
+    fi
     exec "$root/tests/bench/run" "$@"
     ;;
 demo | contention | overlap | crash | compare | producer-consumer | clocks | checkpoint)
