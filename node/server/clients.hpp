@@ -26,6 +26,7 @@ public:
 
     // One write for each client, whatever the number of its replies.
     void send(const std::vector<Outbox::Reply>& replies);
+    [[nodiscard]] bool has(ClientId id) const { return connections_.contains(id); }
 
     void reserve(std::size_t descriptors) { reserved_ = descriptors; }
     void run_due();

@@ -321,9 +321,8 @@ private:
     void carry_out(Now now, Outbox& outbox) {
         for (const auto& [to, message] : outbox.mail) post(now.steady, to, message);
         clients_.send(outbox.replies);
-        const bool granted = std::ranges::any_of(outbox.replies, [](const Outbox::Reply& it) {
-            const auto& [client, reply] = it;
-            return std::holds_alternative<call::Granted>(reply);
+        const bool granted = std::ranges::any_of(outbox.replies, [this](const Outbox::Reply& it) {
+            return std::holds_alternative<call::Granted>(it.reply) && clients_.has(it.to);
         });
         steps_since_grant_ = granted ? 0 : steps_since_grant_ + 1;
         remote_clients_.send(outbox.replies);
@@ -374,7 +373,7 @@ private:
     Instant check_files_at_;
     NameOf name_of_member_ = [this](Member member) { return node_.name_of(member); };
     bool tracing_{};
-    std::uint64_t steps_since_grant_{};
+    std::uint64_t steps_since_grant_{};  // to a local client; no other answers so soon
     std::optional<Instant> asked_to_stop_;
     bool impatient_{};
 };

@@ -50,11 +50,15 @@ BreakOutcome Breaks::obey(const BreakOrder& order) {
     return locks_.break_hold(order);
 }
 
-bool Breaks::refuses(ClientId client, const ClientSession& session, const call::Reclaim& call) {
-    const bool broken = std::ranges::any_of(heard_, [&](const Heard& it) {
-        return it.order.lock == call.lock && it.order.token == call.ticket.token &&
-               it.order.covers(*session.who);
+const BreakOrder* Breaks::order_against(const std::string& lock, Token token, const Requester& holder) const {
+    const auto heard = std::ranges::find_if(heard_, [&](const Heard& it) {
+        return it.order.lock == lock && it.order.token == token && it.order.covers(holder);
     });
+    return heard == heard_.end() ? nullptr : &heard->order;
+}
+
+bool Breaks::refuses(ClientId client, const ClientSession& session, const call::Reclaim& call) {
+    const bool broken = order_against(call.lock, call.ticket.token, *session.who) != nullptr;
     if (broken) io_.reply(client, call::Failed{call.id, call::Error::busy, "the hold has been broken"});
     return broken;
 }
@@ -63,11 +67,8 @@ void Breaks::hold_resumed(const ClientSession& session, std::uint64_t id) {
     if (!session.requests.contains(id)) return;
     const ClientRequest& request = locks_.requests().all().at(session.requests.at(id));
     if (!request.entered || request.broken) return;
-    const auto heard = std::ranges::find_if(heard_, [&](const Heard& it) {
-        return it.order.token == request.token && it.order.lock == request.asked.lock &&
-               it.order.covers(*request.who);
-    });
-    if (heard != heard_.end()) locks_.break_hold(heard->order);
+    if (const BreakOrder* order = order_against(request.asked.lock, request.token, *request.who))
+        locks_.break_hold(*order);
 }
 
 void Breaks::step() {

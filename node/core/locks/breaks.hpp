@@ -39,6 +39,8 @@ private:
     };
 
     BreakOutcome obey(const BreakOrder& order);
+    [[nodiscard]] const BreakOrder* order_against(const std::string& lock, Token token,
+                                                  const Requester& holder) const;
     void answer(const Open& open);
 
     Io& io_;
