@@ -40,7 +40,7 @@ if(RAA_FUZZ)
 endif()
 if(RAA_PROFILE)
   if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    message(FATAL_ERROR "the profile-guided build needs g++; unset CXX, or use ./launch.sh build")
+    message(FATAL_ERROR "the profile-guided build needs g++; use that, or leave RAA_PROFILE empty")
   endif()
   # Threads race on the counters. What the training never ran is optimised as usual.
   set(guidance -fprofile-${RAA_PROFILE} -fprofile-correction -fprofile-partial-training -Wno-missing-profile)

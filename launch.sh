@@ -60,20 +60,24 @@ tuned=$root/build/tuned
 # build_for_profile STEP TARGET...
 build_for_profile() {
     CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$tuned" --log-level=WARNING -DBUILD_TESTING=OFF \
-        -DRAA_PRECOMPILE=ON -DRAA_PROFILE="$1" >&2
+        -DCMAKE_CXX_COMPILER=g++ -DRAA_PRECOMPILE=ON -DRAA_PROFILE="$1" >&2
     cmake --build "$tuned" --parallel "$(nproc)" --target "${@:2}" >&2
 }
 
 # Builds twice, with a training run between, unless nothing has changed since.
 tune() {
-    if grep -qs '^RAA_PROFILE:STRING=use' "$tuned/CMakeCache.txt" &&
-        [[ $(cmake --build "$tuned" -- -n) == *"no work to do"* ]]; then return; fi
+    local sources
+    sources=$(cd "$root" && { g++ --version && find CMakeLists.txt common monitor node -type f -printf '%p %T@\n'; } |
+        sort | sha256sum)
+    if grep -qsxF "$sources" "$tuned/sources"; then return; fi
+    rm -f "$tuned/sources"
     say "building in $tuned: once to record a profile, and once to use it"
     build_for_profile generate raa raa_training_client
     find "$tuned" -name '*.gcda' -delete
     say "training on three nodes on 127.0.0.1"
     "$root/node/packaging/training/run" "$tuned"
     build_for_profile use all
+    echo "$sources" >"$tuned/sources"
 }
 
 command=demo

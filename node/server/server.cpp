@@ -199,10 +199,10 @@ private:
 
     [[nodiscard]] Instant next_due() const {
         if (router_.unread()) return at_once;
+        const Duration slack = client_list_ ? 0s : file_check_slack;  // a key is revoked on time
         return std::min({node_.next_step(), loop_ ? loop_->next_step() : never, publisher_.next_due(),
-                         clients_.next_due(), pacer_.next_turn(!queries_.empty()),
-                         check_files_at_ + file_check_slack, history_.next_due(), remote_clients_.next_due(),
-                         delay_line_.next_due()});
+                         clients_.next_due(), pacer_.next_turn(!queries_.empty()), check_files_at_ + slack,
+                         history_.next_due(), remote_clients_.next_due(), delay_line_.next_due()});
     }
 
     void check_files() {
