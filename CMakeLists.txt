@@ -42,8 +42,8 @@ if(RAA_PROFILE)
   if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     message(FATAL_ERROR "the profile-guided build needs g++; use that, or leave RAA_PROFILE empty")
   endif()
-  # Threads race on the counters. What the training never ran is optimised as usual.
-  set(guidance -fprofile-${RAA_PROFILE} -fprofile-correction -fprofile-partial-training -Wno-missing-profile)
+  # Threads race on the counters, the monitor has no profile, and across files g++ sees an overflow in fmt.
+  set(guidance -fprofile-${RAA_PROFILE} -fprofile-correction -Wno-missing-profile -Wno-stringop-overflow)
   add_compile_options(${guidance} -fno-plt)
   add_link_options(${guidance})
   string(COMPARE EQUAL ${RAA_PROFILE} use CMAKE_INTERPROCEDURAL_OPTIMIZATION)

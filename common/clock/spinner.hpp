@@ -20,8 +20,11 @@ public:
             sched_yield();
             const bool found = look();
             const Duration spent = host_instant() - start;
-            if (spent > longest) rest_until_ = start + std::min(rest_factor * spent, longest_rest);
-            if (found || spent > longest) return found;
+            if (!found && spent <= longest) continue;
+            rest_ =
+                spent <= longest ? Duration::zero() : std::min(2 * rest_ + rest_factor * spent, longest_rest);
+            rest_until_ = start + rest_;
+            return found;
         }
     }
 
@@ -31,6 +34,7 @@ private:
     static constexpr int rest_factor = 50;
     static constexpr Duration longest_rest = std::chrono::seconds{1};
 
+    Duration rest_{};  // doubles with each miss, or a waiter in a long queue would spin at every turn
     Instant rest_until_;
 };
 

@@ -32,10 +32,11 @@ using namespace std::chrono_literals;
 // A terminal and a supervising script may each pass on the same Ctrl-C.
 constexpr Duration same_signal_within = 1s;
 
-// How soon a removed socket or state file is noticed. An idle node would rather look when a heartbeat wakes
-// it.
-constexpr Duration between_file_checks = 500ms;
-constexpr Duration file_check_slack = 600ms;
+// How soon a removed socket or state file is noticed, or a revoked key. A look costs an idle node a third of
+// a heartbeat's work.
+Duration between_file_checks(const Options& options) {
+    return options.clients_file ? 500ms : std::clamp<Duration>(options.node.settings.lease / 2, 500ms, 5s);
+}
 
 constexpr std::size_t most_queries_of_a_monitor = 64;  // it asks again for those that are dropped
 
@@ -92,6 +93,7 @@ class Server {
 public:
     Server(const Options& options, const Descriptor& signals)
         : verbose_{options.verbosity == Verbosity::messages},
+          between_file_checks_{between_file_checks(options)},
           delay_line_{options.delay, std::random_device{}()},
           log_{options.verbosity, options.log_format, options.node.name},
           network_{options.secrets, options.node.settings.lease},
@@ -199,16 +201,15 @@ private:
 
     [[nodiscard]] Instant next_due() const {
         if (router_.unread()) return at_once;
-        const Duration slack = client_list_ ? 0s : file_check_slack;  // a key is revoked on time
         return std::min({node_.next_step(), loop_ ? loop_->next_step() : never, publisher_.next_due(),
-                         clients_.next_due(), pacer_.next_turn(!queries_.empty()), check_files_at_ + slack,
+                         clients_.next_due(), pacer_.next_turn(!queries_.empty()), check_files_at_,
                          history_.next_due(), remote_clients_.next_due(), delay_line_.next_due()});
     }
 
     void check_files() {
         const Instant now = host_instant();
         if (now < check_files_at_) return;
-        check_files_at_ = now + between_file_checks;
+        check_files_at_ = now + between_file_checks_;
         socket_.check();
         // The group may have grown.
         clients_.reserve(descriptors_for(node_.settings(), metrics_.has_value()) + remote_clients_.size());
@@ -349,6 +350,7 @@ private:
     }
 
     bool verbose_;
+    Duration between_file_checks_;
     DelayLine delay_line_;
     Log log_;
     Poller poller_;
