@@ -76,6 +76,10 @@ tune() {
     find "$tuned" -name '*.gcda' -delete
     say "training on three nodes on 127.0.0.1"
     "$root/node/packaging/training/run" "$tuned"
+    if [[ -z $(find "$tuned" -name '*.gcda') ]]; then
+        say "the training left no profile; remove $tuned, and try again"
+        exit 70
+    fi
     build_for_profile use all
     echo "$sources" >"$tuned/sources"
 }
