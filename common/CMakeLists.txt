@@ -45,6 +45,8 @@ find_path(CPPZMQ_INCLUDE_DIR zmq_addon.hpp REQUIRED)
 add_library(raa_net STATIC
   net/async_log.cpp
   net/gatekeeper.cpp
+  net/handshake.cpp
+  net/network.cpp
   net/resolver.cpp
   net/secret.cpp
   net/socket.cpp
