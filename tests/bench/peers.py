@@ -1,7 +1,9 @@
 """Redis, ZooKeeper and etcd: their servers, and their clients at their best."""
 import json
 import subprocess
+import sys
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from rounds import Argv, run_round
@@ -76,6 +78,11 @@ class Ensemble:
 class ZooKeeper(Ensemble):
     """Of fresh servers, a majority elects its highest number."""
     name = "ZooKeeper"
+
+    def __init__(self, servers: Servers, hosts: Sequence[Host]) -> None:
+        super().__init__(servers, hosts)
+        servers.start(*hosts[0].prefix, sys.executable, "-B", Path(__file__).with_name("zookeeper_nudge.py"),
+                      ",".join(self.addresses))
 
     def _commands(self) -> Iterable[Argv]:
         ensemble = [f"server.{number}={host.ip}:{free_port()}:{free_port()}"
