@@ -48,6 +48,18 @@ std::vector<Stamp> Notes::in_the_way(const LockRequest& request) const {
     return stamps;
 }
 
+bool Notes::has_conflict(const LockRequest& request, Incarnation owner) const {
+    const auto found = locks_.find(request.lock);
+    if (found == locks_.end()) return false;
+    const std::map<Key, Note>& notes = found->second.notes;
+    const auto has = [&](Mode mode) {
+        const auto first = notes.lower_bound({owner, mode, LamportTime{}});
+        return first != notes.end() && first->first.owner == owner &&
+               conflict(first->first.mode, request.mode);
+    };
+    return has(Mode::exclusive) || has(Mode::shared);
+}
+
 bool Notes::has_seen(Stamp stamp) const {
     const auto latest = latest_.find(stamp.by);
     return latest != latest_.end() && stamp.time <= latest->second;

@@ -22,6 +22,7 @@ public:
     // Of each owner, the latest request that conflicts with this one. One is enough to show that the owner
     // may be inside, and it keeps a REPLY small however many wait.
     [[nodiscard]] std::vector<Stamp> in_the_way(const LockRequest& request) const;
+    [[nodiscard]] bool has_conflict(const LockRequest& request, Incarnation owner) const;
     // An owner's requests arrive in order, so these notes know whether this one is still open.
     [[nodiscard]] bool has_seen(Stamp stamp) const;
     [[nodiscard]] bool contains(const std::string& lock, Stamp stamp) const;

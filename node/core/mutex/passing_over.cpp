@@ -78,9 +78,11 @@ void StayingUp::count(Incarnation from, const LockMessage& reply) {
     if (reply.vouches.value_or(false)) tally.vouchers.insert(from.member);
     tally.honoured |= reply.honours.value_or(false);
     if (!reply.noted) return;
+    const std::vector<Incarnation>& view = host_.view();
     for (const auto& [time, owner] : *reply.noted) {
-        if (std::ranges::binary_search(host_.view(), owner))
-            tally.listed[owner] = std::max(tally.listed[owner], time);
+        if (!std::ranges::binary_search(view, owner)) continue;
+        LamportTime& latest = tally.listed[owner];
+        latest = std::max(latest, time);
     }
 }
 
@@ -105,6 +107,11 @@ void StayingUp::consider(Waiter& waiter) {
         request.reclaims ? Timing{config_.settings.lease}.retransmission() : config_.patience;
     if (patience == endless_patience) return;
 
+    // Each REPLY to a queued request comes this way, and one obstacle is quicker to find than all.
+    if (!request.trying && !request.reclaims && notes_.has_conflict(request, outstanding.front())) {
+        obstructed_[request.lock].insert(request.stamp);
+        return;
+    }
     const std::vector<Stamp> against = obstacles(waiter);
     if (against.empty()) {
         const auto given_up = [&](Incarnation peer) {
