@@ -18,8 +18,10 @@ namespace {
 constexpr std::uint64_t usual_seeds = 2'000;
 constexpr std::size_t trace_tail = 60;
 
-bool applies(Path path, Algorithm algorithm) {
+bool applies(Path path, Algorithm algorithm, std::uint64_t first_seed) {
     switch (path) {
+    case Path::skew_measured:  // Only while the members stay.
+        return first_seed < only_changes_from || !allows_changes(algorithm);
     case Path::reentry:
     case Path::cancel:
         return algorithm == Algorithm::ricart_agrawala;
@@ -66,7 +68,7 @@ int sweep(Algorithm algorithm, std::uint64_t first, std::uint64_t seeds) {
     bool hollow = false;
     for (std::size_t index = 0; index < total.counts.size(); ++index) {
         const auto path = static_cast<Path>(index);
-        if (!applies(path, algorithm)) continue;
+        if (!applies(path, algorithm, first)) continue;
         fmt::print("{:>12}  {}\n", total[path], name_of(path));
         hollow |= total[path] == 0;
     }

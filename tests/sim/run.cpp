@@ -9,7 +9,6 @@ namespace raa::sim {
 namespace {
 
 constexpr double worst_drift = 0.105;
-constexpr std::uint64_t only_changes_from = 1'000'000'000;
 
 class Run {
 public:
