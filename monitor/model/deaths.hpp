@@ -37,6 +37,9 @@ private:
         std::optional<Marker> gaps;  // from the first to the latest
     };
 
+    // Whether one node's events up to `seen` have a marker for the incarnation that entered with `entry`.
+    [[nodiscard]] bool has_marker(const VectorClock::Entry& seen, const Event& entry) const;
+
     std::map<Incarnation, Life> lives_;
 };
 

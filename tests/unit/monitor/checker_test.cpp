@@ -124,6 +124,35 @@ TEST_CASE_METHOD(Script, "death: an open section ends before whatever follows it
     }
 }
 
+TEST_CASE_METHOD(Script, "death: word of it outlasts the node that brought it") {
+    a.enter();
+    SECTION("its drop") {
+        b.drop(a);
+        c.hear(b).drop(b);
+        c.visit();
+        CHECK(verdict(events) == "clean");
+    }
+    SECTION("its join") {
+        const Actor& fresh = restart(a, {&b, &c});
+        c.hear(fresh).drop(fresh);
+        c.visit();
+        CHECK(verdict(events) == "clean");
+    }
+    SECTION("but only if that word came") {
+        c.hear(b);
+        b.drop(a);
+        c.drop(b);
+        c.visit();
+        CHECK(verdict(events) == "overlap");
+    }
+    SECTION("and came before the entry") {
+        b.drop(a);
+        c.enter();
+        c.hear(b).drop(b);
+        CHECK(verdict(events) == "overlap");
+    }
+}
+
 TEST_CASE_METHOD(Script, "death: sections that nobody heard of precede the drop too") {
     a.visit();
     a.enter();
