@@ -36,40 +36,35 @@ EventPtr Deaths::drop_before(Incarnation who, const Event& event) const {
     return nullptr;
 }
 
-bool Deaths::separates(const Event& entry, const Event& later) const {
-    const Incarnation dead = entry.by;
-    if (!later.vector.contains(dead) || drop_before(dead, later)) return true;
-
-    const auto brought_word = [&](const VectorClock::Entry& seen) {
-        // The entering node's own markers count only if it has heard nothing of the other since.
-        return (seen.of != later.by || later.vector.at(dead) == 0) && has_marker(seen, entry);
-    };
-    if (std::ranges::any_of(later.vector.entries(), brought_word)) return true;
-
-    // A vector forgets a dropped peer, but the Drop still says how much had been heard of it.
-    return std::ranges::any_of(lives_, [&](const auto& life) {
-        const Incarnation peer = life.first;
-        return std::ranges::any_of(life.second.drops, [&](const EventPtr& drop) {
-            return later.vector.at(drop->by) >= drop->seq && brought_word({peer, drop->vector.at(peer)});
-        });
+bool Deaths::drop_before_by_dropped(Incarnation who, const Event& event) const {
+    const auto life = lives_.find(who);
+    if (life == lives_.end()) return false;
+    return std::ranges::any_of(life->second.drops, [&](const EventPtr& drop) {
+        const auto dropper = lives_.find(drop->by);
+        const auto passed_it_on = [&](const EventPtr& next) {
+            return next->vector.at(drop->by) >= drop->seq && event.vector.at(next->by) >= next->seq;
+        };
+        return dropper != lives_.end() && std::ranges::any_of(dropper->second.drops, passed_it_on);
     });
 }
 
-bool Deaths::has_marker(const VectorClock::Entry& seen, const Event& entry) const {
+bool Deaths::separates(const Event& entry, const Event& later) const {
     const Incarnation dead = entry.by;
-    const auto life = lives_.find(seen.of);
-    if (seen.of == dead || life == lives_.end()) return false;
-    const auto between = [&](const std::optional<Marker>& marker) {
-        // A marker says nothing of a section that is causally after it: that node was born later.
-        return marker && !marker->alive.contains(dead) && seen.seq >= marker->first &&
-               entry.vector.at(seen.of) < marker->last;
-    };
-    if (between(life->second.view) || between(life->second.gaps)) return true;
+    if (!later.vector.contains(dead) || drop_before(dead, later) || drop_before_by_dropped(dead, later))
+        return true;
 
-    const auto ended = lives_.find(dead);
-    return ended != lives_.end() && std::ranges::any_of(ended->second.drops, [&](const EventPtr& drop) {
-               return drop->by == seen.of && drop->seq <= seen.seq;
-           });
+    return std::ranges::any_of(later.vector.entries(), [&](const VectorClock::Entry& seen) {
+        const auto life = lives_.find(seen.of);
+        if (seen.of == dead || life == lives_.end()) return false;
+        // The entering node's own markers count only if it has heard nothing of the other since.
+        if (seen.of == later.by && later.vector.at(dead) > 0) return false;
+        const auto between = [&](const std::optional<Marker>& marker) {
+            // A marker says nothing of a section that is causally after it: that node was born later.
+            return marker && !marker->alive.contains(dead) && seen.seq >= marker->first &&
+                   entry.vector.at(seen.of) < marker->last;
+        };
+        return between(life->second.view) || between(life->second.gaps);
+    });
 }
 
 }  // namespace raa::monitor

@@ -37,8 +37,10 @@ private:
         std::optional<Marker> gaps;  // from the first to the latest
     };
 
-    // Whether one node's events up to `seen` have a marker for the incarnation that entered with `entry`.
-    [[nodiscard]] bool has_marker(const VectorClock::Entry& seen, const Event& entry) const;
+    // Whether `event` follows a Drop of `who` by a node since dropped itself: a vector forgets such a node,
+    // but its own Drop says how much had been heard of it. Its Join and gaps cannot count: they may precede
+    // the entry.
+    [[nodiscard]] bool drop_before_by_dropped(Incarnation who, const Event& event) const;
 
     std::map<Incarnation, Life> lives_;
 };

@@ -126,15 +126,9 @@ TEST_CASE_METHOD(Script, "death: an open section ends before whatever follows it
 
 TEST_CASE_METHOD(Script, "death: word of it outlasts the node that brought it") {
     a.enter();
-    SECTION("its drop") {
+    SECTION("if that node had dropped it") {
         b.drop(a);
         c.hear(b).drop(b);
-        c.visit();
-        CHECK(verdict(events) == "clean");
-    }
-    SECTION("its join") {
-        const Actor& fresh = restart(a, {&b, &c});
-        c.hear(fresh).drop(fresh);
         c.visit();
         CHECK(verdict(events) == "clean");
     }
@@ -151,6 +145,26 @@ TEST_CASE_METHOD(Script, "death: word of it outlasts the node that brought it") 
         c.hear(b).drop(b);
         CHECK(verdict(events) == "overlap");
     }
+}
+
+TEST_CASE_METHOD(Script, "death: a dropped node's join excuses nobody who was born after it") {
+    c.hear(b).drop(b);
+    Actor& fresh = restart(a, {&c});
+    fresh.enter();
+    c.hear(fresh).enter();
+    CHECK(verdict(events) == "overlap");
+}
+
+TEST_CASE_METHOD(Script, "death: a dropped node's gap excuses nobody who entered after it") {
+    const EventPtr lost = b.request();
+    a.hear(b).drop(b);
+    c.hear(b).drop(b);
+    a.enter();
+    c.hear(a).enter();
+    Checker checker;
+    feed(checker, without(events, {lost}));
+    checker.give_up(b.id, lost->seq, Cause::forgotten);
+    CHECK(told(checker.finish()) == "overlap, missed 1");
 }
 
 TEST_CASE_METHOD(Script, "death: sections that nobody heard of precede the drop too") {
