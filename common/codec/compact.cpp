@@ -3,6 +3,7 @@
 #include <endian.h>
 
 #include <cstring>
+#include <span>
 
 #include "common/codec/schema.hpp"
 
@@ -21,33 +22,58 @@ concept HasFields = requires(T& value, Ignore& field) {
     T::fields(value, field);
 };
 
-// In a large group, a list for each entry would be most of a message's cost.
-struct [[gnu::packed]] ClockEntry {
+// A stamp, or an entry of a vector clock. As lists, they would be most of a message's cost.
+struct [[gnu::packed]] PackedStamp {
     std::uint8_t member;
     std::uint64_t number;  // big-endian, both
-    std::uint64_t seq;
+    std::uint64_t time;
 };
 
+void put_packed(Packer& out, Incarnation who, std::uint64_t time) {
+    const PackedStamp packed{raw(who.member), htobe64(who.number), htobe64(time)};
+    out.write(reinterpret_cast<const char*>(&packed), sizeof packed);
+}
+
+void put_stamps(Packer& out, std::span<const Stamp> stamps) {
+    out.binary_header(stamps.size() * sizeof(PackedStamp));
+    for (const auto& [time, by] : stamps) put_packed(out, by, raw(time));
+}
+
 void put_clock(Packer& out, const VectorClock& vector) {
-    out.binary_header(vector.entries().size() * sizeof(ClockEntry));
-    for (const auto& [of, seq] : vector.entries()) {
-        const ClockEntry entry{raw(of.member), htobe64(of.number), htobe64(seq)};
-        out.write(reinterpret_cast<const char*>(&entry), sizeof entry);
+    out.binary_header(vector.entries().size() * sizeof(PackedStamp));
+    for (const auto& [of, seq] : vector.entries()) put_packed(out, of, seq);
+}
+
+std::size_t count_stamps(std::string_view bytes) {
+    const std::size_t count = bytes.size() / sizeof(PackedStamp);
+    if (bytes.size() % sizeof(PackedStamp) != 0 || count > longest_vector)
+        throw Malformed{"a vector clock or a list of stamps is cut short, or too long"};
+    return count;
+}
+
+void for_each_stamp(std::string_view bytes, auto use) {
+    for (; bytes.size() >= sizeof(PackedStamp); bytes.remove_prefix(sizeof(PackedStamp))) {
+        PackedStamp packed{};
+        std::memcpy(&packed, bytes.data(), sizeof packed);
+        if (packed.member >= limits::members || be64toh(packed.time) > largest_counter)
+            throw Malformed{"a stamp, or an entry of a vector clock, is out of range"};
+        use(Stamp{LamportTime{be64toh(packed.time)}, {Member{packed.member}, be64toh(packed.number)}});
     }
 }
 
+void get_stamp(std::string_view bytes, Stamp& stamp) {
+    if (bytes.size() != sizeof(PackedStamp)) throw Malformed{"a stamp is cut short, or too long"};
+    for_each_stamp(bytes, [&](Stamp only) { stamp = only; });
+}
+
+void get_stamps(std::string_view bytes, std::vector<Stamp>& stamps) {
+    stamps.reserve(count_stamps(bytes));
+    for_each_stamp(bytes, [&](Stamp next) { stamps.push_back(next); });
+}
+
 void get_clock(std::string_view bytes, VectorClock& vector) {
-    const std::size_t entries = bytes.size() / sizeof(ClockEntry);
-    if (bytes.size() % sizeof(ClockEntry) != 0 || entries > longest_vector)
-        throw Malformed{"the vector clock is cut short, or too long"};
-    vector.reserve(entries);
-    for (; !bytes.empty(); bytes.remove_prefix(sizeof(ClockEntry))) {
-        ClockEntry entry{};
-        std::memcpy(&entry, bytes.data(), sizeof entry);
-        if (entry.member >= limits::members || be64toh(entry.seq) > largest_counter)
-            throw Malformed{"an entry of the vector clock is out of range"};
-        vector.set({Member{entry.member}, be64toh(entry.number)}, be64toh(entry.seq));
-    }
+    vector.reserve(count_stamps(bytes));
+    for_each_stamp(bytes, [&](Stamp next) { vector.set(next.by, raw(next.time)); });
 }
 
 template <class T>
@@ -93,6 +119,10 @@ void put(Packer& out, const T& value) {
         value ? put(out, *value) : out.nil();
     } else if constexpr (is_a<T, std::shared_ptr>) {
         put(out, *value);
+    } else if constexpr (std::same_as<T, Stamp>) {
+        put_stamps(out, {&value, 1});
+    } else if constexpr (std::same_as<T, std::vector<Stamp>>) {
+        put_stamps(out, value);
     } else if constexpr (is_a<T, std::vector>) {
         out.array(value.size());
         for (const auto& item : value) put(out, item);
@@ -133,6 +163,10 @@ void get(Value in, T& value) {
         auto made = std::make_shared<std::remove_const_t<typename T::element_type>>();
         get(in, *made);
         value = std::move(made);
+    } else if constexpr (std::same_as<T, Stamp>) {
+        get_stamp(in.binary(), value);
+    } else if constexpr (std::same_as<T, std::vector<Stamp>>) {
+        get_stamps(in.binary(), value);
     } else if constexpr (is_a<T, std::vector>) {
         value.reserve(in.items());
         for (std::size_t i = 0, items = in.items(); i < items; ++i) get(in.item(i), value.emplace_back());

@@ -227,7 +227,10 @@ TEST_CASE("the compact form keeps its layout") {
     };
     const auto frame = [](const Json& body) { return Json{52, 1, 9, body, 3}; };
     const Json who{0, 841};
-    const Json when{0, 841, 17};
+    const auto at = [](std::uint8_t time) {
+        return Json::binary({0, 0, 0, 0, 0, 0, 0, 3, 0x49, 0, 0, 0, 0, 0, 0, 0, time});
+    };
+    const Json when = at(17);
 
     CHECK(written(Ping{a, 4, true, Token{5}, {"h", 6}, 2, false}) ==
           frame({1, who, 4, true, 5, "h:6", 2, false}));
@@ -239,7 +242,6 @@ TEST_CASE("the compact form keeps its layout") {
 
     VectorClock vector;
     vector.set(a, 12);
-    const Json clock = Json::binary({0, 0, 0, 0, 0, 0, 0, 3, 0x49, 0, 0, 0, 0, 0, 0, 0, 12});
     const auto segment = [&](LockMessage message) {
         return written(Segment{a,
                                {Member{1}, 377},
@@ -249,17 +251,15 @@ TEST_CASE("the compact form keeps its layout") {
                                    Message{LamportTime{18}, Token{6}, vector, std::move(message)})}});
     };
     const auto letter = [&](const Json& message) {
-        return frame({0, who, {1, 377}, 4, 5, Json::array({{18, 6, clock, message}})});
+        return frame({0, who, {1, 377}, 4, 5, Json::array({{18, 6, at(12), message}})});
     };
-    CHECK(
-        segment({Verb::reclaim,
-                 {"x", stamp, Mode::shared, true, stamp},
-                 std::vector{stamp},
-                 true,
-                 Ticket{stamp, {LamportTime{19}, a}, Token{7}, 8},
-                 false}) ==
-        letter(
-            {0, 10, "x", when, 1, true, when, Json::array({when}), true, {when, {0, 841, 19}, 7, 8}, false}));
+    CHECK(segment({Verb::reclaim,
+                   {"x", stamp, Mode::shared, true, stamp},
+                   std::vector{stamp},
+                   true,
+                   Ticket{stamp, {LamportTime{19}, a}, Token{7}, 8},
+                   false}) ==
+          letter({0, 10, "x", when, 1, true, when, when, true, {when, at(19), 7, 8}, false}));
     CHECK(segment({.verb = Verb::reply, .about = {"x", stamp}, .vouches = true}) ==
           letter({0, 1, "x", when, 0, false, nullptr, nullptr, true}));
     CHECK(names(Verb{}) == name_list("REQUEST", "REPLY", "BUSY", "CANCEL", "RELEASE", "VOTE", "INQUIRE",
@@ -274,7 +274,7 @@ TEST_CASE("a compact frame may have more fields, but no wrong ones") {
     const auto clock = [](std::size_t bytes, std::uint8_t each) {
         return Json::binary(std::vector(bytes, each));
     };
-    const Json stamp{0, 841, 17};
+    const Json stamp = clock(17, 1);
     const Json request{0, 0, "x", stamp, 0, false};
     CHECK(with(clock(17, 1), request).empty());
     CHECK(
@@ -287,6 +287,16 @@ TEST_CASE("a compact frame may have more fields, but no wrong ones") {
     CHECK(mentions(with(clock(16, 1), request), "cut short"));
     CHECK(mentions(with(clock(std::size_t{17} * 1'025, 1), request), "too long"));
     CHECK(mentions(with(clock(17, 64), request), "out of range"));
+
+    const auto reply = [&](const Json& about, const Json& noted) {
+        return with(clock(17, 1), {0, 1, "x", about, 0, false, nullptr, noted});
+    };
+    CHECK(reply(stamp, clock(34, 1)).empty());
+    CHECK(mentions(reply(clock(0, 1), stamp), "cut short"));
+    CHECK(mentions(reply(clock(34, 1), stamp), "too long"));
+    CHECK(mentions(reply(clock(17, 64), stamp), "out of range"));
+    CHECK(mentions(reply(stamp, clock(33, 1)), "cut short"));
+    CHECK(mentions(reply(stamp, clock(std::size_t{17} * 1'025, 1)), "too long"));
 }
 
 TEST_CASE("nesting and lists are read up to their limits, and no further") {
