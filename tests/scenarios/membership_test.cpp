@@ -77,6 +77,20 @@ TEST_CASE("rule 4: whoever said HELLO stays, listed or not, and a join waits for
     CHECK(asker.view.complete());
 }
 
+TEST_CASE("rule 14: a stranger is in a peer's vector, and is not us, in the view or dropped") {
+    const Incarnation before{peer.member, peer.number - 1};
+    const Incarnation after{peer.member, peer.number + 1};
+    const Incarnation last{third.member, third.number + 1};
+    Asker asker;
+    for (const Incarnation known : {peer, third, before}) asker.view.add(start, known, 1);
+    asker.view.drop(before);
+    VectorClock vector;
+    for (const Incarnation named : {us, before, third}) vector.set(named, 1);
+    CHECK(asker.view.strangers(vector).empty());
+    for (const Incarnation named : {after, last}) vector.set(named, 1);
+    CHECK(asker.view.strangers(vector) == std::vector{after, last});
+}
+
 TEST_CASE("rule 5: only a round started after the peer was added can drop it") {
     Asker asker;
     const Ping early = asker.ping();

@@ -75,6 +75,7 @@ void ChangeCommands::client_gone(ClientId client) {
 }
 
 void ChangeCommands::step() {
+    if (commands_.empty()) return parts_.proposer.abandon();
     while (!commands_.empty() && pursue(commands_.front())) commands_.pop_front();
     std::erase_if(commands_, [&](const Command& command) {
         if (!command.wait || io_.now.steady < command.arrived + *command.wait) return false;

@@ -222,9 +222,8 @@ void Group::deliver(Incarnation from, const Message& message) {
     // Rule 14: whoever a peer knows of may have entered before joining. Its vector names them all.
     const auto* lock = std::get_if<LockMessage>(&message.payload);
     if (lock != nullptr && lock->verb == Verb::reply && config_.stays_up()) {
-        for (const VectorClock::Entry& known : message.vector.entries()) {
-            if (known.of == self_ || view_.find(known.of) != nullptr || view_.has_dropped(known.of)) continue;
-            if (members().list().has_seat(known.of.member)) add(known.of, false);
+        for (const Incarnation stranger : view_.strangers(message.vector)) {
+            if (members().list().has_seat(stranger.member)) add(stranger, false);
             journal_.observe(message.vector);
             next_round_ = io_.now.steady;
         }
@@ -234,7 +233,7 @@ void Group::deliver(Incarnation from, const Message& message) {
 
 void Group::on_hello(Incarnation from, const PeerHello& hello) {
     if (std::exchange(view_.find(from)->greeted, true)) return;
-    view_.find(from)->upgraded |= hello.takes_notes();
+    if (hello.takes_notes()) view_.mark_upgraded(from);
     for (auto& [peer, entry] : view_.entries())
         entry.superseded |= peer.member == from.member && peer != from;
     listener_.peer_joined(from, hello);
@@ -242,7 +241,8 @@ void Group::on_hello(Incarnation from, const PeerHello& hello) {
 }
 
 void Group::add(Incarnation peer, bool upgraded) {
-    view_.add(io_.now.steady, peer, lease_.rounds_started()).upgraded = upgraded;
+    view_.add(io_.now.steady, peer, lease_.rounds_started());
+    if (upgraded) view_.mark_upgraded(peer);
     journal_.add(peer);
     transport_.open(peer);
     transport_.send(peer, listener_.hello());
@@ -251,7 +251,7 @@ void Group::add(Incarnation peer, bool upgraded) {
 
 void Group::drop(Incarnation peer, bool bye) {
     const View::Entry& entry = *view_.find(peer);
-    if (config_.stays_up() && (entry.upgraded || !entry.greeted)) {
+    if (config_.stays_up() && (view_.upgraded(peer) || !entry.greeted)) {
         view_.read_again(peer.member, lease_.rounds_started());
         if (view_.in_doubt()) next_round_ = io_.now.steady;
     }
@@ -298,12 +298,12 @@ Instant Group::contact_until() const {
 }
 
 bool Group::understood(Member hop, Incarnation peer) const {
-    return view_.entries().at(peer).upgraded && !outdated_.contains(hop) && !outdated_.contains(peer.member);
+    return view_.upgraded(peer) && !outdated_.contains(hop) && !outdated_.contains(peer.member);
 }
 
 bool Group::has_old_peer() const {
     return std::ranges::any_of(view_.entries(), [&](const auto& peer) {
-        return !peer.second.upgraded && (peer.second.greeted || outdated_.contains(peer.first.member));
+        return !view_.upgraded(peer.first) && (peer.second.greeted || outdated_.contains(peer.first.member));
     });
 }
 

@@ -25,7 +25,7 @@ View::Findings View::weigh(Instant now, Member witness, const Pong& pong, Round&
     for (auto& [peer, entry] : entries_) {
         const auto sighting = std::ranges::find(pong.sightings, peer, &Sighting::of);
         const bool listed = sighting != pong.sightings.end();
-        entry.upgraded |= listed && sighting->revision;
+        if (listed && sighting->revision) mark_upgraded(peer);
         const Duration silence = silence_of(peer, pong);
         if (silence < pong.horizon)
             entry.sign_of_life = std::max(entry.sign_of_life, round.started - silence);
@@ -50,7 +50,7 @@ void View::read_quorum(Member witness, const Pong& pong, Round& round, Findings&
     findings.quorum_read = !std::exchange(quorum_read_, true);
     findings.list_read = !std::exchange(list_read_, true);
     if (round.number > stale_rounds_) gone_ = {};
-    for (const auto& [peer, upgraded] : round.leased) {
+    for (const auto& [peer, is_upgraded] : round.leased) {
         if (!entries_.contains(peer) && !has_dropped(peer)) findings.to_add.push_back(peer);
     }
 }
@@ -59,11 +59,13 @@ View::Entry& View::add(Instant now, Incarnation peer, std::uint64_t rounds_start
     peers_.insert(std::ranges::lower_bound(peers_, peer), peer);
     const Entry entry{
         .rounds_before = rounds_started, .sign_of_life = now, .superseded = peer.member == self_.member};
+    maybe_old_.insert(peer);
     return entries_.emplace(peer, entry).first->second;
 }
 
 void View::drop(Incarnation peer) {
     entries_.erase(peer);
+    maybe_old_.erase(peer);
     std::erase(peers_, peer);
     if (dropped_.size() == limits::incarnations) dropped_.pop_front();
     dropped_.push_back(peer);
@@ -79,8 +81,18 @@ bool View::complete() const {
            std::ranges::all_of(entries_, [](const auto& entry) { return entry.second.greeted; });
 }
 
-bool View::all_upgraded() const {
-    return std::ranges::all_of(entries_, [](const auto& entry) { return entry.second.upgraded; });
+std::vector<Incarnation> View::strangers(const VectorClock& vector) const {
+    std::vector<Incarnation> unmet;
+    auto peer = peers_.begin();  // both are sorted, and mostly the same
+    for (const auto& [known, seq] : vector.entries()) {
+        if (peer != peers_.end() && *peer != known) peer = std::lower_bound(peer, peers_.end(), known);
+        if (peer != peers_.end() && *peer == known) {
+            ++peer;
+        } else if (known != self_ && !has_dropped(known)) {
+            unmet.push_back(known);
+        }
+    }
+    return unmet;
 }
 
 View::Entry* View::find(Incarnation peer) {

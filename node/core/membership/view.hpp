@@ -1,6 +1,8 @@
 // Rules 4 and 5: the other incarnations that may be alive, and the evidence that adds or drops one.
 #pragma once
 
+#include <set>
+
 #include "node/core/membership/lease.hpp"
 
 namespace raa {
@@ -10,7 +12,6 @@ public:
     struct Entry {
         std::uint64_t rounds_before{};  // rounds started before it was added, which cannot drop it
         bool greeted{};                 // its HELLO has come
-        bool upgraded{};                // it is known to be of revision 2
 
         // For the failure detector, which decides nothing about safety.
         Instant sign_of_life;  // the latest, first or second hand
@@ -48,7 +49,14 @@ public:
     [[nodiscard]] bool complete() const;
     [[nodiscard]] bool quorum_read() const { return quorum_read_; }
     [[nodiscard]] bool awaits_read() const { return !list_read_ || !gone_.empty(); }
-    [[nodiscard]] bool all_upgraded() const;
+
+    // Whether a peer in the view is known to be of revision 2.
+    void mark_upgraded(Incarnation peer) { maybe_old_.erase(peer); }
+    [[nodiscard]] bool upgraded(Incarnation peer) const { return !maybe_old_.contains(peer); }
+    [[nodiscard]] bool all_upgraded() const { return maybe_old_.empty(); }
+
+    // Rule 14: those in a peer's vector that we have never met.
+    [[nodiscard]] std::vector<Incarnation> strangers(const VectorClock& vector) const;
 
     [[nodiscard]] const std::vector<Incarnation>& peers() const { return peers_; }
     [[nodiscard]] const std::map<Incarnation, Entry>& entries() const { return entries_; }
@@ -64,6 +72,7 @@ private:
     std::map<Incarnation, Entry> entries_;
     std::vector<Incarnation> peers_;   // the keys of entries_
     std::deque<Incarnation> dropped_;  // the latest; adding one again costs time, not safety
+    std::set<Incarnation> maybe_old_;
     bool quorum_read_ = false;
     bool list_read_ = false;
     MemberSet gone_;                  // since the last quorum read

@@ -76,7 +76,7 @@ bool Transport::stalled(const Peer& peer) const {
     return peer.link.backlog() >= stalled_backlog && peer.link.lateness(io_.now.steady) > Duration::zero();
 }
 
-void Transport::hold_back(Peer& peer, Payload payload) {
+void Transport::hold_back(Peer& peer, Payload&& payload) {
     const auto* message = std::get_if<LockMessage>(&payload);
     const LamportTime time = message != nullptr ? message->about.stamp.time : LamportTime{};
     const bool unsent = peer.held_back_requests.contains(time);
@@ -90,20 +90,24 @@ void Transport::hold_back(Peer& peer, Payload payload) {
         peer.held_back_requests.emplace(time, place);
 }
 
-void Transport::enqueue(Incarnation to, Peer& peer, Payload payload) {
+void Transport::enqueue(Incarnation to, Peer& peer, Payload&& payload) {
     clock_.tick();  // may take a checkpoint, which this message comes after
     if (journal_.tracing())
         journal_.publish(event::Send{passage(to, peer.link.sent() + 1, clock_.time(), payload)});
     // Rule 12: nobody waits for a FINISHED.
     const Instant due =
         io_.now.steady + (says(payload, Verb::finished) ? timing_.ack_delay() : Duration::zero());
-    peer.link.send(due, std::make_shared<const Message>(Message{clock_.time(), tokens_.counter(),
-                                                                journal_.vector(), std::move(payload)}));
+    peer.link.send(due, std::make_shared<const Message>(clock_.time(), tokens_.counter(), journal_.vector(),
+                                                        std::move(payload)));
+    next_flush_ = std::min(next_flush_, due);
 }
 
 bool Transport::deliver_own_messages() {
     if (own_messages_.empty()) return false;
-    for (; !own_messages_.empty(); own_messages_.pop_front()) listener_.deliver(self_, own_messages_.front());
+    for (; !own_messages_.empty(); delivering_.clear()) {
+        delivering_.swap(own_messages_);
+        for (const Message& message : delivering_) listener_.deliver(self_, message);
+    }
     return true;
 }
 
@@ -122,6 +126,8 @@ void Transport::receive(Member hop, const Segment& segment) {
     Peer& peer = peers_.at(segment.from);
     peer.link.receive(io_.now.steady, hop, segment,
                       [&](const Message& message) { on_message(segment.from, peer, message); });
+    // Its acknowledgement may have made room for what is held back.
+    next_flush_ = std::min(next_flush_, peer.held_back.empty() ? peer.link.next_flush() : io_.now.steady);
 }
 
 void Transport::on_message(Incarnation from, Peer& peer, const Message& message) {
@@ -136,25 +142,24 @@ void Transport::on_message(Incarnation from, Peer& peer, const Message& message)
 }
 
 void Transport::flush(bool everything) {
-    for (auto& entry : peers_) {
-        const Incarnation to = entry.first;
-        Peer& peer = entry.second;
-        if (!peer.held_back.empty() && !stalled(peer)) {
-            for (Payload& payload : std::exchange(peer.held_back, {})) enqueue(to, peer, std::move(payload));
-            peer.held_back_requests.clear();
-        }
-        if (!everything && io_.now.steady < peer.link.next_flush()) continue;
-        peer.link.flush(io_.now.steady, listener_.in_touch(to.member), [&](Member hop, Segment segment) {
-            if (!listener_.understood(hop, to)) use_old_verbs(segment);
-            mailer_.mail(hop, std::move(segment));
-        });
+    if (!everything && io_.now.steady < next_flush_) return;
+    next_flush_ = never;
+    for (auto& [to, peer] : peers_) {
+        flush(to, peer, everything);
+        next_flush_ = std::min(next_flush_, peer.link.next_flush());
     }
 }
 
-Instant Transport::next_flush() const {
-    Instant next = never;
-    for (const auto& [to, peer] : peers_) next = std::min(next, peer.link.next_flush());
-    return next;
+void Transport::flush(Incarnation to, Peer& peer, bool everything) {
+    if (!peer.held_back.empty() && !stalled(peer)) {
+        for (Payload& payload : std::exchange(peer.held_back, {})) enqueue(to, peer, std::move(payload));
+        peer.held_back_requests.clear();
+    }
+    if (!everything && io_.now.steady < peer.link.next_flush()) return;
+    peer.link.flush(io_.now.steady, listener_.in_touch(to.member), [&](Member hop, Segment segment) {
+        if (!listener_.understood(hop, to)) use_old_verbs(segment);
+        mailer_.mail(hop, std::move(segment));
+    });
 }
 
 bool Transport::congested() const {

@@ -41,7 +41,7 @@ public:
     void receive(Member hop, const Segment& segment);
     bool deliver_own_messages();  // false if there were none
     void flush(bool everything);  // or only what is due
-    [[nodiscard]] Instant next_flush() const;
+    [[nodiscard]] Instant next_flush() const { return next_flush_; }
 
     [[nodiscard]] Duration lateness(Incarnation peer) const {
         return peers_.at(peer).link.lateness(io_.now.steady);
@@ -63,8 +63,9 @@ private:
     };
 
     [[nodiscard]] bool stalled(const Peer& peer) const;
-    static void hold_back(Peer& peer, Payload payload);
-    void enqueue(Incarnation to, Peer& peer, Payload payload);
+    static void hold_back(Peer& peer, Payload&& payload);
+    void enqueue(Incarnation to, Peer& peer, Payload&& payload);
+    void flush(Incarnation to, Peer& peer, bool everything);
     void on_message(Incarnation from, Peer& peer, const Message& message);
 
     Io& io_;
@@ -76,7 +77,9 @@ private:
     Listener& listener_;
     Incarnation self_;
     std::map<Incarnation, Peer> peers_;
-    std::deque<Message> own_messages_;
+    Instant next_flush_ = never;  // no link is due earlier
+    std::vector<Message> own_messages_;
+    std::vector<Message> delivering_;  // those before them
 };
 
 }  // namespace raa
