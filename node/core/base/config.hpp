@@ -17,7 +17,7 @@ struct NodeConfig {
     std::vector<Address> peers;
     std::uint16_t events_port{};
     std::uint64_t seed{};    // random, and new in every process
-    std::string ticket_key;  // likewise, and unlike the seed never shown
+    std::string ticket_key;  // 32 random hexadecimal digits; unlike the seed, never shown
 
     bool retention = true;
     Duration patience = usual_patience;  // rule 15

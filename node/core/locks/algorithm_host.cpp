@@ -57,7 +57,7 @@ std::optional<AlgorithmHost::Verdict> AlgorithmHost::take_verdict() {
     return verdict;
 }
 
-void AlgorithmHost::transmit(Incarnation to, LockMessage message) {
+void AlgorithmHost::transmit(Incarnation to, LockMessage&& message) {
     if (to != self() && message.verb != Verb::finished) ++sent_.at(raw(message.verb));
     group_.transport().send(to, std::move(message));
 }

@@ -60,7 +60,7 @@ private:
     [[nodiscard]] Duration round_trip(Incarnation peer) const override {
         return group_.detector().round_trip(peer.member);
     }
-    void transmit(Incarnation to, LockMessage message) override;
+    void transmit(Incarnation to, LockMessage&& message) override;
     void passing_over(const std::vector<Incarnation>& peers) override { passed_over_ = peers; }
     void unanswered(const LockRequest& request) override { judge(request, Outcome::unanswered); }
 

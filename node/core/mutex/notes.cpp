@@ -4,7 +4,7 @@ namespace raa::mutex {
 
 void Notes::note(const LockRequest& request) {
     const auto [time, owner] = request.stamp;
-    latest_[owner] = std::max(latest_[owner], time);
+    if (!has_seen(request.stamp)) latest_.set(owner, raw(time));
     Lock& lock = locks_[request.lock];
     const Key key{owner, request.mode, time};
     const bool added = lock.notes.try_emplace(key, Note{request.trying, request.reclaims}).second;
@@ -34,11 +34,13 @@ std::vector<Stamp> Notes::in_the_way(const LockRequest& request) const {
     const auto found = locks_.find(request.lock);
     if (found == locks_.end()) return stamps;
     const std::map<Key, Note>& notes = found->second.notes;
+    stamps.reserve(std::min(notes.size(), latest_.entries().size()));
 
     // From the last note of one owner and mode to the last of those before them.
     for (auto end = notes.end(); end != notes.begin();) {
-        const auto [owner, mode, time] = std::prev(end)->first;
-        end = notes.lower_bound({owner, mode, LamportTime{}});
+        const auto [owner, mode, time] = (--end)->first;
+        if (end != notes.begin() && std::prev(end)->first.owner == owner)
+            end = notes.lower_bound({owner, mode, LamportTime{}});
         if (owner == request.stamp.by || !conflict(mode, request.mode)) continue;
         // Rule 17: a node's waiters stand behind its claim, and rule 19 has them ask again when that ends.
         if (request.reclaims && found->second.claimed(*request.reclaims, owner, request.mode)) continue;
@@ -58,11 +60,6 @@ bool Notes::has_conflict(const LockRequest& request, Incarnation owner) const {
                conflict(first->first.mode, request.mode);
     };
     return has(Mode::exclusive) || has(Mode::shared);
-}
-
-bool Notes::has_seen(Stamp stamp) const {
-    const auto latest = latest_.find(stamp.by);
-    return latest != latest_.end() && stamp.time <= latest->second;
 }
 
 bool Notes::contains(const std::string& lock, Stamp stamp) const {

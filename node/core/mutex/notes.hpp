@@ -24,7 +24,7 @@ public:
     [[nodiscard]] std::vector<Stamp> in_the_way(const LockRequest& request) const;
     [[nodiscard]] bool has_conflict(const LockRequest& request, Incarnation owner) const;
     // An owner's requests arrive in order, so these notes know whether this one is still open.
-    [[nodiscard]] bool has_seen(Stamp stamp) const;
+    [[nodiscard]] bool has_seen(Stamp stamp) const { return raw(stamp.time) <= latest_.at(stamp.by); }
     [[nodiscard]] bool contains(const std::string& lock, Stamp stamp) const;
     [[nodiscard]] bool has_finished(const std::string& lock, Stamp stamp) const {
         return has_seen(stamp) && !contains(lock, stamp);
@@ -54,7 +54,7 @@ private:
     };
 
     std::unordered_map<std::string, Lock> locks_;
-    std::map<Incarnation, LamportTime> latest_;
+    VectorClock latest_;  // the time of each owner's latest request
 };
 
 }  // namespace raa::mutex

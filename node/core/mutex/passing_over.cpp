@@ -6,7 +6,7 @@ namespace raa::mutex {
 
 StayingUp::StayingUp(Host& host, const NodeConfig& config)
     : RicartAgrawala{host}, host_{host}, config_{config} {
-    keys_[host.self()] = config.ticket_key;
+    keys_.emplace(host.self(), config.ticket_key);
 }
 
 void StayingUp::request(const LockRequest& request) {
@@ -43,9 +43,11 @@ void StayingUp::answer(const LockRequest& theirs) {
 // Rule 13.
 void StayingUp::reply(const LockRequest& theirs, std::string_view why) {
     LockMessage message{Verb::reply, theirs};
-    std::vector<Stamp> noted = notes_.in_the_way(theirs);
-    std::erase_if(noted, [&](const Stamp& stamp) { return stamp.by == host_.self(); });  // it was sent ours
-    if (!noted.empty()) message.noted = std::move(noted);
+    if (const Incarnation self = host_.self(); theirs.stamp.by != self) {
+        std::vector<Stamp> noted = notes_.in_the_way(theirs);
+        std::erase_if(noted, [&](const Stamp& stamp) { return stamp.by == self; });  // it was sent ours
+        if (!noted.empty()) message.noted = std::move(noted);
+    }
     if (host_.has_joined()) {
         message.vouches = true;
     } else if (keys_.contains(theirs.stamp.by)) {
@@ -80,7 +82,7 @@ void StayingUp::count(Incarnation from, const LockMessage& reply) {
     if (!reply.noted) return;
     const std::vector<Incarnation>& view = host_.view();
     for (const auto& [time, owner] : *reply.noted) {
-        if (!std::ranges::binary_search(view, owner)) continue;
+        if (notes_.has_seen({time, owner}) || !std::ranges::binary_search(view, owner)) continue;
         LamportTime& latest = tally.listed[owner];
         latest = std::max(latest, time);
     }
@@ -290,7 +292,7 @@ void StayingUp::peer_added(Incarnation peer) {
 
 void StayingUp::peer_joined(Incarnation peer, std::span<const LockRequest> open) {
     if (open.empty() || open.front().stamp.time != LamportTime{}) return;  // of revision 1
-    keys_[peer] = open.front().lock;
+    keys_.insert_or_assign(peer, TicketKey{open.front().lock});
     for (const LockRequest& request : open.subspan(1)) notes_.note(request);
 }
 

@@ -1,6 +1,5 @@
 // Rules 17 and 19.
 #include "node/core/mutex/staying_up.hpp"
-#include "node/core/mutex/ticket.hpp"
 
 namespace raa::mutex {
 
@@ -71,13 +70,13 @@ bool StayingUp::honours(const LockRequest& theirs) const {
     const Ticket& ticket = shown->second;
     const auto key = keys_.find(ticket.claim.by);
     return key != keys_.end() && ticket.hold == theirs.hold() &&
-           ticket.mac == mac_of(ticket, theirs, key->second) && notes_.contains(theirs.lock, ticket.claim);
+           ticket.mac == key->second.mac_of(ticket, theirs) && notes_.contains(theirs.lock, ticket.claim);
 }
 
 Ticket StayingUp::issue_ticket(const LockRequest& held, Token token, ClientId bearer) {
     const Stamp hold = hold_of(held.lock, held.stamp);
     Ticket ticket{hold, held.reclaims ? held.stamp : hold, token};
-    ticket.mac = mac_of(ticket, held, config_.ticket_key);
+    ticket.mac = keys_.at(host_.self()).mac_of(ticket, held);
     bearers_[ticket.claim.time] = bearer;
     return ticket;
 }

@@ -15,6 +15,7 @@
 #include "node/core/base/members.hpp"
 #include "node/core/mutex/notes.hpp"
 #include "node/core/mutex/ricart_agrawala.hpp"
+#include "node/core/mutex/ticket.hpp"
 
 namespace raa::mutex {
 
@@ -31,7 +32,7 @@ public:
         [[nodiscard]] virtual bool suspects(Incarnation peer) const = 0;
         [[nodiscard]] virtual Duration round_trip(Incarnation peer) const = 0;
 
-        virtual void transmit(Incarnation to, LockMessage message) = 0;
+        virtual void transmit(Incarnation to, LockMessage&& message) = 0;
         virtual void passing_over(const std::vector<Incarnation>& peers) = 0;  // just before `permitted`
         virtual void unanswered(const LockRequest& request) = 0;  // a try, behind a silent node's request
     };
@@ -113,8 +114,8 @@ private:
     Host& host_;
     const NodeConfig& config_;
     Notes notes_;
-    std::map<Incarnation, std::string> keys_;  // of those who take notes, and so send FINISHED
-    std::map<Stamp, LockRequest> unvouched_;   // answered before we had joined
+    std::map<Incarnation, TicketKey> keys_;   // of those who take notes, and so send FINISHED
+    std::map<Stamp, LockRequest> unvouched_;  // answered before we had joined
 
     std::unordered_map<LamportTime, Tally> tallies_;
     std::unordered_map<std::string, std::set<Stamp>> obstructed_;  // by lock: a majority has vouched for them

@@ -3,30 +3,40 @@
 #include <endian.h>
 #include <sodium.h>
 
+#include <charconv>
+
 namespace raa::mutex {
 
-std::uint64_t mac_of(const Ticket& ticket, const LockRequest& request, std::string_view key) {
-    std::string text;
-    text.reserve(8 * sizeof(std::uint64_t) + request.lock.size());
-    const auto add = [&](std::uint64_t number) {
-        const std::uint64_t big_endian = htobe64(number);
-        text.append(reinterpret_cast<const char*>(&big_endian), sizeof big_endian);
-    };
-    for (const Stamp stamp : {ticket.hold, ticket.claim}) {
-        add(raw(stamp.time));
-        add(raw(stamp.by.member));
-        add(stamp.by.number);
+TicketKey::TicketKey(std::string_view hex) {
+    static_assert(sizeof bytes_ == crypto_shorthash_KEYBYTES);
+    for (unsigned char& byte : bytes_) {
+        const std::string_view digits = hex.substr(0, 2);
+        std::from_chars(digits.begin(), digits.end(), byte, 16);
+        hex.remove_prefix(digits.size());
     }
-    add(raw(ticket.token));
-    add(raw(request.mode));
-    text += request.lock;
-    std::array<unsigned char, crypto_generichash_BYTES_MIN> hash{};
-    crypto_generichash(hash.data(), hash.size(), reinterpret_cast<const unsigned char*>(text.data()),
-                       text.size(), reinterpret_cast<const unsigned char*>(key.data()),
-                       std::min<std::size_t>(key.size(), crypto_generichash_KEYBYTES_MAX));
+}
+
+std::uint64_t TicketKey::mac_of(const Ticket& ticket, const LockRequest& request) const {
+    const Stamp& hold = ticket.hold;
+    const Stamp& claim = ticket.claim;
+    std::array<std::uint64_t, 8> numbers{raw(hold.time),
+                                         raw(hold.by.member),
+                                         hold.by.number,
+                                         raw(claim.time),
+                                         raw(claim.by.member),
+                                         claim.by.number,
+                                         static_cast<std::uint64_t>(ticket.token),
+                                         raw(request.mode)};
+    for (std::uint64_t& number : numbers) number = htobe64(number);
+    std::string text;
+    text.reserve(sizeof numbers + request.lock.size());
+    text.append(reinterpret_cast<const char*>(numbers.data()), sizeof numbers).append(request.lock);
+
     std::uint64_t mac = 0;
-    for (std::size_t byte = 0; byte < sizeof mac; ++byte) mac = mac << 8U | hash.at(byte);
-    return mac;
+    static_assert(sizeof mac == crypto_shorthash_BYTES);
+    crypto_shorthash(reinterpret_cast<unsigned char*>(&mac),
+                     reinterpret_cast<const unsigned char*>(text.data()), text.size(), bytes_.data());
+    return be64toh(mac);
 }
 
 }  // namespace raa::mutex

@@ -5,7 +5,15 @@
 
 namespace raa::mutex {
 
-// Of all the ticket's other fields, the lock and the mode.
-std::uint64_t mac_of(const Ticket& ticket, const LockRequest& request, std::string_view key);
+class TicketKey {
+public:
+    explicit TicketKey(std::string_view hex);  // 32 digits, as in a HELLO
+
+    // Of all the ticket's other fields, the lock and the mode.
+    [[nodiscard]] std::uint64_t mac_of(const Ticket& ticket, const LockRequest& request) const;
+
+private:
+    std::array<unsigned char, 16> bytes_{};
+};
 
 }  // namespace raa::mutex

@@ -1,4 +1,5 @@
-raa_catch_test(raa_algorithm_tests SOURCES algorithms_test.cpp orders_test.cpp scripts_test.cpp LIBRARIES raa_lab)
+raa_catch_test(raa_algorithm_tests SOURCES algorithms_test.cpp orders_test.cpp scripts_test.cpp ticket_test.cpp
+  LIBRARIES raa_lab)
 if(NOT RAA_SANITIZE)  # where it would take minutes
   add_test(NAME every-order COMMAND raa_algorithm_tests [orders])
   # Catch2 2 exits with 0 when no test has the tag.
