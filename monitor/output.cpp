@@ -94,7 +94,7 @@ void Output::fail(int error) const {
 }
 
 void Output::start_writing() {
-    writer_.run_completions();
+    if (writing_since_ != never) writer_.run_completions();
     if (unread_) text_.clear();
     if (text_.empty() || writing_since_ != never) return;
     // EINVAL: it is a pipe or a device.

@@ -28,14 +28,19 @@ struct Worker::Queue {
             jobs.pop_front();
             guard.unlock();
             Completion completion = std::exchange(job, nullptr)();
+            if (completion) hand_back(std::move(completion));
             guard.lock();
-            if (completion) {
-                completions.push_back(std::move(completion));
-                eventfd_write(bell.get(), 1);
-            }
             if (--unfinished == 0) drained.notify_all();
         }
         --threads;
+    }
+
+    // A thread that is woken while the mutex is held would only go to sleep on that.
+    void hand_back(Completion completion) {
+        std::unique_lock guard{mutex};
+        completions.push_back(std::move(completion));
+        guard.unlock();
+        eventfd_write(bell.get(), 1);
     }
 
     Descriptor bell{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
@@ -77,9 +82,10 @@ void Worker::start_thread() {
 }
 
 void Worker::submit(Job job) {
-    const std::lock_guard guard{queue_->mutex};
+    std::unique_lock guard{queue_->mutex};
     queue_->jobs.push_back(std::move(job));
     if (++queue_->unfinished > queue_->threads && queue_->threads < most_threads_) start_thread();
+    guard.unlock();
     queue_->submitted.notify_one();
 }
 
@@ -88,9 +94,9 @@ int Worker::descriptor() const {
 }
 
 void Worker::run_completions() {
-    std::unique_lock guard{queue_->mutex};
     eventfd_t rings = 0;
-    if (!queue_->completions.empty()) eventfd_read(queue_->bell.get(), &rings);
+    eventfd_read(queue_->bell.get(), &rings);
+    std::unique_lock guard{queue_->mutex};
     const std::vector<Completion> completions = std::exchange(queue_->completions, {});
     guard.unlock();
     for (const Completion& completion : completions) completion();
