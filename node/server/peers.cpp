@@ -54,12 +54,16 @@ void Peers::heard(const Ping& ping) {
 
 void Peers::keep_open(Instant now, const Address& to) {
     Peer& peer = peer_at(to);
-    if (!peer.refusing && now - peer.used < between_checks) return;  // asking ZeroMQ takes system calls
+    peer.used = now;
+    // Asking ZeroMQ takes system calls, and its monitor tells of any change in the connection.
+    const bool may_have_changed =
+        now - peer.checked >= between_checks && peer.checked < peer.changed + between_checks;
+    if (!peer.refusing && !may_have_changed && now < peer.look_up_at) return;
     tend(now, to, peer, peer.socket && peer.socket->can_send());
 }
 
 void Peers::tend(Instant now, const Address& address, Peer& peer, bool open) {
-    peer.used = now;
+    peer.used = peer.checked = now;
     // ZeroMQ reconnects by itself, but not after a protocol error, nor to a name that has moved.
     if (!open && peer.socket && !peer.refusing) peer.look_up_at = now + network_->longest_round_trip();
     peer.refusing = !open;
@@ -121,6 +125,7 @@ void Peers::on_resolved(const net::Resolution& resolution) {
 }
 
 void Peers::on_handshakes(const Address& address, Peer& peer) {
+    peer.changed = host_instant();
     while (const auto outcome = peer.socket->next_handshake()) {
         if (*outcome != net::Handshake::succeeded) {
             report(address, peer, net::explain(*outcome));

@@ -32,6 +32,8 @@ private:
         std::size_t secret{};           // where its last socket left off
         std::deque<std::string> early;  // the latest messages that found no connection
         Instant used;
+        Instant checked;       // whether the socket takes messages
+        Instant changed;       // by its monitor's latest event
         Instant look_up_at;    // and dial anew, if the socket is still refusing or the name has moved
         bool reads_compact{};  // a PING since this connection was made has said so
         bool refusing{};       // the socket has no connection, or a full queue

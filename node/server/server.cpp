@@ -208,7 +208,8 @@ private:
 
     void check_files() {
         const Instant now = host_instant();
-        if (now < check_files_at_) return;
+        // A little early, if a heartbeat has woken the node anyway.
+        if (now < check_files_at_ - between_file_checks_ / 6) return;
         check_files_at_ = now + between_file_checks_;
         socket_.check();
         // The group may have grown.
