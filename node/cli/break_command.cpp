@@ -25,8 +25,8 @@ Options:
   -h, --help    -V, --version
 
 The holder's job is ended as for a lost lock, and is dead before the lock moves on. Its `raa lock`
-exits 75. What is left of an --at-least ends too. Root and the node's user may break any hold,
-and others their own.
+exits 75. What is left of an --at-least ends too. Root, the node's user and an admin's key may
+break any hold, and others their own.
 
 Exit code: 0 broken; 1 nobody holds the lock, or not with that token; 64 wrong usage; 69 no node,
 or the holder's node does not answer; 77 it is another user's hold.

@@ -44,7 +44,8 @@ The command gets RAA_LOCK, and the fencing token in RAA_TOKEN. If the lock canno
 command and its descendants get TERM and then KILL, before anybody else can have it.
 
 Exit code: the command's, or 128 + the signal that ended it; 126 or 127 if it could not be run;
-64 wrong usage; 69 no node, or no majority; 75 the lock was lost or broken; 77 no permission.
+64 wrong usage; 65 a damaged key file; 69 no node, or no majority; 74 the system refused a
+process; 75 the lock was lost or broken; 77 no permission.
 
 Examples:
   raa lock migrate ./migrate.sh                  wait for the lock, however long

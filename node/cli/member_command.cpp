@@ -21,6 +21,7 @@ Options:
                            2m for a new node to call)
       --json               list them as JSON
       --node PORT|SOCKET   this host's node (default: $RAA_NODE, or 1234)
+      --key-file FILE      a remote client's key (default: $RAA_KEY_FILE)
   -h, --help    -V, --version
 
 A change runs on any member, and returns when another may follow. One that was interrupted is

@@ -44,7 +44,7 @@ public:
     using Error::Error;
 };
 
-// The eventcount's owner restarted with no state directory, and no longer knows its value.
+// The eventcount's value is lost: its owner restarted with no state directory, or was removed while dead.
 class RAA_PUBLIC ValueLost : public Error {
 public:
     using Error::Error;
