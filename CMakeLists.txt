@@ -45,7 +45,7 @@ if(RAA_PROFILE)
   # Threads race on the counters, the monitor has no profile, and across files g++ sees an overflow in fmt.
   set(guidance -fprofile-${RAA_PROFILE} -fprofile-correction -Wno-missing-profile -Wno-stringop-overflow)
   add_compile_options(${guidance} -fno-plt)
-  add_link_options(${guidance})
+  add_link_options(${guidance} LINKER:-z,pack-relative-relocs)
   string(COMPARE EQUAL ${RAA_PROFILE} use CMAKE_INTERPROCEDURAL_OPTIMIZATION)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})

@@ -74,7 +74,7 @@ tune() {
     say "building in $tuned: once to record a profile, and once to use it"
     build_for_profile generate raa raa_training_client
     find "$tuned" -name '*.gcda' -delete
-    say "training on three nodes on 127.0.0.1"
+    say "training on small groups on 127.0.0.1"
     "$root/node/packaging/training/run" "$tuned"
     if [[ -z $(find "$tuned" -name '*.gcda') ]]; then
         say "the training left no profile; remove $tuned, and try again"

@@ -46,6 +46,11 @@ set_target_properties(raa_node_module PROPERTIES
 add_library(raa_static_fmt OBJECT static_fmt.cpp)
 target_link_libraries(raa_static_fmt PRIVATE fmt::fmt-header-only)
 target_compile_options(raa_static_fmt PRIVATE -O1 -fno-inline)
+if(RAA_PROFILE)
+  # Optimised at link time or for size, as untrained code is, it would call libm.
+  set_target_properties(raa_static_fmt PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+  target_compile_options(raa_static_fmt PRIVATE -fprofile-partial-training)
+endif()
 
 # Each names its module in full. With an RPATH, every library would first be sought there, and CMake pads the
 # build's with an empty entry, which means the caller's directory.
@@ -55,9 +60,10 @@ function(raa_program target module)
   target_link_libraries(${target} PRIVATE raa_client_commands ${CMAKE_DL_LIBS})
   target_link_options(${target} PRIVATE LINKER:--as-needed)
   if(CMAKE_BUILD_TYPE STREQUAL "Release")
-    # Loading and forking the C++ runtime would be a quarter of the time of `raa lock x true`.
+    # Loading and forking the C++ runtime and zlib would be a quarter of the time of `raa lock x true`.
     target_link_libraries(${target} PRIVATE raa_static_fmt)
     target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+    target_link_options(${target} PRIVATE LINKER:--undefined=crc32_z -l:libz.a)
   endif()
 endfunction()
 

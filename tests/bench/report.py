@@ -28,7 +28,7 @@ RATIOS = [
     ("Hand-overs with a monitor, against none", "handover: raa with a monitor", "handover: raa", 0.75),
     ("Hand-overs with CURVE, against none", "handover: raa with CURVE", "handover: raa", 0.75),
     ("Hand-overs with history and metrics, against neither", "history: and metrics", "history: neither", 0.9),
-    ("raa lock, against flock (1.8x its time)", "command: raa lock", "command: flock", 1 / 1.8),
+    ("raa lock, against flock", "command: raa lock", "command: flock", 1 / 1.8),
     ("raa lock, against etcdctl lock", "command: raa lock", "command: etcdctl lock", 2.5),
     ("300 clients, against 30", "clients: 300", "clients: 30", 1 / 1.5),
     ("10,000 names in use, against 1,000", "names: 10,000", "names: 1,000", 1 / 1.5),
