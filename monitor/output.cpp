@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <atomic>
@@ -23,6 +24,8 @@ using namespace std::chrono_literals;
 // It takes both to call a reader stuck: a large snapshot is more text than that at once.
 constexpr std::size_t most_waiting = 8 * limits::mib;
 constexpr Duration patience_with_reader = 3s;
+// The files name other users' locks, hosts and programs.
+constexpr mode_t private_mode = 0600;
 
 std::atomic<bool> signalled;
 
@@ -77,10 +80,16 @@ Output::Output(std::function<std::string(std::uint64_t)> notice)
 
 Output::Output(const std::string& path) : sink_{std::make_shared<Sink>()}, path_{path} {
     constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
-    sink_->file = Descriptor{::open(path.c_str(), flags | O_EXCL, 0666)};
+    sink_->file = Descriptor{::open(path.c_str(), flags | O_EXCL, private_mode)};
     made_ = static_cast<bool>(sink_->file);
-    if (!made_) sink_->file = Descriptor{::open(path.c_str(), flags, 0666)};
-    if (!sink_->file) fail(errno);
+    if (!made_) sink_->file = Descriptor{::open(path.c_str(), flags, private_mode)};
+    struct stat status {};
+    if (!sink_->file || fstat(sink_->file.get(), &status) != 0) fail(errno);
+    // A pipe or a device keeps its mode, since others use it too.
+    if (S_ISREG(status.st_mode) && fchmod(sink_->file.get(), private_mode) != 0) {
+        throw Failure{ExitCode::denied, fmt::format("cannot make {} private: {}; choose a file of your own",
+                                                    quote(path_), error_text())};
+    }
 }
 
 Output::~Output() {

@@ -15,7 +15,8 @@ class Output {
 public:
     // Stdout. It drops lines rather than wait, and puts `notice(lines)` in their place.
     explicit Output(std::function<std::string(std::uint64_t)> notice);
-    // A file. One that exists keeps its contents until there is something to write. These throw Failure.
+    // A file, which only its owner may read from then on. One that exists keeps its contents until there is
+    // something to write. These throw Failure.
     explicit Output(const std::string& path);
     Output(const Output&) = delete;
     Output& operator=(const Output&) = delete;

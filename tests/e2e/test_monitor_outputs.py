@@ -1,8 +1,10 @@
 """raa-monitor's recordings and metrics. tests/unit/monitor has the finer points of reading a recording."""
 import json
+import os
 import re
 import resource
 import shutil
+import stat
 import subprocess
 import urllib.request
 
@@ -80,6 +82,26 @@ def test_a_recording_that_is_cut_thinned_or_damaged(lab):
     assert replay(*lines[:last], *lines[last + 1:]).code == 2
     damaged = replay(*lines[:last], "junk\n", *lines[last:])
     assert damaged.code == 65 and f"line {last + 1} " in damaged.err
+
+
+@pytest.mark.parametrize("option", ["--record", "--html", "--shiviz"])
+def test_its_files_are_private_and_pipes_still_work(lab, option):
+    new, old, pipe = (lab.dir / name for name in ("new", "old", "pipe"))
+    old.touch()
+    old.chmod(0o666)
+    for path in (new, old):
+        lab.run(MONITOR, "--replay", SAMPLE, option, path, umask=0, check=True)
+        assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+    os.mkfifo(pipe)
+    pipe.chmod(0o644)
+    reader = lab.start("cat", pipe)
+    lab.run(MONITOR, "--replay", SAMPLE, option, pipe, check=True)
+    assert (reader.wait(), reader.out) == (0, new.read_text())
+    assert stat.S_IMODE(pipe.stat().st_mode) == 0o644
+    piped = lab.start(MONITOR, "--replay", SAMPLE, option, "/dev/stdout", stdout=subprocess.PIPE)
+    assert new.read_bytes().splitlines()[-1] in piped.popen.stdout.read()
+    assert piped.wait() == 0
 
 
 @pytest.mark.parametrize("option", ["--record", "--html", "--shiviz"])
