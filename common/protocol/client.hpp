@@ -157,6 +157,7 @@ struct Count {
     std::optional<std::int64_t> value;  // for await
     std::optional<AdvanceId> advance;   // for advance
     std::optional<Duration> wait;       // none: as long as it takes; 0: the owner's first answer
+    std::optional<bool> retry;          // the advance has been sent before
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
@@ -164,6 +165,7 @@ struct Count {
         field("name", self.name);
         field("value", self.value);
         field("advance", self.advance);
+        field("retry", self.retry);
         field("wait_us", self.wait);
     }
 };
@@ -188,11 +190,13 @@ struct Change {
     std::optional<Address> add;
     std::optional<Address> remove;
     std::optional<Duration> wait;  // none: as long as it takes, but two minutes for the new node to call
+    std::optional<bool> force;     // remove a silent member although its eventcounts are lost with it
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("add", self.add);
         field("remove", self.remove);
+        field("force", self.force);
         field("wait_us", self.wait);
     }
 };
@@ -222,11 +226,13 @@ struct Record {
     raa::Record record;
     bool write{};
     std::optional<Duration> wait;
+    std::optional<Period> period;  // with the record's `run`: look for a run in this period, whatever its key
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         raa::Record::fields(self.record, field);
         field("write", self.write);
+        field("period", self.period);
         field("wait_us", self.wait);
     }
 };

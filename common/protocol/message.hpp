@@ -116,10 +116,12 @@ struct PeerHello {
 struct AdvanceId {
     std::uint64_t caller{};  // random
     std::uint64_t number{};
+    std::optional<WallTime> began;  // by the caller's clock, and the same in each retry
 
     static void fields(auto& self, auto& field) {
         field("caller", self.caller);
         field("number", self.number);
+        field("began_us", self.began);
     }
 };
 
@@ -134,13 +136,26 @@ struct Receipt {
     }
 };
 
-enum class CountVerb : std::uint8_t { advance, read, await, forget, value, lost, full, ownership, noted };
+enum class CountVerb : std::uint8_t {
+    advance,
+    read,
+    await,
+    forget,
+    value,
+    lost,
+    full,
+    ownership,
+    noted,
+    unsure
+};
 constexpr auto names(CountVerb /*unused*/) {
-    return name_list("ADVANCE", "READ", "AWAIT", "FORGET", "VALUE", "LOST", "FULL", "DEED", "NOTED");
+    return name_list("ADVANCE", "READ", "AWAIT", "FORGET", "VALUE", "LOST", "FULL", "DEED", "NOTED",
+                     "UNSURE");
 }
 
 constexpr bool is_answer(CountVerb verb) {
-    return verb == CountVerb::value || verb == CountVerb::lost || verb == CountVerb::full;
+    return verb == CountVerb::value || verb == CountVerb::lost || verb == CountVerb::full ||
+           verb == CountVerb::unsure;
 }
 
 struct CountMessage {
@@ -150,6 +165,7 @@ struct CountMessage {
     std::uint64_t call{};  // the asker's sequence number, which the answer repeats
     std::int64_t value{};
     std::optional<AdvanceId> advance;
+    std::optional<bool> retry;  // the advance has been sent before, and may have counted
 
     static void fields(auto& self, auto& field) {
         field("verb", self.verb);
@@ -157,6 +173,7 @@ struct CountMessage {
         field("call", self.call);
         field("value", self.value);
         field("advance", self.advance);
+        field("retry", self.retry);
     }
 };
 
@@ -181,16 +198,47 @@ struct CutMessage {
     }
 };
 
+enum class Per : std::uint8_t { minute, hour, day, week, month };
+constexpr auto names(Per /*unused*/) {
+    return name_list("minute", "hour", "day", "week", "month");
+}
+
+// A run of `raa once --per`.
+struct Run {
+    Per per{};
+    WallTime at;  // when its command was typed, by the caller's clock
+
+    bool operator==(const Run&) const = default;
+    static void fields(auto& self, auto& field) {
+        field("per", self.per);
+        field("at_us", self.at);
+    }
+};
+
+// A minute, hour, day, week or month of some caller's time zone.
+struct Period {
+    WallTime begin;
+    WallTime end;  // the beginning of the next
+
+    [[nodiscard]] bool contains(WallTime time) const { return begin <= time && time < end; }
+    static void fields(auto& self, auto& field) {
+        field("begin_us", self.begin);
+        field("end_us", self.end);
+    }
+};
+
 // `raa once` has run the job `name` for `key`, under a hold with this token.
 struct Record {
     std::string name;
     std::string key;
     Token token{};
+    std::optional<Run> run;  // none under --key, and in the records of release 1.1
 
     static void fields(auto& self, auto& field) {
         field("name", self.name);
         field("key", self.key);
         field("token", self.token);
+        field("run", self.run);
     }
 };
 
@@ -200,12 +248,14 @@ struct Bequest {
     Epoch epoch{};  // of the list that named the heir
     std::vector<EventcountValue> values;
     std::vector<Receipt> receipts;
+    std::optional<WallTime> receipts_forgotten;  // as in StoredState
 
     static void fields(auto& self, auto& field) {
         field("from", self.from);
         field("epoch", self.epoch);
         field("values", self.values);
         field("receipts", self.receipts);
+        field("receipts_forgotten_us", self.receipts_forgotten);
     }
 };
 

@@ -222,11 +222,13 @@ struct RecordQuery {
     std::uint64_t number{};
     std::optional<Record> record;
     bool write{};
+    std::optional<Period> period;  // as in call::Record
 
     static void fields(auto& self, auto& field) {
         field("number", self.number);
         field("record", self.record);
         field("write", self.write);
+        field("period", self.period);
     }
 };
 

@@ -1,5 +1,6 @@
-// What a state directory holds. A file is of version 2 only once it has records, or tells of a change of
-// members. The first release, which would lose those or go by the founders, then refuses it.
+// What a state directory holds. A file has the lowest version that can hold its contents, so an earlier
+// release refuses only what it would misread. Version 2 added records and changes of members, and version 3
+// the instants of runs and advances.
 #pragma once
 
 #include "common/protocol/message.hpp"
@@ -33,7 +34,7 @@ struct Promise {
 
 struct StoredState {
     static constexpr std::string_view format = "raa-state";
-    static constexpr std::uint32_t latest_version = 2;
+    static constexpr std::uint32_t latest_version = 3;
     Address address;  // whose it is
     std::optional<Agreement> agreement;
     Duration old_lease{};  // of the group before this one, until that has surely run out
@@ -41,8 +42,9 @@ struct StoredState {
     LamportTime
         last_checkpoint{};  // the clock restarts from here, so that a later checkpoint has a later time
     std::vector<StoredEventcount> eventcounts;
-    std::vector<Receipt> receipts;              // oldest first
-    std::optional<std::uint8_t> hellos_needed;  // from this many members, before `eventcounts` is complete
+    std::vector<Receipt> receipts;               // oldest first
+    std::optional<WallTime> receipts_forgotten;  // the latest `began` among those that have made room
+    std::optional<std::uint8_t> hellos_needed;   // from this many members, before `eventcounts` is complete
     std::optional<std::vector<Address>>
         new_group_peers;                     // listed beside the --new-group that led to `agreement`
     std::optional<MemberList> list;          // once it has changed
@@ -55,7 +57,13 @@ struct StoredState {
     std::optional<std::vector<Record>> records;
     std::optional<bool> lacks_records;  // rule 29
 
-    [[nodiscard]] std::uint32_t version() const { return list || promise || records ? 2 : 1; }
+    [[nodiscard]] std::uint32_t version() const {
+        const auto dated_run = [](const Record& record) { return record.run.has_value(); };
+        const auto dated_advance = [](const Receipt& receipt) { return receipt.id.began.has_value(); };
+        if (records && std::ranges::any_of(*records, dated_run)) return 3;
+        if (std::ranges::any_of(receipts, dated_advance)) return 3;
+        return list || promise || records ? 2 : 1;
+    }
     static void fields(auto& self, auto& field) {
         field("address", self.address);
         field("agreement", self.agreement);
@@ -64,6 +72,7 @@ struct StoredState {
         field("last_checkpoint", self.last_checkpoint);
         field("eventcounts", self.eventcounts);
         field("receipts", self.receipts);
+        field("receipts_forgotten_us", self.receipts_forgotten);
         field("hellos_needed", self.hellos_needed);
         field("new_group_peers", self.new_group_peers);
         field("list", self.list);

@@ -29,6 +29,7 @@ add_library(raa_client_commands STATIC
   nesting.cpp
   once_command.cpp
   past_holds.cpp
+  period.cpp
   status_command.cpp
   status_text.cpp
   status_watch.cpp

@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "common/clock/host.hpp"
 #include "common/text/text.hpp"
 #include "node/cli/client_commands.hpp"
 #include "node/cli/waiting.hpp"
@@ -51,7 +52,8 @@ call::Count parse_eventcount(Arguments& arguments, Words words) {
     count.name = operands[1];
     using Range = std::numeric_limits<std::int64_t>;
     if (awaits) count.value = arguments.integer(operands[2], "the value", Range::min(), Range::max());
-    if (count.operation == call::Operation::advance) count.advance = AdvanceId{new_caller().caller, 1};
+    if (count.operation == call::Operation::advance)
+        count.advance = AdvanceId{new_caller().caller, 1, host_now().wall};
     return count;
 }
 
@@ -76,13 +78,14 @@ Notice wait_for_owner(Channel& channel, const call::Count& count) {
 
 int eventcount_command(Words words) {
     ClientArguments arguments{"raa eventcount", eventcount_help};
-    const call::Count count = parse_eventcount(arguments, words);
+    call::Count count = parse_eventcount(arguments, words);
     Channel channel{arguments.node(), "raa eventcount"};
     Notice answer = wait_for_owner(channel, count);
     if (const auto* early = std::get_if<call::Failed>(&answer.what);
         early != nullptr && early->error == call::Error::unavailable && from_node(*early) &&
         await_joining(channel)) {
-        answer = wait_for_owner(channel, count);  // an advance keeps its id, and so counts once
+        count.retry = true;  // an advance keeps its id, and so counts once
+        answer = wait_for_owner(channel, count);
     }
 
     const auto* failed = std::get_if<call::Failed>(&answer.what);

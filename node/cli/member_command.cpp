@@ -19,6 +19,8 @@ Usage: raa member list [--json]
 Options:
   -w, --wait, --timeout D  give up after this long, such as 30s or 2h (default: never, but
                            2m for a new node to call)
+      --force              remove or replace a member that does not answer, although the
+                           values of its eventcounts are lost with it
       --json               list them as JSON
       --node PORT|SOCKET   this host's node (default: $RAA_NODE, or 1234)
       --key-file FILE      a remote client's key (default: $RAA_KEY_FILE)
@@ -67,8 +69,10 @@ int member_command(Words words) {
     ClientArguments arguments{"raa member", member_help};
     call::Change wanted;
     bool json = false;
+    bool force = false;
     arguments.duration("w", {"wait", "timeout"}, wanted.wait);
     arguments.flag("", {"json"}, json);
+    arguments.flag("", {"force"}, force);
     const std::vector<std::string> operands = arguments.parse(words);
     if (operands.empty()) throw arguments.misuse("say what to do: list, add, remove or replace");
     const std::string verb = lower_case(operands.front());
@@ -79,6 +83,9 @@ int member_command(Words words) {
         return addresses;
     };
 
+    if (force && (verb == "list" || verb == "add"))
+        throw arguments.misuse("--force is for raa member remove and replace; leave it out");
+    if (force) wanted.force = true;
     if (verb == "list") {
         expect_addresses(0, "no address; name a node with --node");
         if (wanted.wait) throw arguments.misuse("raa member list waits for nothing; leave out --wait");

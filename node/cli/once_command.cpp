@@ -1,12 +1,11 @@
 // raa once: run a job under a lock, unless the group has recorded its period or key as done.
 #include <fmt/format.h>
 
-#include <array>
-#include <ctime>
-
+#include "common/clock/host.hpp"
 #include "common/text/text.hpp"
 #include "node/cli/deadlocks.hpp"
 #include "node/cli/lock_options.hpp"
+#include "node/cli/period.hpp"
 #include "node/job/signals.hpp"
 
 namespace raa::cli {
@@ -45,21 +44,14 @@ Examples:
   raa once --key "$VERSION" migrate ./migrate.sh
 )";
 
-// Of the caller's own calendar, so hosts that cron starts "at 03:00" agree though their clocks differ.
-std::optional<std::string> period_key(const std::string& period) {
-    constexpr std::array<std::pair<std::string_view, const char*>, 5> formats{{{"minute", "%Y-%m-%d %H:%M"},
-                                                                               {"hour", "%Y-%m-%d %Hh"},
-                                                                               {"day", "%Y-%m-%d"},
-                                                                               {"week", "%G-W%V"},
-                                                                               {"month", "%Y-%m"}}};
-    const auto* format = std::ranges::find(formats, period, [](const auto& it) { return it.first; });
-    if (format == formats.end()) return std::nullopt;
-    // Not time(), whose coarse clock may still show the last minute when cron has seen the next.
-    const std::time_t now = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
-    std::tm local{};
-    localtime_r(&now, &local);
-    std::array<char, 32> text{};
-    return std::string{text.data(), std::strftime(text.data(), text.size(), format->second, &local)};
+// The run is dated now, by the clock that told cron to start us, and not when it gets the lock or ends. So it
+// lies in the period that it is for, and never in the next.
+Run run_beginning_now(const Arguments& arguments, const std::string& period) {
+    constexpr auto periods = names(Per{});
+    const auto* found = std::ranges::find(periods, lower_case(trim(period)));
+    if (found == periods.end())
+        throw arguments.misuse(fmt::format("{} is not minute, hour, day, week or month", quote(period)));
+    return {static_cast<Per>(found - periods.begin()), host_now().wall};
 }
 
 // Whether it is recorded now; nothing if the hold went bad meanwhile.
@@ -89,9 +81,9 @@ int once_command(Words words) {
     parse_lock_options(arguments, words, options);
     if (period.has_value() == key.has_value())
         throw arguments.misuse("give either --per PERIOD or --key TEXT");
-    if (period) key = period_key(lower_case(trim(*period)));
-    if (!key)
-        throw arguments.misuse(fmt::format("{} is not minute, hour, day, week or month", quote(*period)));
+    const std::optional<Run> run =
+        period ? std::optional{run_beginning_now(arguments, *period)} : std::nullopt;
+    if (run) key = period_key(*run);
     check_name(*key, "a key");
     if (!options.acquire.remarks.label)
         options.acquire.remarks.label = clip("once for " + *key, limits::label_bytes);
@@ -101,7 +93,8 @@ int once_command(Words words) {
     require_current(status, "keep records");
     bool recorded_here = false;
     return run_under_lock(channel, options, words, [&](Job& job) -> std::optional<Intercepted> {
-        call::Record question{.record = {job.lock, *key, job.token}, .wait = 3 * status.settings.lease};
+        call::Record question{.record = {job.lock, *key, job.token, run}, .wait = 3 * status.settings.lease};
+        if (run) question.period = period_of(*run);
         const std::optional<bool> done = consult(channel, job, question);
         if (!done) return Intercepted{};
         if (*done && recorded_here) {

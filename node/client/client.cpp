@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "common/clock/host.hpp"
 #include "common/error.hpp"
 #include "common/text/text.hpp"
 #include "node/client/bridge.hpp"
@@ -124,6 +125,7 @@ std::optional<std::int64_t> Client::Parts::count(call::Count question, std::opti
         question.advance = idle_callers.back();
         idle_callers.pop_back();
         ++question.advance->number;
+        question.advance->began = host_now().wall;
     }
     const Notice answer = call(guard, question);
     if (const auto* value = std::get_if<call::Value>(&answer.what)) {

@@ -201,6 +201,8 @@ void Session::send(Instant now, CallId id, Call& call) {
                               output_.requests.emplace_back(std::move(question));
                           }},
                call.question);
+    if (auto* count = std::get_if<call::Count>(&call.question); count != nullptr && count->advance)
+        count->retry = true;  // if it is sent again
     timers_.set(id, call.until == never ? never : std::max(last_chance(call), now) + lateness);
 }
 

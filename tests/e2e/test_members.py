@@ -133,6 +133,22 @@ def test_mistakes_are_named_and_change_nothing(lab):
     assert node.status()["epoch"] == 0
 
 
+def test_a_silent_member_s_eventcounts_are_given_up_only_with_force(lab):
+    group = lab.group(3, state=True)
+    group[0].client("eventcount", "advance", "jobs", check=True)
+    owner, = [node for node in group if node.status()["eventcounts"]]
+    other = next(node for node in group if node is not owner)
+    owner.kill()
+    refused = other.client("member", "remove", owner.address)
+    assert refused.code == 69 and "'jobs'" in refused.err and "--force" in refused.err
+    assert owner.start().wait_ready().client("eventcount", "read", "jobs").out == "1\n"
+
+    owner.kill()
+    assert other.client("member", "remove", "--force", owner.address).code == 0
+    assert other.client("eventcount", "read", "jobs").code == 65
+    assert other.client("member", "add", "--force", owner.address).code == 64
+
+
 @pytest.fixture
 def sample(lab):
     """Written by localhost:1235, after it had replaced localhost:1234 in a group of one."""

@@ -56,7 +56,7 @@ def test_a_failure_is_tried_again_unless_it_was_to_run_at_most_once(lab):
     assert (told.code, told.err.count("got 'job'")) == (0, 1) and "is done for 'key 1'" in told.err
 
     # The same instant is in two days of these callers' calendars.
-    days = [a.client("once", "--per", "Day", "dated", "printenv", "RAA_KEY", env={"TZ": zone}).out
+    days = [a.client("once", "--per", "Day", zone, "printenv", "RAA_KEY", env={"TZ": zone}).out
             for zone in ("EAST-14", "WEST+12")]
     assert days[0] > days[1] > "2"
     for words in ([], ["--per", "year"], ["--per", "day", "--key", "x"], ["--key", ""], ["--key", "x", "-s"]):

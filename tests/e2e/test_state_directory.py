@@ -49,8 +49,8 @@ def test_a_damaged_or_newer_file_is_refused_and_left_alone(lab):
     node.stop()
     path = node.state_dir / "state"
     good = path.read_bytes()
-    newer = msgpack.packb(msgpack.unpackb(good) | {"version": 3})
-    for bad, complaint in [(b"", "damaged"), (good[:-3], "damaged"), (newer, "format version 3"),
+    newer = msgpack.packb(msgpack.unpackb(good) | {"version": 4})
+    for bad, complaint in [(b"", "damaged"), (good[:-3], "damaged"), (newer, "format version 4"),
                            (good[:-1] + bytes([good[-1] ^ 1]), "checksum"), (bytes(8 * 2**20 + 1), "larger")]:
         path.write_bytes(bad)
         for options in ([], ["--new-group"]):

@@ -117,10 +117,38 @@ TEST_CASE("a removed member's eventcounts move if it is alive, and are reported 
     group.await([&] { return awaiter.value == 3; });
 
     group.crash(2);
-    CHECK(group.change(0, group.replacing(2, group.applicant())) == "3");
+    call::Change replacement = group.replacing(2, group.applicant());
+    group.run_for(lease);
+    const std::uint64_t epoch = group.epoch();
+    CHECK(group.change(0, replacement).find("add --force") != std::string::npos);
+    CHECK(group.epoch() == epoch);
+    replacement.force = true;
+    CHECK(group.change(0, replacement) == "3");
     const Client& reader = group.call(4, call::Count{.operation = call::Operation::read, .name = owned[2]});
     CHECK(reader.failed.value().error == call::Error::value_lost);
     CHECK(advance_at(group, 4, owned[0], {100, 3}) == 2);
+}
+
+TEST_CASE("a member that dies while it is leaving keeps its eventcounts, unless its removal is forced") {
+    Changing group{3};
+    for (std::uint64_t caller = 0; caller < 9; ++caller)
+        advance_at(group, 0, fmt::format("count {}", caller), {caller, 1});
+    group.holder(2);  // so that it hands nothing over
+    Client& terminal = group.begin(0, group.removing(2));
+    group.await([&] { return group.list().find(Role::leaving).has_value(); });
+    group.crash(2);
+    SECTION("under the command that began it") {
+        CHECK(group.outcome(terminal).find("add --force") != std::string::npos);
+    }
+    SECTION("under a forced command about another member") {
+        terminal.die();
+        call::Change other = group.adding(group.applicant());
+        other.force = true;
+        CHECK(group.change(1, other) == "4");
+    }
+    group.start(2);
+    for (std::uint64_t caller = 0; caller < 9; ++caller)
+        CHECK(advance_at(group, 0, fmt::format("count {}", caller), {caller, 2}) == 2);
 }
 
 TEST_CASE("a node with its old command line follows the present list") {

@@ -41,6 +41,46 @@ TEST_CASE("eventcounts: a repeated advance counts once, across the owner's resta
     CHECK(scenario.call(scenario.other, read()).value == 2);
 }
 
+TEST_CASE("eventcounts: a retry does not count again after its owner has forgotten the caller") {
+    Counting scenario{true};
+    Client& slow = scenario.add_client(scenario.other);
+    scenario.network = [&](std::size_t from, std::size_t, const PeerMessage&) {
+        return from == scenario.owner ? Delays{} : Delays{1ms};
+    };
+    call::Count first = advance(2);
+    first.advance->began = WallTime{1s};
+    slow.ask(first);
+    scenario.await([&] { return scenario.hosts[scenario.owner].disk->receipts.back().value == 2; });
+    scenario.crash(scenario.other);
+    scenario.network = {};
+
+    constexpr std::int64_t others = limits::eventcount_callers;
+    const auto of_caller = [](std::int64_t caller) {
+        call::Count count = advance(1);
+        count.advance->caller = static_cast<std::uint64_t>(100 + caller);
+        return count;
+    };
+    scenario.hosts[scenario.owner].disk_latency = 100ms;  // so that one write stores many
+    for (std::int64_t caller = 1; caller < others; ++caller)
+        scenario.add_client(scenario.owner).ask(of_caller(caller));
+    scenario.run_for(1s);
+    REQUIRE(scenario.call(scenario.owner, of_caller(others)).value == 2 + others);
+    if (GENERATE(false, true)) {
+        scenario.crash(scenario.owner);
+        scenario.start(scenario.owner);
+    }
+
+    scenario.start(scenario.other);
+    scenario.await([&] { return !slow.busy(); });
+    CHECK(slow.failed.value().text.find("may or may not have counted") != std::string::npos);
+    CHECK(scenario.call(scenario.other, read()).value == 2 + others);
+
+    // One that began after all the forgotten ones cannot be among them.
+    call::Count recent = of_caller(others + 1);
+    recent.retry = true;
+    CHECK(scenario.call(scenario.other, recent).value == 3 + others);
+}
+
 TEST_CASE("eventcounts: an await is confirmed by the owner, with no polling") {
     Counting scenario{false};
     Client& waiter = scenario.add_client(scenario.other);

@@ -68,6 +68,27 @@ TEST_CASE("a record that one reader has found is found by every later one") {
     CHECK(consult(group, 2) == 1);
 }
 
+TEST_CASE("a reader that finds a run in its period passes that run on, and not one of its own") {
+    Changing group{3};
+    const auto ask = [&](std::size_t host, Duration at, Duration begin, bool write = false) {
+        const call::Record question{
+            .record = {"job", fmt::format("zone {}", host), {}, Run{Per::hour, WallTime{at}}},
+            .write = write,
+            .wait = 2 * lease,
+            .period = Period{WallTime{begin}, WallTime{begin + 60min}}};
+        return group.call(host, question).value.value_or(-1);
+    };
+    group.isolate(0);
+    CHECK(ask(0, 40min, 0min, true) == -1);
+    group.heal();
+    group.crash(2);
+    CHECK(ask(1, 80min, 30min) == 1);
+    group.crash(0);
+    group.start(2);
+    CHECK(ask(2, 50min, 0min) == 1);
+    CHECK(ask(2, 60min, 60min) == 0);
+}
+
 TEST_CASE("a record outlives every member that first had it") {
     Changing group{3};
     record_without_member_2(group);
@@ -89,9 +110,9 @@ TEST_CASE("a job of every minute pushes out its own records, and not those of a 
             table.add({std::to_string(name), std::to_string(key), Token{++token}});
     }
     CHECK(table.all().size() == limits::records);
-    CHECK(table.find("monthly", "may"));
-    CHECK(table.find("0", "199"));
-    CHECK_FALSE(table.find("39", "0"));
+    CHECK(table.find({"monthly", "may"}));
+    CHECK(table.find({"0", "199"}));
+    CHECK_FALSE(table.find({"39", "0"}));
     CHECK(table.latest(1).at(0).name == "39");
 }
 

@@ -38,6 +38,7 @@ call::Change Operator::some_change() {
     call::Change change;
     if (may_leave && (!adds || random_.chance(0.3))) change.remove = world_.hosts[leaver].config.address;
     if (adds || !change.remove) change.add = world_.hosts[newcomer].config.address;
+    change.force = leaver % 2 == 0;
     if (change.add) prepare_to_add(newcomer);
     world_.log("the operator asks to add {} and remove {}", change.add.value_or(Address{}).port - 1,
                change.remove.value_or(Address{}).port - 1);

@@ -21,7 +21,7 @@ Changes::Changes(Io& io, const NodeConfig& config, Formation& formation, Group& 
       commands_{io,
                 config,
                 group,
-                {adoption_, settling_, acceptor_, departure_, proposer_},
+                {adoption_, settling_, acceptor_, departure_, ownership, proposer_},
                 std::move(why_not_ready)} {}
 
 bool Changes::admit(const Frame& frame) {

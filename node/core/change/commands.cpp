@@ -21,7 +21,13 @@ void ChangeCommands::ask(ClientId client, Origin origin, const call::Change& cal
         return io_.reply(client, std::move(*failed));
     const Instant now = io_.now.steady;
     const Epoch epoch = group_.members().epoch();
-    commands_.push_back({{client, call.id}, {call.add, call.remove}, now, call.wait, epoch, epoch, now});
+    commands_.push_back({{client, call.id},
+                         {call.add, call.remove, call.force.value_or(false)},
+                         now,
+                         call.wait,
+                         epoch,
+                         epoch,
+                         now});
     if (commands_.size() > 1) return say(commands_.back(), "waiting for an earlier change on this node");
     for (const Seat& seat : group_.members().list().seats) {
         const bool unfinished = seat.role == Role::joining || seat.role == Role::leaving;
@@ -195,6 +201,9 @@ Situation ChangeCommands::situation(const Command& command) const {
     }
     now.leased.insert(group_.self().member);
     for (const Incarnation peer : group_.view().peers()) now.leased.insert(peer.member);
+    for (const auto& [name, share] : parts_.ownership.all()) {
+        if (share) now.eventcounts[parts_.ownership.owner(name)].push_back(name);
+    }
     return now;
 }
 

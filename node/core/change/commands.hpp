@@ -18,6 +18,7 @@ public:
         const Settling& settling;
         const Acceptor& acceptor;
         const Departure& departure;
+        const OwnershipTable& ownership;
         Proposer& proposer;
     };
 

@@ -43,7 +43,8 @@ void Departure::receive(Incarnation from, const ChangeMessage& message) {
     if (!message.bequest || storage_.draft().bequest || list.heir != group_.self().member ||
         list.find(Role::leaving) != from.member)
         return;
-    storage_.edit().bequest = {from.member, list.epoch, message.bequest->values, message.bequest->receipts};
+    storage_.edit().bequest = {from.member, list.epoch, message.bequest->values, message.bequest->receipts,
+                               message.bequest->receipts_forgotten};
     storing_ = storage_.revision();
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/text/text.hpp"
 #include "node/core/membership/wording.hpp"
 
 namespace raa {
@@ -14,8 +15,12 @@ public:
     [[nodiscard]] Step next_step() const {
         if (const std::optional<Member> joining = list_.find(Role::joining)) return finish_adding(*joining);
         if (const std::optional<Member> leaving = list_.find(Role::leaving)) return finish_removing(*leaving);
+        const std::optional<Member> unwanted = goal_.remove ? list_.find(*goal_.remove) : std::nullopt;
+        // Before the addition, so that a replacement is not left half done.
+        if (unwanted && !now_.up.contains(*unwanted) && !may_lose_eventcounts(*unwanted))
+            return refuse_to_lose_eventcounts(*unwanted);
         if (goal_.add && !list_.find(*goal_.add)) return begin_adding(*goal_.add);
-        if (goal_.remove && list_.find(*goal_.remove)) return begin_removing(*list_.find(*goal_.remove));
+        if (unwanted) return begin_removing(*unwanted);
         return {Step::Kind::done};
     }
 
@@ -82,12 +87,13 @@ private:
     }
 
     [[nodiscard]] Step finish_removing(Member member) const {
-        if (goal_.add == address(member) || !majority_without(member)) {
+        const bool gone = !now_.up.contains(member) && !now_.leased.contains(member);
+        const bool went_with_values = gone && !now_.inherited && !may_lose_eventcounts(member);
+        if (goal_.add == address(member) || !majority_without(member) || went_with_values) {
             Step step = give(member, Role::voter, "undoing the removal of {}");
             step.list.heir.reset();
             return step;
         }
-        const bool gone = !now_.up.contains(member) && !now_.leased.contains(member);
         if (!now_.up.contains(*list_.heir) && !(gone && now_.inherited)) {
             Step step = give(member, Role::leaving, "the heir of {} is down; naming another");
             step.list.heir = heir_of(member);
@@ -102,14 +108,28 @@ private:
                             address(member).text())};
         }
         Step step = give(member, Role::removed, "removing {}");
-        if (std::ranges::count(list_.homes, member) != 0) {
-            step.text += now_.inherited
-                             ? "; any eventcounts that it owns move to " + address(*list_.heir).text()
-                             : ", which is down; any eventcounts that it owns are lost";
+        if (now_.eventcounts.contains(member)) {
+            step.text += now_.inherited ? "; its eventcounts move to " + address(*list_.heir).text()
+                                        : ", which is down; its eventcounts are lost";
         }
         std::ranges::replace(step.list.homes, member, *list_.heir);
         step.list.heir.reset();
         return step;
+    }
+
+    // --force covers only the member that its own command names.
+    [[nodiscard]] bool may_lose_eventcounts(Member member) const {
+        return !now_.eventcounts.contains(member) || (goal_.force && goal_.remove == address(member));
+    }
+
+    [[nodiscard]] Step refuse_to_lose_eventcounts(Member member) const {
+        const std::vector<std::string>& names = now_.eventcounts.at(member);
+        const std::string more = names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "";
+        return {
+            Step::Kind::refuse,
+            fmt::format("{} does not answer, and it alone has the value of the eventcount {}{}; start it and "
+                        "run this again, or add --force to give up its eventcounts",
+                        address(member).text(), quote(names.front()), more)};
     }
 
     [[nodiscard]] Step give(Member member, Role role, fmt::format_string<std::string> text) const {

@@ -2,6 +2,8 @@
 // beyond changing one voter at a time.
 #pragma once
 
+#include <map>
+
 #include "node/core/base/members.hpp"
 
 namespace raa {
@@ -9,6 +11,7 @@ namespace raa {
 struct Goal {
     std::optional<Address> add;
     std::optional<Address> remove;
+    bool force{};  // even if the eventcounts of `remove` are lost with it
 };
 
 // As the command's node sees it.
@@ -21,6 +24,7 @@ struct Situation {
     bool joining_overdue{};  // the member that is joining has had time enough to answer
     bool has_state_dir{};
     std::uint64_t random{};
+    std::map<Member, std::vector<std::string>> eventcounts;  // the names that each owns, if it owns any
 };
 
 struct Step {

@@ -42,6 +42,8 @@ void EventcountAsker::ask(ClientId client, const call::Count& call) {
     if (call.operation == call::Operation::advance) {
         made.message.verb = CountVerb::advance;
         made.message.advance = call.advance;
+        made.message.advance->began = call.advance->began.value_or(io_.now.wall);
+        made.message.retry = call.retry;
     } else if (call.operation == call::Operation::await) {
         made.wanted = made.message.value = *call.value;
         made.any_value = made.wanted <= 0;
@@ -71,6 +73,7 @@ void EventcountAsker::dispatch(Call& call) {
         if (node.member != owner || std::ranges::count(call.asked, node) != 0) return;
         call.asked.push_back(node);
         group_.transport().send(node, call.message);
+        if (call.message.advance) call.message.retry = true;  // for the owner's next incarnation
     };
     offer(group_.self());
     for (const Incarnation peer : group_.view().peers()) offer(peer);
@@ -91,6 +94,11 @@ void EventcountAsker::receive(const CountMessage& answer) {
         fail(call, call::Error::limit,
              fmt::format("the group already has {} eventcounts, which is the limit; use one of those",
                          limits::eventcounts));
+    } else if (answer.verb == CountVerb::unsure) {
+        fail(call, call::Error::limit,
+             fmt::format("the advance of {} may or may not have counted: its answer was lost, and its owner "
+                         "remembers only the last {} callers; read the value to find out",
+                         quote(name), limits::eventcount_callers));
     } else if (answer.value < call.wanted) {
         fail(call, call::Error::busy,
              fmt::format("{} is at {}, below {}", quote(name), answer.value, call.wanted));

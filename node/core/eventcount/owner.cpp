@@ -80,6 +80,8 @@ void EventcountOwner::advance(Incarnation from, const CountMessage& message) {
         if (last->second->id.number == id.number) await(message.name, last->second->value, waiter);
         return;
     }
+    if (message.retry.value_or(false) && receipts_forgotten_ && id.began <= receipts_forgotten_)
+        return group_.transport().send(from, CountMessage{CountVerb::unsure, message.name, message.call});
     Count& count = counts_[message.name];
     if (count.counted == std::numeric_limits<std::int64_t>::max()) {
         return group_.transport().send(from, CountMessage{CountVerb::full, message.name, message.call});
@@ -142,6 +144,7 @@ void EventcountOwner::remember(const Receipt& receipt) {
         receipts_.erase(old->second);
     receipt_of_[receipt.id.caller] = receipts_.insert(receipts_.end(), receipt);
     if (receipts_.size() > limits::eventcount_callers) {
+        receipts_forgotten_ = std::max(receipts_forgotten_, receipts_.front().id.began);
         receipt_of_.erase(receipts_.front().id.caller);
         receipts_.pop_front();
     }
@@ -185,8 +188,11 @@ void EventcountOwner::members_changed() {
 std::optional<Bequest> EventcountOwner::bequest() const {
     const auto known = [](const auto& named) { return named.second.value == named.second.counted; };
     if (!frozen_ || !unadmitted_.empty() || !std::ranges::all_of(counts_, known)) return std::nullopt;
-    return Bequest{
-        group_.self().member, group_.members().epoch(), values(), {receipts_.begin(), receipts_.end()}};
+    return Bequest{group_.self().member,
+                   group_.members().epoch(),
+                   values(),
+                   {receipts_.begin(), receipts_.end()},
+                   receipts_forgotten_};
 }
 
 void EventcountOwner::inherit(const Bequest& bequest) {
@@ -195,6 +201,7 @@ void EventcountOwner::inherit(const Bequest& bequest) {
         counts_[name] = {value, value, value};
         ownership_.learn(name, group_.self().member);
     }
+    receipts_forgotten_ = std::max(receipts_forgotten_, bequest.receipts_forgotten);
     for (const Receipt& receipt : bequest.receipts) {
         const auto ours = receipt_of_.find(receipt.id.caller);
         if (ours == receipt_of_.end() || ours->second->id.number < receipt.id.number) remember(receipt);
@@ -206,6 +213,7 @@ void EventcountOwner::load() {
         // Our HELLOs carry its ownership record.
         if (stored.value) counts_[stored.name] = {*stored.value, *stored.value, *stored.value};
     }
+    receipts_forgotten_ = storage_.draft().receipts_forgotten;
     for (const Receipt& receipt : storage_.draft().receipts) remember(receipt);
 }
 
@@ -222,6 +230,7 @@ void EventcountOwner::store(StoredState& state) const {
     if (state.removed) return;  // the heir counts on, and ours would come back under --new-group
     for (auto& [name, stored] : all) state.eventcounts.push_back(std::move(stored));
     state.receipts.assign(receipts_.begin(), receipts_.end());
+    state.receipts_forgotten = receipts_forgotten_;
 }
 
 std::vector<EventcountValue> EventcountOwner::values() const {

@@ -86,6 +86,10 @@ private:
     std::deque<Unstored> unstored_;
     std::list<Receipt> receipts_;  // oldest first
     std::unordered_map<std::uint64_t, std::list<Receipt>::iterator> receipt_of_;
+    // The latest `began` among the receipts that have made room. An advance that began later is not one of
+    // those. Each advance is compared with its own stamp, so this holds however wrong the callers' clocks
+    // are.
+    std::optional<WallTime> receipts_forgotten_;
     bool frozen_ = false;
     bool paused_ = false;
 };

@@ -17,8 +17,9 @@ void RecordQuorum::ask(ClientId client, const call::Record& call) {
                     "{} records are being read or written on this node, which is the limit; try again",
                     limits::open_record_calls)});
     }
-    begin_round(calls_.emplace_back(Call{
-        {client, call.id}, {0, call.record, call.write}, call.wait ? io_.now.steady + *call.wait : never}));
+    begin_round(calls_.emplace_back(Call{{client, call.id},
+                                         {0, call.record, call.write, call.period},
+                                         call.wait ? io_.now.steady + *call.wait : never}));
 }
 
 void RecordQuorum::cancel(Caller caller) {
@@ -72,7 +73,7 @@ void RecordQuorum::count(Member from, const RecordAnswer& answer) {
     const bool recorded = group_.members().is_majority(call->have_it);
     if (!recorded && !call->query.write && !answer.records.empty()) {
         // Its writer was cut off. Whoever looks next must find what we have found.
-        call->query.record->token = answer.records.front().token;
+        call->query.record = answer.records.front();
         call->query.write = true;
         return begin_round(*call);
     }

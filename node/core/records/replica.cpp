@@ -36,8 +36,8 @@ void RecordReplica::receive(Member from, const RecordQuery& query) {
     RecordAnswer answer{query.number, whole()};
     if (!query.record) return group_.mailer().mail(from, RecordAnswer{query.number, whole(), table_.all()});
     if (query.write) add(*query.record);
-    if (const std::optional<Token> token = table_.find(query.record->name, query.record->key))
-        answer.records.push_back({query.record->name, query.record->key, *token});
+    if (std::optional<Record> found = table_.find(*query.record, query.period))
+        answer.records.push_back(std::move(*found));
     unstored_.insert_or_assign({from, query.number}, std::move(answer));
 }
 

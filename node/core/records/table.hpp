@@ -1,4 +1,4 @@
-// The keys that `raa once` has recorded as done. It only grows, but for its limits, so copies merge in any
+// The runs that `raa once` has recorded as done. It only grows, but for its limits, so copies merge in any
 // order.
 #pragma once
 
@@ -11,15 +11,17 @@ namespace raa {
 class RecordTable {
 public:
     bool add(const Record& record);  // false if it changed nothing
-    [[nodiscard]] std::optional<Token> find(const std::string& name, const std::string& key) const;
+    // A record which shows that the job need not run: one with its key or, given a period, a run in that.
+    [[nodiscard]] std::optional<Record> find(const Record& wanted,
+                                             const std::optional<Period>& period = {}) const;
     [[nodiscard]] std::vector<Record> all() const;
     [[nodiscard]] std::vector<Record> latest(std::size_t most) const;  // one of each name, the newest first
 
 private:
-    using Keys = std::map<std::string, Token>;
-    void forget_oldest(std::map<std::string, Keys>::iterator name);
+    using Names = std::map<std::string, std::vector<Record>>;  // each name's, in the order of their tokens
+    void forget_oldest(Names::iterator name);
 
-    std::map<std::string, Keys> names_;
+    Names names_;
     std::size_t size_ = 0;
 };
 
