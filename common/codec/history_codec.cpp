@@ -30,6 +30,12 @@ struct HistoryHeader {
     }
 };
 
+struct HistorySeal {
+    bool sealed = true;
+
+    static void fields(auto& self, auto& field) { field("sealed", self.sealed); }
+};
+
 std::uint32_t frame_checksum(std::string_view body) {
     return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
 }
@@ -89,11 +95,30 @@ void append(std::string& file, const HoldRecord& record) {
     append_frame(file, record);
 }
 
-std::optional<HoldRecord> take_record(std::string_view& bytes, bool last) {
-    while (const std::optional<std::string_view> body = take_frame(bytes, last)) {
-        if (std::optional<HoldRecord> record = contents_of<HoldRecord>(*body)) return record;
+void append(std::string& file, const HistoryMark& mark) {
+    append_frame(file, mark);
+}
+
+std::string history_seal() {
+    std::string bytes;
+    append_frame(bytes, HistorySeal{});
+    return bytes;
+}
+
+std::optional<HistoryEntry> take_entry(std::string_view& bytes, bool last) {
+    while (true) {
+        std::string_view rest = bytes;
+        const std::optional<std::string_view> body = take_frame(rest, last);
+        const std::size_t skipped = bytes.size() - rest.size() - (body ? before_body + body->size() : 0);
+        if (skipped > 0) {
+            bytes.remove_prefix(skipped);
+            return HistoryDamage{};
+        }
+        if (!body) return std::nullopt;
+        bytes = rest;
+        if (std::optional<HoldRecord> record = contents_of<HoldRecord>(*body)) return std::move(*record);
+        if (const std::optional<HistoryMark> mark = contents_of<HistoryMark>(*body)) return *mark;
     }
-    return std::nullopt;
 }
 
 }  // namespace raa::codec

@@ -66,11 +66,17 @@ struct HistoryPage {
     std::vector<HoldRecord> records;
     std::optional<HistoryCursor> next;  // none after the last page
     std::optional<std::string> gap;     // why records are missing, to follow the member's name
+    // Holds that ended earlier may be missing. The latest that any of a member's pages gives is the one that
+    // counts.
+    std::optional<WallTime> complete_from;
+
+    void may_lack_before(WallTime time) { complete_from = std::max(complete_from.value_or(time), time); }
 
     static void fields(auto& self, auto& field) {
         field("records", self.records);
         field("next", self.next);
         field("gap", self.gap);
+        field("complete_from_us", self.complete_from);
     }
 };
 

@@ -1,8 +1,10 @@
 // raa history: who had which lock, from every member's records.
 #include <fmt/format.h>
 
+#include <cstdio>
 #include <set>
 
+#include "common/text/date.hpp"
 #include "common/text/text.hpp"
 #include "node/cli/client_commands.hpp"
 #include "node/cli/past_holds.hpp"
@@ -22,22 +24,35 @@ Options:
       --key-file FILE     a remote client's key (default: $RAA_KEY_FILE)
   -h, --help    -V, --version
 
-Each member records its own clients' holds. Those that do not answer are named on stderr.
+Each member records its own clients' holds. The last line, on stderr, says from when the history is
+complete; in JSON each object has that time too, as complete_from.
 
-Exit code: 0, also if members did not answer; 64 wrong usage; 69 no node, or one too old to have
-a history; 77 no permission.
+Exit code: 0; 64 wrong usage; 69 no node, or a member did not answer, so that only the others' holds
+are listed; 77 no permission.
 
 Examples:
   raa history backup --since 12h
   raa history --json | jq -c 'select(.reason != "released")'
 )";
 
-// Asks all members at once, and each for one page after another.
-PastHolds gather_history(Channel& channel, const std::vector<MemberView>& members, HistoryFilter filter) {
+struct Gathered {
     PastHolds holds;
+    bool all_answered = true;
+    WallTime complete_from;  // of those that answered
+    std::string shortest;    // the member whose history goes back no further than that
+};
+
+// Asks all members at once, and each for one page after another.
+Gathered gather_history(Channel& channel, const call::Status& status, HistoryFilter filter) {
+    Gathered gathered;
     std::map<CallId, const MemberView*> asked;
     std::set<std::string> remarks;
-    for (const MemberView& member : members)
+    if (!status.self && status.members.size() < status.settings.size) {
+        remarks.insert(
+            "the group has yet to form, so the holds of the members that have not called are missing");
+        gathered.all_answered = false;
+    }
+    for (const MemberView& member : status.members)
         asked[channel.ask(call::History{.member = member.address, .filter = filter})] = &member;
     while (!asked.empty()) {
         Notice notice = channel.next_notice();
@@ -45,6 +60,7 @@ PastHolds gather_history(Channel& channel, const std::vector<MemberView>& member
         if (const auto* failed = std::get_if<call::Failed>(&notice.what)) {
             remarks.insert(fmt::format("{} did not answer, so its holds are missing: {}",
                                        printable(member.name), failed->text));
+            gathered.all_answered = false;
             continue;
         }
         HistoryPage& page = std::get<call::Holds>(notice.what).page;
@@ -53,10 +69,23 @@ PastHolds gather_history(Channel& channel, const std::vector<MemberView>& member
             asked[channel.ask(call::History{.member = member.address, .filter = filter})] = &member;
         if (page.gap)
             remarks.insert(printable(fmt::format("holds may be missing: {} {}", member.name, *page.gap)));
-        for (HoldRecord& record : page.records) holds.add(std::move(record), member.name);
+        if (page.complete_from > gathered.complete_from) {
+            gathered.complete_from = *page.complete_from;
+            gathered.shortest = member.name;
+        }
+        for (HoldRecord& record : page.records) gathered.holds.add(std::move(record), member.name);
     }
     for (const std::string& remark : remarks) say(remark);
-    return holds;
+    return gathered;
+}
+
+// It says that there was no such hold only about a time for which every member vouches.
+std::string verdict(const Gathered& gathered, std::optional<WallTime> since, bool found_any) {
+    const std::string complete = "complete from " + local_date(gathered.complete_from);
+    if (since >= gathered.complete_from)
+        return (found_any ? "the history is " : "no such hold is on record; the history is ") + complete;
+    return fmt::format("{}the history is {}, by the records of {}; holds that ended earlier may be missing",
+                       found_any ? "" : "found none; ", complete, printable(gathered.shortest));
 }
 
 }  // namespace
@@ -84,9 +113,16 @@ int history_command(Words words) {
     }
     if (since) filter.since = status.time - *since;  // the records go by the group's clock
 
-    const std::vector<PastHold> holds = gather_history(channel, status.members, std::move(filter)).take();
-    for (const PastHold& hold : holds) fmt::print("{}\n", json ? json_of(hold) : line_of(hold));
-    if (holds.empty() && !json) say("no such hold is on record");
+    Gathered gathered = gather_history(channel, status, filter);
+    const std::optional<WallTime> complete_from =
+        gathered.all_answered ? std::optional{gathered.complete_from} : std::nullopt;
+    const std::vector<PastHold> holds = gathered.holds.take();
+    for (const PastHold& hold : holds)
+        fmt::print("{}\n", json ? json_of(hold, complete_from) : line_of(hold));
+    std::fflush(stdout);  // so that the verdict comes last where both streams go to one file
+    if (!gathered.all_answered)
+        throw Failure{ExitCode::unavailable, "the history is incomplete; ask again when every member is up"};
+    say(verdict(gathered, filter.since, !holds.empty()));
     return 0;
 }
 

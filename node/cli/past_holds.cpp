@@ -91,7 +91,7 @@ std::string line_of(const PastHold& hold) {
                        printable(ending_of(record)));
 }
 
-std::string json_of(const PastHold& hold) {
+std::string json_of(const PastHold& hold, std::optional<WallTime> complete_from) {
     const HoldRecord& record = hold.latest;
     const Requester& client = *record.client;
     nlohmann::ordered_json line{
@@ -110,6 +110,10 @@ std::string json_of(const PastHold& hold) {
     if (client.remarks.slot) line["slot"] = *client.remarks.slot;
     if (const std::optional<Breaker>& by = record.broken)
         line["broken"] = {{"user", by->user}, {"host", by->host}, {"reason", by->reason}};
+    if (complete_from) {
+        line["complete_from"] = utc_date(*complete_from);
+        line["complete_from_us"] = complete_from->time_since_epoch().count();
+    }
     return line.dump(-1, ' ', true);  // ASCII only, so that no name can steer a terminal
 }
 

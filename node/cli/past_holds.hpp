@@ -25,6 +25,7 @@ private:
 };
 
 std::string line_of(const PastHold& hold);
-std::string json_of(const PastHold& hold);  // scripts depend on its fields: add to them, and rename none
+// Scripts depend on its fields: add to them, and rename none.
+std::string json_of(const PastHold& hold, std::optional<WallTime> complete_from);
 
 }  // namespace raa::cli

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "common/clock/host.hpp"
 
 namespace raa::server {
@@ -26,37 +28,52 @@ History::History(const std::optional<std::string>& directory, std::uint64_t most
       store_{
           std::make_shared<HistoryStore>(directory, most_bytes, host_now().wall.time_since_epoch().count())} {
     poller.watch(worker_.descriptor(), [this] { worker_.run_completions(); });
+    worker_.submit([store = store_, now = node.time()] {
+        store->open(now);
+        return Worker::Completion{};
+    });
+    if (most_bytes_ > 0) write(host_instant());
 }
 
 History::~History() {
-    if (ledger_.has_news() || faulty()) write(host_instant());
+    if (most_bytes_ > 0) {
+        write(host_instant());
+        worker_.submit([store = store_] {
+            store->close();
+            return Worker::Completion{};
+        });
+    }
     worker_.drain(patience_for_last_write);
 }
 
 void History::carry_out(Instant now, const Outbox& outbox) {
     if (most_bytes_ > 0) {
         for (const EventPtr& event : outbox.events) ledger_.note(*event);
+        members_left_ |= outbox.members_left;
     }
     if (now >= next_due()) write(now);
     for (const Outbox::HistoryRead& asked : outbox.history_reads) {
         if (reads_ >= limits::open_history_calls) return;  // it is asked again
-        if (ledger_.has_news()) write(now);                // so that the page has all that has happened
+        if (has_news()) write(now);                        // so that the page has all that has happened
         read(asked);
     }
 }
 
 Instant History::next_due() const {
-    return writes_ == 0 && (ledger_.has_news() || faulty()) ? write_at_ : never;
+    return writes_ == 0 && (has_news() || faulty()) ? write_at_ : never;
 }
 
 void History::write(Instant now) {
     write_at_ = std::max(write_at_, now - history_writes_in_a_burst * between_history_writes);
     write_at_ = std::min(write_at_, now) + between_history_writes;
     ++writes_;
-    worker_.submit([this, store = store_, records = ledger_.take()]() mutable {
-        return Worker::Completion{
-            [this, written = store->write(std::move(records))] { on_written(written); }};
-    });
+    const bool dropped = ledger_.take_dropped();
+    const bool some_lost = std::exchange(members_left_, false) || dropped;
+    worker_.submit(
+        [this, store = store_, records = ledger_.take(), time = node_->time(), some_lost]() mutable {
+            return Worker::Completion{
+                [this, written = store->write(std::move(records), time, some_lost)] { on_written(written); }};
+        });
 }
 
 void History::on_written(HistoryStore::Written written) {
@@ -65,7 +82,7 @@ void History::on_written(HistoryStore::Written written) {
     if (written.fault && written.fault != written_.fault)
         log_->problem(fmt::format("{}; history is held back, and locks go on", *written.fault));
     if (!written.fault && written_.fault) log_->info("writes its history again");
-    if (written.rotated) ledger_.repeat_open(most_bytes_ / history_bytes_per_repeat);
+    if (written.repeat_open) ledger_.repeat_open(most_bytes_ / history_bytes_per_repeat);
     written_ = std::move(written);
 }
 
@@ -73,11 +90,12 @@ void History::read(const Outbox::HistoryRead& asked) {
     ++reads_;
     worker_.submit([this, store = most_bytes_ > 0 ? store_ : nullptr, asked,
                     open = ledger_.open_holds(node_->time())]() mutable {
-        HistoryPage found = store ? store->read(asked.query.filter) : HistoryPage{};
+        HistoryPage found = store ? store->read(asked.query.filter, open.time) : HistoryPage{};
         open.complete(found, asked.query.filter.since);
         return Worker::Completion{[this, asked, page = std::move(found)]() mutable {
             --reads_;
             if (!page.gap && !page.next) page.gap = gap();
+            if (page.gap) page.may_lack_before(node_->time());
             node_->history_read(host_now(), asked, std::move(page));
         }};
     });
@@ -86,9 +104,8 @@ void History::read(const Outbox::HistoryRead& asked) {
 std::optional<std::string> History::gap() const {
     if (most_bytes_ == 0) return "keeps no history, as its --history-size is 0";
     if (written_.fault) return written_.fault;
-    const std::uint64_t dropped = written_.dropped + ledger_.dropped();
-    if (dropped == 0) return std::nullopt;
-    return fmt::format("has dropped {} records that its disk did not take in time", dropped);
+    if (ledger_.has_unrepeated()) return "has more open holds than its --history-size can keep; raise that";
+    return std::nullopt;
 }
 
 }  // namespace raa::server

@@ -20,6 +20,7 @@ public:
     virtual std::uint64_t size() = 0;  // of the newer file
     virtual void append(std::string_view bytes) = 0;
     virtual void rotate() = 0;
+    virtual bool unseal() = 0;  // takes the seal off the newer file; false if it had none
     virtual std::string read(bool older, std::uint64_t offset, std::size_t most) = 0;
 };
 
@@ -40,6 +41,7 @@ public:
         older_.swap(newer_);
         newer_.clear();
     }
+    bool unseal() override { return false; }
     std::string read(bool older, std::uint64_t offset, std::size_t most) override {
         const std::string& file = older ? older_ : newer_;
         return offset < file.size() ? file.substr(offset, most) : "";
@@ -50,8 +52,8 @@ private:
     std::string newer_;
 };
 
-// It keeps nothing open, so the files may be removed at any time. Nor does it sync them, which would hold up
-// the syncs that grants wait for.
+// It keeps nothing open, so the files may be removed at any time. Nor does it sync records, which would hold
+// up the syncs that grants wait for.
 class DiskShelf final : public HistoryStore::Shelf {
 public:
     explicit DiskShelf(const std::string& directory)
@@ -82,6 +84,19 @@ public:
     void rotate() override {
         open_sound(newer_, O_RDONLY);
         if (rename(newer_.c_str(), older_.c_str()) != 0) throw failure("write", older_, error_text());
+    }
+
+    bool unseal() override {
+        const std::string seal = codec::history_seal();
+        const std::uint64_t length = size();
+        if (length < seal.size()) return false;
+        const Descriptor file = open_sound(newer_, O_RDWR);
+        if (read_at(file, newer_, length - seal.size(), seal.size()) != seal) return false;
+        // Synced, or a power cut could bring the seal back.
+        if (ftruncate(file.get(), static_cast<off_t>(length - seal.size())) != 0 ||
+            fdatasync(file.get()) != 0)
+            throw failure("write", newer_, error_text());
+        return true;
     }
 
     std::string read(bool older, std::uint64_t offset, std::size_t most) override {
@@ -133,11 +148,41 @@ bool is_wanted(const HoldRecord& record, const HistoryFilter& filter) {
            (!filter.since || !record.reason || record.time >= *filter.since);
 }
 
+// Adds the wanted records to the page, and what the marks and any damage say about missing ones. A file's
+// first mark counts only if it is the `oldest` file left.
+void fill_page(HistoryPage& page, std::string_view& bytes, bool last, bool oldest,
+               const HistoryFilter& filter, WallTime now) {
+    bool damaged = false;  // and nothing since has shown how late the lost records can be
+    const auto all_earlier_precede = [&](WallTime time) {
+        if (std::exchange(damaged, false)) page.may_lack_before(time);
+    };
+    for (std::size_t taken = 0; taken < bytes_of_a_page;) {
+        const std::size_t before = bytes.size();
+        std::optional<codec::HistoryEntry> entry = codec::take_entry(bytes, last);
+        if (!entry) break;
+        std::visit(Overloaded{[&](codec::HistoryDamage) { damaged = true; },
+                              [&](const codec::HistoryMark& mark) {
+                                  all_earlier_precede(mark.time);
+                                  if (mark.lost || oldest) page.may_lack_before(mark.time);
+                              },
+                              [&](HoldRecord& record) {
+                                  // A beginning may have been repeated, long after its time.
+                                  if (record.reason) all_earlier_precede(record.time);
+                                  if (!is_wanted(record, filter)) return;
+                                  taken += before - bytes.size();
+                                  page.records.push_back(std::move(record));
+                              }},
+                   *entry);
+    }
+    all_earlier_precede(now);
+}
+
 }  // namespace
 
 HistoryStore::HistoryStore(const std::optional<std::string>& directory, std::uint64_t most_bytes,
                            std::uint64_t first_file)
-    : file_bytes_{most_bytes / 2}, newer_file_{first_file} {
+    : file_bytes_{std::max<std::uint64_t>(most_bytes / 2, limits::kib) - codec::history_seal().size()},
+      newer_file_{first_file} {
     if (directory) {
         shelf_ = std::make_unique<DiskShelf>(*directory);
     } else {
@@ -147,31 +192,52 @@ HistoryStore::HistoryStore(const std::optional<std::string>& directory, std::uin
 
 HistoryStore::~HistoryStore() = default;
 
-HistoryStore::Written HistoryStore::write(std::vector<HoldRecord> records) {
-    std::ranges::move(records, std::back_inserter(unwritten_));
+void HistoryStore::open(WallTime now) {
+    try {
+        if (!shelf_->unseal()) lost_before_ = now;
+    } catch (const Failure&) {
+        lost_before_ = now;  // the next write reports the fault
+    }
+}
 
-    const std::uint64_t before = newer_file_;
+void HistoryStore::close() {
+    if (lost_before_ || !unwritten_.empty()) return;
+    try {
+        if (shelf_->size() > 0) shelf_->append(codec::history_seal());
+    } catch (const Failure&) {
+        return;  // with no seal, the next process claims less
+    }
+}
+
+HistoryStore::Written HistoryStore::write(std::vector<HoldRecord> records, WallTime now, bool some_lost) {
+    std::ranges::move(records, std::back_inserter(unwritten_));
+    if (some_lost) lost_before_ = now;
+
     Written written;
     try {
-        write_unwritten();
+        write_unwritten(now, written);
     } catch (const Failure& failure) {
         written.fault = failure.what();
     }
     if (unwritten_.size() > limits::unwritten_holds) {
-        dropped_ += unwritten_.size() - limits::unwritten_holds;
+        lost_before_ = now;
         unwritten_.resize(limits::unwritten_holds);
     }
-    written.dropped = dropped_;
-    written.rotated = newer_file_ != before;
     return written;
 }
 
 // After a failure a record may be written twice, which a reader takes for one.
-void HistoryStore::write_unwritten() {
+void HistoryStore::write_unwritten(WallTime now, Written& written) {
     constexpr std::size_t largest_write = 64 * limits::kib;
-    while (!unwritten_.empty()) {
+    while (!unwritten_.empty() || lost_before_) {
         const std::uint64_t size = shelf_->size();
-        std::string bytes = size == 0 ? codec::history_header() : "";
+        std::string bytes;
+        if (size == 0) {
+            if (!just_rotated_) lost_before_ = now;  // there was none, or somebody has removed it
+            bytes = codec::history_header();
+            codec::append(bytes, codec::HistoryMark{now, false});
+        }
+        if (lost_before_) codec::append(bytes, codec::HistoryMark{*lost_before_, true});
         auto next = unwritten_.begin();
         for (; next != unwritten_.end() && bytes.size() < largest_write; ++next) {
             const std::size_t before = bytes.size();
@@ -181,17 +247,22 @@ void HistoryStore::write_unwritten() {
             bytes.resize(before);
             break;
         }
-        if (next == unwritten_.begin()) {
+        const bool full = size > 0 && next == unwritten_.begin() &&
+                          (!unwritten_.empty() || size + bytes.size() > file_bytes_);
+        if (full) {
             shelf_->rotate();
             ++newer_file_;
         } else {
             shelf_->append(bytes);
             unwritten_.erase(unwritten_.begin(), next);
+            written.repeat_open |= size == 0 || lost_before_;
+            lost_before_.reset();
         }
+        just_rotated_ = full;
     }
 }
 
-HistoryPage HistoryStore::read(const HistoryFilter& filter) {
+HistoryPage HistoryStore::read(const HistoryFilter& filter, WallTime now) {
     // Any other cursor is of a file that has gone, or of another process. The asker merges what it gets
     // twice.
     HistoryCursor at{newer_file_ - 1, 0};
@@ -200,21 +271,17 @@ HistoryPage HistoryStore::read(const HistoryFilter& filter) {
 
     HistoryPage page;
     std::string bytes;
+    bool oldest = older;
     try {
         bytes = shelf_->read(older, at.offset, scanned_for_a_page);
+        oldest = older || shelf_->read(true, 0, 1).empty();
     } catch (const Failure& failure) {
         page.gap = failure.what();
     }
     const bool last = bytes.size() < scanned_for_a_page;
     std::string_view rest = bytes;
-    for (std::size_t taken = 0; taken < bytes_of_a_page;) {
-        const std::size_t before = rest.size();
-        std::optional<HoldRecord> record = codec::take_record(rest, last);
-        if (!record) break;
-        if (!is_wanted(*record, filter)) continue;
-        taken += before - rest.size();
-        page.records.push_back(std::move(*record));
-    }
+    fill_page(page, rest, last, oldest, filter, now);
+    if (!older && at.offset == 0 && bytes.empty()) page.may_lack_before(now);  // somebody has removed it
     if (!last || !rest.empty()) {
         page.next = {at.file, at.offset + (bytes.size() - rest.size())};
     } else if (older) {

@@ -4,6 +4,7 @@ import struct
 import zlib
 
 import msgpack
+import pytest
 
 from harness import ROOT, wait_until
 from harness.prometheus import scrape
@@ -17,10 +18,28 @@ SAMPLE = ROOT / "tests/samples/history-1"
 def history(node, *words):
     """Once every member has answered."""
     def whole():
-        done = node.client("history", "--json", *words, check=True)
-        return None if "did not answer" in done.err else done
+        done = node.client("history", "--json", *words)
+        assert done.code == (69 if "incomplete" in done.err else 0)
+        return done.code == 0 and done
 
     return wait_until(whole, "every member to answer").json_lines()
+
+
+def complete_from(node):
+    time, = {past["complete_from_us"] for past in history(node)}
+    return time
+
+
+def began(node, lock):
+    return history(node, lock)[0]["began_us"]
+
+
+def now(node):
+    return Connection(node).call(type="inspect", id=1)["time_us"]
+
+
+def without_completeness(holds):
+    return [{field: value for field, value in past.items() if "complete" not in field} for past in holds]
 
 
 def endings(node, *words):
@@ -83,9 +102,11 @@ def test_the_members_records_are_merged_across_reclaims_and_crashes(lab):
     started(a)
     started(b)
     done = wait_until(lambda: (it := a.client("history", "x")).out.count("\n") == 3 and it, "b to answer")
-    assert done.code == 0 and done.err.startswith(f"raa: {c.address} did not answer")
+    assert done.code == 69 and done.err.startswith(f"raa: {c.address} did not answer")
+    assert "complete_from" not in a.client("history", "--json").out
+    assert "no such hold" not in a.client("history", "y").err
     started(c)
-    assert history(a, "x") == holds
+    assert without_completeness(history(a, "x")) == without_completeness(holds)
     cut_off, = history(a, "open")
     assert cut_off["reason"] == "node_gone" and "held_us" not in cut_off
 
@@ -117,9 +138,114 @@ def test_it_is_bounded_and_keeps_the_latest_and_what_is_still_held(lab):
         assert (leader["lock"], leader["reason"]) == ("leader", "held")
         assert 100 < len(rest) < 700 and [past["token"] for past in rest] == tokens[-len(rest):]
         assert {past["reason"] for past in rest[1:]} == {"released"}
+        since = complete_from(node)
+        assert rest[0]["began_us"] <= since < rest[-1]["began_us"]
+        dropped, covered = (node.client("history", "y", "--since", span).err for span in ("1h", "0"))
+        assert "no such hold" not in dropped and "holds that ended earlier may be missing" in dropped
+        assert "no such hold is on record; the history is complete from 2" in covered
     assert sum(path.stat().st_size for path in on_disk.state_dir.glob("history*")) <= 256 * 1024
     in_memory.kill()
     assert history(started(in_memory)) == []
+
+
+def test_a_clean_restart_keeps_it_complete(lab):
+    node = alone(lab).start().wait_ready()
+    take_turns(node, ["first"])
+    since = complete_from(node)
+    assert since < began(node, "first")
+    for stop in (node.stop, node.hand_over):
+        assert stop() == 0
+        assert complete_from(started(node)) == since
+
+
+def crash(node):
+    node.restart()
+
+
+def pause_the_history(node):
+    node.stop()
+    take_turns(node.start("--history-size=0").wait_ready(), ["missing"])
+    node.stop()
+    node.start()
+
+
+def remove_the_file(node):
+    (node.state_dir / "history").unlink()
+
+
+def damage_a_record(node):
+    take_turns(node, ["second"])
+    history(node)
+    file = node.state_dir / "history"
+    file.write_bytes(file.read_bytes().replace(b"second", b"sekond"))
+
+
+def stop_with_records_unwritten(node):
+    file = node.state_dir / "history"
+    aside = file.rename(node.lab.dir / "aside")
+    file.mkdir()
+    take_turns(node, ["missing"])
+    node.process.wait_for("history is held back")
+    node.stop()
+    file.rmdir()
+    aside.rename(file)
+    node.start()
+
+
+def form_a_new_group(node):
+    node.stop()
+    node.options += ["--lease=1100ms"]
+    node.start("--new-group")
+
+
+@pytest.mark.parametrize("lose", [crash, pause_the_history, remove_the_file, damage_a_record,
+                                  stop_with_records_unwritten, form_a_new_group])
+def test_it_is_complete_only_from_the_last_moment_when_records_can_have_been_lost(lab, lose):
+    node = alone(lab).start().wait_ready()
+    take_turns(node, ["first"])
+    assert complete_from(node) < began(node, "first")
+    before = now(node)
+    lose(node)
+    take_turns(node.wait_ready(), ["last"])
+    history(node)
+    after = now(node)
+    since = complete_from(node)
+    assert before < since < after
+    node.stop()
+    assert complete_from(started(node)) == since
+
+
+def test_a_history_in_memory_is_complete_from_its_node_s_start(lab):
+    node = alone(lab, state=False).start().wait_ready()
+    before = now(node)
+    node.stop()
+    take_turns(node.start().wait_ready(), ["x"])
+    assert before < complete_from(node) < began(node, "x")
+
+
+def test_a_removed_member_takes_its_holds_along(lab):
+    a, _, c = lab.group(3, state=True)
+    for node in a, c:
+        take_turns(node, [node.address])
+    missing = began(a, c.address)
+    assert complete_from(a) < missing
+    a.client("member", "remove", c.address, check=True)
+    assert endings(a) == [(a.address, "released")] and complete_from(a) > missing
+
+
+def test_a_group_that_has_yet_to_form_has_members_missing(lab):
+    node = lab.group(3, state=True, start=False)[0]
+    node.peers = []
+    done = started(node).client("history")
+    assert done.code == 69 and "yet to form" in done.err
+
+
+def test_the_sample_of_version_2_says_from_when_it_is_complete(lab):
+    node, = lab.group(1, state=True, hosts=lab.network(1), start=False)
+    node.listen, node.peers = 1234, []  # the sample's address
+    shutil.copytree(ROOT / "tests/samples/history-2", node.state_dir)
+    assert endings(started(node)) == [("before the crash", "released"), ("after it", "released")]
+    assert began(node, "before the crash") < complete_from(node) < began(node, "after it")
 
 
 def test_the_sample_opens_and_a_damaged_or_newer_file_costs_little(lab):
@@ -133,16 +259,16 @@ def test_the_sample_opens_and_a_damaged_or_newer_file_costs_little(lab):
 
     node.kill()
     file = node.state_dir / "history"
-    file.write_bytes(file.read_bytes().replace(b"schema", b"scheme")[:-20])
+    file.write_bytes((SAMPLE / "history").read_bytes().replace(b"schema", b"scheme")[:-20])
     started(node).wait_ready().client("lock", "later", "true", check=True)
     assert endings(node) == [whole[0], whole[2], ("later", "released")]
 
-    header = msgpack.packb({"format": "raa-history", "version": 2})
+    header = msgpack.packb({"format": "raa-history", "version": 3})
     newer = b"\xc1" + struct.pack(">II", len(header), zlib.crc32(header)) + header
     file.write_bytes(newer)
     node.client("lock", "x", "true", check=True)
-    node.process.wait_for("format version 2")
-    assert "format version 2" in node.client("history", check=True).err and file.read_bytes() == newer
+    node.process.wait_for("format version 3")
+    assert "format version 3" in node.client("history", check=True).err and file.read_bytes() == newer
     wait_until(lambda: scrape(port).get("raa_history_fault") == 1, "the metric to show it")
     file.unlink()
     wait_until(lambda: endings(node, "x") == [("x", "released")], "the record to be written after all")

@@ -51,6 +51,8 @@ struct Outbox {
     std::vector<LocalState> checkpoints;
     // Each to be answered by Node::history_read, or dropped.
     std::vector<HistoryRead> history_reads;
+    // Members may have left the group, and their histories with them.
+    bool members_left{};
 
     // The process is to end, once the rest is out: after a clean stop, or because the group refused it.
     bool stopped{};
@@ -70,6 +72,7 @@ struct Outbox {
         save.reset();
         checkpoints.clear();
         history_reads.clear();
+        members_left = false;
     }
 };
 

@@ -51,10 +51,11 @@ void Ledger::on_enter(const Event& event, const event::Enter& enter) {
 void Ledger::on_exit(const Event& event, const event::Exit& exit) {
     auto open = open_.extract(exit.subject.request);
     begun_.erase(exit.subject.request);
+    unrepeated_.erase(exit.subject.request);
     turnstiles_.erase(exit.subject.lock);
     if (!open || !open.mapped().hold) return;
     if (ended_.size() >= limits::unwritten_holds) {
-        ++dropped_;
+        dropped_ = true;
         return;
     }
     HoldRecord& record = ended_.emplace_back(std::move(*open.mapped().hold));
@@ -71,11 +72,14 @@ std::vector<HoldRecord> Ledger::take() {
     return records;
 }
 
+bool Ledger::take_dropped() {
+    return std::exchange(dropped_, false);
+}
+
 void Ledger::repeat_open(std::size_t most) {
-    for (const auto& [request, open] : open_) {
-        if (!open.hold) continue;
-        if (most-- == 0) return;
-        begun_.insert(request);
+    unrepeated_.clear();
+    for (std::size_t holds = 0; const auto& [request, open] : open_) {
+        if (open.hold) (++holds <= most ? begun_ : unrepeated_).insert(request);
     }
 }
 

@@ -26,10 +26,11 @@ public:
     // beginning of any other is recorded too, so that a crash leaves a trace.
     [[nodiscard]] bool has_news() const { return !ended_.empty() || !begun_.empty(); }
     std::vector<HoldRecord> take();
-    [[nodiscard]] std::uint64_t dropped() const { return dropped_; }  // as nobody took them
+    bool take_dropped();  // whether records were dropped since the last call, as nobody took them
 
     // Has the oldest holds recorded again, since they may outlast the file that has their beginning.
     void repeat_open(std::size_t most);
+    [[nodiscard]] bool has_unrepeated() const { return !unrepeated_.empty(); }  // past `most`, and still open
 
     [[nodiscard]] OpenHolds open_holds(WallTime now) const;
 
@@ -46,9 +47,10 @@ private:
 
     std::map<std::uint64_t, Open> open_;  // by request, and so oldest first
     std::set<std::uint64_t> begun_;
+    std::set<std::uint64_t> unrepeated_;
     std::map<std::string, std::uint64_t> turnstiles_;  // the request that holds each
     std::vector<HoldRecord> ended_;
-    std::uint64_t dropped_{};
+    bool dropped_{};
 };
 
 }  // namespace raa

@@ -23,6 +23,15 @@ void HistoryRelay::ask(ClientId client, const call::History& call) {
 
 void HistoryRelay::step() {
     while (const std::optional<std::uint64_t> number = timers_.pop(io_.now.steady)) pursue(*number);
+    if (group_.started()) notice_departures();
+}
+
+// Members leave one at a time, so each removal shortens the list. A group that has just been founded may have
+// replaced one that had other members.
+void HistoryRelay::notice_departures() {
+    const std::size_t members = group_.members().ids().size();
+    io_.out.members_left |= members_ ? members < *members_ : group_.formation().founded();
+    members_ = members;
 }
 
 void HistoryRelay::pursue(std::uint64_t number) {

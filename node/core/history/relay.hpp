@@ -29,6 +29,7 @@ private:
         Instant ask_at{};
     };
 
+    void notice_departures();
     void pursue(std::uint64_t number);
     void answer(std::uint64_t number, HistoryPage page);
     void fail(std::uint64_t number, std::string why);
@@ -39,6 +40,7 @@ private:
     std::uint64_t last_number_;  // random at first, so that a predecessor's pages do not count
     std::map<std::uint64_t, Call> calls_;
     TimerQueue<std::uint64_t> timers_;
+    std::optional<std::size_t> members_;  // at the last step, once the group has formed
 };
 
 }  // namespace raa
