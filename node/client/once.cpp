@@ -1,4 +1,5 @@
 // raa::Client::once.
+#include "common/text/text.hpp"
 #include "node/client/client_parts.hpp"
 
 namespace raa {
@@ -23,8 +24,19 @@ bool Client::once(const std::string& name, const std::string& key,
         if (!mutex.held()) continue;
         question.record.token = Token{mutex.token()};
         job(mutex);
+        // A job that watches held() returns early when it turns false, and that is no success.
+        if (!mutex.held()) {
+            throw Unavailable{"lost the lock " + quote(name) + " while the job ran, so " + quote(key) +
+                              " is not recorded as done; the next caller runs it again"};
+        }
         question.write = true;
-        ask(question);
+        try {
+            ask(question);
+        } catch (const Unavailable& error) {
+            throw Unavailable{
+                std::string{"the job has run, but that may not be recorded, so it may run again: "} +
+                error.what()};
+        }
         return true;
     }
 }
