@@ -98,6 +98,18 @@ def test_the_shipped_file_shows_the_defaults_and_sets_nothing(lab):
     assert all(line.startswith("#") for line in shipped.splitlines() if line)
 
 
+def test_every_setting_in_the_file_of_release_1_1_is_taken_up(lab):
+    lab.run("raa", "keygen", "secret", check=True)
+    (lab.dir / "clients").touch(0o600)
+    released = (ROOT / "tests/samples/config-1/raa.conf").read_text().replace("/etc/raa", str(lab.dir))
+    for port, host in enumerate(["alpha", "beta", "gamma", "delta"], 1234):
+        released = released.replace(f"{host}:1234", f"localhost:{port}")
+    founder = re.sub(r"^#(?=\w)(?!join)", "", released, flags=re.MULTILINE)
+    assert "the group 'raa' of 3, with a lease of 10s, with the secret" in check(lab, founder).out
+    newcomer = re.sub(r"^#(?=\w)(?!peers|nodes)", "", released, flags=re.MULTILINE)
+    assert "would join" in check(lab, newcomer).out
+
+
 def test_nodes_run_from_files_and_a_check_leaves_them_alone(lab):
     def files():
         return {path for path in lab.dir.rglob("*") if "logs" not in path.parts and path.name != "draft"}
