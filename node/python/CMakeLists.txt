@@ -11,7 +11,8 @@ foreach(file IN LISTS modules ITEMS ${PROJECT_BINARY_DIR}/libraa-client.so)
   file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
 endforeach()
 
-set(installed lib/python3/dist-packages/raa)
-file(RELATIVE_PATH library ${CMAKE_INSTALL_PREFIX}/${installed} ${CMAKE_INSTALL_FULL_LIBDIR}/libraa-client.so.1)
+# Wherever the package goes, it is three directories below lib.
+file(RELATIVE_PATH library ${CMAKE_INSTALL_PREFIX}/lib/python3/dist-packages/raa ${CMAKE_INSTALL_FULL_LIBDIR}/libraa-client.so.1)
 file(CREATE_LINK ${library} ${CMAKE_CURRENT_BINARY_DIR}/libraa-client.so SYMBOLIC)
-install(FILES ${modules} ${CMAKE_CURRENT_BINARY_DIR}/libraa-client.so DESTINATION ${installed})
+install(SCRIPT find-site.cmake)
+install(FILES ${modules} ${CMAKE_CURRENT_BINARY_DIR}/libraa-client.so DESTINATION "\${python_site}/raa")

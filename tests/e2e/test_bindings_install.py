@@ -63,6 +63,16 @@ def test_an_installed_package_finds_its_library(lab, node, prefix):
     check_example(lab, node, sys.executable, prefix, PYTHONPATH=prefix / "lib/python3/dist-packages")
 
 
+@pytest.mark.parametrize("place", ["/usr/local", "/usr", "/home/ann/.local"])
+def test_the_package_is_installed_where_python_looks(lab, node, place):
+    stage, home = lab.dir / "stage", {"HOME": "/home/ann", "PYTHONUSERBASE": None}
+    lab.run("cmake", "--install", BUILD, "--prefix", place, env=home | {"DESTDIR": stage}, check=True)
+    ask = "import site; print(*site.getsitepackages(), site.getusersitepackages())"
+    searched = lab.run("/usr/bin/python3", "-c", ask, env=home, check=True).out.split()
+    staged = ":".join(f"{stage}{directory}" for directory in searched)
+    check_example(lab, node, "/usr/bin/python3", stage, PYTHONPATH=staged)
+
+
 def pip_installed(lab, *words):
     lab.run(sys.executable, "-m", "venv", "--without-pip", "venv", check=True)
     python = lab.dir / "venv/bin/python"

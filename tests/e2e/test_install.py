@@ -2,6 +2,7 @@
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -73,6 +74,24 @@ def test_the_unit_does_not_restart_on_what_needs_a_person(lab, prefix):
     unit = (prefix / "lib/systemd/system/raa.service").read_text()
     final = {int(code) for code in re.search("^RestartPreventExitStatus=(.*)", unit, re.MULTILINE)[1].split()}
     assert final == {lab.run(prefix / "bin/raa", "serve").code, 65, 77, 78}
+
+
+def read_only_under(unit):
+    """The trees that systemd.exec(5) makes read-only for this unit, and those that it then exempts."""
+    settings = dict(re.findall(r"^(\w+)=(.*)", unit, re.MULTILINE))
+    protected = {"strict": ["/"], "full": ["/usr", "/boot", "/efi", "/etc"]}[settings["ProtectSystem"]]
+    return protected, [f"/var/lib/{settings['StateDirectory']}", *settings.get("ReadWritePaths", "").split()]
+
+
+def test_the_unit_lets_the_node_write_another_state_directory(prefix):
+    protected, exempt = read_only_under((prefix / "lib/systemd/system/raa.service").read_text())
+
+    def writable(place):
+        is_below = Path(place).is_relative_to
+        return any(map(is_below, exempt)) or not any(map(is_below, protected))
+
+    assert all(map(writable, ["/var/lib/raa", "/var/lib/raa-2", "/srv/raa", "/mnt/ssd/raa", "/data/raa"]))
+    assert not any(map(writable, ["/etc/raa", "/usr/bin"]))
 
 
 def test_installing_again_keeps_the_options(lab, prefix):

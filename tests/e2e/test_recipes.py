@@ -1,4 +1,5 @@
 """Runs the blocks of docs/recipes.md as they stand there, with stand-ins for the programs that they name."""
+import configparser
 import ctypes
 import os
 import re
@@ -87,6 +88,19 @@ def test_a_standby_takes_over_and_the_old_active_stands_by(lab, group):
         wait_until(lambda: lines(lab.dir / "log")[-1] == str(standby.port), "the standby to take over")
         active.start().wait_ready()
     assert len(lines(lab.dir / "log")) == 3 and "99" not in lines(lab.dir / "exits")
+
+
+def test_a_standby_s_unit_outlasts_a_node_that_is_down(lab):
+    unit = configparser.ConfigParser()
+    unit.read_string(recipe("An active", 1))
+    assert (unit["Unit"]["StartLimitIntervalSec"], unit["Service"]["Restart"]) == ("0", "always")
+
+    node, = lab.group(1, start=False)
+    program(lab, "scheduler", "echo active")
+    lab.env["PATH"] = f"{lab.dir}:{lab.env['PATH']}"
+    assert start(node, unit["Service"]["ExecStart"]).wait() == 69
+    active = start(node.start().wait_ready(), unit["Service"]["ExecStart"])
+    assert (active.wait(), active.out) == (0, "active\n")
 
 
 def test_two_go_at_a_time(lab, group):
