@@ -7,6 +7,7 @@ import tempfile
 import pytest
 
 from harness import RAA, wait_until
+from harness.wire import Connection
 from jobs import SANITIZED, nothing_remains
 from python_client import Client
 
@@ -165,3 +166,22 @@ def test_items_cross_a_ring_once_each_while_the_owner_is_killed_and_restarted(gr
             side.result()
     assert received == list(range(1, ITEMS + 1))
     assert [count(group[2], "read", name) for name in ("FULL", "EMPTY")] == [ITEMS, ITEMS]
+
+
+def test_a_retry_does_not_count_again_once_its_caller_is_forgotten(lab):
+    node, = lab.group(1, lease="5s", state=True)
+    client, others = Connection(node), range(2, 2 + 4096)
+
+    def advance(caller, **more):
+        client.send(type="count", id=next(ids), operation="advance", name="jobs",
+                    advance={"caller": caller, "number": 1, "began_us": caller}, **more)
+
+    ids = itertools.count(1)
+    advance(1)
+    assert client.receive()["value"] == 1
+    for caller in others:
+        advance(caller)
+    assert max(client.receive()["value"] for _ in others) == 4097
+    advance(1, retry=True)
+    assert "may or may not have counted" in client.receive().get("text", "it was counted")
+    assert count(node, "read", "jobs") == 4097

@@ -192,7 +192,7 @@ def test_an_older_member_is_not_asked_for_its_history(lab):
     old, new = group_of(lab, [RELEASED, BUILD], lease="2s")
     new.client("lock", "x", "true", check=True)
     done = wait_until(lambda: "older raa" in (it := new.client("history")).err and it, "it to be named")
-    assert done.code == 0 and old.address in done.err and done.out.count("\n") == 1
+    assert done.code == 69 and old.address in done.err and done.out.count("\n") == 1
     done = old.client("history")
     assert done.code == 69 and "older raa" in done.err
     assert_no_junk(old, new)

@@ -79,9 +79,9 @@ public:
     // one argument or an empty `key_file`, such addresses take the key that RAA_KEY_FILE names.
     Client(const std::string& nodes, const std::string& key_file);
 
-    // Takes the lock `name`, and runs the job unless the group has recorded `key` as done. If the job
-    // returns, that is recorded before the lock moves on; if it throws, the next caller tries. True if it ran
-    // here.
+    // Takes the lock `name`, and runs the job unless the group has recorded `key` as done. True if it ran
+    // here. If the job returns while held() is true, that is recorded before the lock moves on. If it throws,
+    // or held() has turned false, the next caller tries; in the second case this throws Unavailable.
     bool once(const std::string& name, const std::string& key,
               const std::function<void(const Mutex&)>& job) const;
 
