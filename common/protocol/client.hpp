@@ -422,6 +422,7 @@ struct Status {
     std::optional<std::vector<Address>> applicants;             // nodes that wait to be added
     std::optional<std::vector<raa::Record>> records;  // the latest of the latest names, as this node has them
     std::optional<bool> watching;                     // more will follow
+    std::optional<bool> skipped;                      // changes before this one were left out of the watch
     std::optional<std::int64_t> clock_ahead_us;       // `time`, less the wall clock of the node's host
 
     static void fields(auto& self, auto& field) {
@@ -453,6 +454,7 @@ struct Status {
         field("applicants", self.applicants);
         field("records", self.records);
         field("watching", self.watching);
+        field("skipped", self.skipped);
         field("clock_ahead_us", self.clock_ahead_us);
     }
 };

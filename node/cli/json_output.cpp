@@ -123,6 +123,7 @@ std::string holders_to_json(const std::string& lock, const call::Status& status)
          {"holders", status.claims.empty() ? Json::array() : locks_of(status.claims, names)[0]["holders"]},
          {"omitted", status.omitted},
          {"unanswered", names_of(status.unanswered, names)},
+         {"skipped", status.skipped.value_or(false)},
          {"time_us", status.time.time_since_epoch().count()}});
 }
 

@@ -102,6 +102,10 @@ class Process:
     def resident_bytes(self):
         return psutil.Process(self.pid).memory_info().rss
 
+    def peak_resident_bytes(self):
+        with open(f"/proc/{self.pid}/status") as status:
+            return 1024 * int(re.search(r"VmHWM:\s*(\d+)", status.read())[1])
+
     def wait(self, timeout=PATIENCE):
         return self.popen.wait(timeout)
 
