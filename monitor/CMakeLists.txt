@@ -8,6 +8,7 @@ add_library(raa_model STATIC
   model/checker.cpp
   model/deaths.cpp
   model/findings.cpp
+  model/forgotten.cpp
   model/group.cpp
   model/holds.cpp
   model/overlap_detector.cpp

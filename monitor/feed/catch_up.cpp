@@ -17,6 +17,10 @@ constexpr Duration fetch_again_after = 500ms;
 constexpr Duration look_interval = 20ms;
 // A dropped node may only be cut off from its group, and still answer the monitor.
 constexpr Duration patience_with_the_dropped = 400ms;
+// A live node keeps what the monitor misses, so it is worth waiting for. But nothing that follows its events
+// can be checked or shown meanwhile, and so the wait has an end.
+constexpr Duration patience_with_the_living = 2min;
+constexpr Duration time_to_redial = 4s;
 constexpr Duration stop_within = 1s;    // of the last event that was checked
 constexpr Duration longest_stop = 10s;  // however many keep coming
 
@@ -53,12 +57,11 @@ Duration LiveFeed::patience() const {
 }
 
 // A grant needs a majority. While the monitor hears one node of every majority, that node's vector counts
-// whatever is missed; otherwise nothing does. A minority in sight may be waiting for the rest to restart, so
-// that counts only if the watch ends there.
+// whatever is missed. It also does if the monitor hears any node that has a majority. Otherwise nothing does.
 void LiveFeed::look_for_blind_spots(bool ending) {
     const std::vector<Member> voters = formed_ ? checker_->group().voters() : std::vector<Member>{};
     const std::size_t size = voters.size();
-    std::size_t heard = 0;
+    bool hears_a_ready_node = false;
     std::size_t unheard = 0;
     std::size_t refusing = 0;
     for (const Member voter : voters) {
@@ -66,17 +69,39 @@ void LiveFeed::look_for_blind_spots(bool ending) {
         if (node != nullptr && node->locked_out) {
             ++refusing;
         } else if (node != nullptr && node->identity && node->contact.silence(now_) < unheard_after) {
-            ++heard;
+            hears_a_ready_node |= node->heartbeat && node->heartbeat->readiness == Readiness::ready;
         } else if (node == nullptr || !node->said_bye()) {
             ++unheard;
         }
     }
     const bool hidden_majority = unheard + refusing > size / 2;
-    if (heard > 0 || !hidden_majority) in_contact_at_ = now_;
+    if (hears_a_ready_node || !hidden_majority) in_contact_at_ = now_;
     const bool lasting = ending || refusing > size / 2 || now_ - in_contact_at_ >= patience();
     if (!hidden_majority || !lasting) return;
     const bool news = checker_->see(refusing > 0 ? BlindSpot::locked_out : BlindSpot::lost_contact);
-    if (news && !ending) config_.notify("the group is out of sight: the verdict is incomplete");
+    if (ending) {
+        blackout_.reset();
+    } else if (news) {
+        config_.notify("the group is out of sight: the verdict is incomplete");
+        if (refusing == 0) begin_blackout(voters);
+    }
+}
+
+// If the same processes come back, they still have their events, and those count whatever else has happened.
+void LiveFeed::begin_blackout(const std::vector<Member>& voters) {
+    blackout_ = {.needed = voters.size() - voters.size() / 2};
+    for (const Member voter : voters) {
+        const Node* node = node_of(voter);
+        if (node != nullptr && node->heartbeat) blackout_->unheard.insert(node->heartbeat->by);
+    }
+}
+
+void LiveFeed::hear_again(Incarnation who) {
+    if (!blackout_ || blackout_->unheard.erase(who) == 0 || --blackout_->needed > 0) return;
+    blackout_.reset();
+    in_contact_at_ = now_;
+    checker_->clear(BlindSpot::lost_contact);
+    config_.notify("the group is in sight again");
 }
 
 void LiveFeed::fill_holes() {
@@ -93,18 +118,37 @@ void LiveFeed::fill_holes() {
     }
     wants_ = std::move(wants);
     if (list_) match_members();
-    for (auto& [of, want] : wants_) pursue(want);
+    bool behind = false;
+    for (auto& [of, want] : wants_) behind |= pursue(want);
+    if (!behind) {
+        checker_->clear(BlindSpot::behind);
+    } else if (checker_->see(BlindSpot::behind)) {
+        config_.notify("a member is out of reach: checking goes on when its events have been fetched");
+    }
 }
 
-void LiveFeed::pursue(Want& want) {
+// Whether others went on hearing news of the incarnation during the watch, while the monitor did not.
+bool LiveFeed::ran_on_unseen(const Missing& hole) const {
+    if (hole.heard_at) return hole.cited_at > *hole.heard_at + unheard_after;
+    if (!outset_) return true;
+    return hole.cited_at > outset_->time + (outset_->listed.contains(hole.of) ? unheard_after : 0s);
+}
+
+// A node's last events are lost only if the monitor heard it until it died. If it ran on, they were there to
+// be had, and are missed.
+Cause LiveFeed::cause_after_death(const Missing& hole) const {
+    return ran_on_unseen(hole) ? Cause::forgotten : Cause::dead;
+}
+
+// True if the wait has become so long that the user should know.
+bool LiveFeed::pursue(Want& want) {
     const Missing& hole = want.hole;
     Node* node = node_of(hole.of.member);
     const Duration waited = now_ - want.since;
-    const Cause gone = never_reached(hole.of.member) ? Cause::forgotten : Cause::dead;
     if (node == nullptr) {
         // Vectors count a new member's events before any list names it.
-        if (waited >= patience()) checker_->give_up(hole.of, hole.last, gone);
-        return;
+        if (waited >= patience()) checker_->give_up(hole.of, hole.last, cause_after_death(hole));
+        return false;
     }
     const bool still_queued = node->behind && hole.first > node->streamed;
     // Not before its first snapshot, which may put these events outside the window.
@@ -117,14 +161,21 @@ void LiveFeed::pursue(Want& want) {
     // A node that answers, but not as a member, has restarted or belongs to another group.
     const bool answering = node->heartbeat || node->partial;
     const Duration unheard = answering ? std::min(waited, node->contact.silence(now_)) : waited;
-    if (hole.dropped && unheard >= (node->heartbeat ? patience_with_the_dropped : stop_within)) {
-        checker_->give_up(hole.of, hole.last, gone);
-    } else if (unheard >= (node->written_off ? fetch_after : patience())) {
-        const bool alive = vouched_for(hole.of.member).has_value();
-        if (alive && !node->written_off) complain(*node, "the group reaches it, and the monitor does not");
-        node->written_off = alive;
-        checker_->give_up(hole.of, hole.last, alive ? Cause::unreachable : gone);
-    }
+    const bool dropped =
+        hole.dropped && unheard >= (node->heartbeat ? patience_with_the_dropped : stop_within);
+    if (!dropped && unheard < (node->written_off ? fetch_after : patience())) return false;
+
+    const bool alive = !dropped && vouched_for(hole.of.member).has_value();
+    // If the monitor hears nobody, the fault may be its own.
+    const bool may_live =
+        alive || (!dropped && std::ranges::none_of(nodes_, [&](const Node& any) { return lively(any); }));
+    if (alive) complain(*node, "the group reaches it, and the monitor does not");
+    if (may_live && node->heartbeat && !node->written_off && unheard < patience() + patience_with_the_living)
+        return true;
+    if (!dropped) node->written_off = alive;
+    node->given_up = hole.of;
+    checker_->give_up(hole.of, hole.last, alive ? Cause::unreachable : cause_after_death(hole));
+    return false;
 }
 
 void LiveFeed::take(Node& /*node*/, const Fetched& fetched) {
@@ -137,12 +188,15 @@ void LiveFeed::take(Node& /*node*/, const Fetched& fetched) {
     } else if (const auto want = wants_.find(asked.of); want != wants_.end()) {
         const Missing& hole = want->second.hole;
         if (want->second.asked && hole.first == asked.from)
-            checker_->give_up(asked.of, hole.last, Cause::dead);
+            checker_->give_up(asked.of, hole.last, cause_after_death(hole));
     }
 }
 
 void LiveFeed::stop() {
-    if (checker_->full()) return;
+    if (checker_->full()) {
+        checker_->clear(BlindSpot::behind);
+        return;
+    }
     advance_clock();
     const Instant start = now_;
     const auto run_until = [&](const auto& done) {
@@ -157,7 +211,12 @@ void LiveFeed::stop() {
     run_until([&] {
         return std::ranges::all_of(nodes_, [&](const Node& node) {
             const Duration silence = node.contact.silence(now_);
-            return node.answered || node.said_bye() || silence >= (node.partial ? patience() : unheard_after);
+            if (node.answered || node.said_bye()) return true;
+            // The way to it may have healed since it was last dialled.
+            const auto want = node.heartbeat ? wants_.find(node.heartbeat->by) : wants_.end();
+            if (now_ - start < time_to_redial && want != wants_.end() && ran_on_unseen(want->second.hole))
+                return false;
+            return silence >= (node.partial ? patience() : unheard_after);
         });
     });
     checker_->stop();
@@ -186,10 +245,11 @@ void LiveFeed::stop() {
         const bool unreached =
             (node == nullptr || !node->heartbeat) && vouched_for(hole.of.member) == hole.of;
         checker_->give_up(hole.of, hole.last,
-                          running || never_reached(hole.of.member) ? Cause::forgotten
-                          : unreached                              ? Cause::unreachable
-                                                                   : Cause::dead);
+                          running     ? Cause::forgotten
+                          : unreached ? Cause::unreachable
+                                      : cause_after_death(hole));
     }
+    checker_->clear(BlindSpot::behind);
 }
 
 }  // namespace raa::monitor

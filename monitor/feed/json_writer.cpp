@@ -24,6 +24,7 @@ void add_summary(Object& line, const Summary& summary) {
     line("missed", summary.missed);
     line("lost", summary.lost);
     line("token_faults", summary.token_faults);
+    line("unproved", summary.unproved);
     line("events", summary.events);
     line("unwatched", summary.unwatched);
 }

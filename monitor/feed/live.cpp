@@ -17,6 +17,8 @@ using namespace std::chrono_literals;
 constexpr Duration longest_turn = 250ms;
 // Under load, waking for every publication would cost more than checking it.
 constexpr Duration batching_pause = 10ms;
+// The watch begins within this time at every member, or else it has a blind spot.
+constexpr Duration time_to_find_all = 3s;
 
 }  // namespace
 
@@ -126,6 +128,7 @@ void LiveFeed::see(const EventPtr& event) {
         const Incarnation who = drop != nullptr ? drop->peer : event->by;
         if (Node* node = node_of(who.member)) node->left = who;
     }
+    if (is<event::LeaseExpired, event::Bye>(*event)) hear_again(event->by);
     checker_->see(event);
 }
 
@@ -156,6 +159,7 @@ void LiveFeed::take(Node& node, const Heartbeat& heartbeat) {
     }
     node.heartbeat = heartbeat;
     node.heartbeat_at = now_;
+    hear_again(heartbeat.by);
     checker_->see(heartbeat);
 }
 
@@ -180,6 +184,7 @@ void LiveFeed::take(Node& node, const Description& description) {
         return;
     }
     const Snapshot& snapshot = *description.snapshot;
+    if (!node.heartbeat && !node.partial) meet(node, snapshot.heartbeat);
     node.from_start = node.from_start || added_under_watch(snapshot.heartbeat.by.member);
     const Epoch epoch = snapshot.heartbeat.epoch.value_or(Epoch{});
     // It may have inherited some, which no event tells.
@@ -200,7 +205,15 @@ void LiveFeed::take(Node& node, const Description& description) {
     node.partial.reset();
     node.heartbeat = snapshot.heartbeat;
     for (const EventPtr& event : undescribed) see(event);
+    hear_again(snapshot.heartbeat.by);
     checker_->see(snapshot.heartbeat);
+}
+
+void LiveFeed::meet(Node& node, const Heartbeat& first) {
+    if (!outset_) outset_ = Outset{now_, first.time};
+    node.found_late = now_ > outset_->at + time_to_find_all;
+    if (node.found_late) return;
+    for (const VectorClock::Entry& entry : first.vector.entries()) outset_->listed.insert(entry.of);
 }
 
 // True with the last one. The snapshot stands at its first page, so a request that ends before its own page
@@ -231,7 +244,12 @@ void LiveFeed::begin(Node& node, const Snapshot& snapshot) {
     const Heartbeat& heartbeat = snapshot.heartbeat;
     const bool in_history = heartbeat.vector.at(heartbeat.by) < limits::history_events / 2;
     const bool waited_for = seen_forming_ || now_ > Instant{1s} || heartbeat.readiness != Readiness::ready;
-    if (node.heartbeat || node.from_start || (waited_for && in_history)) {
+    const bool from_start = node.heartbeat || node.from_start || (waited_for && in_history);
+    // A late snapshot passes over what the node did during the watch. And if the node was taken for dead, the
+    // requests that it still has open have been passed over already.
+    if ((!from_start && node.found_late) || (node.given_up == heartbeat.by && !snapshot.open.empty()))
+        checker_->see(BlindSpot::found_late);
+    if (from_start) {
         for (const EventcountValue& count : snapshot.eventcounts) checker_->show(heartbeat.by.member, count);
         // At once: these events came before our subscription, and a node that soon stops takes them along.
         node.contact.ask(Fetch{heartbeat.by, 1});

@@ -37,16 +37,18 @@ private:
     struct Node {
         Contact contact;
         bool seed{};
-        std::optional<Address> identity;     // a seed may be dialled under another name
-        std::optional<Heartbeat> heartbeat;  // its latest, once it has described itself as of our group
-        std::optional<Snapshot> partial;     // the pages so far of its first snapshot
-        std::optional<Incarnation> left;     // the last that said BYE
-        std::vector<EventPtr> undescribed;   // of an incarnation that may belong to another group
-        std::uint64_t streamed{};            // the latest event that its publications brought
-        Epoch epoch{};                       // the latest that it has described
+        std::optional<Address> identity;      // a seed may be dialled under another name
+        std::optional<Heartbeat> heartbeat;   // its latest, once it has described itself as of our group
+        std::optional<Snapshot> partial;      // the pages so far of its first snapshot
+        std::optional<Incarnation> left;      // the last that said BYE
+        std::optional<Incarnation> given_up;  // the last whose events the monitor stopped waiting for
+        std::vector<EventPtr> undescribed;    // of an incarnation that may belong to another group
+        std::uint64_t streamed{};             // the latest event that its publications brought
+        Epoch epoch{};                        // the latest that it has described
         Instant heartbeat_at{};
         bool answered{};
         bool from_start{};  // it was seen forming, or was added during the watch
+        bool found_late{};
         bool behind{};
         bool written_off{};
         bool locked_out{};
@@ -65,6 +67,17 @@ private:
         Instant since{};
         std::optional<Instant> asked;
     };
+    // When a member of a formed group first answered.
+    struct Outset {
+        Instant at{};
+        WallTime time;                 // by that member's clock
+        std::set<Incarnation> listed;  // by the members that answered soon after
+    };
+    // The voters' incarnations when most of them fell silent.
+    struct Blackout {
+        std::set<Incarnation> unheard;  // since then
+        std::size_t needed{};           // how many of those must be heard, to make one of every majority
+    };
 
     void advance_clock();
     void dial(Node& node);
@@ -75,6 +88,7 @@ private:
     void take(Node& node, const Description& description);
     void take(Node& node, const Fetched& fetched);
     void see(const EventPtr& event);
+    void meet(Node& node, const Heartbeat& first);
     bool add_page(Node& node, const Snapshot& page);
     void begin(Node& node, const Snapshot& snapshot);
 
@@ -82,13 +96,16 @@ private:
     void start_afresh();
     void show_forming(Group group);
     [[nodiscard]] bool added_under_watch(Member member) const;
-    [[nodiscard]] bool never_reached(Member member) const;
     [[nodiscard]] bool list_in_doubt(const Node& node) const;
     void match_members();
 
     void fill_holes();
-    void pursue(Want& want);
+    bool pursue(Want& want);
+    [[nodiscard]] Cause cause_after_death(const Missing& hole) const;
+    [[nodiscard]] bool ran_on_unseen(const Missing& hole) const;
     void look_for_blind_spots(bool ending);
+    void begin_blackout(const std::vector<Member>& voters);
+    void hear_again(Incarnation who);
     [[nodiscard]] Node* node_of(Member member);
     [[nodiscard]] bool lively(const Node& node) const;
     [[nodiscard]] std::optional<Incarnation> vouched_for(Member member) const;
@@ -100,9 +117,10 @@ private:
     net::Resolver resolver_;
     std::list<Node> nodes_;
     std::map<Incarnation, Want> wants_;
-    std::map<Member, Address> followed_;  // who last described itself in each seat
-    std::optional<MemberList> list_;      // the latest, once the members have changed
-    std::optional<Epoch> first_epoch_;    // at which the watch began
+    std::optional<MemberList> list_;    // the latest, once the members have changed
+    std::optional<Epoch> first_epoch_;  // at which the watch began
+    std::optional<Outset> outset_;
+    std::optional<Blackout> blackout_;
     Instant host_time_;
     Instant now_{};  // counts from 0, and stands still while the monitor does
     Instant holes_due_{};

@@ -64,7 +64,6 @@ bool LiveFeed::adopt(const Node& node, const Description& description) {
     news = std::exchange(seat.name, own.name) != own.name || news;
     seat.version = own.version;
     if (news) checker_->see(group);
-    followed_.insert_or_assign(self, own.address);
     // Without a lease, its list may be of any age.
     if (!first_epoch_ && heartbeat.readiness == Readiness::ready) first_epoch_ = group.epoch();
     return true;
@@ -73,7 +72,7 @@ bool LiveFeed::adopt(const Node& node, const Description& description) {
 void LiveFeed::start_afresh() {
     config_.notify("the group has formed afresh with other members or settings; watching the new one");
     for (auto holes = checker_->missing(); !holes.empty(); holes = checker_->missing()) {
-        for (const Missing& hole : holes) checker_->give_up(hole.of, hole.last, Cause::dead);
+        for (const Missing& hole : holes) checker_->give_up(hole.of, hole.last, cause_after_death(hole));
     }
     first_epoch_.reset();
     for (Node& node : nodes_) {
@@ -100,15 +99,6 @@ void LiveFeed::show_forming(Group group) {
 
 bool LiveFeed::added_under_watch(Member member) const {
     return list_ && first_epoch_ && list_->has_seat(member) && (*list_)[member].added > *first_epoch_;
-}
-
-// A newcomer's events were there to be had, so they are missed and not lost, however it ended.
-bool LiveFeed::never_reached(Member member) const {
-    const Group& group = checker_->group();
-    if (!group.has_seat(member)) return true;
-    const auto followed = followed_.find(member);
-    return added_under_watch(member) &&
-           (followed == followed_.end() || followed->second != group.members[raw(member)].address);
 }
 
 // The node may have a later list than the one that it last described, or has yet to catch up with ours.

@@ -42,13 +42,14 @@ public:
         if (!headed_) throw damaged(1, "the header is missing");
 
         for (const auto& [order, line] : early_) apply(line);
+        // Only the end line says what the live run could not see.
+        if (!ended_) checker_->see(BlindSpot::cut_short);
         // What the live run lost is stated in the recording, so whatever else is absent was taken out.
         checker_->finish(Cause::forgotten);
         if (cut)
-            return fmt::format("line {} of {} is cut short; the verdict covers what is before it", *cut,
-                               name_);
+            return fmt::format("line {} of {} is cut short; what is before it has been checked", *cut, name_);
         if (!ended_)
-            return fmt::format("{} is cut short: it has no end line; the verdict covers what it has", name_);
+            return fmt::format("{} is cut short: it has no end line; the rest has been checked", name_);
         return std::nullopt;
     }
 

@@ -22,9 +22,11 @@ CausalOrder::Stream& CausalOrder::stream(Incarnation of) {
     return found;
 }
 
-void CausalOrder::cite(const VectorClock& vector) {
+void CausalOrder::cite(Incarnation by, const VectorClock& vector, WallTime time) {
     for (const VectorClock::Entry& entry : vector.entries()) {
         Stream& cited = stream(entry.of);
+        if (entry.of == by) cited.heard_at = std::max(cited.heard_at.value_or(time), time);
+        if (entry.seq > cited.known) cited.cited_at = time;
         cited.known = std::max(cited.known, entry.seq);
     }
 }
@@ -40,7 +42,7 @@ bool CausalOrder::begin(const Window& window) {
     if (own.done > 0 || own.base > 0) return false;
     own.base = window.heartbeat.vector.at(own.of);
     own.published = std::max(own.published, own.base);
-    cite(window.heartbeat.vector);
+    cite(own.of, window.heartbeat.vector, window.heartbeat.time);
     for (const VectorClock::Entry& entry : window.heartbeat.vector.entries()) {
         Stream& cited = stream(entry.of);
         cited.early = std::max(cited.early, entry.seq);
@@ -67,7 +69,7 @@ void CausalOrder::add(const EventPtr& event) {
     Stream& own = stream(event->by);
     if (stopped_ && event->seq > own.known) return;
     own.published = std::max(own.published, event->seq);
-    cite(event->vector);
+    cite(own.of, event->vector, event->time);
     // Noted on arrival, since the Drop may itself be held back by what the dead node never published.
     if (const auto* drop = std::get_if<event::Drop>(&event->what)) stream(drop->peer).dropped = true;
     if (const std::optional<Incarnation> before = predecessor(*event); before && own.done == 0) {
@@ -91,7 +93,7 @@ void CausalOrder::add(const Heartbeat& heartbeat) {
     if (stopped_) return;
     Stream& own = stream(heartbeat.by);
     own.published = std::max(own.published, heartbeat.vector.at(heartbeat.by));
-    cite(heartbeat.vector);
+    cite(own.of, heartbeat.vector, heartbeat.time);
 }
 
 void CausalOrder::end_at(Incarnation of, std::uint64_t last) {
@@ -159,17 +161,18 @@ std::vector<Missing> CausalOrder::holes(const Stream& stream, std::uint64_t last
     std::uint64_t next = stream.done + 1;
     for (const auto& [first, item] : stream.pending) {
         if (next > last || found.size() == most) return found;
-        if (first > next) found.push_back({stream.of, next, std::min(first - 1, last), stream.dropped});
+        if (first > next) found.push_back({stream.of, next, std::min(first - 1, last)});
         next = std::max(next, last_of(item) + 1);
     }
-    if (next <= last && found.size() < most) found.push_back({stream.of, next, last, stream.dropped});
+    if (next <= last && found.size() < most) found.push_back({stream.of, next, last});
     return found;
 }
 
 std::vector<Missing> CausalOrder::missing() const {
     std::vector<Missing> all;
     for (const auto& [of, stream] : streams_) {
-        for (const Missing& hole : holes(stream, stream.known, 1)) all.push_back(hole);
+        for (const Missing& hole : holes(stream, stream.known, 1))
+            all.push_back({of, hole.first, hole.last, stream.dropped, stream.heard_at, stream.cited_at});
     }
     return all;
 }

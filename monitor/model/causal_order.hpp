@@ -15,6 +15,9 @@ struct Missing {
     std::uint64_t first{};
     std::uint64_t last{};
     bool dropped{};  // some node has dropped the incarnation
+    // By the nodes' clocks: when it last spoke for itself, and when a vector first counted all that is known.
+    std::optional<WallTime> heard_at;
+    WallTime cited_at;
 };
 
 // Why missing events will not come.
@@ -68,6 +71,8 @@ private:
         std::uint64_t early{};      // what first snapshots had already counted
         std::uint64_t base{};       // where its own first snapshot stood
         std::uint64_t touched{};
+        std::optional<WallTime> heard_at;  // of its latest event or heartbeat
+        WallTime cited_at;                 // of the event or heartbeat that last raised `known`
         bool dropped{};
         bool ended{};                           // its lease expiry has been delivered, or given up
         bool succeeded{};                       // so it has events until it has ended
@@ -75,7 +80,7 @@ private:
     };
 
     Stream& stream(Incarnation of);
-    void cite(const VectorClock& vector);
+    void cite(Incarnation by, const VectorClock& vector, WallTime time);
     void hold(Stream& stream, std::uint64_t first, Item item);
     [[nodiscard]] bool ready(const Event& event) const;
     static void follow_to_end(Stream& stream, const Item& delivered);

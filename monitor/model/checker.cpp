@@ -51,9 +51,7 @@ void Checker::see(const EventPtr& event) {
     order_.add(event);
     deliver();
     if (scope_.endless && order_.held_back() > most_held_back_) {
-        for (const Missing& hole : order_.missing()) {
-            order_.give_up(hole.of, hole.last, hole.dropped ? Cause::dead : Cause::forgotten);
-        }
+        for (const Missing& hole : order_.missing()) order_.give_up(hole.of, hole.last, Cause::forgotten);
         deliver();
         if (order_.held_back() > most_held_back_ && order_.missing().empty() && order_.break_cycle())
             deliver();
@@ -116,7 +114,7 @@ void Checker::check(const EventPtr& event) {
     ++summary_.events;
     if (std::holds_alternative<event::Enter>(event->what) && concerns(*event, scope_.lock))
         ++summary_.entries;
-    const std::vector<Alarm> alarms = detector_.check(event);
+    const auto [alarms, doubt] = detector_.check(event);
     waiters_.note(event);
     if (summary_.alarm) {
         close_if_its_exit(summary_.alarm->first, event);
@@ -128,6 +126,11 @@ void Checker::check(const EventPtr& event) {
         if (!summary_.alarm || (!plain_to_see(*summary_.alarm) && plain_to_see(alarm)))
             summary_.alarm = alarm;
         for (Observer* observer : observers_) observer->on_alarm(alarm);
+    }
+    if (doubt) {
+        ++summary_.unproved;
+        if (!summary_.doubt) summary_.doubt = doubt;
+        for (Observer* observer : observers_) observer->on_doubt(*doubt);
     }
     if (event->seq == 1) count_newcomer();
 }

@@ -40,6 +40,8 @@ public:
     void see(const Heartbeat& heartbeat);
     void see(const EventPtr& event);
     bool see(BlindSpot spot);  // false if that is no news
+    // What the blind spot hid has come into view. False if there was no such spot.
+    bool clear(BlindSpot spot) { return std::erase(summary_.unwatched, spot) > 0; }
 
     // A recording states these outright.
     void see(const Window& window);

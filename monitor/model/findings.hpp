@@ -61,12 +61,16 @@ struct HoldName {
 struct Section {
     static constexpr std::uint64_t unended = std::numeric_limits<std::uint64_t>::max();
 
-    EventPtr enter;               // an Enter, or the Request that resumes a hold
-    EventPtr exit;                // null while it is open, or if the Exit is in a gap
-    std::uint64_t end = unended;  // the earliest event of its node that can have ended it
+    EventPtr enter;                // an Enter, or the Request that resumes a hold
+    EventPtr exit;                 // null while it is open, or if the Exit is in a gap
+    std::uint64_t end = unended;   // the earliest event of its node that can have ended it
+    std::uint64_t deaths_known{};  // how many its node had had word of when it began
 
     [[nodiscard]] Incarnation by() const { return enter->by; }
     [[nodiscard]] bool resumed() const { return std::holds_alternative<event::Request>(enter->what); }
+    [[nodiscard]] bool began_after(const Section& other) const {
+        return enter->vector.at(other.by()) >= other.enter->seq;
+    }
     [[nodiscard]] const event::Subject& subject() const;
     [[nodiscard]] Token token() const;
 };
@@ -87,15 +91,31 @@ struct Alarm {
     EventPtr drop;  // for a zombie
 };
 
+// What the events leave open about an entry.
+enum class Unknown : std::uint8_t {
+    order,      // an earlier holder's node may have died first, but no word of that was seen
+    forgotten,  // it is not known to follow every section that the monitor has forgotten
+    tokens,     // its token is lower than that of a section which probably came first
+};
+constexpr auto names(Unknown /*unused*/) {
+    return name_list("order", "forgotten", "tokens");
+}
+
+// An entry that can be shown neither to be in order nor to be at fault.
+struct Doubt {
+    Unknown what{};
+    Section section;
+};
+
 enum class Verdict : std::uint8_t { clean, overlap, incomplete };  // the values are the exit codes
 constexpr auto names(Verdict /*unused*/) {
     return name_list("clean", "overlap", "incomplete");
 }
 
 // Why the group may have granted locks unseen. Unlike with a gap, nobody can say how many events that was.
-enum class BlindSpot : std::uint8_t { never_formed, locked_out, lost_contact };
+enum class BlindSpot : std::uint8_t { never_formed, locked_out, lost_contact, found_late, behind, cut_short };
 constexpr auto names(BlindSpot /*unused*/) {
-    return name_list("never_formed", "locked_out", "lost_contact");
+    return name_list("never_formed", "locked_out", "lost_contact", "found_late", "behind", "cut_short");
 }
 
 // A request that had not been granted when the watch ended.
@@ -109,15 +129,17 @@ struct Summary {
     std::uint64_t entries{};
     std::uint64_t overlaps{};  // entries that overlap a section checked before them, and zombies
     std::uint64_t token_faults{};
+    std::uint64_t unproved{};  // entries in doubt
     std::uint64_t missed{};
     std::uint64_t lost{};
     // The one to show: the first, or else the first that the nodes' physical clocks show too. Its sections
     // get their exits as those come.
     std::optional<Alarm> alarm;
+    std::optional<Doubt> doubt;  // the first
     std::vector<BlindSpot> unwatched;
     std::vector<Waiting> waiting;  // once finished; the longest wait first
 
-    [[nodiscard]] bool complete() const { return missed == 0 && unwatched.empty(); }
+    [[nodiscard]] bool complete() const { return missed == 0 && unproved == 0 && unwatched.empty(); }
     [[nodiscard]] Verdict verdict() const {
         if (alarm) return Verdict::overlap;
         return complete() ? Verdict::clean : Verdict::incomplete;
@@ -140,6 +162,7 @@ public:
     virtual void on_gap(const Gap& /*gap*/) {}
     // Straight after the event that raised it. With `-a none` that is nearly every entry.
     virtual void on_alarm(const Alarm& /*alarm*/) {}
+    virtual void on_doubt(const Doubt& /*doubt*/) {}
     // These two come as they arrive, in no order with the events.
     virtual void on_heartbeat(const Heartbeat& /*heartbeat*/) {}
     virtual void on_eventcount(Member /*owner*/, const EventcountValue& /*count*/) {}

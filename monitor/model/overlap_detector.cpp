@@ -3,13 +3,17 @@
 namespace raa::monitor {
 namespace {
 
-bool follows(const Event& later, Incarnation who, std::uint64_t seq) {
-    return later.vector.at(who) >= seq;
+bool share_a_node(const Event& one, const Event& other) {
+    return std::ranges::any_of(one.vector.entries(), [&](const VectorClock::Entry& entry) {
+        return other.vector.contains(entry.of);
+    });
 }
 
-std::optional<Alarm> check_tokens(const Section& earlier, const Section& later) {
-    if (later.token() > earlier.token()) return std::nullopt;
-    return Alarm{Fault::token, earlier, later, nullptr};
+// Whether a node's newer closed section is compared with all that its older one would be. That is not so if a
+// node died between the two: the last sections of the dead may come late, and overlap only the older.
+bool stands_for(const Section& newer, const Section& older) {
+    return newer.by() == older.by() && (older.resumed() || !newer.resumed()) &&
+           newer.deaths_known <= older.deaths_known;
 }
 
 // An overlap says more than a token does, and one that clocks show says more than one that they hide.
@@ -29,13 +33,11 @@ bool plain_to_see(const Alarm& alarm) {
     return lasts_into(alarm.first, *alarm.second) && lasts_into(*alarm.second, alarm.first);
 }
 
-std::vector<Alarm> OverlapDetector::check(const EventPtr& event) {
-    std::vector<Alarm> alarms;
+OverlapDetector::Findings OverlapDetector::check(const EventPtr& event) {
+    Findings findings;
     deaths_.note(event);
-    if (goes_inside(*event) && concerns(*event, only_lock_)) {
-        enter(event, alarms);
-    }
-    find_zombies(*event, alarms);
+    if (goes_inside(*event) && concerns(*event, only_lock_)) enter(event, findings);
+    find_zombies(*event, findings.alarms);
 
     if (const auto* exit = std::get_if<event::Exit>(&event->what)) {
         const auto held = holds_[event->by].extract(exit->subject.request);
@@ -44,7 +46,7 @@ std::vector<Alarm> OverlapDetector::check(const EventPtr& event) {
                std::holds_alternative<event::Bye>(event->what)) {
         close_all(event->by, event->seq);
     }
-    return alarms;
+    return findings;
 }
 
 // Any Exit may be in the gap, so the open sections end at its start: a gap must never make an overlap.
@@ -56,6 +58,7 @@ void OverlapDetector::note(const Gap& gap) {
 void OverlapDetector::forget(Incarnation who) {
     close_all(who, Section::unended - 1);
     deaths_.forget(who);
+    forgotten_.forget(who);
 }
 
 void OverlapDetector::find_zombies(const Event& event, std::vector<Alarm>& alarms) {
@@ -67,105 +70,151 @@ void OverlapDetector::find_zombies(const Event& event, std::vector<Alarm>& alarm
     }
 }
 
-void OverlapDetector::enter(const EventPtr& event, std::vector<Alarm>& alarms) {
-    const Section section{event};
+void OverlapDetector::enter(const EventPtr& event, Findings& findings) {
+    const Section section{.enter = event, .deaths_known = deaths_.count_known_to(event->by)};
     const event::Subject& subject = section.subject();
     const auto [hold, fresh] = holds_[event->by].try_emplace(subject.request);
     if (!fresh) return;
     History& history = use(subject.lock);
 
     std::optional<Alarm> worst;
+    std::optional<Unknown> unknown;
+    if (!follows_forgotten(section, history)) unknown = Unknown::forgotten;
     const auto compare_with = [&](const Section& earlier) {
-        std::optional<Alarm> alarm = compare(earlier, section);
-        if (alarm && (!worst || weight(*alarm) >= weight(*worst))) worst = std::move(alarm);
+        const Comparison found = compare(earlier, section);
+        if (const auto* what = std::get_if<Unknown>(&found)) unknown = *what;
+        const auto* alarm = std::get_if<Alarm>(&found);
+        if (alarm != nullptr && (!worst || weight(*alarm) >= weight(*worst))) worst = *alarm;
     };
     for (const Mode mode : {Mode::exclusive, Mode::shared}) {
         if (!conflict(mode, subject.mode)) continue;
         std::ranges::for_each(history.closed.at(raw(mode)), compare_with);
         std::ranges::for_each(history.open.at(raw(mode)), compare_with);
     }
-    if (worst) alarms.push_back(std::move(*worst));
+    if (worst) {
+        findings.alarms.push_back(std::move(*worst));
+    } else if (unknown) {
+        findings.doubt = Doubt{*unknown, section};
+    }
     std::list<Section>& open = history.open.at(raw(subject.mode));
     hold->second.section = open.insert(open.end(), section);
 }
 
-// `earlier` was checked first. That rules out that `later` happened before it, but not that `later` belongs
-// to a dead node whose events came late.
-std::optional<Alarm> OverlapDetector::compare(const Section& earlier, const Section& later) const {
-    if (earlier.resumed() || later.resumed()) return compare_reclaimed(earlier, later);
-    const Event& first = *earlier.enter;
-    const Event& second = *later.enter;
-    if (follows(second, first.by, earlier.end)) return check_tokens(earlier, later);
-    if (first.by != second.by) {
-        const bool may_be_reversed = !follows(second, first.by, first.seq);
-        if (deaths_.drop_before(first.by, second)) return check_tokens(earlier, later);
-        if (may_be_reversed && deaths_.drop_before(second.by, first)) return check_tokens(later, earlier);
-        // The other markers show that there was an order but not always which, so tokens go unchecked.
-        if (separated(earlier, later) || (may_be_reversed && separated(later, earlier))) return std::nullopt;
-    }
-    return Alarm{Fault::overlap, earlier, later, nullptr};
+OverlapDetector::Comparison OverlapDetector::check_tokens(const Section& earlier, const Section& later) {
+    if (later.token() > earlier.token()) return {};
+    return Alarm{Fault::token, earlier, later, nullptr};
 }
 
-bool OverlapDetector::separated(const Section& one, const Section& other) const {
-    // A newcomer may pass over a node that has yet to hear of it, and which lacks it just as it would lack a
-    // dead one. Only a lower token then speaks for the newcomer having gone first.
-    const bool newcomer = !other.enter->vector.contains(one.by()) && one.enter->vector.contains(other.by());
-    return (!newcomer || one.token() < other.token()) && deaths_.separates(*one.enter, *other.enter);
+// `earlier` was checked first. That rules out that `later` happened before it, but not that `later` belongs
+// to a dead node whose events came late.
+OverlapDetector::Comparison OverlapDetector::compare(const Section& earlier, const Section& later) const {
+    if (earlier.resumed() || later.resumed()) return compare_reclaimed(earlier, later);
+    if (deaths_.orders(earlier, later)) return check_tokens(earlier, later);
+    if (deaths_.orders(later, earlier)) return check_tokens(later, earlier);
+    if (deaths_.strangers(*earlier.enter, *later.enter)) {
+        // A node that knew both drops the dead one, which settles the order for the entries that follow.
+        // After a restart of the whole group there is no such node, and only the order of arrival is left.
+        if (later.token() > earlier.token() || share_a_node(*earlier.enter, *later.enter)) return {};
+        return Unknown::tokens;
+    }
+    if (may_precede(earlier, later) || may_precede(later, earlier)) return Unknown::order;
+    return Alarm{Fault::overlap, earlier, later, nullptr};
 }
 
 // A client carries its hold to the next node, and no vector records that. But the hold keeps its token, which
 // says on which side of it another section belongs: before all of its parts, or after them all.
-std::optional<Alarm> OverlapDetector::compare_reclaimed(const Section& earlier, const Section& later) const {
-    if (hold_of(*earlier.enter) == hold_of(*later.enter)) return std::nullopt;
+OverlapDetector::Comparison OverlapDetector::compare_reclaimed(const Section& earlier,
+                                                               const Section& later) const {
+    if (hold_of(*earlier.enter) == hold_of(*later.enter)) return {};
     const bool rising = earlier.token() < later.token();
     const Section& lower = rising ? earlier : later;
     const Section& higher = rising ? later : earlier;
     if (lower.token() < higher.token()) {
-        if (may_precede(lower, higher)) return std::nullopt;
+        if (deaths_.orders(lower, higher)) return {};
         // A reclaim does not wait for its grantor, whose own sections are compared with the hold's Enter.
         const bool at_grantor = higher.resumed() && lower.by() == hold_of(*higher.enter).grantor;
-        if (at_grantor && !follows(*lower.enter, higher.by(), higher.enter->seq)) return std::nullopt;
+        if (!lower.began_after(higher) && (at_grantor || deaths_.strangers(*lower.enter, *higher.enter)))
+            return {};
+        if (may_precede(lower, higher)) return Unknown::order;
     }
-    if (!lower.resumed() && may_precede(higher, lower)) return check_tokens(higher, lower);
+    if (!lower.resumed() && (deaths_.orders(higher, lower) ||
+                             deaths_.strangers(*higher.enter, *lower.enter) || may_precede(higher, lower)))
+        return check_tokens(higher, lower);
     return Alarm{Fault::overlap, earlier, later, nullptr};
 }
 
+// Whether the node of `one` may have died before `other` began.
 bool OverlapDetector::may_precede(const Section& one, const Section& other) const {
-    if (follows(*other.enter, one.by(), one.end)) return true;
-    return one.by() != other.by() && !follows(*one.enter, other.by(), other.enter->seq) &&
-           deaths_.separates(*one.enter, *other.enter);
+    if (one.by() == other.by() || one.began_after(other)) return false;
+    // A newcomer may pass over a node that has yet to hear of it, and which lacks it just as it would lack a
+    // dead one. With the higher token, though, the newcomer cannot rightly have gone first.
+    if (!other.enter->vector.contains(one.by())) return one.token() < other.token();
+    return deaths_.possible_at(*one.enter, *other.enter);
 }
 
-// Not if a node died between the two: its last sections may come late, and overlap only the older.
-bool OverlapDetector::stands_for(const Section& newer, const Section& older) const {
-    if (newer.resumed() && !older.resumed()) return false;  // it is not compared with all that the older is
-    return std::ranges::none_of(older.enter->vector.entries(), [&](const VectorClock::Entry& peer) {
-        return deaths_.drop_before(peer.of, *newer.enter) && !deaths_.drop_before(peer.of, *older.enter);
-    });
+// A reclaim has an old token. If an earlier part of its hold is remembered, that part was checked in its
+// place.
+bool OverlapDetector::follows_forgotten(const Section& section, const History& history) const {
+    if (forgotten_.precede(section, deaths_)) return true;
+    const auto same_hold = [&](const Section& it) { return hold_of(*it.enter) == hold_of(*section.enter); };
+    const std::size_t mode = raw(section.subject().mode);
+    return section.resumed() && (std::ranges::any_of(history.open.at(mode), same_hold) ||
+                                 std::ranges::any_of(history.closed.at(mode), same_hold));
 }
 
 void OverlapDetector::close(const Hold& hold, std::uint64_t end, const EventPtr& exit) {
-    const Section closed{hold.section->enter, exit, end};
+    const Section closed{hold.section->enter, exit, end, hold.section->deaths_known};
     const event::Subject& subject = closed.subject();
     const Histories::iterator history = locks_.at(subject.lock);
     history->open.at(raw(subject.mode)).erase(hold.section);
-
-    std::vector<Section>& sections = history->closed.at(raw(subject.mode));
-    const auto previous = std::find_if(sections.rbegin(), sections.rend(),
-                                       [&](const Section& it) { return it.by() == closed.by(); });
-    if (previous != sections.rend() && stands_for(closed, *previous))
-        sections.erase(std::prev(previous.base()));
-    // Room for every member and for recent deaths; endless restarts push the oldest out.
-    const std::size_t room = 4 * closed.enter->vector.entries().size() + 32;
-    if (sections.size() >= room) sections.erase(sections.begin());
-    sections.push_back(closed);
+    remember(closed, history->closed.at(raw(subject.mode)));
 
     if (!history->idle()) return;
     idle_.splice(idle_.end(), in_use_, history);
-    if (idle_.size() > idle_locks) {
-        locks_.erase(idle_.front().lock);
+    make_room(closed);
+}
+
+void OverlapDetector::remember(const Section& closed, std::vector<Section>& sections) {
+    // Readers leave in any order, and the next writer's token must pass the highest of theirs.
+    Token highest = closed.token();
+    for (const Section& older : sections) {
+        if (older.by() == closed.by()) highest = std::max(highest, older.token());
+    }
+    std::erase_if(sections, [&](const Section& older) {
+        return stands_for(closed, older) && (older.token() < highest || closed.token() == highest);
+    });
+    // Room for every member and for recent deaths; endless restarts push the oldest out.
+    if (sections.size() >= 4 * closed.enter->vector.entries().size() + 32) {
+        forget(sections.front());
+        sections.erase(sections.begin());
+    }
+    sections.push_back(closed);
+}
+
+// To forget a section that the latest entry does not follow would put the next entries in doubt, so such a
+// lock goes to the back. With two tries for each lock that falls idle, the list shrinks again.
+void OverlapDetector::make_room(const Section& latest) {
+    for (int tries = 0; tries < 2 && idle_.size() > idle_locks; ++tries) {
+        const History& oldest = idle_.front();
+        const bool settled = std::ranges::all_of(oldest.closed, [&](const std::vector<Section>& sections) {
+            return std::ranges::all_of(sections, [&](const Section& it) {
+                return deaths_.orders(it, latest) || deaths_.strangers(*it.enter, *latest.enter);
+            });
+        });
+        if (!settled && idle_.size() <= 2 * idle_locks) {
+            idle_.splice(idle_.end(), idle_, idle_.begin());
+            continue;
+        }
+        for (const std::vector<Section>& sections : oldest.closed) {
+            for (const Section& section : sections) forget(section);
+        }
+        locks_.erase(oldest.lock);
         idle_.pop_front();
     }
+}
+
+void OverlapDetector::forget(const Section& section) {
+    if (deaths_.remembers(section.by())) forgotten_.add(section);
 }
 
 void OverlapDetector::close_all(Incarnation who, std::uint64_t end) {

@@ -95,6 +95,12 @@ struct Picture {
     std::vector<News> news;  // the latest last
     Duration skew{};
     std::vector<Deadlock> deadlocks;
+
+    [[nodiscard]] bool formed() const {
+        return std::ranges::any_of(nodes, [](const Node& node) {
+            return node.health != Health::forming && node.health != Health::awaited;
+        });
+    }
 };
 
 }  // namespace raa::monitor

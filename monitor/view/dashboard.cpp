@@ -19,7 +19,7 @@ constexpr int far = 1'000'000;
 constexpr auto help = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"NO OVERLAP", "each section ended before the next began, by vector clock"},
     {"OVERLAP", "two conflicting sections are in no causal order"},
-    {"INCOMPLETE", "no overlap seen, but events were missed or nodes out of sight"},
+    {"INCOMPLETE", "no overlap seen, but the monitor cannot prove there was none"},
     {"DEADLOCK", "these wait for each other, until one of them is ended"},
     {"", ""},
     {"CLOCK  AHEAD", "Lamport time; the physical clock's lead on the slowest"},
@@ -124,9 +124,7 @@ Screen Dashboard::draw(const Summary& summary, Duration elapsed, Size size) {
 void Dashboard::draw_verdict(Screen& screen, const Summary& summary, Duration elapsed, Size size) const {
     const Group& group = picture_.group;
     const bool watching = !group.members.empty();
-    const bool formed = std::ranges::any_of(picture_.nodes, [](const Picture::Node& node) {
-        return node.health != Health::forming && node.health != Health::awaited;
-    });
+    const bool formed = picture_.formed();
     const Verdict verdict = summary.verdict();
     const Style style = verdict == Verdict::overlap           ? Style::alarm_banner
                         : verdict == Verdict::clean && formed ? Style::clean_banner
@@ -156,6 +154,7 @@ void Dashboard::draw_verdict(Screen& screen, const Summary& summary, Duration el
         bar(" " + tell(*summary.alarm, group));
         for (const std::string& line : evidence(*summary.alarm, group)) bar("   " + line);
     }
+    if (summary.doubt) bar(" " + tell(*summary.doubt, group));
     for (const BlindSpot spot : summary.unwatched) bar(fmt::format(" {}", tell(spot)));
     if (size.rows >= tall) bar("");
 }

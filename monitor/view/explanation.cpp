@@ -165,6 +165,10 @@ void Explanation::on_gap(const Gap& gap) {
     if (gap.why != Absence::early) say(time_, fmt::format("{} {}", name(gap.of), tell(gap)));
 }
 
+void Explanation::on_doubt(const Doubt& doubt) {
+    say(time_, tell(doubt, group_));
+}
+
 void Explanation::on_close(Incarnation of, std::uint64_t /*last*/) {
     holds_.forget(of);
     chains_.forget(of);

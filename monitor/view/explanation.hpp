@@ -18,6 +18,7 @@ public:
     void on_event(const EventPtr& event) override;
     void on_gap(const Gap& gap) override;
     void on_alarm(const Alarm& alarm) override;
+    void on_doubt(const Doubt& doubt) override;
     void on_heartbeat(const Heartbeat& /*heartbeat*/) override { end_multicast(); }
     void on_close(Incarnation of, std::uint64_t last) override;
     void on_finish(const Summary& summary) override;

@@ -99,6 +99,10 @@ void PlainLines::on_alarm(const Alarm& alarm) {
     *out_ += fmt::format("{}  {}: {}\n", clock_text(time_), label_of(alarm), tell(alarm, group_));
 }
 
+void PlainLines::on_doubt(const Doubt& doubt) {
+    *out_ += fmt::format("{}  {}\n", clock_text(time_), tell(doubt, group_));
+}
+
 void PlainLines::on_finish(const Summary& summary) {
     *out_ += summary_text(summary, group_);
 }
@@ -113,6 +117,7 @@ std::string summary_text(const Summary& summary, const Group& group) {
     for (std::size_t i = 0; i < named; ++i) text += tell(summary.waiting[i], group) + '\n';
     if (named < summary.waiting.size())
         text += fmt::format("still waiting: {} more\n", summary.waiting.size() - named);
+    if (summary.doubt) text += tell(*summary.doubt, group) + '\n';
     for (const BlindSpot spot : summary.unwatched) (text += tell(spot)) += '\n';
     return text + fmt::format("verdict: {} ({})\n", name_of(summary.verdict()), totals(summary));
 }
@@ -165,6 +170,16 @@ void JsonLines::on_alarm(const Alarm& alarm) {
     line("lock", alarm.first.subject().lock);
     line("sections", sections);
     if (alarm.drop) line("dropped_by", group_.name(alarm.drop->by.member));
+    line.close_line();
+}
+
+void JsonLines::on_doubt(const Doubt& doubt) {
+    json::Object line{*out_};
+    line("event", "unproved");
+    line("node", group_.name(doubt.section.by().member));
+    line("lock", doubt.section.subject().lock);
+    line("sections", std::vector<SectionFields>{{&doubt.section, &group_}});
+    line("why", doubt.what);
     line.close_line();
 }
 

@@ -15,6 +15,7 @@ public:
     void on_event(const EventPtr& event) override;
     void on_gap(const Gap& gap) override;
     void on_alarm(const Alarm& alarm) override;
+    void on_doubt(const Doubt& doubt) override;
     void on_close(Incarnation of, std::uint64_t /*last*/) override { holds_.forget(of); }
     void on_finish(const Summary& summary) override;
 
@@ -41,6 +42,7 @@ public:
     void on_event(const EventPtr& event) override;
     void on_gap(const Gap& gap) override;
     void on_alarm(const Alarm& alarm) override;
+    void on_doubt(const Doubt& doubt) override;
     void on_finish(const Summary& summary) override;
 
 private:
@@ -56,7 +58,7 @@ std::string watching_text(const Settings& settings);
 std::string dropped_text(std::uint64_t lines);
 std::string dropped_json(std::uint64_t lines);
 
-// The alarm, the requests that still wait, what was not watched, and last the verdict's line.
+// The alarm, the requests that still wait, what was not proved or watched, and last the verdict's line.
 std::string summary_text(const Summary& summary, const Group& group);
 
 }  // namespace raa::monitor

@@ -136,14 +136,16 @@ void Metrics::publish(const Picture& picture, const Summary& summary) {
     counter("raa_entries_total", "Entries into critical sections.", summary.entries);
     counter("raa_overlaps_total", "Entries that overlapped a conflicting section.", summary.overlaps);
     counter("raa_token_faults_total", "Entries whose fencing token failed to rise.", summary.token_faults);
+    counter("raa_unproved_entries_total", "Entries that the events show neither in order nor at fault.",
+            summary.unproved);
     counter("raa_events_total", "Events checked.", summary.events);
     counter("raa_missed_events_total", "Events that the monitor could not get.", summary.missed);
     counter("raa_lost_events_total", "Events that a node died before publishing.", summary.lost);
     counter("raa_lost_leases_total", "Leases that a running node failed to renew.", it.lost_leases);
     counter("raa_reclaims_total", "Holds that went on at a new node.", it.reclaims);
     page.family("raa_watch_incomplete", MetricType::Gauge,
-                "1 once events were missed or the group was out of sight.")
-        .series(!summary.complete());
+                "1 while the monitor cannot prove that nothing has overlapped.")
+        .series(!summary.complete() || !picture.formed());
     page.family("raa_holders", MetricType::Gauge, "Requests that hold a lock.").series(holders);
     page.family("raa_waiters", MetricType::Gauge, "Requests that wait for a lock.").series(waiters);
     page.family("raa_wait_seconds", MetricType::Histogram, "Time from request to entry.")

@@ -50,6 +50,7 @@ std::string totals(const Summary& summary) {
     std::string text = counted(summary.entries, "entry", "entries");
     if (summary.overlaps > 0) text += ", " + counted(summary.overlaps, "overlap", "overlaps");
     if (summary.token_faults > 0) text += ", " + counted(summary.token_faults, "token fault", "token faults");
+    if (summary.unproved > 0) text += fmt::format(", {} unproved", summary.unproved);
     text += fmt::format(", {} missed", summary.missed);
     if (summary.lost > 0) text += fmt::format(", {} lost", summary.lost);
     return text;
@@ -118,12 +119,33 @@ std::string tell(const Change& change) {
     return (change.was == Role::leaving ? "stays; " : "is added; ") + size;
 }
 
+std::string tell(const Doubt& doubt, const Group& group) {
+    const std::string entry =
+        fmt::format("not proved: {} entered {} (#{})", name_of(doubt.section, group),
+                    printable_lock(doubt.section.subject().lock), doubt.section.enter->seq);
+    switch (doubt.what) {
+    case Unknown::order:
+        return entry + ", and another holder may have been alive";
+    case Unknown::forgotten:
+        return entry + ", and an earlier hold is too old to compare";
+    case Unknown::tokens:
+        break;
+    }
+    return entry + ", and its token seems to have fallen";
+}
+
 std::string_view tell(BlindSpot spot) {
     switch (spot) {
     case BlindSpot::never_formed:
         return "not watched: the group never formed";
     case BlindSpot::locked_out:
         return "not watched: nodes refused the monitor; give it their --secret-file";
+    case BlindSpot::found_late:
+        return "not watched: a member was reached too late to fetch what it had done";
+    case BlindSpot::behind:
+        return "not checked yet: a member is out of reach, so all below is out of date";
+    case BlindSpot::cut_short:
+        return "not watched: the recording stops before the end of the run";
     case BlindSpot::lost_contact:
         break;
     }

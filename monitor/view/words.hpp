@@ -18,6 +18,7 @@ std::vector<std::string> evidence(const Alarm& alarm, const Group& group);
 
 std::string tell(const Gap& gap);        // without its subject
 std::string tell(const Change& change);  // likewise
+std::string tell(const Doubt& doubt, const Group& group);
 std::string_view tell(BlindSpot spot);
 std::string tell(const Waiting& waiting, const Group& group);
 std::string tell(const Picture::Obstacle& obstacle, const Group& group);

@@ -77,7 +77,7 @@ def test_a_recording_that_is_cut_thinned_or_damaged(lab):
         return lab.run(MONITOR, "--replay", "-", input="".join(parts))
 
     cut = replay(*lines[:last], lines[last][:50])
-    assert (cut.code, cut.out.splitlines()[-1]) == (0, "verdict: clean (2 entries, 0 missed)")
+    assert (cut.code, cut.out.splitlines()[-1]) == (2, "verdict: incomplete (2 entries, 0 missed)")
     assert f"warning: line {last + 1} " in cut.err
     assert replay(*lines[:last], *lines[last + 1:]).code == 2
     damaged = replay(*lines[:last], "junk\n", *lines[last:])

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from harness import MONITOR, wait_until
+from test_monitor_outputs import series
 
 
 def watch(lab, group, *words, form="--json"):
@@ -106,3 +107,133 @@ def test_a_thawed_nodes_events_come_in_their_order(lab):
 def test_with_no_node_it_leaves_no_empty_files(lab):
     assert lab.run(MONITOR, "--duration", "100ms", "--record", "r", "--html", "h", lab.port()).code == 69
     assert not (lab.dir / "r").exists() and not (lab.dir / "h").exists()
+
+
+@pytest.fixture
+def remote(lab):
+    """Three nodes that take turns, and a monitor, each on a host of its own."""
+    network = lab.network(4)
+    group = lab.group(3, "--insecure", "--hold", "20ms", "--rest", "20ms", loop=True, lease="2s",
+                      hosts=network[:3], start=False)
+    monitor = lab.monitor("--json", *group.addresses, host=network[3])
+    group.start().wait_ready()
+    for node in group:
+        wait_for_an_entry(monitor, node)
+    return network, group, monitor
+
+
+def wait_for_an_entry(monitor, node):
+    entry = f'"enter","node":"{node.address}"'
+    before = monitor.out.count(entry)
+    wait_until(lambda: monitor.out.count(entry) > before, interval=0.2)
+
+
+def let_it_run(node, entries):
+    before = node.status()["entries"]
+    wait_until(lambda: node.status()["entries"] > before + entries, interval=0.2)
+
+
+@pytest.mark.parametrize("hidden", [1, 3])
+def test_what_a_cut_has_hidden_is_fetched_afterwards(remote, hidden):
+    network, group, monitor = remote
+    for host in network[:hidden]:
+        network.cut(network[3], host)
+    monitor.wait_for("the group reaches it, and the monitor does not|out of sight")
+    let_it_run(group[0], 60)
+    network.heal()
+    wait_until(lambda: monitor.out.count(f'"enter","node":"{group[0].address}"') > 100, interval=0.2)
+    assert monitor.stop() == 0
+    assert monitor.json_lines()[-1].items() >= {"missed": 0, "lost": 0, "unwatched": []}.items()
+
+
+@pytest.mark.parametrize("dies", [False, True])
+def test_what_a_node_did_out_of_reach_is_missed_and_not_lost(lab, dies):
+    network = lab.network(4)
+    a, b, _ = group = lab.group(3, "--insecure", lease="10s", hosts=network[:3], start=False)
+    monitor = lab.monitor("--json", *group.addresses, host=network[3])
+    group.start()
+    for node in group:
+        node.wait_ready(60).client("lock", "hello", "true", check=True)
+        monitor.wait_for(f'"exit","node":"{node.address}"')
+    network.cut(network[3], network[0])
+    a.client("lock", "x", "sleep", 2, check=True)
+    b.client("lock", "x", "true", check=True)
+    if dies:
+        a.stop()
+    assert monitor.stop() == 2
+    assert monitor.json_lines()[-1]["missed"] > 0
+
+
+def test_a_newcomer_that_came_and_went_unseen_is_missed(lab):
+    a, b, _ = group = lab.group(3, lease="2s")
+    monitor = watch(lab, group)
+    a.stop()
+    monitor.wait_for('"event":"bye"')
+    monitor.freeze()
+    a.start().wait_ready().client("lock", "x", "true", check=True)
+    b.client("lock", "x", "true", check=True)
+    a.stop()
+    monitor.thaw()
+    monitor.wait_for('"enter".*"lock":"x"')
+    assert monitor.stop() == 2
+    assert monitor.json_lines()[-1]["missed"] > 0
+
+
+def test_a_node_that_died_before_the_watch_is_not_missed(lab):
+    a, b, _ = group = lab.group(3, lease="5s")
+    a.client("lock", "x", "true", check=True)
+    a.restart().wait_ready()
+    b.client("lock", "x", "true", check=True)
+    for node in group:
+        node.freeze()
+    # A monitor that had to wait checks the nodes from their first events, which count the dead one's.
+    monitor = lab.monitor("--json", b.address)
+    monitor.wait_for("waiting for a node")
+    for node in group:
+        node.thaw()
+    monitor.wait_for('"enter".*"lock":"x"')
+    assert monitor.stop() == 0
+
+
+def test_a_majority_that_ran_out_of_sight_and_restarted_is_incomplete(lab):
+    network = lab.network(4)
+    a, b, c = group = lab.group(3, "--insecure", lease="2s", hosts=network[:3])
+    monitor = lab.monitor("--json", *group.addresses, host=network[3])
+    for node in group:
+        wait_until(lambda: node.client("lock", "hello", "true").code == 0
+                   and f'"exit","node":"{node.address}"' in monitor.out)
+    for near in (network[0], network[3]):
+        for far in network[1:3]:
+            network.cut(near, far)
+    b.client("lock", "unseen", "sleep", 6, check=True)
+    for node in (b, c):
+        node.kill()
+    network.heal()
+    for node in (b, c):
+        node.start()
+    for node in (b, c):
+        wait_until(lambda: node.client("lock", "later", "true").code == 0
+                   and re.search(f'"exit","node":"{node.address}".*"later"', monitor.out))
+    assert_incomplete(monitor, "lost_contact")
+
+
+def test_a_member_that_is_found_late_is_a_blind_spot(lab):
+    network = lab.network(4)
+    group = lab.group(3, "--insecure", "--hold", 0, "--rest", 0, "-q", loop=True, lease="10s",
+                      hosts=network[:3], start=False).start()
+    # By then its first events have left its backlog.
+    group[0].wait_ready(60)
+    wait_until(lambda: group[0].status()["entries"] > 3000, timeout=120, interval=0.2)
+    network.cut(network[3], network[0])
+    monitor = lab.monitor("--json", "--lock", "x", group[1].address, host=network[3])
+    group[0].client("lock", "unseen", "sleep", 4, check=True)
+    network.heal()
+    wait_until(lambda: group[0].client("lock", "x", "true").code == 0 and '"enter"' in monitor.out)
+    assert monitor.stop() == 2
+    assert "found_late" in monitor.json_lines()[-1]["unwatched"]
+
+
+def test_the_metrics_claim_nothing_before_a_group_is_found(lab):
+    lab.monitor("--metrics", port := lab.port(), lab.port())
+    wait_until(lambda: series(port))
+    assert series(port)["raa_watch_incomplete"] == 1

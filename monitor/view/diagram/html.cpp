@@ -59,7 +59,8 @@ public:
         run["algorithm"] = name_of(group.settings.algorithm);
         run["verdict"] = name_of(summary.verdict());
         run["totals"] =
-            fmt::format("{} entries, {} overlaps, {} events missed{}", summary.entries, summary.overlaps,
+            fmt::format("{} entries, {} overlaps, {}{} events missed{}", summary.entries, summary.overlaps,
+                        summary.unproved > 0 ? fmt::format("{} unproved, ", summary.unproved) : "",
                         summary.missed, summary.unwatched.empty() ? "" : ", some of the run not watched");
         run["window"] = excerpt_->window();
         run["origin"] = origin_.time_since_epoch().count();

@@ -340,7 +340,8 @@ TEST_CASE_METHOD(Script, "the checker's memory does not grow with entries or wit
     for (std::size_t name = 0; name < OverlapDetector::idle_locks + 500; ++name)
         c.visit(std::to_string(name));
     feed(checker, events);
-    CHECK(checker.sections_kept() == OverlapDetector::idle_locks);
+    // Lock x stays, with two sections, since c has not heard of them.
+    CHECK(checker.sections_kept() == OverlapDetector::idle_locks + 1);
     CHECK(told(checker.finish()) == "clean");
 }
 

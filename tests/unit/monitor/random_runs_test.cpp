@@ -80,5 +80,85 @@ TEST_CASE("random runs in random orders get the verdict of the definition") {
     CHECK(overlapped < runs * 4 / 5);
 }
 
+// Holders crash, a few others drop them, and the rest hear of that at second hand.
+class RunWithDeaths : public Stage {
+public:
+    explicit RunWithDeaths(std::mt19937& random) {
+        for (std::uint8_t member = 0; member < size; ++member)
+            nodes_.push_back({{*this, {Member{member}, 1}}});
+        for (Node& node : nodes_) {
+            node.actor.record(event::Start{});
+            for (const Node& peer : nodes_) node.actor.know(peer.actor);
+            node.actor.record(event::Join{});
+        }
+        for (int step = 0; step < 300; ++step) {
+            Node& node = nodes_.at(random() % size);
+            const Node& other = nodes_.at(random() % size);
+            if (node.crashed || !node.actor.heartbeat().vector.contains(other.actor.id)) continue;
+            if (&node == &other) {
+                act(node, random);
+            } else if (other.crashed && random() % (other.inside ? 20 : 2) == 0) {
+                node.actor.drop(other.actor);
+                node.knows_dead.insert(other.actor.id);
+            } else {
+                node.actor.hear(other.actor).record(event::Receive{});
+                node.knows_ended.merge(std::set{other.knows_ended});
+                node.knows_dead.merge(std::set{other.knows_dead});
+            }
+        }
+    }
+
+    bool overlapped{};
+
+private:
+    static constexpr std::uint8_t size = 6;
+    struct Node {
+        Actor actor;
+        std::set<std::size_t> knows_ended;  // sections
+        std::set<Incarnation> knows_dead;
+        std::optional<std::size_t> inside;
+        bool crashed{};
+    };
+
+    void act(Node& node, std::mt19937& random) {
+        node.crashed = random() % (node.inside || !node.knows_dead.empty() ? 3 : 12) == 0;
+        if (node.crashed) return;
+        if (node.inside) {
+            node.actor.exit();
+            node.knows_ended.insert(*std::exchange(node.inside, {}));
+            return;
+        }
+        bool safe = true;
+        for (std::size_t section = 0; section < holders_.size(); ++section)
+            safe =
+                safe && (node.knows_ended.contains(section) || node.knows_dead.contains(holders_[section]));
+        if (!safe && random() % 30 > 0) return;
+        overlapped = overlapped || !safe;
+        node.inside = holders_.size();
+        holders_.push_back(node.actor.id);
+        node.actor.enter();
+    }
+
+    std::vector<Node> nodes_;
+    std::vector<Incarnation> holders_;  // by section
+};
+
+TEST_CASE("random runs with deaths get the verdict of the definition") {
+    constexpr unsigned runs = 1'000;
+    unsigned overlapped = 0;
+    for (unsigned seed = 1; seed <= runs; ++seed) {
+        CAPTURE(seed);
+        std::mt19937 random{seed};
+        RunWithDeaths run{random};
+        overlapped += run.overlapped ? 1 : 0;
+        std::ranges::shuffle(run.events, random);
+        Checker checker;
+        feed(checker, run.events);
+        REQUIRE(checker.finish().verdict() == (run.overlapped ? Verdict::overlap : Verdict::clean));
+    }
+    CHECK(overlapped > runs / 10);
+    CHECK(overlapped < runs * 4 / 5);
+}
+
 }  // namespace
 }  // namespace raa::monitor

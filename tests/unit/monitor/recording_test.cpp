@@ -138,7 +138,7 @@ TEST_CASE_METHOD(Script, "what the live watch missed or lost is so in the replay
               R"("verdict":"incomplete","entries":2,"overlaps":0,"missed":1,"lost":1)"));
 }
 
-TEST_CASE_METHOD(Script, "a last line that is cut anywhere is left out, with a warning") {
+TEST_CASE_METHOD(Script, "a last line that is cut anywhere is left out, and the verdict is incomplete") {
     a.visit();
     b.hear(a).enter("na\xC3\xAFve \"\n");
     Lines lines = recorded(events);
@@ -153,7 +153,8 @@ TEST_CASE_METHOD(Script, "a last line that is cut anywhere is left out, with a w
         const Replay cut{joined(lines) + last.substr(0, size)};
         CHECK(has(cut.warning, "line " + std::to_string(lines.size() + 1) + " of 'run.jsonl' is cut short"));
         CHECK(cut.summary.entries == 1);
-        CHECK(cut.summary.verdict() == Verdict::clean);
+        CHECK(cut.summary.verdict() == Verdict::incomplete);
+        CHECK(cut.summary.unwatched == std::vector{BlindSpot::cut_short});
     }
 }
 
