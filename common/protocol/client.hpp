@@ -95,10 +95,12 @@ struct Renew {
     static constexpr std::string_view tag = "renew";
     std::uint64_t id{};
     std::optional<std::vector<std::uint64_t>> resumed;  // the Reclaims whose grants the client has just taken
+    std::optional<bool> leftovers;  // for `raa status`: only what its command left running keeps its holds
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("resumed", self.resumed);
+        field("leftovers", self.leftovers);
     }
 };
 
