@@ -16,7 +16,8 @@ constexpr const char* not_renewed = "it was not renewed in time";
 std::string why_lost(const Notice& notice) {
     const auto* ending = std::get_if<notice::Ending>(&notice.what);
     if (ending != nullptr && ending->broken) return "it was " + *ending->broken;
-    return ending != nullptr && ending->revoked ? "its node is stopping" : not_renewed;
+    if (ending != nullptr && ending->revoked) return "its node is stopping";
+    return ending != nullptr && ending->denied ? "its key was refused: " + *ending->denied : not_renewed;
 }
 
 }  // namespace

@@ -65,7 +65,8 @@ Session Channel::new_session() const {
 }
 
 CallId Channel::ask(Session::Question question) {
-    if (!tunnel_ && !socket_ && !dialling_again_) connect();
+    const bool waits_for_node = dialling_again_ || std::holds_alternative<call::Record>(question);
+    if (!tunnel_ && !socket_ && !waits_for_node) connect();
     const CallId id = session_.ask(host_instant(), std::move(question));
     write();
     return id;
@@ -73,6 +74,11 @@ CallId Channel::ask(Session::Question question) {
 
 void Channel::release(CallId id, bool unused) {
     session_.release(id, unused);
+    write();
+}
+
+void Channel::report_leftovers() {
+    session_.report_leftovers(host_instant());
     write();
 }
 

@@ -18,9 +18,11 @@ public:
     using OnDeadlock = void (*)(const std::string& text);
     Channel(Destination node, std::string_view command, OnDeadlock on_deadlock = nullptr);
 
-    // Throws likewise if the node has gone and is not back.
+    // Throws likewise if the node has gone and is not back. A Record waits for it instead, as a success that
+    // falls into a restart must still be recorded.
     CallId ask(Session::Question question);
     void release(CallId id, bool unused = false);
+    void report_leftovers();
 
     // Never blocks: reads what has arrived, reconnects for those who wait, runs what is due, and writes. Call
     // it when descriptor() is readable and at next_exchange().

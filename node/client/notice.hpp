@@ -22,6 +22,7 @@ struct Ending {
     Instant deadline;
     bool revoked{};                     // the group is waiting for this hold
     std::optional<std::string> broken;  // by whom, and why; without this, the node is stopping
+    std::optional<std::string> denied;  // why a node refused the client's key, if that kept it from renewing
 };
 
 // The deadline has passed, and somebody else may hold the lock.

@@ -56,6 +56,12 @@ void Session::release(CallId id, bool unused) {
     forget(id);
 }
 
+void Session::report_leftovers(Instant now) {
+    leftovers_ = true;
+    renew_at_ = now;
+    if (connected_ && !renewal_) renew(now);
+}
+
 void Session::connected(Instant now) {
     if (connected_) disconnected(now);
     connected_ = true;
@@ -131,6 +137,7 @@ void Session::receive(Instant now, call::Reply reply) {
                 if (failed.id == 0)
                     return failover_ ? connection_failed(now, failed) : on_refused(now, failed);
                 about(failed.id, State::held, [&](CallId id) {
+                    if (failed.error == call::Error::denied) denied_ = failed.text;
                     on_not_reclaimed(
                         now, id,
                         failed.error == call::Error::unavailable || failed.error == call::Error::limit);
@@ -223,6 +230,7 @@ void Session::renew(Instant now) {
     renewal_ = Renewal{++last_id_, now};
     renew_at_ = now + timing_.heartbeat();
     call::Renew request{renewal_->wire_id};
+    if (leftovers_) request.leftovers = true;
     if (!resumed_.empty()) {
         // So many that the request stays within its limit.
         const auto named = resumed_.end() - std::min<std::ptrdiff_t>(std::ssize(resumed_), 1'024);
@@ -289,6 +297,7 @@ Instant Session::deadline_by(const Call& call, const call::Granted& granted) con
 void Session::hold_until(Instant now, CallId id, Call& call, const call::Granted& granted) {
     call.deadline = deadline_by(call, granted);
     call.ticket = granted.ticket;
+    denied_.reset();
     fresh_.insert(id);
     timers_.set(id, warning_time(call.deadline));
     renew_at_ = std::min(renew_at_, now + timing_.heartbeat());
@@ -381,7 +390,7 @@ void Session::warn(CallId id, bool revoked, const std::optional<std::string>& br
     fresh_.erase(id);
     renewed_.erase(id);
     timers_.set(id, call.deadline);
-    notify(id, notice::Ending{call.deadline, revoked, broken});
+    notify(id, notice::Ending{call.deadline, revoked, broken, denied_});
 }
 
 void Session::finish(CallId id, decltype(Notice::what) what) {

@@ -48,6 +48,9 @@ public:
     // Ends a hold, or gives a call up; no notice follows. `unused` says that a hold was never acted on.
     void release(CallId id, bool unused = false);
 
+    // From now on, status says that only what the client's command left running keeps its holds.
+    void report_leftovers(Instant now);
+
     void connected(Instant now);
     // The node has closed the connection. Holds are reclaimed on the next, with no notice, if there is time.
     void disconnected(Instant now);
@@ -143,6 +146,8 @@ private:
     Instant dial_at_{};  // next, or while connected, last
     bool welcomed_{};
     bool told_to_stay_{};
+    std::optional<std::string>
+        denied_;             // why the key was last refused, unless a node has granted a hold since
     bool keeps_in_touch_{};  // a node on another host hears from us at every heartbeat, holds or none
 
     std::uint64_t last_id_{};
@@ -158,6 +163,7 @@ private:
     std::optional<Renewal> renewal_;   // the one that is not yet answered
     std::optional<Renewal> answered_;  // the latest
     Instant renew_at_ = never;
+    bool leftovers_{};
 
     // Rule 18: holds whose node has gone. One with a wire id is being reclaimed.
     std::set<CallId> orphans_;

@@ -17,6 +17,7 @@ constexpr Duration longest_pause_between_rounds = std::chrono::milliseconds{500}
 
 void Session::connection_failed(Instant now, const call::Failed& why) {
     if (!connected_) return;
+    if (why.error == call::Error::denied) denied_ = why.text;
     // Nothing was done under these, and a node that still hears us need not wait for their deadlines.
     for (auto& [id, call] : calls_) {
         if (call.state == State::asked) withdraw(call, true);

@@ -15,8 +15,9 @@ enum class RequestNumber : std::uint64_t {};
 struct ClientSession {
     RequesterPtr who;
     Origin origin;
-    bool reclaims{};                                  // its client can
-    bool deadlocks{};                                 // its client wants to hear of them
+    bool reclaims{};   // its client can
+    bool deadlocks{};  // its client wants to hear of them
+    bool leftovers{};  // its command has ended, and what that left running keeps its holds
     std::map<std::uint64_t, RequestNumber> requests;  // by the client's id
     Instant deadline = Instant::min();                // the latest that it has been told
 
