@@ -1,7 +1,7 @@
 add_library(raa_session STATIC compound.cpp failover.cpp session.cpp session_compounds.cpp session_failover.cpp)
 target_link_libraries(raa_session PUBLIC raa_common)
 
-add_library(raa_channel STATIC channel.cpp destination.cpp dial.cpp tunnel.cpp)
+add_library(raa_channel STATIC channel.cpp destination.cpp dial.cpp program_name.cpp tunnel.cpp)
 target_link_libraries(raa_channel PUBLIC raa_session raa_socket_path raa_keys raa_codec)
 
 add_library(raa_bridge STATIC bridge.cpp)

@@ -7,6 +7,7 @@
 #include "common/text/text.hpp"
 #include "node/client/bridge.hpp"
 #include "node/client/client_parts.hpp"
+#include "node/client/program_name.hpp"
 
 namespace raa {
 namespace {
@@ -23,11 +24,11 @@ auto translated(const Action& action) {
     }
 }
 
-std::string own_command_line() {
-    std::string line;
-    std::getline(std::ifstream{"/proc/self/cmdline"}, line);
-    std::ranges::replace(line, '\0', ' ');
-    return std::string{trim(line)};
+// A program that sets its title may have put its whole command line into the first word.
+std::string own_name() {
+    std::string first_word;
+    std::getline(std::ifstream{"/proc/self/cmdline"}, first_word, '\0');
+    return program_name(first_word);
 }
 
 std::thread start_bridge_thread(Descriptor line, const net::ClientKey& key) {
@@ -80,7 +81,7 @@ void CallbackThread::post(std::function<void()> callback) {
     queue_->changed.notify_one();
 }
 
-Client::Parts::Parts(Destination node) : channel{std::move(node), own_command_line()} {}
+Client::Parts::Parts(Destination node) : channel{std::move(node), own_name()} {}
 
 std::shared_ptr<Client::Parts> Client::Parts::make(std::optional<std::string> node,
                                                    const std::optional<std::string>& key_file) {
