@@ -8,13 +8,26 @@
 
 namespace raa {
 
+namespace {
+
+// Absolute paths come first. Whoever waits for a file then has no relative name of it, which the file's
+// holder may yet want for a nested command.
+std::vector<std::string> in_order(std::vector<std::string> locks) {
+    std::ranges::sort(locks, {}, [](const std::string& it) {
+        return std::pair{!it.starts_with('/'), std::string_view{it}};
+    });
+    locks.erase(std::unique(locks.begin(), locks.end()), locks.end());
+    return locks;
+}
+
+}  // namespace
+
 Assembly::Assembly(Instant now, Compound compound)
-    : acquire_{std::move(compound.acquire)},
-      until_{acquire_.wait ? now + *acquire_.wait : never},
-      locks_{std::move(compound.also)} {
-    locks_.push_back(acquire_.lock);
-    std::ranges::sort(locks_);
-    locks_.erase(std::unique(locks_.begin(), locks_.end()), locks_.end());
+    : acquire_{std::move(compound.acquire)}, until_{acquire_.wait ? now + *acquire_.wait : never} {
+    compound.spellings.push_back(acquire_.lock);
+    if (acquire_.remarks.limit) semaphores_ = in_order(compound.spellings);
+    compound.also.insert(compound.also.end(), compound.spellings.begin(), compound.spellings.end());
+    locks_ = in_order(std::move(compound.also));
 }
 
 void Assembly::begin(const Calls& calls) {
@@ -22,18 +35,21 @@ void Assembly::begin(const Calls& calls) {
     next_ = 0;
     held_ = {};
     doubt_.reset();
-    ask_next(calls);
-}
-
-bool Assembly::at_semaphore() const {
-    return acquire_.remarks.limit && locks_[next_] == acquire_.lock;
+    if (semaphores_.empty()) return ask_next(calls);
+    // Tries that met at the turnstile would fail with slots free. They jump no queue: its head awaits every
+    // slot.
+    if (acquire_.wait == Duration::zero()) return ask_for_slot(calls, {1});
+    call::Acquire turnstile = request(calls, turnstile_of(semaphores_.front()), Mode::exclusive);
+    turnstile.at_least.reset();
+    turnstile_ = calls.ask(std::move(turnstile));
 }
 
 call::Acquire Assembly::request(const Calls& calls, std::string lock, Mode mode) const {
     call::Acquire part{
         .lock = std::move(lock), .mode = mode, .at_least = acquire_.at_least, .remarks = acquire_.remarks};
     if (until_ != never) part.wait = std::max(until_ - calls.now, Duration::zero());
-    at_semaphore() ? part.remarks.slot = held_.slot : part.remarks.limit = std::nullopt;
+    const bool of_semaphore = std::ranges::count(semaphores_, LockName{part.lock}.own) > 0;
+    of_semaphore ? part.remarks.slot = held_.slot : part.remarks.limit = std::nullopt;
     if (turnstile_ || !holds_.empty()) part.yields = true;
     if (held_.holds.empty()) return part;
     std::vector<std::uint64_t> within = part.remarks.within.value_or(std::vector<std::uint64_t>{});
@@ -44,22 +60,22 @@ call::Acquire Assembly::request(const Calls& calls, std::string lock, Mode mode)
 }
 
 void Assembly::ask_next(const Calls& calls) {
-    if (!at_semaphore()) {
-        asked_ = calls.ask(request(calls, locks_[next_], acquire_.mode));
-    } else if (acquire_.wait == Duration::zero()) {
-        // Tries that met at the turnstile would fail with slots free. They jump no queue: its head awaits
-        // every slot.
-        ask_for_slot(calls, 1);
-    } else {
-        call::Acquire turnstile = request(calls, turnstile_of(acquire_.lock), Mode::exclusive);
-        turnstile.at_least.reset();
-        turnstile_ = calls.ask(std::move(turnstile));
-    }
+    const std::string& lock = locks_[next_];
+    asked_ = calls.ask(
+        request(calls, lock, std::ranges::count(semaphores_, lock) > 0 ? Mode::shared : acquire_.mode));
 }
 
-void Assembly::ask_for_slot(const Calls& calls, unsigned slot) {
-    slots_[calls.ask(request(calls, slot_of(acquire_.lock, slot), Mode::exclusive))] =
-        static_cast<std::uint8_t>(slot);
+void Assembly::ask_for_slot(const Calls& calls, Slot slot) {
+    const CallId asked =
+        calls.ask(request(calls, slot_of(semaphores_[slot.held.size()], slot.number), Mode::exclusive));
+    slots_.emplace(asked, std::move(slot));
+}
+
+void Assembly::give_up_slots(const Calls& calls) {
+    for (const auto& [awaited, slot] : std::exchange(slots_, {})) {
+        calls.release(awaited, true);
+        for (const CallId hold : slot.held) calls.release(hold, true);
+    }
 }
 
 std::optional<decltype(Notice::what)> Assembly::hear(const Calls& calls, const Notice& notice) {
@@ -80,17 +96,21 @@ std::optional<decltype(Notice::what)> Assembly::hear(const Calls& calls, const N
 
 void Assembly::on_held(const Calls& calls, CallId call, Token token) {
     if (call == turnstile_) {
-        for (unsigned slot = 1; slot <= *acquire_.remarks.limit; ++slot) ask_for_slot(calls, slot);
+        for (std::uint8_t slot = 1; slot <= *acquire_.remarks.limit; ++slot) ask_for_slot(calls, {slot});
         return;
     }
-    holds_.push_back(call);
-    if (const auto slot = slots_.extract(call)) {
-        held_.slot = slot.mapped();
-        for (const auto& [other, number] : std::exchange(slots_, {})) calls.release(other, true);
-        asked_ = calls.ask(request(calls, acquire_.lock, Mode::shared));
+    if (const auto awaited = slots_.extract(call)) {
+        Slot& slot = awaited.mapped();
+        slot.held.push_back(call);
+        if (slot.held.size() < semaphores_.size()) return ask_for_slot(calls, std::move(slot));
+        held_.slot = slot.number;
+        holds_ = std::move(slot.held);
+        give_up_slots(calls);
+        ask_next(calls);
         if (turnstile_) calls.release(*std::exchange(turnstile_, std::nullopt), true);
         return;
     }
+    holds_.push_back(call);
     asked_.reset();
     held_.token = std::max(held_.token, token);
     held_.holds.push_back(hold_id(locks_[next_], token));
@@ -105,15 +125,18 @@ std::optional<call::Failed> Assembly::on_failed(const Calls& calls, CallId call,
         return std::nullopt;
     }
     const auto slot = slots_.extract(call);
+    if (slot) {
+        calls.release(call, true);
+        for (const CallId hold : slot.mapped().held) calls.release(hold, true);
+    }
     const bool in_the_way = failed.error == call::Error::busy || failed.error == call::Error::unavailable;
     if (slot && in_the_way) {
-        calls.release(call, true);
         if (failed.error == call::Error::unavailable) doubt_ = failed;
-        if (!turnstile_ && slot.mapped() < *acquire_.remarks.limit) ask_for_slot(calls, slot.mapped() + 1U);
+        const auto next = static_cast<std::uint8_t>(slot.mapped().number + 1);
+        if (!turnstile_ && next <= *acquire_.remarks.limit) ask_for_slot(calls, {next});
         if (!slots_.empty()) return std::nullopt;
         if (doubt_) return doubt_;
     }
-    if (slot && !in_the_way) calls.release(call, true);
     if ((slot || call == turnstile_) && failed.error == call::Error::busy)
         failed.text = fmt::format("all {} slots of {} are held or awaited", *acquire_.remarks.limit,
                                   quote(acquire_.lock));
@@ -121,7 +144,7 @@ std::optional<call::Failed> Assembly::on_failed(const Calls& calls, CallId call,
 }
 
 void Assembly::release(const Calls& calls, bool unused) {
-    for (const auto& [call, number] : std::exchange(slots_, {})) calls.release(call, true);
+    give_up_slots(calls);
     for (std::optional<CallId>* call : {&asked_, &turnstile_}) {
         if (*call) calls.release(*std::exchange(*call, std::nullopt), true);
     }

@@ -5,6 +5,9 @@
 // slot. It then takes the semaphore's own name shared, which is how an exclusive holder keeps them all out.
 // Counting replies would need fewer messages, but a member that is passed over has not said whether it is
 // inside.
+//
+// A semaphore with several spellings is one under each of them, and a caller has the same slot in all. So
+// that no two callers wait for each other, the slots come first, and then all the names in one order.
 #pragma once
 
 #include <functional>
@@ -18,6 +21,7 @@ namespace raa {
 struct Compound {
     call::Acquire acquire;
     std::vector<std::string> also;
+    std::vector<std::string> spellings;  // other names of its own lock
 };
 
 // One Compound, from the first request to the release.
@@ -41,22 +45,28 @@ public:
     [[nodiscard]] const std::vector<CallId>& holds() const { return holds_; }
 
 private:
-    [[nodiscard]] bool at_semaphore() const;
+    struct Slot {
+        std::uint8_t number{};
+        std::vector<CallId> held;  // under the first so many of semaphores_
+    };
+
     [[nodiscard]] call::Acquire request(const Calls& calls, std::string lock, Mode mode) const;
     void ask_next(const Calls& calls);
-    void ask_for_slot(const Calls& calls, unsigned slot);
+    void ask_for_slot(const Calls& calls, Slot slot);
+    void give_up_slots(const Calls& calls);
     void on_held(const Calls& calls, CallId call, Token token);
     std::optional<call::Failed> on_failed(const Calls& calls, CallId call, call::Failed failed);
 
     call::Acquire acquire_;
     Instant until_;
-    std::vector<std::string> locks_;  // sorted, so that no two callers take them in opposite orders
+    std::vector<std::string> locks_;       // sorted, so that no two callers take them in opposite orders
+    std::vector<std::string> semaphores_;  // those of them that are the semaphore
 
     std::size_t next_ = 0;
-    std::optional<CallId> asked_;           // for locks_[next_]
-    std::optional<CallId> turnstile_;       // awaited, or held
-    std::map<CallId, std::uint8_t> slots_;  // awaited
-    std::optional<call::Failed> doubt_;     // about a slot, from a silent member
+    std::optional<CallId> asked_;        // for locks_[next_]
+    std::optional<CallId> turnstile_;    // awaited, or held
+    std::map<CallId, Slot> slots_;       // by the call that is awaited
+    std::optional<call::Failed> doubt_;  // about a slot, from a silent member
     std::vector<CallId> holds_;
     notice::Held held_;
 };

@@ -74,16 +74,33 @@ TEST_CASE("a caller on a drained node gives the turnstile back") {
     CHECK(group.call(1, call::Drain{}).value == 0);
 }
 
-TEST_CASE("a drain fails no caller that has one lock and awaits a turnstile") {
+TEST_CASE("a drain fails no caller that has a slot and awaits another lock") {
     Scenario group{3};
     group.start_group();
-    group.holder(0, turnstile_of("b"));
+    group.holder(0, "a");
     Client& caller = group.add_client(1);
     caller.ask(Compound{{.lock = "b", .remarks = {.limit = 1}}, {"a"}});
     group.run_for(100ms);
     group.call(1, call::Drain{});
-    group.holder(2, "a");
+    group.holder(2, slot_of("b", 1));
     CHECK(caller.busy());
+}
+
+TEST_CASE("a semaphore with two spellings takes a slot that is free under both") {
+    Scenario group{3};
+    group.start_group();
+    Client& first = group.holder(0, slot_of("/srv/a", 1));
+    Client& second = group.holder(1, slot_of("a", 2));
+    Client& trying = group.add_client(2);
+    trying.ask(Compound{{.lock = "a", .wait = 0s, .remarks = {.limit = 2}}, {}, {"/srv/a"}});
+    group.await([&] { return !trying.busy(); });
+    CHECK(!trying.holding());
+
+    Client& waiting = group.add_client(2);
+    waiting.ask(Compound{{.lock = "a", .remarks = {.limit = 2}}, {}, {"/srv/a"}});
+    CHECK(group.stays_out(waiting));
+    (GENERATE(true, false) ? first : second).release();
+    group.await([&] { return waiting.holding(); });
 }
 
 TEST_CASE("--at-least keeps nothing of a caller that dies while it waits") {

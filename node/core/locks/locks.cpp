@@ -188,6 +188,7 @@ void Locks::renew(ClientId client, const call::Renew& call) {
         if (ClientRequest* request = table_.find({client, id})) resume(*request);
     }
     ClientSession& session = sessions_.at(client);
+    session.leftovers = call.leftovers.value_or(false);
     if (session.origin.remote) session.renewal = {call.id, io_.now.steady};
     if (!waiters_.stopping() && group_.view().quorum_read()) session.deadline = *group_.lease_end();
     io_.reply(client, call::Renewed{call.id, span_for(session, io_.now.steady)});
@@ -329,22 +330,18 @@ void Locks::set_role(Role role) {
 
 BreakOutcome Locks::break_hold(const BreakOrder& order) {
     BreakOutcome outcome = BreakOutcome::not_held;
-    std::set<std::pair<ClientId, std::string>> slots;
-    const Breaker by{clip(order.by.user, limits::name_bytes), clip(order.by.host, limits::name_bytes),
-                     clip(order.by.reason, limits::name_bytes)};
-    table_.for_each([&](ClientRequest& request) {
-        if (!request.entered || request.token != order.token || request.asked.lock != order.lock) return;
+    std::set<RequestNumber> broken;
+    for (const auto& [number, request] : table_.all()) {
+        if (!request.entered || request.token != order.token || request.asked.lock != order.lock) continue;
         const bool allowed = order.covers(*request.who);
         outcome = std::max(outcome, allowed ? BreakOutcome::broken : BreakOutcome::denied);
-        if (!allowed || request.broken) return;
-        if (request.who->remarks.slot)
-            slots.emplace(request.caller.client, slot_of(order.lock, *request.who->remarks.slot));
-        take_back(request, by);
-    });
-    table_.for_each([&](ClientRequest& request) {
-        if (request.entered && slots.contains({request.caller.client, request.asked.lock}))
-            take_back(request, by);
-    });
+        if (allowed) broken.merge(table_.broken_with(request));
+    }
+    const Breaker by{clip(order.by.user, limits::name_bytes), clip(order.by.host, limits::name_bytes),
+                     clip(order.by.reason, limits::name_bytes)};
+    for (const RequestNumber number : broken) {
+        if (!table_.at(number).broken) take_back(table_.at(number), by);
+    }
     return outcome;
 }
 

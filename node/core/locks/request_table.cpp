@@ -1,8 +1,17 @@
 #include "node/core/locks/request_table.hpp"
 
+#include "common/protocol/lock_names.hpp"
 #include "common/text/text.hpp"
 
 namespace raa {
+namespace {
+
+bool is_within(const ClientRequest& inner, const ClientRequest& outer) {
+    const auto& within = inner.who->remarks.within;
+    return within && std::ranges::count(*within, hold_id(outer.asked.lock, outer.token)) > 0;
+}
+
+}  // namespace
 
 event::Request ClientRequest::request_event(bool resumed) const {
     event::Request made{subject(), who};
@@ -58,6 +67,25 @@ std::vector<RequestNumber> RequestTable::of(ClientId client) const {
         for (const auto& [id, number] : session->requests) numbers.push_back(number);
     }
     return numbers;
+}
+
+std::set<RequestNumber> RequestTable::broken_with(const ClientRequest& hold) const {
+    std::set<RequestNumber> parts;
+    std::set<std::string> slots;
+    const std::vector<RequestNumber> numbers = of(hold.caller.client);
+    for (const RequestNumber number : numbers) {
+        const ClientRequest& other = requests_.at(number);
+        const bool kept_with_it =
+            other.at_least > Duration::zero() && (is_within(other, hold) || is_within(hold, other));
+        if (!other.entered || (number != hold.number && !kept_with_it)) continue;
+        parts.insert(number);
+        if (other.who->remarks.slot) slots.insert(slot_of(other.asked.lock, *other.who->remarks.slot));
+    }
+    for (const RequestNumber number : numbers) {
+        const ClientRequest& other = requests_.at(number);
+        if (other.entered && slots.contains(other.asked.lock)) parts.insert(number);
+    }
+    return parts;
 }
 
 std::vector<EventPtr> RequestTable::open_events() const {

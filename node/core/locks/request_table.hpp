@@ -1,6 +1,8 @@
 // This node's clients' requests for locks, from their arrival to their end.
 #pragma once
 
+#include <set>
+
 #include "node/core/locks/session_table.hpp"
 
 namespace raa {
@@ -53,6 +55,9 @@ public:
     ClientRequest& at(RequestNumber number) { return requests_.at(number); }
     ClientRequest* find(Caller caller);
     [[nodiscard]] std::vector<RequestNumber> of(ClientId client) const;
+    // What a break of this hold ends: itself, the job's other locks that `--at-least` would keep, and their
+    // slots of a semaphore.
+    [[nodiscard]] std::set<RequestNumber> broken_with(const ClientRequest& hold) const;
     [[nodiscard]] std::size_t count_remote() const { return remote_; }
     [[nodiscard]] std::size_t count_of_key(const std::string& name) const;
     [[nodiscard]] const std::map<RequestNumber, ClientRequest>& all() const { return requests_; }
