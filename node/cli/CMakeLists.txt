@@ -25,6 +25,7 @@ add_library(raa_client_commands STATIC
   json_output.cpp
   lock_command.cpp
   lock_options.cpp
+  lock_paths.cpp
   member_command.cpp
   nesting.cpp
   once_command.cpp

@@ -7,6 +7,7 @@
 #include "common/text/text.hpp"
 #include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
+#include "node/cli/lock_paths.hpp"
 
 namespace raa::cli {
 namespace {
@@ -105,14 +106,15 @@ int break_command(Words words) {
     if (order.reason && !order.reason->empty()) check_name(*order.reason, "a reason");
 
     Channel channel{arguments.node(), "raa break"};
-    const call::Status status = claims_on(channel, order.lock);
+    call::Status status = inspect_spellings(channel, order.lock);
     require_current(status, "break a lock");
-    std::set<Token> tokens;
+    drop_first_spellings(status.claims);
+    std::map<std::string, std::set<Token>> tokens;  // by spelling
     std::set<std::string> members;
     std::string broken;
     for (const Claim& claim : status.claims) {
         if (!claim.token || (only && claim.token != only)) continue;
-        if (!tokens.insert(*claim.token).second && only) {
+        if (!tokens[claim.lock].insert(*claim.token).second && only) {
             throw arguments.misuse(
                 "several holders that share the lock have that token; break them all, with no --token, or "
                 "end one on its host");
@@ -129,7 +131,10 @@ int break_command(Words words) {
                         only ? fmt::format(" with the token {}", raw(*only)) : ""));
         return 1;
     }
-    end_holds(channel, order, tokens, members, status.settings.lease);
+    for (const auto& [spelling, held] : tokens) {
+        order.lock = spelling;
+        end_holds(channel, order, held, members, status.settings.lease);
+    }
     fmt::print("{}", broken);
     return 0;
 }

@@ -21,12 +21,15 @@ std::string name_of_member(const Names& names, Member member) {
 std::string describe(const Claim& claim, const Names& names) {
     const Requester& client = *claim.client;
     const std::string_view shared = claim.mode == Mode::shared && !client.remarks.limit ? " shared" : "";
-    std::string text =
-        claim.kept
-            ? fmt::format("kept{} for {} more by --at-least of {}@{} ({}, ended)", shared,
-                          approximately(*claim.kept), client.user, client.host, client.command)
-            : fmt::format("{}{} for {} by {}@{} pid {} ({})", claim.token ? "held" : "awaited", shared,
-                          approximately(claim.age), client.user, client.host, client.pid, client.command);
+    const std::string age = approximately(claim.age);
+    std::string text;
+    if (claim.kept) {
+        text = fmt::format("kept{} for {} more by --at-least of {}@{} ({}, ended)", shared,
+                           approximately(*claim.kept), client.user, client.host, client.command);
+    } else {
+        text = fmt::format("{}{} for {} by {}@{} pid {} ({})", claim.token ? "held" : "awaited", shared, age,
+                           client.user, client.host, client.pid, client.command);
+    }
     text += " on " + name_of_member(names, claim.member);
     const Remarks& remarks = client.remarks;
     if (remarks.limit && claim.token)

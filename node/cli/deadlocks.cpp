@@ -20,7 +20,7 @@ std::vector<Deadlock> deadlocks_in(const call::Status& status, bool whole, const
     if (whole) return found;
     std::erase_if(found, [&](const Deadlock& deadlock) {
         return std::ranges::none_of(deadlock.waits, [&](const Deadlock::Wait& wait) {
-            return wait.waiter.lock == status.claims.front().lock;
+            return std::ranges::count(status.claims, wait.waiter.lock, &Claim::lock) > 0;
         });
     });
     return found;

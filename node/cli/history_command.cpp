@@ -7,6 +7,7 @@
 #include "common/text/date.hpp"
 #include "common/text/text.hpp"
 #include "node/cli/client_commands.hpp"
+#include "node/cli/lock_paths.hpp"
 #include "node/cli/past_holds.hpp"
 
 namespace raa::cli {
@@ -43,20 +44,26 @@ struct Gathered {
 };
 
 // Asks all members at once, and each for one page after another.
-Gathered gather_history(Channel& channel, const call::Status& status, HistoryFilter filter) {
+Gathered gather_history(Channel& channel, const call::Status& status, const HistoryFilter& filter) {
     Gathered gathered;
-    std::map<CallId, const MemberView*> asked;
+    std::map<CallId, std::pair<const MemberView*, HistoryFilter>> asked;
     std::set<std::string> remarks;
     if (!status.self && status.members.size() < status.settings.size) {
         remarks.insert(
             "the group has yet to form, so the holds of the members that have not called are missing");
         gathered.all_answered = false;
     }
-    for (const MemberView& member : status.members)
-        asked[channel.ask(call::History{.member = member.address, .filter = filter})] = &member;
+    std::vector<HistoryFilter> filters{filter};
+    if (const auto spellings = spellings_of(filter.lock.value_or("")); spellings.size() > 1)
+        filters.push_back({spellings.back(), filter.since});
+    for (const MemberView& member : status.members) {
+        for (const HistoryFilter& one : filters)
+            asked[channel.ask(call::History{.member = member.address, .filter = one})] = {&member, one};
+    }
     while (!asked.empty()) {
         Notice notice = channel.next_notice();
-        const MemberView& member = *asked.extract(notice.call).mapped();
+        auto [from, next] = std::move(asked.extract(notice.call).mapped());
+        const MemberView& member = *from;
         if (const auto* failed = std::get_if<call::Failed>(&notice.what)) {
             remarks.insert(fmt::format("{} did not answer, so its holds are missing: {}",
                                        printable(member.name), failed->text));
@@ -64,9 +71,9 @@ Gathered gather_history(Channel& channel, const call::Status& status, HistoryFil
             continue;
         }
         HistoryPage& page = std::get<call::Holds>(notice.what).page;
-        filter.from = page.next;
+        next.from = page.next;
         if (page.next)
-            asked[channel.ask(call::History{.member = member.address, .filter = filter})] = &member;
+            asked[channel.ask(call::History{.member = member.address, .filter = next})] = {&member, next};
         if (page.gap)
             remarks.insert(printable(fmt::format("holds may be missing: {} {}", member.name, *page.gap)));
         if (page.complete_from > gathered.complete_from) {
@@ -116,7 +123,8 @@ int history_command(Words words) {
     Gathered gathered = gather_history(channel, status, filter);
     const std::optional<WallTime> complete_from =
         gathered.all_answered ? std::optional{gathered.complete_from} : std::nullopt;
-    const std::vector<PastHold> holds = gathered.holds.take();
+    std::vector<PastHold> holds = gathered.holds.take();
+    if (filter.lock) drop_first_spellings(holds, &PastHold::latest);
     for (const PastHold& hold : holds)
         fmt::print("{}\n", json ? json_of(hold, complete_from) : line_of(hold));
     std::fflush(stdout);  // so that the verdict comes last where both streams go to one file

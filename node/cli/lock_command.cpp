@@ -6,6 +6,7 @@
 #include "common/text/text.hpp"
 #include "node/cli/deadlocks.hpp"
 #include "node/cli/lock_options.hpp"
+#include "node/cli/lock_paths.hpp"
 #include "node/cli/nesting.hpp"
 #include "node/job/signals.hpp"
 
@@ -25,6 +26,7 @@ Options:
   -w, --wait, --timeout D        fail after this long, such as 500ms, 2s or 1m30s; 0 is -n
   -E, --conflict-exit-code CODE  the exit code of those two failures (default 1)
   -c, --command LINE             run LINE with $SHELL, or /bin/sh
+  -o, --close                    free the lock when the command ends, whatever it leaves running
       --at-least D               keep the lock until D after the grant, though the command ends sooner
       --limit K                  be one of at most K holders, with its number in RAA_SLOT
       --also NAME                take this lock too, in an order that cannot deadlock
@@ -32,16 +34,19 @@ Options:
       --max-hold D               end the command after this long, and exit 124
       --kill-after D             the time between TERM and KILL, where the lease allows it
       --label TEXT               shown with the hold, such as this host's address
+      --show-command             show the command's arguments in status and history too
       --verbose                  say who is ahead, and how long the wait took
       --node NODE                this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
                                  with a key, any members' HOST:PORT,...
       --key-file FILE            a remote client's key (default: $RAA_KEY_FILE)
   -h, --help    -V, --version
 
-NAME is text, not a file: ./g and /srv/g are two locks, wherever they lead.
+The same NAME is the same lock on every host. If it starts with /, ./ or ../, ends in .lock, or is
+an existing regular file, it also keeps out the other spellings of that path.
 
-The command gets RAA_LOCK, and the fencing token in RAA_TOKEN. If the lock cannot be renewed, the
-command and its descendants get TERM and then KILL, before anybody else can have it.
+The command gets RAA_LOCK, and the fencing token in RAA_TOKEN. It inherits a descriptor, and the lock
+is kept until every process has closed that. If the lock cannot be renewed, the command and its
+descendants get TERM and then KILL, before anybody else can have it.
 
 Exit code: the command's, or 128 + the signal that ended it; 126 or 127 if it could not be run;
 64 wrong usage; 65 a damaged key file; 69 no node, or no majority; 74 the system refused a
@@ -54,8 +59,8 @@ Examples:
 )";
 
 // In place of this process, since the enclosing `raa lock` supervises it.
-[[noreturn]] void run_at_once(const LockOptions& options, const std::string& lock, Token token) {
-    setenv("RAA_LOCK", lock.c_str(), 1);
+[[noreturn]] void run_at_once(const LockOptions& options, Token token) {
+    setenv("RAA_LOCK", options.name.c_str(), 1);
     setenv("RAA_TOKEN", std::to_string(raw(token)).c_str(), 1);
     std::vector<char*> argv = arguments_of(options.command);
     uncatch_fatal_signals();
@@ -63,29 +68,48 @@ Examples:
     throw cannot_run(options.command.front(), errno);
 }
 
+// The enclosing hold of a lock, under any of its spellings. Throws if it is too weak for this command.
+std::optional<Claim> covering_claim(Channel& channel, const std::vector<std::string>& spellings,
+                                    bool exclusive, bool needs_slot) {
+    for (const std::string& lock : spellings) {
+        std::optional<Claim> claim = enclosing_claim(channel, lock);
+        if (!claim) continue;
+        if (claim->mode == Mode::exclusive || (!exclusive && (!needs_slot || claim->client->remarks.slot)))
+            return claim;
+        throw Failure{ExitCode::usage,
+                      fmt::format("an enclosing `raa lock` only shares {}; have that one take it exclusively",
+                                  quote(lock))};
+    }
+    return std::nullopt;
+}
+
 // Leaves out the locks that enclosing holds have. Runs the command if that is all of them.
-void pass_enclosed(Channel& channel, LockOptions& options) {
-    Token token{};
-    const auto enclosed = [&](const std::string& lock, bool exclusive, bool needs_slot) {
-        const std::optional<Claim> claim = enclosing_claim(channel, lock);
-        if (claim && claim->mode == Mode::shared &&
-            (exclusive || (needs_slot && !claim->client->remarks.slot))) {
-            throw Failure{
-                ExitCode::usage,
-                fmt::format("an enclosing `raa lock` only shares {}; have that one take it exclusively",
-                            quote(lock))};
-        }
-        if (claim) token = std::max(token, *claim->token);
-        return claim.has_value();
-    };
+void pass_enclosed(Channel& channel, LockOptions& options, const std::vector<std::string>& others) {
     call::Acquire& acquire = options.acquire;
     const bool exclusive = acquire.mode == Mode::exclusive;
     const bool semaphore = acquire.remarks.limit.has_value();
-    std::erase_if(options.also, [&](const std::string& lock) { return enclosed(lock, exclusive, false); });
-    if (!enclosed(acquire.lock, exclusive && !semaphore, semaphore)) return;
-    if (options.also.empty()) run_at_once(options, acquire.lock, token);
+    Token token{};
+    for (const std::string& name : others) {
+        const std::vector<std::string> spellings = spellings_of(name);
+        const std::optional<Claim> claim = covering_claim(channel, spellings, exclusive, false);
+        if (claim) token = std::max(token, *claim->token);
+        if (!claim) options.also.insert(options.also.end(), spellings.begin(), spellings.end());
+        // The enclosing hold has only the resolved path, and the text must still keep out other hosts.
+        if (claim && claim->lock != name) options.also.push_back(name);
+    }
+
+    const std::optional<Claim> own =
+        covering_claim(channel, options.spellings, exclusive && !semaphore, semaphore);
+    if (!own) return;
+    // An exclusive hold keeps the semaphore's other callers out, so every slot is free.
+    const std::optional<std::uint8_t> slot = own->client->remarks.slot;
+    if (slot || semaphore) setenv("RAA_SLOT", std::to_string(slot.value_or(1)).c_str(), 1);
+    // Not for a semaphore: those who wait for the enclosing hold may have all the slots of the text.
+    if (own->lock != options.name && !semaphore) options.also.push_back(options.name);
+    if (options.also.empty()) run_at_once(options, std::max(token, *own->token));
     acquire.lock = options.also.back();
     acquire.remarks.limit.reset();
+    options.spellings = {acquire.lock};
 }
 
 }  // namespace
@@ -94,6 +118,7 @@ int lock_command(Words words) {
     ClientArguments arguments{"raa lock", lock_help};
     LockOptions options;
     call::Acquire& acquire = options.acquire;
+    std::vector<std::string> others;
     bool reentrant = false;
     arguments.flag("xe", {"exclusive"}, [&] { acquire.mode = Mode::exclusive; });
     arguments.flag("s", {"shared"}, [&] { acquire.mode = Mode::shared; });
@@ -102,20 +127,24 @@ int lock_command(Words words) {
         acquire.remarks.limit =
             static_cast<std::uint8_t>(arguments.integer(text, "the limit", 1, limits::slots));
     });
-    arguments.option("", {"also"}, [&](const char* name) { options.also.emplace_back(name); });
+    arguments.option("", {"also"}, [&](const char* name) { others.emplace_back(name); });
     arguments.flag("", {"reentrant"}, reentrant);
-    arguments.flag("o", {"close"}, [] {});  // flock's; a job never inherits the lock
     parse_lock_options(arguments, words, options);
     if (acquire.remarks.limit && acquire.mode == Mode::shared)
         throw arguments.misuse(
             "--limit already lets several in, and -s would let in any number; give one of them");
-    if (options.also.size() >= limits::locks_together)
+    if (others.size() >= limits::locks_together)
         throw arguments.misuse(
             fmt::format("a job takes at most {} locks together; give fewer", limits::locks_together));
-    for (const std::string& name : options.also) check_name(name, "a lock name");
+    for (const std::string& name : others) check_name(name, "a lock name");
 
     Channel channel{arguments.node(), options.shown(), say_deadlock};
-    if (reentrant) pass_enclosed(channel, options);
+    if (reentrant) {
+        pass_enclosed(channel, options, others);
+    } else {
+        for (const std::string& name : others)
+            std::ranges::copy(spellings_of(name), std::back_inserter(options.also));
+    }
     return run_under_lock(channel, options, words);
 }
 

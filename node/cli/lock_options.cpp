@@ -4,33 +4,20 @@
 #include <fmt/ranges.h>
 
 #include <cstdlib>
-#include <filesystem>
 
 #include "common/text/text.hpp"
+#include "node/cli/lock_paths.hpp"
+#include "node/client/program_name.hpp"
 
 namespace raa::cli {
-namespace {
-
-// To flock, all paths to one file are one lock. A name such as jobs/backup is a path only where it could be.
-void warn_if_path(const std::string& name) {
-    namespace fs = std::filesystem;
-    const fs::path path{name};
-    std::error_code error;
-    const bool relative = path.is_relative() && (*path.begin() == "." || *path.begin() == ".." ||
-                                                 fs::is_directory(path.parent_path(), error) ||
-                                                 (path.has_extension() && fs::is_regular_file(path, error)));
-    const std::string plain = fs::absolute(path, error).lexically_normal();
-    if (!relative && (path.is_relative() || plain == name)) return;
-    say(
-        fmt::format("warning: {} looks like {}, but a lock's name is only text, so {} is another lock; give "
-                    "every script the same name",
-                    quote(name), relative ? "a relative path" : "a path", quote(plain)));
-}
-
-}  // namespace
 
 std::string LockOptions::shown() const {
-    return clip(shell_line.value_or(fmt::format("{}", fmt::join(command, " "))), limits::name_bytes);
+    if (show_command)
+        return clip(shell_line.value_or(fmt::format("{}", fmt::join(command, " "))), limits::name_bytes);
+    std::string program = program_name(shell_line.value_or(""));
+    // Even the first word may be a whole line, or VAR=value, if somebody took `raa lock` for a shell.
+    if (program.empty()) program = program_name(command.front());
+    return clip(program, limits::name_bytes);
 }
 
 void parse_lock_options(Arguments& arguments, Words words, LockOptions& options) {
@@ -45,12 +32,15 @@ void parse_lock_options(Arguments& arguments, Words words, LockOptions& options)
     arguments.duration("", {"max-hold"}, options.bounds.max_hold);
     arguments.duration("", {"kill-after"}, options.bounds.kill_after);
     arguments.option("", {"label"}, label);
+    arguments.flag("o", {"close"}, [&] { options.bounds.waits_for_leftovers = false; });
+    arguments.flag("", {"show-command"}, options.show_command);
     arguments.flag("", {"verbose"}, [&] { options.verbose = true; });
 
     const std::vector<std::string> operands = arguments.parse(words, 1);
     if (operands.empty()) throw arguments.misuse("give the lock's name, and a command to run under it");
     check_name(operands.front(), "a lock name");
-    options.acquire.lock = operands.front();
+    options.name = options.acquire.lock = operands.front();
+    options.spellings = spellings_of(options.name);
     if (trying) options.acquire.wait = Duration::zero();
     if (options.bounds.max_hold == Duration::zero()) options.bounds.max_hold.reset();  // as for timeout(1)
     if (label && (label->size() > limits::label_bytes || !is_utf8(*label)))
@@ -68,7 +58,6 @@ void parse_lock_options(Arguments& arguments, Words words, LockOptions& options)
         throw arguments.misuse(
             fmt::format("give a command to run under the lock {}", quote(options.acquire.lock)));
     }
-    warn_if_path(options.acquire.lock);
 }
 
 }  // namespace raa::cli

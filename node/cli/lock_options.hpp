@@ -7,12 +7,15 @@
 namespace raa::cli {
 
 struct LockOptions {
+    std::string name;  // as it was given; `acquire` is for another lock if an enclosing hold has this one
     call::Acquire acquire;
+    std::vector<std::string> spellings;  // all the names of acquire.lock
     std::vector<std::string> also;
     std::vector<std::string> command;
     std::optional<std::string> shell_line;
     JobBounds bounds;
     int conflict_code = 1;
+    bool show_command{};
     bool verbose{};
 
     [[nodiscard]] std::string shown() const;  // in `raa status`

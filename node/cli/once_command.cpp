@@ -24,9 +24,11 @@ Options:
   -w, --wait, --timeout D        fail after this long, such as 500ms, 2s or 1m30s
   -E, --conflict-exit-code CODE  the exit code of those two failures (default 1)
   -c, --command LINE             run LINE with $SHELL, or /bin/sh
+  -o, --close                    free the lock when the command ends, whatever it leaves running
       --max-hold D               end the command after this long, and exit 124
       --kill-after D             the time between TERM and KILL, where the lease allows it
       --label TEXT               shown with the hold (default: the period or key)
+      --show-command             show the command's arguments in status and history too
       --verbose                  say who is ahead, and whether it was done already
       --node NODE                this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
                                  with a key, any members' HOST:PORT,...
@@ -37,7 +39,7 @@ It takes the lock NAME. If the period or key is recorded as done, it exits 0 and
 Otherwise it runs the command, and records a success at a majority before the lock moves on. After
 a failure, the next host tries. The command gets RAA_KEY, RAA_LOCK and RAA_TOKEN.
 
-Exit code: as for `raa lock`; 75 also if the command succeeded and that could not be recorded.
+Exit code: as for `raa lock`; 75 also if the command exited 0 and that was not recorded in time.
 
 Examples:
   raa once --per day report ./nightly-report     from cron on every host
@@ -54,17 +56,30 @@ Run run_beginning_now(const Arguments& arguments, const std::string& period) {
     return {static_cast<Per>(found - periods.begin()), host_now().wall};
 }
 
-// Whether it is recorded now; nothing if the hold went bad meanwhile.
-std::optional<bool> consult(Channel& channel, const Job& job, const call::Record& question) {
-    const CallId asked = channel.ask(question);
-    Notice answer = next_notice_or_withdraw(channel, job.hold);
-    while (answer.call != asked && answer.call != job.hold)
-        answer = next_notice_or_withdraw(channel, job.hold);
-    if (answer.call == asked) return expect<call::Value>(answer).value != 0;
-    if (const auto* ending = std::get_if<notice::Ending>(&answer.what); ending != nullptr && ending->broken)
-        throw Failure{ExitCode::lock_lost,
-                      fmt::format("lost the lock {}: it was {}", quote(job.lock), *ending->broken)};
-    return std::nullopt;
+// The same question under each spelling of the job's name.
+std::vector<call::Record> under_each(const std::vector<std::string>& spellings,
+                                     const call::Record& question) {
+    std::vector<call::Record> questions(spellings.size(), question);
+    for (std::size_t i = 0; i < spellings.size(); ++i) questions[i].record.name = spellings[i];
+    return questions;
+}
+
+// Whether it is recorded now, under any spelling; nothing if the hold went bad meanwhile.
+std::optional<bool> consult(Channel& channel, const Job& job, const std::vector<call::Record>& questions) {
+    bool recorded = false;
+    for (const call::Record& question : questions) {
+        const CallId asked = channel.ask(question);
+        Notice answer = next_notice_or_withdraw(channel, job.hold);
+        while (answer.call != asked && answer.call != job.hold)
+            answer = next_notice_or_withdraw(channel, job.hold);
+        if (const auto* ending = std::get_if<notice::Ending>(&answer.what);
+            ending != nullptr && ending->broken)
+            throw Failure{ExitCode::lock_lost,
+                          fmt::format("lost the lock {}: it was {}", quote(job.lock), *ending->broken)};
+        if (answer.call != asked) return std::nullopt;
+        recorded |= expect<call::Value>(answer).value != 0;
+    }
+    return recorded;
 }
 
 }  // namespace
@@ -95,7 +110,7 @@ int once_command(Words words) {
     return run_under_lock(channel, options, words, [&](Job& job) -> std::optional<Intercepted> {
         call::Record question{.record = {job.lock, *key, job.token, run}, .wait = 3 * status.settings.lease};
         if (run) question.period = period_of(*run);
-        const std::optional<bool> done = consult(channel, job, question);
+        const std::optional<bool> done = consult(channel, job, under_each(options.spellings, question));
         if (!done) return Intercepted{};
         if (*done && recorded_here) {
             throw Failure{ExitCode::lock_lost,
@@ -109,8 +124,9 @@ int once_command(Words words) {
         }
         question.write = true;
         recorded_here = at_most_once;
-        if (at_most_once && !consult(channel, job, question)) return Intercepted{};
-        if (!at_most_once) job.record = question;
+        if (at_most_once && !consult(channel, job, under_each(options.spellings, question)))
+            return Intercepted{};
+        if (!at_most_once) job.records = under_each(options.spellings, question);
         job.environment.emplace_back("RAA_KEY", *key);
         return std::nullopt;
     });

@@ -10,6 +10,7 @@
 #include "node/cli/client_commands.hpp"
 #include "node/cli/deadlocks.hpp"
 #include "node/cli/json_output.hpp"
+#include "node/cli/lock_paths.hpp"
 #include "node/cli/status_text.hpp"
 #include "node/cli/status_watch.hpp"
 #include "node/client/channel.hpp"
@@ -55,7 +56,9 @@ call::Status inspect(const Destination& node, const std::optional<std::string>& 
     while (true) {
         const bool last = host_instant() >= until;
         try {
-            auto status = expect<call::Status>(Channel{node, "raa status"}.call(call::Inspect{.lock = lock}));
+            Channel channel{node, "raa status"};
+            call::Status status = lock ? inspect_spellings(channel, *lock)
+                                       : expect<call::Status>(channel.call(call::Inspect{}));
             if (good(status) || last) return status;
         } catch (const Failure& failure) {
             if (failure.code() != ExitCode::unavailable || host_instant() >= until) throw;
@@ -134,10 +137,11 @@ int status_command(Words words) {
     const Destination node = arguments.node();
     if (watching) watch_holders(node, *lock, json, until);
     RestartWatch watch{until};
-    const call::Status status = inspect(node, lock, until, [&](call::Status& latest) {
+    call::Status status = inspect(node, lock, until, [&](call::Status& latest) {
         return for_restart ? watch.settled(latest) : grants(latest);
     });
     const std::vector<Deadlock> deadlocks = deadlocks_in(status, !lock, node);
+    if (lock) status.claims = as_one_lock(std::move(status.claims), *lock);
     if (json) {
         fmt::print("{}\n", to_json(status, deadlocks));
     } else if (lock) {

@@ -9,6 +9,7 @@
 #include "common/text/duration.hpp"
 #include "node/cli/claims.hpp"
 #include "node/cli/lock_options.hpp"
+#include "node/cli/lock_paths.hpp"
 #include "node/cli/nesting.hpp"
 #include "node/cli/waiting.hpp"
 #include "node/job/front.hpp"
@@ -39,7 +40,10 @@ const Claim* own_claim(const call::Status& status, const LockOptions& options, D
     return own;
 }
 
-void say_who_is_ahead(const call::Status& status, const Claim* own = nullptr) {
+// `waited` is how long our own request has been in the queue, if it still is.
+void say_who_is_ahead(call::Status status, const LockOptions& options, std::optional<Duration> waited = {}) {
+    status.claims = as_one_lock(std::move(status.claims), options.acquire.lock);
+    const Claim* own = waited ? own_claim(status, options, *waited) : nullptr;
     const Names names = names_in(status);
     std::size_t ahead = 0;
     for (const Claim& claim : status.claims) {
@@ -53,20 +57,28 @@ void say_who_is_ahead(const call::Status& status, const Claim* own = nullptr) {
 void say_why_busy(Channel& channel, const LockOptions& options, const call::Failed& failed) {
     say(failed.text);
     if (options.acquire.wait != Duration::zero()) return;  // a waiter has been told
-    const Notice queue =
-        next_notice_or_withdraw(channel, channel.ask(call::Inspect{.lock = options.acquire.lock}));
-    if (const auto* status = std::get_if<call::Status>(&queue.what)) say_who_is_ahead(*status);
+    call::Status queue;
+    for (const std::string& lock : options.spellings) {
+        Notice answer = next_notice_or_withdraw(channel, channel.ask(call::Inspect{.lock = lock}));
+        auto* status = std::get_if<call::Status>(&answer.what);
+        if (status == nullptr) return;
+        queue.members = status->members;
+        add_claims(queue, std::move(*status));
+    }
+    say_who_is_ahead(std::move(queue), options);
 }
 
 // Held, or Failed.
 Notice wait_for_lock(Channel& channel, const LockOptions& options) {
-    const bool plain = options.also.empty() && !options.acquire.remarks.limit;
-    const Session::Question question =
-        plain ? Session::Question{options.acquire} : Compound{options.acquire, options.also};
+    const std::optional<std::string> resolved =
+        options.spellings.size() > 1 ? std::optional{options.spellings.back()} : std::nullopt;
+    const bool plain = !resolved && options.also.empty() && !options.acquire.remarks.limit;
+    const Session::Question question = plain ? Session::Question{options.acquire}
+                                             : Compound{options.acquire, options.also, options.spellings};
     if (!options.verbose && !somebody_watches())
         return next_notice_or_withdraw(channel, channel.ask(question));
     const Instant asked = host_instant();
-    return call_explaining(channel, question, options.acquire.lock, [&](const call::Status& status) {
+    const auto explain = [&](const call::Status& status) {
         for (const Member silent : status.unanswered) {
             if (status.passed_over && std::ranges::count(*status.passed_over, silent) != 0) {
                 say(fmt::format("no answer from {}; only locks that it holds or awaits wait for its lease",
@@ -76,8 +88,9 @@ Notice wait_for_lock(Channel& channel, const LockOptions& options) {
             say(fmt::format("no answer from {}; locks may wait until it is back or its lease has run out",
                             printable(name_of_member(names_in(status), silent))));
         }
-        if (options.verbose) say_who_is_ahead(status, own_claim(status, options, host_instant() - asked));
-    });
+        if (options.verbose) say_who_is_ahead(status, options, host_instant() - asked);
+    };
+    return call_explaining(channel, question, options.acquire.lock, explain, resolved);
 }
 
 Job job_for(const LockOptions& options, Words words, const Notice& answer) {
@@ -85,7 +98,7 @@ Job job_for(const LockOptions& options, Words words, const Notice& answer) {
     const std::string& lock = options.acquire.lock;
     if (held.holds.empty()) held.holds = {hold_id(lock, held.token)};
     Job job{options.command, lock, answer.call, held.token, own_command_line(words), options.bounds};
-    job.environment = {{"RAA_LOCK", lock},
+    job.environment = {{"RAA_LOCK", options.name},
                        {"RAA_TOKEN", std::to_string(raw(held.token))},
                        {"RAA_HELD", held_variable(held)}};
     if (held.slot) job.environment.emplace_back("RAA_SLOT", std::to_string(*held.slot));

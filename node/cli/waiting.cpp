@@ -5,6 +5,7 @@
 #include "common/clock/host.hpp"
 #include "common/text/text.hpp"
 #include "node/cli/client_commands.hpp"
+#include "node/cli/lock_paths.hpp"
 #include "node/job/signals.hpp"
 
 namespace raa::cli {
@@ -14,15 +15,27 @@ bool somebody_watches() {
 }
 
 Notice call_explaining(Channel& channel, Session::Question question, const std::string& name,
-                       const std::function<void(const call::Status&)>& explain) {
+                       const std::function<void(const call::Status&)>& explain,
+                       const std::optional<std::string>& other_spelling) {
     const CallId asked = channel.ask(std::move(question));
-    const CallId inspection = channel.ask(call::Inspect{.lock = name});
-    Notice first = next_notice_or_withdraw(channel, asked);
-    if (first.call == asked) {
-        channel.release(inspection);
-        return first;
+    std::optional<call::Status> status;
+    for (const std::optional<std::string>& lock : {std::optional{name}, other_spelling}) {
+        if (!lock) continue;
+        const CallId inspection = channel.ask(call::Inspect{.lock = lock});
+        Notice first = next_notice_or_withdraw(channel, asked);
+        if (first.call == asked) {
+            channel.release(inspection);
+            return first;
+        }
+        auto* answer = std::get_if<call::Status>(&first.what);
+        if (answer == nullptr) break;
+        if (status) {
+            add_claims(*status, std::move(*answer));
+        } else {
+            status = std::move(*answer);
+        }
     }
-    if (const auto* status = std::get_if<call::Status>(&first.what)) {
+    if (status) {
         if (!grants(*status)) say(printable(status->summary));
         explain(*status);
     }

@@ -42,6 +42,14 @@ std::optional<std::string> writable_own_cgroup() {
     return std::nullopt;
 }
 
+// Node.js, Java and Go size their heaps and thread pools by these files in their own cgroup. One below ours
+// would lack them: the kernel gives a cgroup's children no controllers while it has processes of its own.
+bool has_limits(const std::string& cgroup) {
+    return std::ranges::any_of(std::array{"/memory.max", "/memory.high", "/cpu.max"}, [&](const char* file) {
+        return !read_whole(cgroup + file).value_or("max").starts_with("max");
+    });
+}
+
 // Those of a `raa lock` that was killed together with its supervisor. One that has processes stays.
 void remove_abandoned(const std::string& parent) {
     for (const std::string& name : names_in_directory(parent)) {
@@ -59,6 +67,7 @@ void remove_abandoned(const std::string& parent) {
 Cgroup::Cgroup(Token token) : parent_{writable_own_cgroup().value_or("")} {
     if (parent_.empty()) return;
     remove_abandoned(parent_);
+    if (has_limits(parent_)) return;
     const std::string path = fmt::format("{}/{}{}-{}", parent_, cgroup_prefix, getpid(), raw(token));
     if (mkdir(path.c_str(), 0755) != 0) return;
     if (access((path + "/cgroup.kill").c_str(), W_OK) == 0) {

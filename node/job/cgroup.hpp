@@ -1,5 +1,6 @@
 // A cgroup for one job, inside the caller's. cgroup.kill ends all its processes at once: also those of other
-// users, and those that fork faster than a search can follow. Where we may make none, this does nothing.
+// users, and those that fork faster than a search can follow. Where we may make none, or it would hide the
+// caller's limits from the job, this does nothing.
 #pragma once
 
 #include <sys/types.h>
@@ -26,6 +27,7 @@ public:
 
     // Moves what still runs back to the caller's cgroup, and removes this one.
     void dissolve() const;
+    void disown() { path_.clear(); }  // another process will dissolve it
 
 private:
     std::string parent_;

@@ -50,18 +50,15 @@ void Descendants::spare_those_present() {
     for (const pid_t pid : search()) spared_.emplace(pid, read_process(pid).started);
 }
 
-std::vector<pid_t> Descendants::search() const {
+std::vector<pid_t> Descendants::search(const std::vector<pid_t>& adopted) const {
     std::map<pid_t, std::set<pid_t>> children_of;
     for (const pid_t pid : pids_in(read_whole(children_).value_or(""))) children_of[getpid()].insert(pid);
-    for (const std::string& name :
-         has_own_proc() ? names_in_directory("/proc") : std::vector<std::string>{}) {
-        const pid_t pid = static_cast<pid_t>(std::strtol(name.c_str(), nullptr, 10));
-        if (pid <= 0) continue;
+    for (const pid_t pid : all_processes()) {
         const Process process = read_process(pid);
         if (process.dead) {
             children_of[process.parent].erase(pid);
         } else {
-            children_of[process.parent].insert(pid);
+            children_of[std::ranges::count(adopted, pid) > 0 ? getpid() : process.parent].insert(pid);
         }
     }
 

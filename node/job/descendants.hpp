@@ -24,7 +24,8 @@ public:
 
     // The living ones that can be found, parents first. Our own children always can, and the others become
     // our children as their parents die, so killing what this finds ends them all in the end.
-    [[nodiscard]] std::vector<pid_t> search() const;
+    // The `adopted` are taken for children of ours, whoever their parents are.
+    [[nodiscard]] std::vector<pid_t> search(const std::vector<pid_t>& adopted = {}) const;
 
     // Reaps every child that has ended. False when in doubt.
     [[nodiscard]] bool all_dead() const;

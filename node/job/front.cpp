@@ -13,6 +13,7 @@
 #include "common/clock/host.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
+#include "node/job/deputy.hpp"
 #include "node/job/descendants.hpp"
 #include "node/job/relay.hpp"
 #include "node/job/signals.hpp"
@@ -114,7 +115,7 @@ int kill_orphans(const Descendants& orphans, const Cgroup& cgroup, Duration leas
     return 0;
 }
 
-// Until no process of ours is left, or none can be ended.
+// Until no process of ours is left, none can be ended, or only leftovers keep the lock.
 Outcome run_supervised(Channel& channel, const Job& job, const CallerSignals& caller,
                        const sigset_t& watched) {
     const Descriptor signals{signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK)};
@@ -122,7 +123,8 @@ Outcome run_supervised(Channel& channel, const Job& job, const CallerSignals& ca
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     std::optional<Descendants> orphans{std::in_place};
     orphans->spare_those_present();
-    const Cgroup cgroup{job.token};
+    Cgroup cgroup{job.token};
+    Tether tether;
 
     SocketKeeper keeper;
     auto [to_supervisor, to_front] = Line::make();
@@ -133,10 +135,11 @@ Outcome run_supervised(Channel& channel, const Job& job, const CallerSignals& ca
         to_supervisor.close();
         tripwire = {};
         orphans.reset();
-        supervise(channel, keeper, job, cgroup, caller, signals.get(), std::move(to_front));
+        supervise(channel, keeper, job, cgroup, tether, caller, signals.get(), std::move(to_front));
     }
     to_front.close();
     supervisors_end = {};
+    tether.close_jobs_end();
 
     Outcome outcome;
     {
@@ -144,6 +147,10 @@ Outcome run_supervised(Channel& channel, const Job& job, const CallerSignals& ca
         stand_in(relay, to_supervisor, signals.get(), outcome);
         outcome.asked_to_end = relay.asked_to_end();
         outcome.typed_interrupt = relay.typed_interrupt();
+    }
+    if (outcome.last && outcome.last->leftovers) {
+        appoint({channel, job, cgroup, tether, to_supervisor, signals.get(), tripwire.get()});
+        return outcome;
     }
     waitpid(supervisor, nullptr, 0);
     if (!outcome.last) outcome.survivors = kill_orphans(*orphans, cgroup, channel.session().lease());
@@ -176,6 +183,11 @@ std::optional<int> exit_code(const Job& job, const Outcome& outcome) {
     case JobReport::Kind::not_run:
         throw cannot_run(job.command.front(), value);
     case JobReport::Kind::not_renewed:
+        if (!text.empty()) {
+            report_loss(
+                job, fmt::format("its key was refused ({})", text), value,
+                "have the key listed with the role lock in every member's --clients file, or use another");
+        }
         report_loss(job, "its lease was not renewed in time", value, "see `raa status`");
     case JobReport::Kind::overdue:
         throw Failure{ExitCode::timed_out,
@@ -184,8 +196,9 @@ std::optional<int> exit_code(const Job& job, const Outcome& outcome) {
     case JobReport::Kind::unrecorded:
         throw Failure{
             ExitCode::lock_lost,
-            fmt::format("the command succeeded, but that may not be recorded, so it may run again: {}",
-                        text)};
+            fmt::format(
+                "the command exited 0, but that was not recorded under its lock, so it may run again: {}",
+                text)};
     case JobReport::Kind::revoked:
         if (!text.empty()) report_loss(job, "it was " + text, value, "see `raa history`");
         report_loss(job, "the node is stopping", value, "run it again once the node is back");

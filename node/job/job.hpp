@@ -8,6 +8,9 @@
 //
 // The front and the supervisor both keep the node's socket open and both adopt orphans, so when either is
 // killed, the other ends the job before the node sees the socket close.
+//
+// If the command ends while other processes still have its tether (tether.hpp), the front returns. The
+// supervisor keeps the lock for those leftovers, and a deputy (deputy.hpp) takes the front's place.
 #pragma once
 
 #include <sys/socket.h>
@@ -27,6 +30,7 @@ namespace raa::cli {
 struct JobBounds {
     std::optional<Duration> max_hold;
     std::optional<Duration> kill_after;  // from TERM to KILL, in place of a fraction of the lease
+    bool waits_for_leftovers = true;     // the job inherits the tether
 };
 
 struct Job {
@@ -37,7 +41,7 @@ struct Job {
     std::span<char> own_command_line;  // the memory that `ps` shows of `raa lock`
     JobBounds bounds;
     std::vector<std::pair<std::string, std::string>> environment;
-    std::optional<call::Record> record;  // to write if it succeeds, before the lock moves on
+    std::vector<call::Record> records;  // to write if it succeeds, before the lock moves on
 };
 
 // The signal state that the caller gave us, which the job gets in turn.
@@ -70,19 +74,20 @@ struct JobReport {
         starting,     // from here on, the command may have run
         stopped,      // by the signal `value`
         running,      // again
-        exited,       // and left processes behind: was it asked to end?
+        exited,       // but was it asked to end?
         ended,        // with the wait status `value`
         not_run,      // for the errno `value`
         no_process,   // could be made for it, for the errno `value`
         too_late,     // the hold went bad before the job began
-        unrecorded,   // though it succeeded
+        unrecorded,   // though it exited 0
         overdue,      // it was ended at its max_hold
         not_renewed,  // this and the next have ended the job; `value` processes survived
         revoked,
     };
     Kind kind{};
     int value{};
-    std::array<char, 2048> text{};  // who broke the hold, or why it is unrecorded; it ends with a NUL
+    bool leftovers{};               // keep the lock, so the supervisor goes on
+    std::array<char, 2048> text{};  // why the hold was lost, or the job is unrecorded; it ends with a NUL
 };
 
 inline bool asks_to_end(int signal) {

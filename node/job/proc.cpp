@@ -48,6 +48,22 @@ std::vector<pid_t> pids_in(const std::string& text) {
     return pids;
 }
 
+std::vector<pid_t> all_processes() {
+    std::vector<pid_t> pids;
+    if (!has_own_proc()) return pids;
+    for (const std::string& name : names_in_directory("/proc")) {
+        if (const auto pid = static_cast<pid_t>(std::strtol(name.c_str(), nullptr, 10)); pid > 0)
+            pids.push_back(pid);
+    }
+    return pids;
+}
+
+void close_inherited_descriptors() {
+    for (const std::string& name : names_in_directory("/proc/self/fd")) {
+        if (const int number = std::stoi(name); fcntl(number, F_GETFD) == 0) close(number);
+    }
+}
+
 bool ignores(pid_t pid, int signal) {
     constexpr std::string_view label = "\nSigIgn:";
     const std::string status = read_whole(fmt::format("/proc/{}/status", pid)).value_or("");

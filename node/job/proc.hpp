@@ -23,6 +23,13 @@ std::vector<std::string> names_in_directory(const std::string& path);
 
 std::vector<pid_t> pids_in(const std::string& text);
 
+// Those that /proc shows; none if it is not our own.
+std::vector<pid_t> all_processes();
+
+// Closes the standard streams, and whatever else the caller passed on, so that nobody who reads a pipe waits
+// for this process. Our own descriptors are close-on-exec, and stay.
+void close_inherited_descriptors();
+
 // False also where /proc does not say.
 bool ignores(pid_t pid, int signal);
 

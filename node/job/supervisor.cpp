@@ -11,7 +11,9 @@
 
 #include "common/clock/host.hpp"
 #include "common/protocol/timing.hpp"
+#include "node/job/alarm.hpp"
 #include "node/job/descendants.hpp"
+#include "node/job/job_process.hpp"
 #include "node/job/proc.hpp"
 #include "node/job/relay.hpp"
 #include "node/job/signals.hpp"
@@ -25,44 +27,6 @@ constexpr Duration kill_interval = 10ms;  // a process may fork between being fo
 constexpr Duration same_request_within = 2s;
 constexpr Duration front_patience = 1s;
 
-// Sends us SIGCONT, which also wakes a supervisor that somebody has stopped. The clock counts through
-// suspend.
-class Alarm {
-public:
-    Alarm() {
-        sigevent event{.sigev_signo = SIGCONT, .sigev_notify = SIGEV_SIGNAL};
-        if (timer_create(CLOCK_BOOTTIME, &event, &timer_) != 0) throw NoProcess{};
-    }
-
-    void set(Instant at) const {
-        const itimerspec setting{.it_value = to_timespec(std::max(at.time_since_epoch(), Duration{1}))};
-        timer_settime(timer_, TIMER_ABSTIME, &setting, nullptr);
-    }
-
-private:
-    timer_t timer_{};
-};
-
-// In the job's process, until it becomes the job. It sends 0 when it exists, 0 again as it calls execvp, and
-// then errno if that fails.
-[[noreturn]] void become(const Job& job, const CallerSignals& caller, Line& supervisor) {
-    supervisor.send(0);
-    // The last resort, for when the front and the supervisor are killed together.
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    std::vector<char*> argv = arguments_of(job.command);
-    for (const auto& [name, value] : job.environment) setenv(name.c_str(), value.c_str(), 1);
-
-    if (supervisor.await<bool>()) {
-        uncatch_fatal_signals();
-        sigaction(SIGCHLD, &caller.on_child, nullptr);
-        sigprocmask(SIG_SETMASK, &caller.blocked, nullptr);
-        supervisor.send(0);
-        execvp(argv.front(), argv.data());
-        supervisor.send(int{errno});
-    }
-    _exit(EXIT_FAILURE);
-}
-
 bool ignored_by_caller(int signal) {
     struct sigaction action {};
     sigaction(signal, nullptr, &action);
@@ -71,21 +35,21 @@ bool ignored_by_caller(int signal) {
 
 class Supervisor {
 public:
-    Supervisor(Channel& channel, SocketKeeper& keeper, const Job& job, const Cgroup& cgroup, int signals,
-               Line& front)
+    Supervisor(Channel& channel, SocketKeeper& keeper, const Job& job, const Cgroup& cgroup, Tether& tether,
+               int signals, Line& front)
         : channel_{&channel},
           keeper_{&keeper},
           job_{&job},
           cgroup_{&cgroup},
+          tether_{&tether},
           signals_{signals},
           front_{&front} {}
 
     JobReport run(const CallerSignals& caller) {
         prctl(PR_SET_CHILD_SUBREAPER, 1);
-        // A sandbox may refuse clone3, and some kernels kill its child if our own cgroup was ever killed.
-        std::optional<Line> to_job = make_process(caller, true);
-        if (!to_job) to_job = make_process(caller, false);
-        if (!to_job) throw NoProcess{};
+        JobProcess process = make_job_process(*job_, caller, *cgroup_, *tether_);
+        pid_ = process.pid;
+        tether_->close_jobs_end();
         descendants_.emplace();
         // Out of reach of signals to the job's group. A new group in the same session would not do: as the
         // job's parent we would then change whether its group counts as orphaned, and so how it can be
@@ -97,63 +61,44 @@ public:
             kill(pid_, SIGKILL);
             waitpid(pid_, nullptr, 0);
             channel_->release(job_->hold, true);
-            return broken_.empty() ? JobReport{JobReport::Kind::too_late} : report(*loss_, 0, broken_);
+            return cause_.empty() ? JobReport{JobReport::Kind::too_late} : report(*loss_, 0, cause_);
         }
         front_->send(JobReport{JobReport::Kind::starting});
-        to_job->send(true);
+        process.line.send(true);
         if (job_->bounds.max_hold) overdue_at_ = host_instant() + *job_->bounds.max_hold;
         watch();
 
-        if (survivors_ > 0) return report(*loss_, survivors_, broken_);
-        const bool reached_exec = to_job->take<int>().has_value();
-        const std::optional<int> error = to_job->take<int>();
-        const bool succeeded =
-            reached_exec && !error && !loss_ && !overdue_ && !interrupted_ && *status_ == 0;
-        const std::optional<std::string> unrecorded = succeeded && job_->record ? record() : std::nullopt;
+        if (survivors_ > 0) return report(*loss_, survivors_, cause_);
+        const bool reached_exec = process.line.take<int>().has_value();
+        const std::optional<int> error = process.line.take<int>();
         channel_->release(job_->hold, !reached_exec || error);
         channel_->hang_up();
-        if (error) return {JobReport::Kind::not_run, *error};
-        if (unrecorded) return report(JobReport::Kind::unrecorded, 0, *unrecorded);
-        if (loss_) return report(*loss_, 0, broken_);
-        return {overdue_ ? JobReport::Kind::overdue : JobReport::Kind::ended, *status_};
+        return error ? JobReport{JobReport::Kind::not_run, *error} : verdict();
     }
 
 private:
-    static JobReport report(JobReport::Kind kind, int value, const std::string& text) {
+    static JobReport report(JobReport::Kind kind, int value, std::string_view text) {
         JobReport made{kind, value};
         text.copy(made.text.data(), made.text.size() - 1);
         return made;
     }
 
-    // Returns why it could not. It goes on if the hold is lost, since a late record is still true.
-    std::optional<std::string> record() {
-        try {
-            const CallId asked = channel_->ask(*job_->record);
-            Notice answer = channel_->next_notice();
-            while (answer.call != asked) answer = channel_->next_notice();
-            const auto* failed = std::get_if<call::Failed>(&answer.what);
-            return failed != nullptr ? std::optional{failed->text} : std::nullopt;
-        } catch (const Failure& failure) {
-            return failure.what();
+    // On a command that has run and ended. Nothing that happens after it has finished changes this.
+    [[nodiscard]] JobReport verdict() const {
+        if (unrecorded_) return report(JobReport::Kind::unrecorded, 0, *unrecorded_);
+        if (finished_) return {JobReport::Kind::ended, *status_};
+        if (loss_) return report(*loss_, 0, cause_);
+        if (wants_record()) {
+            return report(JobReport::Kind::unrecorded, 0,
+                          overdue_ ? "its --max-hold had passed, so it may have stopped early"
+                                   : "a signal had asked it to end, so it may have stopped early");
         }
+        return {overdue_ ? JobReport::Kind::overdue : JobReport::Kind::ended, *status_};
     }
 
+    [[nodiscard]] bool wants_record() const { return !job_->records.empty() && status_ == 0; }
+    [[nodiscard]] bool ending() const { return kill_at_ != never; }
     [[nodiscard]] Duration grace(Duration usual) const { return job_->bounds.kill_after.value_or(usual); }
-
-    std::optional<Line> make_process(const CallerSignals& caller, bool in_cgroup) {
-        auto [to_job, to_supervisor] = Line::make();
-        pid_ = in_cgroup ? cgroup_->fork_inside() : fork();
-        if (pid_ < 0) return std::nullopt;
-        if (pid_ == 0) {
-            to_job.close();
-            become(*job_, caller, to_supervisor);
-        }
-        to_supervisor.close();
-        if (to_job.await<int>()) return std::move(to_job);
-        kill(pid_, SIGKILL);
-        waitpid(pid_, nullptr, 0);
-        return std::nullopt;
-    }
 
     // We may have been stopped since the grant, for any length of time.
     bool may_start() {
@@ -169,66 +114,95 @@ private:
         return !loss_ && !front_->closed();
     }
 
-    // Until the job has ended by itself, or all its processes have been ended.
+    // Until the lock may move on: the command has finished and nothing holds the tether, or all the job's
+    // processes have been ended.
     void watch() {
         while (true) {
             set_alarms();
-            std::array<pollfd, 3> readable{{{channel_->descriptor(), POLLIN},
+            std::array<pollfd, 4> readable{{{channel_->descriptor(), POLLIN},
                                             {signals_, POLLIN},
-                                            {front_->closed() ? -1 : front_->get(), POLLIN}}};
+                                            {front_->closed() ? -1 : front_->get(), POLLIN},
+                                            front_dismissed_ && !ending() ? tether_->hang_up() : pollfd{-1}}};
             poll_until(readable, never);
             read_node();
             read_front();
-            if (!reap_children()) return;
+            const bool children = reap_children();
             echo_signals();
 
             const Instant now = host_instant();
-            if (status_ && kill_at_ == never) {
-                // A job can act on Ctrl-C and exit before the front has told us of it.
-                if (!caught_up_) front_->send(JobReport{JobReport::Kind::exited});
-                exited_at_ = std::min(exited_at_, now);
-                asked_at_ = std::min(asked_at_, now);
-                // What a job that was cut short leaves is unfinished work, not a daemon that it started.
-                const bool cut_short = interrupted_ || !WIFEXITED(*status_);
-                if (!cut_short && caught_up_) return;
-                // A TERM to every process may have reached the job, and not yet the front.
-                const bool spreading =
-                    !interrupted_ && WIFSIGNALED(*status_) && WTERMSIG(*status_) == SIGTERM;
-                // Once the sender has had its time, ask the front again: it may have been held up too.
-                const bool spread = now > exited_at_ + 2 * signal_spread;
-                if (spreading && spread && !std::exchange(asked_twice_, true)) {
-                    caught_up_ = false;
-                    asked_at_ = now;
-                    front_->send(JobReport{JobReport::Kind::exited});
-                }
-                // The front may be stopped, and its answer could only spare somebody a second TERM.
-                if (cut_short && ((caught_up_ && (spread || !spreading)) || now > asked_at_ + front_patience))
-                    end_by(now + grace(timing().job_leftover_grace()));
+            if (status_ && !finished_ && !ending()) {
+                if (!children && !wants_record() && !tether_->held()) return;
+                judge_exit(now);
             }
-            if (now >= overdue_at_) {
+            // The front's exit would end the container, and the node could hear of that before they are dead.
+            if (finished_ && front_pid_ == 1) end_by(now);
+            if (finished_ && interrupted_) end_by(now + grace(timing().job_leftover_grace()));
+            if (now >= overdue_at_ && (!status_ || finished_)) {
                 overdue_at_ = never;
-                overdue_ = !status_;
-                if (overdue_) end_by(now + grace(timing().job_leftover_grace()));
+                overdue_ = true;
+                end_by(now + grace(timing().job_leftover_grace()));
             }
             if (now >= kill_at_) {
                 const int found = kill_all();
                 kill_at_ = now + kill_interval;
                 first_kill_ = std::min(first_kill_, now);
                 // Another user's process, or one that is stuck in the kernel. While the hold lasts, we wait.
-                if (loss_ && now > std::max(deadline_, first_kill_) + 1s) {
+                if (children && loss_ && now > std::max(deadline_, first_kill_) + 1s) {
                     survivors_ = std::max(found, 1);  // we have a child, whatever the search says
                     return;
                 }
             }
+
+            if (!recording_.empty()) continue;
+            if (ending() ? !children : finished_ && !tether_->held()) return;
+            if (finished_ && !ending() && !front_dismissed_) dismiss_front();
         }
+    }
+
+    // Decides whether the command has finished its work, or was cut short.
+    void judge_exit(Instant now) {
+        // A job can act on Ctrl-C and exit before the front has told us of it.
+        if (!caught_up_) front_->send(JobReport{JobReport::Kind::exited});
+        exited_at_ = std::min(exited_at_, now);
+        asked_at_ = std::min(asked_at_, now);
+        // What a job that was cut short leaves is unfinished work, not a daemon that it started.
+        const bool cut_short = interrupted_ || !WIFEXITED(*status_);
+        if (!cut_short) {
+            finished_ = caught_up_;
+            if (!finished_ || !wants_record()) return;
+            for (const call::Record& record : job_->records) recording_.insert(channel_->ask(record));
+            return;
+        }
+        // A TERM to every process may have reached the job, and not yet the front.
+        const bool spreading = !interrupted_ && WIFSIGNALED(*status_) && WTERMSIG(*status_) == SIGTERM;
+        // Once the sender has had its time, ask the front again: it may have been held up too.
+        const bool spread = now > exited_at_ + 2 * signal_spread;
+        if (spreading && spread && !std::exchange(asked_twice_, true)) {
+            caught_up_ = false;
+            asked_at_ = now;
+            front_->send(JobReport{JobReport::Kind::exited});
+        }
+        // The front may be stopped, and its answer could only spare somebody a second TERM.
+        if ((caught_up_ && (spread || !spreading)) || now > asked_at_ + front_patience)
+            end_by(now + grace(timing().job_leftover_grace()));
+    }
+
+    // Only leftover processes keep the lock, so `raa lock` returns, and we go on behind it.
+    void dismiss_front() {
+        front_dismissed_ = true;
+        channel_->report_leftovers();
+        close_inherited_descriptors();
+        JobReport last = verdict();
+        last.leftovers = true;
+        front_->send(last);
     }
 
     // The second alarm is for being stopped between the first one's ringing and this call.
     void set_alarms() {
         const Instant now = host_instant();
         const Instant next =
-            std::min({channel_->next_exchange(), kill_at_, overdue_at_, now + timing().job_alarm_interval(),
-                      status_ ? now + signal_spread : never});
+            std::min({channel_->next_exchange(), kill_at_, now + timing().job_alarm_interval(),
+                      status_ && !finished_ ? now + signal_spread : overdue_at_});
         alarms_[0].set(next);
         alarms_[1].set(next + timing().job_alarm_backup());
     }
@@ -239,17 +213,32 @@ private:
         // In time: a reclaim follows the node's Welcome, which only a later exchange reads.
         if (channel_->connections() != connections) keeper_->keep(channel_->descriptor());
         for (const Notice& notice : channel_->notices()) {
-            if (notice.call != job_->hold) continue;
-            const auto* ending = std::get_if<notice::Ending>(&notice.what);
-            const bool revoked = ending != nullptr && ending->revoked;
-            const Instant now = host_instant();
-            if (!loss_) loss_ = revoked ? JobReport::Kind::revoked : JobReport::Kind::not_renewed;
-            if (revoked && ending->broken) broken_ = *ending->broken;
-            deadline_ = std::min(deadline_, ending != nullptr ? ending->deadline : now);
-            end_by(std::min(deadline_ - timing().job_kill_margin(),
-                            revoked ? now + grace(timing().job_revoke_grace()) : never));
+            if (notice.call == job_->hold) on_loss(std::get_if<notice::Ending>(&notice.what));
+            if (recording_.erase(notice.call) != 0) on_recorded(std::get_if<call::Failed>(&notice.what));
         }
         channel_->notices().clear();
+    }
+
+    // With no `ending`, the deadline has passed already.
+    void on_loss(const notice::Ending* ending) {
+        const bool revoked = ending != nullptr && ending->revoked;
+        const Instant now = host_instant();
+        if (!loss_) {
+            loss_ = revoked ? JobReport::Kind::revoked : JobReport::Kind::not_renewed;
+            if (ending != nullptr) cause_ = (revoked ? ending->broken : ending->denied).value_or("");
+        }
+        deadline_ = std::min(deadline_, ending != nullptr ? ending->deadline : now);
+        end_by(std::min(deadline_ - timing().job_kill_margin(),
+                        revoked ? now + grace(timing().job_revoke_grace()) : never));
+    }
+
+    // We wait for this even after the hold is lost: a late record is still true, and stops later runs.
+    void on_recorded(const call::Failed* failed) {
+        if (failed != nullptr) {
+            unrecorded_ = failed->text;
+        } else if (host_instant() >= channel_->session().deadline(job_->hold).value_or(Instant{})) {
+            unrecorded_ = "the record was confirmed only after the lock was lost; see `raa history`";
+        }
     }
 
     void read_front() {
@@ -319,7 +308,8 @@ private:
 
     // TERM now if there is time to act on it, and KILL at `at`.
     void end_by(Instant at) {
-        if (kill_at_ == never && at > host_instant()) terminate_all();
+        if (finished_ && !ending() && !tether_->held()) return;  // what still runs has let go of the lock
+        if (!ending() && at > host_instant()) terminate_all();
         kill_at_ = std::min(kill_at_, at);
     }
 
@@ -356,6 +346,7 @@ private:
     SocketKeeper* keeper_;
     const Job* job_;
     const Cgroup* cgroup_;
+    Tether* tether_;
     int signals_;
     Line* front_;
     pid_t front_pid_ = getppid();
@@ -372,11 +363,16 @@ private:
     Instant asked_at_ = never;
     bool asked_twice_{};
     std::optional<Term> last_term_;
+    bool finished_{};  // it has exited, and nobody had asked it to
+    bool front_dismissed_{};
+
+    std::set<CallId> recording_;
+    std::optional<std::string> unrecorded_;  // why its success may not be on record
 
     Instant overdue_at_ = never;
     bool overdue_{};
     std::optional<JobReport::Kind> loss_;
-    std::string broken_;
+    std::string cause_;  // of the loss: who broke the hold, or why the key was refused
     Instant deadline_ = never;
     Instant kill_at_ = never;
     Instant first_kill_ = never;
@@ -385,10 +381,10 @@ private:
 
 }  // namespace
 
-void supervise(Channel& channel, SocketKeeper& keeper, const Job& job, const Cgroup& cgroup,
+void supervise(Channel& channel, SocketKeeper& keeper, const Job& job, const Cgroup& cgroup, Tether& tether,
                const CallerSignals& caller, int signals, Line front) {
     try {
-        const JobReport last = Supervisor{channel, keeper, job, cgroup, signals, front}.run(caller);
+        const JobReport last = Supervisor{channel, keeper, job, cgroup, tether, signals, front}.run(caller);
         cgroup.dissolve();
         front.send(last);
     } catch (const NoProcess& failure) {

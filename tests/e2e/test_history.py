@@ -70,8 +70,9 @@ def started(node):
 
 def test_the_members_records_are_merged_across_reclaims_and_crashes(lab):
     a, b, c = group = lab.group(3, lease="3s", state=True)
-    tokens = [int(node.client("lock", "x", "-c", "echo $RAA_TOKEN", check=True).out) for node in (c, a, b, a)]
-    b.client("lock", "-s", HOSTILE, "true", HOSTILE, check=True)
+    tokens = [int(node.client("lock", "--show-command", "x", "-c", "echo $RAA_TOKEN", check=True).out)
+              for node in (c, a, b, a)]
+    b.client("lock", "--show-command", "-s", HOSTILE, "true", HOSTILE, check=True)
     hold(c, "open")
 
     holds = history(b, "x")

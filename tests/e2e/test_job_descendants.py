@@ -57,7 +57,7 @@ def own_cgroup(pid):
 def test_with_few_descriptors_a_job_is_either_not_run_or_ended(lab, group, fault):
     holders = {f"x{limit}": lab.start("prlimit", f"--nofile={limit}:", *AS_NOBODY,
                                       *lock_line(group[0], f"x{limit}", "ulimit -n 64; " + STUBBORN))
-               for limit in range(8, 13)}
+               for limit in range(9, 15)}
     wait_until(lambda: all(holder.out or not holder.running for holder in holders.values()), "each to start")
     running = {lock: holder for lock, holder in holders.items() if holder.out}
     refused = [holder for holder in holders.values() if not holder.out]
@@ -114,9 +114,41 @@ def test_no_cgroup_outlives_its_job(lab):
     holder.wait()
     wait_until(lambda: not alive(job.pid), "the job to die")
 
-    done = node.client("lock", "x", "-c", "sleep 600 & echo $!")
+    done = node.client("lock", "-o", "x", "-c", "sleep 600 & echo $!")
     assert own_cgroup(int(done.out)) == ours and alive(int(done.out))
     assert not abandoned.exists() and not list(ours.glob(f"raa-lock-{done.pid}-*"))
+
+
+# Few machines let a test set these limits, so this makes every cgroup seem to have the files in ./limits.
+SHOWS_LIMITS = """#define _GNU_SOURCE
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int open(const char* path, int flags, ...) {
+    char ours[4096];
+    if (strncmp(path, "/sys/fs/cgroup/", 15) == 0) {
+        snprintf(ours, sizeof ours, "limits%s", strrchr(path, '/'));
+        if (access(ours, F_OK) == 0) path = ours;
+    }
+    return syscall(SYS_openat, AT_FDCWD, path, flags, 0600);
+}
+"""
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer must be the first library")
+def test_a_job_stays_in_a_cgroup_whose_limits_it_would_not_see_from_below(lab):
+    own_cgroup(os.getpid())
+    node, = lab.group(1)
+    lab.run("cc", "-shared", "-fPIC", "-o", "limits.so", "-xc", "-", input=SHOWS_LIMITS, check=True)
+    (lab.dir / "limits").mkdir()
+    none = {"memory.max": "max", "memory.high": "max", "cpu.max": "max 100000"}
+    for limit in ({}, {"memory.max": "536870912"}, {"memory.high": "536870912"}, {"cpu.max": "50000 100000"}):
+        for file, value in (none | limit).items():
+            (lab.dir / "limits" / file).write_text(value + "\n")
+        done = node.client("lock", "x", "cat", "/proc/self/cgroup", env={"LD_PRELOAD": lab.dir / "limits.so"})
+        assert (done.out == Path("/proc/self/cgroup").read_text()) == bool(limit), limit
 
 
 def test_what_the_calling_shell_had_started_is_spared(lab, group):

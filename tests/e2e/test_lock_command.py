@@ -148,9 +148,12 @@ def test_the_job_inherits_what_the_caller_had_and_no_more(group):
               "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2]);"
               "os.execvp(sys.argv[1], sys.argv[1:])")
     for job in (["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"], ["ls", "/proc/self/fd"]):
-        plain, wrapped = (group[0].lab.run(sys.executable, "-c", caller, *wrapper, *job, check=True).out
-                          for wrapper in ([], [RAA, "lock", "--node", group[0].socket, "inherit"]))
-        assert wrapped == plain
+        lock = [RAA, "lock", "--node", group[0].socket, "inherit"]
+        plain, closed, wrapped = (
+            group[0].lab.run(sys.executable, "-c", caller, *wrapper, *job, check=True).out.splitlines()
+            for wrapper in ([], [*lock, "-o"], lock))
+        assert closed == plain
+        assert sorted(wrapped) == sorted(plain + (["10"] if job[0] == "ls" else []))
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["to_raa_lock", "to_its_group"])
@@ -193,8 +196,8 @@ def test_without_a_proc_of_its_own_nothing_is_run(group, lab):
     assert (done.code, done.out) == (74, "") and "/proc" in done.err
 
 
-def test_what_a_finished_job_leaves_runs_on_without_the_lock(group, name):
-    daemon = int(group[0].client("lock", name, "-c", "sleep 600 & echo $!").out)
+def test_with_close_what_a_finished_job_leaves_runs_on_without_the_lock(group, name):
+    daemon = int(group[0].client("lock", "-o", name, "-c", "sleep 600 & echo $!").out)
     assert_released(group, name)
     assert alive(daemon)
 
@@ -321,7 +324,7 @@ def test_a_verbose_try_names_the_holder(group):
 
 def test_status_and_verbose_say_who_holds_and_who_is_next(group):
     lock = "who\x1b[2J\n"
-    holder = hold(group[0], lock, line="echo inside; exec sleep 600 # \x1b]0;")
+    holder = hold(group[0], lock, "--show-command", line="echo inside; exec sleep 600 # \x1b]0;")
     first = queue(group[1], lock, line="true")
     second = queue(group[2], lock, "--verbose", line="true")
     second.wait_for(f"pid {holder.pid} .*\n.* pid {first.pid} ")

@@ -92,7 +92,7 @@ def test_hostile_names_stay_text(lab):
     node, = named_group(lab, ["\x1b[2Jn"]).start().wait_ready()
     pane = lab.pane(MONITOR, node.address, width=120)
     for name in ("\x1b]2;owned\a", 'two\n"lines"', "</script><b>x"):
-        node.start_client("lock", name, "sh", "-c", "sleep 60 # \x1b[2J")
+        node.start_client("lock", "--show-command", name, "sh", "-c", "sleep 60 # \x1b[2J")
     for shown in (r"\x1b]2;owned\x07", r'two\n"lines"', "</script><b>x"):
         pane.wait_for(rf"^{re.escape(shown)} +HOLDS +\\x1b\[2Jn .*# \\x1b\[2J")
     assert "owned" not in pane.tmux("display-message", "-p", "#{pane_title}")

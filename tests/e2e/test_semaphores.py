@@ -65,6 +65,21 @@ def test_reentrant_passes_only_inside_a_hold_that_still_lasts(group):
     holder.stop()
 
 
+@pytest.mark.parametrize("outer, inner, slot", [
+    ("--limit 2 slots", "--limit 2", "2"), ("--limit 2 slots", "-s", "2"),
+    ("--limit 2 slots", "--limit 2 --also more", "2"), ("alone", "--limit 2", "1")])
+@pytest.mark.parametrize("between", ["", "raa lock -n --limit 3 others"], ids=["directly", "through_another"])
+def test_reentrant_gives_the_slot_of_its_own_semaphore(group, outer, inner, slot, between):
+    taken = [hold(group[1], lock, "-n", "--limit", "3", line="echo inside; exec sleep 600")
+             for lock in ("slots", "others", "others")]
+    lock = outer.split()[-1]
+    line = f"raa lock -n {outer} {between} raa lock --reentrant {inner} {lock} printenv RAA_LOCK RAA_SLOT"
+    done = group[0].lab.run(*line.split(), env={"RAA_NODE": group[0].socket})
+    for holder in taken:
+        holder.stop()
+    assert done.out.split() == [lock, slot]
+
+
 def test_max_hold_ends_a_job_and_kill_after_gives_it_time(group):
     # The clean-up takes longer than the quarter of a lease that a job otherwise has.
     line = CHECKED + "trap 'sleep 1; echo clean; exit' TERM; sleep 600 & wait"
