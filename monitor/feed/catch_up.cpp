@@ -163,7 +163,7 @@ bool LiveFeed::pursue(Want& want) {
     const Duration unheard = answering ? std::min(waited, node->contact.silence(now_)) : waited;
     const bool dropped =
         hole.dropped && unheard >= (node->heartbeat ? patience_with_the_dropped : stop_within);
-    if (!dropped && unheard < (node->written_off ? fetch_after : patience())) return false;
+    if (!dropped && unheard < (node->written_off ? fetch_after : patience())) return waited >= patience();
 
     const bool alive = !dropped && vouched_for(hole.of.member).has_value();
     // If the monitor hears nobody, the fault may be its own.
