@@ -57,7 +57,7 @@ def test_it_shows_a_crash_and_why_a_request_waits(lab):
     a, b, c = named_group(lab, "abc", lease="3s").start().wait_ready()
     pane = lab.pane(MONITOR, a.address)
     holder = a.start_client("lock", "orders", "sleep", 60)
-    pane.wait_for(rf"orders +HOLDS +a .* pid {holder.pid}: sleep 60")
+    pane.wait_for(rf"orders +HOLDS +a .* pid {holder.pid}: sleep *$")
     b.start_client("lock", "orders", "sleep", 60)
     pane.wait_for(r"next +b .*behind holder a")
     c.start_client("lock", "orders", "true")
