@@ -33,7 +33,7 @@ target_link_libraries(raa_codec PUBLIC raa_common PRIVATE ZLIB::ZLIB)
 # Apart from raa_net, since the commands link no ZeroMQ.
 add_library(raa_socket_path STATIC net/socket_path.cpp)
 target_link_libraries(raa_socket_path PUBLIC raa_common)
-add_library(raa_keys STATIC net/client_keys.cpp net/key_file.cpp)
+add_library(raa_keys STATIC net/client_keys.cpp net/key_file.cpp net/private_directory.cpp)
 target_link_libraries(raa_keys PUBLIC raa_common)
 
 find_package(Threads REQUIRED)

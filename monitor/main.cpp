@@ -14,6 +14,7 @@
 #include "monitor/model/board.hpp"
 #include "monitor/options.hpp"
 #include "monitor/output.hpp"
+#include "monitor/secrets.hpp"
 #include "monitor/view/diagram/diagram.hpp"
 #include "monitor/view/explanation.hpp"
 #include "monitor/view/lines.hpp"
@@ -98,16 +99,8 @@ private:
     }
 
     void watch_group() {
-        net::Secrets secrets = options_.key_file ? net::Secrets{} : net::load_secret(options_.secret_file);
-        if (options_.also_secret_file) net::add_second_secret(secrets, *options_.also_secret_file);
-        const std::optional<std::string> key_file =
-            options_.key_file ? options_.key_file : net::key_file_from_environment();
-        if (secrets.empty() && key_file) secrets = net::secrets_of(net::load_client_key(*key_file));
-        for (const net::Secret& secret : secrets) {
-            if (secret.warning) say(*secret.warning);
-        }
         const auto notify = [this](const std::string& text) { terminal_ ? board_.note(text) : say(text); };
-        LiveFeed feed{{options_.nodes, std::move(secrets), options_.trace(), notify}, checker_};
+        LiveFeed feed{{options_.nodes, secrets_for(options_), options_.trace(), notify}, checker_};
         catch_signals();
         if (options_.format == Format::dashboard) terminal_.emplace();
 

@@ -35,10 +35,12 @@ Options:
       --html FILE            write a space-time diagram
       --shiviz FILE          write a ShiViz log
       --metrics [HOST:]PORT  serve Prometheus metrics; a bare port is loopback
-      --secret-file FILE     the group's secret (default: $RAA_SECRET_FILE)
+      --secret-file FILE     the group's secret (default: $RAA_SECRET_FILE; else, on
+                             loopback, the one that is private to this user)
       --also-secret-file FILE
                              a second one to try, while the group's is being changed
       --key-file FILE        a client's key, in place of the secret (default: $RAA_KEY_FILE)
+      --insecure             use no secret, for nodes that have --insecure
   -h, --help    -V, --version
 
 Exit codes:
@@ -117,6 +119,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     arguments.option("", {"secret-file"}, options.secret_file);
     arguments.option("", {"also-secret-file"}, options.also_secret_file);
     arguments.option("", {"key-file"}, options.key_file);
+    arguments.flag("", {"insecure"}, options.insecure);
     try {
         nodes = arguments.parse({argv, static_cast<std::size_t>(argc)});
     } catch (const Answered&) {
@@ -126,6 +129,8 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
     if (plain && json) throw arguments.misuse("--json excludes --plain");
     if (options.key_file && (options.secret_file || options.also_secret_file))
         throw arguments.misuse("--key-file is in place of the secret; give one of the two");
+    if (options.insecure && (options.key_file || options.secret_file || options.also_secret_file))
+        throw arguments.misuse("--insecure excludes a secret or a key; give one of the two");
     if (explain && json) throw arguments.misuse("--json excludes --explain");
     if (options.replay && !nodes.empty()) {
         throw Failure{ExitCode::usage, "--replay checks a recording, not a node; leave one of the two out"};

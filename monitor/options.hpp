@@ -25,6 +25,7 @@ struct Options {
     std::optional<std::string> secret_file;
     std::optional<std::string> also_secret_file;
     std::optional<std::string> key_file;
+    bool insecure{};
 
     // Whether the nodes are to publish their messages too.
     [[nodiscard]] bool trace() const {

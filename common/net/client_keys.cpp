@@ -169,16 +169,15 @@ ClientList parse_client_list(std::string_view text, const std::string& path) {
 ClientKey load_client_key(const std::string& path) {
     const KeyFile file = read_key_file(
         path, "key file", "get one from whoever runs the group, who makes it with `raa keygen --client`",
-        longest_key_file);
-    ClientKey key = parse_client_key(file.too_long ? "" : file.text, path);
-    key.warning = file.warning;
-    return key;
+        longest_key_file, Readers::trusted);
+    return parse_client_key(file.too_long ? "" : file.text, path);
 }
 
 std::string read_client_list(const std::string& path) {
-    KeyFile file = read_key_file(
-        path, "list of clients",
-        "give the node's user a file of lines from `raa keygen --client`, which may be empty", longest_list);
+    KeyFile file =
+        read_key_file(path, "list of clients",
+                      "give the node's user a file of lines from `raa keygen --client`, which may be empty",
+                      longest_list, Readers::anybody);
     if (!file.too_long) return std::move(file.text);
     throw Failure{
         ExitCode::damaged,

@@ -21,7 +21,6 @@ struct ClientKey {
     CurveKey secret{};
     std::vector<CurveKey>
         groups;  // the public key of the group's secret, or of two while that is being changed
-    std::optional<std::string> warning;  // about the file, for the caller to print
 };
 
 struct Admitted {

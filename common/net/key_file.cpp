@@ -20,7 +20,7 @@ ExitCode code_for(int error) {
 }  // namespace
 
 KeyFile read_key_file(const std::string& path, std::string_view what, std::string_view advice,
-                      std::size_t longest) {
+                      std::size_t longest, Readers readers) {
     const auto unreadable = [&](int error) {
         return Failure{code_for(error), fmt::format("cannot read the {} {}: {}; {}", what, quote(path),
                                                     error_text(error), advice)};
@@ -28,6 +28,13 @@ KeyFile read_key_file(const std::string& path, std::string_view what, std::strin
     const Descriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
     struct stat status {};
     if (!file || fstat(file.get(), &status) != 0) throw unreadable(errno);
+    const mode_t too_open = status.st_mode & (readers == Readers::trusted ? S_IROTH | S_IWOTH : S_IWOTH);
+    if (S_ISREG(status.st_mode) && too_open != 0) {
+        throw Failure{ExitCode::denied,
+                      fmt::format("every user of this host can {} the {} {}; run `chmod {}` on it",
+                                  (too_open & S_IROTH) != 0 ? "read" : "change", what, quote(path),
+                                  readers == Readers::trusted ? "o-rw" : "o-w")};
+    }
     KeyFile found;
     std::array<char, 4096> bytes{};
     while (!found.too_long) {
@@ -39,10 +46,6 @@ KeyFile read_key_file(const std::string& path, std::string_view what, std::strin
     }
     if (constexpr std::string_view mark = "\xEF\xBB\xBF"; found.text.starts_with(mark))
         found.text.erase(0, mark.size());
-    if (S_ISREG(status.st_mode) && (status.st_mode & (S_IROTH | S_IWOTH)) != 0) {
-        found.warning = fmt::format("every user of this host can {} the {} {}; run `chmod o-rw` on it",
-                                    (status.st_mode & S_IROTH) != 0 ? "read" : "replace", what, quote(path));
-    }
     return found;
 }
 

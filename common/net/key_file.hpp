@@ -1,7 +1,7 @@
 // Reading and writing the small files that hold keys. `what` reads like "secret file".
 #pragma once
 
-#include <optional>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -10,12 +10,15 @@ namespace raa::net {
 struct KeyFile {
     std::string text;  // with no byte order mark
     bool too_long{};
-    std::optional<std::string> warning;  // that every user can read or replace it
 };
 
-// Throws Failure, which ends with `advice`: usage for a missing file, and denied for an unreadable one.
+// Who may be able to read a file. None of them may be open to every user's writing.
+enum class Readers : std::uint8_t { trusted, anybody };
+
+// Throws Failure: usage for a missing file and denied for an unreadable one, both ending with `advice`, and
+// denied for one that is open to too many.
 KeyFile read_key_file(const std::string& path, std::string_view what, std::string_view advice,
-                      std::size_t longest);
+                      std::size_t longest, Readers readers);
 
 // For its owner alone. It never overwrites. Throws Failure.
 void write_key_file(const std::string& path, std::string_view text);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sodium.h>
+#include <unistd.h>
 #include <zmq.h>
 
 #include <algorithm>
@@ -11,7 +12,9 @@
 #include <span>
 
 #include "common/error.hpp"
+#include "common/net/descriptor.hpp"
 #include "common/net/key_file.hpp"
+#include "common/net/private_directory.hpp"
 #include "common/text/text.hpp"
 
 namespace raa::net {
@@ -64,7 +67,7 @@ Secret read_secret(const std::string& path) {
     const KeyFile file =
         read_key_file(path, "secret file",
                       "give this user a copy of the group's secret, or make a new one with `raa keygen FILE`",
-                      longest_file);
+                      longest_file, Readers::trusted);
     std::optional<Secret> secret = pair_for(std::string{trim(file.text)});
     if (file.too_long || !secret) {
         throw Failure{ExitCode::damaged,
@@ -72,11 +75,37 @@ Secret read_secret(const std::string& path) {
                                   "file again, or make a new one with `raa keygen FILE`",
                                   quote(path), key_characters)};
     }
-    secret->warning = file.warning;
+    secret->file = path;
     return *secret;
 }
 
+// Nodes that start together must all get the same one, so it takes its name only when it is whole, and only
+// the first to get that far succeeds.
+void make_user_secret(const std::filesystem::path& path) {
+    const auto failure = [&](const std::string& why) {
+        return Failure{
+            ExitCode::denied,
+            fmt::format("cannot make this user's secret {}: {}; set XDG_STATE_HOME to a directory that "
+                        "it can write to, or give --secret-file",
+                        quote(path.string()), why)};
+    };
+    if (const std::error_code error = create_private_directory(path.parent_path()))
+        throw failure(error.message());
+    const std::string draft = fmt::format("{}.{:08x}", path.string(), arc4random());
+    write_new_secret(draft);
+    const int error = link(draft.c_str(), path.c_str()) == 0 ? 0 : errno;
+    unlink(draft.c_str());
+    if (error != 0 && error != EEXIST) throw failure(error_text(error));
+    sync_directory(path.parent_path());
+}
+
 }  // namespace
+
+Secret user_secret() {
+    const std::filesystem::path path = user_state_directory() / "secret";
+    if (access(path.c_str(), F_OK) != 0) make_user_secret(path);
+    return read_secret(path);
+}
 
 Secrets load_secret(const std::optional<std::string>& option) {
     if (option) return {read_secret(*option)};
@@ -99,7 +128,6 @@ Secrets secrets_of(const ClientKey& key) {
         secrets.push_back(pair_for(in_z85(key.secret)).value());
         secrets.back().listener_key = in_z85(group);
     }
-    secrets.front().warning = key.warning;
     return secrets;
 }
 

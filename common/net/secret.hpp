@@ -13,9 +13,9 @@ namespace raa::net {
 struct Secret {
     std::string secret_key;  // all three in Z85
     std::string public_key;
-    std::string listener_key;            // the public key of whoever is dialled with it
-    std::string fingerprint;             // for people
-    std::optional<std::string> warning;  // about the file, for the caller to print
+    std::string listener_key;  // the public key of whoever is dialled with it
+    std::string fingerprint;   // for people
+    std::string file;          // that it was read from
 };
 
 // None, one, or two while the group's is being changed. A listener has the first.
@@ -24,6 +24,10 @@ using Secrets = std::vector<Secret>;
 // That of the option's file if there is one, else that of RAA_SECRET_FILE, else none. Throws Failure: usage
 // for a missing file, denied for an unreadable one, damaged for one that holds no secret.
 Secrets load_secret(const std::optional<std::string>& option);
+
+// The secret of this user's groups on loopback, for when none is given. The first caller makes it. Throws
+// likewise.
+Secret user_secret();
 
 // For --also-secret-file. Throws likewise, and usage if there is no first secret.
 void add_second_secret(Secrets& secrets, const std::string& path);

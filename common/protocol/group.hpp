@@ -29,9 +29,10 @@ struct Settings {
     std::uint8_t size = 3;
     Algorithm algorithm = Algorithm::ricart_agrawala;
     Duration lease = std::chrono::seconds{3};
+    std::optional<bool> ephemeral;  // no member has a state directory; true or absent, never false
 
     [[nodiscard]] Settings with_size(std::size_t members) const {
-        return {group, static_cast<std::uint8_t>(members), algorithm, lease};
+        return {group, static_cast<std::uint8_t>(members), algorithm, lease, ephemeral};
     }
     [[nodiscard]] bool same_but_for_size(const Settings& other) const {
         return with_size(other.size) == other;
@@ -43,6 +44,7 @@ struct Settings {
         field("nodes", self.size);
         field("algorithm", self.algorithm);
         field("lease_us", self.lease);
+        field("ephemeral", self.ephemeral);
     }
 };
 

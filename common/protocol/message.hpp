@@ -177,9 +177,9 @@ struct CountMessage {
     }
 };
 
-enum class CutVerb : std::uint8_t { announce, agreed, passed, diskless, write, written, unwritten, abandon };
+enum class CutVerb : std::uint8_t { announce, agreed, passed, write, written, unwritten, abandon };
 constexpr auto names(CutVerb /*unused*/) {
-    return name_list("ANNOUNCE", "AGREED", "PASSED", "DISKLESS", "WRITE", "WRITTEN", "UNWRITTEN", "ABANDON");
+    return name_list("ANNOUNCE", "AGREED", "PASSED", "WRITE", "WRITTEN", "UNWRITTEN", "ABANDON");
 }
 
 constexpr bool is_answer(CutVerb verb) {

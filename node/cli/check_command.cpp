@@ -28,7 +28,6 @@ void check_node(const server::Options& options) {
     std::string secrets;
     for (const net::Secret& secret : options.secrets) {
         secrets += (secrets.empty() ? ", with the secret " : ", also ") + secret.fingerprint;
-        if (secret.warning) fmt::print(stderr, "raa: {}\n", *secret.warning);
     }
     if (options.verbosity == server::Verbosity::problems) return;
     const Settings& settings = options.node.settings;

@@ -20,12 +20,7 @@ public:
         option("", {"key-file"}, key_file_);
     }
 
-    [[nodiscard]] Destination node() const {
-        Destination named = destination_of(node_, key_file_, start_bridge_process);
-        const auto* remote = std::get_if<RemoteNodes>(&named);
-        if (remote != nullptr && remote->key.warning) say(*remote->key.warning);
-        return named;
-    }
+    [[nodiscard]] Destination node() const { return destination_of(node_, key_file_, start_bridge_process); }
 
 private:
     std::optional<std::string> node_;

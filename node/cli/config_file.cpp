@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/stat.h>
 
 #include <CLI/Config.hpp>
 #include <algorithm>
@@ -31,6 +32,14 @@ std::string config_text(const std::string& path) {
         throw Failure{error == EACCES || error == EPERM ? ExitCode::denied : ExitCode::usage,
                       fmt::format("cannot read {}: {}; give --config a file that this user can read",
                                   quote(path), error_text(error))};
+    }
+    // Whoever can change it can take the secret away, or add a key of their own.
+    if (struct stat found{};
+        stat(path.c_str(), &found) == 0 && S_ISREG(found.st_mode) && (found.st_mode & S_IWOTH) != 0) {
+        throw Failure{
+            ExitCode::denied,
+            fmt::format("every user of this host can change the configuration file {}; run `chmod o-w` on it",
+                        quote(path))};
     }
     text.resize(static_cast<std::size_t>(file.gcount()));
     if (text.size() > longest_config || text.find('\0') != std::string::npos) {

@@ -51,18 +51,22 @@ Options:
       --patience D            how long to wait for the last replies once a majority has
                               answered, or never (default {patience})
       --no-retention          ask the group for every client's entry
-      --state-dir DIR         keep members, tokens, history, eventcounts and checkpoints here
-      --history-size SIZE     keep this much for `raa history`, or 0 (default 32M; with no
-                              --state-dir 1M, in memory)
+      --state-dir DIR         keep members, tokens, records and history here (default:
+                              {state_dir})
+      --ephemeral             keep nothing on disk, like every other member; such a group has
+                              no `raa once`, --at-least, `raa member` changes or checkpoints
+      --history-size SIZE     keep this much for `raa history`, or 0 (default 32M; if
+                              ephemeral 1M, in memory)
       --metrics [HOST:]PORT   serve /metrics and /healthz; a bare port is on loopback only
       --log-format text|json  how to print; json is one object a line
       --new-group             form afresh: another lease or algorithm, or a lost majority
-      --secret-file FILE      the group's secret (default: $RAA_SECRET_FILE)
+      --secret-file FILE      the group's secret (default: $RAA_SECRET_FILE; else, on
+                              loopback, one that is private to this user)
       --also-secret-file FILE
                               a second one to try, while the group's is being changed
       --clients FILE          serve the remote clients whose keys it lists; it is read again
                               when it changes
-      --insecure              listen beyond loopback with no secret
+      --insecure              use no secret, and trust whoever can connect
       --clock-offset D        falsify the physical clock, to watch it synchronise
       --clock-drift PPM       make that clock run fast, or slow
       --min-delay D           what that clock adds to a message's time (default 1us)
@@ -96,9 +100,9 @@ constexpr const char* loop_examples =
 
 constexpr const char* serve_examples =
     R"(  The same line on each of three hosts, with copies of one secret from `raa keygen`:
-    raa serve -l 0.0.0.0:1234 --secret-file secret --state-dir state alpha:1234 beta:1234 gamma:1234
+    raa serve -l 0.0.0.0:1234 --secret-file secret alpha:1234 beta:1234 gamma:1234
   A group of one, only to try `raa lock` with, as its locks exclude no other host:
-    raa serve -l 1234 -n 1
+    raa serve -l 1234 -n 1 --ephemeral
 )";
 
 void declare_options(Arguments& arguments, NodeArguments& typed) {
@@ -118,6 +122,7 @@ void declare_options(Arguments& arguments, NodeArguments& typed) {
     arguments.option("", {"patience"}, typed.patience);
     arguments.flag("", {"no-retention"}, typed.no_retention);
     arguments.option("", {"state-dir"}, typed.state_dir);
+    arguments.flag("", {"ephemeral"}, typed.ephemeral);
     arguments.option("", {"history-size"}, typed.history_size);
     arguments.option("", {"metrics"}, typed.metrics);
     arguments.option("", {"log-format"}, typed.log_format);
@@ -151,7 +156,11 @@ void fall_back_on_config(Arguments& arguments, NodeArguments& typed) {
             throw Failure{failure.code(), fmt::format("{}: {}", place, failure.what())};
         }
     }
-    // These two are one choice, so the line wins over both.
+    // Each of these pairs is one choice, so the line wins over both of its options.
+    if (line.state_dir || line.ephemeral) {
+        typed.state_dir = line.state_dir;
+        typed.ephemeral = line.ephemeral;
+    }
     if (line.verbose || line.quiet) {
         typed.verbose = line.verbose;
         typed.quiet = line.quiet;
@@ -200,6 +209,8 @@ NodeArguments parse_node_line(Words words) {
         fmt::format(fmt::runtime(node_usage), fmt::arg("overview", serve ? serve_overview : overview),
                     fmt::arg("command", command), fmt::arg("loop_options", serve ? "" : loop_options),
                     fmt::arg("lease", serve ? "10s" : "3s"), fmt::arg("patience", serve ? "100ms" : "never"),
+                    fmt::arg("state_dir", serve ? "raa/ADDRESS under $XDG_STATE_HOME or ~/.local/state"
+                                                : "none, so the node is ephemeral"),
                     fmt::arg("examples", serve ? serve_examples : loop_examples))};
     declare_options(arguments, typed);
     typed.peers = arguments.parse(words.subspan(serve ? 1 : 0));

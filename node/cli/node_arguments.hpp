@@ -22,7 +22,7 @@ struct NodeArguments {
     Text socket, socket_group, state_dir, secret_file, also_secret_file, clock_offset, clock_drift;
     Text clients, history_size, metrics, log_format;
     Text delay, jitter, min_delay;
-    bool no_retention{}, new_group{}, insecure{}, verbose{}, quiet{};
+    bool no_retention{}, new_group{}, ephemeral{}, insecure{}, verbose{}, quiet{};
 
     // The same line with one option set, for an error to suggest. `letter` is its short form, if it has one.
     [[nodiscard]] std::string line_with(std::string_view option, std::string_view value,

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "common/metrics/http.hpp"
+#include "common/net/private_directory.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "common/version.hpp"
@@ -167,6 +168,8 @@ void check_combinations(const NodeArguments& typed) {
     if (typed.join && typed.new_group)
         throw usage(
             "--join and --new-group contradict each other; to form a new group, list its members as peers");
+    if (typed.state_dir && typed.ephemeral)
+        throw usage("--state-dir and --ephemeral contradict each other; give one of them");
     if (typed.verbose && typed.quiet) throw usage("-v and -q contradict each other; give one of them");
     if (typed.secret_file && typed.insecure)
         throw usage("--secret-file and --insecure contradict each other; give one of them");
@@ -181,6 +184,7 @@ Settings settings_of(const NodeArguments& typed) {
     settings.algorithm =
         value_of(typed.config ? "--algorithm" : "-a", typed.algorithm, parse_algorithm, settings.algorithm);
     settings.lease = value_of<Duration>("--lease", typed.lease, parse_lease, typed.serve ? 10s : 3s);
+    if (typed.ephemeral || (!typed.serve && !typed.state_dir)) settings.ephemeral = true;
     if (typed.serve && settings.algorithm == Algorithm::none) {
         throw usage(
             "-a none excludes nobody, so `raa serve` refuses it; leave out `serve` to see the monitor's "
@@ -202,6 +206,31 @@ void set_delays(const NodeArguments& typed, server::Options& options) {
                     exactly(node.settings.lease), exactly(node.min_delay)));
 }
 
+void set_keys(const NodeArguments& typed, server::Options& options) {
+    net::Secrets& secrets = options.secrets;
+    if (!typed.insecure) secrets = net::load_secret(typed.secret_file);
+    if (typed.also_secret_file) net::add_second_secret(secrets, *typed.also_secret_file);
+    options.clients_file = value_of<NodeArguments::Text>("--clients", typed.clients, parse_path, {});
+    if (options.clients_file && secrets.empty())
+        throw usage(
+            "--clients needs the group's secret, by which clients know a node; give --secret-file too");
+    if (options.clients_file)
+        options.clients =
+            net::parse_client_list(net::read_client_list(*options.clients_file), *options.clients_file);
+    if (typed.insecure) return;
+
+    // No other host has this user's secret, so it serves only on loopback.
+    if (secrets.empty() && !options.listen.loopback()) {
+        throw usage(fmt::format(
+            "anybody who reaches {} could take or break locks; add --insecure to allow that, or copy one "
+            "FILE from `raa keygen FILE` to every host and run: {}",
+            options.listen.text(), typed.line_with("--secret-file", "FILE")));
+    }
+    if (secrets.empty()) secrets = {net::user_secret()};
+    options.node.fingerprints.secret = secrets.front().fingerprint;
+    if (secrets.size() > 1) options.node.fingerprints.also_secret = secrets.back().fingerprint;
+}
+
 server::Verbosity verbosity_of(const NodeArguments& typed) {
     if (typed.quiet) return server::Verbosity::problems;
     if (typed.verbose) return server::Verbosity::messages;
@@ -219,9 +248,6 @@ server::Options node_options(const NodeArguments& typed) try {
     check_combinations(typed);
     server::Options options{.socket_group = typed.socket_group, .verbosity = verbosity_of(typed)};
     options.socket_path = value_of<NodeArguments::Text>("--socket", typed.socket, parse_path, {});
-    options.state_dir = value_of<NodeArguments::Text>("--state-dir", typed.state_dir, parse_path, {});
-    options.history_bytes = value_of<std::uint64_t>("--history-size", typed.history_size, parse_history_size,
-                                                    (options.state_dir ? 32 : 1) * limits::mib);
     options.log_format = log_format_of(typed);
     options.metrics = value_of<std::optional<net::Endpoint>>("--metrics", typed.metrics, parse_metrics, {});
 
@@ -246,6 +272,11 @@ server::Options node_options(const NodeArguments& typed) try {
     node.address = addresses.own;
     node.peers = addresses.peers;
     node.name = value_of("--name", typed.name, parse_name, clip(node.address.text(), limits::name_bytes));
+    options.state_dir = value_of<NodeArguments::Text>("--state-dir", typed.state_dir, parse_path, {});
+    if (!options.state_dir && !node.settings.ephemeral)
+        options.state_dir = user_state_directory() / node.address.text();
+    options.history_bytes = value_of<std::uint64_t>("--history-size", typed.history_size, parse_history_size,
+                                                    (options.state_dir ? 32 : 1) * limits::mib);
     options.listen = addresses.listen;
     options.events_port = events_port(typed, options.listen.port);
     if (options.metrics &&
@@ -255,23 +286,7 @@ server::Options node_options(const NodeArguments& typed) try {
                                 options.metrics->port == options.listen.port ? "its peers" : "monitors"));
     }
 
-    if (!typed.insecure) options.secrets = net::load_secret(typed.secret_file);
-    if (typed.also_secret_file) net::add_second_secret(options.secrets, *typed.also_secret_file);
-    if (!options.secrets.empty()) node.fingerprints.secret = options.secrets.front().fingerprint;
-    if (options.secrets.size() > 1) node.fingerprints.also_secret = options.secrets.back().fingerprint;
-    options.clients_file = value_of<NodeArguments::Text>("--clients", typed.clients, parse_path, {});
-    if (options.clients_file && options.secrets.empty())
-        throw usage(
-            "--clients needs the group's secret, by which clients know a node; give --secret-file too");
-    if (options.clients_file)
-        options.clients =
-            net::parse_client_list(net::read_client_list(*options.clients_file), *options.clients_file);
-    if (!options.listen.loopback() && options.secrets.empty() && !typed.insecure) {
-        throw usage(fmt::format(
-            "anybody who reaches {} could take or break locks; add --insecure to allow that, or copy one "
-            "FILE from `raa keygen FILE` to every host and run: {}",
-            options.listen.text(), typed.line_with("--secret-file", "FILE")));
-    }
+    set_keys(typed, options);
     return options;
 } catch (const Failure& failure) {
     if (!typed.config) throw;

@@ -1,5 +1,6 @@
 # Pure: it links neither ZeroMQ nor msgpack.
 add_library(raa_core STATIC
+  base/ephemeral.cpp
   base/journal.cpp
   base/storage.cpp
   change/acceptor.cpp

@@ -1,6 +1,7 @@
 // Wires the parts of a node together. It decides nothing itself.
 #include "node/core/node.hpp"
 
+#include "node/core/base/ephemeral.hpp"
 #include "node/core/change/changes.hpp"
 #include "node/core/checkpoint/coordinator.hpp"
 #include "node/core/checkpoint/participant.hpp"
@@ -80,6 +81,10 @@ public:
 
     void serve(ClientId client, const call::Request& request) {
         if (!gate.admit(client, request)) return;
+        if (config.settings.ephemeral) {
+            if (std::optional<call::Failed> refusal = ephemeral_refusal(request))
+                return io.reply(client, std::move(*refusal));
+        }
         std::visit(Overloaded{[&](const call::Acquire& it) {
                                   locks.acquire(client, it);
                                   if (it.remarks.within) deadlocks.nested_request();

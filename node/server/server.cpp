@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <csignal>
-#include <random>
+#include <cstdlib>
 
 #include "common/clock/host.hpp"
 #include "common/clock/pacer.hpp"
@@ -66,6 +66,13 @@ net::Socket listen_for_monitors(net::Network& network, const Options& options) {
     }
 }
 
+// From the kernel. std::random_device may ask the processor instead, and some processors answer with zeros.
+std::uint64_t random_number() {
+    std::uint64_t number{};
+    arc4random_buf(&number, sizeof number);
+    return number;
+}
+
 // Under --join: the group has these. Sockets are tuned to the lease, so the server starts again.
 struct GroupSettings {
     Settings settings;
@@ -75,10 +82,18 @@ void take_settings(Options& options, const Settings& theirs) {
     Settings& ours = options.node.settings;
     ours = {options.given.group ? ours.group : theirs.group, theirs.size,
             options.given.algorithm ? ours.algorithm : theirs.algorithm,
-            options.given.lease ? ours.lease : theirs.lease};
+            options.given.lease ? ours.lease : theirs.lease, ours.ephemeral};
     if (!options.loop && theirs.algorithm == Algorithm::none)
         throw Failure{ExitCode::settings,
                       "the group runs -a none, which excludes nobody, so `raa serve` does not join it"};
+    if (ours.ephemeral != theirs.ephemeral) {
+        throw Failure{
+            ExitCode::settings,
+            theirs.ephemeral
+                ? "the group is ephemeral, and this node has a state directory; start it with --ephemeral"
+                : "the group's members have state directories, and this node is ephemeral; start it with "
+                  "--state-dir"};
+    }
     if (ours != theirs) {
         throw Failure{ExitCode::settings,
                       fmt::format("the group runs with {}, and this node with {}; leave that out, and name "
@@ -94,7 +109,7 @@ public:
     Server(const Options& options, const Descriptor& signals)
         : verbose_{options.verbosity == Verbosity::messages},
           between_file_checks_{between_file_checks(options)},
-          delay_line_{options.delay, std::random_device{}()},
+          delay_line_{options.delay, random_number()},
           log_{options.verbosity, options.log_format, options.node.name},
           network_{options.secrets, options.node.settings.lease},
           router_{listen_for_callers(network_, options), poller_, log_},
@@ -157,11 +172,9 @@ public:
 
 private:
     NodeConfig completed(NodeConfig config) {
-        std::random_device entropy;
-        config.seed = std::uniform_int_distribution<std::uint64_t>{}(entropy);
-        for (int word = 0; word < 4; ++word) config.ticket_key += fmt::format("{:08x}", entropy());
+        config.seed = random_number();
+        config.ticket_key = fmt::format("{:016x}{:016x}", random_number(), random_number());
         config.events_port = publisher_.port();
-        config.has_state_dir = state_ != nullptr;
         if (state_) config.stored = state_->load();
         if (config.join && config.stored && config.stored->agreement) {
             const Settings& stored = config.stored->agreement->settings;
@@ -187,16 +200,10 @@ private:
         }
         for (const net::Secret& secret : options.secrets) {
             const bool first = &secret == &options.secrets.front();
-            log_.info(fmt::format("{} the secret with the fingerprint {}", first ? "has" : "also tries",
-                                  secret.fingerprint));
-            if (secret.warning) log_.problem(*secret.warning);
+            log_.info(fmt::format("{} the secret with the fingerprint {}, from {}",
+                                  first ? "has" : "also tries", secret.fingerprint, quote(secret.file)));
         }
-        if (!options.loop && !state_) {
-            log_.info(
-                "has no --state-dir: a restart loses its eventcounts and its history, it takes no "
-                "checkpoints, and if most "
-                "members restart together, tokens rise only as their wall clocks do");
-        }
+        if (state_) log_.info(fmt::format("keeps its state in {}", quote(state_->path())));
     }
 
     [[nodiscard]] Instant next_due() const {
@@ -390,6 +397,11 @@ void run(const Options& options, const Descriptor& signals) {
             return Server{taken, signals}.run();
         } catch (const GroupSettings& group) {
             take_settings(taken, group.settings);
+        } catch (const Failure& failure) {
+            if (failure.code() != ExitCode::settings || !options.state_dir) throw;
+            // The advice may be about that directory, whose place the operator need not have chosen.
+            throw Failure{failure.code(), fmt::format("{} (this node's state directory is {})",
+                                                      failure.what(), quote(*options.state_dir))};
         }
     }
 }

@@ -28,7 +28,7 @@ struct Options {
     net::ClientList clients;  // as first read
     std::optional<std::string> socket_path;
     std::optional<std::string> socket_group;
-    std::optional<std::string> state_dir;
+    std::optional<std::string> state_dir;  // none if the group is ephemeral
     Verbosity verbosity = Verbosity::membership;
     LogFormat log_format = LogFormat::dated;
     std::uint64_t history_bytes = limits::mib;

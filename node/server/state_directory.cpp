@@ -9,6 +9,7 @@
 
 #include "common/codec/codec.hpp"
 #include "common/error.hpp"
+#include "common/net/private_directory.hpp"
 #include "common/text/text.hpp"
 
 namespace raa::server {
@@ -16,7 +17,8 @@ namespace {
 
 constexpr const char* state_name = "state";
 constexpr const char* draft_name = "draft";
-constexpr mode_t file_mode = 0644;
+constexpr std::string_view checkpoint_prefix = "checkpoint-";
+constexpr mode_t file_mode = 0600;
 
 Failure unusable(const std::string& path, int error) {
     const bool denied = error == EACCES || error == EPERM || error == EROFS;
@@ -28,21 +30,36 @@ Failure unusable(const std::string& path, int error) {
                         quote(path), error_text(error))};
 }
 
-// A new directory could vanish in a power cut, with all that was synced inside it.
-void create_durably(const std::filesystem::path& directory) {
-    std::error_code error;
-    if (directory.empty() || std::filesystem::exists(directory, error)) return;
-    create_durably(directory.parent_path());
-    if (!std::filesystem::create_directory(directory, error) && error)
-        throw unusable(directory, error.value());
-    const Descriptor parent{open((directory / "..").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-    fsync(parent.get());
+// Whoever could replace the state could make this node forget its tokens and its group.
+Descriptor open_usable(const std::string& path) {
+    Descriptor directory{open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+    struct stat found {};
+    if (!directory || faccessat(directory.get(), ".", W_OK, AT_EACCESS) != 0 ||
+        fstat(directory.get(), &found) != 0)
+        throw unusable(path, errno);
+    if ((found.st_mode & S_IWOTH) == 0) return directory;
+    throw Failure{
+        ExitCode::denied,
+        fmt::format("every user of this host can write to the state directory {}; run `chmod o-w` on it, or "
+                    "give --state-dir a new directory inside it",
+                    quote(path))};
+}
+
+// Files that were copied here, or written by an earlier release, may be open to others. The directory itself
+// keeps its mode, as it may have other uses.
+void make_files_private(const std::string& path) {
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator{path, ignored}) {
+        const std::string name = entry.path().filename();
+        const bool ours = name == state_name || name == draft_name || name == "history" ||
+                          name == "history.old" || name.starts_with(checkpoint_prefix);
+        if (ours && is_regular_file(entry.symlink_status(ignored))) chmod(entry.path().c_str(), file_mode);
+    }
 }
 
 Descriptor open_locked(const std::string& path) {
-    create_durably(path);
-    Descriptor directory{open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-    if (!directory || faccessat(directory.get(), ".", W_OK, AT_EACCESS) != 0) throw unusable(path, errno);
+    if (const std::error_code error = create_private_directory(path)) throw unusable(path, error.value());
+    Descriptor directory = open_usable(path);
     if (flock(directory.get(), LOCK_EX | LOCK_NB) == 0) return directory;
     if (errno != EWOULDBLOCK) throw unusable(path, errno);
     throw Failure{
@@ -89,14 +106,14 @@ std::optional<StoredState> read_state(const std::string& directory_path, const D
 }  // namespace
 
 std::optional<StoredState> check_state_directory(const std::string& path) {
-    const Descriptor directory{open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-    if (!directory && errno == ENOENT) return std::nullopt;  // the node makes it, or its service manager does
-    if (!directory || faccessat(directory.get(), ".", W_OK, AT_EACCESS) != 0) throw unusable(path, errno);
-    return read_state(path, directory);
+    // The node makes a missing one, or its service manager does.
+    if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) return std::nullopt;
+    return read_state(path, open_usable(path));
 }
 
 StateDirectory::StateDirectory(std::string path, Poller& poller)
     : path_{std::move(path)}, directory_{open_locked(path_)} {
+    make_files_private(path_);
     poller.watch(worker_.descriptor(), [this] { worker_.run_completions(); });
 }
 
@@ -122,7 +139,7 @@ void StateDirectory::save(StoredState state, Done done) {
 void StateDirectory::save(LocalState checkpoint, Done done) {
     worker_.submit([this, contents = std::move(checkpoint), then = std::move(done)] {
         const std::optional<std::string> error =
-            replace(fmt::format("checkpoint-{}", raw(contents.at)), codec::encode(contents));
+            replace(fmt::format("{}{}", checkpoint_prefix, raw(contents.at)), codec::encode(contents));
         return Worker::Completion{[then, error] { then(error); }};
     });
 }

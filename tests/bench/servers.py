@@ -142,9 +142,11 @@ class Group:
         self.metrics = {address: free_port() for address in self.addresses if metrics}
         # Smaller than the default, since /dev/shm may have only 64 MiB for all the groups.
         history = ["--history-size", "1M"] if build.can_run("history") else []
+        # The peers that it is compared with encrypt nothing, and a row of its own has the cost of the secret.
+        plain = [] if "--secret-file" in options else ["--insecure"]
         self.nodes = [servers.start(*host.prefix, build.raa, "serve", "-l", address, "-n", size,
                                     "--events", 0, "--socket", path, "--state-dir", f"{path.stem}.state",
-                                    *history, *options, *self.addresses,
+                                    *history, *plain, *options, *self.addresses,
                                     *(["--metrics", self.metrics[address]] if metrics else []))
                       for host, address, path in zip(hosts, self.addresses, self.sockets)]
         servers.callback(self.kill)  # all at once, as a large group's survivors would take the cores

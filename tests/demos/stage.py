@@ -117,9 +117,15 @@ class Stage:
         process = await asyncio.create_subprocess_exec(
             "setpriv", "--pdeathsig", "TERM", BUILD / program, *map(str, words),
             stdin=None if foreground else DEVNULL, stdout=out, stderr=err, start_new_session=not foreground,
-            env={name: value for name, value in os.environ.items() if name != "RAA_SECRET_FILE"})
+            env=self._environment())
         self._processes = [each for each in self._processes if each.returncode is None] + [process]
         return process
+
+    def _environment(self) -> dict[str, str]:
+        """The demo has a secret and state directories of its own, which go when it ends."""
+        kept = {name: value for name, value in os.environ.items()
+                if name not in ("RAA_SECRET_FILE", "RAA_KEY_FILE")}
+        return kept | {"XDG_STATE_HOME": str(self.dir)}
 
     async def raa(self, *words: object, node: Node | None = None, accept: tuple[int, ...] = (0,)) -> str:
         """Runs a client command, and returns what it printed."""

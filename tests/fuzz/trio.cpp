@@ -16,8 +16,7 @@ NodeConfig Trio::config(std::size_t node, Algorithm algorithm) {
             .settings = {.algorithm = algorithm, .lease = 1s},
             .peers = {{"localhost", 1}, {"localhost", 2}, {"localhost", 3}},
             .seed = node + 1,
-            .ticket_key = std::string(32, static_cast<char>('a' + node)),
-            .has_state_dir = true};
+            .ticket_key = std::string(32, static_cast<char>('a' + node))};
 }
 
 Trio::Trio(Algorithm algorithm) : algorithm_{algorithm} {

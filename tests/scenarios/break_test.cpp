@@ -44,6 +44,7 @@ TEST_CASE("a client that renews its other holds does not renew a broken one") {
 
 TEST_CASE("a break ends what is left of --at-least, and a semaphore's slot with it") {
     Scenario group{3};
+    group.give_disks();
     group.start_group();
     const Compound request{{.lock = "a", .at_least = 24h, .remarks = {.limit = 1}}};
     Client& holder = group.add_client(0);

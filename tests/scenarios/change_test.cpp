@@ -14,7 +14,7 @@ std::int64_t advance_at(Scenario& group, std::size_t host, const std::string& na
 }
 
 TEST_CASE("a group grows from 1 to 5 and shrinks again, under a holder and a waiter") {
-    Changing group{1, GENERATE(true, false), GENERATE(Algorithm::ricart_agrawala, Algorithm::lamport)};
+    Changing group{1, GENERATE(Algorithm::ricart_agrawala, Algorithm::lamport)};
     group.through_codec = true;
     Client& holder = group.holder(0);
     CHECK(group.change(0, group.adding(group.applicant())) == "2");
@@ -152,13 +152,14 @@ TEST_CASE("a member that dies while it is leaving keeps its eventcounts, unless 
 }
 
 TEST_CASE("a node with its old command line follows the present list") {
-    const bool disks = GENERATE(true, false);
-    Changing group{3, disks};
+    const bool disks = GENERATE(true, false);  // or else one member has lost its own
+    Changing group{3};
     CHECK(group.change(0, group.replacing(2, group.applicant())) == "3");
     CHECK(group.change(0, group.adding(group.applicant())) == "4");
     for (const std::size_t host : group.members()) {
         if (disks || host == 1) group.crash(host);
     }
+    if (!disks) group.hosts[1].disk.reset();
     group.hosts[1].log_lines.clear();
     for (const std::size_t host : group.members()) group.start(host);
     group.await([&] { return group.all_ready(); });
@@ -169,26 +170,19 @@ TEST_CASE("a node with its old command line follows the present list") {
     CHECK(group.exit_of(2) == 78);
 }
 
-TEST_CASE("a lone founder with no state directory finds the group that it has grown into") {
-    Changing group{1, false};
+TEST_CASE("a lone founder that has lost its disk finds the group that it has grown into") {
+    Changing group{1};
     for (const char* size : {"2", "3"}) CHECK(group.change(0, group.adding(group.applicant())) == size);
     const Client& holder = group.holder(1);
     group.crash(0);
+    group.hosts[0].disk.reset();
     group.start(0);
     CHECK(group.stays_out(group.waiter(0)));
     CHECK(holder.holding());
 }
 
-TEST_CASE("without state directories nobody is added while a member is down, unless in its place") {
-    Changing group{3, false};
-    group.crash(2);
-    group.run_for(lease);
-    CHECK_THAT(group.change(0, group.adding(group.applicant())), Contains("no answer from host:3"));
-    CHECK(group.change(0, group.replacing(2, 3)) == "3");
-}
-
 TEST_CASE("no change starts under an algorithm that votes, beside the first release, or beside a full disk") {
-    Changing voting{3, true, GENERATE(Algorithm::maekawa, Algorithm::central)};
+    Changing voting{3, GENERATE(Algorithm::maekawa, Algorithm::central)};
     CHECK_THAT(voting.change(0, voting.removing(2)), Contains("the members cannot change"));
 
     Changing group{3};
@@ -245,9 +239,10 @@ TEST_CASE("a removed host brings neither its group nor its eventcounts into a ne
 }
 
 TEST_CASE("a host that takes a founder's place with --join votes as the founder did") {
-    Changing group{5, false, Algorithm::maekawa};
+    Changing group{5, Algorithm::maekawa};
     group.stop(0);
     group.run_for(1s);
+    group.hosts[0].disk.reset();
     group.make_applicant(0);
     group.hosts[0].config.settings.size = 3;
     group.start(0);

@@ -7,15 +7,15 @@ namespace raa::sim {
 
 class Changing : public Scenario {
 public:
-    explicit Changing(std::uint8_t size, bool disks = true, Algorithm algorithm = Algorithm::ricart_agrawala)
+    explicit Changing(std::uint8_t size, Algorithm algorithm = Algorithm::ricart_agrawala)
         : Scenario{size, algorithm} {
-        if (disks) give_disks();
+        give_disks();
         start_group();
     }
 
     // A new host, started with --join.
     std::size_t applicant() {
-        add_host().config.has_state_dir = hosts.front().config.has_state_dir;
+        add_host();
         make_applicant(hosts.size() - 1);
         start(hosts.size() - 1);
         return hosts.size() - 1;

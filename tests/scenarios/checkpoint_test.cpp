@@ -152,15 +152,13 @@ TEST_CASE("checkpoints: a cut between two nodes that have yet to meet is consist
     CHECK(assemble(states).problems.empty());
 }
 
-TEST_CASE("checkpoints: a time that has passed, a missing disk and a dead member are each refused") {
+TEST_CASE("checkpoints: a time that has passed and a dead member are each refused") {
     Scenario scenario{3};
     scenario.give_disks();
-    scenario.hosts[2].config.has_state_dir = false;
     scenario.start_group();
     scenario.holder(1);
     CHECK_THAT(scenario.call(0, call::Checkpoint{.at = LamportTime{1}}).failed->text,
                Catch::Contains("has passed"));
-    CHECK_THAT(scenario.call(0, call::Checkpoint{}).failed->text, Catch::Contains("n2 has nowhere to write"));
     scenario.crash(2);
     CHECK_THAT(scenario.call(0, call::Checkpoint{}).failed->text, Catch::Contains("n2 left"));
 }

@@ -81,7 +81,7 @@ TEST_CASE("rule 0: a replaced host that comes back cannot win a member for the o
     Scenario scenario{3};
     scenario.give_disks();
     scenario.start_group();
-    scenario.add_host().config.has_state_dir = true;
+    scenario.add_host();
     scenario.hosts[3].config.peers = scenario.hosts[0].config.peers = {scenario.hosts[1].config.address};
     for (const std::size_t host : {0U, 1U, 2U}) scenario.crash(host);
     for (const std::size_t host : {0U, 1U, 3U}) {

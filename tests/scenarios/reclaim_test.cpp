@@ -30,6 +30,7 @@ TEST_CASE("a holder keeps its lock and token through ten restarts, with waiters 
 
 TEST_CASE("a reclaimed hold keeps the end of its at-least") {
     Scenario scenario{3};
+    scenario.give_disks();
     scenario.start_group();
     Client& holder = scenario.add_client(0);
     holder.ask(call::Acquire{.lock = "a", .at_least = 4 * lease});
@@ -193,6 +194,7 @@ TEST_CASE("a drained node lets its holds end, grants nothing new, and keeps nobo
 
 TEST_CASE("at-least does not keep a lock whose grant came too late to be used") {
     Scenario scenario{3};
+    scenario.give_disks();
     scenario.start_group();
     Client& slow = scenario.add_client(0);
     slow.ask(call::Acquire{.lock = "a", .wait = 1s, .at_least = 1h});

@@ -44,11 +44,12 @@ TEST_CASE("a member that has lost its disk vouches for no record until it has co
     CHECK(consult(group, 2) == 1);
 }
 
-TEST_CASE("without state directories a record outlives restarts of one member at a time") {
-    Changing group{3, false};
+TEST_CASE("a record outlives the loss of every disk, one member at a time") {
+    Changing group{3};
     REQUIRE(consult(group, 0, true) == 1);
     for (std::size_t host = 0; host < 3; ++host) {
         group.crash(host);
+        group.hosts[host].disk.reset();
         group.start(host);
         group.await(
             [&] { return group.call(0, call::Inspect{}).status.value().restart_obstacles.value().empty(); });

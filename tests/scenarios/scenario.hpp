@@ -20,10 +20,10 @@ const Body* body(const PeerMessage& message) {
 class Scenario : public World {
 public:
     explicit Scenario(std::uint8_t size, Algorithm algorithm = Algorithm::ricart_agrawala)
-        : World{{.size = size, .algorithm = algorithm, .lease = lease}, 1} {}
+        : World{{.size = size, .algorithm = algorithm, .lease = lease, .ephemeral = true}, 1} {}
 
     void give_disks() {
-        for (Host& host : hosts) host.config.has_state_dir = true;
+        for (Host& host : hosts) host.config.settings.ephemeral.reset();
     }
 
     void start_group() {

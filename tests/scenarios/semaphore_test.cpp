@@ -105,6 +105,7 @@ TEST_CASE("a semaphore with two spellings takes a slot that is free under both")
 
 TEST_CASE("--at-least keeps nothing of a caller that dies while it waits") {
     Scenario group{3};
+    group.give_disks();
     group.start_group();
     Client& before = GENERATE(true, false) ? one_of(group, 0, 1) : group.holder(0);
     Client& caller = group.add_client(1);

@@ -63,8 +63,7 @@ bool Operator::may_lose_memory(std::size_t host) const {
     const auto behind = [&](const Host& other) {
         return other.knows && other.knows->epoch < world_.list().epoch;
     };
-    return host == forgetful_host &&
-           (plan_.disks == Disks::none || std::ranges::none_of(world_.hosts, behind));
+    return host == forgetful_host && std::ranges::none_of(world_.hosts, behind);
 }
 
 bool Operator::keeps_down(std::size_t host) const {

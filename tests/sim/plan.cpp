@@ -19,13 +19,15 @@ Plan::Plan(Algorithm algorithm, bool with_changes, Random& random)
     settings.lease = random.pick<Duration>({1s, 3s, 10s});
     disks = random.pick({Disks::kept, Disks::kept, Disks::none, Disks::unreliable});
     hosts = settings.size + (changes ? 1 + random.below(3) : 0);
+    if (changes && disks == Disks::none) disks = Disks::unreliable;
     if (changes && settings.size < 3) disks = Disks::kept;
+    if (disks == Disks::none) settings.ephemeral = true;
     retention = random.chance(0.6);
     drift = random.chance(0.6);
     eventcounts = random.chance(0.25);
     checkpoints = disks != Disks::none && random.chance(0.25);
     compounds = random.chance(0.3);
-    records = random.chance(0.3);
+    records = disks != Disks::none && random.chance(0.4);
     clients = 2 + random.below(hosts + 2U);
     lock_names = 1 + random.below(2);
     latency = settings.lease / random.pick({2000, 200, 50});

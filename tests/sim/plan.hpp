@@ -10,7 +10,7 @@ namespace raa::sim {
 
 enum class Disks : std::uint8_t { kept, none, unreliable };
 constexpr auto names(Disks /*unused*/) {
-    return name_list("state directories", "no state directories", "state directories that get lost");
+    return name_list("state directories", "ephemeral", "state directories that get lost");
 }
 
 constexpr bool allows_changes(Algorithm algorithm) {

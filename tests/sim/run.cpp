@@ -54,7 +54,6 @@ private:
         const auto first_time = random_.pick<std::uint64_t>({0, 0, (1ULL << 31U) - 20, (1ULL << 32U) - 20});
         for (std::size_t index = 0; index < size_; ++index) {
             Host& host = world_.hosts[index];
-            host.config.has_state_dir = plan_.disks != Disks::none;
             host.config.retention = plan_.retention;
             host.config.patience = plan_.patience[index];
             pick_revision(index);
@@ -160,7 +159,6 @@ private:
 
     void end(std::size_t host, bool cleanly) {
         const bool may_forget = !operator_ || operator_->may_lose_memory(host);
-        if (plan_.disks == Disks::none && !may_forget) return;
         if (!cleanly) world_.crash(host);
         if (cleanly) random_.chance(0.5) ? world_.stop(host) : world_.hand_over(host);
         pick_revision(host);

@@ -82,7 +82,8 @@ void User::ask_for_lock() {
     call::Acquire options{.lock = std::string(1, static_cast<char>('a' + random_.below(plan_.lock_names))),
                           .mode = random_.chance(0.3) ? Mode::shared : Mode::exclusive};
     if (!last_ && random_.chance(0.35)) options.wait = random_.chance(0.5) ? 0us : random_.up_to(lease_);
-    if (!last_ && random_.chance(0.1)) options.at_least = random_.up_to(lease_ / 3);
+    if (!last_ && !plan_.settings.ephemeral && random_.chance(0.1))
+        options.at_least = random_.up_to(lease_ / 3);
     question_ = options;
     if (!plan_.compounds || random_.chance(0.4)) return;
     Compound compound{options};

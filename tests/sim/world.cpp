@@ -39,7 +39,10 @@ Host& World::add_host() {
     NodeConfig config{.address = {"host", static_cast<std::uint16_t>(hosts.size() + 1)},
                       .name = fmt::format("n{}", hosts.size()),
                       .settings = settings_};
-    if (!hosts.empty()) config.peers = {hosts.back().config.address};
+    if (!hosts.empty()) {
+        config.peers = {hosts.back().config.address};
+        config.settings.ephemeral = hosts.back().config.settings.ephemeral;
+    }
     return hosts.emplace_back(Host{std::move(config)});
 }
 
@@ -124,7 +127,7 @@ void World::start(std::size_t host) {
     it.config.ticket_key = fmt::format("{:032x}", random.next());
     it.outdated = !it.config.takes_notes;
     clock_condition_.byes_carry_time &= !it.outdated;
-    it.config.stored = it.config.has_state_dir ? it.disk : std::nullopt;
+    it.config.stored = it.config.settings.ephemeral ? std::nullopt : it.disk;
     try {
         it.node = std::make_unique<Node>(it.config, clock(host));
     } catch (const Failure& refusal) {

@@ -23,8 +23,7 @@ struct NodeConfig {
     Duration patience = usual_patience;  // rule 15
     bool takes_notes = true;             // the simulator turns rules 11 to 27 off, for a node of revision 1
 
-    bool has_state_dir{};
-    std::optional<StoredState> stored;  // what it held
+    std::optional<StoredState> stored;  // what its state directory held
     bool new_group{};
     bool join{};  // it founds no group, and waits until that of its peers has a seat for it
 

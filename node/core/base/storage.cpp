@@ -8,7 +8,7 @@ namespace raa {
 
 Storage::Storage(Io& io, const NodeConfig& config)
     : io_{io},
-      exists_{config.has_state_dir},
+      exists_{!config.settings.ephemeral},
       draft_{config.stored.value_or(StoredState{})},
       stored_ceiling_{draft_.ceiling} {
     draft_.address = config.address;

@@ -1,5 +1,5 @@
 // The state directory as the pure code sees it: edit a draft, and learn later which edits are on disk.
-// Without a directory, every edit counts as stored at once.
+// In an ephemeral group, every edit counts as stored at once.
 #pragma once
 
 #include "node/core/base/config.hpp"
@@ -13,7 +13,6 @@ public:
 
     Storage(Io& io, const NodeConfig& config);
 
-    [[nodiscard]] bool exists() const { return exists_; }
     [[nodiscard]] const StoredState& draft() const { return draft_; }
     StoredState& edit();
 

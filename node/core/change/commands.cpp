@@ -194,7 +194,6 @@ Situation ChangeCommands::situation(const Command& command) const {
                   .inherited = parts_.departure.inherited(),
                   .joining_overdue =
                       io_.now.steady > command.epoch_since + 2 * config_.settings.lease + time_to_connect,
-                  .has_state_dir = config_.has_state_dir,
                   .random = group_.self().number};
     for (const Member member : group_.members().ids()) {
         if (group_.detector().up(member)) now.up.insert(member);

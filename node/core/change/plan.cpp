@@ -31,14 +31,6 @@ private:
                     fmt::format("the group has {} members, which is the limit; remove one first",
                                 limits::members)};
         }
-        if (const std::vector<Address> absent = left_behind(); !absent.empty()) {
-            return {
-                Step::Kind::refuse,
-                fmt::format(
-                    "no answer from {}. Without state directories, a member that misses an addition could "
-                    "split the group; start or remove it first, or use `raa member replace`",
-                    listed(absent))};
-        }
         if (std::ranges::count(now_.applicants, newcomer) == 0) {
             const std::string others =
                 now_.applicants.empty() ? "" : "; those that have called are " + listed(now_.applicants);
@@ -59,8 +51,7 @@ private:
     }
 
     [[nodiscard]] Step finish_adding(Member member) const {
-        if (goal_.remove == address(member) || !left_behind().empty())
-            return give(member, Role::removed, "undoing the addition of {}");
+        if (goal_.remove == address(member)) return give(member, Role::removed, "undoing the addition of {}");
         if (live(member)) return give(member, Role::voter, "{} has answered, and is to count in majorities");
         if (now_.joining_overdue)
             return give(member, Role::removed, "{} has not answered; undoing its addition");
@@ -151,12 +142,7 @@ private:
         return 2 * (others - down_but_for(address(member)).size()) > others;
     }
 
-    // Those who could teach a list that is out of date to a member that restarts without its memory.
-    [[nodiscard]] std::vector<Address> left_behind() const {
-        return now_.has_state_dir ? std::vector<Address>{} : down_but_for(goal_.remove);
-    }
-
-    [[nodiscard]] std::vector<Address> down_but_for(const std::optional<Address>& exempt) const {
+    [[nodiscard]] std::vector<Address> down_but_for(const Address& exempt) const {
         std::vector<Address> down;
         for (const Member id : now_.members.ids()) {
             if (list_[id].votes() && !now_.up.contains(id) && address(id) != exempt)

@@ -22,7 +22,6 @@ struct Situation {
     std::vector<Address> applicants;
     bool inherited{};        // the heir has stored the eventcounts of the member that is leaving
     bool joining_overdue{};  // the member that is joining has had time enough to answer
-    bool has_state_dir{};
     std::uint64_t random{};
     std::map<Member, std::vector<std::string>> eventcounts;  // the names that each owns, if it owns any
 };

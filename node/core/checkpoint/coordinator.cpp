@@ -74,11 +74,6 @@ void CheckpointCoordinator::receive(Incarnation from, const CutMessage& message)
     Attempt& attempt = found->second;
 
     if (message.verb == CutVerb::passed) return on_passed(from, at);
-    if (message.verb == CutVerb::diskless) {
-        return fail(abandon(at).caller, call::Error::invalid,
-                    fmt::format("{} has nowhere to write a checkpoint; start every member with --state-dir",
-                                group_.label(from.member)));
-    }
     if (message.verb == CutVerb::unwritten) {
         return fail(abandon(at).caller, call::Error::unavailable,
                     fmt::format("the checkpoint failed at {}; its log says why", group_.label(from.member)));

@@ -25,7 +25,6 @@ void CheckpointParticipant::receive(Incarnation coordinator, const CutMessage& m
 }
 
 CutVerb CheckpointParticipant::answer_to(LamportTime at) const {
-    if (!storage_.exists()) return CutVerb::diskless;
     return clock_.time() >= at || plans_.contains(at) ? CutVerb::passed : CutVerb::agreed;
 }
 

@@ -35,6 +35,7 @@ std::vector<Address> sorted(const std::vector<Address>& addresses) {
 std::uint64_t digest(const Agreement& agreement) {
     const Settings& settings = agreement.settings;
     std::string text = fmt::format("{} {}", name_of(settings.algorithm), settings.lease.count());
+    if (settings.ephemeral) text += " ephemeral";
     for (const Address& member : agreement.members) text += ' ' + member.text();
     return digest(text + '\n' + settings.group);
 }
@@ -236,11 +237,7 @@ void Formation::meet_formed_group(const Introduce& theirs) {
     if (offer.settings != config_.settings) {
         obstacle = how_to_match(theirs.address, offer.settings, config_.settings);
     } else if (!contains(offer.members, config_.address) || (committed_ && *committed_ != offer)) {
-        obstacle = fmt::format(
-            "the group at {0} already has its {1} members, {2}; {3}; or stop them all, and start them with "
-            "-n {4} --new-group",
-            where, offer.members.size(), listed(offer.members), how_to_add(config_.address, theirs.address),
-            offer.members.size() + 1);
+        obstacle = has_no_seat(config_.address, theirs);
     }
 
     // We have committed to it under --new-group, and its members that had not left it have formed already.

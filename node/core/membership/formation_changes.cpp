@@ -57,9 +57,8 @@ void Formation::check_line() {
     for (const Address& other : others) advice += (advice.empty() ? "--join " : ",") + other.text();
     io_.info(
         fmt::format("its command line is out of date, and it follows the group's list; in place of its peers "
-                    "and -n, give {}{}",
-                    others.empty() ? "-n 1" : advice,
-                    storage_.exists() ? "" : ". With no --state-dir, do that before its next start"));
+                    "and -n, give {}",
+                    others.empty() ? "-n 1" : advice));
 }
 
 void Formation::hear_applicant(const Introduce& theirs) {
@@ -67,7 +66,7 @@ void Formation::hear_applicant(const Introduce& theirs) {
     introduce(theirs.address, false, theirs.process);
     std::erase_if(applicants_, [&](const auto& entry) { return entry.second <= io_.now.steady; });
     if (list_.find(theirs.address) || !theirs.settings.same_but_for_size(config_.settings) ||
-        applicants_.size() >= most_contacts)
+        config_.settings.ephemeral || applicants_.size() >= most_contacts)
         return;
     if (applicants_.insert_or_assign(theirs.address, io_.now.steady + application_lasts).second)
         io_.info(fmt::format("{0} waits to be added; to let it in, run: raa member add {0}",
@@ -96,6 +95,10 @@ void Formation::apply_to(const Introduce& theirs) {
                              quote(theirs.settings.group), name_of(theirs.settings.algorithm),
                              exactly(theirs.settings.lease)));
     if (std::ranges::count(members, config_.address) != 0) return join(theirs);
+    if (theirs.settings.ephemeral) {
+        io_.out.refused.emplace(ExitCode::settings, has_no_seat(config_.address, theirs));
+        return;
+    }
     if (heard_.size() < most_contacts &&
         heard_.insert_or_assign(theirs.address, Acquaintance{theirs, io_.now.steady}).second)
         hurry();

@@ -13,6 +13,11 @@ std::string differing_options(const Settings& one, const Settings& other) {
     if (one.size != other.size) options += fmt::format(" -n {}", one.size);
     if (one.algorithm != other.algorithm) options += fmt::format(" -a {}", name_of(one.algorithm));
     if (one.lease != other.lease) options += fmt::format(" --lease {}", exactly(one.lease));
+    if (one.ephemeral != other.ephemeral) {
+        options += one.ephemeral     ? " --ephemeral"
+                   : options.empty() ? " a state directory"
+                                     : " and a state directory";
+    }
     return std::string{trim(options)};
 }
 
@@ -39,6 +44,19 @@ std::string how_to_add(const Address& newcomer, const Address& member) {
         "to add this node, start it with --join {} and no other peers, and on a member run: raa member add "
         "{}",
         member.text(), newcomer.text());
+}
+
+std::string has_no_seat(const Address& newcomer, const Introduce& member) {
+    const std::size_t size = member.members.size();
+    const std::string advice =
+        member.settings.ephemeral ? fmt::format(
+                                        "it is ephemeral, so its members cannot change; to run {0}, stop "
+                                        "them all, and start them with -n {0}",
+                                        size + 1)
+                                  : fmt::format("{}; or stop them all, and start them with -n {} --new-group",
+                                                how_to_add(newcomer, member.address), size + 1);
+    return fmt::format("the group at {} already has its {} members, {}; {}", member.address.text(), size,
+                       listed(member.members), advice);
 }
 
 std::string listed(const std::vector<Address>& addresses) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/error.hpp"
-#include "common/protocol/member_list.hpp"
+#include "common/protocol/peer.hpp"
 #include "common/text/text.hpp"
 
 namespace raa {
@@ -17,6 +17,7 @@ std::string how_to_match(const Address& member, const Settings& theirs, const Se
 std::string still_runs_the_old_group(const Address& member);
 Failure was_removed();  // as its state directory says
 std::string how_to_add(const Address& newcomer, const Address& member);
+std::string has_no_seat(const Address& newcomer, const Introduce& member);  // among the founders
 
 std::string listed(const std::vector<Address>& addresses);
 std::string described(const MemberList& list);  // "a, b and c (joining)"

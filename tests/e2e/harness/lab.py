@@ -34,7 +34,7 @@ class Lab:
                                     "LINES", "COLUMNS")}
         # RAA_TEST_LAB marks descendants, so that they are found after their parents have died.
         self.env |= {"RAA_TEST_LAB": str(self.dir), "RAA_BUILD": str(BUILD), "LC_ALL": "C.UTF-8",
-                     "PATH": f"{BUILD}:{os.environ['PATH']}"}
+                     "PATH": f"{BUILD}:{os.environ['PATH']}", "XDG_STATE_HOME": str(self.dir / "xdg")}
         for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
             self.env[name] = f"{os.environ.get(name, '')}:log_path={self._logs}/sanitizer"
 
@@ -89,7 +89,8 @@ class Lab:
     def group(self, size=3, *options, loop=False, lease="1s", state=False, hosts=None, start=True):
         """A ready group of `raa serve`, or with `loop` of nodes that loop.
 
-        `options` go to every node. On `hosts` they must include --insecure or --secret-file.
+        `options` go to every node. On `hosts` they must include --insecure or --secret-file. With `state`
+        each node is given its `state_dir`; otherwise `raa serve` takes its default one, and the loop has none.
         """
         options = ["-n", size, "--lease", lease, *options]
         group = Group(Node(self, options, loop, state, hosts and hosts[index]) for index in range(size))

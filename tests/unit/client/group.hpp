@@ -111,6 +111,7 @@ public:
                                        "--lease=2s",
                                        "--algorithm=" + algorithm_,
                                        "--events=0",
+                                       "--insecure",
                                        "--socket=" + socket(node),
                                        fmt::format("--state-dir={}/{}", directory_, node),
                                        fmt::format("--listen={}", ports_.at(node))};
