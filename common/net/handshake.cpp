@@ -30,9 +30,11 @@ std::string_view explain(Handshake outcome) {
         return "the handshake failed, as it does when the secrets differ; copy one --secret-file to both "
                "ends";
     case Handshake::secret_only_here:
-        return "the other end seems to have no secret, and this one has; give both the same --secret-file";
+        return "the other end seems to have no secret, and this one has; give both the same --secret-file, "
+               "or both --insecure";
     case Handshake::secret_only_there:
-        return "the other end seems to want a secret, and this one has none; give both one --secret-file";
+        return "the other end seems to want a secret, and this one has none; give both one --secret-file, or "
+               "both --insecure";
     case Handshake::too_slow:
         return "the handshake timed out: the other end is frozen, or the link is too slow; a slow link needs "
                "a longer --lease";

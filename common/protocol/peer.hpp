@@ -65,7 +65,8 @@ struct Ping {
     Token ceiling{};
     Address address;  // lets a restarted member that was given no peers find its group
     std::optional<std::uint8_t> revision;
-    std::optional<bool> light;  // it wants no sightings
+    std::optional<bool> light;      // it wants no sightings
+    std::optional<Token> foreseen;  // a higher ceiling that the sender may soon have to jump to
 
     static void fields(auto& self, auto& field) {
         field("from", self.from);
@@ -75,6 +76,7 @@ struct Ping {
         field("address", self.address);
         field("revision", self.revision);
         field("light", self.light);
+        field("foreseen", self.foreseen);
     }
 };
 

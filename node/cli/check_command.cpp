@@ -29,15 +29,17 @@ void check_node(const server::Options& options) {
     for (const net::Secret& secret : options.secrets) {
         secrets += (secrets.empty() ? ", with the secret " : ", also ") + secret.fingerprint;
     }
+    const std::string state =
+        options.state_dir ? "; its state goes in " + quote(*options.state_dir) : "; it is ephemeral";
     if (options.verbosity == server::Verbosity::problems) return;
     const Settings& settings = options.node.settings;
     if (options.node.join) {
-        return fmt::print("the options are valid: {} would join its peers' group{}\n",
-                          options.node.address.text(), secrets);
+        return fmt::print("the options are valid: {} would join its peers' group{}{}\n",
+                          options.node.address.text(), secrets, state);
     }
-    fmt::print("the options are valid: {} would run {} in the group {} of {}, with a lease of {}{}\n",
+    fmt::print("the options are valid: {} would run {} in the group {} of {}, with a lease of {}{}{}\n",
                options.node.address.text(), name_of(settings.algorithm), quote(settings.group), settings.size,
-               exactly(settings.lease), secrets);
+               exactly(settings.lease), secrets, state);
 }
 
 }  // namespace raa::cli

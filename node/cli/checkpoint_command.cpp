@@ -23,7 +23,7 @@ constexpr std::string_view checkpoint_help =
     R"(Save the whole group's state at one logical time, and check it.
 
 Usage: raa checkpoint take [--at T]
-           prints the logical time, once every node has written its state to its --state-dir
+           prints the logical time, once every node has written to its state directory
        raa checkpoint verify STATE_DIR... [--at T] [--json]
            prints the global state, from the state directory of every member or a copy of it
 

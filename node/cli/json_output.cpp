@@ -137,6 +137,7 @@ std::string to_json(const call::Status& status, const std::vector<Deadlock>& dea
                {"nodes", status.settings.size},
                {"algorithm", name_of(status.settings.algorithm)},
                {"lease_us", status.settings.lease.count()},
+               {"ephemeral", status.settings.ephemeral.has_value()},
                {"members", members_of(status)},
                {"epoch", raw(status.epoch.value_or(Epoch{}))},
                {"applicants", applicants_of(status)},

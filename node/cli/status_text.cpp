@@ -104,8 +104,8 @@ void print_one_lock(const std::string& lock, const call::Status& status,
 void print_status(const call::Status& status, const std::vector<Deadlock>& deadlocks) {
     const Settings& settings = status.settings;
     fmt::print("{}: {}\n", printable(status.node), printable(status.summary));
-    fmt::print("group {} of {}, {}, lease {}\n", quote(settings.group), settings.size,
-               name_of(settings.algorithm), exactly(settings.lease));
+    fmt::print("group {} of {}, {}, lease {}{}\n", quote(settings.group), settings.size,
+               name_of(settings.algorithm), exactly(settings.lease), settings.ephemeral ? ", ephemeral" : "");
     if (!status.quorum.empty()) fmt::print("quorum: {}\n", list_members(status, status.quorum));
     fmt::print("\n");
     print_members(status);

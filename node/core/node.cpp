@@ -163,6 +163,7 @@ public:
         const bool done = readiness.stopping() && !locks.has_holders() && stored;
         if (done && group.started()) group.say_bye();
         io.out.stopped = handing_over || done;
+        io.out.handed_over = handing_over;
         if (io.out.stopped && changes.removal()) {
             sessions.turn_all_away(changes.removal()->text + "; use one of those");
             io.out.refused = changes.removal()->failure;

@@ -121,7 +121,7 @@ private:
 
     // No descriptor if there is nothing to read.
     static Descriptor open_sound(const std::string& path, int flags) {
-        constexpr mode_t mode = 0640;  // commands are not for everybody
+        constexpr mode_t mode = 0600;
         constexpr std::size_t longest_header = 256;
         const std::string_view verb = flags == O_RDONLY ? "read" : "write";
         Descriptor file{open(path.c_str(), flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, mode)};

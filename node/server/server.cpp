@@ -158,6 +158,7 @@ public:
             if (outbox.settings) throw GroupSettings{*outbox.settings};
             const bool ending = outbox.stopped || outbox.refused || impatient_;
             ending ? delay_line_.flush(outbox.mail) : delay_line_.pass(now.steady, outbox.mail);
+            if (state_ && (outbox.handed_over || impatient_)) state_->abandon_writes();
             carry_out(now, outbox);
             if (ending) {
                 publisher_.finish();

@@ -175,6 +175,10 @@ void StateDirectory::follow_path() {
     directory_ = std::move(directory);
 }
 
+bool StateDirectory::sync(const Descriptor& file) const {
+    return !abandoned_ && fsync(file.get()) == 0;
+}
+
 std::optional<std::string> StateDirectory::replace(const std::string& name, std::string_view bytes) {
     try {
         follow_path();
@@ -184,10 +188,10 @@ std::optional<std::string> StateDirectory::replace(const std::string& name, std:
     const int directory = directory_.get();
     const Descriptor draft{
         openat(directory, draft_name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, file_mode)};
-    if (draft && write_all(draft, bytes) && fsync(draft.get()) == 0) {
+    if (draft && write_all(draft, bytes) && sync(draft)) {
         // Before it has its name, or a removal just after would be taken for what we stored.
         const std::optional<Version> written = version_of(draft_name);
-        if (renameat(directory, draft_name, directory, name.c_str()) == 0 && fsync(directory) == 0) {
+        if (renameat(directory, draft_name, directory, name.c_str()) == 0 && sync(directory_)) {
             if (name == state_name) stored_ = written;
             return std::nullopt;
         }

@@ -4,6 +4,8 @@
 // been removed or moved away, the next write makes and locks it again.
 #pragma once
 
+#include <atomic>
+
 #include "common/net/worker.hpp"
 #include "common/protocol/stored.hpp"
 #include "node/server/file_id.hpp"
@@ -35,6 +37,9 @@ public:
     // written.
     void check(std::function<void()> on_loss);
 
+    // Writes stop at their next step, as they would in a crash, so that a slow disk does not delay the exit.
+    void abandon_writes() { abandoned_ = true; }
+
     [[nodiscard]] const std::string& path() const { return path_; }
 
 private:
@@ -47,10 +52,12 @@ private:
     // These run on the worker.
     [[nodiscard]] std::optional<Version> version_of(const char* name) const;
     [[nodiscard]] std::optional<std::string> replace(const std::string& name, std::string_view bytes);
+    [[nodiscard]] bool sync(const Descriptor& file) const;
     void follow_path();
 
     std::string path_;
     bool checking_{};
+    std::atomic<bool> abandoned_{};
 
     // The worker's, once it has a job.
     Descriptor directory_;

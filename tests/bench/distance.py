@@ -42,11 +42,11 @@ class Field:
         def start(hosts: list[Host], *extra: object) -> Group:
             return Group(self.servers, build, 3, "--lease", self.options.lease, *extra, hosts=hosts)
 
-        groups = {"raa": start(self.hosts, "--insecure")}
+        groups = {"raa": start(self.hosts)}
         if build.can_run("remote") and {"0.5ms", "2ms"} & set(self.options.rows):
             groups["remote"] = start(self.hosts, *self.keys.options)
         if build.can_run("far") and "far" in self.options.rows:
-            impatient = ["--insecure", "--no-retention", "--patience", 0]
+            impatient = ["--no-retention", "--patience", 0]
             groups |= {"impatient": start(self.hosts, *impatient), "near": start(self.others, *impatient)}
         return groups
 

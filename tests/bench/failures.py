@@ -75,7 +75,7 @@ class Failure:
         self.partition = Partition(servers) if fault == "partition" else None
         sides = self.partition.sides if self.partition else []
         hosts = sides[:1] * self.failing + sides[1:] * (size - self.failing)
-        self.group = Group(servers, build, size, "--lease", lease, "--insecure", hosts=hosts)
+        self.group = Group(servers, build, size, "--lease", lease, hosts=hosts)
 
     def _lock(self, node: int, name: str) -> float:
         asked = time.monotonic()

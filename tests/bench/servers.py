@@ -100,7 +100,8 @@ LOOPBACK = Host("127.0.0.1")
 
 class Build:
     """A directory with a raa to measure, which may be older than the benchmark."""
-    NEEDS = {"history": "--history-size", "remote": "--clients", "fleet": "--clients", "far": "--patience"}
+    NEEDS = {"history": "--history-size", "remote": "--clients", "fleet": "--clients", "far": "--patience",
+             "default secret": "--ephemeral"}
 
     def __init__(self, directory: Path, tag: str = "") -> None:
         self.dir, self.tag = directory.resolve(), tag
@@ -193,7 +194,8 @@ class Group:
     def watch(self) -> "subprocess.Popen[bytes]":
         """Attaches the dashboard, on a terminal that nobody looks at."""
         screen, terminal = pty.openpty()
-        monitor = self.servers.start(self.build.dir / "raa-monitor", self.addresses[0], stdin=terminal,
+        plain = ["--insecure"] if self.build.can_run("default secret") else []
+        monitor = self.servers.start(self.build.dir / "raa-monitor", *plain, self.addresses[0], stdin=terminal,
                                      stdout=terminal,
                                      env=os.environ | {"TERM": "xterm", "LINES": "24", "COLUMNS": "80"})
         self.servers.start("cat", stdin=screen, stdout=subprocess.DEVNULL)

@@ -1,5 +1,10 @@
 set(RAA_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, xdist, psutil, msgpack, zmq and selenium")
 
+# For LD_PRELOAD: faults that no test could otherwise cause.
+add_library(raa_test_faults MODULE faults.cpp)
+set_target_properties(raa_test_faults PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} CXX_VISIBILITY_PRESET default)
+
 # These tests mostly wait, so there are more workers than a small machine has cores.
 if(RAA_SANITIZE)
   # Those that feed bad input to code that no unit test runs, or end connections and processes at awkward times.

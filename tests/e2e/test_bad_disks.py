@@ -65,8 +65,10 @@ def test_the_group_outlives_one_more_failure(trio):
 
 def test_it_answers_but_vouches_for_no_ceiling_that_it_could_not_store(trio):
     a, b, disk = trio
-    a.stop()
-    rewrite(a.state_dir / "state", ceiling=FAR_FUTURE)
+    for node in (a, b):
+        node.stop()
+        rewrite(node.state_dir / "state", ceiling=FAR_FUTURE)
+    b.start()
     before = token(a.start().wait_ready())
     disk.assert_up_and_named_by(a)
 

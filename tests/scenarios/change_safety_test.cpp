@@ -38,6 +38,8 @@ TEST_CASE("a node that cannot follow the list is dropped (answer-earlier-epochs)
     };
     const Client& terminal = group.begin(0, group.adding(group.applicant()));
     group.await([&] { return stale.has_value(); });
+    group.isolate(2);
+    group.await([&] { return group.epoch_at(0) == 1 && group.epoch_at(1) == 1; });
     const Frame ping = std::get<Frame>(*stale);
     for (int heartbeat = 0; heartbeat < 40; ++heartbeat) {
         for (std::size_t host = 0; host < 2; ++host)

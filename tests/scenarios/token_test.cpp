@@ -29,14 +29,27 @@ TEST_CASE("rule 9: a drop by silence jumps past all that the dead node may have 
     CHECK(scenario.holder(1).token > unseen);
 }
 
-TEST_CASE("rule 9: a drop by silence also jumps to the wall clock, in case the witnesses have forgotten") {
+TEST_CASE("rule 9: the wall clock stands in for a witness that has forgotten a ceiling") {
     Scenario scenario{3};
+    if (GENERATE(true, false)) scenario.give_disks();
     scenario.start_group();
     scenario.run_for(lease);
-    scenario.holder(0);
+    // Only n1 confirms the ceilings of n0, which rise when n1 comes back with a later clock.
+    scenario.cut(0, 2);
+    scenario.cut(1, 2);
+    scenario.hosts[1].wall_error = 1min;
+    const auto lose_memory = [&] {
+        scenario.crash(1);
+        scenario.hosts[1].disk.reset();
+        scenario.start(1);
+    };
+    lose_memory();
+    scenario.run_for(4 * lease);
+    const Token unseen = scenario.holder(0).token;
     scenario.crash(0);
-    const WallTime crashed = scenario.clock(1).wall;
-    CHECK(raw(scenario.holder(1).token) > crashed.time_since_epoch().count());
+    lose_memory();
+    scenario.heal();
+    CHECK(scenario.holder(2).token > unseen);
 }
 
 TEST_CASE("rule 9: BYE carries the counter") {
@@ -85,14 +98,18 @@ TEST_CASE("rule 9: a witness with a full disk goes on answering, and is named") 
     const Client& holder = scenario.holder(2, "held");
     scenario.run_for(3 * lease);
     scenario.stop(1);
-    scenario.start(1);  // its tokens jump to the wall clock, far beyond what n0 has stored
+    scenario.start(1);  // it reports all that it had stored, and n0 is asked to store more
     scenario.run_for(3 * lease);
     const call::Status status = *scenario.call(2, call::Inspect{}).status;
     CHECK(status.members.at(0).up);
     CHECK(status.members.at(0).disk_fault == "No space left on device");
     CHECK_THAT(status.summary, Catch::Contains("n0 cannot write its state directory: No space left"));
 
-    // n0 extends leases, and confirms no ceiling that it could forget.
+    // n0 extends leases, and confirms no ceiling that it could forget. When it starts again, its counter
+    // jumps to what n1 reports.
+    scenario.stop(0);
+    scenario.start(0);
+    scenario.run_for(3 * lease);
     scenario.crash(1);
     scenario.run_for(3 * lease);
     CHECK((holder.holding() && !holder.warned));
@@ -128,17 +145,23 @@ TEST_CASE("rule 9: only the ceiling of one's own PING opens the gate") {
     scenario.start_group();
     scenario.stop(4);
     Client& client = scenario.holder(0);
-    client.release();
     const Token rumour{raw(client.token) + 1'000'000'000};
+    bool n0_has_heard = false;
     scenario.network = [&](std::size_t from, std::size_t to, const PeerMessage& message) {
         if (highest_in(message) < rumour) return Delays{1ms};
+        n0_has_heard |= from == 0 && body<Ping>(message) != nullptr;
         if (from != 4 || to != 0) return Delays{};
         return Delays{body<Segment>(message) != nullptr ? lease * 15 / 100 : 1ms};
     };
     scenario.hosts[4].wall_error = 1h;
     scenario.start(4);
-    scenario.run_for(lease * 25 / 100);
+    scenario.await([&] { return scenario.hosts[4].node->heartbeat(scenario.clock(4)).has_value(); });
+    scenario.isolate(4);  // until it can vouch for itself, and so goes by its own ceiling
+    scenario.run_for(lease * 13 / 10);
+    scenario.heal();
+    scenario.await([&] { return n0_has_heard; });
 
+    client.release();
     client.acquire("a");
     scenario.run_for(10ms);
     CHECK_FALSE(client.holding());

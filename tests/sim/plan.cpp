@@ -28,6 +28,7 @@ Plan::Plan(Algorithm algorithm, bool with_changes, Random& random)
     checkpoints = disks != Disks::none && random.chance(0.25);
     compounds = random.chance(0.3);
     records = disks != Disks::none && random.chance(0.4);
+    slow_disks = disks != Disks::none && random.chance(0.2);
     clients = 2 + random.below(hosts + 2U);
     lock_names = 1 + random.below(2);
     latency = settings.lease / random.pick({2000, 200, 50});
@@ -74,6 +75,7 @@ std::string Plan::describe() const {
                                    {pauses, "pauses"},
                                    {wall_steps, "wall-clock steps"},
                                    {bad_disks, "bad disks"},
+                                   {slow_disks, "slow disks"},
                                    {slow_sockets, "slow sockets"},
                                    {bad_clients, "bad clients"},
                                    {mixed, "mixed revisions"},

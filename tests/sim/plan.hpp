@@ -32,6 +32,7 @@ struct Plan {
     bool checkpoints{};
     bool compounds{};  // semaphores, and two locks together
     bool records{};
+    bool slow_disks{};  // a write may take longer than a lease
     std::size_t clients{};
     std::size_t lock_names{};
     Duration latency{};  // the longest ordinary delay

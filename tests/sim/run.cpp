@@ -26,6 +26,7 @@ public:
         recover();
         if (operator_ && !operator_->finish()) return world_.coverage;
         if (operator_) expect_nobody_wrongly_dead();
+        expect_no_lease_lost();
         expect_everybody_served();
         expect_nothing_left();
         expect_staying_up();
@@ -63,6 +64,8 @@ private:
             if (plan_.drift) host.rate = some_rate();
             if (plan_.wall_steps) host.wall_error = random_.up_to(2h) - 1h;
             if (plan_.bad_disks) host.disk_latency = random_.up_to(lease_ / 10);
+            if (plan_.slow_disks && random_.chance(0.6))
+                world_.after(random_.up_to(3 * lease_), [this, &host] { host.disk_latency = outage(); });
             world_.after(random_.up_to(lease_ / 10), [this, index] { world_.start(index); });
         }
         while (users_.size() < plan_.clients) users_.emplace_back(world_, plan_, random_.below(size_));
@@ -220,6 +223,7 @@ private:
         world_.heal();
         for (std::size_t host = 0; host < size_; ++host) {
             world_.hosts[host].disk_full = false;
+            if (plan_.slow_disks) world_.hosts[host].disk_latency = 1ms;
             world_.resume(host);
             if (operator_) upgrade(host);
             start(host);
@@ -237,6 +241,12 @@ private:
     void expect_nobody_wrongly_dead() {
         if (plan_.calm && world_.coverage[Path::dead_member_removed] > 0)
             throw Violation{"a member was removed as dead, with no fault"};
+    }
+
+    // Neither a change of members nor a slow disk is a fault.
+    void expect_no_lease_lost() {
+        if (plan_.calm && world_.coverage[Path::expiry_while_holding] > 0)
+            throw Violation{"a holder's node lost its lease, with no fault"};
     }
 
     void expect_everybody_served() {

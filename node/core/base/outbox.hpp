@@ -56,6 +56,7 @@ struct Outbox {
 
     // The process is to end, once the rest is out: after a clean stop, or because the group refused it.
     bool stopped{};
+    bool handed_over{};  // it has stopped, and its clients' holds last only if a successor starts soon
     std::optional<Failure> refused;
     // The group that it is to join has these, and not ours. The node has done nothing yet: make another.
     std::optional<Settings> settings;

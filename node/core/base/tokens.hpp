@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "common/clock/time.hpp"
 #include "common/invariant.hpp"
 #include "common/types.hpp"
 
@@ -16,9 +15,6 @@ public:
 
     [[nodiscard]] Token counter() const { return counter_; }
     void observe(Token theirs) { counter_ = std::max(counter_, theirs); }
-
-    // The wall clock stands in for witnesses that have lost their memory.
-    void jump_to(WallTime wall) { observe(Token{wall.time_since_epoch().count()}); }
 
     // For a PING.
     Token propose_ceiling() { return proposed_ = Token{raw(counter_) + stride}; }

@@ -1,9 +1,14 @@
-// Rules 20 and 21: a chosen list is stored and then adopted, and frames are sorted by their epochs.
+// Rules 20 and 21: a chosen list is stored by every live member and then adopted, and frames are sorted by
+// their epochs.
 #pragma once
 
 #include "node/core/membership/group.hpp"
 
 namespace raa {
+
+// Tells a peer that `list` follows the list of `epoch`, and that the sender has stored it or has no seat in
+// it.
+PaxosMessage chosen_message(Epoch epoch, const MemberList& list);
 
 class Adoption {
 public:
@@ -13,18 +18,36 @@ public:
     // False if the frame must not be handled, or not yet.
     [[nodiscard]] bool admit(const Frame& frame);
 
-    void learn(const MemberList& chosen);  // it is ignored if it has no seat for us
+    // These ignore a list that has no seat for us.
+    void learn(const MemberList& chosen);
+    void learn_stored_by(Member member, const MemberList& chosen);
+    void learn_in_use(const MemberList& chosen);  // some member has adopted it
+
+    void step();
+    void peer_added(Incarnation peer);
+
     [[nodiscard]] bool storing() const { return next_.has_value(); }
-    [[nodiscard]] bool due() const { return next_ && storage_.has(revision_); }
+    [[nodiscard]] std::vector<Member> awaited() const;  // who has yet to store it, this member too
+    [[nodiscard]] bool due() const;
     // Returns the frames that came too early.
     std::vector<Frame> adopt(bool settled);
 
 private:
+    struct Next {
+        MemberList list;
+        Storage::Revision revision{};
+        MemberSet stored_by;
+        bool in_use{};
+    };
+
+    [[nodiscard]] bool stored_here() const {
+        return next_ && next_->stored_by.contains(group_.self().member);
+    }
+
     Formation& formation_;
     Group& group_;
     Storage& storage_;
-    std::optional<MemberList> next_;
-    Storage::Revision revision_{};
+    std::optional<Next> next_;
     std::deque<Frame> early_;
 };
 

@@ -48,13 +48,13 @@ void Changes::receive(Incarnation from, const PaxosMessage& message) {
         return;
     if (message.verb == PaxosVerb::prepare || message.verb == PaxosVerb::accept)
         return acceptor_.receive(from, message);
-    if (message.verb == PaxosVerb::chosen) return adoption_.learn(message.proposal->list);
+    if (message.verb == PaxosVerb::chosen)
+        return adoption_.learn_stored_by(from.member, message.proposal->list);
     const std::optional<MemberList> chosen = proposer_.receive(from, message);
     if (!chosen) return;
-    // A proposer that has removed itself adopts nothing, so INTRODUCE would tell nobody.
-    group_.tell_peers(
-        PaxosMessage{PaxosVerb::chosen, message.epoch, message.ballot, Proposal{message.ballot, *chosen}});
-    adoption_.learn(*chosen);
+    if (chosen->contains(group_.self().member)) return adoption_.learn(*chosen);
+    // A proposer that has removed itself has nothing to store first.
+    group_.tell_peers(chosen_message(message.epoch, *chosen));
 }
 
 void Changes::started() {
@@ -65,6 +65,7 @@ void Changes::started() {
 }
 
 void Changes::peer_added(Incarnation peer) {
+    adoption_.peer_added(peer);
     settling_.peer_added(peer);
     departure_.peer_added(peer);
     proposer_.abandon();
@@ -77,9 +78,10 @@ void Changes::peer_left(Incarnation peer) {
 
 bool Changes::settle() {
     if (const std::optional<MemberList> later = formation_.take_later_list()) {
-        later->keeps(group_.self().member, group_.members().list()) ? adoption_.learn(*later)
+        later->keeps(group_.self().member, group_.members().list()) ? adoption_.learn_in_use(*later)
                                                                     : removed_by(*later);
     }
+    adoption_.step();
     settling_.step();
     const bool resumed = departure_.step(settling_.has_tables());
     return acceptor_.settle() || resumed;

@@ -104,8 +104,13 @@ Instant ChangeCommands::next_step() const {
 bool ChangeCommands::pursue(Command& command) {
     const MemberList& list = group_.members().list();
     if (std::exchange(command.epoch, list.epoch) != list.epoch) command.epoch_since = io_.now.steady;
-    if (parts_.adoption.storing())
-        return await(command, "waiting for the new list to reach this node's disk");
+    if (parts_.adoption.storing()) {
+        const std::vector<Member> awaited = parts_.adoption.awaited();
+        if (awaited.empty()) return await(command, "waiting for this node to join");
+        return await(command, fmt::format("waiting for {} to store the new list; if a disk is full or hangs, "
+                                          "mend it or stop its node",
+                                          labels(awaited)));
+    }
     // Not at once, as a node that has just started has yet to be answered.
     if (!group_.detector().has_majority() && command.said.empty()) {
         if (io_.now.steady < command.arrived + Timing{config_.settings.lease}.suspicion()) return false;

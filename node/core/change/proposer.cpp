@@ -1,14 +1,20 @@
 #include "node/core/change/proposer.hpp"
 
 namespace raa {
+namespace {
+
+constexpr Duration longest_attempt = 2 * longest_lease;
+
+}  // namespace
 
 // Phase 1a.
 void Proposer::propose(const MemberList& list) {
     if (attempt_ && attempt_->phase == Phase::preparing) confirm();
     if (io_.now.steady < next_try()) return;
     const Ballot ballot{++highest_, group_.self()};
-    attempt_ =
-        Attempt{{ballot, list}, io_.now.steady + 2 * timing_.lease, io_.now.steady + timing_.suspicion()};
+    // An attempt waits for two writes in a row. After one that ran out of time, the disks may just be slow.
+    const Duration span = attempt_ ? std::min(2 * attempt_->span, longest_attempt) : 2 * timing_.lease;
+    attempt_ = Attempt{{ballot, list}, io_.now.steady, span};
     const PaxosMessage prepare{PaxosVerb::prepare, group_.members().epoch(), ballot};
     const auto ask = [&](Incarnation node) {
         if (group_.members().voters().contains(node.member)) group_.transport().send(node, prepare);
@@ -57,7 +63,7 @@ void Proposer::confirm() {
     const bool somebody_is_late = std::ranges::any_of(members.ids(), [&](Member id) {
         return members.voters().contains(id) && !attempt.promised.contains(id) && group_.detector().up(id);
     });
-    if (somebody_is_late && io_.now.steady < attempt.patient_until) return;
+    if (somebody_is_late && io_.now.steady < attempt.began + timing_.suspicion()) return;
     if (!members.is_majority(attempt.remembering) && attempt.promised.size() < members.voters().size())
         return;
 

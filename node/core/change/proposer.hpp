@@ -15,15 +15,17 @@ public:
     // Returns the list, once it is chosen. It may be another proposer's.
     std::optional<MemberList> receive(Incarnation from, const PaxosMessage& message);
 
-    [[nodiscard]] Instant next_try() const { return attempt_ ? attempt_->give_up_at : not_before_; }
+    [[nodiscard]] Instant next_try() const {
+        return attempt_ ? attempt_->began + attempt_->span : not_before_;
+    }
     [[nodiscard]] std::vector<Member> forgetful() const;  // who has promised, and does not count
 
 private:
     enum class Phase : std::uint8_t { preparing, confirming, accepting };
     struct Attempt {
         Proposal proposal;
-        Instant give_up_at;
-        Instant patient_until;
+        Instant began;
+        Duration span;  // until it is given up
         Phase phase{};
         std::optional<Ballot> found;  // of the highest vote so far
         std::map<Member, Incarnation> promised;

@@ -86,10 +86,12 @@ void EventcountAsker::receive(const CountMessage& answer) {
     const std::string& name = call.message.name;
     if (answer.verb == CountVerb::lost) {
         fail(call, call::Error::value_lost,
-             fmt::format(
-                 "the value of {} is lost: its owner restarted without its state directory, or left the "
-                 "group while it was down; use a new name, and give {} a --state-dir",
-                 quote(name), group_.label(ownership_.owner(name))));
+             fmt::format("the value of {} is lost: its owner, {}, {}; use a new name", quote(name),
+                         group_.label(ownership_.owner(name)),
+                         group_.formation().agreement().settings.ephemeral
+                             ? "has restarted, and only a group with a --state-dir keeps values through that"
+                             : "has lost its state directory, or took over from a member that was removed "
+                               "while down"));
     } else if (answer.verb == CountVerb::full) {
         fail(call, call::Error::limit,
              fmt::format("the group already has {} eventcounts, which is the limit; use one of those",

@@ -5,7 +5,7 @@
 namespace raa {
 
 void FailureDetector::answered(Member witness, const Pong& pong, Duration round_trip) {
-    Contact& contact = contacts_.at(raw(witness)) = {io_.now.steady, round_trip};
+    Contact& contact = contacts_.at(raw(witness)) = {io_.now.steady, round_trip, pong.stored};
     if (pong.disk_fault) contact.disk_fault = clip(*pong.disk_fault, limits::name_bytes);
     count_majority();
 }
@@ -65,6 +65,14 @@ bool FailureDetector::majority_can_store() const {
         if (in_touch(member) && !disk_fault(member)) sound.insert(member);
     }
     return mailer_.members().is_majority(sound);
+}
+
+bool FailureDetector::majority_has_stored(Token ceiling) const {
+    MemberSet covering;
+    for (const Member member : mailer_.members().ids()) {
+        if (in_touch(member) && of(member).stored.value_or(ceiling) >= ceiling) covering.insert(member);
+    }
+    return mailer_.members().is_majority(covering);
 }
 
 bool FailureDetector::majority_without_us() const {

@@ -32,12 +32,14 @@ public:
         return of(member).disk_fault;
     }
     [[nodiscard]] bool majority_can_store() const;
+    [[nodiscard]] bool majority_has_stored(Token ceiling) const;
     [[nodiscard]] bool majority_without_us() const;
 
 private:
     struct Contact {
         Instant answered = Instant::min();
         Duration round_trip{};
+        std::optional<Token> stored;  // none in an ephemeral group, where any ceiling counts as stored
         std::optional<std::string> disk_fault;
     };
 

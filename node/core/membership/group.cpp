@@ -26,19 +26,28 @@ Group::Group(Io& io, const NodeConfig& config, const Formation& formation, Stora
 
 void Group::start() {
     mailer_.start(digest(formation_.agreement()), formation_.list(), config_.address);
-    responder_.emplace(io_, storage_,
-                       Witness{timing_, io_.now.steady + formation_.old_lease(), formation_.ceiling()});
-    if (!formation_.restored()) store_formation();
+    const Instant vouches_from = io_.now.steady + formation_.old_lease();
+    const Token ceiling = formation_.restored() ? formation_.ceiling() : ceiling_without_memory();
+    responder_.emplace(io_, storage_, Witness{timing_, vouches_from, ceiling});
+    if (!formation_.restored()) store_formation(ceiling);
     begin({mailer_.self(), config_.seed}, std::nullopt);
 }
 
-void Group::store_formation() {
+// Rule 9. An earlier process at this address may have confirmed ceilings that this one has no record of.
+// Tokens rise more slowly than the wall clock counts microseconds, so that clock stands in for them. It is
+// read as of the first moment at which this witness can vouch, since nobody uses its ceiling before then.
+Token Group::ceiling_without_memory() const {
+    const WallTime first_use = io_.now.wall + with_margin(timing_.lease);
+    return std::max(formation_.ceiling(), Token{first_use.time_since_epoch().count()});
+}
+
+void Group::store_formation(Token ceiling) {
     StoredState& state = storage_.edit();
     state.agreement = formation_.agreement();
     state.list = mailer_.epoch() ? std::optional{formation_.list()} : std::nullopt;
     state.abandoned = formation_.abandoned();
     state.old_lease = formation_.old_lease();
-    state.ceiling = formation_.ceiling();
+    state.ceiling = ceiling;
     state.promise.reset();
     state.bequest.reset();
     state.bequeathed.reset();
@@ -129,6 +138,7 @@ void Group::start_round() {
     const std::optional<std::vector<Member>> few = light_rounds_.witnesses(io_.now.steady);
     Ping ping = lease_.start_round(io_.now.steady, tokens_.propose_ceiling());
     ping.address = config_.address;
+    if (highest_reported_ > ping.ceiling) ping.foreseen = highest_reported_;
     if (few) ping.light = true;
     const bool some_left_out = few && few->size() + 1 < members().ids().size();
     ask_the_rest_at_ = some_left_out ? io_.now.steady + timing_.light_round_patience() : never;
@@ -159,6 +169,7 @@ void Group::on_pong(Member witness, const Pong& pong) {
     Round* round = lease_.count(now, witness, pong);
     if (round == nullptr) return;
     detector_.answered(witness, pong, now - round->started);
+    highest_reported_ = std::max(highest_reported_, pong.ceiling);
     if (members().is_majority(round->confirming)) {
         tokens_.confirm(round->ceiling);
         carried_ = std::max(carried_, round->ceiling);
@@ -169,13 +180,13 @@ void Group::on_pong(Member witness, const Pong& pong) {
     for (const Sighting& sighting : pong.sightings) {
         if (sighting.bye) on_bye({sighting.of, *sighting.bye, sighting.bye_timestamp});
     }
-    const View::Findings findings = view_.weigh(now, witness, pong, *round);
+    View::Findings findings = view_.weigh(now, witness, pong, *round);
     if (findings.until_more < timing_.heartbeat()) {
         next_round_ = std::min(next_round_, now + findings.until_more + timing_.heartbeat() / 20);
     }
+    if (!findings.to_drop.empty() && would_wait_for_disks(round->highest_ceiling)) findings.to_drop.clear();
     // Rule 9: a witness in this majority knows a ceiling above all that a silent node may have granted.
     if (findings.quorum_read || !findings.to_drop.empty()) tokens_.observe(round->highest_ceiling);
-    if (findings.quorum_read) tokens_.jump_to(io_.now.wall);
     if (findings.quorum_read && view_.in_doubt()) next_round_ = now;
     if (findings.list_read && mailer_.epoch()) {
         // Rule 23: the next list's majority may have nobody who has heard of the last list's tokens.
@@ -188,12 +199,17 @@ void Group::on_pong(Member witness, const Pong& pong) {
         next_round_ = now;  // it may be long dead, and only a later round can show that
     }
     for (const Incarnation peer : findings.to_drop) {
-        // Only then, as a witness with a full disk could not confirm so high a ceiling.
-        if (round->maybe_forgotten.contains(peer)) tokens_.jump_to(io_.now.wall);
         drop(peer, false);
         responder_->witness().remember_dropped(peer);
     }
     advance();
+}
+
+// After a jump that a majority has yet to store, every lock would wait for their disks. If the drop waits
+// instead, only the silent peer's locks do. A disk that has failed is not waited for.
+bool Group::would_wait_for_disks(Token jump) const {
+    return !detector_.majority_has_stored(Token{raw(jump) + Tokens::stride}) &&
+           detector_.majority_can_store();
 }
 
 void Group::on_bye(const Bye& bye) {

@@ -82,13 +82,15 @@ private:
     [[nodiscard]] bool in_touch(Member member) const override { return detector_.in_touch(member); }
     [[nodiscard]] bool understood(Member hop, Incarnation peer) const override;
 
-    void store_formation();
+    [[nodiscard]] Token ceiling_without_memory() const;
+    void store_formation(Token ceiling);
     void begin(Incarnation born, std::optional<Incarnation> after);
     void expire();
     void start_round();
     void on_ping(const Ping& ping);
     void send(Pong pong);
     void on_pong(Member witness, const Pong& pong);
+    [[nodiscard]] bool would_wait_for_disks(Token jump) const;
     void on_bye(const Bye& bye);
     void on_hello(Incarnation from, const PeerHello& hello);
     void add(Incarnation peer, bool upgraded);
@@ -124,7 +126,8 @@ private:
     FailureDetector detector_;
     LightRounds light_rounds_{timing_, mailer_, lease_, view_, detector_};
     std::optional<Responder> responder_;
-    MemberSet outdated_;  // whose process was of revision 1 when we last heard it
+    Token highest_reported_{};  // the ceiling of any PONG; a restarted witness reports all that it had stored
+    MemberSet outdated_;        // whose process was of revision 1 when we last heard it
 };
 
 }  // namespace raa

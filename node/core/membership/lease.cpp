@@ -25,7 +25,6 @@ Round* Lease::count(Instant now, Member witness, const Pong& pong) {
     Round& round = rounds_[pong.round - rounds_.front().number];
     round.answered.insert(witness);
     if (pong.stored.value_or(round.ceiling) >= round.ceiling) round.confirming.insert(witness);
-    round.highest_ceiling = std::max(round.highest_ceiling, pong.ceiling);
     if (members_->is_majority(round.answered)) {
         // From when we asked: every witness heard the PING later than that, and counts our silence from then.
         end_ = std::max(end_, std::optional{round.started + timing_.lease});

@@ -3,7 +3,6 @@
 
 #include <deque>
 #include <map>
-#include <set>
 
 #include "common/protocol/peer.hpp"
 #include "common/protocol/timing.hpp"
@@ -17,14 +16,13 @@ struct Round {
     bool flagged{};   // its PING said "leased"
     Token ceiling{};  // that its PING proposed
     MemberSet answered;
-    MemberSet confirming;     // they will not forget that ceiling
-    Token highest_ceiling{};  // in any answer
+    MemberSet confirming;  // they will not forget that ceiling
 
     // The view's evidence, for rules 4 and 5.
     MemberSet vouching;                       // their horizon is long enough
     std::map<Incarnation, bool> leased;       // according to those, and whether it is of revision 2
     std::map<Incarnation, MemberSet> silent;  // who found each silent for long enough
-    std::set<Incarnation> maybe_forgotten;    // by one of those, with the ceilings that it had proposed
+    Token highest_ceiling{};                  // known to any witness in `vouching` or `silent`
 };
 
 class Lease {

@@ -3,16 +3,18 @@
 namespace raa {
 namespace {
 
-// A witness stores this much more than it must, so that it seldom syncs.
+// A witness stores this much more than it must, and writes again when half of that is used up. So it seldom
+// syncs, and grants do not wait while it does.
 constexpr std::int64_t write_ahead = std::int64_t{1} << 24U;
 
 }  // namespace
 
 std::optional<Pong> Responder::answer(const Ping& ping) {
     if (!witness_.hear(io_.now.steady, ping)) return std::nullopt;
+    const std::int64_t needed = raw(std::max(ping.ceiling, ping.foreseen.value_or(Token{})));
+    if (raw(storage_.draft().ceiling) < needed + write_ahead / 2)
+        storage_.edit().ceiling = Token{needed + write_ahead};
     if (storage_.covers(ping.ceiling)) return pong(ping);
-    if (storage_.draft().ceiling < ping.ceiling)
-        storage_.edit().ceiling = Token{raw(ping.ceiling) + write_ahead};
     unconfirmed_.insert_or_assign(ping.from.member, ping);
     // A node of revision 1 would take any PONG as confirming its ceiling.
     return ping.revision ? std::optional{pong(ping)} : std::nullopt;

@@ -24,13 +24,12 @@ View::Findings View::weigh(Instant now, Member witness, const Pong& pong, Round&
     // lease has expired, which is final.
     for (auto& [peer, entry] : entries_) {
         const auto sighting = std::ranges::find(pong.sightings, peer, &Sighting::of);
-        const bool listed = sighting != pong.sightings.end();
-        if (listed && sighting->revision) mark_upgraded(peer);
+        if (sighting != pong.sightings.end() && sighting->revision) mark_upgraded(peer);
         const Duration silence = silence_of(peer, pong);
         if (silence < pong.horizon)
             entry.sign_of_life = std::max(entry.sign_of_life, round.started - silence);
         if (round.number <= entry.rounds_before || !exceeds_threshold(silence)) continue;
-        if (!listed || !pong.stored) round.maybe_forgotten.insert(peer);
+        round.highest_ceiling = std::max(round.highest_ceiling, pong.ceiling);
         round.silent[peer].insert(witness);
         if (members_->is_majority(round.silent[peer])) findings.to_drop.push_back(peer);
     }
@@ -39,6 +38,7 @@ View::Findings View::weigh(Instant now, Member witness, const Pong& pong, Round&
 
 void View::read_quorum(Member witness, const Pong& pong, Round& round, Findings& findings) {
     round.vouching.insert(witness);
+    round.highest_ceiling = std::max(round.highest_ceiling, pong.ceiling);
     for (const Sighting& sighting : pong.sightings) {
         if (sighting.leased && !sighting.bye && sighting.of != self_) {
             round.leased[sighting.of] |= sighting.revision.has_value();

@@ -25,6 +25,7 @@ std::string RestartCheck::own_lack(Instant now) const {
     if (!group_.in_contact()) return "is not in contact with a majority";
     if (storage_.draft().lacks_records) return "has yet to copy the records of `raa once`";
     if (storage_.fault()) return "cannot write its state directory";
+    if (!storage_.covers(storage_.draft().ceiling)) return "is still writing its state directory";
     if (std::string lack = lack_in_view(); !lack.empty()) return lack;
     return lack_of_witness(now - std::min(now, witness_since_));
 }
