@@ -78,15 +78,6 @@ def test_the_advice_to_a_surplus_node_works(lab):
     assert third.code == 78 and "-n 3 --new-group" in third.err
 
 
-@pytest.mark.parametrize("mode, warning", [(0o604, "can read"), (0o602, "can replace")])
-def test_a_secret_that_is_open_to_all_draws_a_warning(lab, mode, warning):
-    lab.run(RAA, "keygen", "secret", check=True)
-    (lab.dir / "secret").chmod(mode)
-    node, = lab.group(1, "-q", "--secret-file", "secret")
-    assert warning in node.process.err
-    assert warning in lab.run(MONITOR, "--secret-file", "secret", "--duration", "1s", node.address).err
-
-
 def test_a_line_before_any_event_claims_no_time(lab):
     sample = (ROOT / "tests/samples/recording-1.jsonl").read_text()
     records = [json.loads(line) for line in sample.splitlines()]

@@ -72,12 +72,6 @@ def test_a_checkpoint_shows_who_held_and_who_waited(lab):
     assert down.code == 69 and group[2].address in down.err
 
 
-def test_a_member_with_no_state_directory_is_named(lab):
-    node = lab.group(1)[0]
-    done = node.client("checkpoint", "take")
-    assert done.code == 64 and node.address in done.err and "--state-dir" in done.err
-
-
 def test_a_hundred_checkpoints_under_contention_all_verify(lab):
     group = lab.group(3, "--hold", "1ms", "--rest", 0, "-q", loop=True, lease="4s", state=True)
     entries = group[0].status()["entries"]

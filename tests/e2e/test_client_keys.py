@@ -66,6 +66,7 @@ def test_only_an_admin_breaks_the_holds_of_others(fleet):
 
 def test_status_and_history_show_the_name_that_the_nodes_list(fleet):
     renamed = fleet.lab.dir / "renamed.key"
+    renamed.touch(0o600)
     renamed.write_text(fleet.keys["lock"].path.read_text().replace("name lock", "name admin"))
     job = fleet.lab.run(RAA, "lock", "--node", fleet.group[0].address, "--key-file", renamed, "named",
                         RAA, "status", "named", "--json", env={"RAA_NODE": fleet.group[1].socket})
@@ -163,6 +164,8 @@ def test_files_as_people_save_them_are_read_alike(lab):
 
 def test_the_samples_of_version_1_open(lab):
     samples = shutil.copytree(ROOT / "tests/samples/client-keys-1", lab.dir / "samples")
+    for path in samples.iterdir():
+        path.chmod(0o600)  # which git does not keep
     node, = lab.group(1, "--secret-file", samples / "secret", "--clients", samples / "clients")
     done = lab.run(RAA, "lock", "--node", node.address, "--key-file", samples / "web.key", "x", "true")
     assert done.code == 0

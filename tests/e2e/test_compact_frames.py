@@ -8,7 +8,7 @@ PONG = 2
 
 
 def test_a_member_gets_compact_frames_from_its_ping_until_it_reconnects(lab):
-    node, other, gone = lab.group(3, lease="2s")
+    node, other, gone = lab.group(3, "--insecure", lease="2s")
     other.stop()
     gone.stop()
 

@@ -91,8 +91,8 @@ def test_calls_wait_for_an_owner_that_is_down_or_name_it(lab):
     assert (patient.wait(), patient.out) == (0, "2\n")
 
 
-def test_without_a_state_directory_a_lost_value_is_reported(lab):
-    group = lab.group(3, lease="2s")
+def test_in_an_ephemeral_group_a_lost_value_is_reported(lab):
+    group = lab.group(3, "--ephemeral", lease="2s")
     count(group[0], "advance", "x")
     owner = owner_of(group, "x")
     owner.restart().wait_ready()

@@ -114,7 +114,7 @@ def test_the_members_records_are_merged_across_reclaims_and_crashes(lab):
 
 def test_a_break_and_a_wait_for_a_semaphore_are_told(lab):
     port = lab.port()
-    node = alone(lab, "--metrics", port, state=False).start().wait_ready()
+    node = alone(lab, "--metrics", port, "--ephemeral", state=False).start().wait_ready()
     first = hold(node, "pool", "--limit", "1", "--label", HOSTILE)
     second = node.start_client("lock", "--limit", "1", "pool", "true")
     waiter, = wait_until(lambda: [it for it in claims(node, "pool", "waiters") if it["age_us"] > 300_000])
@@ -217,7 +217,7 @@ def test_it_is_complete_only_from_the_last_moment_when_records_can_have_been_los
 
 
 def test_a_history_in_memory_is_complete_from_its_node_s_start(lab):
-    node = alone(lab, state=False).start().wait_ready()
+    node = alone(lab, "--ephemeral", state=False).start().wait_ready()
     before = now(node)
     node.stop()
     take_turns(node.start().wait_ready(), ["x"])

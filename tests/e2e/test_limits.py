@@ -34,7 +34,7 @@ def capped(node):
 
 @pytest.fixture
 def node(lab):
-    with capped(*lab.group(1, lease="8s" if SANITIZED else "3s")) as node:
+    with capped(*lab.group(1, "--insecure", lease="8s" if SANITIZED else "3s")) as node:
         yield node
 
 
@@ -149,7 +149,7 @@ def test_messages_for_a_silent_member(lab):
 
 
 def test_incarnations_and_what_is_queued_for_a_peer(lab):
-    node, _, gone = lab.group(3, lease="8s" if SANITIZED else "4s")
+    node, _, gone = lab.group(3, "--insecure", lease="8s" if SANITIZED else "4s")
     gone.stop()
     with capped(node), zmq_socket(zmq.DEALER, node.port, sndhwm=0) as dealer, listening_as(gone) as frames:
         heard = next(it for it in frames() if it.get("kind") == "PING" and it["address"] == node.address)

@@ -69,9 +69,10 @@ def test_with_no_algorithm_it_flags_the_overlap(lab):
 
 
 @pytest.mark.parametrize("forgetful, code, verdict", [(False, 0, "clean"), (True, 2, "incomplete")])
-def test_it_fetches_what_it_missed_or_says_incomplete(lab, looping, forgetful, code, verdict):
+def test_it_fetches_what_it_missed_or_says_incomplete(lab, forgetful, code, verdict):
+    looping = lab.group(3, "--insecure", *BRISK, loop=True, lease="2s")
     with LossyRelay(lab, looping[0], forgetful) as relay:
-        monitor = lab.monitor("--json", "--entries", 45, relay.port)
+        monitor = lab.monitor("--json", "--insecure", "--entries", 45, relay.port)
         assert monitor.wait() == code
     assert summary(monitor).items() >= {"verdict": verdict, "overlaps": 0}.items()
     if forgetful:

@@ -62,7 +62,7 @@ def test_it_attaches_to_a_node_with_16000_holds(lab):
 
 
 def test_a_question_with_no_page_gets_the_whole_snapshot(lab):
-    node, = lab.group(1, "-q", lease="2s")
+    node, = lab.group(1, "--insecure", "-q", lease="2s")
     with hold(node, list(map(str, range(600)))), zmq_socket(zmq.DEALER, node.port) as asker:
         def snapshot(**page):
             asker.send(msgpack.packb({"v": 1, "type": "DESCRIBE"} | page))
@@ -80,7 +80,7 @@ def test_a_node_that_connects_and_never_answers_is_not_called_absent(lab):
     with zmq.Context() as context, context.socket(zmq.ROUTER) as mute:
         mute.linger = 0
         mute.bind(f"tcp://127.0.0.1:{port}")
-        monitor = lab.monitor(port)
+        monitor = lab.monitor("--insecure", port)
         assert mute.poll(PATIENCE * 1000)
         monitor.wait_for("waiting for a node")
         assert monitor.stop() == 69
@@ -197,7 +197,7 @@ def peak_bytes(process):
 
 def test_a_message_of_nils_costs_little_more_than_its_size(lab):
     nils = {"v": 1, "type": "DESCRIBE", "padding": [[None] * 65_000] * 128}
-    node, = lab.group(1)
+    node, = lab.group(1, "--insecure")
     before = peak_bytes(node.process)
     with zmq_socket(zmq.DEALER, node.port) as dealer:
         dealer.send(msgpack.packb(nils))

@@ -158,7 +158,7 @@ def test_help_and_version(shared_lab, command):
 @pytest.fixture(scope="module")
 def running(shared_lab):
     """A group that is checked never to have been disturbed."""
-    group = shared_lab.group(3, *BRISK, loop=True, lease="2s")
+    group = shared_lab.group(3, "--insecure", *BRISK, loop=True, lease="2s")
     yield group
     keeps_going(group)
     assert not any("drops" in node.process.out for node in group)
@@ -228,6 +228,7 @@ def test_how_much_a_node_tells(lab):
     verbose.options += [*BRISK, "-v", "--name", "two\033[2J"]
     quiet.options += [*BRISK, "-q"]
     serve.loop = False
+    serve.options += ["--ephemeral"]
     group.start().wait_ready()
     assert serve.client("lock", "demo", "true").code == 0
     keeps_going([loop, verbose])
@@ -236,7 +237,7 @@ def test_how_much_a_node_tells(lab):
     assert "sends REQUEST" in verbose.process.out and "sends" not in loop.process.out
     assert "\033" not in verbose.process.out + loop.process.out
     assert quiet.process.out == ""
-    assert "--state-dir" in serve.process.out and "joins" in serve.process.out
+    assert "the secret" in serve.process.out and "joins" in serve.process.out
     assert "enters" not in serve.process.out
 
 

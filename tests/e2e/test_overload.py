@@ -13,7 +13,7 @@ def send_all(client, messages):
 
 
 def test_questions_about_thousands_of_claims(lab):
-    group = lab.group(2, lease="4s" if SANITIZED else "2s")
+    group = lab.group(2, "--insecure", lease="4s" if SANITIZED else "2s")
     node = group[0]
     holder = node.start_client("lock", "held", "-c", "echo inside; exec sleep 600")
     holder.wait_for("inside")

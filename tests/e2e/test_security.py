@@ -35,13 +35,13 @@ def test_a_secret_file_as_people_save_it(lab):
     for node, text in [(a, key + b"\r\n\r\n"), (b, b"\xef\xbb\xbf" + key), (c, b"\n " + key + b" \n")]:
         path = lab.dir / f"{node.port}.secret"
         path.write_bytes(text)
-        path.chmod(0o644 if node is a else 0o600)
+        path.chmod(0o640 if node is a else 0o600)
         node.start("-v", env={"RAA_SECRET_FILE": path})
     group.wait_ready()
-    assert "chmod" in a.process.err and "chmod" not in b.process.err
     assert lab.monitor("--duration", "2s", b.address).wait() == 77
     assert not any(key.decode() in node.process.output for node in group)
 
+    (lab.dir / "bad").touch(0o600)
     for bad in [b"", key[:-1], key + b"\n" + key, b"\xff" * 40, b"~" * 40]:
         (lab.dir / "bad").write_bytes(bad)
         done = lab.run("raa", "-l", lab.port(), "--secret-file", "bad")
@@ -54,7 +54,7 @@ def test_a_wrong_or_missing_secret_is_named_on_both_sides(lab, other, at_member,
     member, stranger = lab.group(2, start=False)
     member.peers = []
     member.start("--secret-file", keygen(lab, "secret"))
-    options = ["--secret-file", keygen(lab, other)] if other else []
+    options = ["--secret-file", keygen(lab, other)] if other else ["--insecure"]
     stranger.start(*options)
     member.process.wait_for(f"refused a connection.*{at_member}")
     stranger.process.wait_for(f"cannot talk to {member.address}: .*{at_stranger}")
@@ -72,7 +72,7 @@ def test_a_node_names_a_missing_secret_at_the_first_visit(lab):
     for node in lab.group(8, "--secret-file", "secret", start=False):
         node.peers = []
         node.start().process.wait_for("listens")
-        assert lab.monitor(node.address).wait() == 77
+        assert lab.monitor("--insecure", node.address).wait() == 77
         node.process.wait_for("the other end seems to have no secret")
 
 

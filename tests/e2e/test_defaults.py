@@ -1,0 +1,204 @@
+"""What a node does when no option says otherwise: it remembers, and it trusts only its own user."""
+import itertools
+import os
+import re
+import shutil
+import stat
+
+import pytest
+
+from harness import BUILD, MONITOR, RAA, ROOT, Group, Keys, wait_until
+from harness.mounts import OWN_SOCKETS, Mounts
+from jobs import hold
+
+NOBODY = 65534
+
+
+def mode(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+def test_a_group_remembers_through_a_restart_of_every_node(lab):
+    a, b, c = group = lab.group(3)
+    for count in "123":
+        done = a.client("once", "--key", "v1", "--at-most-once", "migrate", "echo", "ran", check=True)
+        assert done.out == ("ran\n" if count == "1" else "")
+        assert b.client("eventcount", "advance", "jobs").out == f"{count}\n"
+        group.stop()
+        group.start().wait_ready()
+
+
+def test_founders_that_were_replaced_form_no_second_group(lab):
+    founders = lab.group(3)
+    successors = Group(lab.applicant(*founders, state=False).start() for _ in founders)
+    for old, new in zip(founders, successors):
+        old.client("member", "replace", old.address, new.address, check=True)
+        assert old.process.wait() == 0
+    holder = hold(successors[0], "x")
+    assert [node.process.wait() for node in founders.start()] == [78] * 3
+    assert str(lab.dir / "xdg/raa" / founders[0].address) in founders[0].process.err
+    assert holder.running
+
+
+@pytest.mark.parametrize("xdg, place", [("{}/state", "state/raa"), (None, "home/.local/state/raa"),
+                                        ("", "home/.local/state/raa"), ("relative", "home/.local/state/raa")])
+def test_each_address_has_a_private_state_directory(lab, xdg, place):
+    group = lab.group(2, start=False)
+    for node in group:
+        node.start(umask=0, env={"HOME": lab.dir / "home", "XDG_STATE_HOME": xdg and xdg.format(lab.dir)})
+    group.wait_ready()
+    group[0].client("lock", "x", "true", check=True)
+    at = re.search(r"\d+", group[0].client("checkpoint", "take", check=True).out)[0]
+    group.stop()
+    own = lab.dir / place
+    assert {path.name for path in own.iterdir()} == {"secret", *group.addresses}
+    assert {path.name for path in (own / group[0].address).iterdir()} == {"state", "history", f"checkpoint-{at}"}
+    assert all(mode(path) == (0o700 if path.is_dir() else 0o600) for path in [own, *own.rglob("*")])
+
+
+def test_files_that_were_open_to_others_are_made_private(lab):
+    node, = lab.group(1, state=True)
+    node.client("lock", "x", "true", check=True)
+    node.client("checkpoint", "take", check=True)
+    node.stop()
+    ours = list(node.state_dir.iterdir())
+    (node.state_dir / "notes").touch()
+    for path in node.state_dir.iterdir():
+        path.chmod(0o644)
+    node.start().wait_ready()
+    assert [mode(path) for path in ours] == [0o600] * 3 and mode(node.state_dir / "notes") == 0o644
+
+
+@pytest.mark.parametrize("loop, options", [(False, ["--ephemeral"]), (True, [])], ids=["serve", "loop"])
+def test_an_ephemeral_group_keeps_nothing_and_refuses_what_it_would_forget(lab, loop, options):
+    a, b = group = lab.group(2, *options, loop=loop)
+    holder = hold(a, "x")
+    for words in [("once", "--per", "day", "y", "echo", "ran"),
+                  ("lock", "--at-least", "1m", "y", "echo", "ran"), ("member", "remove", b.address),
+                  ("member", "add", "localhost:1"), ("checkpoint", "take")]:
+        done = a.client(*words)
+        assert (done.code, done.out) == (64, "") and "ephemeral" in done.err
+    assert holder.running and a.status()["ephemeral"] and "ephemeral" in a.client("status").out
+    group.stop()
+    assert [path.name for path in (lab.dir / "xdg/raa").iterdir()] == ["secret"]
+
+
+@pytest.mark.parametrize("ephemeral, advice", [(True, "--state-dir|a state directory"), (False, "with --ephemeral")])
+@pytest.mark.parametrize("join", [True, False])
+def test_a_node_that_differs_in_being_ephemeral_is_refused(lab, ephemeral, advice, join):
+    a, b = lab.group(2, *([] if ephemeral else ["--ephemeral"]))
+    b.stop()
+    b.options = ["--join", a.address] if join else ["-n", 2, "--lease", "1s"]
+    assert b.start(*(["--ephemeral"] if ephemeral else [])).process.wait() == 78
+    assert re.search(advice, b.process.err)
+
+
+def test_the_line_wins_over_a_configuration_file_on_where_state_goes(lab):
+    (lab.dir / "keeps").write_text("state-dir = kept\n")
+    (lab.dir / "forgets").write_text("ephemeral = true\n")
+    check = ["raa", "serve", "-l", lab.port(), "--check"]
+    assert "ephemeral" in lab.run(*check, "--config", "keeps", "--ephemeral", check=True).out
+    assert "'other'" in lab.run(*check, "--config", "forgets", "--state-dir", "other", check=True).out
+    assert lab.run(*check, "--ephemeral", "--state-dir", "other").code == 64
+
+
+def test_a_node_rejoins_on_a_processor_whose_random_numbers_are_zero(lab):
+    group = lab.group(3, start=False)
+    broken = {"LD_PRELOAD": BUILD / "raa_test_faults.so"}
+    for node in group:
+        node.start(env=broken)
+    group.wait_ready()
+    group[0].kill()
+    group[0].start(env=broken).wait_ready()
+    wait_until(lambda: group[0].status()["joined"], "it to join")
+    assert group[0].client("lock", "-w", "10s", "x", "true").code == 0
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="acting as another user needs root")
+def test_another_user_can_neither_watch_a_loopback_group_nor_take_a_seat(lab):
+    a, b, c = group = lab.group(3)
+    holder = hold(a, "x")
+    c.stop()
+    lab.dir.chmod(0o755)
+    home = lab.dir / "nobody"
+    lab.run("cmake", "--install", BUILD, "--prefix", home, check=True)
+    shutil.chown(home, NOBODY)
+    as_nobody = {"user": NOBODY, "group": NOBODY, "extra_groups": [], "env": {"XDG_STATE_HOME": home}}
+
+    assert lab.run(home / "bin/raa-monitor", "--duration", "2s", a.address, **as_nobody).code == 77
+    for options, complaint in [([], "secrets differ"), (["--insecure"], "this one has none")]:
+        intruder = lab.start(home / "bin/raa", "serve", "-l", c.port, "--lease", "1s", "--socket", home / "s",
+                             *options, *group.addresses, **as_nobody)
+        intruder.wait_for(complaint)
+        assert lab.run(home / "bin/raa", "break", "--node", home / "s", "x", **as_nobody).code != 0
+        intruder.stop()
+    assert holder.running
+    assert lab.monitor("--duration", "1s", a.address).wait() in (0, 2)
+
+
+def test_nodes_that_start_together_make_one_secret(lab):
+    checks = [lab.start("raa", "serve", "-l", 1234, "--check") for _ in range(24)]
+    assert [check.wait() for check in checks] == [0] * 24
+    assert len({re.search(r"the secret (\w{8})", check.out)[1] for check in checks}) == 1
+    assert [path.name for path in (lab.dir / "xdg/raa").iterdir()] == ["secret"]
+
+
+def test_insecure_turns_the_users_secret_off(lab):
+    node, = lab.group(1, "--insecure", "--ephemeral")
+    assert lab.monitor("--insecure", "--duration", "1s", node.address).wait() == 0
+    assert not (lab.dir / "xdg").exists()
+    refused = lab.monitor(node.address)
+    assert refused.wait() == 77 and "--insecure" in refused.err
+
+
+def test_files_that_are_open_to_every_user_are_refused(lab):
+    keys = Keys(lab)
+    key = keys.make("web")
+    config, state = lab.dir / "raa.conf", lab.dir / "state"
+    config.write_text("lease = 1s\n")
+    state.mkdir()
+    node = [RAA, "serve", "-l", lab.port(), "--check", "--config", config, "--state-dir", state, *keys.options]
+    own_secret = [RAA, "serve", "-l", 1234, "--check"]
+    lab.run(*own_secret, check=True)
+    remote = ["--key-file", key.path]
+    for path, refused, allowed, commands in [
+            (keys.secret, [0o604, 0o602], 0o640, [node, [MONITOR, "--secret-file", keys.secret]]),
+            (lab.dir / "xdg/raa/secret", [0o644], 0o600, [own_secret, [MONITOR]]),
+            (key.path, [0o644, 0o602], 0o640, [[RAA, "status", *remote], [MONITOR, *remote]]),
+            (keys.list, [0o666], 0o664, [node]), (config, [0o666], 0o664, [node]), (state, [0o1777], 0o775, [node])]:
+        for bits, command in itertools.product(refused, commands):
+            path.chmod(bits)
+            done = lab.run(*command)
+            assert done.code == 77 and "chmod o-" in done.err and str(path) in done.err
+        path.chmod(allowed)
+        lab.run(*node, check=True)
+
+
+def readme_blocks(heading):
+    section = (ROOT / "README.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    shell = re.search(r"\n\n((?:    .*\n)+)", section)[1]
+    python = re.search(r"```python\n(.*?)```", section, re.DOTALL)
+    return shell, python and python[1]
+
+
+def test_the_readmes_examples_work_twice_in_any_order(lab):
+    host = Mounts(lab, OWN_SOCKETS, lab.network(1)[0])
+    for name, target in [("raa", RAA), ("raa-monitor", MONITOR), ("build", BUILD)]:
+        (lab.dir / name).symlink_to(target)
+
+    def lock():
+        done = lab.run("bash", "-ec", readme_blocks("Lock something")[0], host=host, check=True)
+        assert re.search(r"^my turn, with token \d+$", done.out, re.MULTILINE)
+
+    def program():
+        shell, python = readme_blocks("From a program, on any host")
+        assert lab.run("bash", "-ec", shell, input=python, host=host, check=True).out.strip().isdigit()
+
+    def study():
+        *nodes, monitor = readme_blocks("Study it")[0].splitlines()
+        started = [lab.start(*line.split(), host=host) for line in nodes]
+        lab.run(*monitor.split(), "--entries", 1, host=host, check=True)
+        assert [node.stop() for node in started] == [0] * 3
+
+    for example in [lock, lock, program, program, study, study, lock, study, program, lock]:
+        example()
