@@ -27,8 +27,8 @@ std::string_view explain(Handshake outcome) {
     case Handshake::succeeded:
         return "connected";
     case Handshake::wrong_secret:
-        return "the handshake failed, as it does when the secrets differ; copy one --secret-file to both "
-               "ends";
+        return "the handshake failed, as it does when the secrets differ; check the port, and give both ends "
+               "one --secret-file, or both --insecure, or on loopback run both as one user";
     case Handshake::secret_only_here:
         return "the other end seems to have no secret, and this one has; give both the same --secret-file, "
                "or both --insecure";

@@ -79,6 +79,10 @@ Secret read_secret(const std::string& path) {
     return *secret;
 }
 
+std::filesystem::path user_secret_path() {
+    return user_state_directory() / "secret";
+}
+
 // Nodes that start together must all get the same one, so it takes its name only when it is whole, and only
 // the first to get that far succeeds.
 void make_user_secret(const std::filesystem::path& path) {
@@ -102,9 +106,12 @@ void make_user_secret(const std::filesystem::path& path) {
 }  // namespace
 
 Secret user_secret() {
-    const std::filesystem::path path = user_state_directory() / "secret";
-    if (access(path.c_str(), F_OK) != 0) make_user_secret(path);
-    return read_secret(path);
+    if (!has_user_secret()) make_user_secret(user_secret_path());
+    return read_secret(user_secret_path());
+}
+
+bool has_user_secret() {
+    return access(user_secret_path().c_str(), F_OK) == 0;
 }
 
 Secrets load_secret(const std::optional<std::string>& option) {

@@ -28,6 +28,7 @@ Secrets load_secret(const std::optional<std::string>& option);
 // The secret of this user's groups on loopback, for when none is given. The first caller makes it. Throws
 // likewise.
 Secret user_secret();
+bool has_user_secret();
 
 // For --also-secret-file. Throws likewise, and usage if there is no first secret.
 void add_second_secret(Secrets& secrets, const std::string& path);

@@ -226,6 +226,7 @@ void set_keys(const NodeArguments& typed, server::Options& options) {
             "FILE from `raa keygen FILE` to every host and run: {}",
             options.listen.text(), typed.line_with("--secret-file", "FILE")));
     }
+    if (secrets.empty() && typed.check && !net::has_user_secret()) return;  // a check writes nothing
     if (secrets.empty()) secrets = {net::user_secret()};
     options.node.fingerprints.secret = secrets.front().fingerprint;
     if (secrets.size() > 1) options.node.fingerprints.also_secret = secrets.back().fingerprint;

@@ -195,8 +195,8 @@ class Group:
         """Attaches the dashboard, on a terminal that nobody looks at."""
         screen, terminal = pty.openpty()
         plain = ["--insecure"] if self.build.can_run("default secret") else []
-        monitor = self.servers.start(self.build.dir / "raa-monitor", *plain, self.addresses[0], stdin=terminal,
-                                     stdout=terminal,
+        monitor = self.servers.start(self.build.dir / "raa-monitor", *plain, self.addresses[0],
+                                     stdin=terminal, stdout=terminal,
                                      env=os.environ | {"TERM": "xterm", "LINES": "24", "COLUMNS": "80"})
         self.servers.start("cat", stdin=screen, stdout=subprocess.DEVNULL)
         os.close(screen)

@@ -92,7 +92,8 @@ def test_a_key_cannot_speak_as_a_member_whatever_it_calls_itself(lab):
         peer.linger, peer.rcvtimeo = 0, 30_000
         port = lab.port()
         peer.bind(f"tcp://127.0.0.1:{port}")
-        lab.start(RAA, "serve", "-l", lab.port(), "--socket", lab.dir / "other.sock", f"localhost:{port}")
+        lab.start(RAA, "serve", "-l", lab.port(), "--socket", lab.dir / "other.sock", "--insecure",
+                  f"localhost:{port}")
         _, introduction = peer.recv_multipart()
     with key.dial(node.port, routing_id=b"member") as socket:
         socket.send(introduction)

@@ -32,8 +32,9 @@ def check(lab, text, *options):
     PLAIN.replace(b'["localhost:1235", ', b'[\n "localhost:1235",  # one]\n\n').replace(b'6"]', b'6",\n]'),
 ], ids=["plain", "windows", "pasted", "case", "comments", "bare", "bare list", "long list"])
 def test_a_file_as_people_save_it(shared_lab, text):
-    assert check(shared_lab, text).output == ("the options are valid: [::1]:1234 would run ricart-agrawala "
-                                              "in the group 'shop #1' of 4, with a lease of 120s\n")
+    assert check(shared_lab, text).output == (
+        "the options are valid: [::1]:1234 would run ricart-agrawala in the group 'shop #1' of 4, "
+        f"with a lease of 120s; its state goes in '{shared_lab.dir}/xdg/raa/[::1]:1234'\n")
     assert "names 3 members" in check(shared_lab, text, "-n2").err
 
 

@@ -7,7 +7,7 @@ import stat
 
 import pytest
 
-from harness import BUILD, MONITOR, RAA, ROOT, Group, Keys, wait_until
+from harness import BUILD, MONITOR, RAA, ROOT, Group, Keys
 from harness.mounts import OWN_SOCKETS, Mounts
 from jobs import hold
 
@@ -52,7 +52,8 @@ def test_each_address_has_a_private_state_directory(lab, xdg, place):
     group.stop()
     own = lab.dir / place
     assert {path.name for path in own.iterdir()} == {"secret", *group.addresses}
-    assert {path.name for path in (own / group[0].address).iterdir()} == {"state", "history", f"checkpoint-{at}"}
+    files = {path.name for path in (own / group[0].address).iterdir()}
+    assert files == {"state", "history", f"checkpoint-{at}"}
     assert all(mode(path) == (0o700 if path.is_dir() else 0o600) for path in [own, *own.rglob("*")])
 
 
@@ -74,6 +75,7 @@ def test_an_ephemeral_group_keeps_nothing_and_refuses_what_it_would_forget(lab, 
     a, b = group = lab.group(2, *options, loop=loop)
     holder = hold(a, "x")
     for words in [("once", "--per", "day", "y", "echo", "ran"),
+                  ("once", "-n", "-E", "0", "--key", "k", "x", "true"),
                   ("lock", "--at-least", "1m", "y", "echo", "ran"), ("member", "remove", b.address),
                   ("member", "add", "localhost:1"), ("checkpoint", "take")]:
         done = a.client(*words)
@@ -83,7 +85,8 @@ def test_an_ephemeral_group_keeps_nothing_and_refuses_what_it_would_forget(lab, 
     assert [path.name for path in (lab.dir / "xdg/raa").iterdir()] == ["secret"]
 
 
-@pytest.mark.parametrize("ephemeral, advice", [(True, "--state-dir|a state directory"), (False, "with --ephemeral")])
+@pytest.mark.parametrize("ephemeral, advice",
+                         [(True, "--state-dir|a state directory"), (False, "with --ephemeral")])
 @pytest.mark.parametrize("join", [True, False])
 def test_a_node_that_differs_in_being_ephemeral_is_refused(lab, ephemeral, advice, join):
     a, b = lab.group(2, *([] if ephemeral else ["--ephemeral"]))
@@ -110,7 +113,7 @@ def test_a_node_rejoins_on_a_processor_whose_random_numbers_are_zero(lab):
     group.wait_ready()
     group[0].kill()
     group[0].start(env=broken).wait_ready()
-    wait_until(lambda: group[0].status()["joined"], "it to join")
+    group[0].process.wait_for(" joins ")
     assert group[0].client("lock", "-w", "10s", "x", "true").code == 0
 
 
@@ -137,9 +140,8 @@ def test_another_user_can_neither_watch_a_loopback_group_nor_take_a_seat(lab):
 
 
 def test_nodes_that_start_together_make_one_secret(lab):
-    checks = [lab.start("raa", "serve", "-l", 1234, "--check") for _ in range(24)]
-    assert [check.wait() for check in checks] == [0] * 24
-    assert len({re.search(r"the secret (\w{8})", check.out)[1] for check in checks}) == 1
+    group = lab.group(12, "--ephemeral", lease="10s", start=False).start()
+    assert len({node.process.wait_for(r"the fingerprint (\w{8})")[1] for node in group}) == 1
     assert [path.name for path in (lab.dir / "xdg/raa").iterdir()] == ["secret"]
 
 
@@ -157,15 +159,17 @@ def test_files_that_are_open_to_every_user_are_refused(lab):
     config, state = lab.dir / "raa.conf", lab.dir / "state"
     config.write_text("lease = 1s\n")
     state.mkdir()
-    node = [RAA, "serve", "-l", lab.port(), "--check", "--config", config, "--state-dir", state, *keys.options]
+    node = [RAA, "serve", "-l", lab.port(), "--check", "--config", config, "--state-dir", state,
+            *keys.options]
     own_secret = [RAA, "serve", "-l", 1234, "--check"]
-    lab.run(*own_secret, check=True)
+    lab.group(1)  # which makes it
     remote = ["--key-file", key.path]
     for path, refused, allowed, commands in [
             (keys.secret, [0o604, 0o602], 0o640, [node, [MONITOR, "--secret-file", keys.secret]]),
             (lab.dir / "xdg/raa/secret", [0o644], 0o600, [own_secret, [MONITOR]]),
             (key.path, [0o644, 0o602], 0o640, [[RAA, "status", *remote], [MONITOR, *remote]]),
-            (keys.list, [0o666], 0o664, [node]), (config, [0o666], 0o664, [node]), (state, [0o1777], 0o775, [node])]:
+            (keys.list, [0o666], 0o664, [node]), (config, [0o666], 0o664, [node]),
+            (state, [0o1777], 0o775, [node])]:
         for bits, command in itertools.product(refused, commands):
             path.chmod(bits)
             done = lab.run(*command)

@@ -185,7 +185,7 @@ def test_a_file_is_never_replaced_by_the_socket(lab):
     (["--group", "other"], "other")])
 def test_a_newcomer_that_does_not_fit_is_refused(shared_lab, running, options, complaint):
     done = shared_lab.run("raa", "-l", shared_lab.port(), "--socket", shared_lab.fresh_path("sock"),
-                          "--lease", "2s", *options, running[0].address)
+                          "--insecure", "--lease", "2s", *options, running[0].address)
     assert done.code == 78 and complaint in done.err.splitlines()[-1]
 
 
@@ -215,11 +215,13 @@ def test_junk_is_named_once_and_ignored(running):
     assert node.process.err.count("ignored junk from 127.0.0.1") == 1
 
 
-def test_a_peer_address_with_the_port_for_events(lab):
-    a, b = lab.group(2, start=False)
+@pytest.mark.parametrize("options, advice", [(["--insecure"], "does not speak raa's protocol"),
+                                             ([], "check the port")])
+def test_a_peer_address_with_the_port_for_events(lab, options, advice):
+    a, b = lab.group(2, *options, start=False)
     a.peers, b.peers = [], [a.port + 1000]
     a.start()
-    b.start().process.wait_for(f"cannot talk to localhost:{a.port + 1000}: .*does not speak raa's protocol")
+    b.start().process.wait_for(f"cannot talk to localhost:{a.port + 1000}: .*{advice}")
 
 
 def test_how_much_a_node_tells(lab):

@@ -26,7 +26,7 @@ def test_a_majority_recovers_with_new_group_left_in_its_options(lab):
 
 
 def test_pipelined_advances_stop_at_the_limit_and_stay_counted(lab):
-    group = lab.group(3, lease="2s")
+    group = lab.group(3, "--ephemeral", lease="2s")
     client, names = Connection(group[0]), range(1, 2_501)
     client.socket.sendall(b"".join(
         framed(type="count", id=name, operation="advance", name=str(name),

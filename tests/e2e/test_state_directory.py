@@ -83,7 +83,8 @@ def test_the_sample_of_version_1_is_taken_up(lab):
 def test_a_full_disk_stops_grants_and_never_lowers_a_token(lab):
     node, = group = lab.group(1, state=True)
     stop_and_raise_ceilings(group)
-    node.host = Mounts(lab, f"""cp {node.state_dir}/state .; mount -t tmpfs -o size=64k disk {node.state_dir}
+    node.host = Mounts(lab, f"""cp {node.state_dir}/state .
+                                mount -t tmpfs -o size=64k,mode=700 disk {node.state_dir}
                                 cp state {node.state_dir}; cat /dev/zero >{node.state_dir}/filler || true""")
     disk = Path(f"{node.host.root}{node.state_dir}")
     node.start().process.wait_for("No space left on device")

@@ -90,7 +90,7 @@ class Lab:
         """A ready group of `raa serve`, or with `loop` of nodes that loop.
 
         `options` go to every node. On `hosts` they must include --insecure or --secret-file. With `state`
-        each node is given its `state_dir`; otherwise `raa serve` takes its default one, and the loop has none.
+        each node is given its `state_dir`; otherwise `raa serve` takes its default, and the loop has none.
         """
         options = ["-n", size, "--lease", lease, *options]
         group = Group(Node(self, options, loop, state, hosts and hosts[index]) for index in range(size))
