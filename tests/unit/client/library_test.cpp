@@ -197,6 +197,43 @@ TEST_CASE("once runs a job until it has returned") {
     CHECK(runs == 2);
 }
 
+TEST_CASE("once does not record a job that stopped because its hold went bad") {
+    const std::unique_ptr<Group> group = fresh_group();
+    const auto stops_early = [&](const raa::Mutex& mutex) {
+        group->signal(0, SIGSTOP);
+        const bool lost = eventually([&] { return !mutex.held(); });
+        group->signal(0, SIGCONT);
+        REQUIRE(lost);
+    };
+    CHECK_THROWS_AS(group->client(0).once("import", "monday", stops_early), raa::Unavailable);
+    CHECK(group->client(1).once("import", "monday", [](const raa::Mutex& /*mutex*/) {}));
+}
+
+TEST_CASE("once records a job that returns while its node is restarting") {
+    const std::unique_ptr<Group> group = fresh_group();
+    std::promise<void> gone;
+    auto ran = in_thread([&] {
+        const raa::Client client = group->client(0);
+        return client.once("import", "monday", [&](const raa::Mutex& /*mutex*/) {
+            group->stop(0, SIGUSR2);
+            // The client has seen its node go once a call of its own fails.
+            eventually([&] {
+                try {
+                    return raa::Eventcount{client, "probe"}.read(0s) < 0;
+                } catch (const raa::Unavailable&) {
+                    return true;
+                }
+            });
+            gone.set_value();
+        });
+    });
+    gone.get_future().wait();
+    CHECK(ran.wait_for(200ms) == std::future_status::timeout);
+    group->start(0);
+    CHECK(ran.get());
+    CHECK_FALSE(group->client(1).once("import", "monday", [](const raa::Mutex& /*mutex*/) {}));
+}
+
 TEST_CASE("a socket that this user may not reach is Denied") {
     const std::string closed = healthy().socket(0) + ".closed";
     REQUIRE(mkdir(closed.c_str(), 0) == 0);
