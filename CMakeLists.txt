@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(raa VERSION 1.1.0 DESCRIPTION "Mutual exclusion across hosts with no lock server" LANGUAGES CXX)
+project(raa VERSION 1.2.0 DESCRIPTION "Mutual exclusion across hosts with no lock server" LANGUAGES CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
