@@ -1,5 +1,5 @@
-// Loaded into a node with LD_PRELOAD. It gives the node a processor whose random numbers are all zero, and a
-// disk that a test can hold up.
+// Loaded into a node with LD_PRELOAD. It can give the node a disk that a test holds up, or a processor whose
+// random numbers are all zero.
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -18,7 +18,7 @@ extern "C" int fsync(int fd) {
 }
 
 // In place of libstdc++'s std::random_device::_M_getval().
-extern "C" unsigned zero_from_the_processor() asm("_ZNSt13random_device9_M_getvalEv");
-extern "C" unsigned zero_from_the_processor() {
-    return 0;
+extern "C" unsigned random_from_the_processor() asm("_ZNSt13random_device9_M_getvalEv");
+extern "C" unsigned random_from_the_processor() {
+    return std::getenv("RAA_TEST_ZERO_RANDOM") != nullptr ? 0 : arc4random();
 }

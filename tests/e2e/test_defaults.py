@@ -107,7 +107,7 @@ def test_the_line_wins_over_a_configuration_file_on_where_state_goes(lab):
 
 def test_a_node_rejoins_on_a_processor_whose_random_numbers_are_zero(lab):
     group = lab.group(3, start=False)
-    broken = {"LD_PRELOAD": BUILD / "raa_test_faults.so"}
+    broken = {"LD_PRELOAD": BUILD / "raa_test_faults.so", "RAA_TEST_ZERO_RANDOM": 1}
     for node in group:
         node.start(env=broken)
     group.wait_ready()

@@ -10,6 +10,7 @@ from jobs import hold
 class SlowDisk:
     def __init__(self, node):
         self.node, self._gate = node, node.lab.dir / f"{node.port}.gate"
+        self._voted = False
 
     def start_node(self):
         self.node.start(env={"LD_PRELOAD": BUILD / "raa_test_faults.so", "RAA_TEST_DISK_GATE": self._gate})
@@ -22,6 +23,13 @@ class SlowDisk:
 
     def finish_one_sync(self):
         self._gate.write_text("")
+
+    def has_let_a_vote_through(self):
+        """Call it until it is true. The disk then hangs on what follows the vote, which is the new list."""
+        if not self._voted and self._gate.read_text():
+            self._voted = b"vote" in (self.node.state_dir / "state").read_bytes()
+            self.finish_one_sync()
+        return self._voted
 
     def recover(self):
         self._gate.unlink()
@@ -45,7 +53,12 @@ def test_adding_a_member_ends_no_job(lab, slow):
     for disk in disks[-slow:]:
         disk.hang()
     # Longer than a lease, by which a job whose node was left behind would have ended.
-    assert group[0].client("member", "add", "--wait", "4s", newcomer.address).code == 1
+    change = group[0].start_client("member", "add", "--wait", "5s", newcomer.address)
+    if slow == 2:  # no list is chosen without one of them
+        wait_until(lambda: all([disk.has_let_a_vote_through() for disk in disks[1:]]), "their votes")
+    change.wait()
+    assert all(job.running for job in jobs)
+    assert change.code == 1 and "to store the new list" in change.err
     for disk in disks[-slow:]:
         disk.recover()
     group[0].client("member", "add", newcomer.address, check=True)
