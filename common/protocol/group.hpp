@@ -124,7 +124,8 @@ struct Remarks {
     std::optional<std::uint8_t> limit;  // of a semaphore
     std::optional<std::uint8_t> slot;
     std::optional<std::vector<std::uint64_t>>
-        within;  // the hold_id of each hold that lasts until this one has ended
+        within;                           // the hold_id of each hold that lasts until this one has ended
+    std::optional<std::string> given_as;  // the name that the user gave, if the lock is its resolved path
 
     bool operator==(const Remarks&) const = default;
     static void fields(auto& self, auto& field) {
@@ -132,6 +133,7 @@ struct Remarks {
         field("limit", self.limit);
         field("slot", self.slot);
         field("within", self.within);
+        field("given_as", self.given_as);
     }
 };
 
@@ -179,6 +181,7 @@ struct Claim {
     Duration age{};                // since the grant, or for a waiter since it asked
     std::optional<Duration> kept;  // its client is done, and `--at-least` keeps the lock for this much longer
     std::optional<std::vector<Stamp>> blocked_by;  // silent members' requests that a waiter cannot pass over
+    std::optional<bool> leftovers;  // its command has ended, and what that left running keeps the lock
 
     static void fields(auto& self, auto& field) {
         field("lock", self.lock);
@@ -190,6 +193,7 @@ struct Claim {
         field("age_us", self.age);
         field("kept_us", self.kept);
         field("blocked_by", self.blocked_by);
+        field("leftovers", self.leftovers);
     }
 };
 

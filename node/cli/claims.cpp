@@ -26,6 +26,9 @@ std::string describe(const Claim& claim, const Names& names) {
     if (claim.kept) {
         text = fmt::format("kept{} for {} more by --at-least of {}@{} ({}, ended)", shared,
                            approximately(*claim.kept), client.user, client.host, client.command);
+    } else if (claim.leftovers) {
+        text = fmt::format("held{} for {}, now only by leftover processes of {}@{} ({}, ended)", shared, age,
+                           client.user, client.host, client.command);
     } else {
         text = fmt::format("{}{} for {} by {}@{} pid {} ({})", claim.token ? "held" : "awaited", shared, age,
                            client.user, client.host, client.pid, client.command);

@@ -41,6 +41,7 @@ Json locks_of(const std::vector<Claim>& claims, const Names& names) {
         if (claim.stamp) entry["lamport"] = raw(*claim.stamp);
         if (claim.token) entry["token"] = raw(*claim.token);
         if (claim.kept) entry["kept_us"] = claim.kept->count();
+        if (claim.leftovers) entry["leftovers"] = true;
         for (const Stamp& request : claim.blocked_by.value_or(std::vector<Stamp>{})) {
             entry["blocked_by"].push_back(
                 {{"node", name_of_member(names, request.by.member)}, {"lamport", raw(request.time)}});

@@ -35,6 +35,10 @@ void drop_first_spellings(std::vector<Item>& items, Part part = {}) {
     });
 }
 
+// Lists whoever waits for a resolved path under the name that it gave too, behind that lock's own waiters.
+// `claims` are sorted by lock, before and after.
+void list_waiters_as_given(std::vector<Claim>& claims);
+
 // The claims on all spellings as those of one lock: each caller once, and holders first.
 std::vector<Claim> as_one_lock(std::vector<Claim> claims, const std::string& name);
 

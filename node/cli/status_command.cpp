@@ -141,7 +141,11 @@ int status_command(Words words) {
         return for_restart ? watch.settled(latest) : grants(latest);
     });
     const std::vector<Deadlock> deadlocks = deadlocks_in(status, !lock, node);
-    if (lock) status.claims = as_one_lock(std::move(status.claims), *lock);
+    if (lock) {
+        status.claims = as_one_lock(std::move(status.claims), *lock);
+    } else {
+        list_waiters_as_given(status.claims);
+    }
     if (json) {
         fmt::print("{}\n", to_json(status, deadlocks));
     } else if (lock) {

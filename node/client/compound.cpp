@@ -25,7 +25,7 @@ std::vector<std::string> in_order(std::vector<std::string> locks) {
 Assembly::Assembly(Instant now, Compound compound)
     : acquire_{std::move(compound.acquire)}, until_{acquire_.wait ? now + *acquire_.wait : never} {
     compound.spellings.push_back(acquire_.lock);
-    if (acquire_.remarks.limit) semaphores_ = in_order(compound.spellings);
+    spellings_ = in_order(compound.spellings);
     compound.also.insert(compound.also.end(), compound.spellings.begin(), compound.spellings.end());
     locks_ = in_order(std::move(compound.also));
 }
@@ -35,11 +35,11 @@ void Assembly::begin(const Calls& calls) {
     next_ = 0;
     held_ = {};
     doubt_.reset();
-    if (semaphores_.empty()) return ask_next(calls);
+    if (!acquire_.remarks.limit) return ask_next(calls);
     // Tries that met at the turnstile would fail with slots free. They jump no queue: its head awaits every
     // slot.
     if (acquire_.wait == Duration::zero()) return ask_for_slot(calls, {1});
-    call::Acquire turnstile = request(calls, turnstile_of(semaphores_.front()), Mode::exclusive);
+    call::Acquire turnstile = request(calls, turnstile_of(spellings_.front()), Mode::exclusive);
     turnstile.at_least.reset();
     turnstile_ = calls.ask(std::move(turnstile));
 }
@@ -48,8 +48,10 @@ call::Acquire Assembly::request(const Calls& calls, std::string lock, Mode mode)
     call::Acquire part{
         .lock = std::move(lock), .mode = mode, .at_least = acquire_.at_least, .remarks = acquire_.remarks};
     if (until_ != never) part.wait = std::max(until_ - calls.now, Duration::zero());
-    const bool of_semaphore = std::ranges::count(semaphores_, LockName{part.lock}.own) > 0;
-    of_semaphore ? part.remarks.slot = held_.slot : part.remarks.limit = std::nullopt;
+    const std::string_view name = LockName{part.lock}.own;
+    const bool own = std::ranges::count(spellings_, name) > 0;
+    own ? part.remarks.slot = held_.slot : part.remarks.limit = std::nullopt;
+    if (own && name != acquire_.lock) part.remarks.given_as = acquire_.lock;
     if (turnstile_ || !holds_.empty()) part.yields = true;
     if (held_.holds.empty()) return part;
     std::vector<std::uint64_t> within = part.remarks.within.value_or(std::vector<std::uint64_t>{});
@@ -61,13 +63,13 @@ call::Acquire Assembly::request(const Calls& calls, std::string lock, Mode mode)
 
 void Assembly::ask_next(const Calls& calls) {
     const std::string& lock = locks_[next_];
-    asked_ = calls.ask(
-        request(calls, lock, std::ranges::count(semaphores_, lock) > 0 ? Mode::shared : acquire_.mode));
+    const bool semaphore = acquire_.remarks.limit && std::ranges::count(spellings_, lock) > 0;
+    asked_ = calls.ask(request(calls, lock, semaphore ? Mode::shared : acquire_.mode));
 }
 
 void Assembly::ask_for_slot(const Calls& calls, Slot slot) {
     const CallId asked =
-        calls.ask(request(calls, slot_of(semaphores_[slot.held.size()], slot.number), Mode::exclusive));
+        calls.ask(request(calls, slot_of(spellings_[slot.held.size()], slot.number), Mode::exclusive));
     slots_.emplace(asked, std::move(slot));
 }
 
@@ -102,7 +104,7 @@ void Assembly::on_held(const Calls& calls, CallId call, Token token) {
     if (const auto awaited = slots_.extract(call)) {
         Slot& slot = awaited.mapped();
         slot.held.push_back(call);
-        if (slot.held.size() < semaphores_.size()) return ask_for_slot(calls, std::move(slot));
+        if (slot.held.size() < spellings_.size()) return ask_for_slot(calls, std::move(slot));
         held_.slot = slot.number;
         holds_ = std::move(slot.held);
         give_up_slots(calls);

@@ -47,7 +47,7 @@ public:
 private:
     struct Slot {
         std::uint8_t number{};
-        std::vector<CallId> held;  // under the first so many of semaphores_
+        std::vector<CallId> held;  // under the first so many of spellings_
     };
 
     [[nodiscard]] call::Acquire request(const Calls& calls, std::string lock, Mode mode) const;
@@ -59,8 +59,8 @@ private:
 
     call::Acquire acquire_;
     Instant until_;
-    std::vector<std::string> locks_;       // sorted, so that no two callers take them in opposite orders
-    std::vector<std::string> semaphores_;  // those of them that are the semaphore
+    std::vector<std::string> locks_;      // sorted, so that no two callers take them in opposite orders
+    std::vector<std::string> spellings_;  // those of them that name its own lock
 
     std::size_t next_ = 0;
     std::optional<CallId> asked_;        // for locks_[next_]

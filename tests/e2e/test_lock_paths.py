@@ -5,7 +5,7 @@ import os
 import pytest
 
 from harness import wait_until
-from jobs import OVERLAP, claims, hold
+from jobs import OVERLAP, claims, hold, queue
 
 INSIDE = "echo inside $RAA_TOKEN $RAA_SLOT; exec sleep 600"
 
@@ -124,6 +124,15 @@ def test_once_runs_once_under_any_spelling(group, here, options):
     runs = [group[0].client("once", "--key", here.name, *options, name, "echo", "ran", cwd=cwd)
             for name, cwd in [("job.lock", here), (f"{here}/job.lock", here), ("job.lock", here / "real")]]
     assert [(run.code, run.output) for run in runs] == [(0, "ran\n"), (0, ""), (0, "")]
+
+
+def test_plain_status_lists_holders_and_waiters_under_the_name_that_they_gave(group, holding):
+    holder = holding("listed.lock", cwd=group[0].lab.dir)
+    waiter = queue(group[1], "listed.lock")
+    assert [(it["pid"], str(it["token"])) for it in claims(group[2], "listed.lock", "holders")] == [
+        (holder.pid, holder.out.split()[1])]
+    holder.stop()
+    assert waiter.wait() == 0
 
 
 @pytest.mark.parametrize("held, asked", [("./g", "./g"), ("./g", "{}/g"), ("{}/g", "./g")])

@@ -399,6 +399,8 @@ std::vector<Claim> Locks::claims(const std::optional<std::string>& only) const {
         if (request.phase != Phase::parked) claim.stamp = request.asked.stamp.time;
         if (holds) claim.token = request.token;
         claim.age = io_.now.steady - (holds ? request.granted : request.arrived);
+        if (holds && request.phase == Phase::holding && sessions_.at(request.caller.client).leftovers)
+            claim.leftovers = true;
         if (request.phase == Phase::lingering)
             claim.kept = std::max(request.kept_until() - io_.now.steady, Duration::zero());
         if (request.phase != Phase::asking || !suspects_any || host_.staying_up() == nullptr) continue;

@@ -32,7 +32,9 @@ ClientRequest& RequestTable::add(ClientRequest request, const Remarks& remarks) 
         Requester who = *session.who;
         who.remarks = remarks;
         // So that a status still fits a message.
-        who.command = clip(who.command, limits::name_bytes - remarks.label.value_or("").size());
+        const std::size_t room = limits::name_bytes - remarks.label.value_or("").size();
+        if (remarks.given_as && remarks.given_as->size() > room / 2) who.remarks.given_as.reset();
+        who.command = clip(who.command, room - who.remarks.given_as.value_or("").size());
         request.who = std::make_shared<const Requester>(std::move(who));
     }
     return requests_.emplace_hint(requests_.end(), number, std::move(request))->second;
