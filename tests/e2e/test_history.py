@@ -130,7 +130,8 @@ def test_a_break_and_a_wait_for_a_semaphore_are_told(lab):
 
 
 def test_it_is_bounded_and_keeps_the_latest_and_what_is_still_held(lab):
-    on_disk, in_memory = (alone(lab, "--history-size=256K", state=state).start() for state in (True, False))
+    on_disk = alone(lab, "--history-size=256K").start()
+    in_memory = alone(lab, "--history-size=256K", "--ephemeral", state=False).start()
     for node in (on_disk, in_memory):
         hold(node.wait_ready(), "leader", line="echo inside; exec sleep 600")
         tokens = take_turns(node, ["x" * 255] * 700)
