@@ -185,6 +185,7 @@ struct StatusReport {
     std::uint64_t omitted{};
     std::optional<std::string> lack;  // why the others could not count on the sender in a restart; or empty
     std::optional<Stamp> as_of;       // for a watch: the sender, and when its holders last changed
+    std::optional<std::uint64_t> changes;  // for a watch: counts those changes, so that a gap shows
 
     static void fields(auto& self, auto& field) {
         field("number", self.number);
@@ -192,6 +193,7 @@ struct StatusReport {
         field("omitted", self.omitted);
         field("lack", self.lack);
         field("as_of", self.as_of);
+        field("changes", self.changes);
     }
 };
 

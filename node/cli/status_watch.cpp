@@ -20,7 +20,14 @@ namespace {
 
 constexpr Duration rewatch_pause = std::chrono::milliseconds{100};
 
-// Prints the statuses that differ in their holders, across any number of connections.
+// Also true if writing would fail, so that the failure is reported.
+bool stdout_has_room() {
+    pollfd out{STDOUT_FILENO, POLLOUT, 0};
+    return poll(&out, 1, 0) == 1;
+}
+
+// Prints the statuses that differ in their holders, across any number of connections. While stdout is full,
+// it keeps only the latest.
 class HolderLines {
 public:
     HolderLines(std::string lock, bool json) : lock_{std::move(lock)}, json_{json} {}
@@ -36,14 +43,26 @@ public:
         // A lock that was shown as free with a member missing is news once that is certain.
         const bool unsure = status.claims.empty() && !status.unanswered.empty();
         const bool news =
-            !shown_ || status.omitted != shown_->omitted || (unsure_ && !unsure) ||
+            !shown_ || status.skipped.value_or(false) || status.omitted != shown_->omitted ||
+            (unsure_ && !unsure) ||
             !std::ranges::equal(status.claims, shown_->claims, {}, &Claim::token, &Claim::token);
         if (news) {
             unsure_ = unsure;
-            print(json_ ? holders_to_json(lock_, status) : line_of(status));
+            const bool replaces_one = unprinted_.has_value();
+            unprinted_ = status;
+            if (replaces_one) unprinted_->skipped = true;
+            print_if_room();
         }
         shown_ = std::move(status);
         shown_at_ = host_instant();
+    }
+
+    [[nodiscard]] bool waits_for_room() const { return unprinted_.has_value(); }
+
+    void print_if_room() {
+        if (!unprinted_ || !stdout_has_room()) return;
+        print(json_ ? holders_to_json(lock_, *unprinted_) : line_of(*unprinted_));
+        unprinted_.reset();
     }
 
     void node_gone() {
@@ -86,6 +105,7 @@ private:
         if (parts.empty()) parts.emplace_back(status.unanswered.empty() ? "free" : "not known to be held");
         for (const Member member : status.unanswered)
             parts.push_back("no answer from " + printable(name_of_member(names, member)));
+        if (status.skipped.value_or(false)) parts.emplace_back("skipped some changes before this");
         return fmt::format("{} is {}", quote(lock_), fmt::join(parts, "; "));
     }
 
@@ -97,6 +117,7 @@ private:
     std::string lock_;
     bool json_;
     std::optional<call::Status> shown_;
+    std::optional<call::Status> unprinted_;
     Instant shown_at_;
     bool unsure_{};
     bool blind_{};
@@ -104,14 +125,16 @@ private:
 };
 
 // With `| head -1`, the next line that would find the pipe closed may be days away.
-Notice next_notice_while_read(Channel& channel) {
+Notice next_notice_while_read(Channel& channel, HolderLines& lines) {
     while (channel.notices().empty()) {
-        std::array<pollfd, 2> watched{{{channel.descriptor(), POLLIN, 0}, {STDOUT_FILENO, 0, 0}}};
+        const short room = lines.waits_for_room() ? POLLOUT : 0;
+        std::array<pollfd, 2> watched{{{channel.descriptor(), POLLIN, 0}, {STDOUT_FILENO, room, 0}}};
         poll_until(watched, channel.next_exchange());
-        if (watched[1].revents != 0) {
+        if ((watched[1].revents & ~POLLOUT) != 0) {
             std::raise(SIGPIPE);
             throw Failure{ExitCode::io, "stdout is closed, so the watch ends"};
         }
+        lines.print_if_room();
         channel.exchange();
     }
     return channel.next_notice();
@@ -129,7 +152,7 @@ void watch_holders(const Destination& node, const std::string& lock, bool json, 
             Channel channel{node, "raa status --watch"};
             channel.ask(call::Inspect{.lock = lock, .watch = true});
             while (true) {
-                Notice notice = next_notice_while_read(channel);
+                Notice notice = next_notice_while_read(channel, lines);
                 const auto* failed = std::get_if<call::Failed>(&notice.what);
                 for_good = failed == nullptr || failed->error != call::Error::unavailable ||
                            failed->text.starts_with(call::removal_notice);
@@ -150,6 +173,7 @@ void watch_holders(const Destination& node, const std::string& lock, bool json, 
                 say(fmt::format("{}; the watch goes on when it is back", failure.what()));
         }
         lines.node_gone();
+        lines.print_if_room();
         poll_until({}, host_instant() + rewatch_pause);
     }
 }

@@ -58,6 +58,7 @@ add_library(raa_core STATIC
   status/holder_feed.cpp
   status/readiness.cpp
   status/restart_check.cpp
+  status/watch_delivery.cpp
   status/watchers.cpp
   transport/link.cpp
   transport/transport.cpp)

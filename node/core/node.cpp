@@ -364,6 +364,10 @@ void Node::evicted(Now now, ClientId client) {
     parts_->handle(now, [&] { parts_->evict(client); });
 }
 
+void Node::set_congested(ClientId client, bool congested) {
+    parts_->watchers.set_congested(client, congested);
+}
+
 void Node::saved(Now now, const std::optional<std::string>& error) {
     parts_->handle(now, [&] {
         parts_->storage.saved(error);

@@ -31,6 +31,8 @@ public:
     // We stopped listening to a client that may still be running: its holds last to their deadline.
     // Disconnected may follow. Node does this itself when it replies Failed with id 0.
     void evicted(Now now, ClientId client);
+    // While replies wait for a client to read, its watches are sent nothing. This leaves the outbox alone.
+    void set_congested(ClientId client, bool congested);
 
     // An error is the reason, in words.
     void saved(Now now, const std::optional<std::string>& error);

@@ -92,7 +92,7 @@ void Clients::accept() {
     }
     const ClientId id{++accepted_};
     const int number = socket.get();
-    connections_.emplace(id, Connection{std::move(socket), now});
+    connections_.emplace(id, Connection{id, std::move(socket), now});
     requesters_.identify(number, [this, id](Requester who) { admit(id, std::move(who)); });
 }
 
@@ -231,6 +231,7 @@ void Clients::write(Connection& client) {
     if (const bool blocked = !client.sending.empty(); blocked != client.blocked) {
         client.blocked = blocked;
         poller_->also_for_writing(client.socket.get(), blocked);
+        node_->set_congested(client.id, blocked);
     }
 }
 

@@ -34,6 +34,7 @@ public:
 
 private:
     struct Connection {
+        ClientId id{};
         Descriptor socket;
         Instant since;
         std::string input;      // read; the client is in `fresh_` or `backlogged_` while `unfinished`

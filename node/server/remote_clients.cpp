@@ -114,6 +114,7 @@ void RemoteClients::run_due() {
     std::erase_if(blocked_, [this](ClientId id) {
         Connection& client = connections_.at(id);
         if (!write(client)) gone_.insert(id);
+        if (client.unsent.empty()) node_->set_congested(id, false);
         return client.unsent.empty();
     });
 }
@@ -167,6 +168,7 @@ void RemoteClients::send(const std::vector<Outbox::Reply>& replies) {
         if (client.unsent.empty()) continue;
         if (blocked_.empty()) write_again_at_ = host_instant() + between_writes;
         blocked_.insert(id);
+        node_->set_congested(id, true);
         if (usage_.at(client.name).unsent <= most_unsent_to_a_key) continue;
         log_->complain("remote unread",
                        fmt::format("gave up on a client with the key {}, which leaves its replies unread",

@@ -1,11 +1,12 @@
 // The holders' end of `raa status --watch`: tells the members that watch a lock whenever this node's holders
 // of it change. It reads the events that the node publishes anyway, so the way into a lock knows nothing of
-// it.
+// it. Reports have an allowance, and a lock that changes faster than that is reported less often.
 #pragma once
 
 #include <map>
 #include <set>
 
+#include "common/clock/timer_queue.hpp"
 #include "node/core/locks/locks.hpp"
 
 namespace raa {
@@ -22,6 +23,7 @@ public:
 
     void subscribe(Member member, const StatusQuery& query);
     void step();  // once for each outbox, after its last event
+    [[nodiscard]] Instant next_step() const { return due_.next(); }
 
 private:
     struct Subscriber {
@@ -32,10 +34,16 @@ private:
     struct Topic {
         std::map<Member, Subscriber> subscribers;
         StatusReport latest;
-        Instant refreshed;  // when its ages were right
-        std::optional<LamportTime> changed;
+        Instant refreshed;                   // when its ages were right
+        std::optional<LamportTime> changed;  // since `latest` was made
+        std::uint64_t changes{};
+        Instant paid_until;  // each report moves this on by its cost
+        Instant next_report;
     };
 
+    void note_changes();
+    void report(const std::string& lock, Topic& topic);
+    void charge(Topic& topic) const;
     bool refresh(const std::string& lock, Topic& topic);  // false if it has nothing new to say
 
     Io& io_;
@@ -44,7 +52,7 @@ private:
     const Locks& locks_;
     Deliver deliver_;
     std::map<std::string, Topic> topics_;
-    std::set<std::string> due_;
+    TimerQueue<std::string> due_;
     Instant prune_at_;
 };
 

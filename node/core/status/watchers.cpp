@@ -10,6 +10,9 @@ namespace {
 // Reports come by different paths. Each waits this long for those that happened before it.
 constexpr Duration report_overtaking = std::chrono::milliseconds{20};
 constexpr Duration first_status_patience = std::chrono::seconds{1};
+// Adding up the reports takes time for each holder. A lock that has a crowd of them is summed up less often.
+constexpr std::size_t crowd = limits::watched_holders;
+constexpr Duration rest_per_holder = std::chrono::microseconds{20};
 
 }  // namespace
 
@@ -18,18 +21,18 @@ Watchers::Watchers(Io& io, const NodeConfig& config, Group& group, const Logical
                    const Locks& locks, const StatusCollector& collector)
     : io_{io},
       group_{group},
-      collector_{collector},
       feed_{io, group, clock, locks, [this](const StatusReport& it) { receive(group_.self().member, it); }},
+      delivery_{io, collector},
       last_number_{config.seed + (std::uint64_t{1} << 62U)} {}
 
 void Watchers::watch(ClientId client, const call::Inspect& call) {
     const Caller caller{client, call.id};
-    if (!call.lock || !is_name(*call.lock) || watches_.contains(caller)) {
+    if (!call.lock || !is_name(*call.lock) || delivery_.has(caller)) {
         return io_.reply(client, call::Failed{call.id, call::Error::invalid,
                                               "a watch needs a new id, and a lock's name of 1 to 255 bytes"});
     }
     auto topic = std::ranges::find_if(topics_, [&](const auto& it) { return it.second.lock == *call.lock; });
-    if (watches_.size() >= limits::clients ||
+    if (delivery_.size() >= limits::clients ||
         (topic == topics_.end() && topics_.size() >= limits::watched_locks)) {
         return io_.reply(client, call::Failed{call.id, call::Error::limit,
                                               fmt::format("a node serves at most {} watches, of {} locks; "
@@ -40,29 +43,22 @@ void Watchers::watch(ClientId client, const call::Inspect& call) {
         topic = topics_.try_emplace(++last_number_).first;
         topic->second.lock = *call.lock;
         topic->second.patient_until = io_.now.steady + first_status_patience;
+        timers_.set(topic->first, io_.now.steady);
     }
-    topic->second.callers.insert(caller);
-    topic->second.newcomers.insert(caller);
-    watches_[caller] = topic->first;
-    timers_.set(topic->first, io_.now.steady);
-    if (!group_.started()) send({}, {caller});  // so that its client can say why it waits
+    delivery_.add(caller, topic->first);
+    if (!group_.started()) delivery_.tell_nothing_known(caller);  // so that its client can say why it waits
 }
 
 void Watchers::cancel(Caller caller) {
-    if (watches_.empty()) return;
-    const auto watch = watches_.extract(caller);
-    if (!watch) return;
-    Topic& topic = topics_.at(watch.mapped());
-    topic.callers.erase(caller);
-    topic.newcomers.erase(caller);
-    if (!topic.callers.empty()) return;
-    topics_.erase(watch.mapped());
-    timers_.cancel(watch.mapped());
+    const std::optional<std::uint64_t> unwatched = delivery_.remove(caller);
+    if (!unwatched) return;
+    topics_.erase(*unwatched);
+    timers_.cancel(*unwatched);
 }
 
 void Watchers::client_gone(ClientId client) {
-    auto next = watches_.lower_bound({client, 0});
-    while (next != watches_.end() && next->first.client == client) cancel((next++)->first);
+    for (const Caller caller : delivery_.watches_of(client)) cancel(caller);
+    delivery_.set_congested(client, false);
 }
 
 void Watchers::receive(Member from, const StatusReport& report) {
@@ -73,12 +69,16 @@ void Watchers::receive(Member from, const StatusReport& report) {
     const std::vector<Incarnation>& peers = group_.view().peers();
     const auto peer = std::ranges::find(peers, from, &Incarnation::member);
     if (report.as_of ? report.as_of->by.member != from : peer == peers.end()) return;
-    Report taken{report.as_of ? *report.as_of : Stamp{{}, *peer}, io_.now.steady, {}, report.omitted};
+    Report taken{report.as_of ? *report.as_of : Stamp{{}, *peer},
+                 io_.now.steady,
+                 {},
+                 report.omitted,
+                 report.changes.value_or(0)};
     for (const Claim& claim : report.claims) {
         if (claim.token && claim.lock == topic.lock && taken.holders.size() < limits::watched_holders)
             taken.holders.emplace_back(claim).member = from;
     }
-    if (topic.inbox.empty()) timers_.set(found->first, io_.now.steady);
+    if (topic.inbox.empty()) timers_.set(found->first, std::max(io_.now.steady, topic.rest_until));
     const LamportTime time = taken.as_of.time;
     topic.inbox.emplace(time, std::move(taken));
 }
@@ -94,6 +94,11 @@ void Watchers::step() {
     while (const std::optional<std::uint64_t> number = timers_.pop(io_.now.steady))
         serve(*number, topics_.at(*number));
     feed_.step();
+    delivery_.step();
+}
+
+Instant Watchers::next_step() const {
+    return std::min({timers_.next(), feed_.next_step(), delivery_.next_step()});
 }
 
 void Watchers::serve(std::uint64_t number, Topic& topic) {
@@ -108,13 +113,19 @@ void Watchers::serve(std::uint64_t number, Topic& topic) {
     while (topic.inbox.begin() != ripe_end) {
         Report report = std::move(topic.inbox.extract(topic.inbox.begin()).mapped());
         if (may_hold(report.as_of.by)) apply(topic, std::move(report));
-        publish(topic);
+        if (topic.inbox.begin() == ripe_end) break;
+        if (topic.holders > crowd) {
+            topic.skipped = true;
+        } else {
+            publish(number, topic);
+        }
     }
-    publish(topic);
+    publish(number, topic);
+    if (topic.holders > crowd) topic.rest_until = now + rest_per_holder * topic.holders;
 
     Instant next = now < topic.patient_until ? std::min(topic.renew_at, topic.patient_until) : topic.renew_at;
     for (const auto& [time, report] : topic.inbox) next = std::min(next, report.arrived + report_overtaking);
-    timers_.set(number, next);
+    timers_.set(number, std::max(next, topic.rest_until));
 }
 
 void Watchers::subscribe(std::uint64_t number, Topic& topic) {
@@ -132,6 +143,12 @@ void Watchers::subscribe(std::uint64_t number, Topic& topic) {
 void Watchers::apply(Topic& topic, Report report) {
     const auto known = topic.reports.find(report.as_of.by);
     if (known != topic.reports.end() && report.as_of.time < known->second.as_of.time) return;
+    if (known != topic.reports.end() && report.changes != known->second.changes) {
+        // Its sender left some changes out, a report was lost, or this one comes too late to be shown.
+        topic.skipped =
+            topic.skipped || report.changes != known->second.changes + 1 ||
+            std::ranges::any_of(report.holders, [&](const Claim& it) { return is_over(topic, it); });
+    }
     std::set<Token> tokens;
     for (const Claim& claim : report.holders) {
         tokens.insert(*claim.token);
@@ -152,14 +169,17 @@ bool Watchers::may_hold(Incarnation node) const {
     return !group_.view().quorum_read() || group_.view().entries().contains(node);
 }
 
-Watchers::Sum Watchers::sum_of(const Topic& topic) const {
-    Sum sum;
+// Rule 9: a conflicting hold with a higher token shows that this one is over.
+bool Watchers::is_over(const Topic& topic, const Claim& claim) {
+    return *claim.token < (claim.mode == Mode::exclusive ? topic.highest : topic.highest_exclusive);
+}
+
+WatchedState Watchers::sum_of(const Topic& topic) const {
+    WatchedState sum{.at = io_.now.steady, .skipped = topic.skipped};
     for (const auto& [node, report] : topic.reports) {
         sum.omitted += report.omitted;
         for (const Claim& claim : report.holders) {
-            // Rule 9: a conflicting hold with a higher token shows that this one is over.
-            if (*claim.token < (claim.mode == Mode::exclusive ? topic.highest : topic.highest_exclusive))
-                continue;
+            if (is_over(topic, claim)) continue;
             sum.holders.emplace_back(claim).age += io_.now.steady - report.arrived;
         }
     }
@@ -179,32 +199,18 @@ Watchers::Sum Watchers::sum_of(const Topic& topic) const {
     return sum;
 }
 
-void Watchers::publish(Topic& topic) {
+void Watchers::publish(std::uint64_t number, Topic& topic) {
     if (!group_.started()) return;
-    Sum sum = sum_of(topic);
+    WatchedState sum = sum_of(topic);
+    topic.holders = sum.holders.size();
     if (io_.now.steady < topic.patient_until && !sum.unanswered.empty()) return;
     topic.patient_until = {};
     // Between two holders, a lock is free only on its way.
     const auto takes_it = [](const auto& entry) { return !entry.second.holders.empty(); };
     if (sum.holders.empty() && std::ranges::any_of(topic.inbox, takes_it)) return;
 
-    const bool same = sum.omitted == topic.told.omitted && sum.unanswered == topic.told.unanswered &&
-                      std::ranges::equal(sum.holders, topic.told.holders, {}, &Claim::token, &Claim::token);
-    topic.told = std::move(sum);
-    send(topic.told, same ? topic.newcomers : topic.callers);
-    topic.newcomers.clear();
-}
-
-void Watchers::send(const Sum& sum, const std::set<Caller>& callers) {
-    if (callers.empty()) return;
-    call::Status status = collector_.status_of(sum.holders, sum.omitted, sum.unanswered);
-    status.eventcounts.clear();
-    status.records.reset();
-    status.watching = true;
-    for (const Caller caller : callers) {
-        status.id = caller.id;
-        io_.reply(caller.client, status);
-    }
+    topic.skipped = false;
+    delivery_.publish(number, std::move(sum));
 }
 
 }  // namespace raa
