@@ -44,6 +44,7 @@ find_path(CPPZMQ_INCLUDE_DIR zmq_addon.hpp REQUIRED)
 
 add_library(raa_net STATIC
   net/async_log.cpp
+  net/connections.cpp
   net/gatekeeper.cpp
   net/handshake.cpp
   net/network.cpp

@@ -60,7 +60,8 @@ HttpServer::HttpServer(const net::Endpoint& endpoint, unsigned most_connections,
     : pages_{std::move(pages)} {
     sockaddr_in ipv4{.sin_family = AF_INET, .sin_port = htons(endpoint.port)};
     sockaddr_in6 ipv6{.sin6_family = AF_INET6, .sin6_port = ipv4.sin_port};
-    unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD;
+    // Without ITC, a server that has its limit of connections stops only when one of them times out.
+    unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC;
     void* address = &ipv4;
     if (inet_pton(AF_INET, endpoint.ip.c_str(), &ipv4.sin_addr) != 1) {
         flags |= MHD_USE_DUAL_STACK;

@@ -20,8 +20,15 @@ Gatekeeper::~Gatekeeper() {
 
 void Gatekeeper::admit(const ClientList& clients) {
     const std::lock_guard guard{mutex_};
+    if (std::ranges::any_of(clients_, [&](const std::string& key) { return !clients.contains(key); }))
+        ++revocations_;
     clients_.clear();
     for (const auto& [key, client] : clients) clients_.insert(key);
+}
+
+bool Gatekeeper::admits(std::string_view client_key) {
+    const std::lock_guard guard{mutex_};
+    return clients_.contains(client_key);
 }
 
 std::string Gatekeeper::user_of(const std::string& public_key) {
@@ -30,8 +37,7 @@ std::string Gatekeeper::user_of(const std::string& public_key) {
     std::ranges::copy(public_key, key.begin());
     std::string digits = in_hex(key);
     if (members_.contains(digits)) return member;
-    const std::lock_guard guard{mutex_};
-    return clients_.contains(digits) ? digits : "";
+    return admits(digits) ? digits : "";
 }
 
 void Gatekeeper::serve(zmq::socket_t handler) {

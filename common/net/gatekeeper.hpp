@@ -22,6 +22,8 @@ public:
     ~Gatekeeper();  // shuts the context down
 
     void admit(const ClientList& clients);  // in place of those before
+    [[nodiscard]] bool admits(std::string_view client_key);
+    [[nodiscard]] std::uint64_t revocations() const { return revocations_; }  // calls that took a key out
 
 private:
     void serve(zmq::socket_t handler);
@@ -30,7 +32,8 @@ private:
     zmq::context_t* context_;
     std::set<std::string> members_;
     std::mutex mutex_;
-    std::set<std::string> clients_;
+    std::set<std::string, std::less<>> clients_;
+    std::uint64_t revocations_{};
     std::thread thread_;
 };
 

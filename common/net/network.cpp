@@ -21,6 +21,14 @@ constexpr int queued_queries = 64;
 constexpr int queued_answers = 16;
 constexpr int queued_publications = 256;
 constexpr int queued_for_client = 64;
+constexpr int queued_from_caller = 256;  // much fewer would wake ZeroMQ's thread too often
+
+// For a socket that receives nothing larger than the commands of a handshake.
+constexpr std::int64_t small_frame_bytes = 512;
+// A publisher acts on all subscriptions that have arrived before it gives us the first, at a hundred bytes
+// of memory for each byte. So they may arrive only slowly, which gives Connections the time to stop a flood.
+constexpr int queued_subscriptions = 2;  // under CURVE, the caller's credential takes one place for good
+constexpr int subscriber_window_bytes = 1024;
 
 Failure cannot_listen(const Endpoint& endpoint, const zmq::error_t& error) {
     const auto failure = [&](ExitCode code, std::string_view advice) {
@@ -87,7 +95,7 @@ void Network::admit(const ClientList& clients) {
 }
 
 Socket Network::listen(ListenerKind kind, const Endpoint& endpoint) try {
-    if (!parts_->secrets.empty()) parts_->gate();
+    Gatekeeper* gatekeeper = parts_->secrets.empty() ? nullptr : &parts_->gate();
     const bool router = kind == ListenerKind::router;
     Socket listener = parts_->open(router ? zmq::socket_type::router : zmq::socket_type::xpub, endpoint);
     listener.parts_->listens = true;
@@ -95,12 +103,21 @@ Socket Network::listen(ListenerKind kind, const Endpoint& endpoint) try {
     socket.set(option::zap_domain, "raa");  // also refuses ZMTP 1.0, as which any junk would be read
     socket.set(option::sndhwm, router ? queued_answers : queued_publications);
     socket.set(option::backlog, callers_at_once);
-    router ? socket.set(option::router_mandatory, true) : socket.set(option::xpub_verbose, true);
+    socket.set(option::rcvhwm, router ? queued_from_caller : queued_subscriptions);
+    if (router) {
+        socket.set(option::router_mandatory, true);
+    } else {
+        socket.set(option::xpub_verbose, true);
+        socket.set(option::maxmsgsize, small_frame_bytes);
+        socket.set(option::rcvbuf, subscriber_window_bytes);
+    }
     if (!parts_->secrets.empty()) {
         socket.set(option::curve_secretkey, parts_->secrets.front().secret_key);
         socket.set(option::curve_server, true);
     }
     socket.bind("tcp://" + endpoint.text());
+    listener.parts_->connections.emplace(
+        Connections::Setup{listener.port(), !router, gatekeeper, parts_->round_trip});
     return listener;
 } catch (const zmq::error_t& error) {
     throw cannot_listen(endpoint, error);
@@ -123,6 +140,7 @@ Socket Network::dial(Dialler kind, const Endpoint& endpoint, std::size_t secret)
         socket.set(option::immediate, true);
         socket.set(option::sndhwm, queued_for_peer);
         socket.set(option::rcvhwm, 1);
+        socket.set(option::maxmsgsize, small_frame_bytes);
     }
     if (!parts_->secrets.empty()) dialler.parts_->dial_with(secret);
     dialler.parts_->dialled = "tcp://" + endpoint.text();

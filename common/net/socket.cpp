@@ -1,10 +1,7 @@
 #include "common/net/socket.hpp"
 
 #include <fmt/format.h>
-#include <netinet/in.h>
-#include <sys/resource.h>
 
-#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -16,25 +13,6 @@ namespace raa::net {
 namespace {
 
 constexpr std::int64_t curve_overhead = 1024;
-
-// libzmq may have closed the descriptor since it told of it, and the number may now be a client's.
-void hang_up_on(int descriptor, std::uint16_t listening_port) {
-    sockaddr_in6 address{};  // the port is in the same place in both families
-    socklen_t size = sizeof address;
-    auto* any = reinterpret_cast<sockaddr*>(&address);
-    if (getpeername(descriptor, any, &size) == 0 && address.sin6_family != AF_UNIX &&
-        getsockname(descriptor, any, &size) == 0 && ntohs(address.sin6_port) == listening_port) {
-        shutdown(descriptor, SHUT_RDWR);
-    }
-}
-
-// With no descriptor left, libzmq's accept spins. So connections that take one of the last few are ended.
-void shed_if_scarce(int descriptor, std::uint16_t listening_port) {
-    constexpr rlim_t kept_free = 8;
-    rlimit files{};
-    getrlimit(RLIMIT_NOFILE, &files);
-    if (static_cast<rlim_t>(descriptor) + kept_free >= files.rlim_cur) hang_up_on(descriptor, listening_port);
-}
 
 }  // namespace
 
@@ -70,9 +48,22 @@ int Socket::descriptor() const {
 
 std::optional<Message> Socket::receive() {
     Parts& it = *parts_;
-    if (it.routed && !receive_frame(it.socket, it.route)) return std::nullopt;
-    if (!receive_frame(it.socket, it.body)) return std::nullopt;
-    for (bool more = it.body.more(); more;) more = receive_frame(it.socket, it.spare) && it.spare.more();
+    if ((it.routed && !receive_frame(it.socket, it.route)) || !receive_frame(it.socket, it.body)) {
+        if (it.connections) it.connections->emptied();
+        return std::nullopt;
+    }
+    std::size_t frames = 1;
+    std::size_t bytes = it.body.size();
+    for (bool more = it.body.more(); more && receive_frame(it.socket, it.spare); more = it.spare.more()) {
+        ++frames;
+        bytes += it.spare.size();
+    }
+    // A publisher makes up a message when a subscriber has gone, and that one has no descriptor.
+    if (const int from = it.connections ? zmq_msg_get(it.body.handle(), ZMQ_SRCFD) : -1; from >= 0) {
+        const std::string_view route = it.route.to_string_view();
+        if (!it.connections->knows(from, route)) it.connections->identify(from, route, client_key());
+        it.connections->delivered(from, frames, bytes);
+    }
     return Message{it.route.to_string_view(), it.body.to_string_view(), it.body.more()};
 }
 
@@ -105,12 +96,6 @@ Delivery Socket::reply(std::string_view route, std::string_view body) {
     return errno == EAGAIN ? Delivery::full : Delivery::impossible;
 }
 
-void Socket::hang_up_on_all() {
-    const std::uint16_t own = port();
-    for (int descriptor = 0; descriptor <= parts_->highest_accepted; ++descriptor)
-        hang_up_on(descriptor, own);
-}
-
 void Socket::subscribe(std::string_view topic) {
     parts_->socket.set(option::subscribe, topic);
 }
@@ -127,9 +112,9 @@ std::optional<Handshake> Socket::next_handshake() {
         std::memcpy(&event, frame.data(), sizeof event);
         std::memcpy(&detail, frame.data<char>() + sizeof event, sizeof detail);
         receive_frame(parts_->handshakes, frame);  // our own endpoint
-        if (event == ZMQ_EVENT_ACCEPTED) {
-            parts_->highest_accepted = std::max(parts_->highest_accepted, static_cast<int>(detail));
-            shed_if_scarce(static_cast<int>(detail), port());
+        if (std::optional<Connections>& connections = parts_->connections) {
+            if (event == ZMQ_EVENT_ACCEPTED) connections->accepted(static_cast<int>(detail));
+            if (event == ZMQ_EVENT_DISCONNECTED) connections->ended(static_cast<int>(detail));
         }
         if (const auto outcome = parts_->follow(event, detail)) return outcome;
     }
@@ -147,6 +132,10 @@ std::size_t Socket::secret() const {
 std::uint16_t Socket::port() const {
     const std::string endpoint = parts_->socket.get(option::last_endpoint);
     return parse_port(endpoint.substr(endpoint.rfind(':') + 1));
+}
+
+Connections& Socket::connections() {
+    return parts_->connections.value();
 }
 
 void Socket::linger(Duration longest) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "common/clock/time.hpp"
+#include "common/net/connections.hpp"
 #include "common/net/resolver.hpp"
 #include "common/net/secret.hpp"
 
@@ -62,7 +63,6 @@ public:
     bool send(std::string_view body);
     [[nodiscard]] bool can_send() const;
     Delivery reply(std::string_view route, std::string_view body);
-    void hang_up_on_all();  // of a listener, so that its callers have to be admitted again
     void subscribe(std::string_view topic);
 
     // Wait on this too, and take every outcome each time: they queue without bound.
@@ -75,6 +75,7 @@ public:
     [[nodiscard]] std::size_t secret() const;
 
     [[nodiscard]] std::uint16_t port() const;  // of a listener
+    Connections& connections();                // of a listener
     void linger(Duration longest);             // lets what is queued leave after the socket is destroyed
 
 private:

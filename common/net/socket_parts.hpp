@@ -59,8 +59,8 @@ struct Socket::Parts {
     bool secured;
     bool listens{};
     bool only_sends{};
-    bool once{};  // it makes one connection
-    int highest_accepted{};
+    bool once{};                             // it makes one connection
+    std::optional<Connections> connections;  // of a listener
     int hang_ups{};
     Instant last_hang_up;
     Instant last_opened;

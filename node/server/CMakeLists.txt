@@ -4,6 +4,7 @@ add_library(raa_server STATIC
   client_list.cpp
   client_socket.cpp
   clients.cpp
+  cpu_alarm.cpp
   delay_line.cpp
   demo_loop.cpp
   history.cpp

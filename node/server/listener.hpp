@@ -1,8 +1,11 @@
 // A listening ZeroMQ socket in the event loop.
 #pragma once
 
+#include <csignal>
+
 #include "common/clock/host.hpp"
 #include "common/net/socket.hpp"
+#include "node/server/cpu_alarm.hpp"
 #include "node/server/log.hpp"
 #include "node/server/poller.hpp"
 
@@ -10,10 +13,15 @@ namespace raa::server {
 
 class Listener {
 public:
-    Listener(net::Socket socket, Poller& poller, Log& log);
+    // Each listener of a process needs a signal of its own.
+    Listener(net::Socket socket, Poller& poller, Log& log, int alarm_signal = SIGRTMIN);
     Listener(const Listener&) = delete;
     Listener& operator=(const Listener&) = delete;
     ~Listener();
+
+    // Closes the connections that are past a limit, or whose key was revoked. A busy process does this by
+    // itself, so that a flood is noticed in time. Call it now and then for the sake of an idle one.
+    void check();
 
     // The descriptor will not signal again until drain() has emptied the socket, so do not sleep.
     [[nodiscard]] bool unread() const { return unread_; }
@@ -36,8 +44,14 @@ public:
     }
 
 private:
+    void read_handshakes();
+    void complain(std::string_view verb, std::string_view reason);
+
     net::Socket socket_;
     Poller* poller_;
+    Log* log_;
+    std::uint16_t port_;
+    CpuAlarm alarm_;
     bool unread_ = true;
 };
 

@@ -15,7 +15,7 @@ constexpr Duration time_to_flush = 250ms;
 }  // namespace
 
 Publisher::Publisher(net::Socket socket, Poller& poller, Log& log)
-    : listener_{std::move(socket), poller, log} {}
+    : listener_{std::move(socket), poller, log, SIGRTMIN + 1} {}
 
 void Publisher::read_subscriptions() {
     listener_.drain([this](const net::Message& message) {

@@ -15,8 +15,7 @@ public:
     [[nodiscard]] std::uint16_t port() { return listener_.socket().port(); }
 
     void read_subscriptions();
-    // The only way to be rid of one subscriber. The others connect again, and fetch what they have missed.
-    void hang_up_on_all() { listener_.socket().hang_up_on_all(); }
+    void check() { listener_.check(); }
     [[nodiscard]] bool wants_trace() const { return tracing_; }
 
     void add(const std::vector<EventPtr>& events);

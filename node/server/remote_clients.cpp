@@ -27,7 +27,7 @@ constexpr std::string_view key_taken_out =
 
 }  // namespace
 
-bool RemoteClients::set_list(net::ClientList list) {
+void RemoteClients::set_list(net::ClientList list) {
     std::vector<ClientId> changed;
     for (const auto& [id, client] : connections_) {
         const auto found = list.find(client.key);
@@ -37,12 +37,9 @@ bool RemoteClients::set_list(net::ClientList list) {
         refuse(connections_.at(id).route, call::Error::denied, std::string{key_taken_out});
         close(id);
     }
-    const bool fewer =
-        std::ranges::any_of(list_, [&](const auto& entry) { return !list.contains(entry.first); });
     list_ = std::move(list);
     log_->info(
         fmt::format("admits remote clients with {} key{}", list_.size(), list_.size() == 1 ? "" : "s"));
-    return fewer;
 }
 
 void RemoteClients::receive(std::string_view key, const net::Message& message) {

@@ -21,8 +21,8 @@ public:
     // A monitor's question starts with a map, and a client's with a length far below 2^24.
     static bool is_for_us(std::string_view frame) { return frame.empty() || frame.front() == '\0'; }
 
-    // True if a key has been taken out.
-    bool set_list(net::ClientList list);
+    // The clients of a key that has been taken out are told so. The listener closes their connections later.
+    void set_list(net::ClientList list);
     [[nodiscard]] bool lists(std::string_view key) const { return list_.contains(key); }
 
     void receive(std::string_view key, const net::Message& message);  // the ROUTER's latest

@@ -130,7 +130,7 @@ public:
         if (options.clients_file) {
             client_list_.emplace(*options.clients_file, poller_, log_, [this](net::ClientList list) {
                 network_.admit(list);
-                subscribers_outdated_ |= remote_clients_.set_list(std::move(list));
+                remote_clients_.set_list(std::move(list));
             });
         }
         if (!notify_started())
@@ -223,8 +223,8 @@ private:
         // The group may have grown.
         clients_.reserve(descriptors_for(node_.settings(), metrics_.has_value()) + remote_clients_.size());
         remote_clients_.close_silent();
-        // Only now, when handshakes that the old list let in are over.
-        if (std::exchange(subscribers_outdated_, false)) publisher_.hang_up_on_all();
+        router_.check();
+        publisher_.check();
         if (client_list_) client_list_->check();
         if (!state_) return;
         state_->check([this] {
@@ -374,7 +374,6 @@ private:
     Clients clients_;
     RemoteClients remote_clients_{router_, node_, log_};
     std::optional<ClientListFile> client_list_;
-    bool subscribers_outdated_{};  // one may have a key that has been taken out
     Peers peers_;
     std::optional<DemoLoop> loop_;
     Peers witnesses_;  // the same nodes. On connections of their own, PING and PONG wait behind nothing.
