@@ -1,6 +1,7 @@
 #include "common/net/private_directory.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <pwd.h>
 #include <sys/stat.h>
 
@@ -9,6 +10,7 @@
 
 #include "common/error.hpp"
 #include "common/net/descriptor.hpp"
+#include "common/text/text.hpp"
 
 namespace raa {
 namespace {
@@ -18,17 +20,28 @@ bool is_absolute(const char* path) {
     return path != nullptr && *path == '/';
 }
 
-}  // namespace
-
-std::filesystem::path user_state_directory() {
-    if (const char* state = std::getenv("XDG_STATE_HOME"); is_absolute(state))
-        return std::filesystem::path{state} / "raa";
+std::filesystem::path user_state_home() {
+    if (const char* state = std::getenv("XDG_STATE_HOME"); is_absolute(state)) return state;
     const char* home = std::getenv("HOME");
     if (const passwd* user = is_absolute(home) ? nullptr : getpwuid(geteuid())) home = user->pw_dir;
-    if (is_absolute(home)) return std::filesystem::path{home} / ".local/state/raa";
+    if (is_absolute(home)) return std::filesystem::path{home} / ".local/state";
     throw Failure{ExitCode::usage,
                   "this user has no home directory for raa's state and secret; set XDG_STATE_HOME to a "
                   "directory that it can write to"};
+}
+
+}  // namespace
+
+// Another user who had made it first, as under XDG_STATE_HOME=/tmp, could choose the secret.
+std::filesystem::path user_state_directory() {
+    std::filesystem::path directory = user_state_home() / "raa";
+    struct stat found {};
+    if (stat(directory.c_str(), &found) != 0 || (found.st_uid == geteuid() && (found.st_mode & S_IWOTH) == 0))
+        return directory;
+    throw Failure{ExitCode::denied,
+                  fmt::format("{} is another user's, or every user can write to it; set XDG_STATE_HOME to a "
+                              "directory of this user's own",
+                              quote(directory.string()))};
 }
 
 std::error_code create_private_directory(const std::filesystem::path& directory) {

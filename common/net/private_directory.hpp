@@ -7,7 +7,7 @@
 namespace raa {
 
 // Where raa keeps what no option has given a place: `raa` under $XDG_STATE_HOME or ~/.local/state. It may not
-// exist yet. Throws Failure if the user has no home.
+// exist yet. Throws Failure if the user has no home, or if that directory is not this user's own.
 std::filesystem::path user_state_directory();
 
 // Makes the directory and its missing parents, so that they survive a power cut. Any that exist stay as they

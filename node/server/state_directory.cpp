@@ -53,7 +53,9 @@ void make_files_private(const std::string& path) {
         const std::string name = entry.path().filename();
         const bool ours = name == state_name || name == draft_name || name == "history" ||
                           name == "history.old" || name.starts_with(checkpoint_prefix);
-        if (ours && is_regular_file(entry.symlink_status(ignored))) chmod(entry.path().c_str(), file_mode);
+        const std::filesystem::file_status found = entry.symlink_status(ignored);
+        if (ours && is_regular_file(found) && found.permissions() != std::filesystem::perms{file_mode})
+            chmod(entry.path().c_str(), file_mode);
     }
 }
 
@@ -175,10 +177,6 @@ void StateDirectory::follow_path() {
     directory_ = std::move(directory);
 }
 
-bool StateDirectory::sync(const Descriptor& file) const {
-    return !abandoned_ && fsync(file.get()) == 0;
-}
-
 std::optional<std::string> StateDirectory::replace(const std::string& name, std::string_view bytes) {
     try {
         follow_path();
@@ -188,10 +186,10 @@ std::optional<std::string> StateDirectory::replace(const std::string& name, std:
     const int directory = directory_.get();
     const Descriptor draft{
         openat(directory, draft_name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, file_mode)};
-    if (draft && write_all(draft, bytes) && sync(draft)) {
+    if (draft && write_all(draft, bytes) && !abandoned_ && fsync(draft.get()) == 0 && !abandoned_) {
         // Before it has its name, or a removal just after would be taken for what we stored.
         const std::optional<Version> written = version_of(draft_name);
-        if (renameat(directory, draft_name, directory, name.c_str()) == 0 && sync(directory_)) {
+        if (renameat(directory, draft_name, directory, name.c_str()) == 0 && fsync(directory) == 0) {
             if (name == state_name) stored_ = written;
             return std::nullopt;
         }

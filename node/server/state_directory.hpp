@@ -37,7 +37,8 @@ public:
     // written.
     void check(std::function<void()> on_loss);
 
-    // Writes stop at their next step, as they would in a crash, so that a slow disk does not delay the exit.
+    // Writes that have not replaced their file yet stop at their next step, so that a slow disk delays the
+    // exit by one sync at most.
     void abandon_writes() { abandoned_ = true; }
 
     [[nodiscard]] const std::string& path() const { return path_; }
@@ -52,7 +53,6 @@ private:
     // These run on the worker.
     [[nodiscard]] std::optional<Version> version_of(const char* name) const;
     [[nodiscard]] std::optional<std::string> replace(const std::string& name, std::string_view bytes);
-    [[nodiscard]] bool sync(const Descriptor& file) const;
     void follow_path();
 
     std::string path_;

@@ -139,6 +139,16 @@ def test_another_user_can_neither_watch_a_loopback_group_nor_take_a_seat(lab):
     assert lab.monitor("--duration", "1s", a.address).wait() in (0, 2)
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="giving a file away needs root")
+def test_a_secret_that_another_user_has_planted_is_refused(lab):
+    planted = lab.dir / "xdg/raa"
+    planted.mkdir(parents=True)
+    lab.run(RAA, "keygen", planted / "secret", check=True)
+    shutil.chown(planted, NOBODY)
+    for done in (lab.run(RAA, "-l", lab.port(), "--socket", "s"), lab.run(MONITOR, lab.port())):
+        assert done.code == 77 and "another user's" in done.err
+
+
 def test_nodes_that_start_together_make_one_secret(lab):
     group = lab.group(12, "--ephemeral", lease="10s", start=False).start()
     assert len({node.process.wait_for(r"the fingerprint (\w{8})")[1] for node in group}) == 1

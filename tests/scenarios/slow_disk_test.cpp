@@ -41,8 +41,38 @@ TEST_CASE("a change names the member whose disk hangs, and goes on once that is 
     group.run_for(3 * lease);
     CHECK_THAT(terminal.progress.back(), Catch::Contains("waiting for n2 to store the new list"));
     CHECK((holder.holding() && !holder.warned));
+    CHECK_THAT(group.call(0, call::Inspect{}).status.value().restart_obstacles.value().at(0),
+               Catch::Contains("in the middle of a change"));
     group.crash(2);
     CHECK(group.outcome(terminal) == "4");
+}
+
+TEST_CASE("the last member adopts its list, though the other has gone while that was being stored") {
+    Changing group{2};
+    group.hosts[0].disk_latency = 2 * lease;
+    group.begin(0, group.removing(1));
+    group.await([&] { return group.epoch() == 1; }, 60 * lease);
+    const auto voted_for_the_removal = [&] {
+        const std::optional<Promise>& promise = group.hosts[0].disk->promise;
+        return promise && promise->vote && !promise->vote->list.contains(Member{1});
+    };
+    group.await(voted_for_the_removal, 60 * lease);
+    group.run_for(1s);
+    group.crash(1);
+    group.await([&] { return group.epoch() == 2 && group.ready(0); }, 10 * lease);
+}
+
+TEST_CASE("two commands at once both get their way over slow disks") {
+    Changing group{3};
+    const std::size_t one = group.applicant();
+    const std::size_t other = group.applicant();
+    group.run_for(1s);
+    for (Host& host : group.hosts) host.disk_latency = lease * 8 / 10;
+    const Client& first = group.begin(0, group.adding(one));
+    group.run_for(lease / 2);
+    const Client& second = group.begin(1, group.adding(other));
+    group.await([&] { return first.value && second.value; }, 100 * lease);
+    CHECK(group.members().size() == 5);
 }
 
 TEST_CASE("over slow disks, restarting each node in turn holds up no lock of the others") {

@@ -77,6 +77,21 @@ TEST_CASE("rule 9: after every node restarts, tokens rise by the disks, or else 
     CHECK(scenario.holder(1).token > before);
 }
 
+TEST_CASE("rule 9: a group that returns to its state directories is above one that ran without them") {
+    Scenario scenario{3};
+    Token last{};
+    for (const bool ephemeral : {false, true, false}) {
+        for (Host& host : scenario.hosts) host.config.settings.ephemeral = true;
+        if (!ephemeral) scenario.give_disks();
+        scenario.start_group();
+        Client& client = scenario.holder(0);
+        CHECK(client.token > std::exchange(last, client.token));
+        client.release();
+        for (std::size_t host = 0; host < 3; ++host) scenario.stop(host);
+        scenario.run_for(10 * lease);
+    }
+}
+
 TEST_CASE("rule 9: with full disks nothing is granted, and no token falls") {
     Scenario scenario{3};
     scenario.give_disks();

@@ -84,7 +84,7 @@ std::vector<Member> Adoption::awaited() const {
 }
 
 bool Adoption::due() const {
-    return stored_here() && (next_->in_use || (group_.joined() && awaited().empty()));
+    return stored_here() && (next_->in_use || awaited().empty());
 }
 
 std::vector<Frame> Adoption::adopt(bool settled) {

@@ -105,11 +105,9 @@ bool ChangeCommands::pursue(Command& command) {
     const MemberList& list = group_.members().list();
     if (std::exchange(command.epoch, list.epoch) != list.epoch) command.epoch_since = io_.now.steady;
     if (parts_.adoption.storing()) {
-        const std::vector<Member> awaited = parts_.adoption.awaited();
-        if (awaited.empty()) return await(command, "waiting for this node to join");
         return await(command, fmt::format("waiting for {} to store the new list; if a disk is full or hangs, "
                                           "mend it or stop its node",
-                                          labels(awaited)));
+                                          labels(parts_.adoption.awaited())));
     }
     // Not at once, as a node that has just started has yet to be answered.
     if (!group_.detector().has_majority() && command.said.empty()) {
@@ -185,7 +183,7 @@ std::optional<std::string> ChangeCommands::unfit_member(const Goal& goal) const 
                                group_.label(member));
         if (group_.detector().disk_fault(member) && group_.members().address(member) != goal.remove) {
             return fmt::format(
-                "{} cannot write its state directory, and a change would cost it its locks; mend that, or "
+                "{} cannot write its state directory, so a change could not finish; mend that, or "
                 "remove that member first",
                 group_.label(member));
         }

@@ -58,8 +58,7 @@ void Proposer::on_promise(Incarnation from, const PaxosMessage& promise) {
 void Proposer::confirm() {
     const Attempt& attempt = *attempt_;
     const Members& members = group_.members();
-    // A member whose disk is full finds out only now. Its next PONG stops a change that would cost it its
-    // lease.
+    // A member whose disk is full finds out only now. Its next PONG stops a change that could not finish.
     const bool somebody_is_late = std::ranges::any_of(members.ids(), [&](Member id) {
         return members.voters().contains(id) && !attempt.promised.contains(id) && group_.detector().up(id);
     });
@@ -82,14 +81,15 @@ void Proposer::ask_those_who_promised(Phase phase, const PaxosMessage& message) 
 void Proposer::on_reject(const Ballot& higher) {
     highest_ = std::max(highest_, higher.number);
     if (!attempt_ || higher <= attempt_->proposal.ballot) return;
-    attempt_.reset();
-    // Two proposers that tried again at the same pace could outbid each other for ever.
+    // Two proposers that tried again at the same pace could outbid each other for ever. How long this attempt
+    // has taken shows how long the other may need, which is long on slow disks.
+    const Duration taken = io_.now.steady - std::exchange(attempt_, std::nullopt)->began;
     const std::uint64_t chance = digest(std::to_string(group_.self().number + highest_)) % 1024;
     Duration round_trip{};
     for (const Member member : group_.members().ids())
         round_trip = std::max(round_trip, group_.detector().round_trip(member));
-    not_before_ =
-        io_.now.steady + (timing_.retransmission() + 4 * round_trip) * static_cast<int>(chance) / 512;
+    not_before_ = io_.now.steady +
+                  (timing_.retransmission() + 4 * round_trip + 4 * taken) * static_cast<int>(chance) / 512;
 }
 
 std::vector<Member> Proposer::forgetful() const {

@@ -27,16 +27,17 @@ Group::Group(Io& io, const NodeConfig& config, const Formation& formation, Stora
 void Group::start() {
     mailer_.start(digest(formation_.agreement()), formation_.list(), config_.address);
     const Instant vouches_from = io_.now.steady + formation_.old_lease();
-    const Token ceiling = formation_.restored() ? formation_.ceiling() : ceiling_without_memory();
+    const Token ceiling = first_ceiling();
     responder_.emplace(io_, storage_, Witness{timing_, vouches_from, ceiling});
     if (!formation_.restored()) store_formation(ceiling);
     begin({mailer_.self(), config_.seed}, std::nullopt);
 }
 
-// Rule 9. An earlier process at this address may have confirmed ceilings that this one has no record of.
-// Tokens rise more slowly than the wall clock counts microseconds, so that clock stands in for them. It is
-// read as of the first moment at which this witness can vouch, since nobody uses its ceiling before then.
-Token Group::ceiling_without_memory() const {
+// Rule 9. An earlier process at this address may have confirmed ceilings that this one has no record of, if
+// it was ephemeral or its disk is lost. Tokens rise more slowly than the wall clock counts microseconds, so
+// that clock stands in for them. It is read as of the first moment at which this witness can vouch, since
+// nobody uses its ceiling before then.
+Token Group::first_ceiling() const {
     const WallTime first_use = io_.now.wall + with_margin(timing_.lease);
     return std::max(formation_.ceiling(), Token{first_use.time_since_epoch().count()});
 }

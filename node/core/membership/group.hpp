@@ -82,7 +82,7 @@ private:
     [[nodiscard]] bool in_touch(Member member) const override { return detector_.in_touch(member); }
     [[nodiscard]] bool understood(Member hop, Incarnation peer) const override;
 
-    [[nodiscard]] Token ceiling_without_memory() const;
+    [[nodiscard]] Token first_ceiling() const;
     void store_formation(Token ceiling);
     void begin(Incarnation born, std::optional<Incarnation> after);
     void expire();
@@ -126,7 +126,7 @@ private:
     FailureDetector detector_;
     LightRounds light_rounds_{timing_, mailer_, lease_, view_, detector_};
     std::optional<Responder> responder_;
-    Token highest_reported_{};  // the ceiling of any PONG; a restarted witness reports all that it had stored
+    Token highest_reported_{};  // the ceiling of any PONG; a restarted witness's is far ahead
     MemberSet outdated_;        // whose process was of revision 1 when we last heard it
 };
 

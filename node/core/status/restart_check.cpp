@@ -26,6 +26,9 @@ std::string RestartCheck::own_lack(Instant now) const {
     if (storage_.draft().lacks_records) return "has yet to copy the records of `raa once`";
     if (storage_.fault()) return "cannot write its state directory";
     if (!storage_.covers(storage_.draft().ceiling)) return "is still writing its state directory";
+    if (const std::optional<MemberList>& list = storage_.draft().list;
+        list && list->epoch > group_.members().epoch())
+        return "is in the middle of a change of members";
     if (std::string lack = lack_in_view(); !lack.empty()) return lack;
     return lack_of_witness(now - std::min(now, witness_since_));
 }
