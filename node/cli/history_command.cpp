@@ -95,6 +95,11 @@ std::string verdict(const Gathered& gathered, std::optional<WallTime> since, boo
                        found_any ? "" : "found none; ", complete, printable(gathered.shortest));
 }
 
+// The job waited for both spellings of its lock.
+void add_wait(PastHold& second, const PastHold& first) {
+    if (second.waited && first.waited) *second.waited += *first.waited;
+}
+
 }  // namespace
 
 int history_command(Words words) {
@@ -124,7 +129,7 @@ int history_command(Words words) {
     const std::optional<WallTime> complete_from =
         gathered.all_answered ? std::optional{gathered.complete_from} : std::nullopt;
     std::vector<PastHold> holds = gathered.holds.take();
-    if (filter.lock) drop_first_spellings(holds, &PastHold::latest);
+    if (filter.lock) drop_first_spellings(holds, &PastHold::latest, add_wait);
     for (const PastHold& hold : holds)
         fmt::print("{}\n", json ? json_of(hold, complete_from) : line_of(hold));
     std::fflush(stdout);  // so that the verdict comes last where both streams go to one file

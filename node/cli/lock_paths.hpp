@@ -3,7 +3,7 @@
 #pragma once
 
 #include <functional>
-#include <set>
+#include <map>
 
 #include "common/protocol/lock_names.hpp"
 #include "node/client/channel.hpp"
@@ -19,20 +19,28 @@ void add_claims(call::Status& status, call::Status other);
 call::Status inspect_spellings(Channel& channel, const std::string& name);
 
 // A caller that has one name and holds or awaits the other shows up under both. This keeps the second, which
-// says whether it is inside, and has the job's token. `part` gives the Claim or HoldRecord of an item.
+// says whether it is inside, and has the job's token. `part` gives the Claim or HoldRecord of an item, and
+// `merge` is given each second item with the first that is dropped for it.
 template <class Item, class Part = std::identity>
-void drop_first_spellings(std::vector<Item>& items, Part part = {}) {
-    std::set<std::pair<std::uint64_t, std::uint32_t>> firsts;  // a hold_id and a pid
-    for (const Item& item : items) {
+void drop_first_spellings(std::vector<Item>& items, Part part = {},
+                          void (*merge)(Item&, const Item&) = nullptr) {
+    std::map<std::pair<std::uint64_t, std::uint32_t>, Item*> seconds;  // by the first's hold_id and pid
+    for (Item& item : items) {
         const Requester& client = *std::invoke(part, item).client;
         for (const std::uint64_t hold : client.remarks.within.value_or(std::vector<std::uint64_t>{}))
-            firsts.emplace(hold, client.pid);
+            seconds[{hold, client.pid}] = &item;
     }
-    std::erase_if(items, [&](const Item& item) {
+    const auto second_of = [&](const Item& item) {
         const auto& hold = std::invoke(part, item);
         const std::optional<Token> token = hold.token;
-        return token && firsts.contains({hold_id(hold.lock, *token), hold.client->pid});
-    });
+        const auto found =
+            token ? seconds.find({hold_id(hold.lock, *token), hold.client->pid}) : seconds.end();
+        return found != seconds.end() ? found->second : nullptr;
+    };
+    for (const Item& item : items) {
+        if (Item* second = second_of(item); second != nullptr && merge != nullptr) merge(*second, item);
+    }
+    std::erase_if(items, [&](const Item& item) { return second_of(item) != nullptr; });
 }
 
 // Lists whoever waits for a resolved path under the name that it gave too, behind that lock's own waiters.

@@ -131,8 +131,10 @@ def test_plain_status_lists_holders_and_waiters_under_the_name_that_they_gave(gr
     waiter = queue(group[1], "listed.lock")
     assert [(it["pid"], str(it["token"])) for it in claims(group[2], "listed.lock", "holders")] == [
         (holder.pid, holder.out.split()[1])]
+    seen, = claims(group[2], "listed.lock", "waiters")
     holder.stop()
     assert waiter.wait() == 0
+    assert group[2].client("history", "--json", "listed.lock").json_lines()[-1]["waited_us"] >= seen["age_us"]
 
 
 @pytest.mark.parametrize("held, asked", [("./g", "./g"), ("./g", "{}/g"), ("{}/g", "./g")])
