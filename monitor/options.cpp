@@ -44,9 +44,9 @@ Options:
   -h, --help    -V, --version
 
 Exit codes:
-  0  clean        no overlap, and no event missed
+  0  clean        every event was checked, and nothing overlapped
   1  overlap      two holders at once, or a token that did not rise
-  2  incomplete   no overlap, but events were missed or the group was out of sight
+  2  incomplete   no overlap was found, but it cannot prove that there was none
   64 wrong usage, 65 damaged recording, 69 no node reached, 74 output lost, 77 wrong secret or key
 
 Examples:
