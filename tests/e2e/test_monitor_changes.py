@@ -82,7 +82,7 @@ def test_a_killed_seed_is_replaced_and_its_address_comes_back(lab):
     enter(monitor, d)
     wait_until(lambda: told(monitor, "removed") == [a.address])
 
-    a.options, a.peers = d.options, []
+    a.options, a.peers, a.state_dir = d.options, [], lab.dir / "new-disk"
     add(b, a.start())
     enter(monitor, a)
     assert_clean_and_replayed(lab, monitor)
