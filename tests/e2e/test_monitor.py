@@ -137,21 +137,21 @@ def test_it_outlives_the_whole_group(lab):
     assert monitor.stop(signal.SIGINT) == 0
 
 
-def test_it_watches_one_lock(lab, looping):
-    monitor = lab.monitor("--lock", "other", "--entries", 1, looping[0].address)
+def test_it_watches_one_lock(shared_lab, looping):
+    monitor = shared_lab.monitor("--lock", "other", "--entries", 1, looping[0].address)
     wait_until(lambda: looping[1].client("lock", "other", "true").code == 0 and not monitor.running)
     assert monitor.code == 0
     assert "enters other" in monitor.out and "demo" not in monitor.out
 
 
-def test_it_warns_of_a_lock_that_nobody_entered(lab, looping):
-    monitor = lab.monitor("--lock", "typo", "--duration", "2s", looping[0].address)
+def test_it_warns_of_a_lock_that_nobody_entered(shared_lab, looping):
+    monitor = shared_lab.monitor("--lock", "typo", "--duration", "2s", looping[0].address)
     monitor.wait()
     assert "nobody entered 'typo'" in monitor.err
 
 
-def test_it_ends_when_its_reader_does(lab, looping):
-    monitor = lab.monitor(looping[0].address, stdout=subprocess.PIPE)
+def test_it_ends_when_its_reader_does(shared_lab, looping):
+    monitor = shared_lab.monitor(looping[0].address, stdout=subprocess.PIPE)
     assert monitor.popen.stdout.readline().startswith(b"watching group raa: 3 nodes")
     monitor.popen.stdout.close()
     assert (monitor.wait(), monitor.err) == (0, "")
