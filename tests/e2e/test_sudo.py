@@ -25,7 +25,8 @@ class Host:
                               self.lab.dir / "bin/raa", *words, host=self.mounts, env={"SUDO_UID": sudo_by})
 
     def serve(self, user):
-        self.raa(user, "serve", "-l", self.port, "-n", 1, "--lease", "1s")
+        # These users have no home for a state directory or a secret.
+        self.raa(user, "serve", "-l", self.port, "-n", 1, "--lease", "1s", "--ephemeral", "--insecure")
         wait_until(lambda: self.raa(user, "status", "--node", self.port, "--wait", "1s").wait() == 0)
 
     def lock(self, user=0, sudo_by=None):

@@ -188,9 +188,9 @@ TEST_CASE("another version is refused by its number") {
     const auto refuses = [](const char* key) {
         return [key](Dice&, const Codec& codec, const Sample& sample) {
             Json message = Json::from_msgpack(sample.bytes);
-            message[key] = 3;
+            message[key] = 99;
             REQUIRE(
-                mentions(refusal<codec::OtherVersion>([&] { codec.decode(packed(message)); }), "version 3"));
+                mentions(refusal<codec::OtherVersion>([&] { codec.decode(packed(message)); }), "version 99"));
         };
     };
     for_each_sample(network_codecs(), 5, refuses("v"));
