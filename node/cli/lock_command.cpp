@@ -68,47 +68,49 @@ Examples:
     throw cannot_run(options.command.front(), errno);
 }
 
-// The enclosing hold of a lock, under any of its spellings. Throws if it is too weak for this command.
-std::optional<Claim> covering_claim(Channel& channel, const std::vector<std::string>& spellings,
-                                    bool exclusive, bool needs_slot) {
-    for (const std::string& lock : spellings) {
-        std::optional<Claim> claim = enclosing_claim(channel, lock);
-        if (!claim) continue;
-        if (claim->mode == Mode::exclusive || (!exclusive && (!needs_slot || claim->client->remarks.slot)))
-            return claim;
-        throw Failure{ExitCode::usage,
-                      fmt::format("an enclosing `raa lock` only shares {}; have that one take it exclusively",
-                                  quote(lock))};
-    }
-    return std::nullopt;
+// The enclosing hold of a lock, if there is one. Throws if it is too weak for this command.
+std::optional<Claim> covering_claim(Channel& channel, const std::string& lock, bool exclusive,
+                                    bool needs_slot) {
+    std::optional<Claim> claim = enclosing_claim(channel, lock);
+    if (!claim || claim->mode == Mode::exclusive ||
+        (!exclusive && (!needs_slot || claim->client->remarks.slot)))
+        return claim;
+    throw Failure{ExitCode::usage,
+                  fmt::format("an enclosing `raa lock` only shares {}; have that one take it exclusively",
+                              quote(lock))};
 }
 
-// Leaves out the locks that enclosing holds have. Runs the command if that is all of them.
-void pass_enclosed(Channel& channel, LockOptions& options, const std::vector<std::string>& others) {
+// Leaves out the locks that enclosing holds have. Runs the command if that is all of them. An enclosing hold
+// may have a path under one spelling only, and the other must still be taken.
+void pass_enclosed(Channel& channel, LockOptions& options) {
     call::Acquire& acquire = options.acquire;
-    const bool exclusive = acquire.mode == Mode::exclusive;
     const bool semaphore = acquire.remarks.limit.has_value();
+    const bool exclusive = acquire.mode == Mode::exclusive;
     Token token{};
-    for (const std::string& name : others) {
-        const std::vector<std::string> spellings = spellings_of(name);
-        const std::optional<Claim> claim = covering_claim(channel, spellings, exclusive, false);
+    std::erase_if(options.also, [&](const std::string& lock) {
+        const std::optional<Claim> claim = covering_claim(channel, lock, exclusive, false);
         if (claim) token = std::max(token, *claim->token);
-        if (!claim) options.also.insert(options.also.end(), spellings.begin(), spellings.end());
-        // The enclosing hold has only the resolved path, and the text must still keep out other hosts.
-        if (claim && claim->lock != name) options.also.push_back(name);
-    }
+        return claim.has_value();
+    });
 
-    const std::optional<Claim> own =
-        covering_claim(channel, options.spellings, exclusive && !semaphore, semaphore);
-    if (!own) return;
-    // An exclusive hold keeps the semaphore's other callers out, so every slot is free.
-    const std::optional<std::uint8_t> slot = own->client->remarks.slot;
-    if (slot || semaphore) setenv("RAA_SLOT", std::to_string(slot.value_or(1)).c_str(), 1);
-    // Not for a semaphore: those who wait for the enclosing hold may have all the slots of the text.
-    if (own->lock != options.name && !semaphore) options.also.push_back(options.name);
-    if (options.also.empty()) run_at_once(options, std::max(token, *own->token));
-    acquire.lock = options.also.back();
-    acquire.remarks.limit.reset();
+    const auto covering = [&](const std::string& lock) {
+        return covering_claim(channel, lock, exclusive && !semaphore, semaphore);
+    };
+    const std::string path = options.spellings.back();
+    const std::optional<Claim> own = covering(path);
+    const bool has_text = path == options.name ? own.has_value() : covering(options.name).has_value();
+    if (own) {
+        // An exclusive hold keeps the semaphore's other callers out, so every slot is free.
+        const std::optional<std::uint8_t> slot = own->client->remarks.slot;
+        if (slot || semaphore) setenv("RAA_SLOT", std::to_string(slot.value_or(1)).c_str(), 1);
+        // Not for a semaphore: those who wait for the enclosing hold may have all the slots of the text.
+        if (!has_text && !semaphore) options.also.push_back(options.name);
+        if (options.also.empty()) run_at_once(options, std::max(token, *own->token));
+        acquire.remarks.limit.reset();
+    } else if (!has_text) {
+        return;
+    }
+    acquire.lock = own ? options.also.back() : path;
     options.spellings = {acquire.lock};
 }
 
@@ -137,14 +139,11 @@ int lock_command(Words words) {
         throw arguments.misuse(
             fmt::format("a job takes at most {} locks together; give fewer", limits::locks_together));
     for (const std::string& name : others) check_name(name, "a lock name");
+    for (const std::string& name : others)
+        std::ranges::copy(spellings_of(name), std::back_inserter(options.also));
 
     Channel channel{arguments.node(), options.shown(), say_deadlock};
-    if (reentrant) {
-        pass_enclosed(channel, options, others);
-    } else {
-        for (const std::string& name : others)
-            std::ranges::copy(spellings_of(name), std::back_inserter(options.also));
-    }
+    if (reentrant) pass_enclosed(channel, options);
     return run_under_lock(channel, options, words);
 }
 

@@ -1,8 +1,10 @@
 // Waits for a lock, and runs a job under it.
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "common/clock/host.hpp"
 #include "common/protocol/lock_names.hpp"
@@ -48,6 +50,9 @@ void say_who_is_ahead(call::Status status, const LockOptions& options, std::opti
     std::size_t ahead = 0;
     for (const Claim& claim : status.claims) {
         if (&claim == own) break;
+        // One spelling of a path is ours while we wait for the other.
+        if (std::cmp_equal(claim.client->pid, getpid()) && name_of_member(names, claim.member) == status.node)
+            continue;
         if (++ahead <= most_shown_ahead)
             say(fmt::format("{} is {}", quote(claim.lock), describe(claim, names)));
     }

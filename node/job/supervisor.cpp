@@ -137,7 +137,9 @@ private:
             // The front's exit would end the container, and the node could hear of that before they are dead.
             if (finished_ && front_pid_ == 1) end_by(now);
             if (finished_ && interrupted_) end_by(now + grace(timing().job_leftover_grace()));
-            if (now >= overdue_at_ && (!status_ || finished_)) {
+            // The command's exit is judged first, unless leftovers run on while the front is stopped.
+            const bool judged = finished_ || (now - front_patience > asked_at_ && tether_->held());
+            if (now >= overdue_at_ && (!status_ || judged)) {
                 overdue_at_ = never;
                 overdue_ = true;
                 end_by(now + grace(timing().job_leftover_grace()));

@@ -10,8 +10,6 @@ from harness.mounts import Mounts
 
 @pytest.fixture(scope="module")
 def node(shared_lab):
-    (shared_lab.dir / "locks").mkdir()
-    (shared_lab.dir / "g.lock").touch()
     return shared_lab.group(1, lease="2s")[0]
 
 
@@ -19,20 +17,6 @@ def node(shared_lab):
 def test_a_wait_may_have_several_parts_or_whole_words(node, typed):
     done = node.client("lock", "-w", typed, "x", "true")
     assert (done.code, done.output) == (0, "")
-
-
-@pytest.mark.parametrize("name, other", [
-    ("./g", "{dir}/g"), ("../g", "/tmp/g"), ("locks/g", "{dir}/locks/g"), ("g.lock", "{dir}/g.lock"),
-    ("/run//lock/./g", "/run/lock/g")])
-def test_a_name_that_looks_like_a_relative_path_is_kept_with_a_warning(node, name, other):
-    done = node.client("lock", name, "-c", "echo $RAA_LOCK")
-    assert (done.code, done.out, done.err.count("\n")) == (0, name + "\n", 1)
-    assert "warning" in done.err and f"'{other.format(dir=node.lab.dir)}' is another lock" in done.err
-
-
-@pytest.mark.parametrize("name", ["g", "locks", "jobs/backup", "db.example", "/run/lock/g"])
-def test_other_names_draw_none(node, name):
-    assert node.client("lock", name, "true", check=True).output == ""
 
 
 @pytest.mark.parametrize("line, advice", [

@@ -158,7 +158,8 @@ chmod +x /usr/local/bin/systemctl"""
 def test_the_life_of_the_package(lab, package):
     lab.dir.chmod(0o755)
     host = Mounts(lab, SCRATCH_SYSTEM, lab.network(1)[0])
-    how = dict(host=host, env={"PATH": "/usr/local/bin:/usr/sbin:/usr/bin"})
+    how = dict(host=host,
+               env={"PATH": "/usr/local/bin:/usr/sbin:/usr/bin", "HOME": None, "XDG_STATE_HOME": None})
 
     def as_root(line):
         return lab.run("sh", "-ec", line, check=True, timeout=120, **how).out
@@ -176,7 +177,8 @@ def test_the_life_of_the_package(lab, package):
     # The main job, beside the service.
     for line in ["-l 1244", "-l 1245 1244", "-l 1246 1244 1245"]:
         as_user("raa", f"exec raa {line} --hold 20ms --rest 20ms")
-    assert as_user("bob", "raa-monitor --entries 9 1244").wait() == 0
+    assert as_user("raa", "raa-monitor --entries 9 1244").wait() == 0
+    assert as_user("bob", "raa-monitor --insecure 1244").wait() == 77
 
     assert as_user("alice", "raa status --wait 30s").wait() == 0
     assert as_user("bob", "raa lock x true").wait() == 77

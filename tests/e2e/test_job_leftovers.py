@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from harness import RAA, Keys, alive, wait_until
-from jobs import CHECKED, claims, nothing_remains, queue
+from jobs import CHECKED, claims, hold, nothing_remains, queue
 
 LEASE = 3
 
@@ -169,6 +169,15 @@ def test_a_break_ends_leftovers(group, caller, name):
 def test_max_hold_ends_leftovers(group, name):
     leave_stubborn(group[0], name, "--max-hold", "2s")
     assert group[1].client("lock", name, "-c", CHECKED + "true").code == 0
+
+
+def test_max_hold_ends_leftovers_while_raa_lock_is_stopped(group, name):
+    go = group[0].lab.dir / f"{name}.go"
+    job = hold(group[0], name, "--max-hold", "3s",
+               line=CHECKED + f"echo inside; until [ -e {go} ]; do sleep 0.05; done; sleep 600 &")
+    job.freeze()
+    go.touch()
+    assert group[1].client("lock", "-w", "20s", name, "-c", CHECKED + "true").code == 0
 
 
 def test_at_least_goes_on_after_the_leftovers(group, name):

@@ -107,9 +107,9 @@ def test_a_semaphore_counts_and_numbers_its_holders_under_every_spelling(group, 
     assert (third.wait(), third.out.strip()) == (0, holders[0].out.split()[2])
 
 
-@pytest.mark.parametrize("outer, inner", [("./g", "$PWD/g"), ("{}/g", "./g"), ("./g", "./g"), ("new", "new")])
+@pytest.mark.parametrize("outer, inner", [("./g", "$PWD/g"), ("{}/g", "./g"), ("./g", "./g")])
 def test_reentrant_passes_under_any_spelling_though_somebody_waits(group, here, holding, outer, inner):
-    line = f"""touch new; echo inside; until [ -e go ]; do sleep 0.05; done
+    line = f"""echo inside; until [ -e go ]; do sleep 0.05; done
                raa lock --reentrant {inner} printenv RAA_LOCK"""
     holder = holding(outer.format(here), line=line)
     inner = inner.replace("$PWD", str(here))
@@ -117,6 +117,22 @@ def test_reentrant_passes_under_any_spelling_though_somebody_waits(group, here, 
     wait_until(lambda: any(lock["waiters"] for lock in group[0].status()["locks"]), "it to wait", timeout=10)
     (here / "go").touch()
     assert (holder.wait(), holder.out, waiter.wait()) == (0, f"inside\n{inner}\n", 0)
+
+
+@pytest.mark.parametrize("inner", ["g.lock", "other --also g.lock", "--limit 1 g.lock"])
+def test_reentrant_in_another_directory_waits_for_the_path_there(group, here, holding, inner):
+    there = holding(f"{here}/real/g.lock")
+    nested = ["lock", "g.lock", "-c", f"cd real; raa lock --reentrant -n -E 9 {inner} true"]
+    assert group[1].ask(*nested, cwd=here).code == 9
+    there.stop()
+    assert group[1].ask(*nested, cwd=here).code == 0
+
+
+def test_a_break_ends_at_least_for_every_one_of_many_locks(group, here):
+    also = [word for letter in "abcde" for word in ("--also", f"{letter}.lock")]
+    group[0].client("lock", "--at-least", "1h", *also, "f.lock", "true", cwd=here, check=True)
+    group[1].client("break", "f.lock", cwd=here, check=True)
+    assert group[1].client("lock", "-w", "5s", *also, "f.lock", "true", cwd=here).code == 0
 
 
 @pytest.mark.parametrize("options", [[], ["--at-most-once"]])

@@ -75,6 +75,12 @@ def test_callers_in_different_zones_see_each_other_s_runs(node):
     assert once(node, "copy", "hour", "UTC", "2027-06-01 12:00:00") == "2027-06-01 12h"
 
 
+def test_a_daily_job_at_three_in_each_hosts_own_zone_runs_once_a_day(node):
+    for day in ("2027-06-01", "2027-06-02"):
+        assert once(node, "report", "day", BERLIN, f"{day} 01:00:00") == day
+        assert once(node, "report", "day", "America/New_York", f"{day} 07:00:00") is None
+
+
 def test_an_hourly_job_does_not_stand_in_for_a_daily_one_under_the_same_lock(node):
     assert all(once(node, "backup", per, "UTC", "2027-06-01 03:00:00") for per in ("hour", "day", "minute"))
 

@@ -24,7 +24,8 @@ def fingerprints(node):
 
 
 def fingerprint(lab, path):
-    return lab.run("raa", "serve", "-l1234", "--secret-file", path, "--check", check=True).out.split()[-1]
+    checked = lab.run("raa", "serve", "-l1234", "--secret-file", path, "--check", check=True)
+    return re.search(r"the secret (\w+)", checked.out)[1]
 
 
 def test_the_secret_changes_under_load(lab):

@@ -72,16 +72,20 @@ std::vector<RequestNumber> RequestTable::of(ClientId client) const {
 }
 
 std::set<RequestNumber> RequestTable::broken_with(const ClientRequest& hold) const {
-    std::set<RequestNumber> parts;
+    std::set<RequestNumber> parts{hold.number};
     std::set<std::string> slots;
     const std::vector<RequestNumber> numbers = of(hold.caller.client);
-    for (const RequestNumber number : numbers) {
-        const ClientRequest& other = requests_.at(number);
-        const bool kept_with_it =
-            other.at_least > Duration::zero() && (is_within(other, hold) || is_within(hold, other));
-        if (!other.entered || (number != hold.number && !kept_with_it)) continue;
-        parts.insert(number);
-        if (other.who->remarks.slot) slots.insert(slot_of(other.asked.lock, *other.who->remarks.slot));
+    // A request names only the last few holds that it is within, so the rest are found through those.
+    for (std::vector<const ClientRequest*> unvisited{&hold}; !unvisited.empty();) {
+        const ClientRequest& part = *unvisited.back();
+        unvisited.pop_back();
+        if (part.who->remarks.slot) slots.insert(slot_of(part.asked.lock, *part.who->remarks.slot));
+        for (const RequestNumber number : numbers) {
+            const ClientRequest& other = requests_.at(number);
+            const bool kept_with_it = other.entered && other.at_least > Duration::zero() &&
+                                      (is_within(other, part) || is_within(part, other));
+            if (kept_with_it && parts.insert(number).second) unvisited.push_back(&other);
+        }
     }
     for (const RequestNumber number : numbers) {
         const ClientRequest& other = requests_.at(number);

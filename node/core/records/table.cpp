@@ -13,7 +13,10 @@ bool satisfies(const Record& done, const Record& wanted, const std::optional<Per
     // Release 1.1 stored only the key of a period, so such a record counts for any period with that key.
     if (!period || !wanted.run || !done.run) return done.key == wanted.key;
     // An hourly job must not stand in for a daily one that takes the same lock.
-    return done.run->per == wanted.run->per && period->contains(done.run->at);
+    if (done.run->per != wanted.run->per) return false;
+    // Cron's 03:00 in Berlin comes before that date has begun in New York, and both mean the same day's job.
+    // Only the names of hours and minutes come round again.
+    return period->contains(done.run->at) || (wanted.run->per >= Per::day && done.key == wanted.key);
 }
 
 }  // namespace
