@@ -1,6 +1,6 @@
 """Jobs that take one lock again and again. The kernel checks them: one that finds the file locked has met
 another."""
-from harness import BUILD, wait_until
+from harness import RAA, wait_until
 
 # One in ten stays long enough for a fault to find it inside.
 JOB = r"""exec 9>overlap; flock -n 9 || { echo $RAA_TOKEN >>overlaps; exit; }
@@ -16,11 +16,11 @@ class Workload:
         for name in ("started", "overlaps"):
             (lab.dir / name).touch()
 
-    def add(self, node, lock="x", build=BUILD):
-        self._lab.start("sh", "-c", AGAIN_AND_AGAIN, build / "raa", lock, JOB, env={"RAA_NODE": node.socket})
+    def add(self, node, lock="x"):
+        self._lab.start("sh", "-c", AGAIN_AND_AGAIN, RAA, lock, JOB, env={"RAA_NODE": node.socket})
 
     def add_remote(self, remote):
-        return self._lab.start("sh", "-c", AGAIN_AND_AGAIN, BUILD / "raa", "x", JOB, env=remote.env,
+        return self._lab.start("sh", "-c", AGAIN_AND_AGAIN, RAA, "x", JOB, env=remote.env,
                                host=remote.host)
 
     def _lines(self, name):

@@ -2,11 +2,11 @@
 import json
 from signal import SIGUSR2
 
-from .process import BUILD, PATIENCE, answered, wait_until
+from .process import PATIENCE, RAA, answered, wait_until
 
 
 class Node:
-    """One member, through all its restarts. `options`, `peers` and `build` may be changed between them."""
+    """One member, through all its restarts. `options` and `peers` may be changed between them."""
 
     def __init__(self, lab, options, loop, state, host):
         self.lab, self.loop, self.host = lab, loop, host
@@ -17,12 +17,11 @@ class Node:
         self.state_dir = lab.dir / f"{self.port}.state" if state else None
         self.options = list(options)
         self.peers = []
-        self.build = BUILD
         self.process = None  # the latest
 
     def start(self, *more_options, **popen):
         """Does not wait until it is ready."""
-        argv = [self.build / "raa", *([] if self.loop else ["serve"])]
+        argv = [RAA, *([] if self.loop else ["serve"])]
         argv += ["-l", self.listen, "--socket", self.socket]
         if self.state_dir:
             argv += ["--state-dir", self.state_dir]
@@ -51,13 +50,13 @@ class Node:
         self.kill()
         return self.start(*more_options)
 
-    def start_client(self, *words, env=None, build=BUILD, **how):
+    def start_client(self, *words, env=None, **how):
         """Starts `raa WORDS...` against this node."""
-        return self.lab.start(build / "raa", *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
+        return self.lab.start(RAA, *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
 
-    def client(self, *words, env=None, build=BUILD, **how):
+    def client(self, *words, env=None, **how):
         """Runs `raa WORDS...` against this node to its end."""
-        return self.lab.run(build / "raa", *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
+        return self.lab.run(RAA, *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
 
     def ask(self, *words, **how):
         """As client(), for a try or a short wait that live members must answer. See answered()."""
