@@ -93,7 +93,9 @@ Notice wait_for_lock(Channel& channel, const LockOptions& options) {
             say(fmt::format("no answer from {}; locks may wait until it is back or its lease has run out",
                             printable(name_of_member(names_in(status), silent))));
         }
-        if (options.verbose) say_who_is_ahead(status, options, host_instant() - asked);
+        // A try is told once it has failed.
+        if (options.verbose && options.acquire.wait != Duration::zero())
+            say_who_is_ahead(status, options, host_instant() - asked);
     };
     return call_explaining(channel, question, options.acquire.lock, explain, resolved);
 }

@@ -232,7 +232,6 @@ void Formation::meet(const Introduce& theirs) {
 
 void Formation::meet_formed_group(const Introduce& theirs) {
     const Agreement offer{theirs.settings, theirs.members};
-    const std::string where = theirs.address.text();
     std::string obstacle;
     if (offer.settings != config_.settings) {
         obstacle = how_to_match(theirs.address, offer.settings, config_.settings);
