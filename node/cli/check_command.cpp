@@ -2,14 +2,27 @@
 
 #include <fmt/format.h>
 
+#include "common/clock/host.hpp"
 #include "common/net/socket_path.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
-#include "node/core/membership/wording.hpp"
+#include "node/core/node.hpp"
 #include "node/server/client_socket.hpp"
 #include "node/server/state_directory.hpp"
 
 namespace raa::cli {
+namespace {
+
+// A node is pure, and refuses a state that does not fit as it is made. So one that is never run can tell.
+void check_stored_group(NodeConfig config, const std::string& directory) {
+    config.stored = server::check_state_directory(directory);
+    if (!config.stored || !config.stored->agreement) return;
+    // Under --join, the settings that were not given are the stored ones.
+    if (config.join) config.settings = config.stored->agreement->settings;
+    const Node unused{std::move(config), host_now()};
+}
+
+}  // namespace
 
 void check_node(const server::Options& options) {
     const net::Endpoint& listen = options.listen;
@@ -22,8 +35,7 @@ void check_node(const server::Options& options) {
     }
     if (options.socket_path) check_socket_path(*options.socket_path);
     if (options.socket_group) server::group_named(*options.socket_group);
-    const auto stored = options.state_dir ? server::check_state_directory(*options.state_dir) : std::nullopt;
-    if (stored && stored->removed && !options.node.new_group) throw was_removed();
+    if (options.state_dir) check_stored_group(options.node, *options.state_dir);
 
     std::string secrets;
     for (const net::Secret& secret : options.secrets) {

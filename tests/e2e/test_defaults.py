@@ -28,6 +28,14 @@ def test_a_group_remembers_through_a_restart_of_every_node(lab):
         group.start().wait_ready()
 
 
+def test_a_check_finds_that_the_options_do_not_fit_the_stored_group(lab):
+    node, = lab.group(1)
+    check = ["raa", "serve", "-l", node.port, "-n", 1, "--check"]
+    assert lab.run(*check, "--lease", "1s").code == lab.run(*check, "--new-group").code == 0
+    refused = lab.run(*check)
+    assert refused.code == 78 and "--lease 1s" in refused.err
+
+
 def test_founders_that_were_replaced_form_no_second_group(lab):
     founders = lab.group(3)
     successors = Group(lab.applicant(*founders, state=False).start() for _ in founders)
