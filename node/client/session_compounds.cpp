@@ -1,4 +1,5 @@
 // A Session's calls for a Compound are ordinary ones, whose notices go to its Assembly.
+#include <algorithm>
 #include <utility>
 
 #include "node/client/session.hpp"
@@ -23,7 +24,18 @@ void Session::tell_assemblies(Instant now) {
         const auto found = whole_of_.find(notice.call);
         if (found == whole_of_.end()) continue;  // given up over an earlier notice
         const CallId whole = found->second;
-        auto outcome = assemblies_.at(whole).hear(calls_of(now, whole), notice);
+        Assembly& assembly = assemblies_.at(whole);
+        // The whole gets the token of its last part. Only the node that issued it is sure to pass it on to
+        // the next holders of the other parts, so those must be held through that node too.
+        const auto held_here = [this](CallId part) {
+            return fresh_.contains(part) || renewed_.contains(part);
+        };
+        if (std::holds_alternative<notice::Held>(notice.what) &&
+            !std::ranges::all_of(assembly.holds(), held_here)) {
+            assembly.begin(calls_of(now, whole));
+            continue;
+        }
+        auto outcome = assembly.hear(calls_of(now, whole), notice);
         if (!outcome) continue;
         if (std::holds_alternative<call::Failed>(*outcome)) release(whole, true);
         notify(whole, std::move(*outcome));

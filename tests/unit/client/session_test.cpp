@@ -18,7 +18,7 @@ public:
 
     std::string connect() {
         session.connected(now_);
-        session.receive(now_, call::Welcome{.lease = 1s});
+        session.receive(now_, call::Welcome{.lease = 1s, .reclaims = true});
         return told();
     }
     std::string disconnect() {
@@ -72,8 +72,9 @@ public:
 
     Session session;
     CallId last{};
-    std::uint64_t asked{};    // the id of the last Acquire or Count
-    std::uint64_t renewal{};  // and of the last Renew
+    std::uint64_t asked{};      // the id of the last Acquire or Count
+    std::uint64_t renewal{};    // and of the last Renew
+    std::uint64_t reclaimed{};  // and Reclaim
 
 private:
     std::string told() {
@@ -99,6 +100,10 @@ private:
     std::string tell(const call::Renew& renew) {
         renewal = renew.id;
         return "renew";
+    }
+    std::string tell(const call::Reclaim& reclaim) {
+        reclaimed = reclaim.id;
+        return "reclaim";
     }
     static std::string tell(const call::Release& release) {
         return release.unused ? "release unused" : "release";
@@ -291,6 +296,21 @@ TEST_CASE_METHOD(Scenario, "releasing an old hold again leaves a newer one of th
     const CallId next = hold();
     CHECK(release(old).empty());
     CHECK(deadline(next) == 1000);
+}
+
+TEST_CASE_METHOD(Scenario, "several locks count as held only once one node has them all") {
+    ask(Compound{{.lock = "a"}, {"b"}});
+    receive(call::Granted{asked, Token{7}, 1s, Ticket{}});
+    CHECK(run_to(1ms) == "0: acquire");
+    disconnect();
+    connect();
+    CHECK(run_to(2ms) == "1: reclaim");
+
+    // Otherwise the next holder of `a` would hear only from the old node, which knows nothing of token 9.
+    const bool reclaimed_first = GENERATE(true, false);
+    if (reclaimed_first) receive(call::Granted{reclaimed, Token{7}, 1s, Ticket{}});
+    receive(call::Granted{asked, Token{9}, 1s, Ticket{}});
+    CHECK(run_to(3ms) == (reclaimed_first ? "2: renew, held" : "2: release unused, release unused, acquire"));
 }
 
 TEST_CASE_METHOD(Scenario, "a refused connection fails its waiters, and its holds run out") {
