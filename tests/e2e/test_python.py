@@ -286,6 +286,8 @@ def test_ctrl_c_ends_a_wait_and_withdraws_it(lab, group, other):
 
 def test_a_child_of_fork_holds_nothing_and_connects_by_itself(lab, group):
     parent = program(lab, group[0], """
+        import warnings
+        warnings.filterwarnings("ignore", "This process .* is multi-threaded")  # from Python 3.12 on
         lock = client.lock("fork")
         with lock as hold:
             if child := os.fork():

@@ -2,7 +2,7 @@
 import json
 from signal import SIGUSR2
 
-from .process import PATIENCE, RAA, answered, wait_until
+from .process import BUILD, PATIENCE, RAA, answered, wait_until
 
 
 class Node:
@@ -50,13 +50,13 @@ class Node:
         self.kill()
         return self.start(*more_options)
 
-    def start_client(self, *words, env=None, **how):
+    def start_client(self, *words, env=None, build=BUILD, **how):
         """Starts `raa WORDS...` against this node."""
-        return self.lab.start(RAA, *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
+        return self.lab.start(build / "raa", *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
 
-    def client(self, *words, env=None, **how):
+    def client(self, *words, env=None, build=BUILD, **how):
         """Runs `raa WORDS...` against this node to its end."""
-        return self.lab.run(RAA, *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
+        return self.lab.run(build / "raa", *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
 
     def ask(self, *words, **how):
         """As client(), for a try or a short wait that live members must answer. See answered()."""
