@@ -15,6 +15,11 @@ inline Instant host_instant() {
                    std::chrono::floor<Duration>(std::chrono::nanoseconds{time.tv_nsec})};
 }
 
+inline timespec to_timespec(Duration duration) {
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(duration);
+    return {seconds.count(), std::chrono::nanoseconds{duration - seconds}.count()};
+}
+
 inline Now host_now() {
     return {host_instant(), std::chrono::floor<Duration>(std::chrono::system_clock::now())};
 }

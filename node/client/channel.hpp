@@ -77,11 +77,6 @@ private:
 // A random caller that has not advanced anything yet.
 AdvanceId new_caller();
 
-inline timespec to_timespec(Duration duration) {
-    const auto seconds = std::chrono::floor<std::chrono::seconds>(duration);
-    return {seconds.count(), std::chrono::nanoseconds{duration - seconds}.count()};
-}
-
 // poll(2) until a time on the host's clock. A signal may end it early.
 void poll_until(std::span<pollfd> descriptors, Instant until);
 

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <ctime>
 
+#include "common/clock/host.hpp"
 #include "node/job/job.hpp"
 
 namespace raa::cli {

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "common/clock/host.hpp"
 #include "common/error.hpp"
 #include "node/server/process.hpp"
 
@@ -28,9 +29,7 @@ CpuAlarm::CpuAlarm(int signal) {
 
 void CpuAlarm::set(Duration processor_time) {
     take_signal(rings_);
-    constexpr std::chrono::seconds second{1};
-    const itimerspec setting{
-        .it_value = {processor_time / second, std::chrono::nanoseconds{processor_time % second}.count()}};
+    const itimerspec setting{.it_value = to_timespec(processor_time)};
     timer_settime(timer_, 0, &setting, nullptr);
 }
 

@@ -67,10 +67,7 @@ void Adoption::peer_added(Incarnation peer) {
 // Members of different epochs renew none of each other's leases. So whoever adopted a list while another was
 // still writing it would put that member's lease at risk, or its own.
 std::vector<Member> Adoption::awaited() const {
-    MemberSet leased;
-    leased.insert(group_.self().member);
-    for (const Incarnation peer : group_.view().peers()) leased.insert(peer.member);
-
+    const MemberSet leased = group_.members_in_view();
     std::vector<Member> members;
     for (const Member id : group_.members().ids()) {
         if (next_->stored_by.contains(id) || !leased.contains(id) || !group_.detector().up(id) ||

@@ -193,6 +193,7 @@ std::optional<std::string> ChangeCommands::unfit_member(const Goal& goal) const 
 
 Situation ChangeCommands::situation(const Command& command) const {
     Situation now{.members = group_.members(),
+                  .leased = group_.members_in_view(),
                   .applicants = group_.formation().applicants(),
                   .inherited = parts_.departure.inherited(),
                   .joining_overdue =
@@ -201,8 +202,6 @@ Situation ChangeCommands::situation(const Command& command) const {
     for (const Member member : group_.members().ids()) {
         if (group_.detector().up(member)) now.up.insert(member);
     }
-    now.leased.insert(group_.self().member);
-    for (const Incarnation peer : group_.view().peers()) now.leased.insert(peer.member);
     for (const auto& [name, share] : parts_.ownership.all()) {
         if (share) now.eventcounts[parts_.ownership.owner(name)].push_back(name);
     }

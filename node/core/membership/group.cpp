@@ -343,6 +343,13 @@ void Group::report_silence() {
     }
 }
 
+MemberSet Group::members_in_view() const {
+    MemberSet found;
+    found.insert(self_.member);
+    for (const Incarnation peer : view_.peers()) found.insert(peer.member);
+    return found;
+}
+
 std::string Group::label(Member member) const {
     return printable(formation_.name_at(members().address(member)));
 }

@@ -66,6 +66,7 @@ public:
     }
     // Rule 23: it has read a quorum of the present list, and had that read's highest ceiling confirmed.
     [[nodiscard]] bool has_carried_over() const { return to_carry_ && carried_ >= *to_carry_; }
+    [[nodiscard]] MemberSet members_in_view() const;       // this one too
     [[nodiscard]] std::string label(Member member) const;  // printable
 
     [[nodiscard]] const Formation& formation() const { return formation_; }
