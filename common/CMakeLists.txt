@@ -46,6 +46,7 @@ add_library(raa_net STATIC
   net/async_log.cpp
   net/connections.cpp
   net/gatekeeper.cpp
+  net/guest.cpp
   net/handshake.cpp
   net/network.cpp
   net/resolver.cpp

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <filesystem>
+#include <utility>
 
 #include "common/error.hpp"
 #include "common/limits.hpp"
@@ -73,6 +75,13 @@ std::pair<std::string, Admitted> parse_list_line(const std::vector<std::string_v
         throw fault("the key does not have its 64 hexadecimal digits; paste the line again");
     check_key_name(words[0]);
     return {digits, {std::string{words[0]}, parse_role(words[1])}};
+}
+
+ClientKey load_client_key(const std::string& path) {
+    const KeyFile file = read_key_file(
+        path, "key file", "get one from whoever runs the group, who makes it with `raa keygen --client`",
+        longest_key_file, Readers::trusted);
+    return parse_client_key(file.too_long ? "" : file.text, path);
 }
 
 }  // namespace
@@ -166,11 +175,16 @@ ClientList parse_client_list(std::string_view text, const std::string& path) {
     return list;
 }
 
-ClientKey load_client_key(const std::string& path) {
-    const KeyFile file = read_key_file(
-        path, "key file", "get one from whoever runs the group, who makes it with `raa keygen --client`",
-        longest_key_file, Readers::trusted);
-    return parse_client_key(file.too_long ? "" : file.text, path);
+ClientKeyFile::ClientKeyFile(const std::string& path)
+    : key_{load_client_key(path)}, path_{std::filesystem::absolute(path)} {}
+
+bool ClientKeyFile::read_again() try {
+    // A pipe has been read to its end, and opening it again could block.
+    if (!std::filesystem::is_regular_file(path_)) return false;
+    const ClientKey before = std::exchange(key_, load_client_key(path_));
+    return before != key_;
+} catch (const std::runtime_error&) {
+    return false;
 }
 
 std::string read_client_list(const std::string& path) {

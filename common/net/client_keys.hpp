@@ -21,6 +21,22 @@ struct ClientKey {
     CurveKey secret{};
     std::vector<CurveKey>
         groups;  // the public key of the group's secret, or of two while that is being changed
+
+    bool operator==(const ClientKey&) const = default;
+};
+
+// A key that follows its file, which may be replaced while a program runs.
+class ClientKeyFile {
+public:
+    explicit ClientKeyFile(const std::string& path);  // throws as read_key_file and parse_client_key do
+
+    // Whether the key has changed. While the file is missing, damaged or unreadable, the last good key stays.
+    bool read_again();
+    [[nodiscard]] const ClientKey& key() const { return key_; }
+
+private:
+    ClientKey key_;
+    std::string path_;  // absolute, as the program may change its directory
 };
 
 struct Admitted {
@@ -42,9 +58,7 @@ std::string list_line(const Admitted& client, const CurveKey& public_key);
 ClientKey parse_client_key(std::string_view text, const std::string& path);
 ClientList parse_client_list(std::string_view text, const std::string& path);
 
-// These also throw as read_key_file does.
-ClientKey load_client_key(const std::string& path);
-std::string read_client_list(const std::string& path);
+std::string read_client_list(const std::string& path);  // throws as read_key_file does
 
 std::optional<std::string> key_file_from_environment();  // RAA_KEY_FILE, unless it is empty
 

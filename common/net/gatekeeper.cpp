@@ -31,6 +31,11 @@ bool Gatekeeper::admits(std::string_view client_key) {
     return clients_.contains(client_key);
 }
 
+bool Gatekeeper::admits_any_client() {
+    const std::lock_guard guard{mutex_};
+    return !clients_.empty();
+}
+
 std::string Gatekeeper::user_of(const std::string& public_key) {
     CurveKey key{};
     if (public_key.size() != key.size()) return "";

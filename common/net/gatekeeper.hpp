@@ -23,6 +23,7 @@ public:
 
     void admit(const ClientList& clients);  // in place of those before
     [[nodiscard]] bool admits(std::string_view client_key);
+    [[nodiscard]] bool admits_any_client();
     [[nodiscard]] std::uint64_t revocations() const { return revocations_; }  // calls that took a key out
 
 private:

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "common/clock/host.hpp"
+#include "common/net/gatekeeper.hpp"
 #include "common/net/socket_parts.hpp"
 
 namespace raa::net {
@@ -28,7 +29,9 @@ std::string_view explain(Handshake outcome) {
         return "connected";
     case Handshake::wrong_secret:
         return "the handshake failed, as it does when the secrets differ; check the port, and give both ends "
-               "one --secret-file, or both --insecure, or on loopback run both as one user";
+               "one --secret-file, or both --insecure, or on loopback run both as one user; a client needs a "
+               "key that "
+               "was made with that secret";
     case Handshake::secret_only_here:
         return "the other end seems to have no secret, and this one has; give both the same --secret-file, "
                "or both --insecure";
@@ -51,6 +54,7 @@ std::string_view explain(Handshake outcome) {
 // When the other end is no ZeroMQ socket of the right kind, the connection ends with no outcome at all.
 // Outcomes do not name their connection, so they are counted against those that have opened.
 std::optional<Handshake> Socket::Parts::follow(std::uint16_t event, std::uint32_t detail) {
+    if (event == ZMQ_EVENT_CONNECT_DELAYED) return std::nullopt;
     if (once) return follow_the_one(event, detail);
     if (event == ZMQ_EVENT_CLOSED) return std::nullopt;
     std::optional<Handshake> outcome;
@@ -78,8 +82,10 @@ std::optional<Handshake> Socket::Parts::follow(std::uint16_t event, std::uint32_
 std::optional<Handshake> Socket::Parts::follow_the_one(std::uint16_t event, std::uint32_t detail) {
     switch (event) {
     case ZMQ_EVENT_CONNECTED:
+        tcp_socket = static_cast<int>(detail);
         return std::nullopt;
     case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
+        bytes_given = bytes_written = bytes_in_kernel().value_or(0);  // the handshake's
         return Handshake::succeeded;
     case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH:
         return Handshake::unknown_key;
@@ -145,15 +151,20 @@ void Socket::Parts::try_other_secret() {
 
 // For connections from the next connect() on.
 void Socket::Parts::dial_with(std::size_t index) {
-    secret = index;
-    const Secret& keys = secrets->at(index);
+    secret = index % secrets->size();
+    dial_with(secrets->at(secret));
+}
+
+void Socket::Parts::dial_with(const Secret& keys) {
     socket.set(option::curve_secretkey, keys.secret_key);
     socket.set(option::curve_publickey, keys.public_key);
     socket.set(option::curve_serverkey, keys.listener_key);
 }
 
-// One alone says nothing: a dialler also gives up on a frozen process.
+// One alone says nothing: a dialler also gives up on a frozen process. Nor does a run of them where there are
+// remote clients, which drop their other attempts when one succeeds, or a load balancer that checks the port.
 std::optional<Handshake> Socket::Parts::judge_caller_hang_up() {
+    if (gatekeeper != nullptr && gatekeeper->admits_any_client()) return std::nullopt;
     const Instant now = host_instant();
     if (now - std::exchange(last_hang_up, now) > gap_in_a_run) hang_ups = 0;
     if (++hang_ups < hang_ups_in_a_run) return std::nullopt;

@@ -2,18 +2,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "common/net/gatekeeper.hpp"
+#include "common/net/guest.hpp"
 #include "common/net/socket_parts.hpp"
 
 namespace raa::net {
 namespace {
 
-constexpr int most_sockets = 4096;
+constexpr int most_sockets = 16'384;   // a connection that we dial takes three
 constexpr int callers_at_once = 4096;  // when a node dies, all its clients dial the others
 // Greetings, CURVE's four commands, and room for a retransmission.
 constexpr int round_trips_in_a_handshake = 6;
+constexpr Duration time_to_open_a_socket = std::chrono::milliseconds{100};  // for ZeroMQ's thread
 
 // In messages, for each connection.
 constexpr int queued_for_peer = 1024;
@@ -48,6 +51,10 @@ Failure cannot_listen(const Endpoint& endpoint, const zmq::error_t& error) {
     }
 }
 
+Failure cannot_dial(const Endpoint& endpoint, const zmq::error_t& error) {
+    return {ExitCode::unavailable, fmt::format("cannot dial {}: {}", endpoint.text(), error.what())};
+}
+
 }  // namespace
 
 struct Network::Parts {
@@ -67,6 +74,17 @@ struct Network::Parts {
         return opened;
     }
 
+    static void connect_once(Socket::Parts& client, const Endpoint& endpoint) {
+        client.once = true;
+        client.socket.set(option::reconnect_ivl, -1);
+        client.socket.set(option::rcvhwm, queued_for_client);
+        client.socket.set(option::sndbuf, client_send_buffer_bytes);
+        client.socket.connect("tcp://" + endpoint.text());
+        // No event comes if the TCP socket cannot be opened.
+        zmq_pollitem_t first_event{client.handshakes.handle(), 0, ZMQ_POLLIN, 0};
+        zmq_poll(&first_event, 1, in_ms(time_to_open_a_socket));
+    }
+
     // Only a listener needs its thread.
     Gatekeeper& gate() { return gatekeeper ? *gatekeeper : gatekeeper.emplace(context, secrets); }
 
@@ -74,7 +92,7 @@ struct Network::Parts {
     Duration round_trip{};
     zmq::context_t context{1, most_sockets};
     std::optional<Gatekeeper> gatekeeper;
-    std::uint64_t sockets_made{};
+    std::atomic<std::uint64_t> sockets_made;
 };
 
 Network::Network(Secrets secrets, Duration lease) : parts_{std::make_unique<Parts>()} {
@@ -99,6 +117,7 @@ Socket Network::listen(ListenerKind kind, const Endpoint& endpoint) try {
     const bool router = kind == ListenerKind::router;
     Socket listener = parts_->open(router ? zmq::socket_type::router : zmq::socket_type::xpub, endpoint);
     listener.parts_->listens = true;
+    listener.parts_->gatekeeper = gatekeeper;
     zmq::socket_t& socket = listener.parts_->socket;
     socket.set(option::zap_domain, "raa");  // also refuses ZMTP 1.0, as which any junk would be read
     socket.set(option::sndhwm, router ? queued_answers : queued_publications);
@@ -131,11 +150,6 @@ Socket Network::dial(Dialler kind, const Endpoint& endpoint, std::size_t secret)
     socket.set(option::reconnect_ivl, 50);
     socket.set(option::reconnect_ivl_max, 400);
     if (kind == Dialler::query) socket.set(option::sndhwm, queued_queries);
-    if (kind == Dialler::client) {
-        dialler.parts_->once = true;
-        socket.set(option::reconnect_ivl, -1);
-        socket.set(option::rcvhwm, queued_for_client);
-    }
     if (kind == Dialler::peer) {
         socket.set(option::immediate, true);
         socket.set(option::sndhwm, queued_for_peer);
@@ -147,7 +161,29 @@ Socket Network::dial(Dialler kind, const Endpoint& endpoint, std::size_t secret)
     socket.connect(dialler.parts_->dialled);
     return dialler;
 } catch (const zmq::error_t& error) {
-    throw Failure{ExitCode::unavailable, fmt::format("cannot dial {}: {}", endpoint.text(), error.what())};
+    throw cannot_dial(endpoint, error);
+}
+
+Socket Network::dial_as(const Secret& client, const Endpoint& endpoint) try {
+    Socket dialler = parts_->open(zmq::socket_type::dealer, endpoint);
+    dialler.parts_->dial_with(client);
+    Parts::connect_once(*dialler.parts_, endpoint);
+    return dialler;
+} catch (const zmq::error_t& error) {
+    throw cannot_dial(endpoint, error);
+}
+
+Socket Network::probe(const Endpoint& endpoint) try {
+    Socket dialler = parts_->open(zmq::socket_type::stream, endpoint);
+    dialler.parts_->socket.set(option::stream_notify, false);
+    Parts::connect_once(*dialler.parts_, endpoint);
+    return dialler;
+} catch (const zmq::error_t& error) {
+    throw cannot_dial(endpoint, error);
+}
+
+void Network::dial_with(Secrets secrets) {
+    parts_->secrets = std::move(secrets);
 }
 
 }  // namespace raa::net

@@ -1,6 +1,8 @@
 #include "common/net/socket.hpp"
 
 #include <fmt/format.h>
+#include <linux/tcp.h>
+#include <netinet/in.h>
 
 #include <cstring>
 #include <utility>
@@ -14,6 +16,12 @@ namespace {
 
 constexpr std::int64_t curve_overhead = 1024;
 
+// CURVE adds 33 bytes to a frame (ZeroMQ RFC 26), and ZMTP a head of 2 or 9 (RFC 23).
+std::size_t bytes_on_the_wire(std::size_t body) {
+    const std::size_t sealed = body + 33;
+    return sealed + (sealed > 255 ? 9 : 2);
+}
+
 }  // namespace
 
 Socket::Parts::Parts(zmq::context_t& context, zmq::socket_type type, const Secrets& all, std::uint64_t serial)
@@ -25,8 +33,8 @@ Socket::Parts::Parts(zmq::context_t& context, zmq::socket_type type, const Secre
     socket.set(option::linger, 0);
     socket.set(option::maxmsgsize, static_cast<std::int64_t>(limits::message_bytes) + curve_overhead);
     const std::string name = fmt::format("inproc://handshakes-{}", serial);
-    constexpr int outcomes = ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED |
-                             ZMQ_EVENT_CLOSED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED |
+    constexpr int outcomes = ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_CONNECT_DELAYED | ZMQ_EVENT_CONNECTED |
+                             ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CLOSED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED |
                              ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
                              ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
     if (zmq_socket_monitor(socket.handle(), name.c_str(), outcomes) != 0) throw zmq::error_t{};
@@ -81,7 +89,29 @@ std::optional<std::string_view> Socket::client_key() const {
 }
 
 bool Socket::send(std::string_view body) {
-    return body.size() <= limits::message_bytes && send_frame(parts_->socket, body);
+    if (body.size() > limits::message_bytes || !send_frame(parts_->socket, body)) return false;
+    parts_->bytes_given += bytes_on_the_wire(body.size());
+    return true;
+}
+
+bool Socket::has_written_all() {
+    Parts& it = *parts_;
+    if (it.bytes_written < it.bytes_given) it.bytes_written = it.bytes_in_kernel().value_or(it.bytes_given);
+    return it.bytes_written >= it.bytes_given;
+}
+
+// All that ZeroMQ has ever written to a client's connection. Nothing if that has been closed.
+std::optional<std::uint64_t> Socket::Parts::bytes_in_kernel() const {
+    tcp_info info{};
+    socklen_t size = sizeof info;
+    if (getsockopt(tcp_socket, IPPROTO_TCP, TCP_INFO, &info, &size) != 0 || info.tcpi_bytes_sent == 0)
+        return std::nullopt;
+    return info.tcpi_bytes_sent - info.tcpi_bytes_retrans + info.tcpi_notsent_bytes;
+}
+
+bool Socket::can_receive() const {
+    zmq_pollitem_t news{parts_->socket.handle(), 0, ZMQ_POLLIN, 0};
+    return zmq_poll(&news, 1, 0) != 0;
 }
 
 bool Socket::can_send() const {
@@ -123,6 +153,10 @@ std::optional<Handshake> Socket::next_handshake() {
 
 bool Socket::shaking_hands() const {
     return !parts_->opened.empty();
+}
+
+bool Socket::has_connected() const {
+    return parts_->tcp_socket >= 0;
 }
 
 std::size_t Socket::secret() const {

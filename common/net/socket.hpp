@@ -55,6 +55,7 @@ public:
     // nothing, and do that again after any other call on the socket, which may swallow the signal.
     [[nodiscard]] int descriptor() const;
     std::optional<Message> receive();
+    [[nodiscard]] bool can_receive() const;    // may be true in vain
     [[nodiscard]] std::string sender() const;  // the IP address that the last message came from
     // Its sender's public key, in hex; nothing if the sender is a member. Valid like the message.
     [[nodiscard]] std::optional<std::string_view> client_key() const;
@@ -62,6 +63,8 @@ public:
     // False if the message was dropped: too large, too much queued, or nobody there.
     bool send(std::string_view body);
     [[nodiscard]] bool can_send() const;
+    // Of a client's: whether the kernel has all that was sent, and so delivers it though this process ends.
+    [[nodiscard]] bool has_written_all();
     Delivery reply(std::string_view route, std::string_view body);
     void subscribe(std::string_view topic);
 
@@ -69,6 +72,7 @@ public:
     [[nodiscard]] int handshake_descriptor() const;
     std::optional<Handshake> next_handshake();
     [[nodiscard]] bool shaking_hands() const;  // of a dialler: it is connected, and an outcome will come
+    [[nodiscard]] bool has_connected() const;  // of a client's: by TCP, whatever has happened since
 
     // Of a dialler: which of the secrets it uses now. With two, it turns to the other when a handshake fails,
     // and drops what it had queued. It reports a failure only once both have failed.
@@ -94,7 +98,6 @@ enum class Dialler : std::uint8_t {
     peer,        // DEALER that only sends, and queues nothing while it has no connection
     query,       // DEALER that queues a few questions until it has one
     subscriber,  // SUB
-    client,      // DEALER with one connection, so what arrives has no gap and is in order
 };
 
 // With secrets, every socket uses CURVE and admits those keys alone, and the clients that it is told of. It
@@ -110,6 +113,13 @@ public:
     // These throw Failure. Port 0 listens on any free port. Dialling succeeds though nothing listens.
     Socket listen(ListenerKind kind, const Endpoint& endpoint);
     Socket dial(Dialler kind, const Endpoint& endpoint, std::size_t secret);  // the one to try first
+    // A client's DEALER. It makes one connection, so what arrives has no gap and is in order. ZeroMQ has
+    // opened its TCP socket when this returns. Several threads may call it at once.
+    Socket dial_as(const Secret& client, const Endpoint& endpoint);
+    // Likewise, but it says nothing, and receives whatever bytes come. A node sends some at once.
+    Socket probe(const Endpoint& endpoint);
+
+    void dial_with(Secrets secrets);  // from now on, in a network that listens to nobody
 
     void admit(const ClientList& clients);  // in place of those before; it needs secrets
 

@@ -38,7 +38,7 @@ struct Socket::Parts {
     ~Parts() { zmq_socket_monitor(socket.handle(), nullptr, 0); }
 
     std::optional<Handshake> follow(std::uint16_t event, std::uint32_t detail);
-    static std::optional<Handshake> follow_the_one(std::uint16_t event, std::uint32_t detail);
+    std::optional<Handshake> follow_the_one(std::uint16_t event, std::uint32_t detail);
     std::optional<Handshake> classify(std::uint16_t event, std::uint32_t detail);
     std::optional<Handshake> judge_wrong_secret();
     std::optional<Handshake> judge_listener_hang_up();
@@ -46,10 +46,13 @@ struct Socket::Parts {
     [[nodiscard]] Handshake secret_at_one_end() const;
     void try_other_secret();
     void dial_with(std::size_t index);
+    void dial_with(const Secret& keys);
+    [[nodiscard]] std::optional<std::uint64_t> bytes_in_kernel() const;
 
     zmq::socket_t socket;
     zmq::socket_t handshakes;
     const Secrets* secrets;
+    Gatekeeper* gatekeeper{};  // of a listener that has a secret
     std::size_t secret{};
     std::string dialled;
     zmq::message_t route;
@@ -60,6 +63,9 @@ struct Socket::Parts {
     bool listens{};
     bool only_sends{};
     bool once{};                             // it makes one connection
+    int tcp_socket = -1;                     // of that connection; it is ZeroMQ's to close
+    std::uint64_t bytes_given{};             // to that connection, as they will be on the wire
+    std::uint64_t bytes_written{};           // of those, when we last looked
     std::optional<Connections> connections;  // of a listener
     int hang_ups{};
     Instant last_hang_up;

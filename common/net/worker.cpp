@@ -3,7 +3,6 @@
 #include <sys/eventfd.h>
 
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <mutex>
 #include <thread>
@@ -12,6 +11,7 @@
 
 #include "common/error.hpp"
 #include "common/net/descriptor.hpp"
+#include "common/net/guest.hpp"
 
 namespace raa {
 
@@ -68,17 +68,13 @@ Worker::~Worker() {
 }
 
 void Worker::start_thread() {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);  // a thread inherits the mask
+    const SignalsBlocked blocked;
     try {
         std::thread{[queue = queue_] { queue->work(); }}.detach();
         ++queue_->threads;
     } catch (const std::system_error&) {
         most_threads_ = queue_->threads;  // the jobs take turns on those that there are
     }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void Worker::submit(Job job) {

@@ -20,10 +20,18 @@ constexpr Duration batching_pause = 10ms;
 // The watch begins within this time at every member, or else it has a blind spot.
 constexpr Duration time_to_find_all = 3s;
 
+net::Secrets secrets_in(const LiveFeed::Config& config) {
+    const auto* file = std::get_if<net::ClientKeyFile>(&config.secrets);
+    return file != nullptr ? net::secrets_of(file->key()) : std::get<net::Secrets>(config.secrets);
+}
+
 }  // namespace
 
 LiveFeed::LiveFeed(Config config, Checker& checker)
-    : config_{std::move(config)}, checker_{&checker}, network_{config_.secrets}, host_time_{host_instant()} {
+    : config_{std::move(config)},
+      checker_{&checker},
+      network_{secrets_in(config_)},
+      host_time_{host_instant()} {
     for (const Address& seed : config_.seeds) nodes_.push_back({{network_, seed, config_.trace, now_}, true});
 }
 
@@ -47,6 +55,8 @@ void LiveFeed::turn() {
     advance_clock();
     hurry_ = busy_ = false;
     for (const net::Resolution& resolution : resolver_.take()) {
+        if (auto* file = std::get_if<net::ClientKeyFile>(&config_.secrets); file && file->read_again())
+            network_.dial_with(secrets_in(config_));
         for (Node& node : nodes_) {
             if (node.contact.address() != resolution.address) continue;
             if (resolution.endpoints.empty()) complain(node, printable(resolution.error));

@@ -3,6 +3,7 @@
 
 #include <list>
 #include <set>
+#include <variant>
 
 #include "common/error.hpp"
 #include "monitor/feed/contact.hpp"
@@ -14,7 +15,7 @@ class LiveFeed {
 public:
     struct Config {
         std::vector<Address> seeds;
-        net::Secrets secrets;
+        std::variant<net::Secrets, net::ClientKeyFile> secrets;
         bool trace{};
         std::function<void(const std::string&)> notify;  // a printable line for the user
     };

@@ -9,6 +9,6 @@ namespace raa::cli {
 void* module_entry(const char* name);  // throws Failure
 
 // A StartBridge. The process outlives neither its line nor a short goodbye.
-std::thread start_bridge_process(Descriptor line, const net::ClientKey& key);
+std::unique_ptr<Line> start_bridge_process(const net::ClientKeyFile& key);
 
 }  // namespace raa::cli

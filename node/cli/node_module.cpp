@@ -7,6 +7,6 @@ extern "C" __attribute__((visibility("default"))) int raa_node_main(int argc, ch
 }
 
 extern "C" __attribute__((visibility("default"))) void raa_bridge_main(int line,
-                                                                       const raa::net::ClientKey* key) {
+                                                                       const raa::net::ClientKeyFile* key) {
     raa::run_bridge(raa::Descriptor{line}, *key);
 }

@@ -80,6 +80,14 @@ Outcome Acquisition::cancel() {
     return before.result == RAA_LOST ? before : Outcome{};
 }
 
+bool Acquisition::is_held_in_group_of(SharedChannel& other) {
+    if (check().result != RAA_OK) return false;
+    if (&other == channel_.get()) return true;
+    const Token held = token();
+    SharedChannel::Guard guard = other.guard();
+    return other.lists_holder(guard, request_.lock, held);
+}
+
 Token Acquisition::token() const {
     const SharedChannel::Guard guard = channel_->guard();
     return grant_.token;

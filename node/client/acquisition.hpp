@@ -22,6 +22,7 @@ public:
 
     Outcome check();
     Outcome cancel();
+    bool is_held_in_group_of(SharedChannel& other);
     [[nodiscard]] Token token() const;
     [[nodiscard]] int slot() const;
 

@@ -1,16 +1,22 @@
-// The ZeroMQ end of a remote client: it dials the node that it is told to, and carries bytes both ways.
+// The ZeroMQ end of a remote client: it looks names up, dials what it is told to, and carries bytes both
+// ways. It decides nothing, and if it stalls, holds end at their deadlines.
 //
-// ZeroMQ does not survive fork(), and `raa lock` forks once it has the lock. So this runs apart from the
-// Session: in a process of its own for the commands, and on a thread in the library. It decides nothing, and
-// if it stalls, holds end at their deadlines.
+// The library calls its bridge directly. ZeroMQ does not survive fork(), and `raa lock` forks once it has the
+// lock, so the commands have theirs in a process of its own.
 #pragma once
 
+#include <memory>
+
 #include "common/net/client_keys.hpp"
-#include "common/net/descriptor.hpp"
+#include "node/client/tunnel_packets.hpp"
 
 namespace raa {
 
-// Until the other end of `line` has closed, and the node has seen what was sent or has had its time.
-void run_bridge(Descriptor line, const net::ClientKey& key) noexcept;
+// A StartBridge. The bridges of a process share ZeroMQ's threads, so make only one at a time.
+std::unique_ptr<Line> make_bridge(const net::ClientKeyFile& key);
+
+// Serves the other end of `socket` until that has closed, and the node has seen what was sent or has had its
+// time.
+void run_bridge(Descriptor socket, const net::ClientKeyFile& key) noexcept;
 
 }  // namespace raa

@@ -1,12 +1,10 @@
 // <raa/client.h>: checks arguments, and turns exceptions into results.
 #include <raa/client.h>
 
-#include <array>
-#include <cstdio>
-
 #include "common/version.hpp"
 #include "node/client/acquisition.hpp"
 #include "node/client/client_parts.hpp"
+#include "node/client/last_error.hpp"
 #include "node/client/remarks.hpp"
 
 struct raa_client {
@@ -34,9 +32,6 @@ struct CInterface {
 
 namespace {
 
-// With no destructor, so that a call made while the thread or the program exits still has it.
-thread_local std::array<char, limits::kib> last_error{};
-
 template <class Action>
 raa_result reported(const Action& action) noexcept {
     Outcome outcome;
@@ -45,8 +40,7 @@ raa_result reported(const Action& action) noexcept {
     } catch (const std::exception&) {
         outcome = outcome_of_exception();
     }
-    if (outcome.result != RAA_OK && outcome.result != RAA_PENDING)
-        std::snprintf(last_error.data(), last_error.size(), "%s", outcome.text.c_str());
+    if (outcome.result != RAA_OK && outcome.result != RAA_PENDING) note_error(outcome.text);
     return outcome.result;
 }
 
@@ -108,7 +102,7 @@ const char* raa_version() {
 }
 
 const char* raa_last_error() {
-    return raa::last_error.data();
+    return raa::last_error();
 }
 
 raa_result raa_open(const char* node, const char* key_file, raa_client** client) {
@@ -169,5 +163,15 @@ raa_result raa_is_locked(raa_client* client, const char* name, int* locked) {
     return raa::reported([&] {
         *raa::given(locked, "locked") = 0;
         return raa::inspect(*raa::given(client, "client")->channel, raa::lock_named(name), *locked);
+    });
+}
+
+raa_result raa_same_group(raa_client* client, raa_hold* hold, int* same) {
+    return raa::reported([&] {
+        *raa::given(same, "same") = 0;
+        raa::SharedChannel& channel = *raa::given(client, "client")->channel;
+        if (channel.inherited()) return raa::outcome_in_child();
+        *same = raa::given(hold, "hold")->is_held_in_group_of(channel) ? 1 : 0;
+        return raa::Outcome{};
     });
 }

@@ -1,14 +1,13 @@
 #include "node/client/channel.hpp"
 
-#include <fmt/format.h>
 #include <sys/socket.h>
 
 #include <cstdlib>
 
 #include "common/clock/host.hpp"
-#include "common/codec/codec.hpp"
 #include "common/error.hpp"
 #include "common/text/text.hpp"
+#include "node/client/replies.hpp"
 
 namespace raa {
 namespace {
@@ -61,7 +60,7 @@ Session Channel::new_session() const {
     if (remote == nullptr) return Session{hello_};
     call::Hello hello = hello_;
     hello.pid = static_cast<std::uint32_t>(getpid());
-    return Session{hello, Failover{remote->addresses, arc4random()}};
+    return Session{hello, Failover{AddressBook{remote->addresses, arc4random()}}};
 }
 
 CallId Channel::ask(Session::Question question) {
@@ -75,6 +74,7 @@ CallId Channel::ask(Session::Question question) {
 void Channel::release(CallId id, bool unused) {
     session_.release(id, unused);
     write();
+    if (tunnel_) tunnel_->await_departure(Timing{session_.lease()}.heartbeat());
 }
 
 void Channel::report_leftovers() {
@@ -98,7 +98,7 @@ void Channel::exchange() {
 }
 
 Instant Channel::next_exchange() const {
-    return std::min({session_.next_step(), write_at_, must_redial() ? dial_at_ : never});
+    return std::min({session_.next_step(), read_at_, write_at_, must_redial() ? dial_at_ : never});
 }
 
 Notice Channel::next_notice() {
@@ -162,7 +162,9 @@ void Channel::read() {
     const bool closed = size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR);
 
     const Instant now = host_instant();
-    take_replies(now);
+    take_replies(received_, [&](call::Reply reply) {
+        if (!tell_of_deadlock(reply)) session_.receive(now, std::move(reply));
+    });
     if (closed) session_.disconnected(now);
     if (session_.is_connected()) return;
     // A node that has stopped writing may still read, and closing would tell it that our holders have
@@ -172,40 +174,29 @@ void Channel::read() {
 }
 
 void Channel::read_tunnel() {
-    const std::optional<call::Failed> ended = tunnel_->read(received_);
-    const Instant now = host_instant();
-    take_replies(now);
-    if (ended) session_.connection_failed(now, *ended);
+    const bool all = tunnel_->read([this](Report report) {
+        const auto* reply = std::get_if<call::Reply>(&report.what);
+        if (reply == nullptr || !tell_of_deadlock(*reply)) session_.hear(host_instant(), std::move(report));
+    });
+    read_at_ = all ? never : host_instant();
 }
 
-void Channel::take_replies(Instant now) {
-    std::string_view rest = received_;
-    try {
-        while (std::optional<call::Reply> reply = codec::take_reply(rest)) {
-            const auto* progress = std::get_if<call::Progress>(&*reply);
-            if (progress != nullptr && on_deadlock_ != nullptr) {
-                on_deadlock_(progress->text);
-            } else {
-                session_.receive(now, std::move(*reply));
-            }
-        }
-    } catch (const codec::Malformed& fault) {
-        session_.receive(now, call::Failed{0, call::Error::unavailable,
-                                           fmt::format("the answer on the socket is not a raa node's: {}; "
-                                                       "check --node or RAA_NODE",
-                                                       fault.what())});
-    }
-    received_.erase(0, received_.size() - rest.size());
+bool Channel::tell_of_deadlock(const call::Reply& reply) const {
+    const auto* progress = std::get_if<call::Progress>(&reply);
+    if (progress == nullptr || on_deadlock_ == nullptr) return false;
+    on_deadlock_(progress->text);
+    return true;
 }
 
 void Channel::write() {
+    std::vector<call::Request>& requests = session_.output().requests;
     if (tunnel_) {
-        if (session_.output().move) received_.clear();
-        tunnel_->write(session_.output());
+        tunnel_->write(session_.orders(), session_.connection(), requests);
+        session_.orders().clear();
+        requests.clear();
         write_at_ = tunnel_->blocked() ? host_instant() + rewrite_pause : never;
         return;
     }
-    std::vector<call::Request>& requests = session_.output().requests;
     for (const call::Request& request : requests) codec::append(unsent_, request);
     requests.clear();
     write_at_ = never;

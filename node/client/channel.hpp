@@ -21,6 +21,7 @@ public:
     // Throws likewise if the node has gone and is not back. A Record waits for it instead, as a success that
     // falls into a restart must still be recorded.
     CallId ask(Session::Question question);
+    // When this returns, the release reaches the node though the process ends at once.
     void release(CallId id, bool unused = false);
     void report_leftovers();
 
@@ -56,7 +57,7 @@ private:
     [[nodiscard]] bool must_redial() const { return !tunnel_ && session_.wants_connection(); }
     void read();
     void read_tunnel();
-    void take_replies(Instant now);
+    [[nodiscard]] bool tell_of_deadlock(const call::Reply& reply) const;
     void write();
 
     Destination node_;
@@ -70,6 +71,7 @@ private:
     std::string unsent_;
     std::uint64_t connections_{};
     Instant dial_at_{};
+    Instant read_at_ = never;
     Instant write_at_ = never;
     bool dialling_again_{};  // so a missing node is a reason to wait, not to fail
 };

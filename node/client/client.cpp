@@ -18,7 +18,8 @@ auto translated(const Action& action) {
     try {
         return action();
     } catch (const Failure& failure) {
-        if (failure.code() == ExitCode::usage) throw std::invalid_argument{failure.what()};
+        if (failure.code() == ExitCode::usage || failure.code() == ExitCode::damaged)
+            throw std::invalid_argument{failure.what()};
         if (failure.code() == ExitCode::denied) throw Denied{failure.what()};
         throw Unavailable{failure.what()};
     }
@@ -29,12 +30,6 @@ std::string own_name() {
     std::string first_word;
     std::getline(std::ifstream{"/proc/self/cmdline"}, first_word, '\0');
     return program_name(first_word);
-}
-
-std::thread start_bridge_thread(Descriptor line, const net::ClientKey& key) {
-    return start_quiet_thread([shared = std::make_shared<Descriptor>(std::move(line)), key] {
-        run_bridge(std::move(*shared), key);
-    });
 }
 
 }  // namespace
@@ -91,7 +86,7 @@ std::shared_ptr<Client::Parts> Client::Parts::make(std::optional<std::string> no
     };
     const Uncancellable making;
     const Destination destination =
-        translated([&] { return destination_of(std::move(node), key_file, start_bridge_thread); });
+        translated([&] { return destination_of(std::move(node), key_file, make_bridge); });
     std::shared_ptr<Parts> parts{translated([&] { return new Parts{destination}; }), destroy};
     if (std::holds_alternative<RemoteNodes>(destination)) {
         SharedChannel::Guard guard = parts->begin();

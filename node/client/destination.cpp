@@ -37,7 +37,7 @@ Destination destination_of(std::optional<std::string> node, const std::optional<
         throw Failure{
             ExitCode::usage,
             fmt::format("a group has at most {} nodes; name fewer, since one is enough", limits::members)};
-    if (path) return RemoteNodes{std::move(addresses), net::load_client_key(*path), start_bridge};
+    if (path) return RemoteNodes{std::move(addresses), net::ClientKeyFile{*path}, start_bridge};
     const Address& first = addresses.front();
     if (addresses.size() == 1 && (first.host == "localhost" || first.host == "::1"))
         return LocalNode{first.port};

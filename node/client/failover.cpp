@@ -1,125 +1,211 @@
 #include "node/client/failover.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
+#include <algorithm>
 #include <utility>
 
-#include "common/text/text.hpp"
+#include "common/protocol/timing.hpp"
 
 namespace raa {
 namespace {
 
-constexpr unsigned most_doublings = 2;
+constexpr Duration slowest_pace = std::chrono::seconds{1};
+constexpr Duration oldest_look_up = std::chrono::seconds{30};
+constexpr std::size_t most_attempts = 12;
+constexpr std::ptrdiff_t oldest_attempts_kept = 2;  // on a very slow link, only an old one can succeed
+
+// So that a node that was starting or slow has a second chance.
+constexpr unsigned rounds_before_giving_up = 2;
+constexpr Duration silence_before_giving_up = std::chrono::seconds{3};
+constexpr Duration pause_before_first_welcome = std::chrono::milliseconds{10};
 
 }  // namespace
 
-Failover::Failover(const std::vector<Address>& given, std::uint64_t seed)
-    : given_{given.size()}, seed_{seed} {
-    for (const Address& address : given) candidates_.push_back({address});
+Failover Failover::successor() const {
+    Failover next{book_};
+    next.lease_ = lease_;
+    next.greeting_ = greeting_;
+    return next;
 }
 
-const Address& Failover::choose(Instant now) {
-    const auto next = std::ranges::min_element(candidates_, {}, [](const Candidate& it) {
-        return std::pair{it.tried, it.left_at};
-    });
-    current_ = static_cast<std::size_t>(next - candidates_.begin());
-    dialled_at_ = now;
-    return next->address;
-}
-
-void Failover::learn(const call::Directory& directory) {
-    candidates_[current_].identity = directory.self;
-    if (directory.others.empty()) return;  // it may not have met its group yet
-    const Address current = candidates_[current_].address;
-    const auto is_given = [&](const Address& member) {
-        return std::any_of(
-            candidates_.begin(), candidates_.begin() + static_cast<std::ptrdiff_t>(given_),
-            [&](const Candidate& it) { return it.address == member || it.identity == member; });
-    };
-    std::vector<Address> members = directory.others;
-    std::ranges::rotate(members, members.begin() + static_cast<std::ptrdiff_t>(seed_ % members.size()));
-    if (current_ >= given_ && std::ranges::count(members, current) == 0) members.push_back(current);
-
-    std::vector<Candidate> kept{candidates_.begin(),
-                                candidates_.begin() + static_cast<std::ptrdiff_t>(given_)};
-    for (const Address& member : members) {
-        if (kept.size() >= given_ + limits::members && member != current) continue;
-        if (is_given(member) && member != current) continue;
-        const auto known = std::ranges::find(candidates_, member, &Candidate::address);
-        if (std::ranges::count(kept, member, &Candidate::address) == 0)
-            kept.push_back(known != candidates_.end() ? *known : Candidate{member});
+bool Failover::search(Instant now, Need need) {
+    if (!is_searching()) after_silence_ = need == Need::any_node && present() != ConnectionId{};
+    if (!round_ && now >= next_step(need)) begin_round(now);
+    if (!round_) return false;
+    const Turn turn = next_turn();
+    if (now < turn.at) return false;
+    if (turn.target) {
+        dial(now, *turn.target);
+        return false;
     }
-    candidates_ = std::move(kept);
-    current_ = static_cast<std::size_t>(std::ranges::find(candidates_, current, &Candidate::address) -
-                                        candidates_.begin());
-}
-
-void Failover::welcomed(Instant now) {
-    greeting_ = now - dialled_at_;
-    failed_rounds_ = 0;
-    for (Candidate& candidate : candidates_) {
-        candidate.failure.reset();
-        candidate.tried = false;
-    }
-}
-
-std::optional<call::Failed> Failover::leave(Instant now, const call::Failed& why) {
-    candidates_[current_].left_at = now;
-    candidates_[current_].failure = why;
-    candidates_[current_].tried = true;
-    if (!std::ranges::all_of(candidates_, &Candidate::tried)) return std::nullopt;
+    round_.reset();
     ++failed_rounds_;
-    for (Candidate& candidate : candidates_) candidate.tried = false;
-    return verdict();
+    return true;
 }
 
-call::Failed Failover::silence() {
-    return {0, call::Error::unavailable,
-            "no answer; check that it runs, and that this host can reach its port"};
+Instant Failover::next_step(Need need) const {
+    if (round_) return next_turn().at;
+    if (in_first_round()) return Instant{};
+    if (!lease_) return round_began_ + pause_before_first_welcome;
+    // While a group has lost its majority, every node says to leave, and their clients must not swamp it.
+    const unsigned doublings = need == Need::better_node ? std::min(failed_rounds_ - 1, 16U) : 0;
+    return round_began_ + std::min(pace() / 2 * (1 << doublings), *lease_);
 }
 
-std::vector<Address> Failover::take_news() {
-    std::vector<Address> news;
-    for (Candidate& candidate : candidates_) {
-        if (!std::exchange(candidate.announced, true)) news.push_back(candidate.address);
+void Failover::stop_searching() {
+    if (std::exchange(search_began_, never) == never) return;
+    close_attempts();
+    round_.reset();
+    failed_rounds_ = 0;
+    book_.forgive_all();
+}
+
+void Failover::begin_round(Instant now) {
+    if (search_began_ == never && present() != ConnectionId{}) book_.use(now, present_.target);
+    search_began_ = std::min(search_began_, now);
+    round_began_ = now;
+    round_ = {book_.for_a_round()};
+    // A second connection would only stand behind the first in that member's queue.
+    for (const auto& [id, attempt] : attempts_) {
+        if (attempt.reached && book_.is_one_member(attempt.target))
+            round_->dialled.insert(attempt.target.numbers);
     }
-    return news;
-}
-
-void Failover::repeat_news() {
-    for (Candidate& candidate : candidates_) candidate.announced = false;
-}
-
-// One refusal may be of a node that has no --clients yet, while the others are down for a moment.
-call::Failed Failover::verdict() const {
-    std::map<std::string, std::vector<std::string>> by_reason;
-    std::size_t refusals = 0;
-    for (const Candidate& candidate : candidates_) {
-        if (!candidate.failure && &candidate != &candidates_[current_]) continue;
-        const call::Failed why = candidate.failure.value_or(silence());
-        by_reason[why.text].push_back(printable(candidate.address.text()));
-        if (why.error == call::Error::denied) ++refusals;
+    for (const Address& address : round_->addresses) {
+        look_up(address, in_first_round() ? now : now - pace(), now);
+        if (book_.numbers_of(address).empty()) book_.suspect(address);
     }
-    const bool denied = ever_welcomed() ? 2 * refusals > candidates_.size() : refusals > 0;
-    std::vector<std::string> parts;
-    parts.reserve(by_reason.size());
-    for (const auto& [reason, nodes] : by_reason)
-        parts.push_back(fmt::format("{}: {}", fmt::join(nodes, ", "), reason));
-    return {0, denied ? call::Error::denied : call::Error::unavailable,
-            fmt::format("no node serves this client. {}", fmt::join(parts, ". "))};
+}
+
+void Failover::keep_names_fresh(Instant now) {
+    const Instant since = now - std::min(oldest_look_up, 3 * lease_.value_or(oldest_look_up));
+    for (const Address& address : book_.all()) look_up(address, since, now);
+}
+
+void Failover::look_up(const Address& address, Instant since, Instant now) {
+    if (!book_.take_look_up(address, since, now)) return;
+    being_looked_up_.insert(address);
+    orders_.push_back({Order::Kind::look_up, {}, address});
+}
+
+void Failover::learn(const report::Found& found) {
+    being_looked_up_.erase(found.address);
+    book_.learn(found);
+}
+
+// A slow name server holds the round up only briefly. Then the last known numbers are dialled, and those of
+// a late answer after them.
+Failover::Turn Failover::next_turn() const {
+    Instant at{};
+    for (const auto& [id, attempt] : attempts_) at = std::max(at, attempt.awaited_until);
+    Instant end = at;
+    for (const Address& address : round_->addresses) {
+        if (being_looked_up_.contains(address)) {
+            at = std::max(at, round_began_ + time_to_reach());
+            end = std::max(at, round_began_ + pace());
+        }
+        for (const Address& numbers : book_.numbers_of(address)) {
+            if (!round_->dialled.contains(numbers)) return {at, Target{address, numbers}};
+        }
+    }
+    return {end};
+}
+
+void Failover::dial(Instant now, const Target& target) {
+    if (attempts_.size() >= most_attempts) {
+        // Of the others the oldest gives way, and one that has reached a host only if all have.
+        const auto least_promising =
+            std::ranges::min_element(std::next(attempts_.begin(), oldest_attempts_kept), attempts_.end(), {},
+                                     [](const auto& it) { return it.second.reached; });
+        close(least_promising->first);
+    }
+    latest_ = ConnectionId{raw(latest_) + 1};
+    // When a node dies, a host with many of its clients is too busy to notice at once that they have
+    // connected.
+    const bool is_first_choice = in_first_round() && round_->dialled.empty() && !is_present(target);
+    attempts_.emplace(latest_,
+                      Attempt{latest_, target, now, now + (is_first_choice ? 2 : 1) * time_to_reach()});
+    orders_.push_back({Order::Kind::dial, latest_, target.numbers});
+    round_->dialled.insert(target.numbers);
+    book_.use(now, target);
+    book_.suspect(target.address);
+}
+
+void Failover::reached(ConnectionId attempt) {
+    const bool first = std::ranges::none_of(attempts_, [](const auto& it) { return it.second.reached; });
+    Attempt& it = attempts_.at(attempt);
+    it.reached = true;
+    // The address that has just let us down is worth a try, as it may be a load balancer's, but no wait.
+    if (is_present(it.target)) return;
+    // In a crowd, dialling on only adds to everybody's work. So we wait as long as a hold can afford. That is
+    // less if a silence has used up a heartbeat, or if a load balancer may take more tries, and only once.
+    const bool at_ease = !after_silence_ && book_.is_one_member(it.target);
+    it.awaited_until = it.dialled_at + (!first ? 1 : at_ease ? 3 : 2) * pace();
+}
+
+void Failover::failed(ConnectionId attempt, const call::Failed& why) {
+    for (const auto& [id, it] : std::map{attempts_}) {
+        if (attempt != id && attempt != ConnectionId{}) continue;
+        book_.blame(it.target.address, why);
+        close(id);
+    }
+}
+
+void Failover::close(ConnectionId attempt) {
+    attempts_.erase(attempt);
+    orders_.push_back({Order::Kind::close, attempt});
+}
+
+void Failover::close_attempts() {
+    while (!attempts_.empty()) close(attempts_.begin()->first);
+}
+
+void Failover::adopt(Instant now, ConnectionId attempt) {
+    present_ = std::move(attempts_.extract(attempt).mapped());
+    adopted_at_ = now;
+    close_attempts();
+}
+
+void Failover::welcomed(Instant now, Duration lease) {
+    lease_ = lease;
+    greeting_ = now - present_.dialled_at;
+    stop_searching();
+}
+
+void Failover::leave(Instant now, std::vector<call::Request> farewell,
+                     const std::optional<call::Failed>& why) {
+    if (!farewell.empty()) orders_.push_back({Order::Kind::send, present(), {}, std::move(farewell)});
+    orders_.push_back({Order::Kind::close, present()});
+    book_.use(now, present_.target);
+    if (why) book_.blame(present_.target.address, *why);
+    present_ = {};
+}
+
+bool Failover::is_present(const Target& target) const {
+    return present() != ConnectionId{} && target.numbers == present_.target.numbers;
+}
+
+// A hold has between three and four heartbeats in which to move.
+Duration Failover::pace() const {
+    return lease_ ? std::min(Timing{*lease_}.heartbeat(), slowest_pace) : slowest_pace;
 }
 
 Duration Failover::patience(Duration least) const {
     // One slow greeting, as in a crowd that fails over together, must not use up the time for the next move.
-    const Duration link = std::min(2 * greeting_.value_or(Duration::zero()), least);
-    return (least + link) * (1 << std::min(failed_rounds_, most_doublings));
+    return least + std::min(2 * greeting_, least);
 }
 
-bool Failover::has_other(Instant not_left_since) const {
-    return std::ranges::any_of(candidates_, [&](const Candidate& it) {
-        return &it != &candidates_[current_] && it.left_at < not_left_since;
-    });
+bool Failover::has_tried_enough(Instant now) const {
+    const bool may_answer = !attempts_.empty() || !being_looked_up_.empty() || present() != ConnectionId{};
+    return failed_rounds_ >= rounds_before_giving_up &&
+           (!may_answer || now >= search_began_ + silence_before_giving_up);
+}
+
+call::Failed Failover::verdict(Instant now) const {
+    // One refusal may be of a node that has no --clients yet, while the others are down for a moment. But
+    // behind a load balancer, one is all that a client ever hears.
+    const bool one_suffices = !lease_ || now - *lease_ > search_began_;
+    const bool denied = book_.refusals() > (one_suffices ? 0 : book_.size() / 2);
+    return {0, denied ? call::Error::denied : call::Error::unavailable,
+            "no node serves this client. " + book_.complaints()};
 }
 
 }  // namespace raa

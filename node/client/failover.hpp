@@ -1,53 +1,107 @@
-// Which node a remote client turns to, and how long it waits for one. It decides nothing about safety.
+// How a remote client finds a node. It decides nothing about safety.
+//
+// A search goes through the addresses in rounds, and looks their names up again for each. It dials the next
+// address when the last has failed or is taking long, and does not give the slow one up: a node that is busy
+// with a crowd looks just like one that is frozen. The Session adopts the first connection that works.
 #pragma once
 
-#include "common/protocol/client.hpp"
+#include <map>
+#include <set>
+
+#include "node/client/address_book.hpp"
 
 namespace raa {
 
 class Failover {
 public:
-    // `given` are tried in their order, and then the members that they name. `seed` spreads clients over
-    // those.
-    Failover(const std::vector<Address>& given, std::uint64_t seed);
-
-    // The node to dial now: the one that was left longest ago. The last is to have been left.
-    const Address& choose(Instant now);
-    void learn(const call::Directory& directory);
-    void welcomed(Instant now);
-    // The node has failed us, or has sent us away. If that ends a round in which every node failed, the
-    // result says why, as `denied` if it would be no use to go on.
-    std::optional<call::Failed> leave(Instant now, const call::Failed& why);
-
-    [[nodiscard]] call::Failed verdict() const;  // so far
-    static call::Failed silence();
-    std::vector<Address> take_news();  // the nodes that it has not returned before
-    void repeat_news();
-
-    // For a Welcome or a Renewed: `least`, and more on a slow link or after a round that failed.
-    [[nodiscard]] Duration patience(Duration least) const;
-    [[nodiscard]] bool has_other(Instant not_left_since) const;
-    [[nodiscard]] bool was_given_one() const { return given_ == 1; }
-    [[nodiscard]] bool ever_welcomed() const { return greeting_.has_value(); }
-    [[nodiscard]] unsigned failed_rounds() const { return failed_rounds_; }  // since the last Welcome
-
-private:
-    struct Candidate {
-        Address address;
-        std::optional<Address> identity;  // by which the group knows it
-        Instant left_at = Instant::min();
-        std::optional<call::Failed> failure;  // since the last Welcome
-        bool tried{};                         // in this round
-        bool announced{};
+    enum class Need : std::uint8_t {
+        nothing,
+        better_node,  // the present one answers, and says to leave
+        any_node,     // there is no connection, or it is silent
     };
 
-    std::vector<Candidate> candidates_;  // those given come first
-    std::size_t given_;
-    std::uint64_t seed_;
-    std::size_t current_{};
-    Instant dialled_at_;
-    std::optional<Duration> greeting_;  // how long the latest took, which is about five round trips
+    explicit Failover(AddressBook book) : book_{std::move(book)} {}
+    [[nodiscard]] Failover successor() const;  // with no connection, and with what this one has learnt
+    [[nodiscard]] const AddressBook& book() const { return book_; }
+
+    // Any method may add to these. Carry them out in order, and clear them.
+    [[nodiscard]] std::vector<Order>& orders() { return orders_; }
+
+    // Begins a search or goes on with it. True if a round has just ended with no success.
+    bool search(Instant now, Need need);
+    [[nodiscard]] Instant next_step(Need need) const;
+    void stop_searching();
+
+    void learn(const report::Found& found);
+    void learn(const call::Directory& directory) { book_.learn(directory); }
+    // So that a move has recent numbers to go by, if the name server is slow or down just then.
+    void keep_names_fresh(Instant now);
+
+    // About the search's attempts. The 0 stands for all of them.
+    [[nodiscard]] bool is_trying(ConnectionId attempt) const { return attempts_.contains(attempt); }
+    void reached(ConnectionId attempt);
+    void failed(ConnectionId attempt, const call::Failed& why);
+
+    // About the Session's connection. The search is over only once that has been welcomed.
+    void adopt(Instant now, ConnectionId attempt);
+    void welcomed(Instant now, Duration lease);
+    void leave(Instant now, std::vector<call::Request> farewell, const std::optional<call::Failed>& why);
+    [[nodiscard]] ConnectionId present() const { return present_.id; }
+    [[nodiscard]] Instant welcome_due() const { return adopted_at_ + patience(pace()); }
+
+    // `least`, and more on a slow link.
+    [[nodiscard]] Duration patience(Duration least) const;
+    [[nodiscard]] bool ever_welcomed() const { return lease_.has_value(); }
+    [[nodiscard]] bool is_searching() const { return search_began_ != never; }
+    [[nodiscard]] bool in_first_round() const { return failed_rounds_ == 0; }
+    [[nodiscard]] bool has_tried_enough(Instant now) const;
+    // Why the search has found nothing so far. It is `denied` if it would be no use to go on.
+    [[nodiscard]] call::Failed verdict(Instant now) const;
+
+private:
+    struct Attempt {
+        ConnectionId id{};
+        Target target;
+        Instant dialled_at;
+        Instant awaited_until;  // nothing else is dialled before
+        bool reached{};
+    };
+    struct Round {
+        std::vector<Address> addresses;
+        std::set<Address> dialled;  // numbers
+    };
+    // With no target, it is the end of the round.
+    struct Turn {
+        Instant at;
+        std::optional<Target> target;
+    };
+
+    void begin_round(Instant now);
+    void look_up(const Address& address, Instant since, Instant now);
+    [[nodiscard]] Turn next_turn() const;
+    void dial(Instant now, const Target& target);
+    void close(ConnectionId attempt);
+    void close_attempts();
+    [[nodiscard]] bool is_present(const Target& target) const;
+    [[nodiscard]] Duration pace() const;
+    [[nodiscard]] Duration time_to_reach() const { return patience(pace()) / 4; }
+
+    AddressBook book_;
+    std::vector<Order> orders_;
+    std::set<Address> being_looked_up_;
+
+    std::map<ConnectionId, Attempt> attempts_;
+    ConnectionId latest_{};
+    std::optional<Round> round_;
+    Instant round_began_;
+    Instant search_began_ = never;
+    bool after_silence_{};  // of the present node
     unsigned failed_rounds_{};
+
+    Attempt present_;  // its id is 0 if there is none
+    Instant adopted_at_;
+    std::optional<Duration> lease_;
+    Duration greeting_{};  // how long the latest took, from the dialling on: about five round trips
 };
 
 }  // namespace raa

@@ -27,13 +27,13 @@ Hold::~Hold() {
     index().holds.erase(entry_);
 }
 
-std::vector<Hold::Grant> Hold::conflicting(std::string_view lock, Mode mode) {
+std::vector<Hold::Grant> Hold::of_this_thread(std::string_view lock) {
     std::vector<Grant> found;
     const std::lock_guard guard{index().mutex};
     const auto [first, last] = index().holds.equal_range({this_thread_serial(), lock});
     for (auto entry = first; entry != last; ++entry) {
         const Grant& other = entry->second->grant_;
-        if (!other.channel->inherited() && conflict(mode, other.mode)) found.push_back(other);
+        if (!other.channel->inherited()) found.push_back(other);
     }
     return found;
 }

@@ -35,9 +35,9 @@ public:
     [[nodiscard]] const Grant& grant() const { return grant_; }
     [[nodiscard]] bool owned_by_this_thread() const { return entry_->first.first == this_thread_serial(); }
 
-    // What the calling thread holds of this name, through any Client, that would keep `mode` out. Call it
-    // under any channel's guard, and drop the result under none, as it may be a channel's last owner.
-    [[nodiscard]] static std::vector<Grant> conflicting(std::string_view lock, Mode mode);
+    // What the calling thread holds of this name, through any Client. Call it under any channel's guard, and
+    // drop the result under none, as it may be a channel's last owner.
+    [[nodiscard]] static std::vector<Grant> of_this_thread(std::string_view lock);
 
 private:
     using ByOwner = std::multimap<std::pair<ThreadSerial, std::string_view>, const Hold*>;

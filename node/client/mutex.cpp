@@ -137,34 +137,33 @@ private:
                                 "this thread already holds " + quote(name_)};
     }
 
-    // Throws if this thread would wait for a hold of its own, taken through another Mutex of this name.
+    // Throws if this thread would wait for holds of its own, taken through other objects of this name: for
+    // one that conflicts, or for one in every slot.
     void check_other_mutexes(SharedChannel::Guard& guard, Mode mode) const {
-        std::vector<Hold::Grant> others = Hold::conflicting(name_, mode);
+        const int limit = remarks_.limit.value_or(0);
+        const auto has_a_slot = [&](const Hold::Grant& it) { return it.slot > 0 && it.slot <= limit; };
+        std::vector<Hold::Grant> others = Hold::of_this_thread(name_);
         if (others.empty()) return;
         guard.unlock();
+        int free_slots = limit;
+        const bool may_fill_slots = limit > 0 && std::ranges::count_if(others, has_a_slot) >= limit;
         for (const Hold::Grant& other : others) {
-            if (other.channel.get() != &channel() && !group_knows(other.token)) continue;
-            // A hold that is no longer renewed runs out, and so ends the wait.
-            const SharedChannel::Guard its_guard = other.channel->guard();
-            if (other.trusted()) refuse_deadlock();
+            const bool conflicts = conflict(mode, other.mode);
+            if (!(conflicts || (may_fill_slots && has_a_slot(other))) || !stands(other)) continue;
+            if (conflicts || --free_slots == 0) refuse_deadlock();
         }
         others.clear();
         guard.lock();
     }
 
-    // Another Client may be of another group, where the same name is another lock, or its node may have gone
-    // silent. Then our node lists no holder with its token.
-    bool group_knows(Token hold) const {
-        SharedChannel::Guard guard = client_->begin();
-        try {
-            const Notice answer = client_->call(guard, call::Inspect{.lock = name_});
-            const auto* status = std::get_if<call::Status>(&answer.what);
-            return status != nullptr && std::ranges::any_of(status->claims, [&](const auto& claim) {
-                       return claim.token == hold;
-                   });
-        } catch (const Unavailable&) {
-            return false;  // lock() waits through this
+    // Whether it is a hold in our group. One that is no longer renewed runs out, and so ends a wait.
+    bool stands(const Hold::Grant& other) const {
+        if (other.channel.get() != &channel()) {
+            SharedChannel::Guard guard = client_->begin();
+            if (!channel().lists_holder(guard, name_, other.token)) return false;
         }
+        const SharedChannel::Guard its_guard = other.channel->guard();
+        return other.trusted();
     }
 
     void enter(const Hold::Grant& grant) {

@@ -65,7 +65,11 @@ void Session::report_leftovers(Instant now) {
 void Session::connected(Instant now) {
     if (connected_) disconnected(now);
     connected_ = true;
-    output_.requests.emplace_back(hello_);
+    if (!failover_) output_.requests.emplace_back(hello_);  // a remote client has sent it already
+    send_unsent(now);
+}
+
+void Session::send_unsent(Instant now) {
     for (auto& [id, call] : calls_) {
         if (call.state == State::unsent) send(now, id, call);
     }
@@ -87,7 +91,7 @@ void Session::disconnected(Instant now) {
             timers_.set(id, std::max(last_chance(call), now));
         }
     }
-    connected_ = welcomed_ = told_to_stay_ = keeps_in_touch_ = false;
+    connected_ = welcomed_ = told_to_leave_ = told_to_stay_ = keeps_in_touch_ = false;
     output_.requests.clear();
     by_wire_id_.clear();
     fresh_.clear();
@@ -121,7 +125,7 @@ void Session::receive(Instant now, call::Reply reply) {
                     finish(id, call::Value{});
                 });
                 if (!renewal_ || renewal_->wire_id != renewed.id) return;
-                if (failover_ && has_holds()) output_.look_up = failover_->take_news();
+                if (failover_ && has_holds()) failover_->keep_names_fresh(now);
                 answered_ = std::exchange(renewal_, std::nullopt);
                 on_renewed(now, answered_->asked_at + renewed.span);  // Rule 3: from when we asked.
             },
@@ -134,8 +138,7 @@ void Session::receive(Instant now, call::Reply reply) {
                 about(lost.id, State::ending, [&](CallId id) { finish(id, notice::Lost{}); });
             },
             [&](call::Failed& failed) {
-                if (failed.id == 0)
-                    return failover_ ? connection_failed(now, failed) : on_refused(now, failed);
+                if (failed.id == 0) return failover_ ? leave_node(now, failed) : on_refused(now, failed);
                 about(failed.id, State::held, [&](CallId id) {
                     if (failed.error == call::Error::denied) denied_ = failed.text;
                     on_not_reclaimed(
@@ -244,7 +247,7 @@ void Session::renew(Instant now) {
 void Session::on_welcome(Instant now, const call::Welcome& welcome) {
     timing_.lease = welcome.lease;
     welcomed_ = true;
-    if (failover_) failover_->welcomed(now);
+    if (failover_) failover_->welcomed(now, welcome.lease);
     if (!welcome.reclaims.value_or(false)) return;
     for (const CallId id : orphans_) {
         if (calls_.at(id).wire_id == 0) reclaim_at_.set(id, now);
@@ -336,6 +339,7 @@ void Session::on_renewed(Instant now, Instant until) {
 
 void Session::on_failed(Instant now, CallId id, call::Failed failed) {
     Call& call = calls_.at(id);
+    if (failed.error == call::Error::unavailable && hold_back(id, call)) return;
     // The node itself waits for whatever a change can wait for.
     const auto* acquire = std::get_if<call::Acquire>(&call.question);
     const bool final =
@@ -361,7 +365,7 @@ void Session::on_timer(Instant now, CallId id) {
     Call& call = calls_.at(id);
     if (failover_ && !welcomed_ && call.state < State::held) {
         withdraw(call, true);
-        return finish(id, failover_->verdict());
+        return finish(id, failover_->verdict(now));
     }
     switch (call.state) {
     case State::unsent:

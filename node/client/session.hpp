@@ -23,16 +23,8 @@ public:
         std::variant<call::Acquire, call::Count, call::Inspect, call::Checkpoint, call::Drain, call::Change,
                      call::Break, call::Record, call::History, call::Renew, Compound>;
 
-    // A remote client is to send `farewell`, close its connection, and open one to `to` if there is that.
-    struct Move {
-        std::vector<call::Request> farewell;
-        std::optional<Address> to;
-    };
-
-    // Any method may add to these. Move, send the requests in order, act on the notices, and clear all.
+    // Any method may add to these. Send the requests in order, act on the notices, and clear both.
     struct Output {
-        std::optional<Move> move;
-        std::vector<Address> look_up;  // now, as a move has no time for a slow name server
         std::vector<call::Request> requests;
         std::vector<Notice> notices;
     };
@@ -54,9 +46,14 @@ public:
     void connected(Instant now);
     // The node has closed the connection. Holds are reclaimed on the next, with no notice, if there is time.
     void disconnected(Instant now);
-    // In place of those two for a remote client: its connection could not be made, or has ended.
-    void connection_failed(Instant now, const call::Failed& why);
     void receive(Instant now, call::Reply reply);
+
+    // In place of those three for a remote client. Carry its orders out before sending the requests, which
+    // go on the connection that is the present one by then.
+    void hear(Instant now, Report report);
+    [[nodiscard]] std::vector<Order>& orders() { return failover_->orders(); }
+    [[nodiscard]] ConnectionId connection() const { return failover_->present(); }
+    [[nodiscard]] bool is_searching() const { return failover_ && failover_->is_searching(); }
 
     // Runs what is due. Call it at next_step(), after receiving what has arrived.
     void step(Instant now);
@@ -99,6 +96,7 @@ private:
     void run_timers(Instant now);
     [[nodiscard]] Instant last_chance(const Call& call) const;
     void send(Instant now, CallId id, Call& call);
+    void send_unsent(Instant now);
     void ask_again(Instant now, CallId id, Call& call);
     void renew(Instant now);
     void reclaim(Instant now, CallId id);
@@ -112,8 +110,17 @@ private:
     void on_refused(Instant now, const call::Failed& failed);
     void on_timer(Instant now, CallId id);
 
+    void hear_of_attempt(Instant now, const Report& report);
+    void move_to(Instant now, ConnectionId attempt);
+    void leave_node(Instant now, const std::optional<call::Failed>& why);
     void step_failover(Instant now);
     [[nodiscard]] Instant next_failover_step() const;
+    void on_failed_round(Instant now);
+    bool hold_back(CallId id, Call& call);
+    void ask_held_back(Instant now);
+    [[nodiscard]] Failover::Need need_at(Instant now) const;
+    [[nodiscard]] Instant silent_at() const;
+    [[nodiscard]] bool wants_better_node() const;
     [[nodiscard]] bool can_move() const;
     void on_directory(Instant now, const call::Directory& directory);
 
@@ -143,11 +150,12 @@ private:
     Timing timing_{shortest_lease};
 
     std::optional<Failover> failover_;
-    Instant dial_at_{};  // next, or while connected, last
     bool welcomed_{};
+    bool told_to_leave_{};
     bool told_to_stay_{};
-    std::optional<std::string>
-        denied_;             // why the key was last refused, unless a node has granted a hold since
+    bool has_held_back_{};
+    // Why the key was last refused, unless a node has granted a hold since.
+    std::optional<std::string> denied_;
     bool keeps_in_touch_{};  // a node on another host hears from us at every heartbeat, holds or none
 
     std::uint64_t last_id_{};

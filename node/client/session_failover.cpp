@@ -1,72 +1,141 @@
-// A remote client's Session also decides when to leave its node. What it held and awaited then goes the way
-// of a restart: holds are reclaimed, and calls are asked again.
+// A remote client's Session also decides when to look for another node. It keeps its connection until it has
+// found one. What it held and awaited then goes the way of a restart: holds are reclaimed, and calls are
+// asked again.
 #include <utility>
 
 #include "node/client/session.hpp"
 
 namespace raa {
-namespace {
 
-// Until a Welcome has said what the lease is.
-constexpr Duration first_patience = std::chrono::seconds{1};
-// So that a node that was starting or slow has a second chance.
-constexpr unsigned rounds_before_giving_up = 2;
-constexpr Duration longest_pause_between_rounds = std::chrono::milliseconds{500};
+using Need = Failover::Need;
 
-}  // namespace
+Session Session::successor() const {
+    return failover_ ? Session{hello_, failover_->successor()} : Session{hello_};
+}
 
-void Session::connection_failed(Instant now, const call::Failed& why) {
-    if (!connected_) return;
-    if (why.error == call::Error::denied) denied_ = why.text;
+void Session::hear(Instant now, Report report) {
+    if (const auto* found = std::get_if<report::Found>(&report.what)) return failover_->learn(*found);
+    auto* reply = std::get_if<call::Reply>(&report.what);
+    if (report.connection == ConnectionId{}) {
+        failover_->failed({}, std::get<call::Failed>(*reply));
+    } else if (report.connection != failover_->present()) {
+        return hear_of_attempt(now, report);
+    }
+    if (reply != nullptr) receive(now, std::move(*reply));
+}
+
+void Session::hear_of_attempt(Instant now, const Report& report) {
+    const ConnectionId attempt = report.connection;
+    const Need need = need_at(now);
+    if (!failover_->is_trying(attempt) || need == Need::nothing) return;
+    if (std::holds_alternative<report::Reached>(report.what)) return failover_->reached(attempt);
+    if (std::holds_alternative<report::Admitted>(report.what)) {
+        orders().push_back({Order::Kind::send, attempt, {}, {hello_}});
+        // A connection is given up only for a node that answers, which begins with its Directory.
+        if (!connected_) move_to(now, attempt);
+        return;
+    }
+    const auto& reply = std::get<call::Reply>(report.what);
+    if (const auto* failed = std::get_if<call::Failed>(&reply)) {
+        if (failed->error == call::Error::denied) denied_ = failed->text;
+        return failover_->failed(attempt, *failed);
+    }
+    const auto* directory = std::get_if<call::Directory>(&reply);
+    if (directory == nullptr || (directory->leave && need == Need::better_node)) {
+        return failover_->failed(
+            attempt, {0, call::Error::unavailable, "it is drained, stopping or cut off from its group"});
+    }
+    move_to(now, attempt);
+    on_directory(now, *directory);
+}
+
+void Session::move_to(Instant now, ConnectionId attempt) {
+    if (connected_) leave_node(now, {});
+    failover_->adopt(now, attempt);
+    connected(now);
+}
+
+void Session::leave_node(Instant now, const std::optional<call::Failed>& why) {
+    if (why && why->error == call::Error::denied) denied_ = why->text;
     // Nothing was done under these, and a node that still hears us need not wait for their deadlines.
     for (auto& [id, call] : calls_) {
         if (call.state == State::asked) withdraw(call, true);
     }
     std::erase_if(output_.requests,
                   [](const call::Request& it) { return !std::holds_alternative<call::Release>(it); });
-    if (!output_.move) output_.move.emplace().farewell = std::move(output_.requests);
-    output_.move->to.reset();
+    failover_->leave(now, std::exchange(output_.requests, {}), why);
     disconnected(now);
-
-    const std::optional<call::Failed> verdict = failover_->leave(now, why);
-    dial_at_ = now;
-    if (!verdict) return;
-    dial_at_ += std::min(longest_pause_between_rounds, timing_.heartbeat() / 2);
-    if (failover_->failed_rounds() < rounds_before_giving_up) return;
-    const bool hopeless = verdict->error == call::Error::denied || !failover_->ever_welcomed();
-    std::vector<CallId> over;
-    for (const auto& [id, call] : calls_) {
-        if (call.state == State::unsent && (hopeless || now >= call.until)) over.push_back(id);
-    }
-    for (const CallId id : over) finish(id, *verdict);
-}
-
-Session Session::successor() const {
-    Session next{hello_, failover_};
-    if (next.failover_) next.failover_->repeat_news();  // for its new bridge
-    return next;
 }
 
 void Session::step_failover(Instant now) {
-    if (now < next_failover_step()) return;
-    if (connected_) {
-        connection_failed(now, Failover::silence());
+    if (!failover_) return;
+    const Need need = need_at(now);
+    if (need != Need::nothing) {
+        if (failover_->search(now, need)) on_failed_round(now);
+    } else if (welcomed_ || !connected_) {
+        failover_->stop_searching();
+        ask_held_back(now);
     }
-    if (!wants_connection() || now < dial_at_) return;
-    if (!output_.move) output_.move.emplace();
-    output_.move->to = failover_->choose(now);
-    dial_at_ = now;
-    connected(now);
 }
 
 Instant Session::next_failover_step() const {
     if (!failover_) return never;
-    if (!connected_) return wants_connection() ? dial_at_ : never;
-    if (!welcomed_) {
-        const bool hurried = !orphans_.empty();
-        return dial_at_ + failover_->patience(hurried ? timing_.heartbeat() : first_patience);
+    if (wants_connection()) return failover_->next_step(Need::any_node);
+    if (!connected_) return failover_->is_searching() ? Instant{} : never;  // to stop that
+    return std::min(std::max(silent_at(), failover_->next_step(Need::any_node)),
+                    wants_better_node() ? failover_->next_step(Need::better_node) : never);
+}
+
+void Session::on_failed_round(Instant now) {
+    if (welcomed_) return ask_held_back(now);
+    if (!failover_->has_tried_enough(now)) return;
+    const call::Failed verdict = failover_->verdict(now);
+    const bool hopeless = verdict.error == call::Error::denied || !failover_->ever_welcomed();
+    std::vector<CallId> over;
+    for (auto& [id, call] : calls_) {
+        if (call.state >= State::held || (!hopeless && now < call.until)) continue;
+        withdraw(call, true);
+        over.push_back(id);
     }
+    for (const CallId id : over) finish(id, verdict);
+}
+
+// A try that a drained node has refused may succeed at the next.
+bool Session::hold_back(CallId id, Call& call) {
+    if (!failover_ || !wants_better_node() || !failover_->in_first_round()) return false;
+    by_wire_id_.erase(std::exchange(call.wire_id, 0));
+    call.state = State::unsent;
+    timers_.set(id, last_chance(call));
+    has_held_back_ = true;
+    return true;
+}
+
+void Session::ask_held_back(Instant now) {
+    if (std::exchange(has_held_back_, false) && connected_) send_unsent(now);
+}
+
+Need Session::need_at(Instant now) const {
+    if (!connected_) return wants_connection() ? Need::any_node : Need::nothing;
+    if (now >= silent_at()) return Need::any_node;
+    return wants_better_node() ? Need::better_node : Need::nothing;
+}
+
+Instant Session::silent_at() const {
+    if (!welcomed_) return failover_->welcome_due();
     return renewal_ && can_move() ? renewal_->asked_at + failover_->patience(timing_.heartbeat()) : never;
+}
+
+bool Session::wants_better_node() const {
+    if (!told_to_leave_ || !welcomed_ || !can_move()) return false;
+    // Any other hold is ending, and the node waits for its release.
+    if (holds_ > fresh_.size() + renewed_.size() + orphans_.size()) return false;
+    // Whoever asks one node for its status wants that node's.
+    const auto only_looks = [](const auto& entry) {
+        const auto* inspect = std::get_if<call::Inspect>(&entry.second.question);
+        return (inspect != nullptr && !inspect->watch) ||
+               std::holds_alternative<call::History>(entry.second.question);
+    };
+    return !failover_->book().was_given_one() || calls_.empty() || !std::ranges::all_of(calls_, only_looks);
 }
 
 // A hold with no ticket can be renewed only on this connection, which gives one for every hold or for none.
@@ -82,23 +151,8 @@ void Session::on_directory(Instant now, const call::Directory& directory) {
     renew_at_ = std::min(renew_at_, now + timing_.heartbeat());
     if (!failover_) return;
     failover_->learn(directory);
+    told_to_leave_ = directory.leave;
     told_to_stay_ = directory.stay;
-    // Whoever asks one node for its status wants that node's.
-    const auto only_looks = [](const auto& entry) {
-        const auto* inspect = std::get_if<call::Inspect>(&entry.second.question);
-        return (inspect != nullptr && !inspect->watch) ||
-               std::holds_alternative<call::History>(entry.second.question);
-    };
-    // The node waits for its release.
-    const auto is_ending = [](const auto& entry) {
-        return entry.second.state == State::ending && entry.second.wire_id != 0;
-    };
-    if (!directory.leave || !can_move() || std::ranges::any_of(calls_, is_ending)) return;
-    if (failover_->failed_rounds() > 0 || !failover_->has_other(now - timing_.lease))
-        return;  // none is better
-    if (failover_->was_given_one() && !calls_.empty() && std::ranges::all_of(calls_, only_looks)) return;
-    connection_failed(now,
-                      {0, call::Error::unavailable, "it is drained, stopping or cut off from its group"});
 }
 
 }  // namespace raa

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/clock/host.hpp"
-#include "common/error.hpp"
+#include "common/net/guest.hpp"
 #include "common/protocol/timing.hpp"
 
 namespace raa {
@@ -56,10 +56,7 @@ SharedChannel::SharedChannel(const std::lock_guard<std::mutex>& /*no_fork*/, Des
     : channel_{std::move(node), command},
       reader_bell_{above_standard_streams(Descriptor{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)})},
       timer_{above_standard_streams(Descriptor{timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK)})} {
-    if (!reader_bell_ || !timer_) {
-        throw Failure{ExitCode::unavailable,
-                      "cannot set up a client: " + error_text() + "; raise `ulimit -n`"};
-    }
+    if (!reader_bell_ || !timer_) throw out_of_descriptors();
     background_ = start_quiet_thread([this] { keep_renewed(); });
     registry->channels.push_back(this);
 }
@@ -113,6 +110,15 @@ Notice SharedChannel::call(Guard& guard, Session::Question question) {
     }
     if (reader_ == nullptr && !waiters_.empty()) waiters_.begin()->second->turn.notify_one();
     return std::move(*waiter.answer);
+}
+
+bool SharedChannel::lists_holder(Guard& guard, const std::string& lock, Token token) try {
+    const Notice answer = call(guard, call::Inspect{.lock = lock});
+    const auto* status = std::get_if<call::Status>(&answer.what);
+    return status != nullptr &&
+           std::ranges::any_of(status->claims, [&](const Claim& claim) { return claim.token == token; });
+} catch (const Failure&) {
+    return false;
 }
 
 bool SharedChannel::trusted(CallId hold) const {
@@ -194,7 +200,8 @@ void SharedChannel::keep_renewed() {
         // Watching the socket of a busy client would wake this thread for every grant. Then it only looks in
         // now and again, for a revocation or a renewal that no caller was there to read.
         const bool holding = channel_.session().has_holds();
-        watching_ = (!std::exchange(called_, false) && holding && reader_ == nullptr) || !started_.empty();
+        const bool unattended = !std::exchange(called_, false) && reader_ == nullptr;
+        watching_ = (unattended && holding) || !started_.empty() || channel_.session().is_searching();
         if (holding && !watching_)
             wake_by(host_instant() + Timing{channel_.session().lease()}.client_poll_interval());
 

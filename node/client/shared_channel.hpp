@@ -47,6 +47,10 @@ public:
     // Does not wait. `listener` gets the answer, unless the call is released first.
     CallId start(Session::Question question, Listener listener);
 
+    // Asks the group, and says no if that cannot answer. Another channel may be of another group, where the
+    // same name is another lock, or its node may have gone silent. Then its hold is not listed here.
+    bool lists_holder(Guard& guard, const std::string& lock, Token token);
+
     // Whether the hold is being renewed and its deadline is still ahead.
     [[nodiscard]] bool trusted(CallId hold) const;
     // For a trusted hold. `listener` is told once it no longer is.

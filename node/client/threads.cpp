@@ -1,21 +1,14 @@
 #include "node/client/threads.hpp"
 
 #include <atomic>
-#include <csignal>
 #include <utility>
+
+#include "common/net/guest.hpp"
 
 namespace raa {
 
 std::thread start_quiet_thread(std::function<void()> run) {
-    struct Blocked {
-        sigset_t before{};
-        Blocked() {
-            sigset_t all;
-            sigfillset(&all);
-            pthread_sigmask(SIG_SETMASK, &all, &before);
-        }
-        ~Blocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-    } const blocked;
+    const SignalsBlocked blocked;
     return std::thread{std::move(run)};
 }
 

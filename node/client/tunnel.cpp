@@ -1,86 +1,112 @@
 #include "node/client/tunnel.hpp"
 
-#include <cstdlib>
+#include <utility>
 
-#include "common/codec/codec.hpp"
-#include "common/error.hpp"
+#include "node/client/replies.hpp"
 
 namespace raa {
+namespace {
 
-Tunnel::Tunnel(RemoteNodes nodes) : nodes_{std::move(nodes)} {
-    open();
+constexpr std::size_t packets_at_a_time = 512;  // so that a flood of replies delays no renewal
+
+report::Found found_in(const Packet& packet) {
+    std::string_view rest = packet.bytes;
+    report::Found found{take_address(rest)};
+    if (packet.kind == Packet::Kind::not_found) found.error = std::exchange(rest, {});
+    while (!rest.empty()) found.numbers.push_back(take_address(rest));
+    return found;
 }
 
-Tunnel::~Tunnel() {
-    line_.close();
-    if (bridge_.joinable()) bridge_.join();
-}
+}  // namespace
 
-void Tunnel::open() {
-    if (bridge_.joinable()) bridge_.join();
-    std::array<int, 2> ends{-1, -1};
-    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data());
-    Descriptor ours = above_standard_streams(Descriptor{ends[0]});
-    Descriptor theirs = above_standard_streams(Descriptor{ends[1]});
-    if (!ours || !theirs)
-        throw Failure{ExitCode::unavailable,
-                      "cannot set up a client: " + error_text() + "; raise `ulimit -n`"};
-    bridge_ = nodes_.start_bridge(std::move(theirs), nodes_.key);
-    line_ = PacketLine{std::move(ours)};
-}
+Tunnel::Tunnel(RemoteNodes nodes) : nodes_{std::move(nodes)}, line_{nodes_.start_bridge(nodes_.key)} {}
 
-std::optional<call::Failed> Tunnel::read(std::string& received) {
-    if (descriptor() < 0) return std::nullopt;
-    while (received.size() <= 2 * limits::message_bytes) {
-        const std::optional<Packet> packet = line_.take();
-        if (!packet) break;
-        if (packet->connection != connection_ && packet->connection != 0) continue;
-        if (packet->kind != Packet::Kind::data) {
-            const bool denied = packet->kind == Packet::Kind::denied;
-            return call::Failed{0, denied ? call::Error::denied : call::Error::unavailable, packet->bytes};
-        }
-        received += packet->bytes;
+bool Tunnel::read(const std::function<void(Report)>& hear) {
+    if (!line_) return true;
+    for (std::size_t count = 0; const std::optional<Packet> packet = line_->take();) {
+        report(*packet, hear);
+        if (++count == packets_at_a_time) return false;
     }
-    if (!line_.closed()) return std::nullopt;
+    if (!line_->closed()) return true;
     close();
-    return call::Failed{0, call::Error::unavailable,
-                        "the process that held the connection was killed; try again"};
+    report({Packet::Kind::ended, {}, "the process that held the connection was killed; try again"}, hear);
+    return true;
 }
 
-void Tunnel::write(Session::Output& output) {
-    if (const std::optional<Session::Move> move = std::exchange(output.move, std::nullopt)) {
-        send(move->farewell);
-        // A job's supervisor starts none, as it would take that child for one of the job's.
-        if (descriptor() < 0 && move->to && getpid() == owner_) {
-            try {
-                open();
-            } catch (const std::exception&) {
-                return output.requests.clear();  // the session takes that for a silent node
-            }
+void Tunnel::report(const Packet& packet, const std::function<void(Report)>& hear) {
+    const ConnectionId from = packet.connection;
+    switch (packet.kind) {
+    case Packet::Kind::data:
+        if (const auto received = received_.find(from); received != received_.end()) {
+            take_replies(received->second += packet.bytes, [&](call::Reply reply) {
+                hear({from, std::move(reply)});
+            });
         }
-        // Random, since after fork() two processes count on from the same number.
-        arc4random_buf(&connection_, sizeof connection_);
-        connection_ |= 1U;
-        if (descriptor() >= 0)
-            line_.post({move->to ? Packet::Kind::dial : Packet::Kind::close, connection_,
-                        move->to ? move->to->text() : ""});
+        return;
+    case Packet::Kind::found:
+    case Packet::Kind::not_found:
+        return hear({{}, found_in(packet)});
+    case Packet::Kind::reached:
+        return hear({from, report::Reached{}});
+    case Packet::Kind::admitted:
+        return hear({from, report::Admitted{}});
+    default:
+        const bool denied = packet.kind == Packet::Kind::denied;
+        hear({from, call::Failed{0, denied ? call::Error::denied : call::Error::unavailable, packet.bytes}});
     }
-    for (const Address& address : std::exchange(output.look_up, {}))
-        line_.post({Packet::Kind::look_up, 0, address.text()});
-    send(output.requests);
-    output.requests.clear();
-    if (descriptor() >= 0) line_.flush();
 }
 
-void Tunnel::send(const std::vector<call::Request>& requests) {
-    if (descriptor() < 0) return;
-    Packet packet{Packet::Kind::data, connection_};
+void Tunnel::write(const std::vector<Order>& orders, ConnectionId present,
+                   const std::vector<call::Request>& requests) {
+    for (const Order& order : orders) {
+        const bool searches = order.kind == Order::Kind::look_up || order.kind == Order::Kind::dial;
+        if (!line_ && !(searches && reopen())) continue;  // the session takes that for a silent node
+        switch (order.kind) {
+        case Order::Kind::look_up:
+            line_->post({Packet::Kind::look_up, {}, packed(order.address)});
+            break;
+        case Order::Kind::dial:
+            received_.try_emplace(order.connection);
+            line_->post({Packet::Kind::dial, order.connection, packed(order.address)});
+            break;
+        case Order::Kind::send:
+            send(order.connection, order.requests);
+            break;
+        case Order::Kind::close:
+            received_.erase(order.connection);
+            line_->post({Packet::Kind::close, order.connection});
+        }
+    }
+    if (!line_) return;
+    send(present, requests);
+    line_->flush();
+}
+
+void Tunnel::await_departure(Duration patience) {
+    if (line_) line_->await_departure(patience);
+}
+
+void Tunnel::close() {
+    if (line_ && getpid() != owner_) line_.release()->disown();
+    line_.reset();
+    received_.clear();
+}
+
+bool Tunnel::reopen() try {
+    // A job's supervisor starts no bridge, as it would take that child for one of the job's.
+    if (getpid() == owner_) line_ = nodes_.start_bridge(nodes_.key);
+    return line_ != nullptr;
+} catch (const std::exception&) {
+    return false;
+}
+
+void Tunnel::send(ConnectionId connection, const std::vector<call::Request>& requests) {
+    std::string bytes;
     for (const call::Request& request : requests) {
-        codec::append(packet.bytes, request);
+        codec::append(bytes, request);
         // No request takes more than the other half.
-        if (packet.bytes.size() < Packet::most_bytes / 2 && &request != &requests.back()) continue;
-        line_.post(packet);
-        packet.bytes.clear();
+        if (bytes.size() < Packet::most_bytes / 2 && &request != &requests.back()) continue;
+        line_->post({Packet::Kind::data, connection, std::exchange(bytes, {})});
     }
 }
 

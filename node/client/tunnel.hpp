@@ -1,21 +1,21 @@
-// A remote client's connection, whichever node it leads to, as one descriptor. A bridge is at its other end.
+// A remote client's connections, whichever nodes they lead to, as one descriptor. It turns a Session's orders
+// into packets for a bridge, and the bridge's packets into reports.
 #pragma once
 
 #include <functional>
-#include <thread>
+#include <map>
+#include <memory>
 
 #include "common/net/client_keys.hpp"
-#include "node/client/session.hpp"
 #include "node/client/tunnel_packets.hpp"
 
 namespace raa {
 
-// Has run_bridge run on `line`, and returns its thread if it has one. Throws Failure.
-using StartBridge = std::thread (*)(Descriptor line, const net::ClientKey& key);
+using StartBridge = std::unique_ptr<Line> (*)(const net::ClientKeyFile& key);  // throws Failure
 
 struct RemoteNodes {
     std::vector<Address> addresses;
-    net::ClientKey key;
+    net::ClientKeyFile key;
     StartBridge start_bridge{};
 };
 
@@ -24,28 +24,27 @@ public:
     static constexpr Duration goodbye_patience = std::chrono::milliseconds{500};
 
     explicit Tunnel(RemoteNodes nodes);  // throws Failure
-    Tunnel(const Tunnel&) = delete;
-    Tunnel& operator=(const Tunnel&) = delete;
-    ~Tunnel();
 
-    // Adds what has come from the node to `received`. If the connection has ended, it says why.
-    std::optional<call::Failed> read(std::string& received);
-    // Carries out the move and sends the requests, and clears both.
-    void write(Session::Output& output);
+    // False if it has stopped for now, and there is more.
+    bool read(const std::function<void(Report)>& hear);
+    // Carries out the orders, and then sends the requests on the connection `present`.
+    void write(const std::vector<Order>& orders, ConnectionId present,
+               const std::vector<call::Request>& requests);
+    void await_departure(Duration patience);
 
-    [[nodiscard]] int descriptor() const { return line_.descriptor(); }
-    [[nodiscard]] bool blocked() const { return line_.blocked(); }
-    void close() { line_.close(); }  // this process's copy; the next move starts another bridge
+    [[nodiscard]] int descriptor() const { return line_ ? line_->descriptor() : -1; }
+    [[nodiscard]] bool blocked() const { return line_ && line_->blocked(); }
+    void close();  // this process's copy; the next search starts another bridge
 
 private:
-    void open();
-    void send(const std::vector<call::Request>& requests);
+    void report(const Packet& packet, const std::function<void(Report)>& hear);
+    bool reopen();
+    void send(ConnectionId connection, const std::vector<call::Request>& requests);
 
     RemoteNodes nodes_;
     pid_t owner_ = getpid();
-    PacketLine line_;
-    std::thread bridge_;
-    std::uint64_t connection_{};
+    std::unique_ptr<Line> line_;
+    std::map<ConnectionId, std::string> received_;  // of each open connection
 };
 
 }  // namespace raa

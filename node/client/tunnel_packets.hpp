@@ -1,4 +1,4 @@
-// Between a remote client's Tunnel and its bridge, on a pair of packet sockets.
+// Between a remote client's Tunnel and its bridge.
 #pragma once
 
 #include <sys/socket.h>
@@ -11,38 +11,80 @@
 
 #include "common/limits.hpp"
 #include "common/net/descriptor.hpp"
+#include "node/client/orders.hpp"
 
 namespace raa {
 
+// An Order or a Report, as bytes.
 struct Packet {
     enum class Kind : std::uint8_t {
-        dial,     // to the bridge: `bytes` is the node's address
-        look_up,  // likewise, for a later dial
-        close,    // to the bridge
-        data,     // whole requests, or the next bytes of the replies
-        ended,    // from the bridge: `bytes` says why
-        denied,   // likewise, and the cause is the key
+        look_up,    // to the bridge: `bytes` is an address
+        dial,       // likewise
+        close,      // to the bridge
+        data,       // whole requests, or the next bytes of the replies
+        found,      // from the bridge: the address, and then each of its numbers
+        not_found,  // the address, and why
+        reached,
+        admitted,
+        ended,   // `bytes` says why
+        denied,  // likewise, and the cause is the key
     };
     static constexpr std::size_t most_bytes = 2 * limits::request_bytes;
 
     Kind kind{};
-    std::uint64_t connection{};  // so that nothing of an earlier one is taken for the present one's
+    ConnectionId connection{};
     std::string bytes;
 };
 
-// One end. No call blocks.
-class PacketLine {
-public:
-    PacketLine() = default;
-    explicit PacketLine(Descriptor socket) : socket_{std::move(socket)} {}
+// Addresses are packed, as the text of some that a name server gives would not pass parse_address().
+inline std::string packed(const Address& address) {
+    std::string bytes(sizeof address.port, '\0');
+    std::memcpy(bytes.data(), &address.port, sizeof address.port);
+    return bytes + address.host.c_str() + '\0';
+}
 
-    void post(const Packet& packet) {
+inline Address take_address(std::string_view& bytes) {
+    Address address{bytes.data() + sizeof address.port};
+    std::memcpy(&address.port, bytes.data(), sizeof address.port);
+    bytes.remove_prefix(sizeof address.port + address.host.size() + 1);
+    return address;
+}
+
+// The bridge itself, or a socket to the process that has it.
+class Line {
+public:
+    Line() = default;
+    Line(const Line&) = delete;
+    Line& operator=(const Line&) = delete;
+    virtual ~Line() = default;
+
+    virtual void post(Packet packet) = 0;
+    virtual void flush() = 0;
+    [[nodiscard]] virtual bool blocked() const = 0;  // so flush() again soon
+    // Returns once what was flushed would reach the node though this process ended, or after `patience`.
+    virtual void await_departure(Duration patience) = 0;
+
+    // Once this has given nothing, the descriptor turns readable when it has more.
+    virtual std::optional<Packet> take() = 0;
+    [[nodiscard]] virtual int descriptor() const = 0;
+    [[nodiscard]] virtual bool closed() const = 0;
+
+    // In a child of fork(): closes its copies of the descriptors. The object must then not be destroyed.
+    virtual void disown() = 0;
+};
+
+// One of a pair of packet sockets.
+class SocketLine final : public Line {
+public:
+    explicit SocketLine(Descriptor socket) : socket_{std::move(socket)} {}
+
+    void post(Packet packet) override {
         std::string& bytes = unsent_.emplace_back(head, static_cast<char>(packet.kind));
         std::memcpy(&bytes[1], &packet.connection, sizeof packet.connection);
         bytes += packet.bytes;
     }
 
-    void flush() {
+    void flush() override {
         for (; !unsent_.empty(); unsent_.pop_front()) {
             const std::string& bytes = unsent_.front();
             if (send(descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT) >= 0) continue;
@@ -50,7 +92,7 @@ public:
         }
     }
 
-    std::optional<Packet> take() {
+    std::optional<Packet> take() override {
         std::array<char, head + Packet::most_bytes> bytes;
         ssize_t size = recv(descriptor(), bytes.data(), bytes.size(), MSG_DONTWAIT);
         // This reports that the other end left something unread, and comes before its own last packets.
@@ -58,18 +100,19 @@ public:
             size = recv(descriptor(), bytes.data(), bytes.size(), MSG_DONTWAIT);
         closed_ = size == 0;
         if (size < static_cast<ssize_t>(head)) return std::nullopt;
-        Packet packet{static_cast<Packet::Kind>(bytes[0]), 0, {bytes.begin() + head, bytes.begin() + size}};
+        Packet packet{static_cast<Packet::Kind>(bytes[0]), {}, {bytes.begin() + head, bytes.begin() + size}};
         std::memcpy(&packet.connection, &bytes[1], sizeof packet.connection);
         return packet;
     }
 
-    [[nodiscard]] int descriptor() const { return socket_.get(); }
-    [[nodiscard]] bool blocked() const { return socket_ && !unsent_.empty(); }
-    [[nodiscard]] bool closed() const { return closed_; }
-    void close() { socket_ = {}; }  // safe in a child of fork()
+    [[nodiscard]] bool blocked() const override { return !unsent_.empty(); }
+    void await_departure(Duration /*patience*/) override {}  // The other process outlives this one.
+    [[nodiscard]] int descriptor() const override { return socket_.get(); }
+    [[nodiscard]] bool closed() const override { return closed_; }
+    void disown() override { socket_ = {}; }
 
 private:
-    static constexpr std::size_t head = 1 + sizeof(std::uint64_t);
+    static constexpr std::size_t head = 1 + sizeof(ConnectionId);
 
     Descriptor socket_;
     std::deque<std::string> unsent_;

@@ -9,6 +9,8 @@ SANITIZED = b"__asan_init" in RAA.read_bytes()
 # The job's descendants inherit the flock, so it is free only once every one of them is dead.
 CHECKED = f"exec 9>>overlap-$RAA_LOCK; flock -n 9 || exit {OVERLAP}; "
 
+UNTIL_TOLD = CHECKED + "echo inside $RAA_TOKEN; until [ -e go-on ]; do sleep 0.05; done"
+
 # Its grandchild ignores TERM and has left the session.
 STUBBORN = CHECKED + """(setsid sh -c 'trap "" TERM; echo inside; while :; do sleep 1; done' &); sleep 600"""
 

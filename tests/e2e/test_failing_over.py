@@ -10,12 +10,10 @@ import psutil
 import pytest
 
 from harness import PATIENCE, RAA, Keys, alive, answered, wait_until
-from jobs import CHECKED, STUBBORN, claims, hold, queue
+from jobs import CHECKED, STUBBORN, UNTIL_TOLD, claims, hold, queue
 from workload import Workload
 
 LEASE = 4  # seconds; a client has about a third of it to move, also on a loaded machine
-
-UNTIL_TOLD = CHECKED + "echo inside $RAA_TOKEN; until [ -e go-on ]; do sleep 0.05; done"
 
 
 def group_on_hosts(lab, size=3, lease=LEASE, clients=1):

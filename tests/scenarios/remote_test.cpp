@@ -149,6 +149,140 @@ TEST_CASE_METHOD(Fleet, "a remote client waits through the loss of every node, u
     await([&] { return old.holding(); });
 }
 
+TEST_CASE_METHOD(Fleet, "a hold follows its members to new addresses, whatever the name server does") {
+    const std::string server = GENERATE("prompt", "slow", "down just then", "answers with old and new");
+    CAPTURE(server);
+    std::array<int, 3> generation{};
+    bool down = false;
+    Client& holder = add_client(clients_host);
+    // Here it is the port that tells the hosts apart.
+    const auto home_of = [&](const Address& it) { return *holder.host_at({"host", it.port}); };
+    const auto numbers_of = [&](const Address& name, int age) {
+        return Address{std::to_string(generation.at(home_of(name)) - age), name.port};
+    };
+    holder.name_server = [&](const Address& name) -> std::vector<Address> {
+        if (down) return {};
+        if (server == "answers with old and new") return {numbers_of(name, 1), numbers_of(name, 0)};
+        return {numbers_of(name, 0)};
+    };
+    holder.route = [&](const Address& numbers) {
+        return numbers == numbers_of(numbers, 0) ? std::optional{home_of(numbers)} : std::nullopt;
+    };
+    holder.fail_over({0, 1, 2});
+    holder.acquire("a");
+    run_for(lease);
+    if (server == "slow") holder.look_up_time = lease;
+
+    for (int turn = 0; turn < 7; ++turn) {
+        const std::size_t host = holder.node();
+        down = server == "down just then";
+        crash(host);
+        ++generation.at(host);
+        start(host);
+        run_for(lease);
+        down = false;
+        run_for(server == "prompt" ? lease : 4 * lease);
+        REQUIRE((holder.holding() && !holder.warned));
+    }
+    if (server == "prompt") CHECK(holder.dialled.size() == 8);  // and so never an old address
+}
+
+// It is given one address, and reaches no other. That leads to these hosts in turn, and then to the last.
+Client& behind_balancer(Fleet& fleet, std::deque<std::size_t> backends) {
+    const Address balancer{"balancer", 1};
+    Client& client = fleet.add_client(Fleet::clients_host);
+    client.route = [balancer, backends](const Address& numbers) mutable -> std::optional<std::size_t> {
+        if (numbers != balancer) return std::nullopt;
+        const std::size_t next = backends.front();
+        if (backends.size() > 1) backends.pop_front();
+        return next;
+    };
+    client.fail_over_among({balancer});
+    client.acquire("a");
+    fleet.await([&] { return client.holding(); });
+    return client;
+}
+
+TEST_CASE_METHOD(Fleet, "behind a load balancer a holder moves, though it is led back to its node at first") {
+    const std::string fault = GENERATE("reset", "crash", "freeze", "cut from the group", "drain", "stop");
+    const int phase = GENERATE(range(0, 10));
+    CAPTURE(fault, phase);
+    Client& holder = behind_balancer(*this, {0, 0, 1});
+    run_for(lease + phase * lease / 100);
+    if (fault == "reset") holder.reset_connections();
+    if (fault == "crash") crash(0);
+    if (fault == "freeze") pause(0);
+    if (fault == "cut from the group") isolate(0);
+    if (fault == "drain") call(0, call::Drain{});
+    if (fault == "stop") stop(0);
+    CHECK(stays_out(waiter(2)));
+    CHECK((holder.holding() && !holder.warned));
+    CHECK(holder.node() == (fault == "reset" ? 0 : 1));
+}
+
+TEST_CASE_METHOD(Fleet,
+                 "a client that finds no better node keeps its connection, and looks ever less often") {
+    const Client& holder = behind_balancer(*this, {0});
+    const Ticket ticket = *holder.ticket;
+    call(0, call::Drain{});
+    run_for(10 * lease);
+    CHECK((holder.holding() && !holder.warned && holder.ticket->claim == ticket.claim));
+    CHECK(std::ranges::count(holder.dialled, holder.dialled.front()) < 20);
+}
+
+TEST_CASE_METHOD(Fleet, "a handshake that a crowd makes slow is not abandoned") {
+    Client& holder = remote();
+    run_for(lease);
+    holder.handshake_time = lease * 35 / 100;
+    crash(0);
+    run_for(2 * lease);
+    CHECK((holder.holding() && !holder.warned));
+    CHECK(holder.dialled.at(2) == hosts[holder.node()].config.address);  // the first after its own node
+    CHECK(holder.dialled.size() == 4);  // and one other, shortly before that answered
+}
+
+TEST_CASE_METHOD(Fleet,
+                 "a client that is too busy to notice its connections at once does not dial on and on") {
+    Client& holder = remote();
+    run_for(lease);
+    holder.socket_delay = [] { return lease * 6 / 100; };
+    holder.handshake_time = lease / 20;
+    crash(0);
+    run_for(2 * lease);
+    CHECK(holder.node() != 0);
+    CHECK(holder.dialled.size() <= 4);
+}
+
+TEST_CASE("a holder whose node fails gets past a second one that is frozen") {
+    const bool crashes = GENERATE(true, false);
+    const int phase = GENERATE(range(0, 10));
+    CAPTURE(crashes, phase);
+    Scenario world{5};
+    world.start_group();
+    world.add_host();
+    Client& holder = world.add_client(5);
+    holder.fail_over({0, 1, 2});
+    world.run_for(phase * lease / 70);
+    holder.acquire("a");
+    world.run_for(2 * lease + phase * lease / 100);
+    world.pause(1);
+    crashes ? world.crash(0) : world.pause(0);
+    world.run_for(2 * lease);
+    CHECK((holder.holding() && !holder.warned));
+}
+
+TEST_CASE_METHOD(Fleet, "a slow handshake is not pushed out by attempts at addresses that are silent") {
+    Client& client = behind_balancer(*this, {0});
+    client.release();
+    client.unreachable = {0};
+    client.reset_connections();
+    client.acquire("a");
+    run_for(2 * lease);
+    client.handshake_time = lease / 3;
+    client.unreachable.clear();
+    await([&] { return client.holding(); }, lease);
+}
+
 TEST_CASE_METHOD(Fleet, "no key may drain a node, change the members or take a checkpoint") {
     const Client& client =
         remote(GENERATE(Session::Question{call::Drain{}}, Session::Question{call::Checkpoint{}},

@@ -14,55 +14,26 @@ void Client::ask(Session::Question question) {
     broken.reset();
     question_ = std::move(question);
     pump();
-    if (given_.empty() && !connection_ && world_.hosts[node_].node) connect();
+    if (given_.empty() && connections_.empty() && world_.hosts[node_].node) connect();
     call_ = session_.ask(now(), question_);
     pump();
 }
 
-void Client::connect() {
-    connection_ = {{}, world_.hosts[node_].process};
-    connection_->id = world_.connect(node_, *this, remote);
-    if (given_.empty()) session_.connected(now());
-}
-
-void Client::fail_over(std::vector<std::size_t> given) {
+void Client::fail_over_among(std::vector<Address> given) {
     remote = true;
     given_ = std::move(given);
     session_ = new_session();
 }
 
-Session Client::new_session() const {
-    if (given_.empty()) return Session{};
+void Client::fail_over(const std::vector<std::size_t>& given) {
     std::vector<Address> addresses;
-    addresses.reserve(given_.size());
-    for (const std::size_t host : given_) addresses.push_back(world_.hosts[host].config.address);
-    return Session{{.reclaims = true}, Failover{addresses, host_}};
+    addresses.reserve(given.size());
+    for (const std::size_t host : given) addresses.push_back(world_.hosts[host].config.address);
+    fail_over_among(std::move(addresses));
 }
 
-void Client::carry_out(Session::Move move) {
-    for (call::Request& request : move.farewell) send(std::move(request));
-    disconnect();
-    if (!move.to) return;
-    const auto host =
-        std::ranges::find(world_.hosts, *move.to, [](const Host& it) { return it.config.address; });
-    node_ = static_cast<std::size_t>(host - world_.hosts.begin());
-    world_.log("{} DIALS n{}", name_, node_);
-    if (holding()) world_.coverage.reach(Path::holder_failed_over);
-    last_up_ = last_down_ = {};
-    if (unreachable.contains(node_)) return;
-    host->node ? connect() : hang_up();
-}
-
-bool Client::carries() {
-    if (connection_ && unreachable.contains(node_)) connection_->broken = true;
-    return connection_ && !connection_->broken;
-}
-
-void Client::send(call::Request request) {
-    if (!carries()) return;
-    to_node([id = connection_->id, request = std::move(request)](Node& node, Now now) {
-        node.receive(now, id, request);
-    });
+Session Client::new_session() const {
+    return given_.empty() ? Session{} : Session{{.reclaims = true}, Failover{AddressBook{given_, host_}}};
 }
 
 void Client::release() {
@@ -96,20 +67,10 @@ void Client::leave() {
     }
 }
 
-void Client::disconnect() {
-    if (connection_) {
-        world_.hosts[node_].clients.erase(connection_->id);
-        if (!carries()) last_up_ = world_.now() + session_.lease();  // the node finds it silent
-        to_node([id = connection_->id](Node& node, Now now) { node.disconnected(now, id); });
-    }
-    ++life_;
-    connection_.reset();
-}
-
 void Client::move_to(std::size_t node) {
     if (silent_) return;
     world_.log("{} MOVES to n{}", name_, node);
-    disconnect();
+    close_all();
     session_.disconnected(now());
     node_ = node;
     pump();
@@ -118,7 +79,8 @@ void Client::move_to(std::size_t node) {
 void Client::die() {
     world_.log("{} DIES", name_);
     leave();
-    disconnect();
+    close_all();
+    ++life_;
     session_ = new_session();
     call_.reset();
     silent_ = false;
@@ -141,48 +103,20 @@ void Client::clock_changed() {
     pump();
 }
 
-void Client::to_node(std::function<void(Node&, Now)> give) {
-    last_up_ = std::max(last_up_, world_.now() + socket_delay());
-    world_.after(last_up_ - world_.now(), [this, node = node_, process = connection_->process,
-                                           give = std::move(give)] { world_.input(node, process, give); });
-}
-
-void Client::from_node(Action action) {
-    last_down_ = std::max(last_down_, world_.now() + socket_delay());
-    world_.after(last_down_ - world_.now(), [this, life = life_, action = std::move(action)] {
-        if (life != life_ || silent_) return;
-        action();
-        pump();
-    });
-}
-
-void Client::hear(call::Reply reply) {
-    if (!carries()) return;
-    if (const auto* granted = std::get_if<call::Granted>(&reply)) ticket = granted->ticket;
-    from_node([this, reply = std::move(reply)] { session_.receive(now(), reply); });
-}
-
-void Client::hang_up() {
-    if (unreachable.contains(node_)) return;
-    from_node([this] {
-        if (holding()) world_.coverage.reach(Path::outlived_node);
-        connection_.reset();
-        given_.empty() ? session_.disconnected(now())
-                       : session_.connection_failed(now(), {0, call::Error::unavailable, "nothing answers"});
-    });
-}
-
 void Client::pump() {
     if (silent_) return;
-    if (given_.empty() && session_.wants_connection() && !connection_ && world_.hosts[node_].node) connect();
+    if (given_.empty() && session_.wants_connection() && connections_.empty() && world_.hosts[node_].node)
+        connect();
     session_.step(now());
     Session::Output output = std::exchange(session_.output(), {});
-    if (output.move) carry_out(std::move(*output.move));
+    if (!given_.empty()) {
+        for (Order& order : std::exchange(session_.orders(), {})) carry_out(std::move(order));
+    }
     for (call::Request& request : output.requests) {
         if (tamper) tamper(request);
         const auto* release = std::get_if<call::Release>(&request);
         if (release != nullptr && release->unused && call_) world_.coverage.reach(Path::stale_grant);
-        send(std::move(request));
+        send(given_.empty() ? latest_ : session_.connection(), std::move(request));
     }
     for (const Notice& each : output.notices) notice(each);
 

@@ -25,10 +25,22 @@ User::User(World& world, const Plan& plan, std::size_t host)
         std::vector<std::size_t> given(plan.hosts);
         std::iota(given.begin(), given.end(), 0);
         std::ranges::rotate(given, given.begin() + static_cast<std::ptrdiff_t>(host));
-        client_.fail_over(std::move(given));
+        random_.chance(0.3) ? use_balancer() : client_.fail_over(given);
+        client_.look_up_time = random_.chance(0.2) ? random_.up_to(lease_) : 50us;
+        client_.handshake_time = random_.chance(0.2) ? random_.up_to(lease_ / 4) : 200us;
         lose_contact();
     }
     later(random_.up_to(lease_ * 2), [this] { act(); });
+}
+
+// The client reaches only one address, which leads to any of the nodes.
+void User::use_balancer() {
+    const Address balancer{"balancer", 1};
+    client_.route = [this, balancer](const Address& numbers) -> std::optional<std::size_t> {
+        if (numbers != balancer) return std::nullopt;
+        return random_.below(world_.hosts.size());
+    };
+    client_.fail_over_among({balancer});
 }
 
 // Whether or not its node lives, and also in the middle of a reclaim.
@@ -46,6 +58,7 @@ void User::lose_contact() {
         if (winding_down_) return;
         if (random_.chance(0.5)) client_.unreachable.clear();
         if (random_.chance(0.6)) client_.unreachable.insert(client_.node());
+        if (random_.chance(0.1)) client_.reset_connections();
         lose_contact();
     });
 }

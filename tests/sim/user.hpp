@@ -30,6 +30,7 @@ private:
     void on_held();
     void on_value(std::int64_t value);
     void misbehave();
+    void use_balancer();
     void wander();
     void lose_contact();
     void later(Duration delay, Action action);  // unless the call has ended by then

@@ -159,7 +159,7 @@ void World::end_process(std::size_t host) {
     it.paused = false;
     it.backlog.clear();
     it.wake = Duration::max();
-    for (const auto& [id, client] : std::exchange(it.clients, {})) client->hang_up();
+    for (const auto& [id, client] : std::exchange(it.clients, {})) client->hang_up(id);
 }
 
 void World::stop(std::size_t host) {
@@ -245,7 +245,7 @@ void World::step(std::size_t host) {
     for (Outbox::Mail& mail : out.mail) post(host, std::move(mail));
     for (Outbox::Reply& reply : out.replies) {
         if (const auto client = it.clients.find(reply.to); client != it.clients.end())
-            client->second->hear(std::move(reply.reply));
+            client->second->hear(reply.to, std::move(reply.reply));
     }
     store(host, out);
     if (out.stopped || out.refused) {

@@ -17,7 +17,8 @@ from .keys import Conversation, Keys
 from .lab import Lab
 from .network import Host, Network
 from .pane import Pane
+from .pods import Pods
 from .process import BUILD, MONITOR, PATIENCE, RAA, ROOT, Process, alive, answered, wait_until
 
 __all__ = ["BUILD", "MONITOR", "PATIENCE", "RAA", "ROOT", "Conversation", "Group", "Host", "Keys", "Lab",
-           "Network", "Node", "Pane", "Process", "alive", "answered", "wait_until"]
+           "Network", "Node", "Pane", "Pods", "Process", "alive", "answered", "wait_until"]

@@ -5,7 +5,7 @@ import msgpack
 import zmq
 from zmq.utils import z85
 
-from .process import PATIENCE, RAA
+from .process import PATIENCE, RAA, wait_until
 from .wire import framed
 
 
@@ -26,6 +26,22 @@ class Keys:
         if listed:
             self.list.write_text(self.list.read_text() + key.line)
         return key
+
+    def replace(self, key, group):
+        """Lists a new key, puts it in the place of that one's file, and unlists the old key."""
+        def admitted(count):
+            return [node.process.out.count(f"admits remote clients with {count} key") for node in group]
+
+        def change_list(text):
+            count = len(text.splitlines())
+            before = admitted(count)
+            self.list.write_text(text)
+            wait_until(lambda: all(now > then for now, then in zip(admitted(count), before)), "the new list")
+
+        new = self.make("new", listed=False)
+        change_list(self.list.read_text() + new.line)
+        new.path.replace(key.path)
+        change_list(self.list.read_text().replace(key.line, ""))
 
 
 class Key:

@@ -14,5 +14,7 @@ else()
   target_compile_definitions(raa_client_tests PRIVATE RAA_BUILD="${PROJECT_BINARY_DIR}")
   add_dependencies(raa_client_tests raa)
 endif()
-# It mostly waits, so it starts first and the others compute beside it.
-set_tests_properties(raa_client_tests PROPERTIES TIMEOUT 300 COST 100)
+add_test(NAME raa_client_tests_remote COMMAND raa_client_tests ~[local])
+set_tests_properties(raa_client_tests_remote PROPERTIES ENVIRONMENT RAA_TEST_REMOTE=1)
+# They mostly wait, so they start first and the others compute beside them.
+set_tests_properties(raa_client_tests raa_client_tests_remote PROPERTIES TIMEOUT 300 COST 100)

@@ -14,7 +14,7 @@ using OpenHold = std::unique_ptr<raa_hold, decltype(&raa_unlock)>;
 
 OpenClient open_client(const Group& group, std::size_t node) {
     raa_client* client = nullptr;
-    REQUIRE(raa_open(group.socket(node).c_str(), nullptr, &client) == RAA_OK);
+    REQUIRE(raa_open(group.address(node).c_str(), nullptr, &client) == RAA_OK);
     return {client, raa_close};
 }
 
@@ -106,7 +106,7 @@ TEST_CASE("C: threads that block, poll and give up on one client take turns") {
     CHECK(faults == 0);
 }
 
-TEST_CASE("C: when a node stops, a hold is lost, but a grant that nobody saw is asked for again") {
+TEST_CASE("C: when a node stops, a hold is lost, but a grant that nobody saw is asked for again", "[local]") {
     const auto group = fresh_group();
     const OpenClient client = open_client(*group, 0);
     const OpenHold hold = take(raa_lock, client, "held");
@@ -149,6 +149,41 @@ TEST_CASE("C: a wrong argument is named, and leaves no handle") {
     CHECK(raa_open((healthy().socket(0) + ".none").c_str(), nullptr, &other) == RAA_UNAVAILABLE);
     CHECK(other == nullptr);
     CHECK(raa_open("70000", nullptr, &other) == RAA_INVALID);
+}
+
+TEST_CASE("C: a failure's text is found on another thread, and a thread that asks for its own gets that") {
+    const auto fail = [](const char* node) {
+        raa_client* client = nullptr;
+        return raa_open(node, nullptr, &client) == RAA_INVALID;
+    };
+    REQUIRE(fail("70001"));
+    CHECK(in_thread([] { return last_error_has("70001"); }).get());
+    REQUIRE(in_thread([&] { return fail("70002"); }).get());
+    CHECK(last_error_has("70002"));  // though this thread has failed before
+
+    REQUIRE(fail("70003"));
+    REQUIRE(in_thread([&] { return fail("70004"); }).get());
+    CHECK(last_error_has("70003"));
+    CHECK(in_thread([&] { return fail("70005") && last_error_has("70005"); }).get());
+    CHECK(last_error_has("70003"));
+}
+
+TEST_CASE("C: a hold is of the same group as a client of any of its nodes, and of no other") {
+    const auto elsewhere = fresh_group();
+    const OpenClient client = open_client(healthy(), 0);
+    const OpenHold hold = take(raa_lock, client, "c-same");
+    const auto same_group = [&](const OpenClient& other) {
+        int same = -1;
+        REQUIRE(raa_same_group(other.get(), hold.get(), &same) == RAA_OK);
+        return same;
+    };
+    const OpenClient stranger = open_client(*elsewhere, 0);
+    const OpenHold namesake = take(raa_lock, stranger, "c-same");
+    CHECK(same_group(client) == 1);
+    CHECK(same_group(open_client(healthy(), 1)) == 1);
+    CHECK(same_group(stranger) == 0);
+    raa_cancel(hold.get());
+    CHECK(same_group(client) == 0);
 }
 
 TEST_CASE("C: a child of fork() has neither the parent's hold nor its descriptor") {

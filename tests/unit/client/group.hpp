@@ -1,5 +1,7 @@
 // Real nodes for the library's tests. RAA_BUILD names another build's directory to take `raa` from, so that
 // a ThreadSanitizer build need compile only the library. Catch2's checks are for the main thread alone.
+//
+// With RAA_TEST_REMOTE, the clients have a key and use TCP. The tests tagged [local] are then left out.
 #pragma once
 
 #include <fmt/format.h>
@@ -53,11 +55,15 @@ auto answered(Ask ask) {
     }
 }
 
-// Below the ephemeral range, and apart from the ports of tests/e2e.
+inline bool remote() {
+    return std::getenv("RAA_TEST_REMOTE") != nullptr;
+}
+
+// Below the ephemeral range, and apart from the ports of tests/e2e and of the other kind of run.
 inline int free_port() {
     static int tried = getpid() * 16;
     for (int attempt = 0; attempt < 1000; ++attempt) {
-        const int port = 31'000 + tried++ % 1700;
+        const int port = (remote() ? 31'850 : 31'000) + tried++ % 850;
         const raa::Descriptor probe{socket(AF_INET, SOCK_STREAM, 0)};
         const sockaddr_in address{AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}};
         if (bind(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return port;
@@ -65,14 +71,15 @@ inline int free_port() {
     throw std::runtime_error{"no free port"};
 }
 
-// The program dies with the test. `input` becomes its stdin.
-inline pid_t spawn(std::vector<std::string> words, int input = STDIN_FILENO) {
+// The program dies with the test. `input` and `output` become its stdin and stdout.
+inline pid_t spawn(std::vector<std::string> words, int input = STDIN_FILENO, int output = STDOUT_FILENO) {
     std::vector<char*> argv(words.size() + 1);
     std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
     const pid_t child = fork();
     if (child != 0) return child;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(input, STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
     execv(argv.front(), argv.data());
     _exit(127);
 }
@@ -82,6 +89,37 @@ inline int wait_status(pid_t child) {
     waitpid(child, &status, 0);
     return status;
 }
+
+inline std::string raa_program() {
+    const char* build = std::getenv("RAA_BUILD");
+    return fmt::format("{}/raa", build != nullptr ? build : RAA_BUILD);
+}
+
+// A secret and a list of clients for all groups. RAA_KEY_FILE names the one key in that list.
+class Keys {
+public:
+    Keys() {
+        REQUIRE(mkdtemp(directory_.data()) != nullptr);
+        const std::string key = directory_ + "/key";
+        const raa::Descriptor list{open((directory_ + "/clients").c_str(), O_WRONLY | O_CREAT, 0600)};
+        REQUIRE(wait_status(spawn({raa_program(), "keygen", directory_ + "/secret"})) == 0);
+        REQUIRE(wait_status(spawn({raa_program(), "keygen", "--client=test", secret_option(), key},
+                                  STDIN_FILENO, list.get())) == 0);
+        setenv("RAA_KEY_FILE", key.c_str(), 1);
+    }
+    Keys(const Keys&) = delete;
+    Keys& operator=(const Keys&) = delete;
+    ~Keys() {
+        std::error_code ignored;
+        std::filesystem::remove_all(directory_, ignored);
+    }
+
+    [[nodiscard]] std::string secret_option() const { return "--secret-file=" + directory_ + "/secret"; }
+    [[nodiscard]] std::string clients_option() const { return "--clients=" + directory_ + "/clients"; }
+
+private:
+    std::string directory_ = "/tmp/raa-library-XXXXXX";
+};
 
 // Three `raa serve`, with state directories. They are ready a lease after they start.
 class Group {
@@ -101,17 +139,22 @@ public:
     [[nodiscard]] std::string socket(std::size_t node) const {
         return fmt::format("{}/{}.sock", directory_, node);
     }
-    [[nodiscard]] raa::Client client(std::size_t node) const { return raa::Client{socket(node)}; }
+    // For a client.
+    [[nodiscard]] std::string address(std::size_t node) const {
+        return remote() ? fmt::format("127.0.0.1:{}", ports_.at(node)) : socket(node);
+    }
+    [[nodiscard]] raa::Client client(std::size_t node) const { return raa::Client{address(node)}; }
 
     void start(std::size_t node) {
-        const char* build = std::getenv("RAA_BUILD");
-        std::vector<std::string> words{fmt::format("{}/raa", build != nullptr ? build : RAA_BUILD),
+        static const Keys keys;
+        std::vector<std::string> words{raa_program(),
                                        "serve",
                                        "-q",
                                        "--lease=2s",
                                        "--algorithm=" + algorithm_,
                                        "--events=0",
-                                       "--insecure",
+                                       keys.secret_option(),
+                                       keys.clients_option(),
                                        "--socket=" + socket(node),
                                        fmt::format("--state-dir={}/{}", directory_, node),
                                        fmt::format("--listen={}", ports_.at(node))};
@@ -126,7 +169,7 @@ public:
     void wait_ready(std::size_t node) const {
         REQUIRE(eventually([&] {
             try {
-                raa::Mutex probe{client(node), "ready"};
+                raa::Mutex probe{raa::Client{socket(node)}, "ready"};
                 return probe.try_lock_for(1s);
             } catch (const raa::Unavailable&) {
                 return false;
@@ -136,6 +179,10 @@ public:
 
     void signal(std::size_t node, int number) const {
         if (pids_.at(node) > 0) kill(pids_.at(node), number);
+    }
+    // To every node that a client of the first could use.
+    void signal_nodes_of_client(int number) const {
+        for (std::size_t node = 0; node < (remote() ? pids_.size() : 1); ++node) signal(node, number);
     }
     void stop(std::size_t node, int number) {
         signal(node, number);

@@ -200,16 +200,16 @@ TEST_CASE("once runs a job until it has returned") {
 TEST_CASE("once does not record a job that stopped because its hold went bad") {
     const std::unique_ptr<Group> group = fresh_group();
     const auto stops_early = [&](const raa::Mutex& mutex) {
-        group->signal(0, SIGSTOP);
+        group->signal_nodes_of_client(SIGSTOP);
         const bool lost = eventually([&] { return !mutex.held(); });
-        group->signal(0, SIGCONT);
+        group->signal_nodes_of_client(SIGCONT);
         REQUIRE(lost);
     };
     CHECK_THROWS_AS(group->client(0).once("import", "monday", stops_early), raa::Unavailable);
     CHECK(group->client(1).once("import", "monday", [](const raa::Mutex& /*mutex*/) {}));
 }
 
-TEST_CASE("once records a job that returns while its node is restarting") {
+TEST_CASE("once records a job that returns while its node is restarting", "[local]") {
     const std::unique_ptr<Group> group = fresh_group();
     std::promise<void> gone;
     auto ran = in_thread([&] {
@@ -234,7 +234,16 @@ TEST_CASE("once records a job that returns while its node is restarting") {
     CHECK_FALSE(group->client(1).once("import", "monday", [](const raa::Mutex& /*mutex*/) {}));
 }
 
-TEST_CASE("a socket that this user may not reach is Denied") {
+TEST_CASE("once records a job whose node is killed and started again while it runs") {
+    const std::unique_ptr<Group> group = fresh_group();
+    CHECK(group->client(0).once("import", "monday", [&](const raa::Mutex& /*mutex*/) {
+        group->stop(0, SIGKILL);
+        group->start(0);
+    }));
+    CHECK_FALSE(group->client(1).once("import", "monday", [](const raa::Mutex& /*mutex*/) {}));
+}
+
+TEST_CASE("a socket that this user may not reach is Denied", "[local]") {
     const std::string closed = healthy().socket(0) + ".closed";
     REQUIRE(mkdir(closed.c_str(), 0) == 0);
     auto refused = in_thread([&] {
@@ -292,7 +301,7 @@ TEST_CASE("an advance counts once across restarts, and a value that is gone is r
     CHECK_THROWS_AS(count.advance(), raa::ValueLost);
 }
 
-TEST_CASE("a holder learns of its loss before the next one enters") {
+TEST_CASE("a holder learns of its loss before the next one enters", "[local]") {
     const std::unique_ptr<Group> group = fresh_group();
     raa::Mutex mutex{group->client(0), "x"};
     raa::Mutex next{group->client(1), "x"};
@@ -305,6 +314,19 @@ TEST_CASE("a holder learns of its loss before the next one enters") {
     CHECK_FALSE(mutex.held());
     CHECK(eventually([&] { return lost == mutex.token(); }));
     CHECK(next.token() > mutex.token());
+    mutex.unlock();
+    CHECK_THROWS_AS(mutex.try_lock(), raa::Unavailable);
+}
+
+TEST_CASE("a holder that hears from no node is told of its loss") {
+    const std::unique_ptr<Group> group = fresh_group();
+    raa::Mutex mutex{group->client(0), "x"};
+    std::atomic<std::int64_t> lost;
+    mutex.on_lost([&](std::int64_t token) { lost = token; });
+    mutex.lock();
+    group->signal_nodes_of_client(GENERATE(SIGSTOP, SIGKILL));
+    CHECK(eventually([&] { return lost == mutex.token(); }));
+    CHECK_FALSE(mutex.held());
     mutex.unlock();
     CHECK_THROWS_AS(mutex.try_lock(), raa::Unavailable);
 }
@@ -327,7 +349,7 @@ TEST_CASE("a hold outlives a restart of its node") {
     CHECK(rival.try_lock_for(patience));
 }
 
-TEST_CASE("a stopping node revokes a hold, and a waiter carries on after the restart") {
+TEST_CASE("a stopping node revokes a hold, and a waiter carries on after the restart", "[local]") {
     const std::unique_ptr<Group> group = fresh_group();
     raa::Mutex mutex{group->client(0), "x"};
     mutex.lock();

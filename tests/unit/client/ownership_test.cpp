@@ -104,6 +104,22 @@ TEST_CASE("a thread that would wait for its own hold of another Mutex is refused
     CHECK_NOTHROW(second.lock());
 }
 
+TEST_CASE("a thread that has every slot of a semaphore is refused another") {
+    auto first = std::make_unique<raa::Semaphore>(healthy().client(0), "slots", 2);
+    raa::Semaphore second{healthy().client(1), "slots", 2};
+    std::promise<void> holding;
+    auto third = in_thread([&] {
+        first->acquire();
+        second.acquire();
+        holding.set_value();
+        raa::Semaphore{healthy().client(0), "slots", 2}.acquire();
+    });
+    holding.get_future().wait();
+    third.wait_for(5s);
+    first.reset();
+    CHECK_THROWS_AS(third.get(), std::system_error);
+}
+
 TEST_CASE("a thread may lock a name that it holds in another group, or whose hold it has lost") {
     const std::unique_ptr<Group> group = fresh_group();
     const raa::Client client = group->client(0);
@@ -112,9 +128,9 @@ TEST_CASE("a thread may lock a name that it holds in another group, or whose hol
     elsewhere.lock();
     REQUIRE_NOTHROW(first.lock());
 
-    group->signal(0, SIGSTOP);
+    group->signal_nodes_of_client(SIGSTOP);
     CHECK(eventually([&] { return !first.held(); }));
-    group->signal(0, SIGCONT);
+    group->signal_nodes_of_client(SIGCONT);
     raa::Mutex second{client, "apart"};
     REQUIRE_NOTHROW(second.lock());
     CHECK(second.token() > first.token());

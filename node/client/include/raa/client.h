@@ -59,7 +59,8 @@ typedef struct raa_options {
 RAA_EXPORT const char* raa_version(void);
 
 /* In one line, why this thread's latest result other than RAA_OK and RAA_PENDING came about. The next such
- * result overwrites it. */
+ * result overwrites it. Some runtimes move a program between threads, so a thread that has no unread failure
+ * of its own gets the program's latest, if nobody has read that or the thread has never failed. */
 RAA_EXPORT const char* raa_last_error(void);
 
 /* `node` is a port, a socket's path, or "HOST:PORT,..." for remote nodes, which need a key file. Null
@@ -103,6 +104,10 @@ RAA_EXPORT raa_result raa_unlock(raa_hold* hold);
 
 /* Asks the group whether anybody holds the lock. The answer may be out of date when it comes. */
 RAA_EXPORT raa_result raa_is_locked(raa_client* client, const char* name, int* locked);
+
+/* Whether `hold` is held in the group of `client`, so that a request through that client could wait for it.
+ * It asks the group unless the hold is that client's own, and says no if the group cannot answer. */
+RAA_EXPORT raa_result raa_same_group(raa_client* client, raa_hold* hold, int* same);
 
 #undef RAA_EXPORT
 
