@@ -4,9 +4,26 @@ from ctypes import byref, c_int
 
 from ._errors import Error
 from ._library import Handle, Options, Result, library, raise_for
+from ._owner import Owner
+
+
+class Request(Handle):
+    """A raa_hold, from the asking to the release."""
+
+    def __init__(self, connection: "Connection", name: bytes, options: Options) -> None:
+        super().__init__(library.raa_unlock)
+        self.connection, self.name, self.options = connection, name, options
+        self.owner: Owner | None = None  # once it is granted
+
+    @property
+    def exclusive(self) -> bool:
+        return not (self.options.flags or self.options.limit)
+
 
 # Requests that have not been ended. Kept here, since the collector must not release a lock that is in use.
-_requests: dict[Handle, "Connection"] = {}
+_requests: set[Request] = set()
+# Those of them that have been granted, by name.
+_granted: dict[bytes, set[Request]] = {}
 
 
 class Connection:
@@ -15,10 +32,10 @@ class Connection:
         self._closed = False
         self._client: Handle | None = self._open()
 
-    def request(self, request: Handle, name: bytes, milliseconds: int, options: Options) -> None:
+    def ask(self, request: Request, milliseconds: int) -> None:
         """Fills in `request`. Call end() afterwards, even if this raises."""
-        self._call(library.raa_request, name, milliseconds, byref(options), request.address)
-        _requests[request] = self
+        self._call(library.raa_request, request.name, milliseconds, byref(request.options), request.address)
+        _requests.add(request)
         self.check_open()  # Another thread's close() may have missed it.
 
     def is_locked(self, name: bytes) -> bool:
@@ -26,10 +43,15 @@ class Connection:
         self._call(library.raa_is_locked, name, byref(locked))
         return bool(locked)
 
+    def is_held_in_group(self, request: Request) -> bool:
+        same = c_int()
+        self._call(library.raa_same_group, request, byref(same))
+        return bool(same)
+
     def close(self) -> None:
         self._closed, self._client = True, None
-        for request, connection in _requests.copy().items():
-            if connection is self:
+        for request in _requests.copy():
+            if request.connection is self:
                 end(request)
 
     def check_open(self) -> None:
@@ -51,9 +73,23 @@ class Connection:
         raise_for(result)
 
 
-def end(request: Handle) -> None:
+def note_grant(request: Request, owner: Owner) -> None:
+    request.owner = owner
+    _granted.setdefault(request.name, set()).add(request)
+
+
+def granted(name: bytes) -> list[Request]:
+    """Through any Client of this process."""
+    return list(_granted.get(name, ()))
+
+
+def end(request: Request) -> None:
     """Withdraws or releases it. The handle is freed with its last reference."""
-    _requests.pop(request, None)
+    _requests.discard(request)
+    if namesakes := _granted.get(request.name):
+        namesakes.discard(request)
+        if not namesakes:
+            _granted.pop(request.name, None)
     library.raa_cancel(request)
 
 

@@ -30,4 +30,4 @@ class NotHeld(Error, RuntimeError):
 
 
 class Deadlock(Error, RuntimeError):
-    """A thread or task would wait for ever for a `with` block that it is inside."""
+    """A thread or task would wait for ever for a hold that it has itself."""

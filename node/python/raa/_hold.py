@@ -1,15 +1,15 @@
 from collections.abc import Callable
 from types import TracebackType
 
-from ._connection import descriptor, end
+from ._connection import Request, descriptor, end
 from ._errors import LockLost, NotHeld
-from ._library import Handle, Result, last_error, library
+from ._library import Result, last_error, library
 
 
 class Hold:
     """One grant of a lock. Any thread may use it, and release it."""
 
-    def __init__(self, name: str, request: Handle, on_release: Callable[["Hold"], None]) -> None:
+    def __init__(self, name: str, request: Request, on_release: Callable[["Hold"], None]) -> None:
         self._name, self._request, self._on_release = name, request, on_release
         self._token: int = library.raa_token(request)
         self._slot: int = library.raa_slot(request)
@@ -56,6 +56,11 @@ class Hold:
         if not self._entries:
             raise NotHeld(f"the lock {self._name!r} is already released; release once for each acquire")
         self._leave(None)
+
+    def detach(self) -> "Hold":
+        """Makes it nobody's, to be handed on. Whoever acquired it may then wait for the lock again."""
+        self._request.owner = None
+        return self
 
     def __enter__(self) -> "Hold":
         return self

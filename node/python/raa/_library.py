@@ -68,6 +68,7 @@ def _load() -> ctypes.CDLL:
     declare("raa_cancel", c_int, c_void_p)
     declare("raa_unlock", c_int, c_void_p)
     declare("raa_is_locked", c_int, c_void_p, c_char_p, POINTER(c_int))
+    declare("raa_same_group", c_int, c_void_p, c_void_p, POINTER(c_int))
     return loaded
 
 

@@ -1,29 +1,28 @@
 import functools
 import inspect
 import operator
-from collections.abc import Callable
-from types import TracebackType
-from typing import Any, NamedTuple, TypeVar, cast
+from collections.abc import Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from types import AsyncGeneratorType, GeneratorType, TracebackType
+from typing import Any, TypeVar, cast
 
-from ._connection import Connection, end
+from ._blocks import Blocks
+from ._connection import Connection, Request, end, granted, note_grant
 from ._errors import Deadlock, NotHeld, Timeout
 from ._hold import Hold
-from ._library import FOREVER, SHARED, Options, c_text
-from ._owner import Owner, current_owner
+from ._library import FOREVER, SHARED, Options, c_text, library
+from ._owner import Caller, Owner, current_owner, may_be_a_job
 from ._waiting import Seconds, Wait, milliseconds
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _Block(NamedTuple):
-    """A `with` block that has been entered."""
-    lock: "Lock"
-    owner: Owner
-    hold: Hold
-
-
-# By owner, innermost last.
-_blocks: dict[Owner, list[_Block]] = {}
+def _runs_later(function: Callable[..., Any], result: object) -> bool:
+    """Whether that call has only made what will run the function's body, under another decorator."""
+    inner = inspect.unwrap(function)
+    is_generator = inspect.isgeneratorfunction(inner) or inspect.isasyncgenfunction(inner)
+    lazy = (GeneratorType, AsyncGeneratorType, AbstractContextManager, AbstractAsyncContextManager)
+    return inspect.iscoroutine(result) or (is_generator and isinstance(result, lazy))
 
 
 class Lock:
@@ -37,63 +36,48 @@ class Lock:
                  shared: bool, limit: int | None, label: str | None) -> None:
         self._connection, self._name, self._encoded_name = connection, name, c_text(name, "a lock name")
         self._timeout_ms, self._blocking = milliseconds(timeout), blocking
-        self._exclusive = not shared and limit is None
         self._options = Options(SHARED if shared else 0, 0, c_text("" if label is None else label, "a label"))
         if limit is not None:
             # The library refuses -1. It would take 0 for no limit, and ctypes would wrap a huge one.
             self._options.limit = limit if 0 < operator.index(limit) < 2 ** 31 else -1
-        self._holds: dict[Owner, Hold] = {}
+        self._holds: dict[Hold, None] = {}  # latest last
+        self._blocks = Blocks(name)
 
     @property
     def name(self) -> str:
         return self._name
 
+    @may_be_a_job
     def acquire(self, *, timeout: Seconds | None = None, blocking: bool | None = None) -> Hold:
         """Returns the hold, or raises; with blocking=False too. None stands for what Client.lock() got."""
-        owner, timeout_ms = current_owner(), self._timeout_for(timeout, blocking)
-        if hold := self._held_by(owner):
-            return hold._reenter()
-        wait = Wait(timeout_ms)
-        try:
-            self._ask(owner, wait, timeout_ms)
-            wait.block()
-            return self._keep(owner, wait)
-        except BaseException:
-            end(wait.request)
-            raise
+        return self._acquire(current_owner(), self._timeout_for(timeout, blocking))
 
-    async def acquire_async(self, *, timeout: Seconds | None = None, blocking: bool | None = None) -> Hold:
+    def acquire_async(self, *, timeout: Seconds | None = None,
+                      blocking: bool | None = None) -> Coroutine[Any, Any, Hold]:
         """As acquire(), for asyncio. Cancelling it withdraws the request, or gives back its grant."""
-        owner, timeout_ms = current_owner(), self._timeout_for(timeout, blocking)
-        if hold := self._held_by(owner):
-            return hold._reenter()
-        wait = Wait(timeout_ms)
-        try:
-            self._ask(owner, wait, timeout_ms)
-            await wait.suspend()
-            return self._keep(owner, wait)
-        except BaseException:
-            end(wait.request)
-            raise
+        return self._acquire_async(Caller(), self._timeout_for(timeout, blocking))
 
+    @may_be_a_job
     def try_acquire(self) -> Hold | None:
         """The hold, or None if somebody else holds or awaits the lock."""
         try:
-            return self.acquire(blocking=False)
+            return self._acquire(current_owner(), 0)
         except Timeout:
             return None
 
+    @may_be_a_job
     def release(self) -> None:
         """Undoes an acquire() of this thread or task, without waiting. Raises LockLost if it was lost."""
-        hold = self._own()
+        hold = self._hold_of(current_owner())
         if hold is None:
-            raise NotHeld(f"this thread or task has not acquired {self._name!r} through this Lock; to "
+            raise NotHeld(f"this thread, task or job has not acquired {self._name!r} through this Lock; to "
                           "release another's, call release() on the Hold that acquire() returned")
         hold.release()
 
+    @may_be_a_job
     def owned(self) -> bool:
         """Whether this thread or task has a hold that can still be trusted."""
-        hold = self._own()
+        hold = self._hold_of(current_owner())
         return hold is not None and hold.held
 
     @property
@@ -106,23 +90,25 @@ class Lock:
         return self._connection.is_locked(self._encoded_name)
 
     def __enter__(self) -> Hold:
-        hold = self.acquire()
+        owner = current_owner()
+        hold = self._acquire(owner, self._timeout_for(None, None))
         try:
-            return self._begin_block(hold)
+            return self._blocks.begin(owner, hold)
         except BaseException as interruption:
             hold._leave(interruption)
             raise
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None,
                  traceback: TracebackType | None) -> None:
-        self._end_block()._leave(error)
+        self._blocks.end()._leave(error)
 
     async def __aenter__(self) -> Hold:
-        return self._begin_block(await self.acquire_async())
+        hold = await self._acquire_async(None, self._timeout_for(None, None))
+        return self._blocks.begin(current_owner(), hold)
 
     async def __aexit__(self, kind: type[BaseException] | None, error: BaseException | None,
                         traceback: TracebackType | None) -> None:
-        self._end_block()._leave(error)
+        self._blocks.end()._leave(error)
 
     def __call__(self, function: Function) -> Function:
         """Decorates a function or a coroutine function, so that each call holds the lock."""
@@ -131,7 +117,11 @@ class Lock:
 
         def locked(*arguments: Any, **keywords: Any) -> Any:
             with self:
-                return function(*arguments, **keywords)
+                result = function(*arguments, **keywords)
+            if _runs_later(function, result):
+                raise TypeError(f"the body of {function!r} runs after its call has returned, and so without "
+                                "the lock; put a `with` block inside it")
+            return result
 
         async def locked_async(*arguments: Any, **keywords: Any) -> Any:
             async with self:
@@ -150,53 +140,65 @@ class Lock:
             return 0
         return self._timeout_ms if timeout is None else milliseconds(timeout)
 
-    def _held_by(self, owner: Owner) -> Hold | None:
-        hold = self._holds.get(owner)
+    def _acquire(self, owner: Owner, timeout_ms: int) -> Hold:
+        # A job never enters again, as whoever sent it may have handed the last job's hold on.
+        if not owner.sender and (hold := self._hold_to_reenter(owner)):
+            return hold._reenter()
+        wait = self._new_wait(timeout_ms)
+        if timeout_ms == FOREVER and not owner.sender:
+            # While this call blocks, the other tasks of its event loop cannot release either.
+            self._refuse_deadlock(wait.request, lambda it: owner.owns(it) or it.is_task_of_running_loop())
+        try:
+            self._connection.ask(wait.request, timeout_ms)
+            wait.block()
+            return self._keep(owner, wait.request)
+        except BaseException:
+            end(wait.request)
+            raise
+
+    async def _acquire_async(self, caller: Caller | None, timeout_ms: int) -> Hold:
+        # A task that only wraps this call acts for the caller, who may meanwhile go on and release.
+        wrapped_for = caller.served_by_this_task() if caller else None
+        owner = wrapped_for or current_owner()
+        if hold := self._hold_to_reenter(owner):
+            return hold._reenter()
+        wait = self._new_wait(timeout_ms)
+        if timeout_ms == FOREVER and not wrapped_for:
+            self._refuse_deadlock(wait.request, owner.owns)
+        try:
+            self._connection.ask(wait.request, timeout_ms)
+            await wait.suspend()
+            return self._keep(owner, wait.request)
+        except BaseException:
+            end(wait.request)
+            raise
+
+    def _hold_of(self, owner: Owner) -> Hold | None:
+        return next((hold for hold in reversed(self._holds.copy()) if owner.owns(hold._request.owner)), None)
+
+    def _hold_to_reenter(self, owner: Owner) -> Hold | None:
+        hold = self._hold_of(owner) if self._holds else None
         return None if hold is None or hold._inherited else hold
 
-    def _own(self) -> Hold | None:
-        if hold := self._holds.get(current_owner()):
-            return hold
-        # asyncio.wait_for(lock.acquire_async(), ...) acquires in a task of its own.
-        holds = list(self._holds.copy().items())
-        return holds[0][1] if len(holds) == 1 and holds[0][0].is_ended_task else None
+    def _new_wait(self, timeout_ms: int) -> Wait:
+        return Wait(Request(self._connection, self._encoded_name, self._options), timeout_ms)
 
-    def _ask(self, owner: Owner, wait: Wait, timeout_ms: int) -> None:
-        if timeout_ms == FOREVER and any(map(self._waits_for, _blocks.get(owner, ()))):
-            raise Deadlock(f"this thread or task is inside a `with` block for {self._name!r}; "
-                           "to enter it again, use the same Lock object")
-        self._connection.request(wait.request, self._encoded_name, timeout_ms, self._options)
+    def _refuse_deadlock(self, wanted: Request, would_be_stuck: Callable[[Owner], bool]) -> None:
+        """Raises if the request could be granted only once one of those owners has released."""
+        own = [held for held in granted(wanted.name) if (owner := held.owner) and would_be_stuck(owner)]
+        if not own:
+            return
+        limit, stands = self._options.limit, self._connection.is_held_in_group
+        slots = [held for held in own if 0 < library.raa_slot(held) <= limit]
+        if (any(stands(held) for held in own if wanted.exclusive or held.exclusive)
+                or (len(slots) >= limit > 0 and sum(map(stands, slots)) >= limit)):
+            raise Deadlock(f"this would wait for ever for a hold of {self._name!r} that this thread or task "
+                           "has itself; to enter again use the same Lock, in a task use `async with`, and "
+                           "call detach() on a Hold that somebody else is to release")
 
-    def _waits_for(self, block: _Block) -> bool:
-        other = block.lock
-        same = other._connection is self._connection and other._name == self._name
-        return same and (self._exclusive or other._exclusive) and block.hold.held
-
-    def _keep(self, owner: Owner, wait: Wait) -> Hold:
+    def _keep(self, owner: Owner, request: Request) -> Hold:
         holds = self._holds
-
-        def forget(hold: Hold) -> None:
-            if holds.get(owner) is hold:
-                holds.pop(owner, None)
-
-        holds[owner] = hold = Hold(self._name, wait.request, forget)
+        hold = Hold(self._name, request, lambda ended: holds.pop(ended, None))
+        note_grant(request, owner)
+        holds[hold] = None
         return hold
-
-    def _begin_block(self, hold: Hold) -> Hold:
-        owner = current_owner()
-        _blocks.setdefault(owner, []).append(_Block(self, owner, hold))
-        return hold
-
-    def _end_block(self) -> Hold:
-        found = [block for block in _blocks.get(current_owner(), ()) if block.lock is self]
-        if not found:
-            # A generator may be resumed by another thread or task than the one that entered its block.
-            found = [block for stack in _blocks.copy().values() for block in stack if block.lock is self]
-            if len({block.hold for block in found}) != 1:
-                raise NotHeld(f"cannot tell which hold of {self._name!r} this block has; a block that ends "
-                              "in another thread or task needs its own Client.lock()")
-        block = found[-1]
-        _blocks[block.owner].remove(block)
-        if not _blocks[block.owner]:
-            del _blocks[block.owner]
-        return block.hold

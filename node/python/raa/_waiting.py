@@ -1,13 +1,13 @@
 """Waiting for a request's answer, in Python's own poll, where signals and cancellations are delivered."""
 import asyncio
 import math
-import select
+import selectors
 import time
 from datetime import timedelta
 
-from ._connection import descriptor
+from ._connection import Request, descriptor
 from ._errors import Error, NoAnswer
-from ._library import FOREVER, Handle, Result, last_error, library, raise_for
+from ._library import FOREVER, Result, last_error, library, raise_for
 
 Seconds = float | timedelta
 
@@ -24,18 +24,19 @@ def milliseconds(timeout: Seconds | None) -> int:
 
 
 class Wait:
-    """Make it before the request."""
+    """Make it before the request is sent."""
 
-    def __init__(self, timeout_ms: int) -> None:
-        self.request = Handle(library.raa_unlock)
+    def __init__(self, request: Request, timeout_ms: int) -> None:
+        self.request = request
         self._until = time.monotonic() + timeout_ms / 1000 if timeout_ms > 0 else math.inf
 
     def block(self) -> None:
-        poll = select.poll()
-        poll.register(descriptor(self.request), select.POLLIN)
         try:
-            while not self._granted():
-                poll.poll()
+            # eventlet and gevent put one here that lets their other threads run.
+            with selectors.DefaultSelector() as selector:
+                selector.register(descriptor(self.request), selectors.EVENT_READ)
+                while not self._granted():
+                    selector.select()
         finally:
             library.raa_close_fd(self.request)
 
