@@ -13,12 +13,12 @@ from failures import measure_failures, measure_pauses
 from hosts import why_no_namespaces
 from report import Results, print_against, print_failures, print_pauses, print_rates, print_targets
 from rounds import BenchError
-from scale import measure_fleet, measure_members
+from scale import measure_crowd, measure_fleet, measure_members
 from servers import OTHER, TOOLS, Build, Servers, say
 
-ROWS = [*loopback.ROWS, *DELAYS, "members", "fleet", "pause", "failures", "algorithms"]
+ROWS = [*loopback.ROWS, *DELAYS, "members", "fleet", "crowd", "pause", "failures", "algorithms"]
 PEERS = ["redis", "redlock", "zookeeper", "flock", "etcd"]
-SLOW_ROWS = ["members", "fleet", "failures", "algorithms"]
+SLOW_ROWS = ["members", "fleet", "crowd", "failures", "algorithms"]
 
 
 def without(*rows: str) -> list[str]:
@@ -46,6 +46,8 @@ def parse_options() -> argparse.Namespace:
                         help="for the row `algorithms` (default: 3 7 13 31)")
     parser.add_argument("--fleet", type=int, default=2000, metavar="N",
                         help="remote clients in the row `fleet` (default: 2000)")
+    parser.add_argument("--crowd", type=int, default=3000, metavar="N",
+                        help="remote clients in the row `crowd` (default: 3000)")
     parser.add_argument("--lease", default="10s",
                         help="raa's, but for `members` and `algorithms` (default: 10s)")
     parser.add_argument("--quick", action="store_true",
@@ -58,12 +60,12 @@ def parse_options() -> argparse.Namespace:
         parser.set_defaults(rows=loopback.ROWS + ([] if given.quick else ["algorithms"]), peers=[])
     if given.smoke:
         parser.set_defaults(rows=without("clients", "names", "own-names", "2ms"), peers=["flock"], rounds=1,
-                            seconds=0.1, sizes=[3], fleet=3, lease="2s")
+                            seconds=0.1, sizes=[3], fleet=3, crowd=3, lease="2s")
     options = parser.parse_args()
     if options.rounds < 1 or not 0 < options.seconds < 3600:
         parser.error("give at least one round, of more than 0 and less than 3600 seconds")
-    if not 0 < options.fleet <= 8000:
-        parser.error("--fleet takes 1 to 8000 clients")
+    if not (0 < options.fleet <= 8000 and 0 < options.crowd <= 8000):
+        parser.error("--fleet and --crowd take 1 to 8000 clients")
     return options
 
 
@@ -96,6 +98,8 @@ def measure(options: argparse.Namespace, results: Results) -> None:
                 measure_members(each, size, lease, 10 * options.seconds, results)
         if "fleet" in rows and each.can_run("fleet"):
             measure_fleet(each, options, results)
+        if "crowd" in rows and each.can_run("crowd"):
+            measure_crowd(each, options, results)
     if "pause" in rows:
         print_pauses(measure_pauses(options))
     if "failures" in rows:

@@ -41,6 +41,9 @@ MOST_COSTS = {
     "64 members, default lease: idle cores in all": 0.25,
     "Remote clients, three nodes: locks lost": 0,
     "Remote clients, one node killed: locks lost": 0,
+    "Remote clients of one node, SIGUSR2: locks lost": 0,
+    "Remote clients of one node, SIGTERM: locks lost": 0,
+    "Remote clients of one node, kill -9: locks lost": 0,
 }
 LEAST_AGAINST_OTHER = 0.9
 LONGEST_WAIT_MS = 250  # after a minority has failed, on a lock that it was not using

@@ -1,4 +1,5 @@
 """What large groups cost, and many remote clients."""
+import signal
 import subprocess
 import time
 from argparse import Namespace
@@ -8,6 +9,7 @@ from rounds import BenchError
 from servers import TOOLS, Build, Group, Keys, Servers, say
 
 CLIENTS_TO_A_PROCESS = 50  # so that their descriptors fit the usual `ulimit -n`
+DEPARTURES = {"SIGUSR2": signal.SIGUSR2, "SIGTERM": signal.SIGTERM, "kill -9": signal.SIGKILL}
 
 
 def measure_members(build: Build, size: int, lease: str, seconds: float, results: Results) -> None:
@@ -33,12 +35,15 @@ def measure_members(build: Build, size: int, lease: str, seconds: float, results
 
 
 class Fleet:
-    """Remote clients that each hold a lock, spread evenly over the nodes. Each process has its own key."""
+    """Remote clients that each hold a lock, spread evenly over the first `spread` nodes.
 
-    def __init__(self, group: Group, keys: Keys, size: int) -> None:
+    Each process has its own key.
+    """
+
+    def __init__(self, group: Group, keys: Keys, size: int, spread: int = 3) -> None:
         self.processes = []
         for first in range(0, size, CLIENTS_TO_A_PROCESS):
-            nodes = [",".join(group.addresses[(client + turn) % 3] for turn in range(3))
+            nodes = [",".join(group.addresses[(client % spread + turn) % 3] for turn in range(3))
                      for client in range(first, min(first + CLIENTS_TO_A_PROCESS, size))]
             self.processes.append(group.servers.start(
                 *group.build.library, f"RAA_KEY_FILE={keys.files[first // CLIENTS_TO_A_PROCESS]}",
@@ -84,3 +89,22 @@ def measure_fleet(build: Build, options: Namespace, results: Results) -> None:
                                          (cores - sum(idle_cores)) / size)
             results.costs[f"Remote clients, {phase}: locks lost{build.tag}"] = fleet.lost()
     print_fleet(size, phases)
+
+
+def measure_crowd(build: Build, options: Namespace, results: Results) -> None:
+    """All clients use one node. After a signal it is started again, unless that was kill -9."""
+    size = options.crowd
+    for name, number in DEPARTURES.items():
+        say(f"measuring {size:,} remote clients of a node that gets {name}{build.tag}")
+        with Servers() as servers:
+            keys = Keys(servers, build, count=-(-size // CLIENTS_TO_A_PROCESS))
+            group = Group(servers, build, 3, "--lease", options.lease, *keys.options)
+            group.wait_ready()
+            lease = group.lease_seconds()
+            fleet = Fleet(group, keys, size, spread=1)
+            group.nodes[0].send_signal(number)
+            group.nodes[0].wait(10 * lease)
+            if number != signal.SIGKILL:
+                servers.start_again(group.nodes[0])
+            time.sleep(1.5 * lease)  # by then a lock that was not reclaimed has moved on
+            results.costs[f"Remote clients of one node, {name}: locks lost{build.tag}"] = fleet.lost()
