@@ -258,6 +258,8 @@ WRAPPINGS = {
     "wait_for": lambda lock, timeout: asyncio.wait_for(lock.acquire_async(), timeout),
     "shield": lambda lock, timeout: asyncio.shield(lock.acquire_async(timeout=timeout)),
     "gather": lambda lock, timeout: asyncio.gather(lock.acquire_async(timeout=timeout)),
+    "wait_for in shield": lambda lock, timeout: asyncio.shield(
+        asyncio.wait_for(lock.acquire_async(), timeout)),
     "task group": lambda lock, timeout: in_a_group(lock.acquire_async(timeout=timeout)),
     "to_thread": lambda lock, timeout: asyncio.to_thread(lock.acquire, timeout=timeout),
     "executor": lambda lock, timeout: asyncio.get_running_loop().run_in_executor(

@@ -141,8 +141,7 @@ class Lock:
         return self._timeout_ms if timeout is None else milliseconds(timeout)
 
     def _acquire(self, owner: Owner, timeout_ms: int) -> Hold:
-        # A job never enters again, as whoever sent it may have handed the last job's hold on.
-        if not owner.sender and (hold := self._hold_to_reenter(owner)):
+        if hold := self._hold_to_reenter(owner):
             return hold._reenter()
         wait = self._new_wait(timeout_ms)
         if timeout_ms == FOREVER and not owner.sender:
@@ -177,7 +176,8 @@ class Lock:
         return next((hold for hold in reversed(self._holds.copy()) if owner.owns(hold._request.owner)), None)
 
     def _hold_to_reenter(self, owner: Owner) -> Hold | None:
-        hold = self._hold_of(owner) if self._holds else None
+        # A job never enters again, as whoever sent it may have handed the last job's hold on.
+        hold = self._hold_of(owner) if self._holds and not owner.sender else None
         return None if hold is None or hold._inherited else hold
 
     def _new_wait(self, timeout_ms: int) -> Wait:

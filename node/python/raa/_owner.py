@@ -5,6 +5,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from contextvars import ContextVar
+from types import FrameType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 Parameters = ParamSpec("Parameters")
@@ -47,17 +48,26 @@ class Caller:
     """Who has called a coroutine function. wait_for(), shield() and gather() run it in a task of its own."""
 
     def __init__(self) -> None:
-        self._owner: Owner | None = current_owner()
-        # A task that the caller makes at once has begun by then. A later one may be that of somebody to whom
-        # the coroutine was handed.
+        self._owner, self._fresh = current_owner(), True
+        # A task that the caller makes at once has begun by then.
         if loop := asyncio._get_running_loop():
-            loop.call_soon(loop.call_soon, setattr, self, "_owner", None)
+            loop.call_soon(loop.call_soon, setattr, self, "_fresh", False)
 
     def served_by_this_task(self) -> Owner | None:
-        """The caller, if the coroutine that asks is all that the running task does."""
+        """Whose the hold is, if the running task has only asyncio's code around the coroutine that asks."""
         task = asyncio.current_task()
-        is_all = task is not None and getattr(task.get_coro(), "cr_frame", None) is sys._getframe(1)
-        return self._owner if is_all else None
+        outermost = getattr(task.get_coro(), "cr_frame", None) if task else None
+        frame: FrameType | None = sys._getframe(1)
+        while frame is not None and frame is not outermost:
+            frame = frame.f_back
+            if frame is None or not frame.f_globals.get("__name__", "").startswith("asyncio."):
+                return None
+        if self._fresh:
+            return self._owner
+        # A later task may be that of somebody to whom the coroutine was handed, so it counts as a job.
+        job = current_owner()
+        job.sender = self._owner
+        return job
 
 
 class may_be_a_job(Generic[Parameters, Result]):
