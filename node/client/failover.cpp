@@ -66,8 +66,8 @@ void Failover::begin_round(Instant now) {
     round_ = {book_.for_a_round()};
     // A second connection would only stand behind the first in that member's queue.
     for (const auto& [id, attempt] : attempts_) {
-        if (attempt.reached && book_.is_one_member(attempt.target))
-            round_->dialled.insert(attempt.target.numbers);
+        const bool promising = attempt.reached || now < attempt.dialled_at + 2 * pace();
+        if (promising && book_.is_one_member(attempt.target)) round_->dialled.insert(attempt.target.numbers);
     }
     for (const Address& address : round_->addresses) {
         look_up(address, in_first_round() ? now : now - pace(), now);

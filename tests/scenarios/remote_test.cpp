@@ -245,12 +245,13 @@ TEST_CASE_METHOD(Fleet,
                  "a client that is too busy to notice its connections at once does not dial on and on") {
     Client& holder = remote();
     run_for(lease);
-    holder.socket_delay = [] { return lease * 6 / 100; };
-    holder.handshake_time = lease / 20;
+    const Duration busy_until = now() + lease / 5;
     crash(0);
+    holder.socket_delay = [&] { return std::max<Duration>(busy_until - now(), 50us); };
     run_for(2 * lease);
-    CHECK(holder.node() != 0);
-    CHECK(holder.dialled.size() <= 4);
+    CHECK((holder.holding() && !holder.warned));
+    for (const std::size_t host : {1U, 2U})
+        CHECK(std::ranges::count(holder.dialled, hosts[host].config.address) == 1);
 }
 
 TEST_CASE("a holder whose node fails gets past a second one that is frozen") {
