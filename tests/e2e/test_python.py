@@ -1,6 +1,7 @@
 """The Python package, in this process and in programs of their own, with local and with remote clients."""
 import asyncio
 import contextlib
+import contextvars
 import ctypes
 import fcntl
 import functools
@@ -303,7 +304,7 @@ def test_a_hold_is_of_the_task_that_asked_however_that_is_wrapped(group, client,
     wait_for_claims(group[1], "wrapped", 0, 0)
 
 
-def test_a_holder_enters_again_under_wait_for_but_a_task_that_is_handed_the_call_does_not(client):
+def test_a_holder_enters_again_through_a_wrapper_but_a_task_that_is_handed_the_call_does_not(client):
     lock = client.lock("handed")
 
     async def worker(call):
@@ -311,11 +312,43 @@ def test_a_holder_enters_again_under_wait_for_but_a_task_that_is_handed_the_call
             await call
 
     async def main():
-        async with lock as hold:
-            assert await asyncio.wait_for(lock.acquire_async(), PATIENCE) is hold
-            lock.release()
+        async with asyncio.timeout(PATIENCE), lock as hold:
+            for wrap in [lambda call: asyncio.wait_for(call, PATIENCE), asyncio.shield, asyncio.gather,
+                         asyncio.create_task]:
+                assert await wrap(lock.acquire_async()) in (hold, [hold])
+                lock.release()
+                await asyncio.create_task(worker(wrap(lock.acquire_async(timeout=0.05))))
             await asyncio.create_task(worker(lock.acquire_async(timeout=0.05)))
-            await asyncio.create_task(worker(asyncio.wait_for(lock.acquire_async(), 0.05)))
+            with pytest.raises(raa.Deadlock):
+                lock.acquire().detach()
+        assert not hold.held
+
+    asyncio.run(main())
+
+
+def test_tasks_that_share_a_context_and_stacks_that_are_given_the_lock_keep_to_their_own_holds(client):
+    lock, context = client.lock("own", limit=2), contextvars.copy_context()
+
+    async def work(leave):
+        async with contextlib.AsyncExitStack() as stack:
+            hold = await lock.acquire_async()
+            stack.push_async_exit(lock)
+            await leave.wait()
+            assert lock.owned()
+        return hold
+
+    async def main():
+        async with asyncio.timeout(PATIENCE), lock as mine:
+            leave = asyncio.Barrier(2)
+            theirs = asyncio.create_task(work(leave), context=context)
+            await asyncio.create_task(bystander(leave), context=context)
+            assert not (await theirs).held and mine.held
+
+    async def bystander(leave):
+        while not leave.n_waiting:
+            await asyncio.sleep(0.01)
+        assert not lock.owned()
+        await leave.wait()
 
     asyncio.run(main())
 

@@ -1,6 +1,7 @@
 """Which hold the end of a `with` block is to release, when threads and tasks share a Lock."""
 import contextlib
 import sys
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ._errors import NotHeld
@@ -35,11 +36,14 @@ class Blocks:
         self._blocks.append(_Block(_place(), owner, hold))
         return hold
 
-    def end(self) -> Hold:
+    def end(self, hold_of: Callable[[Owner], Hold | None]) -> Hold:
         # The place comes first, as a generator may be resumed by another thread or task than began it.
         place, blocks = _place(), self._blocks.copy()
         found = ([block for block in blocks if block.place is place]
                  or [block for block in blocks if block.owner is current_owner()])
+        # ExitStack.push(lock) ends a block that began with acquire().
+        if not found and (own := hold_of(current_owner())):
+            return own
         if not found and len({block.hold for block in blocks}) != 1:
             raise NotHeld(f"cannot tell which hold of {self._name!r} this block has; a block that ends "
                           "in another thread or task needs its own Client.lock()")

@@ -2,7 +2,7 @@ from collections.abc import Callable
 from types import TracebackType
 
 from ._connection import Request, descriptor, end
-from ._errors import LockLost, NotHeld
+from ._errors import Deadlock, LockLost, NotHeld
 from ._library import Result, last_error, library
 
 
@@ -59,6 +59,10 @@ class Hold:
 
     def detach(self) -> "Hold":
         """Makes it nobody's, to be handed on. Whoever acquired it may then wait for the lock again."""
+        if len(self._entries) > 1:
+            self._leave(None)
+            raise Deadlock(f"its owner had {self._name!r} already, and is still inside, so it cannot hand "
+                           "this hold on; release first")
         self._request.owner = None
         return self
 

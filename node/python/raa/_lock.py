@@ -11,7 +11,7 @@ from ._connection import Connection, Request, end, granted, note_grant
 from ._errors import Deadlock, NotHeld, Timeout
 from ._hold import Hold
 from ._library import FOREVER, SHARED, Options, c_text, library
-from ._owner import Caller, Owner, current_owner, may_be_a_job
+from ._owner import Owner, current_owner, is_whole_task, may_be_a_job
 from ._waiting import Seconds, Wait, milliseconds
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -55,7 +55,7 @@ class Lock:
     def acquire_async(self, *, timeout: Seconds | None = None,
                       blocking: bool | None = None) -> Coroutine[Any, Any, Hold]:
         """As acquire(), for asyncio. Cancelling it withdraws the request, or gives back its grant."""
-        return self._acquire_async(Caller(), self._timeout_for(timeout, blocking))
+        return self._acquire_async(current_owner(), self._timeout_for(timeout, blocking))
 
     @may_be_a_job
     def try_acquire(self) -> Hold | None:
@@ -100,15 +100,15 @@ class Lock:
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None,
                  traceback: TracebackType | None) -> None:
-        self._blocks.end()._leave(error)
+        self._blocks.end(self._hold_of)._leave(error)
 
     async def __aenter__(self) -> Hold:
-        hold = await self._acquire_async(None, self._timeout_for(None, None))
+        hold = await self.acquire_async()
         return self._blocks.begin(current_owner(), hold)
 
     async def __aexit__(self, kind: type[BaseException] | None, error: BaseException | None,
                         traceback: TracebackType | None) -> None:
-        self._blocks.end()._leave(error)
+        self._blocks.end(self._hold_of)._leave(error)
 
     def __call__(self, function: Function) -> Function:
         """Decorates a function or a coroutine function, so that each call holds the lock."""
@@ -155,14 +155,15 @@ class Lock:
             end(wait.request)
             raise
 
-    async def _acquire_async(self, caller: Caller | None, timeout_ms: int) -> Hold:
-        # A task that only wraps this call acts for the caller, who may meanwhile go on and release.
-        wrapped_for = caller.served_by_this_task() if caller else None
-        owner = wrapped_for or current_owner()
-        if hold := self._hold_to_reenter(owner):
+    async def _acquire_async(self, caller: Owner, timeout_ms: int) -> Hold:
+        # A task that only wraps this call acts for the caller. Unless the caller awaits that task, it may go
+        # on and release, or have handed the task to somebody else, who must not get into its hold.
+        wrapped = is_whole_task()
+        owner = caller if wrapped else current_owner()
+        if (hold := self._hold_to_reenter(owner)) and (not wrapped or caller.awaits_running_task()):
             return hold._reenter()
         wait = self._new_wait(timeout_ms)
-        if timeout_ms == FOREVER and not wrapped_for:
+        if timeout_ms == FOREVER and not wrapped:
             self._refuse_deadlock(wait.request, owner.owns)
         try:
             self._connection.ask(wait.request, timeout_ms)

@@ -1,5 +1,6 @@
 """Who is asking. A hold belongs to one thread, one task or one job of an executor, and to no other."""
 import asyncio
+import gc
 import sys
 import threading
 import weakref
@@ -24,50 +25,50 @@ class Owner:
         return holder.sender is (self if isinstance(self.runner(), asyncio.Task) else self.sender)
 
     def is_task_of_running_loop(self) -> bool:
-        task = self.runner()
+        task = (self.sender or self).runner()
         loop = asyncio._get_running_loop()
         return isinstance(task, asyncio.Task) and not task.done() and task.get_loop() is loop
 
+    def awaits_running_task(self) -> bool:
+        """Whether this is a task that awaits it, directly or through wait_for(), shield() or gather().
 
-# A new task inherits its parent's context, and jobs share threads, with or without a context of their own.
-# So neither the context nor the thread alone tells callers apart.
-_owner: ContextVar[Owner] = ContextVar("raa owner")
+        Those wait for a future that a callback of the task completes. asyncio has no public call for this,
+        so the answer is no if it changes.
+        """
+        task, awaited = asyncio.current_task(), getattr(self.runner(), "_fut_waiter", None)
+        known: list[object] = [task]
+        for callback, _ in getattr(task, "_callbacks", None) or ():
+            known += getattr(callback, "args", ())
+            known += gc.get_referents(*getattr(callback, "__closure__", None) or ())
+        return awaited is not None and any(each is awaited for each in known)
+
+
+_of_task: "weakref.WeakKeyDictionary[asyncio.Task[Any], Owner]" = weakref.WeakKeyDictionary()
+# Jobs and green threads share threads, and a context may be inherited. So neither alone tells callers apart.
+_of_context: ContextVar[Owner] = ContextVar("raa owner")
 
 
 def current_owner() -> Owner:
     loop = asyncio._get_running_loop()
-    runner = (asyncio.current_task(loop) if loop else None) or _job_or_thread()
-    owner = _owner.get(None)
+    if loop and (task := asyncio.current_task(loop)):
+        return _of_task.get(task) or _of_task.setdefault(task, Owner(task))
+    runner, owner = _job_or_thread(), _of_context.get(None)
     if owner is None or owner.runner() is not runner:
         owner = Owner(runner)
-        _owner.set(owner)
+        _of_context.set(owner)
     return owner
 
 
-class Caller:
-    """Who has called a coroutine function. wait_for(), shield() and gather() run it in a task of its own."""
-
-    def __init__(self) -> None:
-        self._owner, self._fresh = current_owner(), True
-        # A task that the caller makes at once has begun by then.
-        if loop := asyncio._get_running_loop():
-            loop.call_soon(loop.call_soon, setattr, self, "_fresh", False)
-
-    def served_by_this_task(self) -> Owner | None:
-        """Whose the hold is, if the running task has only asyncio's code around the coroutine that asks."""
-        task = asyncio.current_task()
-        outermost = getattr(task.get_coro(), "cr_frame", None) if task else None
-        frame: FrameType | None = sys._getframe(1)
-        while frame is not None and frame is not outermost:
-            frame = frame.f_back
-            if frame is None or not frame.f_globals.get("__name__", "").startswith("asyncio."):
-                return None
-        if self._fresh:
-            return self._owner
-        # A later task may be that of somebody to whom the coroutine was handed, so it counts as a job.
-        job = current_owner()
-        job.sender = self._owner
-        return job
+def is_whole_task() -> bool:
+    """Whether the running task has only asyncio's own code around the coroutine that asks."""
+    task = asyncio.current_task()
+    outermost = getattr(task.get_coro(), "cr_frame", None) if task else None
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame is not outermost:
+        frame = frame.f_back
+        if frame is None or not frame.f_globals.get("__name__", "").startswith("asyncio."):
+            return False
+    return True
 
 
 class may_be_a_job(Generic[Parameters, Result]):
