@@ -71,7 +71,10 @@ void Failover::begin_round(Instant now) {
     }
     for (const Address& address : round_->addresses) {
         look_up(address, in_first_round() ? now : now - pace(), now);
-        if (book_.numbers_of(address).empty()) book_.suspect(address);
+        if (!book_.numbers_of(address).empty()) continue;
+        book_.suspect(address);
+        book_.use(now,
+                  {address});  // or names that never resolve would take the members' places in every round
     }
 }
 

@@ -27,7 +27,8 @@ void Session::hear(Instant now, Report report) {
 void Session::hear_of_attempt(Instant now, const Report& report) {
     const ConnectionId attempt = report.connection;
     const Need need = need_at(now);
-    if (!failover_->is_trying(attempt) || need == Need::nothing) return;
+    if (!failover_->is_trying(attempt)) return;
+    if (need == Need::nothing) return failover_->stop_searching();
     if (std::holds_alternative<report::Reached>(report.what)) return failover_->reached(attempt);
     if (std::holds_alternative<report::Admitted>(report.what)) {
         orders().push_back({Order::Kind::send, attempt, {}, {hello_}});

@@ -187,6 +187,24 @@ TEST_CASE_METHOD(Fleet, "a hold follows its members to new addresses, whatever t
     if (server == "prompt") CHECK(holder.dialled.size() == 8);  // and so never an old address
 }
 
+TEST_CASE("members whose names do not resolve keep a client from no other") {
+    const std::size_t known = GENERATE(range(1U, 7U));
+    Scenario world{7};
+    world.start_group();
+    world.add_host();
+    Client& holder = world.add_client(7);
+    holder.name_server = [&](const Address& name) {
+        const std::size_t host = *holder.host_at(name);
+        return host == 0 || host == known ? std::vector{name} : std::vector<Address>{};
+    };
+    holder.fail_over({0});
+    holder.acquire("a");
+    world.run_for(2 * lease);
+    world.crash(0);
+    world.run_for(2 * lease);
+    CHECK((holder.holding() && !holder.warned && holder.node() == known));
+}
+
 // It is given one address, and reaches no other. That leads to these hosts in turn, and then to the last.
 Client& behind_balancer(Fleet& fleet, std::deque<std::size_t> backends) {
     const Address balancer{"balancer", 1};
