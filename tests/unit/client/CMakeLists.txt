@@ -7,6 +7,9 @@ raa_catch_test(raa_client_tests SOURCES c_api_test.cpp library_test.cpp ownershi
   LIBRARIES raa::client fmt::fmt)
 target_compile_definitions(raa_client_tests PRIVATE RAA_TEST_DAEMON="$<TARGET_FILE:raa_test_daemon>")
 add_dependencies(raa_client_tests raa_test_daemon)
+if(RAA_SANITIZE)
+  target_compile_definitions(raa_client_tests PRIVATE RAA_SANITIZED)
+endif()
 if(RAA_SANITIZE STREQUAL "thread")
   # Only the library is under test, so the nodes come from the ordinary build.
   target_compile_definitions(raa_client_tests PRIVATE RAA_BUILD="${PROJECT_SOURCE_DIR}/build")

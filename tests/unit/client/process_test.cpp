@@ -73,9 +73,11 @@ TEST_CASE("a release that has returned survives an immediate _exit") {
     }
 }
 
+#ifndef RAA_SANITIZED  // A sanitizer needs descriptors of its own.
 TEST_CASE("with however few descriptors left, making a client works or throws") {
     CHECK(wait_status(spawn({RAA_TEST_DAEMON, "starve", healthy().address(0), "starved"})) == 0);
 }
+#endif
 
 TEST_CASE("the library's threads take no signal, and exec passes on none of its descriptors") {
     const auto listing = [](const char* directory) {
