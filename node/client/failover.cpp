@@ -64,9 +64,10 @@ void Failover::begin_round(Instant now) {
     search_began_ = std::min(search_began_, now);
     round_began_ = now;
     round_ = {book_.for_a_round()};
-    // A second connection would only stand behind the first in that member's queue.
+    // A second connection would only stand behind the first in that member's queue. But an old one may have
+    // been cut, with no word to either end.
     for (const auto& [id, attempt] : attempts_) {
-        const bool promising = attempt.reached || now < attempt.dialled_at + 2 * pace();
+        const bool promising = now < attempt.dialled_at + (attempt.reached ? 5 : 2) * pace();
         if (promising && book_.is_one_member(attempt.target)) round_->dialled.insert(attempt.target.numbers);
     }
     for (const Address& address : round_->addresses) {
