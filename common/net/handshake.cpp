@@ -30,8 +30,7 @@ std::string_view explain(Handshake outcome) {
     case Handshake::wrong_secret:
         return "the handshake failed, as it does when the secrets differ; check the port, and give both ends "
                "one --secret-file, or both --insecure, or on loopback run both as one user; a client needs a "
-               "key that "
-               "was made with that secret";
+               "key that was made with that secret";
     case Handshake::secret_only_here:
         return "the other end seems to have no secret, and this one has; give both the same --secret-file, "
                "or both --insecure";
