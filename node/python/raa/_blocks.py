@@ -39,11 +39,13 @@ class Blocks:
     def end(self, hold_of: Callable[[Owner], Hold | None]) -> Hold:
         # The place comes first, as a generator may be resumed by another thread or task than began it.
         place, blocks = _place(), self._blocks.copy()
-        found = ([block for block in blocks if block.place is place]
-                 or [block for block in blocks if block.owner is current_owner()])
-        # ExitStack.push(lock) ends a block that began with acquire().
-        if not found and (own := hold_of(current_owner())):
-            return own
+        found = [block for block in blocks if block.place is place]
+        if not found:
+            owner = current_owner()
+            found = [block for block in blocks if block.owner is owner]
+            # ExitStack.push(lock) ends a block that began with acquire().
+            if not found and (own := hold_of(owner)):
+                return own
         if not found and len({block.hold for block in blocks}) != 1:
             raise NotHeld(f"cannot tell which hold of {self._name!r} this block has; a block that ends "
                           "in another thread or task needs its own Client.lock()")

@@ -17,12 +17,12 @@ from ._waiting import Seconds, Wait, milliseconds
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _runs_later(function: Callable[..., Any], result: object) -> bool:
-    """Whether that call has only made what will run the function's body, under another decorator."""
-    inner = inspect.unwrap(function)
-    is_generator = inspect.isgeneratorfunction(inner) or inspect.isasyncgenfunction(inner)
-    lazy = (GeneratorType, AsyncGeneratorType, AbstractContextManager, AbstractAsyncContextManager)
-    return inspect.iscoroutine(result) or (is_generator and isinstance(result, lazy))
+def _is_generator(function: Callable[..., Any]) -> bool:
+    return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+
+
+# What another decorator may return in place of a generator that has yet to run.
+_LAZY = (GeneratorType, AsyncGeneratorType, AbstractContextManager, AbstractAsyncContextManager)
 
 
 class Lock:
@@ -112,13 +112,14 @@ class Lock:
 
     def __call__(self, function: Function) -> Function:
         """Decorates a function or a coroutine function, so that each call holds the lock."""
-        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        if _is_generator(function):
             raise TypeError("a generator runs after its call has returned; put a `with` block inside it")
+        hides_generator = _is_generator(inspect.unwrap(function))
 
         def locked(*arguments: Any, **keywords: Any) -> Any:
             with self:
                 result = function(*arguments, **keywords)
-            if _runs_later(function, result):
+            if inspect.iscoroutine(result) or (hides_generator and isinstance(result, _LAZY)):
                 raise TypeError(f"the body of {function!r} runs after its call has returned, and so without "
                                 "the lock; put a `with` block inside it")
             return result
