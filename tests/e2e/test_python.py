@@ -321,6 +321,11 @@ def test_a_holder_enters_again_through_a_wrapper_but_a_task_that_is_handed_the_c
             await asyncio.create_task(worker(lock.acquire_async(timeout=0.05)))
             with pytest.raises(raa.Deadlock):
                 lock.acquire().detach()
+            with pytest.raises(raa.Deadlock), lock:
+                hold.detach()
+            with pytest.raises(raa.Deadlock), lock.acquire():
+                hold.detach()
+            assert hold.held
         assert not hold.held
 
     asyncio.run(main())

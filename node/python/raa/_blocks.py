@@ -34,7 +34,7 @@ class Blocks:
 
     def begin(self, owner: Owner, hold: Hold) -> Hold:
         self._blocks.append(_Block(_place(), owner, hold))
-        return hold
+        return hold.__enter__()
 
     def end(self, hold_of: Callable[[Owner], Hold | None]) -> Hold:
         # The place comes first, as a generator may be resumed by another thread or task than began it.

@@ -13,9 +13,9 @@ class Hold:
         self._name, self._request, self._on_release = name, request, on_release
         self._token: int = library.raa_token(request)
         self._slot: int = library.raa_slot(request)
-        # An item for each acquire(). Unlike a number, a list is changed atomically, with no mutex that
-        # fork() or a signal handler could find locked.
-        self._entries = [None]
+        # An item for each acquire(), which is true if the end of a block will undo that. Unlike a number, a
+        # list is changed atomically, with no mutex that fork() or a signal handler could find locked.
+        self._entries = [False]
 
     @property
     def name(self) -> str:
@@ -60,13 +60,16 @@ class Hold:
     def detach(self) -> "Hold":
         """Makes it nobody's, to be handed on. Whoever acquired it may then wait for the lock again."""
         if len(self._entries) > 1:
-            self._leave(None)
+            if not self._entries[-1]:
+                self._leave(None)
             raise Deadlock(f"its owner had {self._name!r} already, and is still inside, so it cannot hand "
                            "this hold on; release first")
         self._request.owner = None
         return self
 
     def __enter__(self) -> "Hold":
+        if self._entries:
+            self._entries[-1:] = [True]
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None,
@@ -74,7 +77,7 @@ class Hold:
         self._leave(error)
 
     async def __aenter__(self) -> "Hold":
-        return self
+        return self.__enter__()
 
     async def __aexit__(self, kind: type[BaseException] | None, error: BaseException | None,
                         traceback: TracebackType | None) -> None:
@@ -89,7 +92,7 @@ class Hold:
 
     def _reenter(self) -> "Hold":
         self.check()
-        self._entries.append(None)
+        self._entries.append(False)
         return self
 
     def _leave(self, error: BaseException | None) -> None:
