@@ -12,7 +12,7 @@
 #include "node/cli/client_commands.hpp"
 #include "node/cli/json_output.hpp"
 #include "node/cli/waiting.hpp"
-#include "node/core/checkpoint/global_state.hpp"
+#include "node/core/services/checkpoint/global_state.hpp"
 
 namespace raa::cli {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "common/protocol/client.hpp"
 #include "common/protocol/deadlock.hpp"
-#include "node/core/checkpoint/global_state.hpp"
+#include "node/core/services/checkpoint/global_state.hpp"
 
 namespace raa::cli {
 

@@ -3,25 +3,7 @@ add_library(raa_core STATIC
   base/ephemeral.cpp
   base/journal.cpp
   base/storage.cpp
-  change/acceptor.cpp
-  change/adoption.cpp
-  change/changes.cpp
-  change/commands.cpp
-  change/departure.cpp
-  change/plan.cpp
-  change/proposer.cpp
-  change/settling.cpp
-  checkpoint/coordinator.cpp
-  checkpoint/global_state.cpp
-  checkpoint/participant.cpp
-  eventcount/admission.cpp
-  eventcount/asker.cpp
-  eventcount/owner.cpp
-  eventcount/ownership_table.cpp
-  history/ledger.cpp
-  history/relay.cpp
   locks/algorithm_host.cpp
-  locks/breaks.cpp
   locks/locks.cpp
   locks/remote_gate.cpp
   locks/request_table.cpp
@@ -50,18 +32,36 @@ add_library(raa_core STATIC
   mutex/ticket.cpp
   mutex/voting.cpp
   node.cpp
-  records/quorum.cpp
-  records/replica.cpp
-  records/table.cpp
-  status/collector.cpp
-  status/deadlock_detector.cpp
-  status/holder_feed.cpp
-  status/readiness.cpp
-  status/restart_check.cpp
-  status/watch_delivery.cpp
-  status/watchers.cpp
+  services/breaks/breaks.cpp
+  services/checkpoint/coordinator.cpp
+  services/checkpoint/global_state.cpp
+  services/checkpoint/participant.cpp
+  services/deadlock/deadlock_detector.cpp
+  services/eventcount/admission.cpp
+  services/eventcount/asker.cpp
+  services/eventcount/owner.cpp
+  services/eventcount/ownership_table.cpp
+  services/history/ledger.cpp
+  services/history/relay.cpp
+  services/members/acceptor.cpp
+  services/members/adoption.cpp
+  services/members/changes.cpp
+  services/members/commands.cpp
+  services/members/departure.cpp
+  services/members/plan.cpp
+  services/members/proposer.cpp
+  services/members/settling.cpp
+  services/once/quorum.cpp
+  services/once/replica.cpp
+  services/once/table.cpp
+  services/status/collector.cpp
+  services/status/readiness.cpp
+  services/status/restart_check.cpp
+  services/watch/holder_feed.cpp
+  services/watch/watch_delivery.cpp
+  services/watch/watchers.cpp
   transport/link.cpp
   transport/transport.cpp)
 target_link_libraries(raa_core PUBLIC raa_common PRIVATE PkgConfig::SODIUM)
 # The client commands use only this file, and start sooner without the rest and libsodium.
-set_source_files_properties(checkpoint/global_state.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(services/checkpoint/global_state.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/net/worker.hpp"
-#include "node/core/history/ledger.hpp"
 #include "node/core/node.hpp"
+#include "node/core/services/history/ledger.hpp"
 #include "node/server/history_store.hpp"
 #include "node/server/log.hpp"
 #include "node/server/poller.hpp"

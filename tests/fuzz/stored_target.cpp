@@ -5,7 +5,7 @@
 
 #include "common/codec/codec.hpp"
 #include "common/codec/msgpack.hpp"
-#include "node/core/checkpoint/global_state.hpp"
+#include "node/core/services/checkpoint/global_state.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/fuzz/trio.hpp"
 

@@ -1,5 +1,5 @@
 // What an operator sees of a change of members. change_safety_test.cpp has the safeguards.
-#include "node/core/checkpoint/global_state.hpp"
+#include "node/core/services/checkpoint/global_state.hpp"
 #include "tests/scenarios/changing.hpp"
 
 namespace raa::sim {

@@ -1,4 +1,4 @@
-#include "node/core/checkpoint/global_state.hpp"
+#include "node/core/services/checkpoint/global_state.hpp"
 #include "tests/scenarios/scenario.hpp"
 
 namespace raa::sim {

@@ -1,5 +1,5 @@
 // Rules 28 to 30: the records of `raa once`.
-#include "node/core/records/table.hpp"
+#include "node/core/services/once/table.hpp"
 #include "tests/scenarios/changing.hpp"
 
 namespace raa::sim {

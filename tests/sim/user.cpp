@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "node/core/checkpoint/global_state.hpp"
+#include "node/core/services/checkpoint/global_state.hpp"
 
 namespace raa::sim {
 

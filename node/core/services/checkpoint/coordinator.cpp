@@ -1,0 +1,139 @@
+#include "node/core/services/checkpoint/coordinator.hpp"
+
+#include <fmt/format.h>
+
+namespace raa {
+namespace {
+
+// A round number for a quiet group. A busy one outruns it, and gets ten times the lead at each attempt.
+constexpr std::uint64_t first_lead = 100;
+constexpr std::uint64_t longest_lead = 1'000'000'000;
+
+}  // namespace
+
+void CheckpointCoordinator::take(ClientId client, const call::Checkpoint& call) {
+    const Caller caller{client, call.id};
+    if (call.at && raw(*call.at) > limits::checkpoint_time) {
+        return fail(caller, call::Error::invalid,
+                    fmt::format("logical time {} is above the limit of {}; give a lower one", raw(*call.at),
+                                limits::checkpoint_time));
+    }
+    if (attempts_.size() >= limits::open_checkpoints || (call.at && attempts_.contains(*call.at))) {
+        return fail(caller, call::Error::limit, "other checkpoints are under way; wait for them to end");
+    }
+    if (call.at) return announce(*call.at, caller, std::nullopt);
+    announce(choose_time(first_lead), caller, first_lead);
+}
+
+// Past every time that we chose before, so that a late answer is never taken for a new attempt's.
+LamportTime CheckpointCoordinator::choose_time(std::uint64_t lead) {
+    const std::uint64_t from = raw(std::max(clock_.time(), last_chosen_));
+    // Two coordinators that collide would otherwise collide again.
+    const std::uint64_t offset = lead == first_lead ? 0 : raw(group_.self().member);
+    last_chosen_ = LamportTime{(from / lead + 2) * lead + offset};
+    while (attempts_.contains(last_chosen_)) last_chosen_ = next(last_chosen_);
+    return last_chosen_;
+}
+
+std::optional<std::string> CheckpointCoordinator::obstacle() const {
+    if (!group_.ready()) return why_not_ready_();
+    for (const Incarnation peer : group_.view().peers()) {
+        if (!group_.members().contains(peer.member))
+            return fmt::format("{} has just been removed, and its lease has yet to end; try again",
+                               group_.label(peer.member));
+    }
+    for (const Member member : group_.members().ids()) {
+        const auto others = std::ranges::count(group_.view().peers(), member, &Incarnation::member);
+        if (others != (member == group_.self().member ? 0 : 1) || !group_.detector().up(member)) {
+            return fmt::format(
+                "a checkpoint needs every member, and {} is down or rejoining; try again when it is up",
+                group_.label(member));
+        }
+    }
+    return std::nullopt;
+}
+
+void CheckpointCoordinator::announce(LamportTime at, Caller caller, std::optional<std::uint64_t> lead) {
+    if (std::optional<std::string> why = obstacle())
+        return fail(caller, call::Error::unavailable, std::move(*why));
+    const std::vector<Incarnation>& peers = group_.view().peers();
+    Attempt& attempt = attempts_[at] = {caller, lead, {peers.begin(), peers.end()}};
+    attempt.participants.insert(group_.self());
+    tell_all(attempt, CutVerb::announce, at);
+}
+
+void CheckpointCoordinator::tell_all(Attempt& attempt, CutVerb verb, LamportTime at) {
+    attempt.awaited = attempt.participants;
+    for (const Incarnation node : attempt.participants) group_.transport().send(node, CutMessage{verb, at});
+}
+
+void CheckpointCoordinator::receive(Incarnation from, const CutMessage& message) {
+    const LamportTime at = message.at;
+    const auto found = attempts_.find(at);
+    if (found == attempts_.end()) return;
+    Attempt& attempt = found->second;
+
+    if (message.verb == CutVerb::passed) return on_passed(from, at);
+    if (message.verb == CutVerb::unwritten) {
+        return fail(abandon(at).caller, call::Error::unavailable,
+                    fmt::format("the checkpoint failed at {}; its log says why", group_.label(from.member)));
+    }
+    if (message.verb != (attempt.writing ? CutVerb::written : CutVerb::agreed)) return;
+    attempt.awaited.erase(from);
+    if (!attempt.awaited.empty()) return;
+
+    if (std::exchange(attempt.writing, true)) {
+        io_.reply(attempt.caller.client, call::Value{attempt.caller.id, static_cast<std::int64_t>(raw(at))});
+        attempts_.erase(found);
+    } else {
+        clock_.reach(at);  // an idle group would never get there; our WRITE takes the others along
+        tell_all(attempt, CutVerb::write, at);
+    }
+}
+
+void CheckpointCoordinator::on_passed(Incarnation from, LamportTime at) {
+    const Attempt attempt = abandon(at);
+    if (attempt.lead && *attempt.lead < longest_lead) {
+        return announce(choose_time(*attempt.lead * 10), attempt.caller, *attempt.lead * 10);
+    }
+    fail(attempt.caller, attempt.lead ? call::Error::unavailable : call::Error::invalid,
+         fmt::format(
+             "logical time {} has passed at {}, and the clock here reads {}; give a later time, or none",
+             raw(at), group_.label(from.member), raw(clock_.time())));
+}
+
+CheckpointCoordinator::Attempt CheckpointCoordinator::abandon(LamportTime at) {
+    Attempt attempt = std::move(attempts_.extract(at).mapped());
+    tell_all(attempt, CutVerb::abandon, at);
+    return attempt;
+}
+
+void CheckpointCoordinator::fail(Caller caller, call::Error error, std::string text) {
+    io_.reply(caller.client, call::Failed{caller.id, error, std::move(text)});
+}
+
+void CheckpointCoordinator::peer_left(Incarnation peer) {
+    for (auto entry = attempts_.begin(); entry != attempts_.end();) {
+        const auto& [at, attempt] = *entry++;
+        if (!attempt.participants.contains(peer)) continue;
+        fail(
+            abandon(at).caller, call::Error::unavailable,
+            fmt::format("{} left during the checkpoint; try again when it is up", group_.label(peer.member)));
+    }
+}
+
+void CheckpointCoordinator::members_changed() {
+    while (!attempts_.empty()) {
+        fail(abandon(attempts_.begin()->first).caller, call::Error::unavailable,
+             "the members changed during the checkpoint; try again");
+    }
+}
+
+void CheckpointCoordinator::expired() {
+    for (const auto& [at, attempt] : std::exchange(attempts_, {})) {
+        fail(attempt.caller, call::Error::unavailable,
+             "the node lost its lease during the checkpoint; try again");
+    }
+}
+
+}  // namespace raa

@@ -1,0 +1,88 @@
+#include "node/core/services/deadlock/deadlock_detector.hpp"
+
+namespace raa {
+namespace {
+
+constexpr Duration longest_survey_pause = std::chrono::seconds{4};
+constexpr Duration second_look = std::chrono::milliseconds{100};
+
+}  // namespace
+
+void DeadlockDetector::nested_request() {
+    pause_ = shortest_deadlock;
+    look_within(shortest_deadlock);
+}
+
+// Not at once, or two nodes that prompt each other would never rest.
+void DeadlockDetector::prompted() {
+    prompted_ = true;
+    look_within(shortest_deadlock);
+}
+
+void DeadlockDetector::step() {
+    if (io_.now.steady < next_step()) return;
+    due_ = never;
+    const auto& requests = locks_.requests().all();
+    std::erase_if(told_, [&](RequestNumber number) { return !requests.contains(number); });
+    Instant nested_since = never;
+    for (const auto& [number, request] : requests) {
+        if (!request.inside() && request.who->remarks.within)
+            nested_since = std::min(nested_since, request.arrived);
+    }
+    if (nested_since != never) {
+        look_within(pause_);
+        pause_ = std::min(2 * pause_, longest_survey_pause);
+    }
+    const bool wanted = std::exchange(prompted_, false) || !suspected_.empty() ||
+                        nested_since <= io_.now.steady - shortest_deadlock;
+    if (!wanted || !group_.started()) return;
+    surveying_ = true;
+    collector_.survey([this](const std::vector<Claim>& claims) { surveyed(claims); });
+}
+
+void DeadlockDetector::surveyed(const std::vector<Claim>& claims) {
+    surveying_ = false;
+    if (!suspected_.empty())
+        return announce(find_deadlocks(claims_in_both(std::exchange(suspected_, {}), claims)));
+    if (find_deadlocks(claims).empty()) return;
+    suspected_ = claims;
+    look_within(second_look);
+}
+
+void DeadlockDetector::announce(const std::vector<Deadlock>& deadlocks) {
+    const Member self = group_.self().member;
+    const auto name = [&](Member member) {
+        const Members& members = group_.members();
+        return members.contains(member) ? group_.formation().name_at(members.address(member)) : "?";
+    };
+    std::multimap<std::uint32_t, const ClientRequest*> untold;  // by pid
+    for (const auto& [number, request] : locks_.requests().all()) {
+        if (!request.inside() && !told_.contains(number)) untold.emplace(request.who->pid, &request);
+    }
+    std::map<Member, std::string> to_prompt;
+    for (const Deadlock& deadlock : deadlocks) {
+        const std::string text = tell(deadlock, name);
+        const std::size_t told_before = told_.size();
+        for (const auto& [waiter, holds] : deadlock.waits) {
+            for (auto [entry, end] = untold.equal_range(waiter.client->pid); entry != end; ++entry) {
+                const ClientRequest& request = *entry->second;
+                if (!same_waiter(waiter, {request.asked.lock, request.asked.mode, self, request.who}))
+                    continue;
+                if (told_.insert(request.number).second && sessions_.at(request.caller.client).deadlocks)
+                    io_.reply(request.caller.client, call::Progress{request.caller.id, text});
+            }
+        }
+        const bool news = told_.size() > told_before;
+        if (news) io_.problem(text);
+        // A nested waiter's node would look by itself, only later. Any other needs a prompt that is not lost.
+        for (const auto& [waiter, holds] : deadlock.waits) {
+            if (waiter.member != self && (news || !holds)) to_prompt[waiter.member] = waiter.lock;
+        }
+    }
+    for (const auto& [member, lock] : to_prompt) {
+        if (group_.members().contains(member))
+            group_.mailer().mail(member, StatusQuery{.lock = lock, .deadlock = true});
+    }
+}
+
+}  // namespace raa

@@ -1,0 +1,250 @@
+#include "node/core/services/eventcount/owner.hpp"
+
+#include <limits>
+
+#include "common/text/text.hpp"
+
+namespace raa {
+
+void EventcountOwner::receive(Incarnation from, const CountMessage& message) {
+    if (message.verb == CountVerb::ownership) {
+        admission_.receive(from, message);
+        ownership_.learn(message.name, from.member);
+        if (ownership_.has(message.name)) unstored_.push_back({storage_.revision(), message.name, from});
+    } else if (message.verb == CountVerb::noted) {
+        admission_.receive(from, message);
+        if (const auto found = counts_.find(message.name); found != counts_.end()) {
+            found->second.noted.insert(from.member);
+            publish(message.name, found->second);
+        }
+    } else {
+        inbox_.emplace_back(from, message);
+    }
+}
+
+bool EventcountOwner::settle() {
+    bool acted = admission_.has_turn();
+    if (acted) {
+        held_callers_.clear();
+        for (const auto& [from, message] : std::exchange(unadmitted_, {})) serve(from, message);
+        admission_.end_turn();
+    }
+    for (; !inbox_.empty() && !frozen_ && !paused_ && ownership_.recovered();
+         inbox_.pop_front(), acted = true) {
+        serve(inbox_.front().first, inbox_.front().second);
+    }
+    for (; !unstored_.empty() && storage_.has(unstored_.front().revision);
+         unstored_.pop_front(), acted = true) {
+        const auto& [revision, name, claimant] = unstored_.front();
+        claimant ? group_.transport().send(*claimant, CountMessage{CountVerb::noted, name}) : on_stored(name);
+    }
+    return acted;
+}
+
+void EventcountOwner::serve(Incarnation from, const CountMessage& message) {
+    if (message.verb == CountVerb::forget) return forget(from, message);
+    const auto found = counts_.find(message.name);
+    const bool known = found != counts_.end() && found->second.counted > 0;
+    if (!known && ownership_.has(message.name)) {
+        if (ownership_.owner(message.name) != group_.self().member)
+            return;  // the asker will get the ownership record too
+        return group_.transport().send(from, CountMessage{CountVerb::lost, message.name, message.call});
+    }
+    switch (message.verb) {
+    case CountVerb::read:
+        return await(message.name, 0, {from, message.call});
+    case CountVerb::await:
+        return await(message.name, message.value, {from, message.call});
+    case CountVerb::advance:
+        if (!message.advance) return;
+        if (!known && admission_.full()) {
+            return group_.transport().send(from, CountMessage{CountVerb::full, message.name, message.call});
+        }
+        if ((!known && admission_.needs_turn()) || held_callers_.contains(message.advance->caller)) {
+            held_callers_.insert(message.advance->caller);
+            unadmitted_.emplace_back(from, message);
+            return admission_.ask_for_turn();
+        }
+        return advance(from, message);
+    default:
+        return;
+    }
+}
+
+void EventcountOwner::advance(Incarnation from, const CountMessage& message) {
+    const AdvanceId id = *message.advance;
+    const Waiter waiter{from, message.call, true};
+    if (const auto last = receipt_of_.find(id.caller);
+        last != receipt_of_.end() && last->second->id.number >= id.number) {
+        // A retry counts once. Nobody waits for an advance that its caller has since followed with another.
+        if (last->second->id.number == id.number) await(message.name, last->second->value, waiter);
+        return;
+    }
+    if (message.retry.value_or(false) && receipts_forgotten_ && id.began <= receipts_forgotten_)
+        return group_.transport().send(from, CountMessage{CountVerb::unsure, message.name, message.call});
+    Count& count = counts_[message.name];
+    if (count.counted == std::numeric_limits<std::int64_t>::max()) {
+        return group_.transport().send(from, CountMessage{CountVerb::full, message.name, message.call});
+    }
+    if (count.counted == 0) admission_.admitted();
+    remember({id, ++count.counted});
+    storage_.edit();
+    unstored_.push_back({storage_.revision(), message.name});
+    await(message.name, count.counted, waiter);
+}
+
+void EventcountOwner::await(const std::string& name, std::int64_t value, Waiter waiter) {
+    Count& count = counts_[name];
+    count.waiters.emplace(value, waiter);
+    publish(name, count);
+    if (count.counted == 0 && count.waiters.empty()) counts_.erase(name);
+}
+
+void EventcountOwner::forget(Incarnation from, const CountMessage& message) {
+    const auto found = counts_.find(message.name);
+    if (found == counts_.end()) return;
+    auto& waiters = found->second.waiters;
+    const auto [first, last] = waiters.equal_range(message.value);
+    const auto waiter = std::find_if(first, last, [&](const auto& entry) {
+        return entry.second.asker == from && entry.second.call == message.call;
+    });
+    if (waiter != last) waiters.erase(waiter);
+    if (found->second.counted == 0 && waiters.empty()) counts_.erase(found);
+}
+
+// The ownership record goes out only now: were it known and the value not on disk, a crash would look like a
+// loss.
+void EventcountOwner::on_stored(const std::string& name) {
+    Count& count = counts_.at(name);
+    if (count.stored++ == 0) {
+        ownership_.learn(name, group_.self().member);
+        admission_.announced();
+        count.noted.insert(group_.self().member);
+        for (const Incarnation peer : group_.view().peers())
+            group_.transport().send(peer, CountMessage{CountVerb::ownership, name});
+    }
+    publish(name, count);
+}
+
+void EventcountOwner::publish(const std::string& name, Count& count) {
+    while (count.value < count.stored && (count.value > 0 || group_.members().is_majority(count.noted))) {
+        journal_.record(event::Advance{name, count.value + 1});  // may take a checkpoint, of the old value
+        ++count.value;
+    }
+    while (!count.waiters.empty() && count.waiters.begin()->first <= count.value) {
+        const auto [awaited, waiter] = *count.waiters.begin();
+        count.waiters.erase(count.waiters.begin());
+        group_.transport().send(waiter.asker, CountMessage{CountVerb::value, name, waiter.call,
+                                                           waiter.advanced ? awaited : count.value});
+    }
+}
+
+void EventcountOwner::remember(const Receipt& receipt) {
+    if (const auto old = receipt_of_.find(receipt.id.caller); old != receipt_of_.end())
+        receipts_.erase(old->second);
+    receipt_of_[receipt.id.caller] = receipts_.insert(receipts_.end(), receipt);
+    if (receipts_.size() > limits::eventcount_callers) {
+        receipts_forgotten_ = std::max(receipts_forgotten_, receipts_.front().id.began);
+        receipt_of_.erase(receipts_.front().id.caller);
+        receipts_.pop_front();
+    }
+}
+
+void EventcountOwner::peer_joined(Incarnation peer) {
+    for (const auto& [name, count] : counts_) {
+        if (count.value < count.stored)
+            group_.transport().send(peer, CountMessage{CountVerb::ownership, name});
+    }
+}
+
+void EventcountOwner::peer_left(Incarnation peer) {
+    for (auto* queue : {&inbox_, &unadmitted_}) {
+        std::erase_if(*queue, [&](const auto& entry) { return entry.first == peer; });
+    }
+    admission_.peer_left(peer);
+    drop_waiters([&](const Waiter& waiter) { return waiter.asker == peer; });
+}
+
+void EventcountOwner::expired() {
+    inbox_.clear();
+    unadmitted_.clear();
+    held_callers_.clear();
+    admission_.expired();
+    drop_waiters([](const Waiter&) { return true; });
+}
+
+void EventcountOwner::drop_waiters(const std::function<bool(const Waiter&)>& unwanted) {
+    for (auto& [name, count] : counts_) {
+        std::erase_if(count.waiters, [&](const auto& entry) { return unwanted(entry.second); });
+    }
+    std::erase_if(
+        counts_, [](const auto& named) { return named.second.counted == 0 && named.second.waiters.empty(); });
+}
+
+void EventcountOwner::members_changed() {
+    for (auto& [name, count] : counts_) publish(name, count);
+}
+
+std::optional<Bequest> EventcountOwner::bequest() const {
+    const auto known = [](const auto& named) { return named.second.value == named.second.counted; };
+    if (!frozen_ || !unadmitted_.empty() || !std::ranges::all_of(counts_, known)) return std::nullopt;
+    return Bequest{group_.self().member,
+                   group_.members().epoch(),
+                   values(),
+                   {receipts_.begin(), receipts_.end()},
+                   receipts_forgotten_};
+}
+
+void EventcountOwner::inherit(const Bequest& bequest) {
+    for (const auto& [name, value] : bequest.values) {
+        if (value <= 0 || !is_name(name) || counts_.contains(name)) continue;
+        counts_[name] = {value, value, value};
+        ownership_.learn(name, group_.self().member);
+    }
+    receipts_forgotten_ = std::max(receipts_forgotten_, bequest.receipts_forgotten);
+    for (const Receipt& receipt : bequest.receipts) {
+        const auto ours = receipt_of_.find(receipt.id.caller);
+        if (ours == receipt_of_.end() || ours->second->id.number < receipt.id.number) remember(receipt);
+    }
+}
+
+void EventcountOwner::load() {
+    for (const StoredEventcount& stored : storage_.draft().eventcounts) {
+        // Our HELLOs carry its ownership record.
+        if (stored.value) counts_[stored.name] = {*stored.value, *stored.value, *stored.value};
+    }
+    receipts_forgotten_ = storage_.draft().receipts_forgotten;
+    for (const Receipt& receipt : storage_.draft().receipts) remember(receipt);
+}
+
+void EventcountOwner::store(StoredState& state) const {
+    std::map<std::string, StoredEventcount> all;
+    const MemberList& list = state.list ? *state.list : group_.members().list();  // it may be the next
+    for (const auto& [name, share] : ownership_.all()) {
+        all[name] = {name, share ? std::optional{list[list.homes.at(raw(*share))].address} : std::nullopt};
+    }
+    for (const auto& [name, count] : counts_) {
+        if (count.counted > 0) all[name] = {name, state.address, count.counted};
+    }
+    state.eventcounts.clear();
+    if (state.removed) return;  // the heir counts on, and ours would come back under --new-group
+    for (auto& [name, stored] : all) state.eventcounts.push_back(std::move(stored));
+    state.receipts.assign(receipts_.begin(), receipts_.end());
+    state.receipts_forgotten = receipts_forgotten_;
+}
+
+std::vector<EventcountValue> EventcountOwner::values() const {
+    std::vector<EventcountValue> values;
+    for (const auto& [name, count] : counts_) {
+        if (count.value > 0) values.push_back({name, count.value});
+    }
+    return values;
+}
+
+std::size_t EventcountOwner::waiters() const {
+    std::size_t total = inbox_.size() + unadmitted_.size();
+    for (const auto& [name, count] : counts_) total += count.waiters.size();
+    return total;
+}
+
+}  // namespace raa

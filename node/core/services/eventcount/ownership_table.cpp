@@ -1,0 +1,95 @@
+#include "node/core/services/eventcount/ownership_table.hpp"
+
+#include "common/text/text.hpp"
+
+namespace raa {
+
+void OwnershipTable::load() {
+    if (!group_.formation().restored()) {
+        // At least N/2 others noted each ownership record. In a re-formed group, only its owner is sure to
+        // have it.
+        const bool reformed =
+            group_.formation().re_formed() || group_.formation().old_lease() > Duration::zero();
+        const std::size_t others = other_voters();
+        const auto needed = static_cast<std::uint8_t>(reformed ? others : others / 2 + 1);
+        storage_.edit().hellos_needed = others > 0 ? std::optional{needed} : std::nullopt;
+    }
+    for (const StoredEventcount& stored : storage_.draft().eventcounts) {
+        std::optional<Member>& owner = owners_[stored.name];
+        if (stored.value) {
+            owner = share_of(group_.self().member);
+        } else if (stored.owner) {
+            owner = share_of(group_.members().list().find(*stored.owner));
+        }
+    }
+}
+
+// Shares that one member has never part again, so any of them will do.
+std::optional<Member> OwnershipTable::share_of(std::optional<Member> owner) const {
+    const std::vector<Member>& homes = group_.members().list().homes;
+    const auto home = std::ranges::find_if(homes, [&](Member id) { return id == owner; });
+    return home == homes.end() ? std::nullopt : std::optional{static_cast<Member>(home - homes.begin())};
+}
+
+std::size_t OwnershipTable::other_voters() const {
+    MemberSet others = group_.members().voters();
+    others.erase(group_.self().member);
+    return others.size();
+}
+
+void OwnershipTable::learn(const std::string& name, Member owner) {
+    if (const std::optional<Member> share = share_of(owner)) learn({name, share});
+}
+
+void OwnershipTable::learn(const Ownership& record) {
+    const std::vector<Member>& homes = group_.members().list().homes;
+    if (!is_name(record.name) || (record.owner && raw(*record.owner) >= homes.size())) return;
+    // Owners of release 1.0 can pass the limit together. This many still fit a HELLO and a state file. A
+    // record that is left out is not noted either, so no value is confirmed that could later read 0.
+    const bool ours = record.owner && homes[raw(*record.owner)] == group_.self().member;
+    if (!has(record.name) && size() >= 8 * limits::eventcounts && !ours) return;
+    const auto [entry, added] = owners_.try_emplace(record.name, record.owner);
+    if (!added && (entry->second || !record.owner)) return;
+    entry->second = record.owner;
+    storage_.edit();
+}
+
+void OwnershipTable::learn(Member from, const PeerHello& hello) {
+    for (const Ownership& record : hello.ownership) learn(record);
+    if (from != group_.self().member) told_by_.insert(from);
+    count_hellos();
+}
+
+// The group may have grown or shrunk since the number was set.
+void OwnershipTable::count_hellos() {
+    const std::optional<std::uint8_t> needed = storage_.draft().hellos_needed;
+    if (!needed) return;
+    MemberSet voters = told_by_;
+    voters.keep_only(group_.members().voters());
+    const std::size_t others = other_voters();
+    if (voters.size() >= std::min(others, std::max<std::size_t>(*needed, others / 2 + 1)))
+        storage_.edit().hellos_needed.reset();
+}
+
+Member OwnershipTable::owner(const std::string& name) const {
+    const auto found = owners_.find(name);
+    const std::vector<Member>& homes = group_.members().list().homes;
+    return homes[found != owners_.end() && found->second ? raw(*found->second) : digest(name) % homes.size()];
+}
+
+std::vector<Ownership> OwnershipTable::all() const {
+    std::vector<Ownership> ownership;
+    ownership.reserve(owners_.size());
+    for (const auto& [name, owner] : owners_) ownership.push_back({name, owner});
+    return ownership;
+}
+
+bool OwnershipTable::complete() const {
+    if (!group_.joined()) return false;
+    MemberSet met;
+    met.insert(group_.self().member);
+    for (const Incarnation peer : group_.view().peers()) met.insert(peer.member);
+    return group_.members().is_majority(met);
+}
+
+}  // namespace raa

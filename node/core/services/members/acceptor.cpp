@@ -1,0 +1,53 @@
+#include "node/core/services/members/acceptor.hpp"
+
+namespace raa {
+
+void Acceptor::begin() {
+    const std::optional<Promise>& promise = storage_.draft().promise;
+    if (promise && promise->epoch != group_.members().epoch()) storage_.edit().promise.reset();
+    unstored_.clear();
+    heard_of_promise_ = false;
+    may_have_promised_ = may_have_forgotten_ = group_.members().voters();
+}
+
+void Acceptor::receive(Incarnation proposer, const PaxosMessage& message) {
+    const Epoch epoch = group_.members().epoch();
+    Promise promise = storage_.draft().promise.value_or(Promise{epoch});
+    if (message.ballot < promise.ballot)
+        return group_.transport().send(proposer, PaxosMessage{PaxosVerb::reject, epoch, promise.ballot});
+
+    const bool news =
+        std::exchange(promise.ballot, message.ballot) != message.ballot || message.verb == PaxosVerb::accept;
+    PaxosMessage answer{PaxosVerb::promise, epoch, message.ballot, promise.vote, forgetful()};
+    if (message.verb == PaxosVerb::accept) {
+        promise.vote = message.proposal;
+        answer = {PaxosVerb::accepted, epoch, message.ballot};
+    }
+    if (news) storage_.edit().promise = std::move(promise);
+    unstored_.push_back({storage_.revision(), proposer, std::move(answer)});
+}
+
+bool Acceptor::settle() {
+    bool acted = false;
+    for (; !unstored_.empty() && storage_.has(unstored_.front().revision);
+         unstored_.pop_front(), acted = true)
+        group_.transport().send(unstored_.front().to, std::move(unstored_.front().message));
+
+    // Rule 26. Our predecessor voted only after a majority had promised, and one of those would tell us.
+    if (!forgetful()) return acted;
+    MemberSet others = may_have_promised_;
+    others.erase(group_.self().member);
+    if (others.empty() || !group_.members().is_majority(may_have_forgotten_))
+        storage_.edit().forgetful.reset();
+    return acted;
+}
+
+void Acceptor::receive(Member witness, const Pong& pong) {
+    if (pong.asker != group_.self()) return;  // it may be older than our predecessor's vote
+    heard_of_promise_ |= pong.promised.has_value();
+    if (pong.promised) return;
+    may_have_promised_.erase(witness);
+    if (!pong.forgetful) may_have_forgotten_.erase(witness);
+}
+
+}  // namespace raa

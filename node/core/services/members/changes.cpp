@@ -1,0 +1,115 @@
+#include "node/core/services/members/changes.hpp"
+
+#include <fmt/format.h>
+
+#include "node/core/membership/wording.hpp"
+
+namespace raa {
+
+Changes::Changes(Io& io, const NodeConfig& config, Formation& formation, Group& group, Storage& storage,
+                 Locks& locks, OwnershipTable& ownership, EventcountOwner& owner,
+                 const RecordReplica& records, std::function<std::string()> why_not_ready)
+    : io_{io},
+      formation_{formation},
+      group_{group},
+      storage_{storage},
+      adoption_{formation, group, storage},
+      settling_{group, storage, ownership, records},
+      acceptor_{group, storage},
+      proposer_{io, group, Timing{config.settings.lease}},
+      departure_{group, storage, locks, owner},
+      commands_{io,
+                config,
+                group,
+                {adoption_, settling_, acceptor_, departure_, ownership, proposer_},
+                std::move(why_not_ready)} {}
+
+bool Changes::admit(const Frame& frame) {
+    if (!adoption_.admit(frame)) return false;
+    if (const auto* pong = std::get_if<Pong>(&frame.body)) acceptor_.receive(frame.sender, *pong);
+    return true;
+}
+
+void Changes::receive(Incarnation from, const ChangeMessage& message) {
+    const bool settling = message.verb == ChangeVerb::adopted || message.verb == ChangeVerb::settled;
+    settling ? settling_.receive(from, message) : departure_.receive(from, message);
+}
+
+bool Changes::may_follow(const Proposal& proposal) const {
+    const MemberList& present = group_.members().list();
+    return proposal.list.well_formed() && proposal.list.epoch == next(present.epoch) &&
+           proposal.list.founders == present.founders;
+}
+
+void Changes::receive(Incarnation from, const PaxosMessage& message) {
+    const bool needs_list = message.verb == PaxosVerb::accept || message.verb == PaxosVerb::chosen;
+    if (message.epoch != group_.members().epoch() ||
+        (message.proposal ? !may_follow(*message.proposal) : needs_list))
+        return;
+    if (message.verb == PaxosVerb::prepare || message.verb == PaxosVerb::accept)
+        return acceptor_.receive(from, message);
+    if (message.verb == PaxosVerb::chosen)
+        return adoption_.learn_stored_by(from.member, message.proposal->list);
+    const std::optional<MemberList> chosen = proposer_.receive(from, message);
+    if (!chosen) return;
+    if (chosen->contains(group_.self().member)) return adoption_.learn(*chosen);
+    // A proposer that has removed itself has nothing to store first.
+    group_.tell_peers(chosen_message(message.epoch, *chosen));
+}
+
+void Changes::started() {
+    departure_.begin();
+    settling_.begin();
+    acceptor_.begin();
+    proposer_.abandon();
+}
+
+void Changes::peer_added(Incarnation peer) {
+    adoption_.peer_added(peer);
+    settling_.peer_added(peer);
+    departure_.peer_added(peer);
+    proposer_.abandon();
+}
+
+void Changes::peer_left(Incarnation peer) {
+    settling_.peer_left(peer);
+    proposer_.abandon();
+}
+
+bool Changes::settle() {
+    if (const std::optional<MemberList> later = formation_.take_later_list()) {
+        later->keeps(group_.self().member, group_.members().list()) ? adoption_.learn_in_use(*later)
+                                                                    : removed_by(*later);
+    }
+    adoption_.step();
+    settling_.step();
+    const bool resumed = departure_.step(settling_.has_tables());
+    return acceptor_.settle() || resumed;
+}
+
+std::optional<std::vector<Frame>> Changes::adopt_next() {
+    if (!adoption_.due()) return std::nullopt;
+    std::vector<Frame> early = adoption_.adopt(settling_.settled());
+    started();
+    return early;
+}
+
+void Changes::removed_by(const MemberList& list) {
+    if (removal_) return;
+    const Address& own = group_.members().address(group_.self().member);
+    const std::vector<Address> members = list.addresses();
+    const std::string fact =
+        fmt::format("{}, whose members are now {}", call::removal_notice, listed(members));
+    storage_.edit().removed = true;
+    removal_ = {fact, storage_.revision()};
+    if (group_.members().list()[group_.self().member].role == Role::leaving && group_.joined()) {
+        io_.info(fact);
+    } else {
+        removal_->failure.emplace(
+            ExitCode::settings, fmt::format("{}; keep it stopped, or empty its state directory and, {}", fact,
+                                            how_to_add(own, members.front())));
+    }
+    commands_.removed_by(list);
+}
+
+}  // namespace raa

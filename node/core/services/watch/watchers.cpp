@@ -1,0 +1,216 @@
+#include "node/core/services/watch/watchers.hpp"
+
+#include <fmt/format.h>
+
+#include "common/text/text.hpp"
+
+namespace raa {
+namespace {
+
+// Reports come by different paths. Each waits this long for those that happened before it.
+constexpr Duration report_overtaking = std::chrono::milliseconds{20};
+constexpr Duration first_status_patience = std::chrono::seconds{1};
+// Adding up the reports takes time for each holder. A lock that has a crowd of them is summed up less often.
+constexpr std::size_t crowd = limits::watched_holders;
+constexpr Duration rest_per_holder = std::chrono::microseconds{20};
+
+}  // namespace
+
+// Its numbers count from the far side of those of the collector's surveys.
+Watchers::Watchers(Io& io, const NodeConfig& config, Group& group, const LogicalClock& clock,
+                   const Locks& locks, const StatusCollector& collector)
+    : io_{io},
+      group_{group},
+      feed_{io, group, clock, locks, [this](const StatusReport& it) { receive(group_.self().member, it); }},
+      delivery_{io, collector},
+      last_number_{config.seed + (std::uint64_t{1} << 62U)} {}
+
+void Watchers::watch(ClientId client, const call::Inspect& call) {
+    const Caller caller{client, call.id};
+    if (!call.lock || !is_name(*call.lock) || delivery_.has(caller)) {
+        return io_.reply(client, call::Failed{call.id, call::Error::invalid,
+                                              "a watch needs a new id, and a lock's name of 1 to 255 bytes"});
+    }
+    auto topic = std::ranges::find_if(topics_, [&](const auto& it) { return it.second.lock == *call.lock; });
+    if (delivery_.size() >= limits::clients ||
+        (topic == topics_.end() && topics_.size() >= limits::watched_locks)) {
+        return io_.reply(client, call::Failed{call.id, call::Error::limit,
+                                              fmt::format("a node serves at most {} watches, of {} locks; "
+                                                          "end some, or watch through another node",
+                                                          limits::clients, limits::watched_locks)});
+    }
+    if (topic == topics_.end()) {
+        topic = topics_.try_emplace(++last_number_).first;
+        topic->second.lock = *call.lock;
+        topic->second.patient_until = io_.now.steady + first_status_patience;
+        timers_.set(topic->first, io_.now.steady);
+    }
+    delivery_.add(caller, topic->first);
+    if (!group_.started()) delivery_.tell_nothing_known(caller);  // so that its client can say why it waits
+}
+
+void Watchers::cancel(Caller caller) {
+    const std::optional<std::uint64_t> unwatched = delivery_.remove(caller);
+    if (!unwatched) return;
+    topics_.erase(*unwatched);
+    timers_.cancel(*unwatched);
+}
+
+void Watchers::client_gone(ClientId client) {
+    for (const Caller caller : delivery_.watches_of(client)) cancel(caller);
+    delivery_.set_congested(client, false);
+}
+
+void Watchers::receive(Member from, const StatusReport& report) {
+    const auto found = topics_.find(report.number);
+    if (found == topics_.end()) return;
+    Topic& topic = found->second;
+    // A node of revision 1 takes each subscription for a plain survey, and does not say who it is.
+    const std::vector<Incarnation>& peers = group_.view().peers();
+    const auto peer = std::ranges::find(peers, from, &Incarnation::member);
+    if (report.as_of ? report.as_of->by.member != from : peer == peers.end()) return;
+    Report taken{report.as_of ? *report.as_of : Stamp{{}, *peer},
+                 io_.now.steady,
+                 {},
+                 report.omitted,
+                 report.changes.value_or(0)};
+    for (const Claim& claim : report.claims) {
+        if (claim.token && claim.lock == topic.lock && taken.holders.size() < limits::watched_holders)
+            taken.holders.emplace_back(claim).member = from;
+    }
+    if (topic.inbox.empty()) timers_.set(found->first, std::max(io_.now.steady, topic.rest_until));
+    const LamportTime time = taken.as_of.time;
+    topic.inbox.emplace(time, std::move(taken));
+}
+
+void Watchers::view_changed() {
+    for (auto& [number, topic] : topics_) {
+        topic.renew_at = io_.now.steady;
+        timers_.set(number, io_.now.steady);
+    }
+}
+
+void Watchers::step() {
+    while (const std::optional<std::uint64_t> number = timers_.pop(io_.now.steady))
+        serve(*number, topics_.at(*number));
+    feed_.step();
+    delivery_.step();
+}
+
+Instant Watchers::next_step() const {
+    return std::min({timers_.next(), feed_.next_step(), delivery_.next_step()});
+}
+
+void Watchers::serve(std::uint64_t number, Topic& topic) {
+    const Instant now = io_.now.steady;
+    if (now >= topic.renew_at) subscribe(number, topic);
+    std::erase_if(topic.reports, [&](const auto& it) { return !may_hold(it.first); });
+
+    auto ripe_end = topic.inbox.begin();
+    for (auto entry = topic.inbox.begin(); entry != topic.inbox.end(); ++entry) {
+        if (entry->second.arrived + report_overtaking <= now) ripe_end = std::next(entry);
+    }
+    while (topic.inbox.begin() != ripe_end) {
+        Report report = std::move(topic.inbox.extract(topic.inbox.begin()).mapped());
+        if (may_hold(report.as_of.by)) apply(topic, std::move(report));
+        if (topic.inbox.begin() == ripe_end) break;
+        if (topic.holders > crowd) {
+            topic.skipped = true;
+        } else {
+            publish(number, topic);
+        }
+    }
+    publish(number, topic);
+    if (topic.holders > crowd) topic.rest_until = now + rest_per_holder * topic.holders;
+
+    Instant next = now < topic.patient_until ? std::min(topic.renew_at, topic.patient_until) : topic.renew_at;
+    for (const auto& [time, report] : topic.inbox) next = std::min(next, report.arrived + report_overtaking);
+    timers_.set(number, std::max(next, topic.rest_until));
+}
+
+void Watchers::subscribe(std::uint64_t number, Topic& topic) {
+    topic.renew_at = io_.now.steady + watch_renewal;
+    if (!group_.started()) return;
+    const StatusQuery query{.number = number, .lock = topic.lock, .watch = true};
+    feed_.subscribe(group_.self().member, query);
+    std::set<Member> asked{group_.self().member};
+    for (const Incarnation peer : group_.view().peers()) {
+        if (group_.members().contains(peer.member) && asked.insert(peer.member).second)
+            group_.mailer().mail(peer.member, query);
+    }
+}
+
+void Watchers::apply(Topic& topic, Report report) {
+    const auto known = topic.reports.find(report.as_of.by);
+    if (known != topic.reports.end() && report.as_of.time < known->second.as_of.time) return;
+    if (known != topic.reports.end() && report.changes != known->second.changes) {
+        // Its sender left some changes out, a report was lost, or this one comes too late to be shown.
+        topic.skipped =
+            topic.skipped || report.changes != known->second.changes + 1 ||
+            std::ranges::any_of(report.holders, [&](const Claim& it) { return is_over(topic, it); });
+    }
+    std::set<Token> tokens;
+    for (const Claim& claim : report.holders) {
+        tokens.insert(*claim.token);
+        topic.highest = std::max(topic.highest, *claim.token);
+        if (claim.mode == Mode::exclusive)
+            topic.highest_exclusive = std::max(topic.highest_exclusive, *claim.token);
+    }
+    // A hold that was reclaimed has left its old node.
+    for (auto& [node, other] : topic.reports)
+        std::erase_if(other.holders, [&](const Claim& claim) { return tokens.contains(*claim.token); });
+    const Incarnation sender = report.as_of.by;
+    topic.reports[sender] = std::move(report);
+}
+
+// Before the quorum read, the view may lack anybody.
+bool Watchers::may_hold(Incarnation node) const {
+    if (node.member == group_.self().member) return node == group_.self();
+    return !group_.view().quorum_read() || group_.view().entries().contains(node);
+}
+
+// Rule 9: a conflicting hold with a higher token shows that this one is over.
+bool Watchers::is_over(const Topic& topic, const Claim& claim) {
+    return *claim.token < (claim.mode == Mode::exclusive ? topic.highest : topic.highest_exclusive);
+}
+
+WatchedState Watchers::sum_of(const Topic& topic) const {
+    WatchedState sum{.at = io_.now.steady, .skipped = topic.skipped};
+    for (const auto& [node, report] : topic.reports) {
+        sum.omitted += report.omitted;
+        for (const Claim& claim : report.holders) {
+            if (is_over(topic, claim)) continue;
+            sum.holders.emplace_back(claim).age += io_.now.steady - report.arrived;
+        }
+    }
+    std::ranges::sort(sum.holders, {}, [](const Claim& claim) { return *claim.token; });
+
+    std::set<Member> unanswered;
+    if (!topic.reports.contains(group_.self())) unanswered.insert(group_.self().member);
+    for (const Incarnation peer : group_.view().peers()) {
+        const auto report = topic.reports.find(peer);
+        if (report == topic.reports.end() || io_.now.steady > report->second.arrived + 2 * watch_renewal)
+            unanswered.insert(peer.member);
+    }
+    for (const Member member : group_.members().ids()) {
+        if (!group_.view().quorum_read()) unanswered.insert(member);
+    }
+    sum.unanswered.assign(unanswered.begin(), unanswered.end());
+    return sum;
+}
+
+void Watchers::publish(std::uint64_t number, Topic& topic) {
+    if (!group_.started()) return;
+    WatchedState sum = sum_of(topic);
+    topic.holders = sum.holders.size();
+    if (io_.now.steady < topic.patient_until && !sum.unanswered.empty()) return;
+    topic.patient_until = {};
+    // Between two holders, a lock is free only on its way.
+    const auto takes_it = [](const auto& entry) { return !entry.second.holders.empty(); };
+    if (sum.holders.empty() && std::ranges::any_of(topic.inbox, takes_it)) return;
+
+    topic.skipped = false;
+    delivery_.publish(number, std::move(sum));
+}
+
+}  // namespace raa
