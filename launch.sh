@@ -7,6 +7,7 @@ root=$(dirname "$(readlink -f "$0")")
 source "$root/tests/packages.sh"
 
 demo_packages=(python3)
+products=(raa raa-monitor raa-lab raa_client)
 
 usage() {
     cat <<'END'
@@ -15,7 +16,7 @@ Usage: ./launch.sh [DEMO] [OPTION...]
 
 Each installs the packages that it lacks, and builds what it needs.
 `build` makes ./raa, ./raa-monitor, and ./raa-lab, which steps, checks and grades
-the algorithms. `package` takes longer, and makes a .deb of a faster build.
+the algorithms. `package` makes a .deb of the same build.
 
   demo               nodes take turns under the monitor (the default)
   contention         every node always wants the lock
@@ -55,35 +56,6 @@ build() {
     install "$root/build/raa" "$root/build/raa-monitor" "$root"
 }
 
-tuned=$root/build/tuned
-
-# build_for_profile STEP TARGET...
-build_for_profile() {
-    CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$tuned" --log-level=WARNING -DBUILD_TESTING=OFF \
-        -DCMAKE_CXX_COMPILER=g++ -DRAA_PRECOMPILE=ON -DRAA_PROFILE="$1" >&2
-    cmake --build "$tuned" --parallel "$(nproc)" --target "${@:2}" >&2
-}
-
-# Builds twice, with a training run between, unless nothing has changed since.
-tune() {
-    local sources
-    sources=$(cd "$root" && { g++ --version && find CMakeLists.txt common monitor node -type f -printf '%p %T@\n'; } |
-        sort | sha256sum)
-    if grep -qsxF "$sources" "$tuned/sources"; then return; fi
-    rm -f "$tuned/sources"
-    say "building in $tuned: once to record a profile, and once to use it"
-    build_for_profile generate raa raa_training_client
-    find "$tuned" -name '*.gcda' -delete
-    say "training on small groups on 127.0.0.1"
-    "$root/node/packaging/training/run" "$tuned"
-    if [[ -z $(find "$tuned" -name '*.gcda') ]]; then
-        say "the training left no profile; remove $tuned, and try again"
-        exit 70
-    fi
-    build_for_profile use all
-    echo "$sources" >"$tuned/sources"
-}
-
 command=demo
 if [[ ${1:--} != -* ]]; then
     command=$1
@@ -97,14 +69,14 @@ fi
 case $command in
 build)
     install_packages "${build_packages[@]}"
-    build raa raa-monitor raa-lab raa_client
+    build "${products[@]}"
     install "$root/build/raa-lab" "$root"
     say "built $root/raa, $root/raa-monitor and $root/raa-lab"
     ;;
 package)
     install_packages "${build_packages[@]}" dpkg-dev file
-    tune
-    (cd "$tuned" && cpack -B "$root/build" >&2)
+    build "${products[@]}"
+    (cd "$root/build" && cpack >&2)
     say "built $(ls "$root"/build/raa_*.deb)"
     ;;
 test)
@@ -118,10 +90,6 @@ test)
 bench)
     install_packages "${build_packages[@]}"
     build raa raa-monitor
-    if [[ ! " $* " =~ \ (-h|--help|--build|--smoke)[\ =] ]]; then
-        tune
-        set -- --build "$tuned" "$@"
-    fi
     exec "$root/tests/bench/run" "$@"
     ;;
 demo | contention | overlap | crash | compare | producer-consumer | clocks | checkpoint)

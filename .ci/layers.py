@@ -25,7 +25,6 @@ RESTS_ON: dict[str, list[str]] = {
     "node/lab/grade": ["node/lab/search", "common/net"],
     "node/lab/cli": ["node/lab/grade"],
     "node/lab/starter": [],
-    "node/packaging/training": [],
     "monitor/model": ["common/protocol"],
     "monitor/feed": ["monitor/model", "common/net"],
     "monitor/view": ["monitor/feed", "common/metrics"],

@@ -48,11 +48,6 @@ set_target_properties(raa_node_module PROPERTIES
 add_library(raa_static_fmt OBJECT static_fmt.cpp)
 target_link_libraries(raa_static_fmt PRIVATE fmt::fmt-header-only)
 target_compile_options(raa_static_fmt PRIVATE -O1 -fno-inline)
-if(RAA_PROFILE)
-  # Optimised at link time or for size, as untrained code is, it would call libm.
-  set_target_properties(raa_static_fmt PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
-  target_compile_options(raa_static_fmt PRIVATE -fprofile-partial-training)
-endif()
 
 # Each names its module in full. With an RPATH, every library would first be sought there, and CMake pads the
 # build's with an empty entry, which means the caller's directory.

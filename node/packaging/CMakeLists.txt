@@ -31,9 +31,6 @@ install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME raa.conf)
 install(CODE "set(bin_dir \"${CMAKE_INSTALL_BINDIR}\")")
 install(SCRIPT install-service.cmake)
 
-add_executable(raa_training_client EXCLUDE_FROM_ALL training/client.cpp)
-target_link_libraries(raa_training_client PRIVATE raa::client)
-
 # `cpack` in the build directory makes the .deb.
 set(CPACK_GENERATOR DEB)
 set(CPACK_SET_DESTDIR ON)

@@ -34,8 +34,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, metavar="PEER",
                         help=f"of {', '.join(PEERS)} (default: all)")
     parser.add_argument("--build", type=Path, default=TOOLS, metavar="DIR",
-                        help="measure the raa, raa-monitor and libraa-client there (default: build/tuned, "
-                             "as in the package)")
+                        help="measure the raa, raa-monitor and libraa-client there (default: build)")
     parser.add_argument("--against", type=Path, metavar="DIR",
                         help="another build takes turns with it, and each row gets their ratio; by default "
                              "with no peers, and on the rows that are on loopback and `algorithms`")
