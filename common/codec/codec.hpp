@@ -34,7 +34,7 @@ private:
 using Inbound = std::variant<Frame, Introduce, Describe, Fetch>;
 
 std::string encode(const PeerMessage& message);
-std::string encode_compact(const PeerMessage& message);  // if it has that form, which revision 1 cannot read
+std::string encode_compact(const PeerMessage& message);  // if it has that form
 std::string encode(const Query& query);
 std::string encode(const Answer& answer);
 std::string encode(const Publication& publication);  // without the topic

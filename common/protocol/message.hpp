@@ -68,10 +68,10 @@ struct LockMessage {
     // Rule 13, in a REPLY: of each other owner, the latest conflicting request that the sender has noted; and
     // whether its notes are whole.
     std::optional<std::vector<Stamp>> noted;
-    std::optional<bool> vouches;
+    bool vouches{};
     // Rule 17: a RECLAIM shows its ticket, and a REPLY says whether the sender found it good.
     std::optional<Ticket> ticket;
-    std::optional<bool> honours;
+    bool honours{};
 
     static void fields(auto& self, auto& field) {
         field("verb", self.verb);
@@ -97,18 +97,14 @@ struct Ownership {
 // A link's first message.
 struct PeerHello {
     static constexpr std::string_view tag = "HELLO";
-    // A voter's holds, or by rule 11 every open request. A node that takes notes says so with a first entry
-    // of time 0, whose name is the key of its tickets: a relay of revision 1 would strip a new field.
-    std::vector<LockRequest> holds;
+    std::vector<LockRequest> holds;  // a voter's holds, or by rule 11 every open request
     std::vector<Ownership> ownership;
-
-    [[nodiscard]] bool takes_notes() const {
-        return !holds.empty() && holds.front().stamp.time == LamportTime{};
-    }
+    std::string ticket_key;  // rule 17: the sender signs its tickets with this
 
     static void fields(auto& self, auto& field) {
         field("holds", self.holds);
         field("deeds", self.ownership);
+        field("ticket_key", self.ticket_key);
     }
 };
 

@@ -5,10 +5,6 @@
 
 namespace raa {
 
-// Revision 2 of the protocol adds rules 11 to 30, and PONGs that confirm no ceiling. A node of revision 1
-// sends no number.
-inline constexpr std::uint8_t protocol_revision = 2;
-
 // Rule 0: how members find each other, and how a restarted one learns the list.
 struct Introduce {
     static constexpr std::string_view tag = "INTRODUCE";
@@ -26,9 +22,8 @@ struct Introduce {
     Duration old_lease{};  // how long a lease of the group before this one may still run
     Token ceiling{};
     Fingerprints fingerprints;
-    std::optional<std::uint8_t> revision;
     std::optional<std::uint64_t> answers;  // the `process` that asked for it
-    // With either of these it is `committed` to no `members`, which a node of revision 1 ignores.
+    // With either of these it is `committed` to no `members`.
     std::optional<MemberList> list;          // once it has changed; `settings` stay the founders'
     std::optional<bool> applies;             // it founds no group, and waits to be added
     std::optional<std::uint64_t> abandoned;  // the lineage of a group that --new-group has replaced
@@ -48,7 +43,6 @@ struct Introduce {
         field("old_lease_us", self.old_lease);
         field("ceiling", self.ceiling);
         Fingerprints::fields(self.fingerprints, field);
-        field("revision", self.revision);
         field("answers", self.answers);
         field("list", self.list);
         field("applies", self.applies);
@@ -63,9 +57,8 @@ struct Ping {
     std::uint64_t round{};
     bool leased{};
     Token ceiling{};
-    Address address;  // lets a restarted member that was given no peers find its group
-    std::optional<std::uint8_t> revision;
-    std::optional<bool> light;      // it wants no sightings
+    Address address;                // lets a restarted member that was given no peers find its group
+    bool light{};                   // it wants no sightings
     std::optional<Token> foreseen;  // a higher ceiling that the sender may soon have to jump to
 
     static void fields(auto& self, auto& field) {
@@ -74,7 +67,6 @@ struct Ping {
         field("leased", self.leased);
         field("ceiling", self.ceiling);
         field("address", self.address);
-        field("revision", self.revision);
         field("light", self.light);
         field("foreseen", self.foreseen);
     }
@@ -86,15 +78,13 @@ struct Sighting {
     bool leased{};
     Duration silence{};
     std::optional<Token> bye;  // its last counter
-    std::optional<std::uint8_t> revision;
-    std::optional<LamportTime> bye_timestamp;
+    LamportTime bye_timestamp{};
 
     static void fields(auto& self, auto& field) {
         field("of", self.of);
         field("leased", self.leased);
         field("silence_us", self.silence);
         field("bye", self.bye);
-        field("revision", self.revision);
         field("bye_timestamp", self.bye_timestamp);
     }
 };
@@ -107,12 +97,11 @@ struct Pong {
     std::vector<Sighting> sightings;
     Duration horizon{};
     Token ceiling{};                        // the highest seen
-    std::optional<bool> dropped;            // the witness's process has proved the asker's lease over
+    bool dropped{};                         // the witness's process has proved the asker's lease over
     std::optional<Token> stored;            // the ceiling in its state directory, if it has one
     std::optional<std::string> disk_fault;  // why it cannot write there
-    std::optional<std::uint8_t> revision;
-    std::optional<bool> promised;   // rule 26: it has made a promise in this epoch
-    std::optional<bool> forgetful;  // it may not know of all that its member has made
+    bool promised{};                        // rule 26: it has made a promise in this epoch
+    bool forgetful{};                       // it may not know of all that its member has made
 
     static void fields(auto& self, auto& field) {
         field("asker", self.asker);
@@ -123,7 +112,6 @@ struct Pong {
         field("dropped", self.dropped);
         field("stored", self.stored);
         field("disk_fault", self.disk_fault);
-        field("revision", self.revision);
         field("promised", self.promised);
         field("forgetful", self.forgetful);
     }
@@ -134,7 +122,7 @@ struct Bye {
     static constexpr std::string_view tag = "BYE";
     Incarnation from;
     Token counter{};
-    std::optional<LamportTime> timestamp;
+    LamportTime timestamp{};
 
     static void fields(auto& self, auto& field) {
         field("from", self.from);
@@ -166,7 +154,6 @@ struct StatusQuery {
     static constexpr std::string_view tag = "SURVEY";
     std::uint64_t number{};
     std::optional<std::string> lock;
-    // Fields and not kinds of their own, so that a node of revision 1 takes either for a plain survey.
     std::optional<bool> watch;     // report only the holders of `lock`, now and at each change for a while
     std::optional<bool> deadlock;  // a waiter of yours for `lock` is in one; look for yourself
 
@@ -183,8 +170,8 @@ struct StatusReport {
     std::uint64_t number{};
     std::vector<Claim> claims;
     std::uint64_t omitted{};
-    std::optional<std::string> lack;  // why the others could not count on the sender in a restart; or empty
-    std::optional<Stamp> as_of;       // for a watch: the sender, and when its holders last changed
+    std::string lack;            // why the others could not count on the sender in a restart; or empty
+    std::optional<Stamp> as_of;  // for a watch: the sender, and when its holders last changed
     std::optional<std::uint64_t> changes;  // for a watch: counts those changes, so that a gap shows
 
     static void fields(auto& self, auto& field) {
@@ -197,7 +184,7 @@ struct StatusReport {
     }
 };
 
-// Asks a member of revision 2 for a page of its history.
+// Asks a member for a page of its history.
 struct HistoryQuery {
     static constexpr std::string_view tag = "HISTORY";
     std::uint64_t number{};

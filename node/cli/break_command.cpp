@@ -80,8 +80,8 @@ void end_holds(Channel& channel, call::Break order, std::set<Token> tokens,
         if (host_instant() >= until) {
             if (left == status.claims.end()) throw Failure{*unsure};
             throw Failure{ExitCode::unavailable,
-                          fmt::format("{} does not take the order, as it runs an older raa or is cut off "
-                                      "from this node; end the job there",
+                          fmt::format("{} is cut off from this node, and does not take the order; "
+                                      "end the job there",
                                       printable(name_of_member(names_in(status), left->member)))};
         }
         poll_until({}, host_instant() + std::chrono::milliseconds{50});
@@ -107,7 +107,6 @@ int break_command(Words words) {
 
     Channel channel{arguments.node(), "raa break"};
     call::Status status = inspect_spellings(channel, order.lock);
-    require_current(status, "break a lock");
     drop_first_spellings(status.claims);
     std::map<std::string, std::set<Token>> tokens;  // by spelling
     std::set<std::string> members;

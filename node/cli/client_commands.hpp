@@ -64,14 +64,7 @@ inline call::Status glance(Channel& channel) {
     return expect<call::Status>(channel.call(call::Inspect{.lock = "raa status"}));
 }
 
-// The first release takes a call that it does not know for junk. `what` reads like "break a lock".
-inline void require_current(const call::Status& status, const std::string& what) {
-    if (status.epoch) return;
-    throw Failure{ExitCode::unavailable, printable(status.node) + " runs an older raa, which cannot " + what +
-                                             "; upgrade every member first"};
-}
-
-// A drained node says that it is ready, as released clients know no other word for it.
+// A drained node says that it is ready, and that it is draining.
 inline bool grants(const call::Status& status) {
     return status.readiness == Readiness::ready && !status.draining.value_or(false);
 }

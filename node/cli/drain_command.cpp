@@ -27,7 +27,7 @@ New requests here wait, and a try exits 69. Other hosts go on. The node stays dr
 command gives up or is interrupted.
 
 Exit code: 0 no lock is held here; 1 the time ran out, or the drain was undone; 64 wrong usage;
-69 no node, or one too old to drain; 77 this user is neither root nor the node's.
+69 no node; 77 this user is neither root nor the node's.
 
 Examples:
   sudo raa drain --wait 1h && sudo reboot
@@ -89,17 +89,10 @@ int drain_command(Words words) {
     if (undo && wait) throw arguments.misuse("--undo waits for nothing; leave out --wait");
 
     Channel channel{arguments.node(), "raa drain"};
-    const call::Status status = glance(channel);
-    if (!status.draining) {  // it would take a Drain for junk
-        throw Failure{
-            ExitCode::unavailable,
-            fmt::format("{} still runs an older raa, which cannot be drained; wait until `raa status` "
-                        "shows no holder there, then stop it and start the new one",
-                        printable(status.node))};
-    }
+    const std::string node = printable(glance(channel).node);
     expect<call::Value>(channel.call(call::Drain{.undo = undo}));
     if (const int code = undo ? 0 : await_holders(channel, wait); code != 0) return code;
-    fmt::print("{} {}\n", printable(status.node), undo ? "is not drained" : "is drained, and holds no lock");
+    fmt::print("{} {}\n", node, undo ? "is not drained" : "is drained, and holds no lock");
     return 0;
 }
 

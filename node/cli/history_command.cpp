@@ -117,12 +117,6 @@ int history_command(Words words) {
 
     Channel channel{arguments.node(), "raa history"};
     const call::Status status = glance(channel);
-    if (!status.epoch) {  // it would take a History for junk
-        throw Failure{ExitCode::unavailable,
-                      fmt::format("{} still runs an older raa, which keeps no history; upgrade it, or ask on "
-                                  "another host",
-                                  printable(status.node))};
-    }
     if (since) filter.since = status.time - *since;  // the records go by the group's clock
 
     Gathered gathered = gather_history(channel, status, filter);

@@ -47,7 +47,6 @@ int list(const ClientArguments& arguments, bool json) {
 
 int change(const ClientArguments& arguments, const call::Change& wanted) {
     Channel channel{arguments.node(), "raa member"};
-    require_current(glance(channel), "change the members");
     Notice notice = channel.call(wanted);
     for (; std::holds_alternative<call::Progress>(notice.what); notice = channel.next_notice())
         say(printable(std::get<call::Progress>(notice.what).text));

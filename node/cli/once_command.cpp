@@ -106,7 +106,6 @@ int once_command(Words words) {
 
     Channel channel{arguments.node(), options.shown(), say_deadlock};
     const call::Status status = glance(channel);
-    require_current(status, "keep records");
     // Now, since a caller that finds the lock busy would never learn it.
     if (status.settings.ephemeral) throw Failure{ExitCode::usage, ephemeral_refusal(call::Record{})->text};
     bool recorded_here = false;

@@ -73,9 +73,9 @@ public:
     explicit RestartWatch(Instant until) : until_{until} {}
 
     // Nothing is lacking, or no wait would help.
-    bool settled(call::Status& status) {
-        if (!status.restart_obstacles) status.restart_obstacles = seen_from_outside(status);
-        lacking_ = printable(fmt::format("{}", fmt::join(*status.restart_obstacles, "; ")));
+    bool settled(const call::Status& status) {
+        lacking_ = printable(fmt::format(
+            "{}", fmt::join(status.restart_obstacles.value_or(std::vector<std::string>{}), "; ")));
         if (lacking_.empty() || status.settings.size < 3) return true;
         if (const Instant now = host_instant(); now < until_ && now >= quiet_until_ && said_ != lacking_) {
             say("waiting: " + (said_ = lacking_));
@@ -87,25 +87,7 @@ public:
     [[nodiscard]] const std::string& lacking() const { return lacking_; }
 
 private:
-    // A released node cannot tell. But members that have all been answering for long enough have joined, and
-    // can prove a lease over.
-    std::vector<std::string> seen_from_outside(const call::Status& status) {
-        if (status.settings.size < 3)
-            return {fmt::format("a group of {} has no majority without one member", status.settings.size)};
-        const Instant now = host_instant();
-        const Timing timing{status.settings.lease};
-        const bool whole = status.readiness == Readiness::ready && status.unanswered.empty() &&
-                           std::ranges::all_of(status.members, &MemberView::up);
-        whole_since_ = whole ? std::min(whole_since_, now) : never;
-        if (!whole) return {"not every member is up and answers"};
-        const Duration needed = timing.expiry_threshold(timing.heartbeat());
-        if (now > whole_since_ + needed) return {};
-        return {fmt::format("{} runs an older raa, so --wait must see every member answer for {}",
-                            status.node, approximately(needed))};
-    }
-
     Instant until_;
-    Instant whole_since_ = never;
     Instant quiet_until_{};
     std::string lacking_;
     std::string said_;
@@ -164,11 +146,9 @@ int status_command(Words words) {
         throw Failure{ExitCode::unavailable, "not safe to restart a member: " + watch.lacking()};
     if (!status.reclaims.value_or(false)) {
         say(fmt::format(
-            "the group can do without any one member, but a restart ends that member's own jobs {}; "
+            "the group can do without any one member, but a restart ends that member's own jobs under {}; "
             "let them end first",
-            status.settings.algorithm == Algorithm::ricart_agrawala
-                ? "until every member has been upgraded"
-                : fmt::format("under {}", name_of(status.settings.algorithm))));
+            name_of(status.settings.algorithm)));
     }
     return 0;
 }

@@ -157,11 +157,6 @@ void watch_holders(const Destination& node, const std::string& lock, bool json, 
                 for_good = failed == nullptr || failed->error != call::Error::unavailable ||
                            failed->text.starts_with(call::removal_notice);
                 auto status = expect<call::Status>(std::move(notice));
-                if (!status.watching) {
-                    throw Failure{ExitCode::unavailable,
-                                  fmt::format("{} runs an older raa, which cannot be watched; upgrade it",
-                                              printable(status.node))};
-                }
                 reached = true;
                 if (std::exchange(complained, false)) say("the node is back");
                 lines.show(std::move(status));

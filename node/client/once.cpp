@@ -13,8 +13,6 @@ bool Client::once(const std::string& name, const std::string& key,
     Mutex mutex{*this, name};
     call::Record question{.record = {name, checked_name(key, "a key")}};
     const auto status = std::get<call::Status>(ask(call::Inspect{.lock = name}));
-    // It would take the question for junk, and stop renewing this Client's other holds.
-    if (!status.epoch) throw Unavailable{"the node runs an older raa, which cannot keep records; upgrade it"};
     question.wait = 3 * status.settings.lease;
 
     // There is a second round only if the hold went bad before the job could start.

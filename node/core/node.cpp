@@ -42,7 +42,6 @@ public:
     void receive(const Frame& frame) {
         if (!changes.admit(frame)) return;
         group.receive(frame);
-        restart_check.receive(frame);
         health.receive(frame);
         history.receive(frame);
         breaks.receive(frame);
@@ -249,7 +248,7 @@ public:
     }
 
     [[nodiscard]] PeerHello hello() const override {
-        return {locks.host().algorithm().holds(), ownership.all()};
+        return {locks.host().algorithm().holds(), ownership.all(), config.ticket_key};
     }
 
     void peer_added(Incarnation peer) override {

@@ -39,17 +39,11 @@ Peers::~Peers() {
 
 void Peers::send(Instant now, const Address& to, const PeerMessage& message) {
     Peer& peer = peer_at(to);
-    std::string bytes = peer.reads_compact ? codec::encode_compact(message) : codec::encode(message);
+    std::string bytes = codec::encode_compact(message);
     const bool taken = peer.socket && peer.socket->send(bytes);
-    if (!taken && bytes.size() <= largest_early)
-        peer.early.push_back(peer.reads_compact ? codec::encode(message) : std::move(bytes));
+    if (!taken && bytes.size() <= largest_early) peer.early.push_back(std::move(bytes));
     if (peer.early.size() > most_early) peer.early.pop_front();
     tend(now, to, peer, taken);
-}
-
-void Peers::heard(const Ping& ping) {
-    if (const auto peer = peers_.find(ping.address); peer != peers_.end())
-        peer->second.reads_compact = ping.revision.has_value();
 }
 
 void Peers::keep_open(Instant now, const Address& to) {
@@ -132,7 +126,6 @@ void Peers::on_handshakes(const Address& address, Peer& peer) {
             continue;
         }
         peer.trouble.clear();
-        peer.reads_compact = false;  // it may have been rolled back
         peer.refusing = false;
         for (const std::string& message : std::exchange(peer.early, {})) peer.socket->send(message);
     }

@@ -20,7 +20,6 @@ public:
 
     // May drop the message: the node repeats what matters.
     void send(Instant now, const Address& to, const PeerMessage& message);
-    void heard(const Ping& ping);
     // Dials as send() would, so that the next message finds a connection.
     void keep_open(Instant now, const Address& to);
 
@@ -32,12 +31,11 @@ private:
         std::size_t secret{};           // where its last socket left off
         std::deque<std::string> early;  // the latest messages that found no connection
         Instant used;
-        Instant checked;       // whether the socket takes messages
-        Instant changed;       // by its monitor's latest event
-        Instant look_up_at;    // and dial anew, if the socket is still refusing or the name has moved
-        bool reads_compact{};  // a PING since this connection was made has said so
-        bool refusing{};       // the socket has no connection, or a full queue
-        std::string trouble;   // as last reported
+        Instant checked;      // whether the socket takes messages
+        Instant changed;      // by its monitor's latest event
+        Instant look_up_at;   // and dial anew, if the socket is still refusing or the name has moved
+        bool refusing{};      // the socket has no connection, or a full queue
+        std::string trouble;  // as last reported
     };
 
     Peer& peer_at(const Address& address);

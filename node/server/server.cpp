@@ -283,13 +283,7 @@ private:
 
     void receive(const Introduce& introduction) { node_.receive(host_now(), introduction); }
 
-    void receive(const Frame& frame) {
-        if (const auto* ping = std::get_if<Ping>(&frame.body)) {
-            peers_.heard(*ping);
-            witnesses_.heard(*ping);
-        }
-        node_.receive(host_now(), frame);
-    }
+    void receive(const Frame& frame) { node_.receive(host_now(), frame); }
 
     // An answer may take a thousand times as long as a peer's message, which must not wait for it.
     void enqueue(std::optional<std::string_view> key, std::string_view route, const Query& query) {

@@ -158,8 +158,7 @@ def test_incarnations_and_what_is_queued_for_a_peer(lab):
             """Returns once the node has handled a PING from each of these incarnations."""
             for number in numbers:
                 dealer.send(msgpack.packb(heard | {"sender": 2, "from": [2, number], "leased": False,
-                                                   "round": number, "address": gone.address,
-                                                   "revision": None}))
+                                                   "round": number, "address": gone.address}))
             dealer.send(DESCRIBE)
             assert dealer.recv()
 

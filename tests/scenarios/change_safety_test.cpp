@@ -83,8 +83,7 @@ TEST_CASE("a ceiling reaches the new majority before the old one goes (ceiling-n
     };
     group.await([&] { return ping.has_value(); });
     group.network = {};
-    ping->body =
-        Ping{.from = {Member{1}, 7}, .round = 1, .ceiling = Token{far_ahead}, .revision = protocol_revision};
+    ping->body = Ping{.from = {Member{1}, 7}, .round = 1, .ceiling = Token{far_ahead}};
     for (const std::size_t host : {0U, 2U})
         group.input(host, group.hosts[host].process, [&](Node& node, Now now) { node.receive(now, *ping); });
 

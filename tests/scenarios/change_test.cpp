@@ -181,24 +181,18 @@ TEST_CASE("a lone founder that has lost its disk finds the group that it has gro
     CHECK(holder.holding());
 }
 
-TEST_CASE("no change starts under an algorithm that votes, beside the first release, or beside a full disk") {
+TEST_CASE("no change starts under an algorithm that votes, or beside a full disk") {
     Changing voting{3, GENERATE(Algorithm::maekawa, Algorithm::central)};
     CHECK_THAT(voting.change(0, voting.removing(2)), Contains("the members cannot change"));
 
     Changing group{3};
     group.crash(2);
-    group.hosts[2].config.takes_notes = false;
-    group.start(2);
-    group.run_for(2 * lease);
-    CHECK_THAT(group.change(0, group.adding(group.applicant())), Contains("n2 runs an older raa"));
-
-    group.crash(2);
-    group.hosts[2].config.takes_notes = true;
     group.hosts[2].disk.reset();
     group.hosts[2].disk_full = true;
     group.start(2);
     group.run_for(2 * lease);
-    CHECK_THAT(group.change(0, group.adding(3)), Contains("n2 cannot write its state directory"));
+    CHECK_THAT(group.change(0, group.adding(group.applicant())),
+               Contains("n2 cannot write its state directory"));
     CHECK(group.epoch() == 0);
 }
 

@@ -256,40 +256,5 @@ TEST_CASE_METHOD(Stranger,
     CHECK(stays_out(waiter(2)));
 }
 
-TEST_CASE("a group stalls as a released one does until its last node is upgraded") {
-    Scenario scenario{3};
-    scenario.hosts[2].config.takes_notes = false;
-    scenario.start_group();
-    const auto pause_after_crash = [&] {
-        scenario.run_for(3 * lease);
-        scenario.crash(0);
-        Client& client = scenario.waiter(1);
-        const Duration pause = scenario.await([&] { return client.holding(); });
-        client.release();
-        scenario.start(0);
-        return pause;
-    };
-    CHECK(pause_after_crash() > lease);
-    scenario.run_for(3 * lease);
-    scenario.stop(2);
-    scenario.hosts[2].config.takes_notes = true;
-    scenario.start(2);
-    CHECK(pause_after_crash() < 2 * patience);
-}
-
-TEST_CASE("a released node relays between two new ones, which still take notes of each other") {
-    Scenario scenario{3};
-    scenario.hosts[2].config.takes_notes = false;
-    scenario.start_group();
-    scenario.stop(0);
-    scenario.cut(0, 1);
-    scenario.start(0);
-    for (const std::size_t host : {0U, 1U, 0U}) scenario.holder(host).release();
-    scenario.holder(1);
-    scenario.run_for(1s);
-    CHECK(scenario.coverage[Path::mixed_relay] > 0);
-    CHECK(scenario.call(0, call::Inspect{}).status->noted == 1U);
-}
-
 }  // namespace
 }  // namespace raa::sim

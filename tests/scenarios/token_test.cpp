@@ -143,16 +143,6 @@ TEST_CASE("rule 9: a full disk and a crash together do not stop the group") {
     CHECK(scenario.holder(2).holding());
 }
 
-TEST_CASE("rule 9: a released node gets no PONG that it would mistake for a confirmation") {
-    Scenario scenario{3};
-    scenario.give_disks();
-    scenario.hosts[0].config.takes_notes = false;
-    scenario.hosts[1].disk_full = scenario.hosts[2].disk_full = true;
-    scenario.start_all();
-    CHECK(scenario.stays_out(scenario.waiter(0)));
-    CHECK(scenario.said(0, "no majority"));
-}
-
 // n4 comes back with a wall clock an hour ahead, and only n0 hears of its counter: first as a witness, then
 // in a HELLO. No majority has seen a ceiling that high, so n0 must not grant from there, even by retention.
 TEST_CASE("rule 9: only the ceiling of one's own PING opens the gate") {

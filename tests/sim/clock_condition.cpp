@@ -22,7 +22,7 @@ void ClockCondition::see(const Event& event) {
                               if (it.after) after_all_of(*it.after, "the end of the lease before it");
                           },
                           [&](const event::Drop& it) {
-                              if (it.bye && byes_carry_time) after_all_of(it.peer, "the BYE");
+                              if (it.bye) after_all_of(it.peer, "the BYE");
                           },
                           [](const auto&) {}},
                event.what);

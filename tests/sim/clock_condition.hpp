@@ -15,8 +15,6 @@ public:
     // Every event of the run, in true order. Throws Violation.
     void see(const Event& event);
 
-    bool byes_carry_time = true;  // not through a node of revision 1
-
 private:
     using MessageId = std::tuple<Incarnation, Incarnation, std::uint64_t>;  // from, to and number
 

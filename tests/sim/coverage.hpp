@@ -62,7 +62,6 @@ enum class Path : std::uint8_t {
     reclaim_elsewhere,
     reclaim_abandoned,
     waiter_asked_again,
-    mixed_relay,
     promised_grant,
     promised_reclaim,
     holder_failed_over,
@@ -81,8 +80,8 @@ constexpr auto names(Path /*unused*/) {
         "forgetful promise", "eventcounts moved", "removed member refused", "removed host added again",
         "silent peer passed over", "entry before joining", "hold reclaimed",
         "hold reclaimed at another member", "reclaim abandoned", "waiter asked again after an expiry",
-        "segment relayed by revision 1", "grant with a silent minority, in time",
-        "hold kept through a restart, as promised", "holder left its node");
+        "grant with a silent minority, in time", "hold kept through a restart, as promised",
+        "holder left its node");
 }
 
 struct Coverage {

@@ -7,8 +7,7 @@ namespace raa::sim {
 namespace {
 
 std::optional<Path> path_of(const Payload& payload) {
-    if (const auto* hello = std::get_if<PeerHello>(&payload);
-        hello != nullptr && hello->holds.size() > (hello->takes_notes() ? 1 : 0))
+    if (const auto* hello = std::get_if<PeerHello>(&payload); hello != nullptr && !hello->holds.empty())
         return Path::hello_with_holds;
     if (const auto* cut = std::get_if<CutMessage>(&payload); cut != nullptr && cut->verb == CutVerb::passed)
         return Path::checkpoint_overtaken;
@@ -127,7 +126,6 @@ void World::observe(std::size_t from, std::size_t to, const PeerMessage& message
     const auto* segment = frame == nullptr ? nullptr : std::get_if<Segment>(&frame->body);
     if (segment == nullptr) return;
     if (frame->sender != segment->from.member) coverage.reach(Path::relay);
-    if (frame->sender != segment->from.member && hosts[from].outdated) coverage.reach(Path::mixed_relay);
     std::uint64_t number = segment->first;
     for (const auto& carried : segment->messages) {
         if (const std::optional<Path> path = path_of(carried->payload)) coverage.reach(*path);

@@ -53,7 +53,6 @@ Plan::Plan(Algorithm algorithm, bool with_changes, Random& random)
     bad_disks = random.chance(0.25);
     slow_sockets = random.chance(0.3);
     bad_clients = random.chance(0.4);
-    mixed = random.chance(0.2);
     remote_clients = random.chance(0.35);
     drains = random.chance(0.1);
     breaks = random.chance(0.25);
@@ -78,7 +77,6 @@ std::string Plan::describe() const {
                                    {slow_disks, "slow disks"},
                                    {slow_sockets, "slow sockets"},
                                    {bad_clients, "bad clients"},
-                                   {mixed, "mixed revisions"},
                                    {remote_clients, "remote clients"},
                                    {drains, "drains"},
                                    {compounds, "semaphores"},

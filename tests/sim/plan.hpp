@@ -49,7 +49,6 @@ struct Plan {
     bool bad_disks{};
     bool slow_sockets{};
     bool bad_clients{};
-    bool mixed{};  // some processes are of the first revision
     bool remote_clients{};
     bool drains{};
     bool breaks{};

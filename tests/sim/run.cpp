@@ -57,7 +57,6 @@ private:
             Host& host = world_.hosts[index];
             host.config.retention = plan_.retention;
             host.config.patience = plan_.patience[index];
-            pick_revision(index);
             if (index >= plan_.settings.size) world_.make_applicant(index);
             host.config.clock_offset = random_.up_to(20s);
             host.disk = StoredState{.last_checkpoint = LamportTime{first_time}};
@@ -86,11 +85,6 @@ private:
     }
 
     double some_rate() { return 1 + worst_drift * random_.pick({-1.0, 1.0, 2 * random_.unit() - 1}); }
-
-    void pick_revision(std::size_t host) {
-        world_.hosts[host].config.takes_notes =
-            !plan_.mixed || (plan_.changes && plan_.disks != Disks::kept) || random_.chance(0.7);
-    }
 
     std::vector<Duration> fate() {
         const auto delay = [&] {
@@ -164,7 +158,6 @@ private:
         const bool may_forget = !operator_ || operator_->may_lose_memory(host);
         if (!cleanly) world_.crash(host);
         if (cleanly) random_.chance(0.5) ? world_.stop(host) : world_.hand_over(host);
-        pick_revision(host);
         const bool wipe = !cleanly && may_forget && plan_.disks == Disks::unreliable && random_.chance(0.5);
         if (wipe) world_.hosts[host].disk.reset();
         if (wipe || plan_.disks == Disks::none) lose_memory(host);
@@ -225,17 +218,10 @@ private:
             world_.hosts[host].disk_full = false;
             if (plan_.slow_disks) world_.hosts[host].disk_latency = 1ms;
             world_.resume(host);
-            if (operator_) upgrade(host);
             start(host);
             if (plan_.drains) drain(host, true);
         }
         for (User& user : users_) user.wind_down();
-    }
-
-    // After a change, the first release can take no part.
-    void upgrade(std::size_t host) {
-        if (world_.hosts[host].outdated) world_.crash(host);
-        world_.hosts[host].config.takes_notes = true;
     }
 
     void expect_nobody_wrongly_dead() {
@@ -281,10 +267,6 @@ private:
         if (plan_.settings.algorithm != Algorithm::ricart_agrawala || world_.members().size() < 3 ||
             !random_.chance(0.15))
             return;
-        for (std::size_t host = 0; host < size_; ++host) {
-            if (world_.hosts[host].outdated) end(host, true);
-            world_.hosts[host].config.takes_notes = true;
-        }
         // By now the last fault is over, and every witness has run for long enough to vouch.
         world_.run_for(6 * lease_);
         // The restarted node's first rounds must fit in what is left of the lease.

@@ -1,4 +1,4 @@
-// What a settled group of upgraded Ricart-Agrawala nodes promises. Each throws a Violation if it is not kept.
+// What a settled group of Ricart-Agrawala nodes promises. Each throws a Violation if it is not kept.
 #pragma once
 
 #include "tests/sim/plan.hpp"

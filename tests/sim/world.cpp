@@ -4,7 +4,6 @@
 
 #include "common/codec/codec.hpp"
 #include "tests/sim/client.hpp"
-#include "tests/sim/revision.hpp"
 
 namespace raa::sim {
 namespace {
@@ -119,14 +118,10 @@ void World::run_for(Duration span) {
 void World::start(std::size_t host) {
     Host& it = hosts[host];
     if (it.node) return;
-    // The first release has no --join, and refuses a state of version 2.
-    it.config.takes_notes |= it.config.join || (it.disk && it.disk->version() > 1);
     it.refusal.reset();
-    log("n{} is started{}", host, it.config.takes_notes ? "" : " in revision 1");
+    log("n{} is started", host);
     it.config.seed = random.next();
     it.config.ticket_key = fmt::format("{:032x}", random.next());
-    it.outdated = !it.config.takes_notes;
-    clock_condition_.byes_carry_time &= !it.outdated;
     it.config.stored = it.config.settings.ephemeral ? std::nullopt : it.disk;
     try {
         it.node = std::make_unique<Node>(it.config, clock(host));
@@ -286,17 +281,13 @@ void World::post(std::size_t from, Outbox::Mail mail) {
     observe(from, to, mail.message, delays.empty());
     if (delays.empty()) return;
 
-    if (hosts[from].outdated) mail.message = in_revision_1(std::move(mail.message)).value();
     if (through_codec) mail.message = recoded(mail.message, from < to);  // so each form carries half
     const auto message = std::make_shared<const PeerMessage>(std::move(mail.message));
     for (const Duration delay : delays) {
         // It reaches whichever process has the address by then.
         after(delay, [this, to, message] {
-            input(to, hosts[to].process, [message, outdated = hosts[to].outdated](Node& node, Now now) {
-                const auto receive = [&](const auto& kind) { node.receive(now, kind); };
-                if (!outdated) return std::visit(receive, *message);
-                if (const std::optional<PeerMessage> read = in_revision_1(*message))
-                    std::visit(receive, *read);
+            input(to, hosts[to].process, [message](Node& node, Now now) {
+                std::visit([&](const auto& kind) { node.receive(now, kind); }, *message);
             });
         });
     }

@@ -24,7 +24,6 @@ using Action = std::function<void()>;
 
 struct Host {
     NodeConfig config;  // of its next process
-    bool outdated{};    // its process is of the first revision, for want of `takes_notes`
 
     double rate = 1;  // of its clocks against true time; once it runs, use World::slew
     Duration slewed_at{};

@@ -21,7 +21,6 @@ struct NodeConfig {
 
     bool retention = true;
     Duration patience = usual_patience;  // rule 15
-    bool takes_notes = true;             // the simulator turns rules 11 to 27 off, for a node of revision 1
 
     std::optional<StoredState> stored;  // what its state directory held
     bool new_group{};
@@ -31,9 +30,7 @@ struct NodeConfig {
     double clock_drift_ppm{};
     Duration min_delay = PhysicalClock::usual_min_delay;
 
-    [[nodiscard]] bool stays_up() const {
-        return takes_notes && settings.algorithm == Algorithm::ricart_agrawala;
-    }
+    [[nodiscard]] bool stays_up() const { return settings.algorithm == Algorithm::ricart_agrawala; }
 };
 
 }  // namespace raa

@@ -25,8 +25,7 @@ void AlgorithmHost::restart() {
 }
 
 bool AlgorithmHost::can_reclaim() const {
-    return staying_up_ != nullptr && (group_.joined() || group_.stage() == Group::Stage::early) &&
-           all_take_notes();
+    return staying_up_ != nullptr && (group_.joined() || group_.stage() == Group::Stage::early);
 }
 
 std::vector<Member> AlgorithmHost::passed_over() const {
@@ -47,6 +46,7 @@ void AlgorithmHost::receive(Incarnation from, const LockMessage& message) {
 void AlgorithmHost::peer_joined(Incarnation peer, const PeerHello& hello) {
     std::vector<LockRequest> holds = hello.holds;
     std::erase_if(holds, [&](const LockRequest& hold) { return hold.stamp.by != peer; });
+    if (staying_up_ != nullptr) staying_up_->learn_key(peer, hello.ticket_key);
     algorithm_->peer_joined(peer, holds);
 }
 

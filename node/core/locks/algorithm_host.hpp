@@ -55,7 +55,6 @@ private:
     [[nodiscard]] bool knows_everybody() const override {
         return group_.joined() && !group_.view().in_doubt();
     }
-    [[nodiscard]] bool all_take_notes() const override { return group_.view().all_upgraded(); }
     [[nodiscard]] bool suspects(Incarnation peer) const override { return group_.detector().suspects(peer); }
     [[nodiscard]] Duration round_trip(Incarnation peer) const override {
         return group_.detector().round_trip(peer.member);

@@ -371,7 +371,7 @@ void Locks::revoke() {
 
 // A successor can tell nothing for a lease, so the others must be a majority without it.
 bool Locks::can_hand_over() const {
-    return group_.started() && group_.detector().majority_without_us() && !group_.has_old_peer() &&
+    return group_.started() && group_.detector().majority_without_us() &&
            std::ranges::any_of(table_.all(), [&](const auto& entry) {
                return entry.second.phase == Phase::holding &&
                       sessions_.at(entry.second.caller.client).reclaims;

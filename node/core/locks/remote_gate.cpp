@@ -55,7 +55,6 @@ bool RemoteGate::was_paused() const {
 
 // To a node that is cut off, every peer seems to be missing.
 bool RemoteGate::reclaim_would_fail(const ClientSession& session) const {
-    if (group_.has_old_peer()) return true;
     const mutex::StayingUp* staying_up = locks_.host().staying_up();
     const auto missing = [&](Incarnation peer) { return group_.is_overdue(peer); };
     if (staying_up == nullptr || std::ranges::none_of(group_.view().peers(), missing) || is_cut_off())

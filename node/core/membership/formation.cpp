@@ -144,7 +144,7 @@ void Formation::receive(const Introduce& theirs) {
     if (theirs.applies) return hear_applicant(theirs);
     if (formed_) return answer_as_member(theirs);
     // What was queued for an earlier process at our address may tell of a list that is long gone.
-    if (theirs.formed && theirs.revision && !committed_ && theirs.answers != config_.seed)
+    if (theirs.formed && !committed_ && theirs.answers != config_.seed)
         return introduce(theirs.address, true);
     if (config_.join) return apply_to(theirs);
     theirs.list ? meet_changed_group(theirs) : meet(theirs);
@@ -169,12 +169,7 @@ void Formation::answer_as_member(const Introduce& theirs) {
     const std::string who = theirs.address.text();
     const Settings ours =
         list_.changed() ? committed_->settings.with_size(theirs.settings.size) : committed_->settings;
-    if (list_.changed() && !theirs.revision) {
-        complain(
-            theirs,
-            fmt::format("refused {}: it runs an older raa, which knows of no change of members; upgrade it",
-                        who));
-    } else if (theirs.settings != ours) {
+    if (theirs.settings != ours) {
         complain(theirs, fmt::format("refused {}: it has {}, and this group has {}", who,
                                      differing_options(theirs.settings, ours),
                                      differing_options(ours, theirs.settings)));
@@ -363,7 +358,6 @@ void Formation::introduce(const Address& to, bool wants_answer, std::optional<st
                    .old_lease = old_lease(),
                    .ceiling = ceiling_,
                    .fingerprints = config_.fingerprints,
-                   .revision = protocol_revision,
                    .answers = answers,
                    .abandoned = abandoned_};
     if (list_.changed()) {

@@ -30,10 +30,8 @@ std::string Formation::progress() const {
             std::ranges::any_of(heard_, [](const auto& entry) { return entry.second.said.formed; });
         return found ? fmt::format("waiting to be added; on a member, run: raa member add {}",
                                    config_.address.text())
-                     : fmt::format(
-                           "waiting for an answer from the group of {}, which must have formed, and run no "
-                           "older raa",
-                           listed(config_.peers));
+                     : fmt::format("waiting for an answer from the group of {}, which must have formed",
+                                   listed(config_.peers));
     }
     const std::vector<Address> present = candidates();
     const std::size_t seats = config_.settings.size;

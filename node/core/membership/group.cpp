@@ -97,19 +97,12 @@ void Group::expire() {
 
 void Group::receive(const Frame& frame) {
     const Member sender = frame.sender;
-    const auto note_revision = [&](const auto& heard) {
-        heard.revision ? outdated_.erase(sender) : outdated_.insert(sender);
-    };
     journal_.observe(frame.time, sender);
     std::visit(Overloaded{[&](const Segment& segment) { transport_.receive(sender, segment); },
                           [&](const Ping& ping) {
-                              note_revision(ping);
                               if (ping.from.member == sender) on_ping(ping);
                           },
-                          [&](const Pong& pong) {
-                              note_revision(pong);
-                              on_pong(sender, pong);
-                          },
+                          [&](const Pong& pong) { on_pong(sender, pong); },
                           [&](const Bye& bye) {
                               if (bye.from.member != sender) return;
                               responder_->witness().hear(io_.now.steady, bye);
@@ -140,7 +133,7 @@ void Group::start_round() {
     Ping ping = lease_.start_round(io_.now.steady, tokens_.propose_ceiling());
     ping.address = config_.address;
     if (highest_reported_ > ping.ceiling) ping.foreseen = highest_reported_;
-    if (few) ping.light = true;
+    ping.light = few.has_value();
     const bool some_left_out = few && few->size() + 1 < members().ids().size();
     ask_the_rest_at_ = some_left_out ? io_.now.steady + timing_.light_round_patience() : never;
     for (const Member member : few ? *few : members().ids()) mailer_.mail(member, ping);
@@ -164,7 +157,7 @@ void Group::send(Pong pong) {
 }
 
 void Group::on_pong(Member witness, const Pong& pong) {
-    if (pong.dropped.value_or(false) && pong.asker == self_) return expire();
+    if (pong.dropped && pong.asker == self_) return expire();
     const Instant now = io_.now.steady;
     const bool was_leased = lease_.leased();
     Round* round = lease_.count(now, witness, pong);
@@ -196,7 +189,7 @@ void Group::on_pong(Member witness, const Pong& pong) {
     }
     for (const Incarnation peer : findings.to_add) {
         // A member that has been removed may still be inside.
-        if (members().list().has_seat(peer.member)) add(peer, round->leased.at(peer));
+        if (members().list().has_seat(peer.member)) add(peer);
         next_round_ = now;  // it may be long dead, and only a later round can show that
     }
     for (const Incarnation peer : findings.to_drop) {
@@ -221,13 +214,13 @@ void Group::on_bye(const Bye& bye) {
             view_.read_again(bye.from.member, lease_.rounds_started());
         return;
     }
-    if (bye.timestamp) clock_.reach(*bye.timestamp);  // the drop is its receipt
+    clock_.reach(bye.timestamp);  // the drop is its receipt
     drop(bye.from, true);
     advance();
 }
 
 void Group::heard_from(Incarnation peer) {
-    if (view_.find(peer) == nullptr) add(peer, false);
+    if (view_.find(peer) == nullptr) add(peer);
     View::Entry& entry = *view_.find(peer);
     entry.sign_of_life = io_.now.steady;
     entry.superseded = peer.member == self_.member;
@@ -240,7 +233,7 @@ void Group::deliver(Incarnation from, const Message& message) {
     const auto* lock = std::get_if<LockMessage>(&message.payload);
     if (lock != nullptr && lock->verb == Verb::reply && config_.stays_up()) {
         for (const Incarnation stranger : view_.strangers(message.vector)) {
-            if (members().list().has_seat(stranger.member)) add(stranger, false);
+            if (members().list().has_seat(stranger.member)) add(stranger);
             journal_.observe(message.vector);
             next_round_ = io_.now.steady;
         }
@@ -250,16 +243,14 @@ void Group::deliver(Incarnation from, const Message& message) {
 
 void Group::on_hello(Incarnation from, const PeerHello& hello) {
     if (std::exchange(view_.find(from)->greeted, true)) return;
-    if (hello.takes_notes()) view_.mark_upgraded(from);
     for (auto& [peer, entry] : view_.entries())
         entry.superseded |= peer.member == from.member && peer != from;
     listener_.peer_joined(from, hello);
     advance();
 }
 
-void Group::add(Incarnation peer, bool upgraded) {
+void Group::add(Incarnation peer) {
     view_.add(io_.now.steady, peer, lease_.rounds_started());
-    if (upgraded) view_.mark_upgraded(peer);
     journal_.add(peer);
     transport_.open(peer);
     transport_.send(peer, listener_.hello());
@@ -267,8 +258,7 @@ void Group::add(Incarnation peer, bool upgraded) {
 }
 
 void Group::drop(Incarnation peer, bool bye) {
-    const View::Entry& entry = *view_.find(peer);
-    if (config_.stays_up() && (view_.upgraded(peer) || !entry.greeted)) {
+    if (config_.stays_up()) {
         view_.read_again(peer.member, lease_.rounds_started());
         if (view_.in_doubt()) next_round_ = io_.now.steady;
     }
@@ -312,16 +302,6 @@ Instant Group::next_step() const {
 Instant Group::contact_until() const {
     return lease_.leased() ? std::min(detector_.majority_until(), *lease_end() - timing_.useful_lease())
                            : Instant::min();
-}
-
-bool Group::understood(Member hop, Incarnation peer) const {
-    return view_.upgraded(peer) && !outdated_.contains(hop) && !outdated_.contains(peer.member);
-}
-
-bool Group::has_old_peer() const {
-    return std::ranges::any_of(view_.entries(), [&](const auto& peer) {
-        return !view_.upgraded(peer.first) && (peer.second.greeted || outdated_.contains(peer.first.member));
-    });
 }
 
 bool Group::is_overdue(Incarnation peer) const {

@@ -56,14 +56,8 @@ public:
     [[nodiscard]] bool ready() const { return joined() && in_contact(); }
     [[nodiscard]] Incarnation self() const { return self_; }
     [[nodiscard]] std::optional<Instant> lease_end() const { return lease_.end(); }
-    [[nodiscard]] bool has_old_peer() const;  // one that is known to be of revision 1
     // It has missed a PING, which is too soon to suspect it.
     [[nodiscard]] bool is_overdue(Incarnation peer) const;
-    [[nodiscard]] bool outdated(Member member) const { return outdated_.contains(member); }
-    // It answers our PINGs, and knows every kind of frame.
-    [[nodiscard]] bool is_current(Member member) const {
-        return detector_.in_touch(member) && !outdated(member);
-    }
     // Rule 23: it has read a quorum of the present list, and had that read's highest ceiling confirmed.
     [[nodiscard]] bool has_carried_over() const { return to_carry_ && carried_ >= *to_carry_; }
     [[nodiscard]] MemberSet members_in_view() const;       // this one too
@@ -81,7 +75,6 @@ private:
     void heard_from(Incarnation peer) override;
     void deliver(Incarnation from, const Message& message) override;
     [[nodiscard]] bool in_touch(Member member) const override { return detector_.in_touch(member); }
-    [[nodiscard]] bool understood(Member hop, Incarnation peer) const override;
 
     [[nodiscard]] Token first_ceiling() const;
     void store_formation(Token ceiling);
@@ -94,7 +87,7 @@ private:
     [[nodiscard]] bool would_wait_for_disks(Token jump) const;
     void on_bye(const Bye& bye);
     void on_hello(Incarnation from, const PeerHello& hello);
-    void add(Incarnation peer, bool upgraded);
+    void add(Incarnation peer);
     void drop(Incarnation peer, bool bye);
     void advance();
     void report_silence();
@@ -128,7 +121,6 @@ private:
     LightRounds light_rounds_{timing_, mailer_, lease_, view_, detector_};
     std::optional<Responder> responder_;
     Token highest_reported_{};  // the ceiling of any PONG; a restarted witness's is far ahead
-    MemberSet outdated_;        // whose process was of revision 1 when we last heard it
 };
 
 }  // namespace raa

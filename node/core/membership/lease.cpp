@@ -9,11 +9,7 @@ void Lease::forget_old_rounds(Instant now) {
 Ping Lease::start_round(Instant now, Token ceiling) {
     forget_old_rounds(now);
     const Round& round = rounds_.emplace_back(Round{++rounds_started_, now, leased(), ceiling});
-    return {.from = self_,
-            .round = round.number,
-            .leased = round.flagged,
-            .ceiling = ceiling,
-            .revision = protocol_revision};
+    return {.from = self_, .round = round.number, .leased = round.flagged, .ceiling = ceiling};
 }
 
 Round* Lease::count(Instant now, Member witness, const Pong& pong) {

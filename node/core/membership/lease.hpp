@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "common/protocol/peer.hpp"
 #include "common/protocol/timing.hpp"
@@ -20,7 +21,7 @@ struct Round {
 
     // The view's evidence, for rules 4 and 5.
     MemberSet vouching;                       // their horizon is long enough
-    std::map<Incarnation, bool> leased;       // according to those, and whether it is of revision 2
+    std::set<Incarnation> leased;             // according to those
     std::map<Incarnation, MemberSet> silent;  // who found each silent for long enough
     Token highest_ceiling{};                  // known to any witness in `vouching` or `silent`
 };

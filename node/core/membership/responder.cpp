@@ -14,10 +14,8 @@ std::optional<Pong> Responder::answer(const Ping& ping) {
     const std::int64_t needed = raw(std::max(ping.ceiling, ping.foreseen.value_or(Token{})));
     if (raw(storage_.draft().ceiling) < needed + write_ahead / 2)
         storage_.edit().ceiling = Token{needed + write_ahead};
-    if (storage_.covers(ping.ceiling)) return pong(ping);
-    unconfirmed_.insert_or_assign(ping.from.member, ping);
-    // A node of revision 1 would take any PONG as confirming its ceiling.
-    return ping.revision ? std::optional{pong(ping)} : std::nullopt;
+    if (!storage_.covers(ping.ceiling)) unconfirmed_.insert_or_assign(ping.from.member, ping);
+    return pong(ping);
 }
 
 std::vector<Pong> Responder::saved() {
@@ -34,8 +32,8 @@ Pong Responder::pong(const Ping& ping) const {
     Pong made = witness_.answer(io_.now.steady, ping);
     made.stored = storage_.ceiling();
     made.disk_fault = storage_.fault();
-    if (storage_.draft().promise) made.promised = true;
-    made.forgetful = storage_.draft().forgetful;
+    made.promised = storage_.draft().promise.has_value();
+    made.forgetful = storage_.draft().forgetful.value_or(false);
     return made;
 }
 

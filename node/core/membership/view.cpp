@@ -23,8 +23,6 @@ View::Findings View::weigh(Instant now, Member witness, const Pong& pong, Round&
     // Rule 5. The peer was leased before this round, and a majority saw no PING for a whole lease, so its
     // lease has expired, which is final.
     for (auto& [peer, entry] : entries_) {
-        const auto sighting = std::ranges::find(pong.sightings, peer, &Sighting::of);
-        if (sighting != pong.sightings.end() && sighting->revision) mark_upgraded(peer);
         const Duration silence = silence_of(peer, pong);
         if (silence < pong.horizon)
             entry.sign_of_life = std::max(entry.sign_of_life, round.started - silence);
@@ -40,9 +38,7 @@ void View::read_quorum(Member witness, const Pong& pong, Round& round, Findings&
     round.vouching.insert(witness);
     round.highest_ceiling = std::max(round.highest_ceiling, pong.ceiling);
     for (const Sighting& sighting : pong.sightings) {
-        if (sighting.leased && !sighting.bye && sighting.of != self_) {
-            round.leased[sighting.of] |= sighting.revision.has_value();
-        }
+        if (sighting.leased && !sighting.bye && sighting.of != self_) round.leased.insert(sighting.of);
     }
     if (!members_->is_majority(round.vouching)) return;
 
@@ -50,7 +46,7 @@ void View::read_quorum(Member witness, const Pong& pong, Round& round, Findings&
     findings.quorum_read = !std::exchange(quorum_read_, true);
     findings.list_read = !std::exchange(list_read_, true);
     if (round.number > stale_rounds_) gone_ = {};
-    for (const auto& [peer, is_upgraded] : round.leased) {
+    for (const Incarnation peer : round.leased) {
         if (!entries_.contains(peer) && !has_dropped(peer)) findings.to_add.push_back(peer);
     }
 }
@@ -59,13 +55,11 @@ View::Entry& View::add(Instant now, Incarnation peer, std::uint64_t rounds_start
     peers_.insert(std::ranges::lower_bound(peers_, peer), peer);
     const Entry entry{
         .rounds_before = rounds_started, .sign_of_life = now, .superseded = peer.member == self_.member};
-    maybe_old_.insert(peer);
     return entries_.emplace(peer, entry).first->second;
 }
 
 void View::drop(Incarnation peer) {
     entries_.erase(peer);
-    maybe_old_.erase(peer);
     std::erase(peers_, peer);
     if (dropped_.size() == limits::incarnations) dropped_.pop_front();
     dropped_.push_back(peer);

@@ -1,8 +1,6 @@
 // Rules 4 and 5: the other incarnations that may be alive, and the evidence that adds or drops one.
 #pragma once
 
-#include <set>
-
 #include "node/core/membership/lease.hpp"
 
 namespace raa {
@@ -50,11 +48,6 @@ public:
     [[nodiscard]] bool quorum_read() const { return quorum_read_; }
     [[nodiscard]] bool awaits_read() const { return !list_read_ || !gone_.empty(); }
 
-    // Whether a peer in the view is known to be of revision 2.
-    void mark_upgraded(Incarnation peer) { maybe_old_.erase(peer); }
-    [[nodiscard]] bool upgraded(Incarnation peer) const { return !maybe_old_.contains(peer); }
-    [[nodiscard]] bool all_upgraded() const { return maybe_old_.empty(); }
-
     // Rule 14: those in a peer's vector that we have never met.
     [[nodiscard]] std::vector<Incarnation> strangers(const VectorClock& vector) const;
 
@@ -72,7 +65,6 @@ private:
     std::map<Incarnation, Entry> entries_;
     std::vector<Incarnation> peers_;   // the keys of entries_
     std::deque<Incarnation> dropped_;  // the latest; adding one again costs time, not safety
-    std::set<Incarnation> maybe_old_;
     bool quorum_read_ = false;
     bool list_read_ = false;
     MemberSet gone_;                  // since the last quorum read

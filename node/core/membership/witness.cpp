@@ -17,7 +17,6 @@ bool Witness::hear(Instant now, const Ping& ping) {
     Record* record = touch(now, ping.from);
     if (record == nullptr) return false;
     record->leased |= ping.leased;  // an older PING without the flag may arrive late
-    record->revision = ping.revision;
     ceiling_ = std::max(ceiling_, ping.ceiling);
     return true;
 }
@@ -39,17 +38,16 @@ Pong Witness::answer(Instant now, const Ping& ping) const {
               .round = ping.round,
               .horizon = std::clamp(now - since_, Duration::zero(), timing_.memory()),
               .ceiling = ceiling_,
-              .revision = protocol_revision};
-    if (std::ranges::count(dropped_, ping.from) != 0) pong.dropped = true;
-    if (ping.light.value_or(false)) {
+              .dropped = std::ranges::count(dropped_, ping.from) != 0};
+    if (ping.light) {
         pong.horizon = Duration::zero();  // or whoever is not listed would count as silent
         return pong;
     }
     pong.sightings.reserve(records_.size());
     for (const Record& record : records_) {
         if (record.of != ping.from)
-            pong.sightings.push_back({record.of, record.leased, now - record.heard, record.bye,
-                                      record.revision, record.bye_timestamp});
+            pong.sightings.push_back(
+                {record.of, record.leased, now - record.heard, record.bye, record.bye_timestamp});
     }
     return pong;
 }

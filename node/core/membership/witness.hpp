@@ -30,8 +30,7 @@ private:
         Instant heard;
         bool leased{};
         std::optional<Token> bye;
-        std::optional<LamportTime> bye_timestamp;
-        std::optional<std::uint8_t> revision;
+        LamportTime bye_timestamp{};
     };
 
     Record* touch(Instant now, Incarnation who);

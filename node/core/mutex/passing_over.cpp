@@ -22,7 +22,7 @@ void StayingUp::receive(Incarnation from, const LockMessage& message) {
     switch (message.verb) {
     case Verb::request:
     case Verb::reclaim:
-        if (from != host_.self() && keys_.contains(from)) notes_.note(about);  // rule 11
+        if (from != host_.self()) notes_.note(about);  // rule 11
         return about.reclaims ? on_reclaim(from, message) : answer(about);
     case Verb::reply:
         count(from, message);
@@ -48,12 +48,9 @@ void StayingUp::reply(const LockRequest& theirs, std::string_view why) {
         std::erase_if(noted, [&](const Stamp& stamp) { return stamp.by == self; });  // it was sent ours
         if (!noted.empty()) message.noted = std::move(noted);
     }
-    if (host_.has_joined()) {
-        message.vouches = true;
-    } else if (keys_.contains(theirs.stamp.by)) {
-        unvouched_.emplace(theirs.stamp, theirs);
-    }
-    if (honours(theirs)) message.honours = true;
+    message.vouches = host_.has_joined();
+    if (!message.vouches) unvouched_.emplace(theirs.stamp, theirs);
+    message.honours = honours(theirs);
     host_.answers(theirs, why);
     host_.transmit(theirs.stamp.by, std::move(message));
 }
@@ -77,8 +74,8 @@ void StayingUp::count(Incarnation from, const LockMessage& reply) {
     const auto found = tallies_.find(reply.about.stamp.time);
     if (found == tallies_.end()) return;
     Tally& tally = found->second;
-    if (reply.vouches.value_or(false)) tally.vouchers.insert(from.member);
-    tally.honoured |= reply.honours.value_or(false);
+    if (reply.vouches) tally.vouchers.insert(from.member);
+    tally.honoured |= reply.honours;
     if (!reply.noted) return;
     const std::vector<Incarnation>& view = host_.view();
     for (const auto& [time, owner] : *reply.noted) {
@@ -94,7 +91,7 @@ void StayingUp::consider(Waiter& waiter) {
     const auto tally = tallies_.find(request.stamp.time);
     if (tally == tallies_.end()) return;
     const bool everybody = outstanding.empty() && host_.knows_everybody();
-    const bool majority = host_.members().is_majority(tally->second.vouchers) && host_.all_take_notes();
+    const bool majority = host_.members().is_majority(tally->second.vouchers);
     if (!everybody && !majority) return start_patience_in_queue(request, tally->second);
 
     if (request.reclaims &&
@@ -198,8 +195,8 @@ void StayingUp::reconsider_all() {
 }
 
 void StayingUp::step() {
-    const std::pair conditions{host_.knows_everybody(), host_.all_take_notes()};
-    if (std::exchange(conditions_, conditions) != conditions) reconsider_all();
+    const bool knows_everybody = host_.knows_everybody();
+    if (std::exchange(knew_everybody_, knows_everybody) != knows_everybody) reconsider_all();
     for (const std::string& lock : std::exchange(cleared_, {})) reconsider(lock);
     while (const std::optional<LamportTime> time = patience_.pop(host_.now()))
         reconsider({*time, host_.self()});
@@ -275,7 +272,7 @@ void StayingUp::give_up_retained() {
 
 // Rule 11: waiting, holding and retained.
 std::vector<LockRequest> StayingUp::holds() const {
-    std::vector<LockRequest> open{{config_.ticket_key, {LamportTime{}, host_.self()}}};
+    std::vector<LockRequest> open;
     notes_.for_each([&](const LockRequest& request) {
         if (request.stamp.by == host_.self()) open.push_back(request);
     });
@@ -290,10 +287,8 @@ void StayingUp::peer_added(Incarnation peer) {
     }
 }
 
-void StayingUp::peer_joined(Incarnation peer, std::span<const LockRequest> open) {
-    if (open.empty() || open.front().stamp.time != LamportTime{}) return;  // of revision 1
-    keys_.insert_or_assign(peer, TicketKey{open.front().lock});
-    for (const LockRequest& request : open.subspan(1)) notes_.note(request);
+void StayingUp::peer_joined(Incarnation /*peer*/, std::span<const LockRequest> open) {
+    for (const LockRequest& request : open) notes_.note(request);
 }
 
 void StayingUp::peer_left(Incarnation peer) {

@@ -32,7 +32,7 @@ void StayingUp::ask(Incarnation node, const LockRequest& request) {
 
 void StayingUp::on_reclaim(Incarnation from, const LockMessage& message) {
     const LockRequest& theirs = message.about;
-    if (message.ticket && keys_.contains(from)) shown_.emplace(theirs.stamp, *message.ticket);
+    if (message.ticket) shown_.emplace(theirs.stamp, *message.ticket);
     if (const auto lock = locks_.find(theirs.lock); lock != locks_.end()) {
         lock->second.ours.for_each_conflict(theirs.mode, [&](const LockRequest& ours) {
             const auto waiter = waiters_.find(ours.stamp);

@@ -28,7 +28,6 @@ public:
         [[nodiscard]] virtual const Members& members() const = 0;
         [[nodiscard]] virtual bool has_joined() const = 0;
         [[nodiscard]] virtual bool knows_everybody() const = 0;  // who could be inside is in the view
-        [[nodiscard]] virtual bool all_take_notes() const = 0;
         [[nodiscard]] virtual bool suspects(Incarnation peer) const = 0;
         [[nodiscard]] virtual Duration round_trip(Incarnation peer) const = 0;
 
@@ -56,6 +55,7 @@ public:
 
     // In place of `request`. It is refused if no member honours the ticket.
     void reclaim(const LockRequest& request, const Ticket& ticket);
+    void learn_key(Incarnation peer, std::string_view key) { keys_.insert_or_assign(peer, TicketKey{key}); }
     [[nodiscard]] Ticket issue_ticket(const LockRequest& held, Token token, ClientId bearer);
     void give_up_unless_for(const std::string& lock, ClientId client);  // before `reenter`
     // Rule 19: in place of `release`, when the client may still be inside. First release the `rivals`, and
@@ -114,15 +114,15 @@ private:
     Host& host_;
     const NodeConfig& config_;
     Notes notes_;
-    std::map<Incarnation, TicketKey> keys_;   // of those who take notes, and so send FINISHED
+    std::map<Incarnation, TicketKey> keys_;   // ours, and those of the peers' HELLOs
     std::map<Stamp, LockRequest> unvouched_;  // answered before we had joined
 
     std::unordered_map<LamportTime, Tally> tallies_;
     std::unordered_map<std::string, std::set<Stamp>> obstructed_;  // by lock: a majority has vouched for them
     std::set<std::string> cleared_;  // locks where a request has finished since the last step
     TimerQueue<LamportTime> patience_;
-    std::set<Incarnation> overdue_;     // passed over, and not heard since
-    std::pair<bool, bool> conditions_;  // knows_everybody and all_take_notes, at the last step
+    std::set<Incarnation> overdue_;  // passed over, and not heard since
+    bool knew_everybody_ = false;    // at the last step
 
     std::unordered_map<std::string, Retained> kept_;
     TimerQueue<std::string> idle_;

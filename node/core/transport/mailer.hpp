@@ -33,7 +33,6 @@ public:
 
     void mail(Member to, Frame::Body body) {
         if (to == self_) return;
-        // A node of revision 1 reads no epoch, and must count no frame that has one.
         const std::uint64_t group = epoch() ? members_.list().lineage : agreement_;
         io_.out.mail.push_back(
             {members_.address(to), Frame{group, self_, journal_.time(), std::move(body), epoch()}});

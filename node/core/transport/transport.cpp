@@ -37,20 +37,6 @@ bool says(const Payload& payload, Verb verb) {
     return message != nullptr && message->verb == verb;
 }
 
-// A node of revision 1 refuses a frame with a verb that it does not know, even to relay it. A CANCEL ends a
-// request as well as a FINISHED does, and a RECLAIM that is taken for a REQUEST only loses its priority.
-void use_old_verbs(Segment& segment) {
-    for (Link::MessagePtr& message : segment.messages) {
-        const bool finished = says(message->payload, Verb::finished);
-        if (!finished && !says(message->payload, Verb::reclaim)) continue;
-        auto copy = std::make_shared<Message>(*message);
-        auto& translated = std::get<LockMessage>(copy->payload);
-        translated = {finished ? Verb::cancel : Verb::request, translated.about};
-        translated.about.reclaims.reset();
-        message = std::move(copy);
-    }
-}
-
 }  // namespace
 
 void Transport::begin(Incarnation self) {
@@ -156,10 +142,8 @@ void Transport::flush(Incarnation to, Peer& peer, bool everything) {
         peer.held_back_requests.clear();
     }
     if (!everything && io_.now.steady < peer.link.next_flush()) return;
-    peer.link.flush(io_.now.steady, listener_.in_touch(to.member), [&](Member hop, Segment segment) {
-        if (!listener_.understood(hop, to)) use_old_verbs(segment);
-        mailer_.mail(hop, std::move(segment));
-    });
+    peer.link.flush(io_.now.steady, listener_.in_touch(to.member),
+                    [&](Member hop, Segment segment) { mailer_.mail(hop, std::move(segment)); });
 }
 
 bool Transport::congested() const {

@@ -19,8 +19,6 @@ public:
         virtual void heard_from(Incarnation peer) = 0;
         virtual void deliver(Incarnation from, const Message& message) = 0;
         [[nodiscard]] virtual bool in_touch(Member member) const = 0;
-        // Whether the peer, and the member on the way to it, know the verbs of revision 2.
-        [[nodiscard]] virtual bool understood(Member hop, Incarnation peer) const = 0;
     };
 
     Transport(Io& io, Timing timing, Mailer& mailer, LogicalClock& clock, Journal& journal, Tokens& tokens,

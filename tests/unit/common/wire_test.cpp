@@ -232,13 +232,10 @@ TEST_CASE("the compact form keeps its layout") {
     };
     const Json when = at(17);
 
-    CHECK(written(Ping{a, 4, true, Token{5}, {"h", 6}, 2, false}) ==
-          frame({1, who, 4, true, 5, "h:6", 2, false}));
-    const Sighting sighting{a, true, Duration{6}, Token{7}, 2, LamportTime{8}};
-    CHECK(
-        written(Pong{a, 4, {sighting}, Duration{10}, Token{11}, false, Token{12}, "full", 2, true, false}) ==
-        frame(
-            {2, who, 4, Json::array({{who, true, 6, 7, 2, 8}}), 10, 11, false, 12, "full", 2, true, false}));
+    CHECK(written(Ping{a, 4, true, Token{5}, {"h", 6}, false}) == frame({1, who, 4, true, 5, "h:6", false}));
+    const Sighting sighting{a, true, Duration{6}, Token{7}, LamportTime{8}};
+    CHECK(written(Pong{a, 4, {sighting}, Duration{10}, Token{11}, false, Token{12}, "full", true, false}) ==
+          frame({2, who, 4, Json::array({{who, true, 6, 7, 8}}), 10, 11, false, 12, "full", true, false}));
 
     VectorClock vector;
     vector.set(a, 12);
@@ -261,7 +258,7 @@ TEST_CASE("the compact form keeps its layout") {
                    false}) ==
           letter({0, 10, "x", when, 1, true, when, when, true, {when, at(19), 7, 8}, false}));
     CHECK(segment({.verb = Verb::reply, .about = {"x", stamp}, .vouches = true}) ==
-          letter({0, 1, "x", when, 0, false, nullptr, nullptr, true}));
+          letter({0, 1, "x", when, 0, false, nullptr, nullptr, true, nullptr, false}));
     CHECK(names(Verb{}) == name_list("REQUEST", "REPLY", "BUSY", "CANCEL", "RELEASE", "VOTE", "INQUIRE",
                                      "RELINQUISH", "HOLDING", "FINISHED", "RECLAIM"));
 }
@@ -275,11 +272,10 @@ TEST_CASE("a compact frame may have more fields, but no wrong ones") {
         return Json::binary(std::vector(bytes, each));
     };
     const Json stamp = clock(17, 1);
-    const Json request{0, 0, "x", stamp, 0, false};
+    const Json request{0, 0, "x", stamp, 0, false, nullptr, nullptr, false, nullptr, false};
     CHECK(with(clock(17, 1), request).empty());
-    CHECK(
-        with(clock(17, 1), {0, 0, "x", stamp, 0, false, nullptr, nullptr, nullptr, nullptr, nullptr, "later"})
-            .empty());
+    CHECK(with(clock(17, 1), {0, 0, "x", stamp, 0, false, nullptr, nullptr, false, nullptr, false, "later"})
+              .empty());
     CHECK(with(clock(17, 1), {0, 0, "x", stamp, 0}) == "the list is too short");
     CHECK(with(clock(17, 1), {0, 11, "x", stamp, 0, false}) == "11 is above 10");
     CHECK(with(clock(17, 1), {1, Json::array(), Json::array()}) ==
@@ -289,7 +285,7 @@ TEST_CASE("a compact frame may have more fields, but no wrong ones") {
     CHECK(mentions(with(clock(17, 64), request), "out of range"));
 
     const auto reply = [&](const Json& about, const Json& noted) {
-        return with(clock(17, 1), {0, 1, "x", about, 0, false, nullptr, noted});
+        return with(clock(17, 1), {0, 1, "x", about, 0, false, nullptr, noted, false, nullptr, false});
     };
     CHECK(reply(stamp, clock(34, 1)).empty());
     CHECK(mentions(reply(clock(0, 1), stamp), "cut short"));
@@ -329,7 +325,7 @@ TEST_CASE("the longest HELLO is within the limits on values and bytes") {
     const std::string name(limits::name_bytes, 'x');
     PeerHello hello{std::vector<LockRequest>(limits::requests_per_node, {name, stamp, {}, false, stamp}),
                     std::vector<Ownership>(limits::eventcounts, {name, Member{}})};
-    hello.holds.insert(hello.holds.end(), limits::retained_locks + 1, {name, stamp});
+    hello.holds.insert(hello.holds.end(), limits::retained_locks, {name, stamp});
     Segment segment;
     segment.messages.push_back(std::make_shared<const Message>(Message{.payload = std::move(hello)}));
     const std::string bytes = codec::encode(PeerMessage{Frame{.body = std::move(segment)}});

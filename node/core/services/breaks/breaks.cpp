@@ -24,7 +24,7 @@ void Breaks::ask(ClientId client, const ClientSession& session, const call::Brea
     Open& open =
         open_[order.number] = {{client, call.id}, order, io_.now.steady + timing_.lease / 2, {}, obey(order)};
     for (const Member member : group_.members().ids()) {
-        if (member != group_.self().member && group_.is_current(member)) open.awaited.insert(member);
+        if (member != group_.self().member && group_.detector().in_touch(member)) open.awaited.insert(member);
     }
     repeat_at_ = io_.now.steady;
 }

@@ -42,10 +42,7 @@ void HistoryRelay::pursue(std::uint64_t number) {
     if (!own && !group_.started()) return fail(number, "the group has yet to form");
     if (!own && !(member && group_.members().contains(*member))) return fail(number, "it is no member");
 
-    // Only a member that answers shows its revision, and revision 1 would take the query for junk.
     const bool answers = own || group_.detector().in_touch(*member);
-    if (!own && answers && group_.outdated(*member))
-        return fail(number, "it runs an older raa, which keeps no history");
     if (now - call.began >= (answers ? patience_with_store : patience_with_silence))
         return fail(number, answers ? "its history could not be read in time" : "it is down or out of reach");
     timers_.set(number, now + between_looks_at_member);

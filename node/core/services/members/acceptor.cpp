@@ -44,7 +44,7 @@ bool Acceptor::settle() {
 
 void Acceptor::receive(Member witness, const Pong& pong) {
     if (pong.asker != group_.self()) return;  // it may be older than our predecessor's vote
-    heard_of_promise_ |= pong.promised.has_value();
+    heard_of_promise_ |= pong.promised;
     if (pong.promised) return;
     may_have_promised_.erase(witness);
     if (!pong.forgetful) may_have_forgotten_.erase(witness);

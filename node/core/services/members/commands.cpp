@@ -178,9 +178,6 @@ bool ChangeCommands::pursue(Command& command) {
 std::optional<std::string> ChangeCommands::unfit_member(const Goal& goal) const {
     for (const Member member : group_.members().ids()) {
         if (!group_.detector().in_touch(member)) continue;
-        if (group_.outdated(member))
-            return fmt::format("{} runs an older raa, which knows of no change of members; upgrade it first",
-                               group_.label(member));
         if (group_.detector().disk_fault(member) && group_.members().address(member) != goal.remove) {
             return fmt::format(
                 "{} cannot write its state directory, so a change could not finish; mend that, or "

@@ -49,7 +49,7 @@ void RecordQuorum::send(Call& call) {
         if (!group_.members().voters().contains(id) || call.counted.contains(id)) continue;
         if (id == group_.self().member) {
             replica_.receive(id, call.query);
-        } else if (group_.is_current(id)) {
+        } else if (group_.detector().in_touch(id)) {
             group_.mailer().mail(id, call.query);
         }
     }
@@ -90,7 +90,7 @@ void RecordQuorum::step() {
                   call::Failed{
                       call.caller.id, call::Error::unavailable,
                       fmt::format("too few members could {} the record of {}; see in `raa status` that a "
-                                  "majority is up, is upgraded, and has kept and can write its state",
+                                  "majority is up, and has kept and can write its state",
                                   call.query.write ? "store" : "vouch for", quote(call.query.record->name))});
         return true;
     });

@@ -64,7 +64,7 @@ bool RecordReplica::has_copied() const {
         const bool self = id == group_.self().member;
         if (!members.voters().contains(id)) continue;
         if (self ? !whole() : !whole_ones_.contains(id)) unread.insert(id);
-        all_answered &= self || answered_.contains(id) || group_.outdated(id);
+        all_answered &= self || answered_.contains(id);
     }
     // Rule 30: a record that is whole at a majority of the last list is at one of any majority of this.
     MemberSet read = whole_ones_;
@@ -85,7 +85,7 @@ void RecordReplica::step() {
     ask_at_ = io_.now.steady + timing_.retransmission();
     for (const Member id : group_.members().ids()) {
         const bool wanted = group_.members().voters().contains(id) && !whole_ones_.contains(id);
-        if (wanted && group_.is_current(id)) group_.mailer().mail(id, RecordQuery{number_});
+        if (wanted && group_.detector().in_touch(id)) group_.mailer().mail(id, RecordQuery{number_});
     }
 }
 

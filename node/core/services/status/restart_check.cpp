@@ -7,14 +7,6 @@
 
 namespace raa {
 
-void RestartCheck::receive(const Frame& frame) {
-    Seen& seen = seen_.at(raw(frame.sender));
-    if (const auto* pong = std::get_if<Pong>(&frame.body)) seen.horizon = pong->horizon;
-    // The last PONG may have been its predecessor's.
-    if (const auto* ping = std::get_if<Ping>(&frame.body); ping != nullptr && ping->from != seen.as)
-        seen = {ping->from};
-}
-
 void RestartCheck::step(Instant now) {
     if (witness_since_ == never && group_.started()) witness_since_ = now + group_.formation().old_lease();
 }
@@ -69,8 +61,7 @@ std::vector<std::string> RestartCheck::obstacles(Instant now, const Lacks& lacks
         if (member == group_.self().member) {
             lack = own_lack(now);
         } else if (const auto said = lacks.find(member); said != lacks.end()) {
-            lack = said->second ? clip(*said->second, limits::name_bytes)
-                                : lack_of_witness(seen_.at(raw(member)).horizon);
+            lack = clip(said->second, limits::name_bytes);
         }
         if (!lack.empty()) all.push_back(fmt::format("{} {}", group_.label(member), lack));
     }

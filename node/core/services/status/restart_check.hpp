@@ -14,23 +14,16 @@ public:
                  const ReadinessTracker& readiness)
         : config_{config}, group_{group}, storage_{storage}, readiness_{readiness} {}
 
-    void receive(const Frame& frame);
     void step(Instant now);
 
     // Why the others cannot count on this node, to follow its name. Empty if they can.
     [[nodiscard]] std::string own_lack(Instant now) const;
 
-    // `lacks` has an entry for each other member that has just answered; revision 1 says nothing of itself.
-    using Lacks = std::map<Member, std::optional<std::string>>;
+    // `lacks` has an entry for each other member that has just answered.
+    using Lacks = std::map<Member, std::string>;
     [[nodiscard]] std::vector<std::string> obstacles(Instant now, const Lacks& lacks) const;
 
 private:
-    // What a member's PINGs and PONGs show.
-    struct Seen {
-        Incarnation as;
-        Duration horizon{};
-    };
-
     [[nodiscard]] std::string lack_of_witness(Duration horizon) const;
     [[nodiscard]] std::string lack_in_view() const;
 
@@ -38,7 +31,6 @@ private:
     const Group& group_;
     const Storage& storage_;
     const ReadinessTracker& readiness_;
-    std::array<Seen, limits::members> seen_;
     Instant witness_since_ = never;
 };
 

@@ -65,15 +65,8 @@ void Watchers::receive(Member from, const StatusReport& report) {
     const auto found = topics_.find(report.number);
     if (found == topics_.end()) return;
     Topic& topic = found->second;
-    // A node of revision 1 takes each subscription for a plain survey, and does not say who it is.
-    const std::vector<Incarnation>& peers = group_.view().peers();
-    const auto peer = std::ranges::find(peers, from, &Incarnation::member);
-    if (report.as_of ? report.as_of->by.member != from : peer == peers.end()) return;
-    Report taken{report.as_of ? *report.as_of : Stamp{{}, *peer},
-                 io_.now.steady,
-                 {},
-                 report.omitted,
-                 report.changes.value_or(0)};
+    if (!report.as_of || report.as_of->by.member != from) return;
+    Report taken{*report.as_of, io_.now.steady, {}, report.omitted, report.changes.value_or(0)};
     for (const Claim& claim : report.claims) {
         if (claim.token && claim.lock == topic.lock && taken.holders.size() < limits::watched_holders)
             taken.holders.emplace_back(claim).member = from;
