@@ -36,6 +36,8 @@ inline constexpr std::size_t remembered_breaks = 256;
 inline constexpr std::size_t open_changes = 16;
 inline constexpr std::size_t retained_locks = 4'096;  // which a HELLO lists too
 inline constexpr std::size_t eventcounts = 1'024;
+// Owners that create eventcounts at the same moment can pass that limit. This many still fit a HELLO.
+inline constexpr std::size_t eventcounts_at_worst = 5 * eventcounts;
 inline constexpr std::size_t eventcount_callers = 4'096;  // whose last advance an owner can recognise
 inline constexpr std::size_t records = 4'096;             // of `raa once`
 inline constexpr std::size_t records_per_name = 128;

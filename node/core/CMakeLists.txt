@@ -37,7 +37,6 @@ add_library(raa_core STATIC
   services/checkpoint/global_state.cpp
   services/checkpoint/participant.cpp
   services/deadlock/deadlock_detector.cpp
-  services/eventcount/admission.cpp
   services/eventcount/asker.cpp
   services/eventcount/owner.cpp
   services/eventcount/ownership_table.cpp

@@ -303,7 +303,7 @@ public:
     RemoteGate gate{io, config, group, sessions, locks};
     ReadinessTracker readiness{io, config, group, locks};
     OwnershipTable ownership{group, storage};
-    EventcountOwner owner{group, storage, clock, journal, ownership};
+    EventcountOwner owner{group, storage, journal, ownership};
     EventcountAsker asker{io, group, health, journal, ownership, why_not_ready};
     CheckpointParticipant participant{
         io, config, group, storage, clock, journal, [this](LocalState& it) { add_to_checkpoint(it); }};

@@ -4,25 +4,33 @@
 namespace raa::sim {
 namespace {
 
-TEST_CASE("eventcounts: owners that create at once reach the limit, and do not pass it") {
-    Scenario scenario{3};
+TEST_CASE("eventcounts: owners that create at once pass the limit only so far, and then refuse") {
+    const std::uint8_t size = GENERATE(std::uint8_t{1}, std::uint8_t{6});
+    Scenario scenario{size};
     scenario.give_disks();
-    scenario.hosts[1].disk_latency = 20ms;
     scenario.start_group();
+    // No owner hears of another's eventcounts before it has been asked for all of its own.
+    for (Host& host : scenario.hosts) host.disk_latency = 200ms;
+    const auto create = [](std::uint64_t caller) {
+        return call::Count{.operation = call::Operation::advance,
+                           .name = std::to_string(caller),
+                           .advance = AdvanceId{caller, 1}};
+    };
     std::vector<const Client*> callers;
-    for (std::uint64_t caller = 0; caller < limits::eventcounts + 200; ++caller) {
-        Client& client = scenario.add_client(caller % 3);
-        client.ask(call::Count{.operation = call::Operation::advance,
-                               .name = std::to_string(caller),
-                               .advance = AdvanceId{caller, 1}});
+    for (std::uint64_t caller = 0; caller < size * limits::eventcounts + 200; ++caller) {
+        Client& client = scenario.add_client(digest(std::to_string(caller)) % size);
+        client.ask(create(caller));
         callers.push_back(&client);
     }
-    scenario.run_for(1s);
+    scenario.run_for(2s);
     const auto refused = [](const Client* it) {
         return it->failed && it->failed->error == call::Error::limit;
     };
-    CHECK(std::ranges::count(callers, 1, &Client::value) == std::ptrdiff_t{limits::eventcounts});
-    CHECK(std::ranges::count_if(callers, refused) == 200);
+    const std::ptrdiff_t created = std::ranges::count(callers, 1, &Client::value);
+    CHECK(created == (size == 1 ? 1'024 : 6 * (4'096 / 6)));
+    CHECK(std::ranges::count_if(callers, refused) == std::ssize(callers) - created);
+    for (const Host& host : scenario.hosts) CHECK(std::ssize(host.disk->eventcounts) == created);
+    CHECK(refused(&scenario.call(0, create(callers.size()))));
 }
 
 TEST_CASE("status: calls share surveys, but never one that began before them") {

@@ -324,13 +324,28 @@ TEST_CASE("the longest HELLO is within the limits on values and bytes") {
     const Stamp stamp{LamportTime{limits::checkpoint_time}, {Member{}, UINT64_MAX}};
     const std::string name(limits::name_bytes, 'x');
     PeerHello hello{std::vector<LockRequest>(limits::requests_per_node, {name, stamp, {}, false, stamp}),
-                    std::vector<Ownership>(limits::eventcounts, {name, Member{}})};
+                    std::vector<Ownership>(limits::eventcounts_at_worst, {name, Member{}})};
     hello.holds.insert(hello.holds.end(), limits::retained_locks, {name, stamp});
     Segment segment;
     segment.messages.push_back(std::make_shared<const Message>(Message{.payload = std::move(hello)}));
     const std::string bytes = codec::encode(PeerMessage{Frame{.body = std::move(segment)}});
     CHECK(bytes.size() < limits::message_bytes);
     CHECK(complaint(bytes).empty());
+}
+
+TEST_CASE("the longest state file can be read again") {
+    const std::string name(limits::name_bytes, 'x');
+    const Address address{std::string(253, 'h'), 65'535};
+    const std::vector<Receipt> receipts(
+        limits::eventcount_callers,
+        {{UINT64_MAX, UINT64_MAX, WallTime{Duration{std::int64_t{1} << 58U}}}, INT64_MAX});
+    StoredState state{.address = address, .receipts = receipts};
+    state.eventcounts.assign(limits::eventcounts_at_worst, {name, address, INT64_MAX});
+    state.bequest = {.values = {limits::eventcounts_at_worst, {name, INT64_MAX}}, .receipts = receipts};
+    state.records.emplace(limits::records, Record{name, name, Token{std::int64_t{1} << 58U}, Run{}});
+    const std::string bytes = codec::encode(state);
+    CHECK(bytes.size() < limits::message_bytes);
+    CHECK(codec::decode_state(bytes).eventcounts.size() == limits::eventcounts_at_worst);
 }
 
 TEST_CASE("a client's stream gives the same requests however it is cut into reads") {

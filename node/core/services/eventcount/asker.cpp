@@ -52,7 +52,7 @@ void EventcountAsker::ask(ClientId client, const call::Count& call) {
     dispatch(made);
 
     if (made.any_value || at_once) {
-        // To the owner, and from there to the others for a turn to create and for the ownership record.
+        // To the owner, and from there to the others for the ownership record.
         const Duration round_trips =
             group_.started() ? 3 * health_.round_trip(ownership_.owner(call.name)) : 0s;
         const Duration grace = made.any_value ? glance : answer_time + round_trips;

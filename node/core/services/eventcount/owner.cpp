@@ -8,11 +8,9 @@ namespace raa {
 
 void EventcountOwner::receive(Incarnation from, const CountMessage& message) {
     if (message.verb == CountVerb::ownership) {
-        admission_.receive(from, message);
         ownership_.learn(message.name, from.member);
         if (ownership_.has(message.name)) unstored_.push_back({storage_.revision(), message.name, from});
     } else if (message.verb == CountVerb::noted) {
-        admission_.receive(from, message);
         if (const auto found = counts_.find(message.name); found != counts_.end()) {
             found->second.noted.insert(from.member);
             publish(message.name, found->second);
@@ -23,12 +21,7 @@ void EventcountOwner::receive(Incarnation from, const CountMessage& message) {
 }
 
 bool EventcountOwner::settle() {
-    bool acted = admission_.has_turn();
-    if (acted) {
-        held_callers_.clear();
-        for (const auto& [from, message] : std::exchange(unadmitted_, {})) serve(from, message);
-        admission_.end_turn();
-    }
+    bool acted = false;
     for (; !inbox_.empty() && !frozen_ && !paused_ && ownership_.recovered();
          inbox_.pop_front(), acted = true) {
         serve(inbox_.front().first, inbox_.front().second);
@@ -57,18 +50,30 @@ void EventcountOwner::serve(Incarnation from, const CountMessage& message) {
         return await(message.name, message.value, {from, message.call});
     case CountVerb::advance:
         if (!message.advance) return;
-        if (!known && admission_.full()) {
+        if (!known && !has_room_for(message.name)) {
             return group_.transport().send(from, CountMessage{CountVerb::full, message.name, message.call});
-        }
-        if ((!known && admission_.needs_turn()) || held_callers_.contains(message.advance->caller)) {
-            held_callers_.insert(message.advance->caller);
-            unadmitted_.emplace_back(from, message);
-            return admission_.ask_for_turn();
         }
         return advance(from, message);
     default:
         return;
     }
+}
+
+// Owners do not ask each other before they create, so together they can pass limits::eventcounts. Each share
+// of the names therefore has a quota too, which keeps the group below limits::eventcounts_at_worst.
+bool EventcountOwner::has_room_for(const std::string& name) const {
+    std::size_t in_group = ownership_.size();
+    if (in_group >= limits::eventcounts) return false;
+    const Member share = ownership_.hashed_share(name);
+    std::size_t in_share = 0;
+    for (const auto& [other, count] : counts_) {
+        if (count.counted == 0) continue;
+        if (!ownership_.has(other)) ++in_group;  // its first advance is still being stored
+        if (ownership_.hashed_share(other) == share) ++in_share;
+    }
+    const std::size_t shares = group_.members().list().homes.size();
+    const std::size_t quota = (limits::eventcounts_at_worst - limits::eventcounts) / shares;
+    return in_group < limits::eventcounts && in_share < quota;
 }
 
 void EventcountOwner::advance(Incarnation from, const CountMessage& message) {
@@ -86,7 +91,6 @@ void EventcountOwner::advance(Incarnation from, const CountMessage& message) {
     if (count.counted == std::numeric_limits<std::int64_t>::max()) {
         return group_.transport().send(from, CountMessage{CountVerb::full, message.name, message.call});
     }
-    if (count.counted == 0) admission_.admitted();
     remember({id, ++count.counted});
     storage_.edit();
     unstored_.push_back({storage_.revision(), message.name});
@@ -118,7 +122,6 @@ void EventcountOwner::on_stored(const std::string& name) {
     Count& count = counts_.at(name);
     if (count.stored++ == 0) {
         ownership_.learn(name, group_.self().member);
-        admission_.announced();
         count.noted.insert(group_.self().member);
         for (const Incarnation peer : group_.view().peers())
             group_.transport().send(peer, CountMessage{CountVerb::ownership, name});
@@ -158,18 +161,12 @@ void EventcountOwner::peer_joined(Incarnation peer) {
 }
 
 void EventcountOwner::peer_left(Incarnation peer) {
-    for (auto* queue : {&inbox_, &unadmitted_}) {
-        std::erase_if(*queue, [&](const auto& entry) { return entry.first == peer; });
-    }
-    admission_.peer_left(peer);
+    std::erase_if(inbox_, [&](const auto& entry) { return entry.first == peer; });
     drop_waiters([&](const Waiter& waiter) { return waiter.asker == peer; });
 }
 
 void EventcountOwner::expired() {
     inbox_.clear();
-    unadmitted_.clear();
-    held_callers_.clear();
-    admission_.expired();
     drop_waiters([](const Waiter&) { return true; });
 }
 
@@ -187,7 +184,7 @@ void EventcountOwner::members_changed() {
 
 std::optional<Bequest> EventcountOwner::bequest() const {
     const auto known = [](const auto& named) { return named.second.value == named.second.counted; };
-    if (!frozen_ || !unadmitted_.empty() || !std::ranges::all_of(counts_, known)) return std::nullopt;
+    if (!frozen_ || !std::ranges::all_of(counts_, known)) return std::nullopt;
     return Bequest{group_.self().member,
                    group_.members().epoch(),
                    values(),
@@ -242,7 +239,7 @@ std::vector<EventcountValue> EventcountOwner::values() const {
 }
 
 std::size_t EventcountOwner::waiters() const {
-    std::size_t total = inbox_.size() + unadmitted_.size();
+    std::size_t total = inbox_.size();
     for (const auto& [name, count] : counts_) total += count.waiters.size();
     return total;
 }

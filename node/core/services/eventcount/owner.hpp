@@ -8,22 +8,16 @@
 
 #include <deque>
 #include <list>
-#include <set>
 #include <unordered_map>
 
-#include "node/core/services/eventcount/admission.hpp"
+#include "node/core/services/eventcount/ownership_table.hpp"
 
 namespace raa {
 
 class EventcountOwner {
 public:
-    EventcountOwner(Group& group, Storage& storage, LogicalClock& clock, Journal& journal,
-                    OwnershipTable& ownership)
-        : group_{group},
-          storage_{storage},
-          journal_{journal},
-          ownership_{ownership},
-          admission_{group, clock, ownership} {}
+    EventcountOwner(Group& group, Storage& storage, Journal& journal, OwnershipTable& ownership)
+        : group_{group}, storage_{storage}, journal_{journal}, ownership_{ownership} {}
 
     void load();
     void store(StoredState& state) const;
@@ -64,6 +58,7 @@ private:
     };
 
     void serve(Incarnation from, const CountMessage& message);
+    [[nodiscard]] bool has_room_for(const std::string& name) const;
     void advance(Incarnation from, const CountMessage& message);
     void await(const std::string& name, std::int64_t value, Waiter waiter);
     void forget(Incarnation from, const CountMessage& message);
@@ -76,13 +71,8 @@ private:
     Storage& storage_;
     Journal& journal_;
     OwnershipTable& ownership_;
-    EventcountAdmission admission_;
     std::map<std::string, Count> counts_;
     std::deque<std::pair<Incarnation, CountMessage>> inbox_;  // until the ownership records are recovered
-    // Advances that wait for our turn to create, and their callers. A caller's later advance must not
-    // overtake, or the earlier would look stale.
-    std::deque<std::pair<Incarnation, CountMessage>> unadmitted_;
-    std::set<std::uint64_t> held_callers_;
     std::deque<Unstored> unstored_;
     std::list<Receipt> receipts_;  // oldest first
     std::unordered_map<std::uint64_t, std::list<Receipt>::iterator> receipt_of_;

@@ -44,10 +44,10 @@ void OwnershipTable::learn(const std::string& name, Member owner) {
 void OwnershipTable::learn(const Ownership& record) {
     const std::vector<Member>& homes = group_.members().list().homes;
     if (!is_name(record.name) || (record.owner && raw(*record.owner) >= homes.size())) return;
-    // Owners of release 1.0 can pass the limit together. This many still fit a HELLO and a state file. A
-    // record that is left out is not noted either, so no value is confirmed that could later read 0.
+    // The table must fit a HELLO, whatever peers send. A record that is left out is not NOTED either, so no
+    // value is confirmed that could later read 0.
     const bool ours = record.owner && homes[raw(*record.owner)] == group_.self().member;
-    if (!has(record.name) && size() >= 8 * limits::eventcounts && !ours) return;
+    if (!has(record.name) && size() >= limits::eventcounts_at_worst && !ours) return;
     const auto [entry, added] = owners_.try_emplace(record.name, record.owner);
     if (!added && (entry->second || !record.owner)) return;
     entry->second = record.owner;
@@ -71,10 +71,14 @@ void OwnershipTable::count_hellos() {
         storage_.edit().hellos_needed.reset();
 }
 
+Member OwnershipTable::hashed_share(const std::string& name) const {
+    return static_cast<Member>(digest(name) % group_.members().list().homes.size());
+}
+
 Member OwnershipTable::owner(const std::string& name) const {
     const auto found = owners_.find(name);
-    const std::vector<Member>& homes = group_.members().list().homes;
-    return homes[found != owners_.end() && found->second ? raw(*found->second) : digest(name) % homes.size()];
+    const Member share = found != owners_.end() && found->second ? *found->second : hashed_share(name);
+    return group_.members().list().homes[raw(share)];
 }
 
 std::vector<Ownership> OwnershipTable::all() const {

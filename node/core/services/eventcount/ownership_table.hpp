@@ -21,6 +21,7 @@ public:
 
     [[nodiscard]] bool has(const std::string& name) const { return owners_.contains(name); }
     [[nodiscard]] std::size_t size() const { return owners_.size(); }
+    [[nodiscard]] Member hashed_share(const std::string& name) const;  // where a new eventcount goes
     [[nodiscard]] Member owner(const std::string& name) const;
     [[nodiscard]] std::vector<Ownership> all() const;
 
