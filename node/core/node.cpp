@@ -35,7 +35,7 @@ public:
     void settle() {
         if (formation.formed() && !group.started()) group.start();
         while (group.transport().deliver_own_messages() || locks.settle() || owner.settle() ||
-               follow_list()) {
+               follow_list() || storage.run_actions()) {
         }
     }
 
@@ -158,7 +158,7 @@ public:
             owner.store(*state);
             replica.store(*state);
         }
-        const bool stored = !changes.removal() || storage.has(changes.removal()->stored) || storage.fault();
+        const bool stored = !changes.removal() || changes.removal()->stored || storage.fault();
         const bool done = readiness.stopping() && !locks.has_holders() && stored;
         if (done && group.started()) group.say_bye();
         io.out.stopped = handing_over || done;

@@ -19,8 +19,26 @@ StoredState& Storage::edit() {
     return draft_;
 }
 
-// Until it is written again, we vouch for no ceiling. Exclusion never rests on the disk: a witness that
-// restarts vouches for no silence before its start, whatever it finds there.
+void Storage::when_stored(const void* part, std::function<void()> action) {
+    actions_.push_back({edited_, part, std::move(action)});
+}
+
+void Storage::cancel_actions(const void* part) {
+    std::erase_if(actions_, [&](const Action& action) { return action.part == part; });
+}
+
+bool Storage::run_actions() {
+    bool acted = false;
+    for (; !actions_.empty() && has(actions_.front().awaits); acted = true) {
+        const Action due = std::move(actions_.front());
+        actions_.pop_front();  // before it runs, since it may add or cancel actions
+        due.run();
+    }
+    return acted;
+}
+
+// Until the file is written again, this node confirms no ceiling, and new actions wait. Exclusion never rests
+// on the disk: a witness that restarts vouches for no silence before its start, whatever it finds there.
 void Storage::lost() {
     stored_ceiling_ = Token{};
     edit();

@@ -9,7 +9,10 @@ namespace raa {
 void EventcountOwner::receive(Incarnation from, const CountMessage& message) {
     if (message.verb == CountVerb::ownership) {
         ownership_.learn(message.name, from.member);
-        if (ownership_.has(message.name)) unstored_.push_back({storage_.revision(), message.name, from});
+        if (!ownership_.has(message.name)) return;
+        storage_.when_stored(this, [this, from, name = message.name] {
+            group_.transport().send(from, CountMessage{CountVerb::noted, name});
+        });
     } else if (message.verb == CountVerb::noted) {
         if (const auto found = counts_.find(message.name); found != counts_.end()) {
             found->second.noted.insert(from.member);
@@ -25,11 +28,6 @@ bool EventcountOwner::settle() {
     for (; !inbox_.empty() && !frozen_ && !paused_ && ownership_.recovered();
          inbox_.pop_front(), acted = true) {
         serve(inbox_.front().first, inbox_.front().second);
-    }
-    for (; !unstored_.empty() && storage_.has(unstored_.front().revision);
-         unstored_.pop_front(), acted = true) {
-        const auto& [revision, name, claimant] = unstored_.front();
-        claimant ? group_.transport().send(*claimant, CountMessage{CountVerb::noted, name}) : on_stored(name);
     }
     return acted;
 }
@@ -93,7 +91,7 @@ void EventcountOwner::advance(Incarnation from, const CountMessage& message) {
     }
     remember({id, ++count.counted});
     storage_.edit();
-    unstored_.push_back({storage_.revision(), message.name});
+    storage_.when_stored(this, [this, name = message.name] { on_stored(name); });
     await(message.name, count.counted, waiter);
 }
 

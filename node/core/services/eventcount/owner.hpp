@@ -51,11 +51,6 @@ private:
         MemberSet noted;         // who has its ownership record
         std::multimap<std::int64_t, Waiter> waiters;
     };
-    struct Unstored {
-        Storage::Revision revision;
-        std::string name;
-        std::optional<Incarnation> claimant;  // without it, an advance
-    };
 
     void serve(Incarnation from, const CountMessage& message);
     [[nodiscard]] bool has_room_for(const std::string& name) const;
@@ -73,7 +68,6 @@ private:
     OwnershipTable& ownership_;
     std::map<std::string, Count> counts_;
     std::deque<std::pair<Incarnation, CountMessage>> inbox_;  // until the ownership records are recovered
-    std::deque<Unstored> unstored_;
     std::list<Receipt> receipts_;  // oldest first
     std::unordered_map<std::uint64_t, std::list<Receipt>::iterator> receipt_of_;
     // The latest `began` among the receipts that have made room. An advance that began later is not one of

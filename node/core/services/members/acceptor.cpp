@@ -5,7 +5,7 @@ namespace raa {
 void Acceptor::begin() {
     const std::optional<Promise>& promise = storage_.draft().promise;
     if (promise && promise->epoch != group_.members().epoch()) storage_.edit().promise.reset();
-    unstored_.clear();
+    storage_.cancel_actions(this);
     heard_of_promise_ = false;
     may_have_promised_ = may_have_forgotten_ = group_.members().voters();
 }
@@ -24,22 +24,17 @@ void Acceptor::receive(Incarnation proposer, const PaxosMessage& message) {
         answer = {PaxosVerb::accepted, epoch, message.ballot};
     }
     if (news) storage_.edit().promise = std::move(promise);
-    unstored_.push_back({storage_.revision(), proposer, std::move(answer)});
+    storage_.when_stored(this, [this, proposer, answer] { group_.transport().send(proposer, answer); });
 }
 
-bool Acceptor::settle() {
-    bool acted = false;
-    for (; !unstored_.empty() && storage_.has(unstored_.front().revision);
-         unstored_.pop_front(), acted = true)
-        group_.transport().send(unstored_.front().to, std::move(unstored_.front().message));
-
-    // Rule 26. Our predecessor voted only after a majority had promised, and one of those would tell us.
-    if (!forgetful()) return acted;
+// Rule 26. An earlier process of this member voted only after a majority had promised, and one of that
+// majority would report its promise in a PONG. So if none does, there is no vote to have forgotten.
+void Acceptor::step() {
+    if (!forgetful()) return;
     MemberSet others = may_have_promised_;
     others.erase(group_.self().member);
     if (others.empty() || !group_.members().is_majority(may_have_forgotten_))
         storage_.edit().forgetful.reset();
-    return acted;
 }
 
 void Acceptor::receive(Member witness, const Pong& pong) {

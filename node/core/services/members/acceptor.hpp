@@ -14,23 +14,16 @@ public:
     void begin();  // for a new list, or a new incarnation
     void receive(Incarnation proposer, const PaxosMessage& message);
     void receive(Member witness, const Pong& pong);
-    bool settle();  // sends the answers that have reached the disk; false if there were none
+    void step();
 
     // Some voter has made a promise in this epoch, so a change may have been interrupted.
     [[nodiscard]] bool heard_of_promise() const { return heard_of_promise_ || storage_.draft().promise; }
 
 private:
-    struct Answer {
-        Storage::Revision revision;
-        Incarnation to;
-        PaxosMessage message;
-    };
-
     [[nodiscard]] bool forgetful() const { return storage_.draft().forgetful.has_value(); }
 
     Group& group_;
     Storage& storage_;
-    std::deque<Answer> unstored_;
     bool heard_of_promise_ = false;
     MemberSet may_have_promised_;   // the voters that have not told us otherwise
     MemberSet may_have_forgotten_;  // those, and the forgetful

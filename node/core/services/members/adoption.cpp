@@ -39,7 +39,12 @@ void Adoption::learn(const MemberList& chosen) {
         !chosen.keeps(group_.self().member, present))
         return;
     storage_.edit().list = chosen;
-    next_ = {chosen, storage_.revision()};
+    next_ = {chosen};
+    storage_.cancel_actions(this);  // of an earlier list that this one replaces
+    storage_.when_stored(this, [this] {
+        next_->stored_by.insert(group_.self().member);
+        for (const Incarnation peer : group_.view().peers()) peer_added(peer);
+    });
 }
 
 void Adoption::learn_stored_by(Member member, const MemberList& chosen) {
@@ -51,12 +56,6 @@ void Adoption::learn_stored_by(Member member, const MemberList& chosen) {
 void Adoption::learn_in_use(const MemberList& chosen) {
     learn(chosen);
     if (next_) next_->in_use = true;
-}
-
-void Adoption::step() {
-    if (!next_ || stored_here() || !storage_.has(next_->revision)) return;
-    next_->stored_by.insert(group_.self().member);
-    for (const Incarnation peer : group_.view().peers()) peer_added(peer);
 }
 
 void Adoption::peer_added(Incarnation peer) {

@@ -23,7 +23,6 @@ public:
     void learn_stored_by(Member member, const MemberList& chosen);
     void learn_in_use(const MemberList& chosen);  // some member has adopted it
 
-    void step();
     void peer_added(Incarnation peer);
 
     [[nodiscard]] bool storing() const { return next_.has_value(); }
@@ -35,7 +34,6 @@ public:
 private:
     struct Next {
         MemberList list;
-        Storage::Revision revision{};
         MemberSet stored_by;
         bool in_use{};
     };

@@ -81,10 +81,9 @@ bool Changes::settle() {
         later->keeps(group_.self().member, group_.members().list()) ? adoption_.learn_in_use(*later)
                                                                     : removed_by(*later);
     }
-    adoption_.step();
     settling_.step();
-    const bool resumed = departure_.step(settling_.has_tables());
-    return acceptor_.settle() || resumed;
+    acceptor_.step();
+    return departure_.step(settling_.has_tables());
 }
 
 std::optional<std::vector<Frame>> Changes::adopt_next() {
@@ -101,7 +100,8 @@ void Changes::removed_by(const MemberList& list) {
     const std::string fact =
         fmt::format("{}, whose members are now {}", call::removal_notice, listed(members));
     storage_.edit().removed = true;
-    removal_ = {fact, storage_.revision()};
+    removal_ = {fact};
+    storage_.when_stored(this, [this] { removal_->stored = true; });
     if (group_.members().list()[group_.self().member].role == Role::leaving && group_.joined()) {
         io_.info(fact);
     } else {

@@ -10,7 +10,7 @@ class Changes {
 public:
     struct Removal {
         std::string text;
-        Storage::Revision stored{};
+        bool stored{};
         std::optional<Failure> failure;  // none if it was drained, as the operator asked
     };
 

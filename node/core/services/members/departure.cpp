@@ -9,13 +9,13 @@ void Departure::begin() {
     // A name that the removed member had just created may be known to others alone, and would start from 0.
     awaits_tables_ |= std::exchange(heir_, group_.members().list().heir == group_.self().member);
     owner_.pause(awaits_tables_);
-    freezing_.reset();
+    storage_.cancel_actions(this);
+    freezing_ = frozen_on_disk_ = false;
     bequeathed_to_.clear();
-    storing_.reset();
     inherited_ = false;
     if (!storage_.draft().bequest) return;
     if (storage_.draft().bequest->epoch != group_.members().epoch()) return take_over();
-    storing_ = storage_.revision();
+    confirm_once_stored();
 }
 
 // After any other list than the next, the member may have stayed and counted on.
@@ -45,16 +45,18 @@ void Departure::receive(Incarnation from, const ChangeMessage& message) {
         return;
     storage_.edit().bequest = {from.member, list.epoch, message.bequest->values, message.bequest->receipts,
                                message.bequest->receipts_forgotten};
-    storing_ = storage_.revision();
+    confirm_once_stored();
+}
+
+void Departure::confirm_once_stored() {
+    storage_.when_stored(this, [this] {
+        inherited_ = true;
+        group_.tell_peers(ChangeMessage{ChangeVerb::inherited, group_.members().epoch()});
+    });
 }
 
 bool Departure::step(bool has_tables) {
     if (locks_.role() == Role::leaving) bequeath();
-    if (storing_ && storage_.has(*storing_)) {
-        storing_.reset();
-        inherited_ = true;
-        group_.tell_peers(ChangeMessage{ChangeVerb::inherited, group_.members().epoch()});
-    }
     if (!awaits_tables_ || !has_tables) return false;
     owner_.pause(awaits_tables_ = false);
     return true;
@@ -63,12 +65,12 @@ bool Departure::step(bool has_tables) {
 void Departure::bequeath() {
     // A holder may await an eventcount. And until we have joined, our predecessor's holders may reclaim.
     if (locks_.has_holders() || !group_.joined()) return;
-    if (!freezing_) {
+    if (!std::exchange(freezing_, true)) {
         owner_.freeze(true);
         storage_.edit().bequeathed = true;  // or our successor would count on
-        freezing_ = storage_.revision();
+        storage_.when_stored(this, [this] { frozen_on_disk_ = true; });
     }
-    if (!storage_.has(*freezing_)) return;
+    if (!frozen_on_disk_) return;
     for (const Incarnation peer : group_.view().peers()) {
         if (peer.member != group_.members().list().heir || bequeathed_to_.contains(peer)) continue;
         std::optional<Bequest> bequest = owner_.bequest();

@@ -21,6 +21,7 @@ public:
 
 private:
     void bequeath();
+    void confirm_once_stored();
     void take_over();
 
     Group& group_;
@@ -28,8 +29,8 @@ private:
     Locks& locks_;
     EventcountOwner& owner_;
     std::set<Incarnation> bequeathed_to_;
-    std::optional<Storage::Revision> storing_;
-    std::optional<Storage::Revision> freezing_;
+    bool freezing_ = false;
+    bool frozen_on_disk_ = false;
     bool inherited_ = false;
     bool heir_ = false;
     bool awaits_tables_ = false;

@@ -4,7 +4,7 @@ namespace raa {
 
 void Settling::begin() {
     settled_ = !group_.members().list().changed();
-    tables_.reset();
+    stop_storing();
     have_adopted_.clear();
     have_settled_.clear();
     if (!settled_)
@@ -12,6 +12,7 @@ void Settling::begin() {
 }
 
 void Settling::peer_added(Incarnation peer) {
+    stop_storing();  // this peer has yet to say ADOPTED
     if (!group_.members().list().changed()) return;
     group_.transport().send(peer, ChangeMessage{ChangeVerb::adopted, group_.members().epoch()});
     if (settled_) group_.transport().send(peer, ChangeMessage{ChangeVerb::settled, group_.members().epoch()});
@@ -37,11 +38,16 @@ bool Settling::has_tables() const {
 void Settling::step() {
     if (settled_) return;
     if (!group_.has_carried_over() || !group_.joined() || !has_tables() || !records_.up_to_date())
-        return tables_.reset();
-    if (!tables_) tables_ = storage_.revision();
-    if (!storage_.has(*tables_)) return;
-    settled_ = true;
-    group_.tell_peers(ChangeMessage{ChangeVerb::settled, group_.members().epoch()});
+        return stop_storing();
+    if (std::exchange(storing_, true)) return;
+    storage_.when_stored(this, [this] {
+        settled_ = true;
+        group_.tell_peers(ChangeMessage{ChangeVerb::settled, group_.members().epoch()});
+    });
+}
+
+void Settling::stop_storing() {
+    if (std::exchange(storing_, false)) storage_.cancel_actions(this);
 }
 
 std::vector<Member> Settling::awaited() const {

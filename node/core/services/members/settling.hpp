@@ -8,7 +8,7 @@ namespace raa {
 
 class Settling {
 public:
-    Settling(Group& group, const Storage& storage, OwnershipTable& ownership, const RecordReplica& records)
+    Settling(Group& group, Storage& storage, OwnershipTable& ownership, const RecordReplica& records)
         : group_{group}, storage_{storage}, ownership_{ownership}, records_{records} {}
 
     void begin();  // for a new list, or a new incarnation
@@ -23,12 +23,14 @@ public:
     [[nodiscard]] std::vector<Member> awaited() const;
 
 private:
+    void stop_storing();
+
     Group& group_;
-    const Storage& storage_;
+    Storage& storage_;
     OwnershipTable& ownership_;
     const RecordReplica& records_;
     bool settled_ = true;
-    std::optional<Storage::Revision> tables_;  // the edit that has every peer's
+    bool storing_ = false;  // it will have settled once its state is on disk
     std::set<Incarnation> have_adopted_;
     std::set<Incarnation> have_settled_;
 };

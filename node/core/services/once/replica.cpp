@@ -28,7 +28,9 @@ void RecordReplica::members_changed() {
 void RecordReplica::add(const Record& record) {
     if (!table_.add(record)) return;
     storage_.edit();
-    stored_ = storage_.revision();
+    stored_ = false;
+    storage_.cancel_actions(this);
+    storage_.when_stored(this, [this] { stored_ = true; });
 }
 
 void RecordReplica::receive(Member from, const RecordQuery& query) {
@@ -43,7 +45,7 @@ void RecordReplica::receive(Member from, const RecordQuery& query) {
 
 std::vector<std::pair<Member, RecordAnswer>> RecordReplica::take_answers() {
     std::vector<std::pair<Member, RecordAnswer>> answers;
-    if (unstored_.empty() || !storage_.has(stored_)) return answers;
+    if (unstored_.empty() || !stored_) return answers;
     for (auto& [asker, answer] : std::exchange(unstored_, {}))
         answers.emplace_back(asker.first, std::move(answer));
     return answers;

@@ -25,7 +25,7 @@ public:
 
     [[nodiscard]] bool whole() const { return !storage_.draft().lacks_records; }
     // It has, on disk, all that was recorded under earlier lists.
-    [[nodiscard]] bool up_to_date() const { return !copying_ && storage_.has(stored_); }
+    [[nodiscard]] bool up_to_date() const { return !copying_ && stored_; }
     [[nodiscard]] const RecordTable& table() const { return table_; }
 
 private:
@@ -37,7 +37,7 @@ private:
     Storage& storage_;
     Timing timing_;
     RecordTable table_;
-    Storage::Revision stored_{};  // the edit that has the whole table
+    bool stored_ = true;  // the whole table is on disk
     std::map<std::pair<Member, std::uint64_t>, RecordAnswer> unstored_;
 
     bool copying_ = false;
