@@ -173,13 +173,25 @@ struct CountMessage {
     }
 };
 
-enum class CutVerb : std::uint8_t { announce, agreed, passed, write, written, unwritten, abandon };
+enum class CutVerb : std::uint8_t {
+    announce,
+    agreed,
+    passed,
+    take,
+    taken,
+    write,
+    written,
+    unwritten,
+    abandon
+};
 constexpr auto names(CutVerb /*unused*/) {
-    return name_list("ANNOUNCE", "AGREED", "PASSED", "WRITE", "WRITTEN", "UNWRITTEN", "ABANDON");
+    return name_list("ANNOUNCE", "AGREED", "PASSED", "TAKE", "TAKEN", "WRITE", "WRITTEN", "UNWRITTEN",
+                     "ABANDON");
 }
 
 constexpr bool is_answer(CutVerb verb) {
-    return verb != CutVerb::announce && verb != CutVerb::write && verb != CutVerb::abandon;
+    return verb != CutVerb::announce && verb != CutVerb::take && verb != CutVerb::write &&
+           verb != CutVerb::abandon;
 }
 
 // About the checkpoint at logical time `at`.

@@ -41,6 +41,7 @@ public:
 
     void receive(const Frame& frame) {
         if (!changes.admit(frame)) return;
+        participant.before(frame);
         group.receive(frame);
         health.receive(frame);
         history.receive(frame);
@@ -266,7 +267,7 @@ public:
     }
 
     void peer_left(Incarnation peer) override {
-        participant.peer_left(peer);  // first: a send by the others could take a state without that link
+        participant.peer_left(peer);
         locks.host().algorithm().peer_left(peer);
         owner.peer_left(peer);
         coordinator.peer_left(peer);
@@ -307,7 +308,7 @@ public:
     EventcountAsker asker{io, group, health, journal, ownership, why_not_ready};
     CheckpointParticipant participant{
         io, config, group, storage, clock, journal, [this](LocalState& it) { add_to_checkpoint(it); }};
-    CheckpointCoordinator coordinator{io, group, clock, why_not_ready};
+    CheckpointCoordinator coordinator{io, group, clock, participant, why_not_ready};
     Breaks breaks{io, config, group, locks};
     RecordReplica replica{io, config, group, storage};
     RecordQuorum records{io, config, group, replica};

@@ -4,13 +4,16 @@
 namespace raa::sim {
 namespace {
 
+std::vector<LocalState> states_at(const Scenario& scenario, LamportTime at) {
+    std::vector<LocalState> states;
+    for (const auto& [host, state] : scenario.checkpoints.at(at)) states.push_back(state);
+    return states;
+}
+
 std::vector<LocalState> take(Scenario& scenario, std::optional<LamportTime> at = {}) {
     const Client& client = scenario.call(0, call::Checkpoint{.at = at});
     REQUIRE(client.value);
-    std::vector<LocalState> states;
-    for (const auto& [host, state] : scenario.checkpoints.at(static_cast<LamportTime>(*client.value)))
-        states.push_back(state);
-    return states;
+    return states_at(scenario, static_cast<LamportTime>(*client.value));
 }
 
 TEST_CASE("checkpoints: an idle group jumps to T, and its state shows who held and who waited") {
@@ -102,7 +105,7 @@ void check_against_events(const LocalState& state, const std::vector<Event>& eve
     CHECK(received == 0);
 }
 
-TEST_CASE("checkpoints: T may fall on any event, also between the messages of a release") {
+TEST_CASE("checkpoints: wherever T falls, every state is exactly that of T, or none is written") {
     Scenario scenario{3, GENERATE(Algorithm::ricart_agrawala, Algorithm::lamport, Algorithm::maekawa)};
     scenario.give_disks();
     scenario.tracing = true;
@@ -113,6 +116,8 @@ TEST_CASE("checkpoints: T may fall on any event, also between the messages of a 
     scenario.network = [](std::size_t, std::size_t to, const PeerMessage& message) {
         return Delays{to == 0 && body<Segment>(message) != nullptr ? 40ms : 1ms};
     };
+    std::size_t taken = 0;
+    std::size_t passed = 0;
     for (std::uint64_t lead = 10; lead < 50; ++lead) {
         CAPTURE(lead);
         Client& holder = scenario.holder(1);
@@ -126,12 +131,45 @@ TEST_CASE("checkpoints: T may fall on any event, also between the messages of a 
                 .operation = call::Operation::advance, .name = "n", .advance = AdvanceId{lead, 1}});
         });
         const LamportTime latest = std::ranges::max(events, {}, &Event::lamport).lamport;
-        const std::vector<LocalState> states = take(scenario, LamportTime{raw(latest) + lead});
-        CHECK_THAT(assemble(states).problems, Catch::Equals(std::vector<std::string>{}));
-        for (const LocalState& state : states) check_against_events(state, events);
+        const LamportTime at{raw(latest) + lead};
+        const Client& asker = scenario.call(0, call::Checkpoint{.at = at});
+        scenario.run_for(200ms);
+        if (asker.failed) {
+            ++passed;
+            CHECK_THAT(asker.failed->text, Catch::Contains("has passed"));
+            CHECK(!scenario.checkpoints.contains(at));
+        } else {
+            ++taken;
+            const std::vector<LocalState> states = states_at(scenario, at);
+            CHECK_THAT(assemble(states).problems, Catch::Equals(std::vector<std::string>{}));
+            for (const LocalState& state : states) check_against_events(state, events);
+        }
         next.release();
         scenario.run_for(200ms);
     }
+    CHECK(taken > 0);
+    CHECK(passed > 0);
+}
+
+TEST_CASE("checkpoints: if a node's own work takes it past T after it has agreed, a later T is chosen") {
+    Scenario scenario{3};
+    scenario.give_disks();
+    std::vector<LamportTime> taken_by_asker;
+    scenario.on_event = [&](std::size_t host, const Event& event) {
+        if (host == 0 && std::holds_alternative<event::Checkpoint>(event.what))
+            taken_by_asker.push_back(event.lamport);
+    };
+    scenario.start_group();
+    scenario.network = [](std::size_t, std::size_t to, const PeerMessage& message) {
+        return Delays{to == 0 && body<Segment>(message) != nullptr ? 40ms : 1ms};
+    };
+    scenario.after(10ms, [&] {
+        for (int waiter = 0; waiter < 100; ++waiter) scenario.waiter(1);
+    });
+    const std::vector<LocalState> states = take(scenario);
+    CHECK(assemble(states).problems.empty());
+    CHECK(taken_by_asker.size() == 2);
+    CHECK(scenario.checkpoints.size() == 1);
 }
 
 TEST_CASE("checkpoints: a cut between two nodes that have yet to meet is consistent") {

@@ -15,9 +15,8 @@ void Journal::begin(Incarnation self, std::optional<Incarnation> after) {
 }
 
 void Journal::add(Incarnation peer) {
-    clock_.tick();  // first, since it may take a checkpoint, whose vector must not have the peer yet
     vector_.set(peer, 0);
-    publish(event::Add{peer});
+    record(event::Add{peer});
 }
 
 void Journal::drop(Incarnation peer, bool bye) {

@@ -18,7 +18,8 @@ public:
     StoredState& edit();
 
     // Has `action` run once every edit so far is on disk. Actions run in the order in which they were given,
-    // and only from `run_actions`, so never in the middle of the caller's work. `part` is the caller's `this`.
+    // and only from `run_actions`, so never in the middle of the caller's work. `part` is the caller's
+    // `this`.
     void when_stored(const void* part, std::function<void()> action);
     // Drops the waiting actions of `part`, for example because their incarnation or epoch is over.
     void cancel_actions(const void* part);

@@ -251,7 +251,6 @@ void Locks::end_hold(ClientRequest& request, Reason reason) {
     } else {
         journal_.record(event::Withdraw{request.subject(), reason});
     }
-    request.ended = true;
     count_holder(request, -1);
     waiters_.retract(request, request.client_left);
     lingering_.cancel(request.number);
@@ -388,7 +387,6 @@ std::vector<Claim> Locks::claims(const std::optional<std::string>& only) const {
     const bool suspects_any = std::ranges::any_of(
         group_.view().peers(), [&](Incarnation peer) { return group_.detector().suspects(peer); });
     for (const auto& [number, request] : table_.all()) {
-        if (request.ended) continue;
         // Whoever is at a semaphore's turnstile waits for the semaphore, and its slots show in its holders.
         const LockName name{request.asked.lock};
         if ((only && *only != name.own) || (name.internal() && name.part != "turnstile")) continue;

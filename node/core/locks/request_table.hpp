@@ -37,7 +37,6 @@ struct ClientRequest {
     bool client_left{};             // we have word of that (rule 19)
     EventPtr opened;                // Park or Request
     EventPtr entered;               // for a reclaim, only once its client has taken the grant
-    bool ended{};  // but the others are still being told, and a checkpoint may come between those messages
 
     [[nodiscard]] bool inside() const { return phase >= Phase::holding; }
     [[nodiscard]] Instant kept_until() const { return granted + held_before + at_least; }

@@ -104,7 +104,6 @@ void Waiters::park(ClientRequest& request) {
 
 void Waiters::withdraw(ClientRequest& request, Reason reason) {
     if (request.opened) journal_.record(event::Withdraw{request.subject(), reason});
-    request.ended = true;
     park(request);
     parked_.erase(place(request));
     timeouts_.cancel(request.number);

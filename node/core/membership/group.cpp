@@ -262,7 +262,7 @@ void Group::drop(Incarnation peer, bool bye) {
         view_.read_again(peer.member, lease_.rounds_started());
         if (view_.in_doubt()) next_round_ = io_.now.steady;
     }
-    journal_.drop(peer, bye);  // first, since it may take a checkpoint, which needs the link's counts
+    journal_.drop(peer, bye);
     view_.drop(peer);
     transport_.close(peer);
     listener_.peer_left(peer);

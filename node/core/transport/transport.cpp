@@ -77,7 +77,7 @@ void Transport::hold_back(Peer& peer, Payload&& payload) {
 }
 
 void Transport::enqueue(Incarnation to, Peer& peer, Payload&& payload) {
-    clock_.tick();  // may take a checkpoint, which this message comes after
+    clock_.tick();
     if (journal_.tracing())
         journal_.publish(event::Send{passage(to, peer.link.sent() + 1, clock_.time(), payload)});
     // Rule 12: nobody waits for a FINISHED.
@@ -117,7 +117,7 @@ void Transport::receive(Member hop, const Segment& segment) {
 }
 
 void Transport::on_message(Incarnation from, Peer& peer, const Message& message) {
-    clock_.receive(message.timestamp);  // may take a checkpoint, which this message comes after
+    clock_.receive(message.timestamp);
     journal_.observe(message.vector);
     tokens_.observe(message.counter);
     ++peer.received;

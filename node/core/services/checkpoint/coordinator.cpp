@@ -78,16 +78,20 @@ void CheckpointCoordinator::receive(Incarnation from, const CutMessage& message)
         return fail(abandon(at).caller, call::Error::unavailable,
                     fmt::format("the checkpoint failed at {}; its log says why", group_.label(from.member)));
     }
-    if (message.verb != (attempt.writing ? CutVerb::written : CutVerb::agreed)) return;
+    if (message.verb != attempt.expected) return;
     attempt.awaited.erase(from);
     if (!attempt.awaited.empty()) return;
 
-    if (std::exchange(attempt.writing, true)) {
+    if (message.verb == CutVerb::agreed) {
+        own_.take_up_to(at);  // this moves our clock to T, and our TAKE then carries the others there
+        attempt.expected = CutVerb::taken;
+        tell_all(attempt, CutVerb::take, at);
+    } else if (message.verb == CutVerb::taken) {
+        attempt.expected = CutVerb::written;
+        tell_all(attempt, CutVerb::write, at);
+    } else {
         io_.reply(attempt.caller.client, call::Value{attempt.caller.id, static_cast<std::int64_t>(raw(at))});
         attempts_.erase(found);
-    } else {
-        clock_.reach(at);  // an idle group would never get there; our WRITE takes the others along
-        tell_all(attempt, CutVerb::write, at);
     }
 }
 

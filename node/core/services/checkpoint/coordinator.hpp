@@ -1,18 +1,19 @@
-// A checkpoint at a logical time, at the node whose client asked for it: ANNOUNCE a time, collect everybody's
-// AGREED, jump to that time, have everybody WRITE, and collect their WRITTEN. Cost: 4(N-1) messages.
+// A checkpoint at a logical time, at the node whose client asked for it. There are three rounds, and each
+// needs every member's answer: ANNOUNCE a time, have everybody TAKE its state, and have everybody WRITE it.
+// No file is written until every state is taken. Cost: 6(N-1) messages.
 #pragma once
 
 #include <set>
 
-#include "node/core/membership/group.hpp"
+#include "node/core/services/checkpoint/participant.hpp"
 
 namespace raa {
 
 class CheckpointCoordinator {
 public:
-    CheckpointCoordinator(Io& io, Group& group, LogicalClock& clock,
+    CheckpointCoordinator(Io& io, Group& group, const LogicalClock& clock, CheckpointParticipant& own,
                           std::function<std::string()> why_not_ready)
-        : io_{io}, group_{group}, clock_{clock}, why_not_ready_{std::move(why_not_ready)} {}
+        : io_{io}, group_{group}, clock_{clock}, own_{own}, why_not_ready_{std::move(why_not_ready)} {}
 
     void take(ClientId client, const call::Checkpoint& call);
     void receive(Incarnation from, const CutMessage& message);
@@ -26,7 +27,7 @@ private:
         std::optional<std::uint64_t> lead;  // how far ahead we chose the time; none if the client chose it
         std::set<Incarnation> participants;
         std::set<Incarnation> awaited;
-        bool writing{};
+        CutVerb expected = CutVerb::agreed;  // from each of those
     };
 
     [[nodiscard]] std::optional<std::string> obstacle() const;
@@ -39,7 +40,8 @@ private:
 
     Io& io_;
     Group& group_;
-    LogicalClock& clock_;
+    const LogicalClock& clock_;
+    CheckpointParticipant& own_;
     std::function<std::string()> why_not_ready_;
     std::map<LamportTime, Attempt> attempts_;
     LamportTime last_chosen_{};

@@ -4,84 +4,67 @@
 
 namespace raa {
 
-void CheckpointParticipant::receive(Incarnation coordinator, const CutMessage& message) {
-    const LamportTime at = message.at;
-    if (message.verb == CutVerb::announce) {
-        const CutVerb answer = answer_to(at);
-        if (answer == CutVerb::agreed) plans_[at] = {coordinator};
-        set_alarm();
-        return group_.transport().send(coordinator, CutMessage{answer, at});
-    }
-    const auto plan = plans_.find(at);
-    if (plan == plans_.end() || plan->second.coordinator != coordinator) return;
-    if (message.verb == CutVerb::write) {
+void CheckpointParticipant::before(const Frame& frame) {
+    if (plans_.empty()) return;
+    const auto* segment = std::get_if<Segment>(&frame.body);
+    if (segment != nullptr && !segment->messages.empty()) take_up_to(segment->messages.back()->timestamp);
+}
+
+void CheckpointParticipant::take_up_to(LamportTime time) {
+    for (auto& [at, plan] : plans_) {
+        if (at > time || clock_.time() >= at) continue;
+        plan.state = state_for(at);
         clock_.reach(at);
-        io_.out.checkpoints.push_back(*plan->second.state);
-        storage_.edit().last_checkpoint = std::max(storage_.draft().last_checkpoint, at);
-    } else {
-        plans_.erase(plan);
-        set_alarm();
+        journal_.publish(event::Checkpoint{at});
     }
 }
 
-CutVerb CheckpointParticipant::answer_to(LamportTime at) const {
-    return clock_.time() >= at || plans_.contains(at) ? CutVerb::passed : CutVerb::agreed;
-}
-
-void CheckpointParticipant::set_alarm() {
-    const auto first = std::ranges::find_if(plans_, [](const auto& plan) { return !plan.second.state; });
-    if (first == plans_.end()) return clock_.set_alarm(std::nullopt, {});
-    clock_.set_alarm(first->first, [this, at = first->first] { take(at); });
-}
-
-void CheckpointParticipant::take(LamportTime at) {
+LocalState CheckpointParticipant::state_for(LamportTime at) const {
     LocalState state{.at = at,
                      .agreement = group_.formation().agreement(),
                      .by = group_.self(),
                      .name = config_.name,
                      .lamport = clock_.time(),
                      .vector = journal_.vector(),
-                     .time = journal_.time()};
+                     .time = journal_.time(),
+                     .links = group_.transport().counts()};
     if (group_.members().list().changed()) state.list = group_.members().list();
-    state.links = group_.transport().counts();
     add_state_(state);
-    plans_.at(at).state = std::move(state);
-    set_alarm();
-    clock_.reach(at);
-    journal_.publish(event::Checkpoint{at});
+    return state;
+}
+
+void CheckpointParticipant::receive(Incarnation coordinator, const CutMessage& message) {
+    const LamportTime at = message.at;
+    const auto answer = [&](CutVerb verb) { group_.transport().send(coordinator, CutMessage{verb, at}); };
+    if (message.verb == CutVerb::announce) {
+        const bool agrees = clock_.time() < at && plans_.try_emplace(at, Plan{coordinator}).second;
+        return answer(agrees ? CutVerb::agreed : CutVerb::passed);
+    }
+    const auto plan = plans_.find(at);
+    if (plan == plans_.end() || plan->second.coordinator != coordinator) return;
+    const std::optional<LocalState>& state = plan->second.state;
+    if (message.verb == CutVerb::abandon) {
+        plans_.erase(plan);
+    } else if (!state) {
+        answer(CutVerb::passed);
+    } else if (message.verb == CutVerb::take) {
+        answer(CutVerb::taken);  // a TAKE is stamped later than T, so `before` has done the work
+    } else {
+        io_.out.checkpoints.push_back(*state);
+        storage_.edit().last_checkpoint = std::max(storage_.draft().last_checkpoint, at);
+    }
 }
 
 void CheckpointParticipant::written(LamportTime at, const std::optional<std::string>& error) {
-    if (error) complain(at, *error);
-    const auto plan = plans_.extract(at);
-    set_alarm();  // before the send, which ticks
-    if (!plan) return;
-    group_.transport().send(plan.mapped().coordinator,
-                            CutMessage{error ? CutVerb::unwritten : CutVerb::written, at});
-}
-
-void CheckpointParticipant::complain(LamportTime at, const std::string& error) {
-    io_.problem(fmt::format("cannot write the checkpoint at {}: {}", raw(at), error));
+    if (error) io_.problem(fmt::format("cannot write the checkpoint at {}: {}", raw(at), *error));
+    if (const auto plan = plans_.extract(at)) {
+        group_.transport().send(plan.mapped().coordinator,
+                                CutMessage{error ? CutVerb::unwritten : CutVerb::written, at});
+    }
 }
 
 void CheckpointParticipant::peer_left(Incarnation peer) {
     std::erase_if(plans_, [&](const auto& plan) { return plan.second.coordinator == peer; });
-    // The peer may have written its state, and ours would now lack the link's counts.
-    std::map<LamportTime, Incarnation> spoilt;
-    for (const auto& [at, plan] : plans_) {
-        if (!plan.state) spoilt.emplace(at, plan.coordinator);
-    }
-    std::erase_if(plans_, [&](const auto& plan) { return spoilt.contains(plan.first); });
-    set_alarm();
-    for (const auto& [at, coordinator] : spoilt) {
-        complain(at, group_.label(peer.member) + " left meanwhile; try again");
-        group_.transport().send(coordinator, CutMessage{CutVerb::unwritten, at});
-    }
-}
-
-void CheckpointParticipant::expired() {
-    plans_.clear();
-    set_alarm();
 }
 
 }  // namespace raa

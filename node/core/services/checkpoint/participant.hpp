@@ -1,8 +1,8 @@
 // A checkpoint at a logical time: "at logical time T, everybody writes its state". This is each node's half.
 //
-// Taking the state is the node's event at T. Whatever it sends afterwards is stamped later than T, so the
-// receiver has taken its own state before it handles that: nothing is received but not sent.
-// Assumes: every node hears of T before its clock gets there, which the coordinator checks.
+// The node takes its state while its clock is below T, and then moves the clock to T. So the state has
+// exactly the events before T, and by the Clock Condition such states form a consistent cut. It is taken only
+// between one message and the next. If the node's own events carry its clock to T first, it answers PASSED.
 #pragma once
 
 #include "node/core/membership/group.hpp"
@@ -22,21 +22,21 @@ public:
           journal_{journal},
           add_state_{std::move(add_state)} {}
 
+    void before(const Frame& frame);  // the node is about to handle it
+    // The clock is about to jump to `time`: takes the state for each checkpoint that is due by then.
+    void take_up_to(LamportTime time);
     void receive(Incarnation coordinator, const CutMessage& message);
     void written(LamportTime at, const std::optional<std::string>& error);
     void peer_left(Incarnation peer);
-    void expired();
+    void expired() { plans_.clear(); }
 
 private:
     struct Plan {
         Incarnation coordinator;
-        std::optional<LocalState> state;  // kept in memory until everybody has agreed
+        std::optional<LocalState> state;  // kept in memory until everybody has taken one
     };
 
-    [[nodiscard]] CutVerb answer_to(LamportTime at) const;
-    void take(LamportTime at);
-    void complain(LamportTime at, const std::string& error);
-    void set_alarm();
+    [[nodiscard]] LocalState state_for(LamportTime at) const;
 
     Io& io_;
     const NodeConfig& config_;

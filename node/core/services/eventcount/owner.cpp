@@ -129,7 +129,7 @@ void EventcountOwner::on_stored(const std::string& name) {
 
 void EventcountOwner::publish(const std::string& name, Count& count) {
     while (count.value < count.stored && (count.value > 0 || group_.members().is_majority(count.noted))) {
-        journal_.record(event::Advance{name, count.value + 1});  // may take a checkpoint, of the old value
+        journal_.record(event::Advance{name, count.value + 1});
         ++count.value;
     }
     while (!count.waiters.empty() && count.waiters.begin()->first <= count.value) {

@@ -68,7 +68,7 @@ private:
     OwnershipTable& ownership_;
     std::map<std::string, Count> counts_;
     std::deque<std::pair<Incarnation, CountMessage>> inbox_;  // until the ownership records are recovered
-    std::list<Receipt> receipts_;  // oldest first
+    std::list<Receipt> receipts_;                             // oldest first
     std::unordered_map<std::uint64_t, std::list<Receipt>::iterator> receipt_of_;
     // The latest `began` among the receipts that have made room. An advance that began later is not one of
     // those. Each advance is compared with its own stamp, so this holds however wrong the callers' clocks
