@@ -369,10 +369,7 @@ void Node::set_congested(ClientId client, bool congested) {
 }
 
 void Node::saved(Now now, const std::optional<std::string>& error) {
-    parts_->handle(now, [&] {
-        parts_->storage.saved(error);
-        parts_->group.saved();
-    });
+    parts_->handle(now, [&] { parts_->storage.saved(error); });
 }
 
 void Node::state_lost(Now now) {

@@ -28,7 +28,8 @@ void Group::start() {
     mailer_.start(digest(formation_.agreement()), formation_.list(), config_.address);
     const Instant vouches_from = io_.now.steady + formation_.old_lease();
     const Token ceiling = first_ceiling();
-    responder_.emplace(io_, storage_, Witness{timing_, vouches_from, ceiling});
+    responder_.emplace(io_, storage_, Witness{timing_, vouches_from, ceiling},
+                       [this](Pong pong) { send(std::move(pong)); });
     if (!formation_.restored()) store_formation(ceiling);
     begin({mailer_.self(), config_.seed}, std::nullopt);
 }
@@ -143,12 +144,7 @@ void Group::start_round() {
 // Rule 2.
 void Group::on_ping(const Ping& ping) {
     if (View::Entry* peer = view_.find(ping.from)) peer->sign_of_life = peer->pinged = io_.now.steady;
-    if (std::optional<Pong> pong = responder_->answer(ping)) send(std::move(*pong));
-}
-
-void Group::saved() {
-    if (!started()) return;
-    for (Pong& pong : responder_->saved()) send(std::move(pong));
+    responder_->answer(ping);
 }
 
 void Group::send(Pong pong) {

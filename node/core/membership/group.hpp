@@ -39,7 +39,6 @@ public:
     void start();        // once the group has formed
     void check_lease();  // before every input
     void receive(const Frame& frame);
-    void saved();
     // Rules 21 and 22. `settled` is of this incarnation, on the list that it leaves.
     void adopt(const MemberList& list, bool settled);
     void step();

@@ -9,23 +9,25 @@ constexpr std::int64_t write_ahead = std::int64_t{1} << 24U;
 
 }  // namespace
 
-std::optional<Pong> Responder::answer(const Ping& ping) {
-    if (!witness_.hear(io_.now.steady, ping)) return std::nullopt;
+void Responder::answer(const Ping& ping) {
+    if (!witness_.hear(io_.now.steady, ping)) return;
     const std::int64_t needed = raw(std::max(ping.ceiling, ping.foreseen.value_or(Token{})));
-    if (raw(storage_.draft().ceiling) < needed + write_ahead / 2)
-        storage_.edit().ceiling = Token{needed + write_ahead};
-    if (!storage_.covers(ping.ceiling)) unconfirmed_.insert_or_assign(ping.from.member, ping);
-    return pong(ping);
+    const bool raises = raw(storage_.draft().ceiling) < needed + write_ahead / 2;
+    if (raises) storage_.edit().ceiling = Token{needed + write_ahead};
+    const bool covered = storage_.covers(ping.ceiling);
+    // One action serves all the PINGs that wait for the same write, so a full disk does not pile them up.
+    if (raises || (!covered && unconfirmed_.empty()))
+        storage_.when_stored(this, [this] { confirm_ceilings(); });
+    if (!covered) unconfirmed_.insert_or_assign(ping.from.member, ping);
+    send_(pong(ping));
 }
 
-std::vector<Pong> Responder::saved() {
-    std::vector<Pong> pongs;
+void Responder::confirm_ceilings() {
     std::erase_if(unconfirmed_, [&](const auto& entry) {
         const bool covered = storage_.covers(entry.second.ceiling);
-        if (covered) pongs.push_back(pong(entry.second));
+        if (covered) send_(pong(entry.second));
         return covered;
     });
-    return pongs;
 }
 
 Pong Responder::pong(const Ping& ping) const {

@@ -10,19 +10,21 @@ namespace raa {
 
 class Responder {
 public:
-    Responder(const Io& io, Storage& storage, Witness witness)
-        : io_{io}, storage_{storage}, witness_{std::move(witness)} {}
+    Responder(const Io& io, Storage& storage, Witness witness, std::function<void(Pong)> send)
+        : io_{io}, storage_{storage}, witness_{std::move(witness)}, send_{std::move(send)} {}
 
-    [[nodiscard]] std::optional<Pong> answer(const Ping& ping);
-    [[nodiscard]] std::vector<Pong> saved();  // for those whose ceilings have just reached the disk
+    // Sends a PONG at once. If the ceiling of the PING is not on disk yet, it sends another when it is.
+    void answer(const Ping& ping);
     Witness& witness() { return witness_; }
 
 private:
+    void confirm_ceilings();
     [[nodiscard]] Pong pong(const Ping& ping) const;
 
     const Io& io_;
     Storage& storage_;
     Witness witness_;
+    std::function<void(Pong)> send_;
     std::map<Member, Ping> unconfirmed_;
 };
 
