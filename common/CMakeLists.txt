@@ -56,10 +56,9 @@ add_library(raa_net STATIC
 target_include_directories(raa_net SYSTEM PRIVATE ${CPPZMQ_INCLUDE_DIR})
 target_link_libraries(raa_net PUBLIC raa_keys PRIVATE PkgConfig::ZMQ PkgConfig::SODIUM Threads::Threads)
 
-pkg_check_modules(MICROHTTPD REQUIRED libmicrohttpd)
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
 # prometheus-cpp's CMake package insists on libcurl's headers, which only its push client needs.
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 
 add_library(raa_metrics STATIC metrics/http.cpp)
-target_link_libraries(raa_metrics PUBLIC raa_net ${PROMETHEUS_CORE} PRIVATE ${CMAKE_DL_LIBS})
-target_include_directories(raa_metrics SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIRS})
+target_link_libraries(raa_metrics PUBLIC raa_net ${PROMETHEUS_CORE} PRIVATE PkgConfig::MICROHTTPD)

@@ -1,7 +1,6 @@
 #include "common/metrics/http.hpp"
 
 #include <arpa/inet.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <microhttpd.h>
 
@@ -12,18 +11,6 @@ namespace raa::metrics {
 namespace {
 
 constexpr unsigned idle_seconds = 5;
-
-// Loaded on first use: with the GnuTLS that it links, it would add a quarter to every node's memory.
-template <class Function>
-Function* from_library(const char* name) {
-    static void* const library = dlopen("libmicrohttpd.so.12", RTLD_NOW);
-    void* function = library != nullptr ? dlsym(library, name) : nullptr;
-    if (function == nullptr)
-        throw Failure{ExitCode::unavailable, "--metrics needs libmicrohttpd.so.12; install libmicrohttpd12"};
-    return reinterpret_cast<Function*>(function);
-}
-
-#define MHD(function) from_library<decltype(MHD_##function)>("MHD_" #function)
 
 MHD_Result respond(void* served, MHD_Connection* connection, const char* path, const char* /*method*/,
                    const char* /*version*/, const char* /*upload*/, std::size_t* /*size*/, void** /*state*/) {
@@ -37,12 +24,11 @@ MHD_Result respond(void* served, MHD_Connection* connection, const char* path, c
         body = std::move(made.body);
         status = made.available ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE;
     }
-    MHD_Response* response =
-        MHD(create_response_from_buffer)(body.size(), body.data(), MHD_RESPMEM_MUST_COPY);
+    MHD_Response* response = MHD_create_response_from_buffer(body.size(), body.data(), MHD_RESPMEM_MUST_COPY);
     if (response == nullptr) return MHD_NO;
-    MHD(add_response_header)(response, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
-    const MHD_Result result = MHD(queue_response)(connection, status, response);
-    MHD(destroy_response)(response);
+    MHD_add_response_header(response, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+    const MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
     return result;
 }
 
@@ -67,12 +53,11 @@ HttpServer::HttpServer(const net::Endpoint& endpoint, unsigned most_connections,
         flags |= MHD_USE_DUAL_STACK;
         address = inet_pton(AF_INET6, endpoint.ip.c_str(), &ipv6.sin6_addr) == 1 ? &ipv6 : nullptr;
     }
-    stop_ = MHD(stop_daemon);
     if (address != nullptr) {
         daemon_ =
-            MHD(start_daemon)(flags, endpoint.port, nullptr, nullptr, respond, &pages_, MHD_OPTION_SOCK_ADDR,
-                              address, MHD_OPTION_CONNECTION_LIMIT, most_connections,
-                              MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, MHD_OPTION_END);
+            MHD_start_daemon(flags, endpoint.port, nullptr, nullptr, respond, &pages_, MHD_OPTION_SOCK_ADDR,
+                             address, MHD_OPTION_CONNECTION_LIMIT, most_connections,
+                             MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, MHD_OPTION_END);
     }
     if (daemon_ != nullptr) return;
     throw Failure{ExitCode::unavailable,
@@ -82,7 +67,7 @@ HttpServer::HttpServer(const net::Endpoint& endpoint, unsigned most_connections,
 }
 
 HttpServer::~HttpServer() {
-    stop_(daemon_);
+    MHD_stop_daemon(daemon_);
 }
 
 }  // namespace raa::metrics

@@ -34,7 +34,6 @@ public:
 private:
     Pages pages_;
     MHD_Daemon* daemon_{};
-    void (*stop_)(MHD_Daemon*){};
 };
 
 }  // namespace raa::metrics

@@ -1,5 +1,5 @@
 // Remote clients' keys as text: a client's key file, and the nodes' list of those whom they admit. It needs
-// no ZeroMQ, so a command can read its key before it loads that.
+// no ZeroMQ, which the commands do not link.
 #pragma once
 
 #include <array>
@@ -29,10 +29,13 @@ struct ClientKey {
 class ClientKeyFile {
 public:
     explicit ClientKeyFile(const std::string& path);  // throws as read_key_file and parse_client_key do
+    ClientKeyFile(std::string absolute_path, ClientKey as_read)
+        : key_{std::move(as_read)}, path_{std::move(absolute_path)} {}
 
     // Whether the key has changed. While the file is missing, damaged or unreadable, the last good key stays.
     bool read_again();
     [[nodiscard]] const ClientKey& key() const { return key_; }
+    [[nodiscard]] const std::string& path() const { return path_; }
 
 private:
     ClientKey key_;

@@ -1,26 +1,34 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(GNUInstallDirs)
+add_link_options(LINKER:--as-needed)
 
-add_library(raa_node_commands STATIC
+# The helper programs; see helpers.hpp.
+add_executable(raa-node
   check_command.cpp
   config_file.cpp
   keygen_command.cpp
   node_addresses.cpp
   node_arguments.cpp
-  node_command.cpp
+  node_main.cpp
   node_options.cpp)
-target_link_libraries(raa_node_commands PRIVATE raa_arguments raa_metrics raa_server raa_socket_path CLI11::CLI11)
+target_link_libraries(raa-node PRIVATE raa_arguments raa_metrics raa_server raa_socket_path CLI11::CLI11)
+add_executable(raa-bridge bridge_main.cpp)
+target_link_libraries(raa-bridge PRIVATE raa_bridge)
 
-find_package(nlohmann_json REQUIRED)
-include(GNUInstallDirs)
+set(helpers_built ${PROJECT_BINARY_DIR}/libexec/${PROJECT_VERSION})
+set(helpers_installed ${CMAKE_INSTALL_LIBEXECDIR}/raa/${PROJECT_VERSION})
+set_target_properties(raa-node raa-bridge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${helpers_built})
+install(TARGETS raa-node raa-bridge DESTINATION ${helpers_installed})
 
 add_library(raa_client_commands STATIC
   break_command.cpp
-  bridge_process.cpp
   checkpoint_command.cpp
   claims.cpp
   deadlocks.cpp
   drain_command.cpp
   eventcount_command.cpp
+  helpers.cpp
   history_command.cpp
   json_output.cpp
   lock_command.cpp
@@ -38,24 +46,14 @@ add_library(raa_client_commands STATIC
   waiting.cpp)
 target_link_libraries(raa_client_commands PUBLIC raa_arguments raa_channel raa_job PRIVATE raa_core nlohmann_json::nlohmann_json)
 
-# `raa` loads this only to be a node or a remote client, so that local commands start without ZeroMQ.
-add_library(raa_node_module MODULE node_module.cpp)
-target_link_libraries(raa_node_module PRIVATE raa_node_commands raa_bridge)
-target_link_options(raa_node_module PRIVATE LINKER:--as-needed)
-set_target_properties(raa_node_module PROPERTIES
-  OUTPUT_NAME raa-node PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-
 add_library(raa_static_fmt OBJECT static_fmt.cpp)
 target_link_libraries(raa_static_fmt PRIVATE fmt::fmt-header-only)
 target_compile_options(raa_static_fmt PRIVATE -O1 -fno-inline)
 
-# Each names its module in full. With an RPATH, every library would first be sought there, and CMake pads the
-# build's with an empty entry, which means the caller's directory.
-function(raa_program target module)
+function(raa_program target helpers)
   add_executable(${target} main.cpp)
-  target_compile_definitions(${target} PRIVATE RAA_NODE_MODULE="${module}")
-  target_link_libraries(${target} PRIVATE raa_client_commands ${CMAKE_DL_LIBS})
-  target_link_options(${target} PRIVATE LINKER:--as-needed)
+  target_compile_definitions(${target} PRIVATE RAA_HELPER_DIRECTORY="${helpers}")
+  target_link_libraries(${target} PRIVATE raa_client_commands)
   if(CMAKE_BUILD_TYPE STREQUAL "Release")
     # Loading and forking the C++ runtime and zlib would be a quarter of the time of `raa lock x true`.
     target_link_libraries(${target} PRIVATE raa_static_fmt)
@@ -64,8 +62,10 @@ function(raa_program target module)
   endif()
 endfunction()
 
-raa_program(raa $<TARGET_FILE:raa_node_module>)
-file(RELATIVE_PATH module_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/raa)
-raa_program(raa_installed $ORIGIN/${module_from_program}/$<TARGET_FILE_NAME:raa_node_module>)
+# The built program names its helpers in full, so that a copy of it finds them. The installed one looks beside
+# itself, so that `cmake --install --prefix` may put it anywhere.
+raa_program(raa ${helpers_built})
+file(RELATIVE_PATH helpers_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/raa/${PROJECT_VERSION})
+raa_program(raa_installed ${helpers_from_program})
 set_target_properties(raa_installed PROPERTIES OUTPUT_NAME raa RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_dependencies(raa raa_installed raa_node_module)
+add_dependencies(raa raa_installed raa-node raa-bridge)

@@ -3,7 +3,7 @@
 
 #include "common/text/arguments.hpp"
 #include "common/text/text.hpp"
-#include "node/cli/module.hpp"
+#include "node/cli/helpers.hpp"
 #include "node/client/channel.hpp"
 
 namespace raa::cli {

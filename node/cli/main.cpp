@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,22 +8,9 @@
 
 namespace raa::cli {
 
-void* module_entry(const char* name) {
-    void* module = dlopen(RAA_NODE_MODULE, RTLD_NOW);
-    void* entry = module != nullptr ? dlsym(module, name) : nullptr;
-    if (entry == nullptr) {
-        throw Failure{ExitCode::unavailable,
-                      fmt::format("cannot load the node ({}); build or install raa again", dlerror())};
-    }
-    return entry;
-}
+const char* const helper_directory = RAA_HELPER_DIRECTORY;
 
 namespace {
-
-int run_node(std::span<char*> words) {
-    auto* const node_main = reinterpret_cast<int (*)(int, char**)>(module_entry("raa_node_main"));
-    return node_main(static_cast<int>(words.size()), words.data());
-}
 
 // `raa --node 1235 lock ...` means `raa lock --node 1235 ...`.
 std::size_t place_of_command(std::span<char*> words) {
@@ -40,7 +26,7 @@ std::size_t place_of_command(std::span<char*> words) {
 
 int run(std::span<char*> words) {
     const std::size_t place = place_of_command(words);
-    if (place >= words.size()) return run_node(words);
+    if (place >= words.size()) become_node(words);
 
     const std::string_view name = words[place];
     const auto command = name == "lock"         ? lock_command
@@ -53,7 +39,7 @@ int run(std::span<char*> words) {
                          : name == "eventcount" ? eventcount_command
                          : name == "checkpoint" ? checkpoint_command
                                                 : nullptr;
-    if (command == nullptr) return run_node(words);
+    if (command == nullptr) become_node(words);
     catch_fatal_signals();
     std::rotate(&words[1], &words[place], &words[place] + 1);
     const int code = command(words.subspan(1));

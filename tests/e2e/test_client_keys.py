@@ -32,6 +32,12 @@ def alone(lab, *names, lease="2s"):
     return node, keys, *made
 
 
+def test_a_key_may_come_through_a_pipe(fleet):
+    line = 'cat "$1" | raa lock --node "$2" --key-file /dev/stdin piped true'
+    done = fleet.lab.run("sh", "-c", line, "sh", fleet.keys["lock"].path, fleet.group[0].address)
+    assert (done.code, done.output) == (0, "")
+
+
 COMMANDS = {
     "status": ["status"], "history": ["history"], "member list": ["member", "list"],
     "lock": ["lock", "by-role", "true"], "semaphore": ["lock", "--limit", "2", "by-role", "true"],

@@ -85,7 +85,7 @@ def bridges(lab):
     found = []
     for process in lab.survivors():
         with contextlib.suppress(psutil.NoSuchProcess):
-            if process.cmdline()[:2] == [str(RAA), "lock"] and process.num_threads() > 1:
+            if process.name() == "raa-bridge" and process.num_threads() > 1:
                 found.append(process)
     return found
 
@@ -198,7 +198,7 @@ def test_random_faults_of_nodes_links_and_clients_never_give_two_holders(lab):
     def strike_client(number):
         """One process of a command. Not the job's own, since a frozen job is not promised to stay out."""
         ours = [it for it in lab.survivors() if it.pid not in [loop.pid for loop in loops]
-                and it.cmdline()[1:2] == ["lock"] and (number == signal.SIGKILL or it.num_threads() > 1)]
+                and (it.name() == "raa-bridge" or it.cmdline()[1:2] == ["lock"] and number == signal.SIGKILL)]
         victim = dice.choice(ours)
         victim.send_signal(number)
         return victim.resume

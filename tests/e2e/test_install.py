@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD
+from harness import BUILD, Keys
 from harness.mounts import OWN_SOCKETS, Mounts
 from jobs import SANITIZED
 
@@ -53,6 +53,22 @@ def test_a_separate_project_takes_a_lock_from_an_installed_node(lab, prefix):
     assert int(lab.run("build/user", env={"RAA_NODE": socket}, check=True).out) > 0
     with open(f"/proc/{node.pid}/maps") as maps:
         assert str(BUILD) not in maps.read()
+
+
+def test_helpers_are_run_only_from_this_versions_directory(lab, prefix):
+    moved = shutil.copytree(prefix, lab.dir / "moved")
+    helpers, = (moved / "libexec/raa").iterdir()
+    (lab.dir / "raa").symlink_to(moved / "bin/raa")
+    key = Keys(lab).make("web")
+    assert lab.run("./raa", "keygen", "another").code == 0
+
+    # As after an upgrade. The new helpers are also in the caller's directory and on the PATH.
+    newer = helpers.rename(helpers.with_name("99.0.0"))
+    for helper, line in [("raa-node", ["serve", "-l", lab.port(), "--check"]),
+                         ("raa-bridge", ["status", "--node", lab.port(), "--key-file", key.path])]:
+        done = lab.run(moved / "bin/raa", *line, cwd=newer, env={"PATH": f"{newer}:{lab.env['PATH']}"})
+        assert (done.code, done.err.count("\n")) == (69, 1)
+        assert f"cannot run the helper program {helpers / helper}" in done.err and "upgraded" in done.err
 
 
 def test_the_installed_lab_has_its_examples_and_answers(lab, prefix):

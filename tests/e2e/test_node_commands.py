@@ -4,12 +4,14 @@ import itertools
 import os
 import re
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
 from datetime import datetime, timedelta, timezone
 
 import msgpack
+import psutil
 import pytest
 import zmq
 
@@ -162,6 +164,14 @@ def running(shared_lab):
     yield group
     keeps_going(group)
     assert not any("drops" in node.process.out for node in group)
+
+
+def test_a_node_keeps_the_pid_the_name_and_the_words_that_it_was_started_with(lab):
+    words = [shutil.copy(RAA, lab.dir), "serve", "-l", str(lab.port()), "--socket", "node.sock"]
+    started = lab.start(*words)
+    started.wait_for("listens")
+    node = psutil.Process(started.pid)
+    assert (node.name(), node.cmdline(), node.children()) == ("raa", words, [])
 
 
 def test_a_taken_port_or_socket(shared_lab, running):

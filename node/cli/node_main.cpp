@@ -1,7 +1,8 @@
-#include "node/cli/node_command.hpp"
-
+// raa-node, the helper program that `raa` becomes for `raa -l ...`, `raa serve`, `raa keygen`, and whatever
+// is no command at all, such as `raa --help`.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/prctl.h>
 
 #include <algorithm>
 #include <array>
@@ -56,8 +57,11 @@ void dispatch(Words words, bool& json) {
 }
 
 }  // namespace
+}  // namespace raa::cli
 
-int node_main(int argc, char** argv) {
+int main(int argc, char** argv) {
+    using namespace raa;
+    prctl(PR_SET_NAME, program_invocation_short_name);  // so that `ps` and `pkill -x` know a node as raa
     bool json = false;
     const auto fail = [&json](const std::exception& error, ExitCode code) {
         const std::string line =
@@ -67,7 +71,7 @@ int node_main(int argc, char** argv) {
         return raw(code);
     };
     try {
-        dispatch({argv, static_cast<std::size_t>(argc)}, json);
+        cli::dispatch({argv, static_cast<std::size_t>(argc)}, json);
         return raw(ExitCode::ok);
     } catch (const Answered&) {
         return raw(ExitCode::ok);
@@ -77,5 +81,3 @@ int node_main(int argc, char** argv) {
         return fail(error, ExitCode::io);
     }
 }
-
-}  // namespace raa::cli
