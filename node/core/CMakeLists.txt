@@ -16,7 +16,6 @@ add_library(raa_core STATIC
   membership/group.cpp
   membership/lease.cpp
   membership/light_rounds.cpp
-  membership/peer_health.cpp
   membership/responder.cpp
   membership/view.cpp
   membership/witness.cpp

@@ -43,7 +43,6 @@ public:
         if (!changes.admit(frame)) return;
         participant.before(frame);
         group.receive(frame);
-        health.receive(frame);
         history.receive(frame);
         breaks.receive(frame);
         records.receive(frame);
@@ -139,14 +138,12 @@ public:
         formation.step();
         settle();
         group.step();
-        health.note_pings();
         locks.step();
         asker.step();
         history.step();
         breaks.step();
         records.step();
         changes.commands().step();
-        restart_check.step(io.now.steady);
         deadlocks.step();
         collector.step();
         if (readiness.announce()) locks.refuse_tries();
@@ -297,15 +294,16 @@ public:
     Tokens tokens;
     Formation formation{io, config, storage};
     Group group{io, config, formation, storage, clock, journal, tokens, *this};
-    PeerHealth health{io, Timing{config.settings.lease}, [this](Member it) { return group.label(it); }};
-    std::function<std::string()> why_not_ready = [this] { return readiness.sentence() + health.troubles(); };
+    std::function<std::string()> why_not_ready = [this] {
+        return readiness.sentence() + group.detector().troubles();
+    };
     SessionTable sessions{io, config};
     Locks locks{io, config, group, journal, tokens, sessions, why_not_ready};
     RemoteGate gate{io, config, group, sessions, locks};
     ReadinessTracker readiness{io, config, group, locks};
     OwnershipTable ownership{group, storage};
     EventcountOwner owner{group, storage, journal, ownership};
-    EventcountAsker asker{io, group, health, journal, ownership, why_not_ready};
+    EventcountAsker asker{io, group, journal, ownership, why_not_ready};
     CheckpointParticipant participant{
         io, config, group, storage, clock, journal, [this](LocalState& it) { add_to_checkpoint(it); }};
     CheckpointCoordinator coordinator{io, group, clock, participant, why_not_ready};
@@ -315,7 +313,7 @@ public:
     Changes changes{io, config, formation, group, storage, locks, ownership, owner, replica, why_not_ready};
     HistoryRelay history{io, config, group};
     RestartCheck restart_check{config, group, storage, readiness};
-    StatusCollector collector{io, config, group, health, locks, restart_check, [this] { return status(); }};
+    StatusCollector collector{io, config, group, locks, restart_check, [this] { return status(); }};
     Watchers watchers{io, config, group, clock, locks, collector};
     DeadlockDetector deadlocks{io, group, sessions, locks, collector};
     bool handing_over = false;

@@ -68,9 +68,9 @@ TEST_CASE("rule 4: the quorum read needs a flagged round and a long horizon, and
 
 TEST_CASE("rule 4: whoever said HELLO stays, listed or not, and a join waits for every HELLO") {
     Asker asker;
-    asker.view.add(start, third, 1).greeted = true;
+    asker.view.add(third, 1).greeted = true;
     asker.answer(asker.ping(), {{peer, true}, {third, false}});
-    View::Entry& listed = asker.view.add(start, peer, 2);
+    View::Entry& listed = asker.view.add(peer, 2);
     CHECK(asker.view.peers() == std::vector{peer, third});
     CHECK_FALSE(asker.view.complete());
     listed.greeted = true;
@@ -82,7 +82,7 @@ TEST_CASE("rule 14: a stranger is in a peer's vector, and is not us, in the view
     const Incarnation after{peer.member, peer.number + 1};
     const Incarnation last{third.member, third.number + 1};
     Asker asker;
-    for (const Incarnation known : {peer, third, before}) asker.view.add(start, known, 1);
+    for (const Incarnation known : {peer, third, before}) asker.view.add(known, 1);
     asker.view.drop(before);
     VectorClock vector;
     for (const Incarnation named : {us, before, third}) vector.set(named, 1);
@@ -94,7 +94,7 @@ TEST_CASE("rule 14: a stranger is in a peer's vector, and is not us, in the view
 TEST_CASE("rule 5: only a round started after the peer was added can drop it") {
     Asker asker;
     const Ping early = asker.ping();
-    asker.view.add(start, peer, early.round);
+    asker.view.add(peer, early.round);
     CHECK(asker.answer(early, {}).to_drop.empty());
     CHECK(asker.answer(asker.ping(), {}).to_drop == std::vector{peer});
 }

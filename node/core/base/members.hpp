@@ -37,6 +37,7 @@ public:
     [[nodiscard]] const MemberList& list() const { return list_; }
     [[nodiscard]] Epoch epoch() const { return list_.epoch; }
     [[nodiscard]] const std::vector<Member>& ids() const { return ids_; }  // but for the removed
+    [[nodiscard]] bool large() const { return ids_.size() >= 8; }          // so it uses light rounds
     [[nodiscard]] bool contains(Member id) const { return list_.contains(id); }
     [[nodiscard]] const Address& address(Member id) const { return list_[id].address; }
     // Among `ids`. People are shown members by that, with no gaps.

@@ -102,14 +102,14 @@ std::optional<call::Failed> Locks::obstacle(const ClientRequest& request, const 
 }
 
 bool Locks::lacks_tokens() const {
-    return !tokens_.available() && group_.in_contact() && !group_.detector().majority_can_store();
+    return !tokens_.available() && group_.has_useful_lease() && !group_.detector().majority_can_store();
 }
 
 bool Locks::settle() {
     if (host_.staying_up() != nullptr) host_.staying_up()->step();
     bool acted = waiters_.settle();
     // Near the end of the lease, a grant would only start a job and end it again.
-    while (group_.in_contact()) {
+    while (group_.has_useful_lease()) {
         ClientRequest* request = waiters_.take_permitted(tokens_.available());
         if (request == nullptr) break;
         if (seems_gone(*request)) {

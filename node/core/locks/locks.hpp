@@ -42,7 +42,7 @@ public:
 
     [[nodiscard]] bool can_ask() const { return waiters_.can_ask(); }
     [[nodiscard]] bool lacks_tokens() const;  // and too few members can store a higher ceiling
-    [[nodiscard]] bool ready() const { return can_ask() && group_.in_contact() && !lacks_tokens(); }
+    [[nodiscard]] bool ready() const { return can_ask() && group_.has_useful_lease() && !lacks_tokens(); }
     [[nodiscard]] bool draining() const { return waiters_.draining(); }
     [[nodiscard]] bool stopping() const { return waiters_.stopping(); }
     [[nodiscard]] bool has_holders() const { return holders_ > 0; }

@@ -27,7 +27,8 @@ void RemoteGate::direct(ClientId client, const call::Request& request) {
     ClientSession* session = sessions_.find(client);
     if (session == nullptr || !session->origin.remote) return;
     call::Directory directory{.self = config_.address};
-    directory.leave = is_cut_off() || !locks_.ready() || locks_.draining() || locks_.stopping();
+    directory.leave =
+        group_.detector().lease_stalled() || !locks_.ready() || locks_.draining() || locks_.stopping();
     // A client that had nowhere to go is reminded.
     const bool urged = directory.leave && !is_any_of<call::Release>(request);
     // Not at every call, since it looks at all the client's holds.
@@ -42,22 +43,12 @@ void RemoteGate::direct(ClientId client, const call::Request& request) {
     io_.reply(client, std::move(directory));
 }
 
-bool RemoteGate::is_cut_off() const {
-    if (!group_.started()) return true;
-    return group_.lease_end() == lease_end_ && !was_paused() &&
-           io_.now.steady - lease_grew_at_ > timing_.stalled_lease();
-}
-
-// A running node steps at every heartbeat. One that was paused has yet to ask for its lease.
-bool RemoteGate::was_paused() const {
-    return io_.now.steady - last_step_ > timing_.heartbeat() * 5 / 4;
-}
-
 // To a node that is cut off, every peer seems to be missing.
 bool RemoteGate::reclaim_would_fail(const ClientSession& session) const {
     const mutex::StayingUp* staying_up = locks_.host().staying_up();
-    const auto missing = [&](Incarnation peer) { return group_.is_overdue(peer); };
-    if (staying_up == nullptr || std::ranges::none_of(group_.view().peers(), missing) || is_cut_off())
+    const auto missing = [&](Incarnation peer) { return group_.detector().missed_ping(peer); };
+    if (staying_up == nullptr || std::ranges::none_of(group_.view().peers(), missing) ||
+        group_.detector().lease_stalled())
         return false;
     return std::ranges::any_of(session.requests, [&](const auto& entry) {
         const ClientRequest& request = locks_.requests().all().at(entry.second);
@@ -164,12 +155,6 @@ RemoteGate::OpenCalls::iterator RemoteGate::close(OpenCalls::iterator call) {
 }
 
 void RemoteGate::step() {
-    if (was_paused()) lease_grew_at_ = io_.now.steady - timing_.heartbeat();
-    last_step_ = io_.now.steady;
-    if (group_.started() && group_.lease_end() != lease_end_) {
-        lease_end_ = group_.lease_end();
-        lease_grew_at_ = io_.now.steady;
-    }
     if (open_.empty()) return;
     for (const auto& [client, reply] : io_.out.replies) {
         if (!is_any_of<call::Failed, call::Value, call::Holds>(reply)) continue;

@@ -25,8 +25,6 @@ private:
     using Share = std::pair<std::string, Kind>;  // of a key
     using OpenCalls = std::multimap<Caller, Share>;
 
-    [[nodiscard]] bool is_cut_off() const;
-    [[nodiscard]] bool was_paused() const;
     [[nodiscard]] bool reclaim_would_fail(const ClientSession& session) const;
     [[nodiscard]] std::optional<call::Failed> beyond_role(const ClientSession& session,
                                                           const call::Request& request) const;
@@ -40,13 +38,9 @@ private:
     const Group& group_;
     SessionTable& sessions_;
     const Locks& locks_;
-    Timing timing_{config_.settings.lease};
 
     OpenCalls open_;
     std::map<Share, std::size_t> taken_;
-    std::optional<Instant> lease_end_;
-    Instant lease_grew_at_;
-    Instant last_step_;
 };
 
 }  // namespace raa

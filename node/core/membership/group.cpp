@@ -1,8 +1,5 @@
 #include "node/core/membership/group.hpp"
 
-#include <fmt/format.h>
-
-#include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 
 namespace raa {
@@ -22,7 +19,7 @@ Group::Group(Io& io, const NodeConfig& config, const Formation& formation, Stora
       lease_{self_, timing_, members()},
       view_{self_, timing_, members()},
       transport_{io, timing_, mailer_, clock, journal, tokens, *this},
-      detector_{io, timing_, mailer_, view_, transport_} {}
+      detector_{io, timing_, mailer_, transport_, [this](Member it) { return label(it); }} {}
 
 void Group::start() {
     mailer_.start(digest(formation_.agreement()), formation_.list(), config_.address);
@@ -75,6 +72,7 @@ void Group::begin(Incarnation born, std::optional<Incarnation> after) {
     stage_ = Stage::reading;
     lease_ = {born, timing_, members()};
     view_ = {born, timing_, members()};
+    detector_.view_cleared();
     to_carry_.reset();
     carried_ = {};
     transport_.begin(born);
@@ -107,7 +105,7 @@ void Group::receive(const Frame& frame) {
                           [&](const Bye& bye) {
                               if (bye.from.member != sender) return;
                               responder_->witness().hear(io_.now.steady, bye);
-                              detector_.left(sender);
+                              detector_.on_bye(sender);
                               on_bye(bye);
                           },
                           [](const auto& /*not about membership*/) {}},
@@ -119,7 +117,6 @@ void Group::step() {
     advance();
     if (io_.now.steady < std::min(next_round_, ask_the_rest_at_) && !tokens_.needs_round()) return;
     start_round();
-    report_silence();
     if (storage_.draft().old_lease > Duration::zero() && formation_.old_lease() == Duration::zero()) {
         storage_.edit().old_lease = Duration::zero();
     }
@@ -138,12 +135,13 @@ void Group::start_round() {
     const bool some_left_out = few && few->size() + 1 < members().ids().size();
     ask_the_rest_at_ = some_left_out ? io_.now.steady + timing_.light_round_patience() : never;
     for (const Member member : few ? *few : members().ids()) mailer_.mail(member, ping);
+    detector_.on_round(ping);
     on_ping(ping);
 }
 
 // Rule 2.
 void Group::on_ping(const Ping& ping) {
-    if (View::Entry* peer = view_.find(ping.from)) peer->sign_of_life = peer->pinged = io_.now.steady;
+    detector_.on_ping(ping.from);
     responder_->answer(ping);
 }
 
@@ -155,17 +153,18 @@ void Group::send(Pong pong) {
 void Group::on_pong(Member witness, const Pong& pong) {
     if (pong.dropped && pong.asker == self_) return expire();
     const Instant now = io_.now.steady;
-    const bool was_leased = lease_.leased();
+    detector_.on_pong(witness, pong);
+    const std::optional<Instant> old_end = lease_.end();
     Round* round = lease_.count(now, witness, pong);
     if (round == nullptr) return;
-    detector_.answered(witness, pong, now - round->started);
+    if (lease_.end() != old_end) detector_.on_lease_extended();
     highest_reported_ = std::max(highest_reported_, pong.ceiling);
     if (members().is_majority(round->confirming)) {
         tokens_.confirm(round->ceiling);
         carried_ = std::max(carried_, round->ceiling);
         if (round == lease_.latest()) ask_the_rest_at_ = never;
     }
-    if (lease_.leased() && !was_leased) next_round_ = now;  // the first flagged round need not wait
+    if (lease_.leased() && !old_end) next_round_ = now;  // the first flagged round need not wait
 
     for (const Sighting& sighting : pong.sightings) {
         if (sighting.bye) on_bye({sighting.of, *sighting.bye, sighting.bye_timestamp});
@@ -217,9 +216,7 @@ void Group::on_bye(const Bye& bye) {
 
 void Group::heard_from(Incarnation peer) {
     if (view_.find(peer) == nullptr) add(peer);
-    View::Entry& entry = *view_.find(peer);
-    entry.sign_of_life = io_.now.steady;
-    entry.superseded = peer.member == self_.member;
+    detector_.on_segment(peer);
 }
 
 void Group::deliver(Incarnation from, const Message& message) {
@@ -239,14 +236,14 @@ void Group::deliver(Incarnation from, const Message& message) {
 
 void Group::on_hello(Incarnation from, const PeerHello& hello) {
     if (std::exchange(view_.find(from)->greeted, true)) return;
-    for (auto& [peer, entry] : view_.entries())
-        entry.superseded |= peer.member == from.member && peer != from;
+    detector_.on_hello(from);
     listener_.peer_joined(from, hello);
     advance();
 }
 
 void Group::add(Incarnation peer) {
-    view_.add(io_.now.steady, peer, lease_.rounds_started());
+    view_.add(peer, lease_.rounds_started());
+    detector_.peer_added(peer);
     journal_.add(peer);
     transport_.open(peer);
     transport_.send(peer, listener_.hello());
@@ -260,6 +257,7 @@ void Group::drop(Incarnation peer, bool bye) {
     }
     journal_.drop(peer, bye);
     view_.drop(peer);
+    detector_.peer_dropped(peer);
     transport_.close(peer);
     listener_.peer_left(peer);
 }
@@ -292,31 +290,12 @@ Instant Group::next_step() const {
     if (!started()) return never;
     if (tokens_.needs_round()) return io_.now.steady;
     return std::min({next_round_, ask_the_rest_at_, lease_end().value_or(never),
-                     in_contact() ? contact_until() : never, transport_.next_flush()});
+                     has_useful_lease() ? lease_useful_until() : never, transport_.next_flush()});
 }
 
-Instant Group::contact_until() const {
+Instant Group::lease_useful_until() const {
     return lease_.leased() ? std::min(detector_.majority_until(), *lease_end() - timing_.useful_lease())
                            : Instant::min();
-}
-
-bool Group::is_overdue(Incarnation peer) const {
-    const auto found = view_.entries().find(peer);
-    const Duration usual =
-        light_rounds_.large() ? timing_.between_light_pings() : timing_.heartbeat() * 3 / 2;
-    return found != view_.entries().end() && io_.now.steady - found->second.sign_of_life > usual;
-}
-
-void Group::report_silence() {
-    for (auto& [peer, entry] : view_.entries()) {
-        const bool missing = detector_.silent(entry) && !detector_.up(peer.member);
-        if (missing && !entry.reported_silent) {
-            io_.info(
-                fmt::format("{} is missing; waiting for it, or for a majority to prove its lease of {} over",
-                            label(peer.member), exactly(timing_.lease)));
-        }
-        entry.reported_silent = missing;
-    }
 }
 
 MemberSet Group::members_in_view() const {

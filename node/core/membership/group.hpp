@@ -50,13 +50,13 @@ public:
     [[nodiscard]] bool started() const { return responder_.has_value(); }
     [[nodiscard]] Stage stage() const { return stage_; }
     [[nodiscard]] bool joined() const { return stage_ == Stage::joined; }
-    // In touch with a majority, and with enough of the lease left to be of use to a client.
-    [[nodiscard]] bool in_contact() const { return io_.now.steady < contact_until(); }
-    [[nodiscard]] bool ready() const { return joined() && in_contact(); }
+    // Half of the lease is left, and a majority is in touch to extend it. A node grants only then.
+    [[nodiscard]] bool has_useful_lease() const { return io_.now.steady < lease_useful_until(); }
+    [[nodiscard]] bool ready() const { return joined() && has_useful_lease(); }
     [[nodiscard]] Incarnation self() const { return self_; }
     [[nodiscard]] std::optional<Instant> lease_end() const { return lease_.end(); }
-    // It has missed a PING, which is too soon to suspect it.
-    [[nodiscard]] bool is_overdue(Incarnation peer) const;
+    // How far back this process's witness can tell (rule 2). Only once started.
+    [[nodiscard]] Duration horizon() const { return responder_.value().witness().horizon(io_.now.steady); }
     // Rule 23: it has read a quorum of the present list, and had that read's highest ceiling confirmed.
     [[nodiscard]] bool has_carried_over() const { return to_carry_ && carried_ >= *to_carry_; }
     [[nodiscard]] MemberSet members_in_view() const;       // this one too
@@ -89,8 +89,7 @@ private:
     void add(Incarnation peer);
     void drop(Incarnation peer, bool bye);
     void advance();
-    void report_silence();
-    [[nodiscard]] Instant contact_until() const;
+    [[nodiscard]] Instant lease_useful_until() const;
 
     Io& io_;
     const NodeConfig& config_;

@@ -2,23 +2,21 @@
 
 namespace raa {
 
-bool LightRounds::nothing_to_prove(Instant now) const {
+bool LightRounds::nothing_to_prove() const {
     const Round* last = lease_.latest();
     if (last == nullptr || !mailer_.members().is_majority(last->confirming)) return false;
     return view_.complete() && !view_.awaits_read() &&
-           std::ranges::all_of(view_.entries(), [&](const auto& peer) {
-               return now - peer.second.pinged < timing_.between_light_pings();
-           });
+           detector_.all_pinged_us_within(timing_.between_light_pings());
 }
 
 // By the last round that each answered: so each is asked in every other round, and a silent or slow one in
 // all.
 std::optional<std::vector<Member>> LightRounds::witnesses(Instant now) const {
-    if (!large() || !nothing_to_prove(now)) return std::nullopt;
     const Members& members = mailer_.members();
+    if (!members.large() || !nothing_to_prove()) return std::nullopt;
     std::vector<Member> others = members.ids();
     std::erase(others, mailer_.self());
-    const auto last_asked = [&](Member it) { return detector_.last_answer(it) - detector_.round_trip(it); };
+    const auto last_asked = [&](Member it) { return detector_.last_answered_round(it); };
     std::ranges::stable_sort(others, {}, last_asked);
 
     MemberSet expected;  // this node is left out, so that there is one to spare
@@ -36,7 +34,7 @@ std::optional<std::vector<Member>> LightRounds::witnesses(Instant now) const {
 // The members' clocks agree, so their rounds fall together, and a node wakes once for many PINGs.
 Duration LightRounds::interval(WallTime time) const {
     const Duration heartbeat = timing_.heartbeat();
-    if (!large()) return heartbeat;
+    if (!mailer_.members().large()) return heartbeat;
     const Duration to_next_beat = heartbeat - (time.time_since_epoch() % heartbeat + heartbeat) % heartbeat;
     return to_next_beat < heartbeat / 20 ? to_next_beat + heartbeat : to_next_beat;
 }

@@ -5,13 +5,12 @@
 #pragma once
 
 #include "node/core/membership/failure_detector.hpp"
+#include "node/core/membership/view.hpp"
 
 namespace raa {
 
 class LightRounds {
 public:
-    static constexpr std::size_t large_group = 8;
-
     LightRounds(Timing timing, const Mailer& mailer, const Lease& lease, const View& view,
                 const FailureDetector& detector)
         : timing_{timing}, mailer_{mailer}, lease_{lease}, view_{view}, detector_{detector} {}
@@ -22,10 +21,8 @@ public:
     // From one round to the next. `time` is the physical clock's.
     [[nodiscard]] Duration interval(WallTime time) const;
 
-    [[nodiscard]] bool large() const { return mailer_.members().ids().size() >= large_group; }
-
 private:
-    [[nodiscard]] bool nothing_to_prove(Instant now) const;
+    [[nodiscard]] bool nothing_to_prove() const;
 
     Timing timing_;
     const Mailer& mailer_;

@@ -16,6 +16,7 @@ public:
     // Sends a PONG at once. If the ceiling of the PING is not on disk yet, it sends another when it is.
     void answer(const Ping& ping);
     Witness& witness() { return witness_; }
+    [[nodiscard]] const Witness& witness() const { return witness_; }
 
 private:
     void confirm_ceilings();

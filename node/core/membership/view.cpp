@@ -22,11 +22,8 @@ View::Findings View::weigh(Instant now, Member witness, const Pong& pong, Round&
 
     // Rule 5. The peer was leased before this round, and a majority saw no PING for a whole lease, so its
     // lease has expired, which is final.
-    for (auto& [peer, entry] : entries_) {
-        const Duration silence = silence_of(peer, pong);
-        if (silence < pong.horizon)
-            entry.sign_of_life = std::max(entry.sign_of_life, round.started - silence);
-        if (round.number <= entry.rounds_before || !exceeds_threshold(silence)) continue;
+    for (const auto& [peer, entry] : entries_) {
+        if (round.number <= entry.rounds_before || !exceeds_threshold(silence_of(peer, pong))) continue;
         round.highest_ceiling = std::max(round.highest_ceiling, pong.ceiling);
         round.silent[peer].insert(witness);
         if (members_->is_majority(round.silent[peer])) findings.to_drop.push_back(peer);
@@ -51,11 +48,9 @@ void View::read_quorum(Member witness, const Pong& pong, Round& round, Findings&
     }
 }
 
-View::Entry& View::add(Instant now, Incarnation peer, std::uint64_t rounds_started) {
+View::Entry& View::add(Incarnation peer, std::uint64_t rounds_started) {
     peers_.insert(std::ranges::lower_bound(peers_, peer), peer);
-    const Entry entry{
-        .rounds_before = rounds_started, .sign_of_life = now, .superseded = peer.member == self_.member};
-    return entries_.emplace(peer, entry).first->second;
+    return entries_.emplace(peer, Entry{rounds_started}).first->second;
 }
 
 void View::drop(Incarnation peer) {

@@ -10,12 +10,6 @@ public:
     struct Entry {
         std::uint64_t rounds_before{};  // rounds started before it was added, which cannot drop it
         bool greeted{};                 // its HELLO has come
-
-        // For the failure detector, which decides nothing about safety.
-        Instant sign_of_life;  // the latest, first or second hand
-        Instant pinged;        // us, last
-        bool superseded{};     // its member seems to have started again
-        bool reported_silent{};
     };
 
     // What a PONG proves.
@@ -32,7 +26,7 @@ public:
 
     Findings weigh(Instant now, Member witness, const Pong& pong, Round& round);
 
-    Entry& add(Instant now, Incarnation peer, std::uint64_t rounds_started);
+    Entry& add(Incarnation peer, std::uint64_t rounds_started);
     void drop(Incarnation peer);
     [[nodiscard]] bool has_dropped(Incarnation peer) const { return std::ranges::count(dropped_, peer) != 0; }
 
@@ -53,7 +47,6 @@ public:
 
     [[nodiscard]] const std::vector<Incarnation>& peers() const { return peers_; }
     [[nodiscard]] const std::map<Incarnation, Entry>& entries() const { return entries_; }
-    std::map<Incarnation, Entry>& entries() { return entries_; }
     Entry* find(Incarnation peer);
 
 private:

@@ -36,7 +36,7 @@ void Witness::remember_dropped(Incarnation who) {
 Pong Witness::answer(Instant now, const Ping& ping) const {
     Pong pong{.asker = ping.from,
               .round = ping.round,
-              .horizon = std::clamp(now - since_, Duration::zero(), timing_.memory()),
+              .horizon = horizon(now),
               .ceiling = ceiling_,
               .dropped = std::ranges::count(dropped_, ping.from) != 0};
     if (ping.light) {

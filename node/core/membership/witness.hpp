@@ -23,6 +23,9 @@ public:
     // out. Nobody would add it again, so it is told.
     void remember_dropped(Incarnation who);
     [[nodiscard]] Pong answer(Instant now, const Ping& ping) const;
+    [[nodiscard]] Duration horizon(Instant now) const {
+        return std::clamp(now - since_, Duration::zero(), timing_.memory());
+    }
 
 private:
     struct Record {

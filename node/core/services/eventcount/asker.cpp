@@ -54,7 +54,7 @@ void EventcountAsker::ask(ClientId client, const call::Count& call) {
     if (made.any_value || at_once) {
         // To the owner, and from there to the others for the ownership record.
         const Duration round_trips =
-            group_.started() ? 3 * health_.round_trip(ownership_.owner(call.name)) : 0s;
+            group_.started() ? 3 * group_.detector().round_trip(ownership_.owner(call.name)) : 0s;
         const Duration grace = made.any_value ? glance : answer_time + round_trips;
         timers_.set(number, io_.now.steady + (reachable(made) ? grace : 0s));
     } else if (call.wait) {

@@ -5,18 +5,16 @@
 #include <map>
 
 #include "common/clock/timer_queue.hpp"
-#include "node/core/membership/peer_health.hpp"
 #include "node/core/services/eventcount/ownership_table.hpp"
 
 namespace raa {
 
 class EventcountAsker {
 public:
-    EventcountAsker(Io& io, Group& group, const PeerHealth& health, Journal& journal,
-                    const OwnershipTable& ownership, std::function<std::string()> why_not_ready)
+    EventcountAsker(Io& io, Group& group, Journal& journal, const OwnershipTable& ownership,
+                    std::function<std::string()> why_not_ready)
         : io_{io},
           group_{group},
-          health_{health},
           journal_{journal},
           ownership_{ownership},
           why_not_ready_{std::move(why_not_ready)} {}
@@ -52,7 +50,6 @@ private:
 
     Io& io_;
     Group& group_;
-    const PeerHealth& health_;
     Journal& journal_;
     const OwnershipTable& ownership_;
     std::function<std::string()> why_not_ready_;

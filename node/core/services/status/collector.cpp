@@ -104,7 +104,7 @@ Instant StatusCollector::next_step() const {
 bool StatusCollector::serve(Member member, const Task& task) {
     StatusReport report = own_report(task.filter);
     report.number = task.id;
-    report.lack = restart_check_.own_lack(io_.now.steady);
+    report.lack = restart_check_.own_lack();
     group_.mailer().mail(member, std::move(report));
     return true;
 }
@@ -142,7 +142,7 @@ void StatusCollector::begin_survey(Topics::iterator topic) {
     for (const Member member : survey.unanswered) {
         if (!group_.detector().in_touch(member)) continue;
         survey.awaited.insert(member);
-        round_trip = std::max(round_trip, health_.round_trip(member));
+        round_trip = std::max(round_trip, group_.detector().round_trip(member));
         group_.mailer().mail(member, StatusQuery{seed_ + survey.serial, filter});
     }
     if (survey.awaited.empty()) return end_survey(survey.serial);
@@ -176,7 +176,7 @@ void StatusCollector::answer(Caller caller, const Survey& survey) {
     call::Status status = status_of(survey.gathered.claims, survey.gathered.omitted,
                                     {survey.unanswered.begin(), survey.unanswered.end()});
     status.id = caller.id;
-    status.restart_obstacles = restart_check_.obstacles(io_.now.steady, survey.lacks);
+    status.restart_obstacles = restart_check_.obstacles(survey.lacks);
     io_.reply(caller.client, std::move(status));
 }
 

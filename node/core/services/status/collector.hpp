@@ -11,7 +11,6 @@
 #include "common/clock/timer_queue.hpp"
 #include "common/fair_queue.hpp"
 #include "node/core/locks/locks.hpp"
-#include "node/core/membership/peer_health.hpp"
 #include "node/core/services/status/restart_check.hpp"
 
 namespace raa {
@@ -19,12 +18,10 @@ namespace raa {
 class StatusCollector {
 public:
     // `own_status` is all of a status but the claims.
-    StatusCollector(Io& io, const NodeConfig& config, Group& group, const PeerHealth& health,
-                    const Locks& locks, const RestartCheck& restart_check,
-                    std::function<call::Status()> own_status)
+    StatusCollector(Io& io, const NodeConfig& config, Group& group, const Locks& locks,
+                    const RestartCheck& restart_check, std::function<call::Status()> own_status)
         : io_{io},
           group_{group},
-          health_{health},
           locks_{locks},
           restart_check_{restart_check},
           own_status_{std::move(own_status)},
@@ -76,7 +73,6 @@ private:
 
     Io& io_;
     Group& group_;
-    const PeerHealth& health_;
     const Locks& locks_;
     const RestartCheck& restart_check_;
     std::function<call::Status()> own_status_;

@@ -7,14 +7,10 @@
 
 namespace raa {
 
-void RestartCheck::step(Instant now) {
-    if (witness_since_ == never && group_.started()) witness_since_ = now + group_.formation().old_lease();
-}
-
-std::string RestartCheck::own_lack(Instant now) const {
+std::string RestartCheck::own_lack() const {
     if (readiness_.stopping()) return "is stopping";
     if (!group_.joined()) return "has yet to join";
-    if (!group_.in_contact()) return "is not in contact with a majority";
+    if (!group_.has_useful_lease()) return "is not in contact with a majority";
     if (storage_.draft().lacks_records) return "has yet to copy the records of `raa once`";
     if (storage_.fault()) return "cannot write its state directory";
     if (!storage_.covers(storage_.draft().ceiling)) return "is still writing its state directory";
@@ -22,7 +18,7 @@ std::string RestartCheck::own_lack(Instant now) const {
         list && list->epoch > group_.members().epoch())
         return "is in the middle of a change of members";
     if (std::string lack = lack_in_view(); !lack.empty()) return lack;
-    return lack_of_witness(now - std::min(now, witness_since_));
+    return lack_of_witness();
 }
 
 std::string RestartCheck::lack_in_view() const {
@@ -40,17 +36,17 @@ std::string RestartCheck::lack_in_view() const {
     return {};
 }
 
-std::string RestartCheck::lack_of_witness(Duration horizon) const {
+std::string RestartCheck::lack_of_witness() const {
     Duration round_trip{};
     for (const Member member : group_.members().ids())
         round_trip = std::max(round_trip, group_.detector().round_trip(member));
     const Timing timing{config_.settings.lease};
     const Duration needed = timing.expiry_threshold(std::min(round_trip, timing.useful_lease()));
-    if (horizon > needed) return {};
+    if (group_.horizon() > needed) return {};
     return fmt::format("has yet to be up for {}", approximately(with_margin(timing.lease)));
 }
 
-std::vector<std::string> RestartCheck::obstacles(Instant now, const Lacks& lacks) const {
+std::vector<std::string> RestartCheck::obstacles(const Lacks& lacks) const {
     const std::size_t size = group_.started() ? group_.members().voters().size() : config_.settings.size;
     if (size < 3) return {fmt::format("a group of {} has no majority without one member", size)};
     if (!group_.started()) return {"the group has yet to form"};
@@ -59,7 +55,7 @@ std::vector<std::string> RestartCheck::obstacles(Instant now, const Lacks& lacks
     for (const Member member : group_.members().ids()) {
         std::string lack = "does not answer";
         if (member == group_.self().member) {
-            lack = own_lack(now);
+            lack = own_lack();
         } else if (const auto said = lacks.find(member); said != lacks.end()) {
             lack = clip(said->second, limits::name_bytes);
         }

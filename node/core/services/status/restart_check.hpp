@@ -14,24 +14,21 @@ public:
                  const ReadinessTracker& readiness)
         : config_{config}, group_{group}, storage_{storage}, readiness_{readiness} {}
 
-    void step(Instant now);
-
     // Why the others cannot count on this node, to follow its name. Empty if they can.
-    [[nodiscard]] std::string own_lack(Instant now) const;
+    [[nodiscard]] std::string own_lack() const;
 
     // `lacks` has an entry for each other member that has just answered.
     using Lacks = std::map<Member, std::string>;
-    [[nodiscard]] std::vector<std::string> obstacles(Instant now, const Lacks& lacks) const;
+    [[nodiscard]] std::vector<std::string> obstacles(const Lacks& lacks) const;
 
 private:
-    [[nodiscard]] std::string lack_of_witness(Duration horizon) const;
+    [[nodiscard]] std::string lack_of_witness() const;
     [[nodiscard]] std::string lack_in_view() const;
 
     const NodeConfig& config_;
     const Group& group_;
     const Storage& storage_;
     const ReadinessTracker& readiness_;
-    Instant witness_since_ = never;
 };
 
 }  // namespace raa
