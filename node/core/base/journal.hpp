@@ -20,7 +20,7 @@ public:
     void drop(Incarnation peer, bool bye);
 
     EventPtr record(event::What what);   // ticks the Lamport clock
-    EventPtr publish(event::What what);  // for an event that has just moved it
+    EventPtr publish(event::What what);  // for a caller that has just moved that clock itself
     void observe(const VectorClock& vector) { vector_.observe(vector); }
     void observe(WallTime timestamp, Member sender);
 

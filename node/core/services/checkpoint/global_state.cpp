@@ -69,7 +69,7 @@ void check_holders(GlobalState& global, Algorithm algorithm) {
         const Claim& other = global.claims[i];
         if (one.lock != other.lock || !one.token || !other.token || !conflict(one.mode, other.mode)) continue;
         if (algorithm == Algorithm::ricart_agrawala && one.token == other.token)
-            continue;  // one was reclaimed
+            continue;  // one hold, which is being reclaimed at another member
         global.problems.push_back(fmt::format("{} and {} both hold {}",
                                               printable(global.names[raw(one.member)]),
                                               printable(global.names[raw(other.member)]), quote(one.lock)));

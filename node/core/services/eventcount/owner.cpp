@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "common/invariant.hpp"
 #include "common/text/text.hpp"
 
 namespace raa {
@@ -38,7 +39,7 @@ void EventcountOwner::serve(Incarnation from, const CountMessage& message) {
     const bool known = found != counts_.end() && found->second.counted > 0;
     if (!known && ownership_.has(message.name)) {
         if (ownership_.owner(message.name) != group_.self().member)
-            return;  // the asker will get the ownership record too
+            return;  // the asker will learn of the real owner, and ask there
         return group_.transport().send(from, CountMessage{CountVerb::lost, message.name, message.call});
     }
     switch (message.verb) {
@@ -114,8 +115,8 @@ void EventcountOwner::forget(Incarnation from, const CountMessage& message) {
     if (found->second.counted == 0 && waiters.empty()) counts_.erase(found);
 }
 
-// The ownership record goes out only now: were it known and the value not on disk, a crash would look like a
-// loss.
+// One more advance is on disk. The ownership record is sent only after the first is: if the others had the
+// ownership record while the value was not on disk, a crash of the owner would be reported as a lost value.
 void EventcountOwner::on_stored(const std::string& name) {
     Count& count = counts_.at(name);
     if (count.stored++ == 0) {
@@ -128,6 +129,11 @@ void EventcountOwner::on_stored(const std::string& name) {
 }
 
 void EventcountOwner::publish(const std::string& name, Count& count) {
+    // A value that is told before it is on disk could fall again after a crash.
+    RAA_INVARIANT(count.value <= count.stored && count.stored <= count.counted,
+                  "eventcount {} has told {}, stored {} and counted {}", quote(name), count.value,
+                  count.stored, count.counted);
+    // The first value also waits until a majority has the ownership record.
     while (count.value < count.stored && (count.value > 0 || group_.members().is_majority(count.noted))) {
         journal_.record(event::Advance{name, count.value + 1});
         ++count.value;
@@ -205,7 +211,7 @@ void EventcountOwner::inherit(const Bequest& bequest) {
 
 void EventcountOwner::load() {
     for (const StoredEventcount& stored : storage_.draft().eventcounts) {
-        // Our HELLOs carry its ownership record.
+        // A stored value needs no NOTED again: every HELLO of ours carries its ownership record.
         if (stored.value) counts_[stored.name] = {*stored.value, *stored.value, *stored.value};
     }
     receipts_forgotten_ = storage_.draft().receipts_forgotten;
@@ -214,7 +220,7 @@ void EventcountOwner::load() {
 
 void EventcountOwner::store(StoredState& state) const {
     std::map<std::string, StoredEventcount> all;
-    const MemberList& list = state.list ? *state.list : group_.members().list();  // it may be the next
+    const MemberList& list = state.list ? *state.list : group_.members().list();  // perhaps not adopted yet
     for (const auto& [name, share] : ownership_.all()) {
         all[name] = {name, share ? std::optional{list[list.homes.at(raw(*share))].address} : std::nullopt};
     }
@@ -222,7 +228,8 @@ void EventcountOwner::store(StoredState& state) const {
         if (count.counted > 0) all[name] = {name, state.address, count.counted};
     }
     state.eventcounts.clear();
-    if (state.removed) return;  // the heir counts on, and ours would come back under --new-group
+    // The heir of a removed member goes on counting. Stale values kept here could return with --new-group.
+    if (state.removed) return;
     for (auto& [name, stored] : all) state.eventcounts.push_back(std::move(stored));
     state.receipts.assign(receipts_.begin(), receipts_.end());
     state.receipts_forgotten = receipts_forgotten_;

@@ -42,13 +42,13 @@ private:
     struct Waiter {
         Incarnation asker;
         std::uint64_t call{};
-        bool advanced{};  // it is told the value that it made, and not the latest
+        bool advanced{};  // an advance is told the value that it made, and not the latest
     };
     struct Count {
         std::int64_t counted{};  // advances accepted
         std::int64_t stored{};   // of those, on disk
         std::int64_t value{};    // of those, made known
-        MemberSet noted;         // who has its ownership record
+        MemberSet noted;         // the members that have stored its ownership record
         std::multimap<std::int64_t, Waiter> waiters;
     };
 
@@ -67,12 +67,12 @@ private:
     Journal& journal_;
     OwnershipTable& ownership_;
     std::map<std::string, Count> counts_;
-    std::deque<std::pair<Incarnation, CountMessage>> inbox_;  // until the ownership records are recovered
+    std::deque<std::pair<Incarnation, CountMessage>> inbox_;  // calls that have yet to be served
     std::list<Receipt> receipts_;                             // oldest first
     std::unordered_map<std::uint64_t, std::list<Receipt>::iterator> receipt_of_;
-    // The latest `began` among the receipts that have made room. An advance that began later is not one of
-    // those. Each advance is compared with its own stamp, so this holds however wrong the callers' clocks
-    // are.
+    // The latest `began` among the receipts that were dropped to make room. An advance that began later
+    // cannot be one of those. A retry repeats its own `began`, so this holds however wrong the callers'
+    // clocks are.
     std::optional<WallTime> receipts_forgotten_;
     bool frozen_ = false;
     bool paused_ = false;

@@ -6,8 +6,8 @@ namespace raa {
 
 void OwnershipTable::load() {
     if (!group_.formation().restored()) {
-        // At least N/2 others noted each ownership record. In a re-formed group, only its owner is sure to
-        // have it.
+        // This process starts with no table. Half of the other voters stored each ownership record, so more
+        // than half of them are enough to ask. After --new-group only the owner is sure to have it: ask all.
         const bool reformed =
             group_.formation().re_formed() || group_.formation().old_lease() > Duration::zero();
         const std::size_t others = other_voters();
@@ -24,7 +24,7 @@ void OwnershipTable::load() {
     }
 }
 
-// Shares that one member has never part again, so any of them will do.
+// An heir may have several shares. They only ever move together, so any of them will do.
 std::optional<Member> OwnershipTable::share_of(std::optional<Member> owner) const {
     const std::vector<Member>& homes = group_.members().list().homes;
     const auto home = std::ranges::find_if(homes, [&](Member id) { return id == owner; });
@@ -60,7 +60,7 @@ void OwnershipTable::learn(Member from, const PeerHello& hello) {
     count_hellos();
 }
 
-// The group may have grown or shrunk since the number was set.
+// The group may have grown or shrunk since `hellos_needed` was set, so the present voters bound it.
 void OwnershipTable::count_hellos() {
     const std::optional<std::uint8_t> needed = storage_.draft().hellos_needed;
     if (!needed) return;

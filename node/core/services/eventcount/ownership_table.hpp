@@ -1,6 +1,9 @@
-// Which eventcounts have ever been advanced, and who owns each. Every node keeps the whole list, so that an
+// Which eventcounts have ever been advanced, and who owns each. Every node keeps the whole table, so that an
 // owner that restarts without its memory learns what it has lost, and so that --new-group moves no
-// eventcount. A record names a founder's share, which the list of members gives to that founder or its heir.
+// eventcount.
+//
+// The names are divided into shares, one for each founder of the group. An ownership record names a share,
+// and MemberList::homes says which member has that share now: the founder, or its heir.
 #pragma once
 
 #include <map>
@@ -25,10 +28,11 @@ public:
     [[nodiscard]] Member owner(const std::string& name) const;
     [[nodiscard]] std::vector<Ownership> all() const;
 
-    // We have met a majority, and a majority has each ownership record, so we know whom to ask.
+    // The table has every eventcount of the other members, so we know whom to ask. A majority stores each
+    // ownership record, and we have had the HELLOs of a majority.
     [[nodiscard]] bool complete() const;
-    // We know each ownership record of our own too. The majority that had it may have included our memory,
-    // now lost.
+    // The table has every eventcount of our own too. After a lost disk that takes more HELLOs, because this
+    // member may have been one of the majority that stored the ownership record.
     [[nodiscard]] bool recovered() const { return complete() && !storage_.draft().hellos_needed; }
 
 private:
@@ -38,8 +42,8 @@ private:
 
     const Group& group_;
     Storage& storage_;
-    MemberSet told_by_;
-    std::map<std::string, std::optional<Member>> owners_;
+    MemberSet told_by_;                                    // the members whose HELLOs we have had
+    std::map<std::string, std::optional<Member>> owners_;  // the share of each name
 };
 
 }  // namespace raa

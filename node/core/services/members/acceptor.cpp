@@ -38,7 +38,8 @@ void Acceptor::step() {
 }
 
 void Acceptor::receive(Member witness, const Pong& pong) {
-    if (pong.asker != group_.self()) return;  // it may be older than our predecessor's vote
+    // A PONG for an earlier incarnation may have been sent before the promise that we are looking for.
+    if (pong.asker != group_.self()) return;
     heard_of_promise_ |= pong.promised;
     if (pong.promised) return;
     may_have_promised_.erase(witness);

@@ -14,7 +14,7 @@ public:
     void begin();  // for a new list, or a new incarnation
     void receive(Incarnation proposer, const PaxosMessage& message);
     void receive(Member witness, const Pong& pong);
-    void step();
+    void step();  // ends this member's forgetfulness, once that is safe
 
     // Some voter has made a promise in this epoch, so a change may have been interrupted.
     [[nodiscard]] bool heard_of_promise() const { return heard_of_promise_ || storage_.draft().promise; }
@@ -25,8 +25,10 @@ private:
     Group& group_;
     Storage& storage_;
     bool heard_of_promise_ = false;
-    MemberSet may_have_promised_;   // the voters that have not told us otherwise
-    MemberSet may_have_forgotten_;  // those, and the forgetful
+    // The voters whose PONGs have yet to show that they have made no promise in this epoch.
+    MemberSet may_have_promised_;
+    // The same voters, and also those that show no promise but are forgetful themselves.
+    MemberSet may_have_forgotten_;
 };
 
 }  // namespace raa

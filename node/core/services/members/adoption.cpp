@@ -1,9 +1,12 @@
 #include "node/core/services/members/adoption.hpp"
 
+#include "common/invariant.hpp"
+
 namespace raa {
 namespace {
 
-// They would be sent again, but only after every lock had waited for that.
+// Frames of a later epoch are kept until this node adopts their list. If they were dropped, every lock would
+// wait for them to be sent again.
 constexpr std::size_t most_early_frames = 256;
 
 }  // namespace
@@ -23,7 +26,8 @@ bool Adoption::admit(const Frame& frame) {
         early_.push_back(frame);
         return false;
     }
-    // An unanswered PING must not count as a sign of life, or a node that cannot follow is never dropped.
+    // A PING of an earlier epoch is not answered, and is no sign of life. If it were, a node that cannot
+    // follow the list would never be dropped.
     if (theirs < members.epoch() && ping != nullptr) {
         formation_.tell(ping->address);
         return false;
@@ -72,7 +76,7 @@ std::vector<Member> Adoption::awaited() const {
         if (next_->stored_by.contains(id) || !leased.contains(id) || !group_.detector().up(id) ||
             !next_->list.contains(id))
             continue;
-        // Otherwise a member whose disk has failed could never be removed.
+        // A leaving member whose disk has failed is not awaited, or it could never be removed.
         const bool given_up = next_->list[id].role == Role::leaving && group_.detector().disk_fault(id);
         if (!given_up) members.push_back(id);
     }
@@ -84,6 +88,9 @@ bool Adoption::due() const {
 }
 
 std::vector<Frame> Adoption::adopt(bool settled) {
+    // Rule 20. After a restart, this node would otherwise count in majorities of a list that it had left.
+    RAA_INVARIANT(stored_here(), "the list after epoch {} is adopted before it is stored",
+                  raw(group_.members().epoch()));
     const MemberList list = std::exchange(next_, std::nullopt)->list;
     formation_.adopt(list);
     group_.adopt(list, settled);

@@ -6,8 +6,8 @@
 
 namespace raa {
 
-// Tells a peer that `list` follows the list of `epoch`, and that the sender has stored it or has no seat in
-// it.
+// CHOSEN tells a peer that `list` follows the list of `epoch`. The sender has either stored `list`, or is not
+// a member in it.
 PaxosMessage chosen_message(Epoch epoch, const MemberList& list);
 
 class Adoption {
@@ -25,10 +25,12 @@ public:
 
     void peer_added(Incarnation peer);
 
+    // A chosen list is known, and has yet to be adopted.
     [[nodiscard]] bool storing() const { return next_.has_value(); }
-    [[nodiscard]] std::vector<Member> awaited() const;  // who has yet to store it, this member too
-    [[nodiscard]] bool due() const;
-    // Returns the frames that came too early.
+    [[nodiscard]] std::vector<Member> awaited()
+        const;                       // who has yet to store the next list; perhaps this member
+    [[nodiscard]] bool due() const;  // the next list may be adopted now
+    // Returns the frames of later epochs that have waited for this.
     std::vector<Frame> adopt(bool settled);
 
 private:

@@ -1,5 +1,7 @@
 #include "node/core/services/members/proposer.hpp"
 
+#include "common/invariant.hpp"
+
 namespace raa {
 namespace {
 
@@ -36,7 +38,10 @@ std::optional<MemberList> Proposer::receive(Incarnation from, const PaxosMessage
     if (attempt.awaited.erase(from) == 0 || !attempt.awaited.empty()) return std::nullopt;
     if (attempt.phase == Phase::accepting) return std::exchange(attempt_, std::nullopt)->proposal.list;
 
-    // Phase 2a.
+    // Phase 2a. Votes of less than a majority could choose two lists for one epoch.
+    RAA_INVARIANT(2 * attempt.promised.size() > group_.members().voters().size(),
+                  "only {} of {} voters have promised", attempt.promised.size(),
+                  group_.members().voters().size());
     ask_those_who_promised(Phase::accepting,
                            {PaxosVerb::accept, message.epoch, message.ballot, attempt.proposal});
     return std::nullopt;
@@ -58,7 +63,8 @@ void Proposer::on_promise(Incarnation from, const PaxosMessage& promise) {
 void Proposer::confirm() {
     const Attempt& attempt = *attempt_;
     const Members& members = group_.members();
-    // A member whose disk is full finds out only now. Its next PONG stops a change that could not finish.
+    // Wait a little for every live voter. One whose disk is full finds that out only when it stores its
+    // promise, and its next PONG then stops a change that could not have finished.
     const bool somebody_is_late = std::ranges::any_of(members.ids(), [&](Member id) {
         return members.voters().contains(id) && !attempt.promised.contains(id) && group_.detector().up(id);
     });
@@ -66,7 +72,8 @@ void Proposer::confirm() {
     if (!members.is_majority(attempt.remembering) && attempt.promised.size() < members.voters().size())
         return;
 
-    // Rule 26. One of them may have lost its memory, and been succeeded, before the others had promised.
+    // Rule 26. An acceptor may have promised, lost its disk and restarted, all before the others promised. So
+    // each is asked again, which shows that it was still alive once all had promised.
     ask_those_who_promised(Phase::confirming, {PaxosVerb::prepare, members.epoch(), attempt.proposal.ballot});
 }
 

@@ -9,7 +9,7 @@ class Proposer {
 public:
     Proposer(const Io& io, Group& group, Timing timing) : io_{io}, group_{group}, timing_{timing} {}
 
-    // Unless an attempt is under way, or it is too soon after one that failed.
+    // Begins an attempt, unless one is under way or it is too soon after one that failed.
     void propose(const MemberList& list);
     void abandon() { attempt_.reset(); }
     // Returns the list, once it is chosen. It may be another proposer's.
@@ -18,19 +18,19 @@ public:
     [[nodiscard]] Instant next_try() const {
         return attempt_ ? attempt_->began + attempt_->span : not_before_;
     }
-    [[nodiscard]] std::vector<Member> forgetful() const;  // who has promised, and does not count
+    [[nodiscard]] std::vector<Member> forgetful() const;  // who has promised, but may not count (rule 26)
 
 private:
     enum class Phase : std::uint8_t { preparing, confirming, accepting };
     struct Attempt {
         Proposal proposal;
         Instant began;
-        Duration span;  // until it is given up
+        Duration span;  // how long it may take before it is given up
         Phase phase{};
-        std::optional<Ballot> found;  // of the highest vote so far
+        std::optional<Ballot> found;  // the highest ballot of any vote that a PROMISE has reported
         std::map<Member, Incarnation> promised;
-        MemberSet remembering;
-        std::set<Incarnation> awaited;  // of those who promised
+        MemberSet remembering;          // those who promised and are not forgetful
+        std::set<Incarnation> awaited;  // those who promised, and have yet to answer in this phase
     };
 
     void on_promise(Incarnation from, const PaxosMessage& promise);
@@ -42,7 +42,7 @@ private:
     Group& group_;
     Timing timing_;
     std::optional<Attempt> attempt_;
-    std::uint64_t highest_{};  // of any ballot that we know
+    std::uint64_t highest_{};  // the highest number of any ballot that we have seen
     Instant not_before_{};
 };
 
