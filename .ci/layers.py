@@ -10,7 +10,7 @@ def stack(base: str, *layers: str) -> dict[str, list[str]]:
     return {upper: [lower] for lower, upper in pairwise([base, *layers])}
 
 
-CORE = ["base", "transport", "membership", "mutex", "locks", "services"]
+CORE = ["base", "transport", "membership", "mutex", "locks", "calls", "services"]
 
 # Each layer may include itself, these, and all that these may. A file is in the nearest folder named here.
 RESTS_ON: dict[str, list[str]] = {

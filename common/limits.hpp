@@ -28,12 +28,9 @@ inline constexpr std::size_t clients = 4'096;
 inline constexpr std::size_t requests_per_client = 12'288;
 inline constexpr std::size_t requests_per_node = 16'384;  // so that a HELLO listing them fits a message
 inline constexpr std::size_t status_claims = 8'192;       // so that a status fits a message
-inline constexpr std::size_t open_status_calls = 256;
-inline constexpr std::size_t watched_locks = 256;                        // through one node
+inline constexpr std::size_t watched_locks = 256;         // through one node
 inline constexpr std::size_t watched_holders = status_claims / members;  // of one lock on one node
-inline constexpr std::size_t open_checkpoints = 16;
 inline constexpr std::size_t remembered_breaks = 256;
-inline constexpr std::size_t open_changes = 16;
 inline constexpr std::size_t retained_locks = 4'096;  // which a HELLO lists too
 inline constexpr std::size_t eventcounts = 1'024;
 // Owners that create eventcounts at the same moment can pass that limit. This many still fit a HELLO.
@@ -42,7 +39,6 @@ inline constexpr std::size_t eventcount_callers = 4'096;  // whose last advance 
 inline constexpr std::size_t records = 4'096;             // of `raa once`
 inline constexpr std::size_t records_per_name = 128;
 inline constexpr std::size_t status_records = 32;
-inline constexpr std::size_t open_record_calls = 1'024;
 inline constexpr std::size_t link_backlog = 65'536;    // unacknowledged messages to one peer
 inline constexpr std::size_t history_events = 16'384;  // kept for a monitor that fell behind
 
@@ -52,7 +48,6 @@ inline constexpr std::size_t remote_clients = 8'192;  // and half of that for on
 inline constexpr std::size_t remote_requests = requests_per_node / 4 * 3;
 inline constexpr std::size_t requests_per_key = requests_per_node / 4;
 
-inline constexpr std::size_t open_history_calls = 128;
 inline constexpr std::size_t unwritten_holds = 16'384;  // records that wait for a slow or faulty disk
 inline constexpr std::size_t labelled_locks = 32;       // in a node's metrics
 

@@ -3,10 +3,12 @@
 
 #include <array>
 #include <compare>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
+#include <variant>
 
 namespace raa {
 
@@ -38,6 +40,15 @@ struct Overloaded : Handlers... {
 };
 template <class... Handlers>
 Overloaded(Handlers...) -> Overloaded<Handlers...>;
+
+template <class Kind, class... Kinds>
+concept OneOf = (std::same_as<Kind, Kinds> || ...);
+
+// A variant with the alternatives of both.
+template <class... Some, class... Others>
+std::variant<Some..., Others...> join_variants(const std::variant<Some...>&, const std::variant<Others...>&);
+template <class Some, class Others>
+using EitherOf = decltype(join_variants(std::declval<Some>(), std::declval<Others>()));
 
 enum class Member : std::uint8_t {};  // the id of a member's seat
 enum class Epoch : std::uint64_t {};  // of a list of members; the founders' is 0

@@ -12,6 +12,27 @@ namespace raa::call {
 
 inline constexpr std::uint32_t protocol_version = 1;
 
+// Who may make a call. Each role includes those before it.
+enum class Role : std::uint8_t {
+    watch,        // any client, and any key
+    lock,         // any local client, and a key with the role lock or admin
+    local_user,   // any local client, and no key
+    local_owner,  // root, and the node's own user
+};
+
+// Each call declares these, and the node enforces them before any service sees the call.
+struct Rules {
+    Role role;
+    std::string_view does;  // completes "no client's key may ..." and "an ephemeral group cannot ..."
+    bool needs_state{};     // an ephemeral group refuses it
+
+    // Limits on the open calls of one kind on a node. Requests for locks have theirs in common/limits.hpp.
+    std::string_view kind;  // in the plural
+    std::size_t most_open{};
+    std::size_t most_per_key = most_open / 2;  // so that one key leaves room for the other clients
+    bool one_for_every_client{};               // even past `most_open`
+};
+
 // The first message. A client need not wait for the Welcome.
 struct Hello {
     static constexpr std::string_view tag = "hello";
@@ -42,6 +63,11 @@ struct Acquire {
     // It fails, and does not wait, on a drained node: its client has other locks that it should give back.
     std::optional<bool> yields;
 
+    [[nodiscard]] Rules rules() const {
+        return {.role = Role::lock,
+                .does = "keep a lock for --at-least",
+                .needs_state = at_least > Duration::zero()};
+    }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("lock", self.lock);
@@ -66,6 +92,7 @@ struct Reclaim {
     std::optional<Duration> at_least;  // what is left of it
     Remarks remarks;
 
+    static constexpr Rules rules() { return {.role = Role::lock}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("lock", self.lock);
@@ -97,6 +124,7 @@ struct Renew {
     std::optional<std::vector<std::uint64_t>> resumed;  // the Reclaims whose grants the client has just taken
     std::optional<bool> leftovers;  // for `raa status`: only what its command left running keeps its holds
 
+    static constexpr Rules rules() { return {.role = Role::watch}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("resumed", self.resumed);
@@ -111,6 +139,7 @@ struct Drain {
     std::uint64_t id{};
     bool undo{};
 
+    static constexpr Rules rules() { return {.role = Role::local_owner, .does = "drain a node"}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("undo", self.undo);
@@ -124,10 +153,30 @@ struct Inspect {
     std::optional<std::string> lock;  // only this one
     std::optional<bool> watch;        // only its holders, and again at each change until a Release
 
+    static constexpr Rules rules() {
+        return {.role = Role::watch,
+                .kind = "status calls",
+                .most_open = 256,
+                .most_per_key = SIZE_MAX,
+                .one_for_every_client = true};
+    }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("lock", self.lock);
         field("watch", self.watch);
+    }
+};
+
+// The node serves an Inspect that has `watch` as this call.
+struct Watch {
+    std::uint64_t id{};
+    std::string lock;
+
+    static constexpr Rules rules() {
+        return {.role = Role::watch,
+                .kind = "watches",
+                .most_open = limits::clients,
+                .most_per_key = limits::watched_locks / 2};
     }
 };
 
@@ -138,6 +187,9 @@ struct History {
     Address member;
     HistoryFilter filter;
 
+    static constexpr Rules rules() {
+        return {.role = Role::watch, .kind = "history calls", .most_open = 128};
+    }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("member", self.member);
@@ -161,6 +213,12 @@ struct Count {
     std::optional<Duration> wait;       // none: as long as it takes; 0: the owner's first answer
     std::optional<bool> retry;          // the advance has been sent before
 
+    static constexpr Rules rules() {
+        return {.role = Role::lock,
+                .kind = "calls on eventcounts",
+                .most_open = limits::requests_per_node,
+                .most_per_key = limits::requests_per_key};
+    }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("operation", self.operation);
@@ -178,6 +236,13 @@ struct Checkpoint {
     std::uint64_t id{};
     std::optional<LamportTime> at;
 
+    static constexpr Rules rules() {
+        return {.role = Role::local_user,
+                .does = "take a checkpoint",
+                .needs_state = true,
+                .kind = "checkpoints",
+                .most_open = 16};
+    }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("at", self.at);
@@ -194,6 +259,13 @@ struct Change {
     std::optional<Duration> wait;  // none: as long as it takes, but two minutes for the new node to call
     std::optional<bool> force;     // remove a silent member although its eventcounts are lost with it
 
+    static constexpr Rules rules() {
+        return {.role = Role::local_owner,
+                .does = "change the members",
+                .needs_state = true,
+                .kind = "changes of members",
+                .most_open = 16};
+    }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("add", self.add);
@@ -212,6 +284,7 @@ struct Break {
     Token token{};
     std::optional<std::string> reason;
 
+    static constexpr Rules rules() { return {.role = Role::lock, .kind = "breaks", .most_open = 256}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("lock", self.lock);
@@ -230,6 +303,13 @@ struct Record {
     std::optional<Duration> wait;
     std::optional<Period> period;  // with the record's `run`: look for a run in this period, whatever its key
 
+    static constexpr Rules rules() {
+        return {.role = Role::lock,
+                .does = "remember that a job has run",
+                .needs_state = true,
+                .kind = "calls on records",
+                .most_open = 1'024};
+    }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         raa::Record::fields(self.record, field);
@@ -239,8 +319,10 @@ struct Record {
     }
 };
 
-using Request = std::variant<Acquire, Release, Renew, Hello, Inspect, Count, Checkpoint, Reclaim, Drain,
-                             Change, Break, Record, History>;
+// The calls that a client's Session can be asked to make. It sends the other requests by itself.
+using Question =
+    std::variant<Acquire, Renew, Inspect, Count, Checkpoint, Drain, Change, Break, Record, History>;
+using Request = EitherOf<std::variant<Release, Hello, Reclaim>, Question>;
 
 struct Welcome {
     static constexpr std::string_view tag = "welcome";
@@ -461,7 +543,8 @@ struct Status {
     }
 };
 
-using Reply =
-    std::variant<Granted, Renewed, Welcome, Revoked, Lost, Value, Failed, Status, Progress, Holds, Directory>;
+// The replies that a Session passes on to whoever has made the call. It deals with the others by itself.
+using Result = std::variant<Value, Failed, Status, Progress, Holds>;
+using Reply = EitherOf<std::variant<Granted, Renewed, Welcome, Revoked, Lost, Directory>, Result>;
 
 }  // namespace raa::call

@@ -1,7 +1,7 @@
 // What nodes send each other. Any of it may be lost, repeated or late.
 #pragma once
 
-#include "common/protocol/history.hpp"
+#include "common/protocol/surveys.hpp"
 
 namespace raa {
 
@@ -149,136 +149,11 @@ struct Segment {
     }
 };
 
-// Asks a member for its part of `raa status`.
-struct StatusQuery {
-    static constexpr std::string_view tag = "SURVEY";
-    std::uint64_t number{};
-    std::optional<std::string> lock;
-    std::optional<bool> watch;     // report only the holders of `lock`, now and at each change for a while
-    std::optional<bool> deadlock;  // a waiter of yours for `lock` is in one; look for yourself
-
-    static void fields(auto& self, auto& field) {
-        field("number", self.number);
-        field("lock", self.lock);
-        field("watch", self.watch);
-        field("deadlock", self.deadlock);
-    }
-};
-
-struct StatusReport {
-    static constexpr std::string_view tag = "REPORT";
-    std::uint64_t number{};
-    std::vector<Claim> claims;
-    std::uint64_t omitted{};
-    std::string lack;            // why the others could not count on the sender in a restart; or empty
-    std::optional<Stamp> as_of;  // for a watch: the sender, and when its holders last changed
-    std::optional<std::uint64_t> changes;  // for a watch: counts those changes, so that a gap shows
-
-    static void fields(auto& self, auto& field) {
-        field("number", self.number);
-        field("claims", self.claims);
-        field("omitted", self.omitted);
-        field("lack", self.lack);
-        field("as_of", self.as_of);
-        field("changes", self.changes);
-    }
-};
-
-// Asks a member for a page of its history.
-struct HistoryQuery {
-    static constexpr std::string_view tag = "HISTORY";
-    std::uint64_t number{};
-    HistoryFilter filter;
-
-    static void fields(auto& self, auto& field) {
-        field("number", self.number);
-        HistoryFilter::fields(self.filter, field);
-    }
-};
-
-struct HistoryReport {
-    static constexpr std::string_view tag = "HOLDS";
-    std::uint64_t number{};
-    HistoryPage page;
-
-    static void fields(auto& self, auto& field) {
-        field("number", self.number);
-        HistoryPage::fields(self.page, field);
-    }
-};
-
-// Rule 28. With no record, it asks for a copy of them all.
-struct RecordQuery {
-    static constexpr std::string_view tag = "RECORD";
-    std::uint64_t number{};
-    std::optional<Record> record;
-    bool write{};
-    std::optional<Period> period;  // as in call::Record
-
-    static void fields(auto& self, auto& field) {
-        field("number", self.number);
-        field("record", self.record);
-        field("write", self.write);
-        field("period", self.period);
-    }
-};
-
-struct RecordAnswer {
-    static constexpr std::string_view tag = "RECORDED";
-    std::uint64_t number{};
-    bool whole{};                 // its member has lost none
-    std::vector<Record> records;  // of those that were asked for
-
-    static void fields(auto& self, auto& field) {
-        field("number", self.number);
-        field("whole", self.whole);
-        field("records", self.records);
-    }
-};
-
-struct BreakOrder {
-    static constexpr std::string_view tag = "BREAK";
-    std::uint64_t number{};
-    std::string lock;
-    Token token{};
-    Breaker by;
-    bool privileged{};           // so any user's hold may be broken
-    std::optional<bool> remote;  // as in a Requester: a key is not the user of the same name
-
-    [[nodiscard]] bool covers(const Requester& holder) const {
-        return privileged || (holder.user == by.user && holder.remote == remote);
-    }
-    static void fields(auto& self, auto& field) {
-        field("number", self.number);
-        field("lock", self.lock);
-        field("token", self.token);
-        field("by", self.by);
-        field("privileged", self.privileged);
-        field("remote", self.remote);
-    }
-};
-
-enum class BreakOutcome : std::uint8_t { not_held, broken, denied };
-constexpr auto names(BreakOutcome /*unused*/) {
-    return name_list("not_held", "broken", "denied");
-}
-
-struct BreakAnswer {
-    static constexpr std::string_view tag = "BROKEN";
-    std::uint64_t number{};
-    BreakOutcome outcome{};
-
-    static void fields(auto& self, auto& field) {
-        field("number", self.number);
-        field("outcome", self.outcome);
-    }
-};
-
 // Everything between members of a formed group.
 struct Frame {
     static constexpr std::string_view tag = "FRAME";
-    using Body = std::variant<Segment, Ping, Pong, Bye, StatusQuery, StatusReport, RecordQuery, RecordAnswer,
-                              BreakOrder, BreakAnswer, HistoryQuery, HistoryReport>;
+    using Body = std::variant<Segment, Ping, Pong, Bye, SurveyQuestion, SurveyAnswer, Subscription,
+                              HolderReport, DeadlockPrompt>;
     std::uint64_t agreement{};  // a digest of the Agreement; after a change, the list's lineage
     Member sender{};            // the last hop, where a segment is relayed
     WallTime time;              // the sender's physical clock

@@ -30,13 +30,11 @@ struct Lost {};
 
 }  // namespace notice
 
-// Lost, Value, Failed, Status and Holds each end their call, but for the Status of a watch. A Compound that
+// Lost ends its call, and so does every Result but a Progress and the Status of a watch. A Compound that
 // is Lost must still be released.
 struct Notice {
     CallId call{};
-    std::variant<notice::Held, notice::Ending, notice::Lost, call::Value, call::Failed, call::Status,
-                 call::Progress, call::Holds>
-        what;
+    EitherOf<std::variant<notice::Held, notice::Ending, notice::Lost>, call::Result> what;
 };
 
 }  // namespace raa

@@ -113,52 +113,52 @@ void Session::receive(Instant now, call::Reply reply) {
         if (found != by_wire_id_.end() && calls_.at(found->second).state == state) handle(found->second);
     };
     std::visit(
-        Overloaded{
-            [&](const call::Welcome& welcome) { on_welcome(now, welcome); },
-            [&](const call::Granted& granted) {
-                about(granted.id, State::held, [&](CallId id) { on_reclaimed(now, id, granted); });
-                about(granted.id, State::asked, [&](CallId id) { on_granted(now, id, granted); });
-            },
-            [&](const call::Renewed& renewed) {
-                about(renewed.id, State::asked, [&](CallId id) {
-                    answered_ = Renewal{renewed.id, calls_.at(id).asked_at};
-                    finish(id, call::Value{});
-                });
-                if (!renewal_ || renewal_->wire_id != renewed.id) return;
-                if (failover_ && has_holds()) failover_->keep_names_fresh(now);
-                answered_ = std::exchange(renewal_, std::nullopt);
-                on_renewed(now, answered_->asked_at + renewed.span);  // Rule 3: from when we asked.
-            },
-            [&](const call::Directory& directory) { on_directory(now, directory); },
-            [&](const call::Revoked& revoked) {
-                about(revoked.id, State::held, [&](CallId id) { warn(id, true, revoked.broken); });
-            },
-            [&](const call::Lost& lost) {
-                about(lost.id, State::held, [&](CallId id) { finish(id, notice::Lost{}); });
-                about(lost.id, State::ending, [&](CallId id) { finish(id, notice::Lost{}); });
-            },
-            [&](call::Failed& failed) {
-                if (failed.id == 0) return failover_ ? leave_node(now, failed) : on_refused(now, failed);
-                about(failed.id, State::held, [&](CallId id) {
-                    if (failed.error == call::Error::denied) denied_ = failed.text;
-                    on_not_reclaimed(
-                        now, id,
-                        failed.error == call::Error::unavailable || failed.error == call::Error::limit);
-                });
-                about(failed.id, State::asked, [&](CallId id) { on_failed(now, id, std::move(failed)); });
-            },
-            [&](call::Value& value) { about(value.id, State::asked, [&](CallId id) { finish(id, value); }); },
-            [&](call::Holds& holds) {
-                about(holds.id, State::asked, [&](CallId id) { finish(id, std::move(holds)); });
-            },
-            [&](call::Progress& progress) {
-                about(progress.id, State::asked, [&](CallId id) { notify(id, std::move(progress)); });
-            },
-            [&](call::Status& status) {
-                about(status.id, State::asked, [&](CallId id) {
-                    status.watching ? notify(id, std::move(status)) : finish(id, std::move(status));
-                });
-            }},
+        Overloaded{[&](const call::Welcome& welcome) { on_welcome(now, welcome); },
+                   [&](const call::Granted& granted) {
+                       about(granted.id, State::held, [&](CallId id) { on_reclaimed(now, id, granted); });
+                       about(granted.id, State::asked, [&](CallId id) { on_granted(now, id, granted); });
+                   },
+                   [&](const call::Renewed& renewed) {
+                       about(renewed.id, State::asked, [&](CallId id) {
+                           answered_ = Renewal{renewed.id, calls_.at(id).asked_at};
+                           finish(id, call::Value{});
+                       });
+                       if (!renewal_ || renewal_->wire_id != renewed.id) return;
+                       if (failover_ && has_holds()) failover_->keep_names_fresh(now);
+                       answered_ = std::exchange(renewal_, std::nullopt);
+                       on_renewed(now, answered_->asked_at + renewed.span);  // Rule 3: from when we asked.
+                   },
+                   [&](const call::Directory& directory) { on_directory(now, directory); },
+                   [&](const call::Revoked& revoked) {
+                       about(revoked.id, State::held, [&](CallId id) { warn(id, true, revoked.broken); });
+                   },
+                   [&](const call::Lost& lost) {
+                       about(lost.id, State::held, [&](CallId id) { finish(id, notice::Lost{}); });
+                       about(lost.id, State::ending, [&](CallId id) { finish(id, notice::Lost{}); });
+                   },
+                   [&](call::Failed& failed) {
+                       if (failed.id == 0)
+                           return failover_ ? leave_node(now, failed) : on_refused(now, failed);
+                       about(failed.id, State::held, [&](CallId id) {
+                           if (failed.error == call::Error::denied) denied_ = failed.text;
+                           on_not_reclaimed(now, id,
+                                            failed.error == call::Error::unavailable ||
+                                                failed.error == call::Error::limit);
+                       });
+                       about(failed.id, State::asked,
+                             [&](CallId id) { on_failed(now, id, std::move(failed)); });
+                   },
+                   [&](const auto& result) {
+                       about(result.id, State::asked, [&](CallId id) { finish(id, result); });
+                   },
+                   [&](call::Progress& progress) {
+                       about(progress.id, State::asked, [&](CallId id) { notify(id, std::move(progress)); });
+                   },
+                   [&](call::Status& status) {
+                       about(status.id, State::asked, [&](CallId id) {
+                           status.watching ? notify(id, std::move(status)) : finish(id, std::move(status));
+                       });
+                   }},
         reply);
 }
 

@@ -19,9 +19,7 @@ public:
     // The session sets `id`. A `wait` covers the whole call, across connections. An advance keeps its
     // AdvanceId when it is asked again. The others wait like a try. A Renew asks for a sign of life, which is
     // a Value.
-    using Question =
-        std::variant<call::Acquire, call::Count, call::Inspect, call::Checkpoint, call::Drain, call::Change,
-                     call::Break, call::Record, call::History, call::Renew, Compound>;
+    using Question = EitherOf<call::Question, std::variant<Compound>>;
 
     // Any method may add to these. Send the requests in order, act on the notices, and clear both.
     struct Output {

@@ -1,11 +1,14 @@
 # Pure: it links neither ZeroMQ nor msgpack.
 add_library(raa_core STATIC
-  base/ephemeral.cpp
   base/journal.cpp
   base/storage.cpp
+  calls/gate.cpp
+  calls/open_calls.cpp
+  calls/surveys.cpp
   locks/algorithm_host.cpp
+  locks/directions.cpp
   locks/locks.cpp
-  locks/remote_gate.cpp
+  locks/readiness.cpp
   locks/request_table.cpp
   locks/session_table.cpp
   locks/waiters.cpp
@@ -31,16 +34,16 @@ add_library(raa_core STATIC
   mutex/ticket.cpp
   mutex/voting.cpp
   node.cpp
-  services/breaks/breaks.cpp
+  services/breaks/break_service.cpp
   services/checkpoint/coordinator.cpp
   services/checkpoint/global_state.cpp
   services/checkpoint/participant.cpp
-  services/deadlock/deadlock_detector.cpp
+  services/deadlock/deadlock_service.cpp
   services/eventcount/asker.cpp
   services/eventcount/owner.cpp
   services/eventcount/ownership_table.cpp
+  services/history/history_service.cpp
   services/history/ledger.cpp
-  services/history/relay.cpp
   services/members/acceptor.cpp
   services/members/adoption.cpp
   services/members/changes.cpp
@@ -49,15 +52,16 @@ add_library(raa_core STATIC
   services/members/plan.cpp
   services/members/proposer.cpp
   services/members/settling.cpp
-  services/once/quorum.cpp
+  services/once/once_service.cpp
   services/once/replica.cpp
   services/once/table.cpp
-  services/status/collector.cpp
-  services/status/readiness.cpp
+  services/status/census.cpp
+  services/status/descriptions.cpp
   services/status/restart_check.cpp
+  services/status/status_service.cpp
   services/watch/holder_feed.cpp
   services/watch/watch_delivery.cpp
-  services/watch/watchers.cpp
+  services/watch/watch_service.cpp
   transport/link.cpp
   transport/transport.cpp)
 target_link_libraries(raa_core PUBLIC raa_common PRIVATE PkgConfig::SODIUM)

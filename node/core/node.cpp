@@ -1,24 +1,27 @@
 // Wires the parts of a node together. It decides nothing itself.
 #include "node/core/node.hpp"
 
-#include "node/core/base/ephemeral.hpp"
-#include "node/core/locks/remote_gate.hpp"
-#include "node/core/services/breaks/breaks.hpp"
-#include "node/core/services/checkpoint/coordinator.hpp"
-#include "node/core/services/checkpoint/participant.hpp"
-#include "node/core/services/deadlock/deadlock_detector.hpp"
-#include "node/core/services/eventcount/asker.hpp"
-#include "node/core/services/eventcount/owner.hpp"
-#include "node/core/services/history/relay.hpp"
+#include "node/core/calls/gate.hpp"
+#include "node/core/locks/directions.hpp"
+#include "node/core/services/breaks/break_service.hpp"
+#include "node/core/services/checkpoint/checkpoint_service.hpp"
+#include "node/core/services/deadlock/deadlock_service.hpp"
+#include "node/core/services/eventcount/eventcount_service.hpp"
+#include "node/core/services/history/history_service.hpp"
 #include "node/core/services/members/changes.hpp"
-#include "node/core/services/once/quorum.hpp"
-#include "node/core/services/status/collector.hpp"
-#include "node/core/services/status/readiness.hpp"
-#include "node/core/services/watch/watchers.hpp"
+#include "node/core/services/once/once_service.hpp"
+#include "node/core/services/service_list.hpp"
+#include "node/core/services/status/descriptions.hpp"
+#include "node/core/services/status/status_service.hpp"
+#include "node/core/services/watch/watch_service.hpp"
 
 namespace raa {
 
-class Node::Parts final : public Group::Listener {
+// Every service of a node. They hear each piece of news in this order.
+using Services = ServiceList<EventcountService, CheckpointService, OnceService, MembersService, BreakService,
+                             HistoryService, DeadlockService, StatusService, WatchService>;
+
+class Node::Parts final : public Group::Listener, public Locks::Listener {
 public:
     Parts(NodeConfig given, Now now) : config{std::move(given)}, io{now} { settle(); }
 
@@ -34,104 +37,81 @@ public:
     // Runs the parts until none has anything left for another.
     void settle() {
         if (formation.formed() && !group.started()) group.start();
-        while (group.transport().deliver_own_messages() || locks.settle() || owner.settle() ||
-               follow_list() || storage.run_actions()) {
+        while (group.transport().deliver_own_messages() || locks.settle() || settle_services() ||
+               storage.run_actions()) {
         }
     }
 
-    void receive(const Frame& frame) {
-        if (!changes.admit(frame)) return;
-        participant.before(frame);
-        group.receive(frame);
-        history.receive(frame);
-        breaks.receive(frame);
-        records.receive(frame);
-        if (const auto* query = std::get_if<StatusQuery>(&frame.body)) {
-            if (query->deadlock) return deadlocks.prompted();
-            query->watch ? watchers.receive(frame.sender, *query) : collector.receive(frame.sender, *query);
-        }
-        if (const auto* report = std::get_if<StatusReport>(&frame.body)) {
-            collector.receive(frame.sender, *report);
-            watchers.receive(frame.sender, *report);
-        }
-    }
-
-    bool follow_list() {
+    bool settle_services() {
         if (!group.started()) return false;
-        const bool acted = changes.settle();
-        if (changes.removal() && !readiness.stopping()) stop();
-        const std::optional<std::vector<Frame>> early = changes.adopt_next();
+        bool acted = false;
+        services.each([&](auto& service) { acted |= service.settle(); });
+        if (members.removal() && !locks.stopping()) locks.revoke();
+        const std::optional<std::vector<Frame>> early = members.adopt_next();
         if (!early) return acted;
         if (mutex::StayingUp* staying_up = locks.host().staying_up()) staying_up->members_changed();
-        ownership.members_changed();
-        owner.members_changed();
-        asker.view_grew();
-        coordinator.members_changed();
-        replica.members_changed();
-        records.members_changed();
+        services.each([](auto& service) { service.members_changed(); });
         for (const Frame& frame : *early) receive(frame);
         return true;
     }
 
-    void stop() {
-        readiness.stop();
-        locks.revoke();
+    void receive(const Frame& frame) {
+        if (!members.admit(frame)) return;
+        services.each([&](auto& service) { service.before_frame(frame); });
+        group.receive(frame);
+        std::visit(Overloaded{[](const OneOf<Segment, Ping, Pong, Bye> auto& /*for the group alone*/) {},
+                              [&](const SurveyQuestion& it) { answer(frame.sender, it); },
+                              [&](const SurveyAnswer& it) { surveys.receive(frame.sender, it); },
+                              [&](const auto& it) { services.on_mail(frame.sender, it); }},
+                   frame.body);
     }
 
-    void serve(ClientId client, const call::Request& request) {
-        if (!gate.admit(client, request)) return;
-        if (config.settings.ephemeral) {
-            if (std::optional<call::Failed> refusal = ephemeral_refusal(request))
-                return io.reply(client, std::move(*refusal));
-        }
-        std::visit(Overloaded{[&](const call::Acquire& it) {
-                                  locks.acquire(client, it);
-                                  if (it.remarks.within) deadlocks.nested_request();
-                              },
-                              [&](const call::Reclaim& it) {
-                                  if (!breaks.refuses(client, sessions.at(client), it))
-                                      locks.reclaim(client, it);
-                              },
-                              [&](const call::Drain& it) { locks.drain(client, it); },
+    void answer(std::optional<Member> from, const SurveyQuestion& question) {
+        std::visit(
+            [&](const auto& it) {
+                services.on_question({from, question.survey}, it);
+            },
+            question.query);
+    }
+
+    void receive(ClientId client, const call::Request& request) {
+        directions.give(client, request);
+        const SessionTable::Admission admission = sessions.admit(client, request);
+        if (admission == SessionTable::Admission::evict) evict(client);
+        if (admission != SessionTable::Admission::serve) return;
+        std::visit(Overloaded{[](const call::Hello& /*the table of sessions has answered it*/) {},
                               [&](const call::Release& it) {
                                   locks.release({client, it.id}, it.unused.value_or(false));
-                                  asker.cancel({client, it.id});
-                                  records.cancel({client, it.id});
-                                  watchers.cancel({client, it.id});
-                                  changes.commands().cancel({client, it.id});
-                              },
-                              [&](const call::Renew& it) {
-                                  locks.renew(client, it);
-                                  if (!it.resumed) return;
-                                  for (const std::uint64_t id : *it.resumed)
-                                      breaks.hold_resumed(sessions.at(client), id);
+                                  calls.give_up({client, it.id});
                               },
                               [&](const call::Inspect& it) {
-                                  it.watch.value_or(false) ? watchers.watch(client, it)
-                                                           : collector.inspect(client, it);
+                                  it.watch.value_or(false)
+                                      ? serve(client, call::Watch{it.id, it.lock.value_or("")})
+                                      : serve(client, it);
                               },
-                              [&](const call::History& it) { history.ask(client, it); },
-                              [&](const call::Count& it) { asker.ask(client, it); },
-                              [&](const call::Checkpoint& it) { coordinator.take(client, it); },
-                              [&](const call::Break& it) { breaks.ask(client, sessions.at(client), it); },
-                              [&](const call::Record& it) { records.ask(client, it); },
-                              [&](const call::Change& it) {
-                                  changes.commands().ask(client, sessions.at(client).origin, it);
-                              },
-                              [](const call::Hello&) {}},
+                              [&](const auto& it) { serve(client, it); }},
                    request);
+    }
+
+    void serve(ClientId client, const auto& asked) {
+        const ClientSession& session = sessions.at(client);
+        if (std::optional<call::Failed> refusal = refusal_of(asked.rules(), session, config)) {
+            refusal->id = asked.id;
+            return io.reply(client, std::move(*refusal));
+        }
+        if constexpr (requires { locks.on_call(client, asked); }) {
+            locks.on_call(client, asked);
+        } else if (const std::optional<OpenCall> call =
+                       calls.open({client, asked.id}, session, asked.rules())) {
+            services.on_call(*call, asked);
+        }
     }
 
     void evict(ClientId client) {
         sessions.evict(client);
         locks.client_evicted(client);
+        calls.client_gone(client);
         sessions.prune(client);
-        gate.client_gone(client);
-        asker.client_gone(client);
-        records.client_gone(client);
-        collector.client_gone(client);
-        watchers.client_gone(client);
-        changes.commands().client_gone(client);
     }
 
     void run_timers() {
@@ -139,151 +119,90 @@ public:
         settle();
         group.step();
         locks.step();
-        asker.step();
-        history.step();
-        breaks.step();
-        records.step();
-        changes.commands().step();
-        deadlocks.step();
-        collector.step();
         if (readiness.announce()) locks.refuse_tries();
         settle();
+        services.each([](auto& service) { service.step(); });
+        surveys.step();
+        calls.step();
+        settle();
         if (handing_over) locks.hand_over();  // again, since a release may have left a permission
-        watchers.step();
-        gate.step();
         group.transport().flush(handing_over);
-        if (StoredState* state = storage.step(); state != nullptr && group.started()) {
-            owner.store(*state);
-            replica.store(*state);
-        }
-        const bool stored = !changes.removal() || changes.removal()->stored || storage.fault();
-        const bool done = readiness.stopping() && !locks.has_holders() && stored;
+        if (StoredState* state = storage.step(); state != nullptr && group.started())
+            services.each([&](const auto& service) { service.add_to_state(*state); });
+        end_if_done();
+    }
+
+    void end_if_done() {
+        const std::optional<MembersService::Removal>& removal = members.removal();
+        const bool stored = !removal || removal->stored || storage.fault();
+        const bool done = locks.stopping() && !locks.has_holders() && stored;
         if (done && group.started()) group.say_bye();
         io.out.stopped = handing_over || done;
         io.out.handed_over = handing_over;
-        if (io.out.stopped && changes.removal()) {
-            sessions.turn_all_away(changes.removal()->text + "; use one of those");
-            io.out.refused = changes.removal()->failure;
+        if (io.out.stopped && removal) {
+            sessions.turn_all_away(removal->text + "; use one of those");
+            io.out.refused = removal->failure;
         }
     }
 
-    [[nodiscard]] Settings settings() const {
-        return group.started() ? config.settings.with_size(group.members().ids().size()) : config.settings;
+    [[nodiscard]] Instant next_step() const {
+        Instant next = std::min({formation.next_step(), group.next_step(), storage.next_step(),
+                                 locks.next_step(), surveys.next_step(), calls.next_step()});
+        services.each([&](const auto& service) { next = std::min(next, service.next_step()); });
+        return next;
     }
 
-    [[nodiscard]] call::Status status() const {
-        call::Status own{.node = config.name,
-                         .readiness = readiness.now(),
-                         .summary = why_not_ready(),
-                         .settings = settings(),
-                         .members = readiness.members(),
-                         .eventcounts = owner.values(),
-                         .lamport = clock.time(),
-                         .time = journal.time(),
-                         .entries = locks.entries(),
-                         .messages = locks.host().messages()};
-        if (group.started()) {
-            own.self = group.self().member;
-            own.quorum = mutex::quorum_of(settings(), group.self().member);
-            own.remembered = locks.host().algorithm().remembered().size() + owner.waiters();
-        }
-        if (const mutex::StayingUp* staying_up = locks.host().staying_up()) own.noted = staying_up->noted();
-        own.clock_ahead_us = (own.time - io.now.wall).count();
-        own.draining = locks.draining();
-        own.holding = locks.has_holders();
-        own.joined = group.joined();
-        own.reclaims = locks.host().can_reclaim() && group.members().voters().size() >= 3;
-        own.epoch = group.members().epoch();
-        own.records = replica.table().latest(limits::status_records);
-        own.applicants = formation.applicants();
-        own.passed_over = locks.host().passed_over();
-        return own;
-    }
-
-    [[nodiscard]] Heartbeat heartbeat() const {
-        Heartbeat now{group.self(), clock.time(), journal.vector(), journal.time(), readiness.now()};
-        for (const Member member : group.members().ids()) {
-            if (!group.detector().up(member)) now.silent.push_back(member);
-        }
-        now.messages = locks.host().messages();
-        if (locks.draining()) now.draining = true;
-        now.disk_fault = storage.fault();
-        if (group.members().list().changed()) now.epoch = group.members().epoch();
-        return now;
-    }
-
-    void add_to_checkpoint(LocalState& state) const {
-        state.claims = locks.claims();
-        state.queued = locks.host().algorithm().remembered();
-        std::erase_if(state.queued, [&](const LockRequest& request) { return request.stamp.by == state.by; });
-        state.queued.resize(std::min(state.queued.size(), limits::list_items));
-        state.eventcounts = owner.values();
-    }
+    // The locks hear each piece of news from the group first, and then the services.
 
     void started(bool first) override {
-        if (first) {
-            ownership.load();
-            owner.load();
-            replica.load();
-        }
         locks.started();
-        changes.started();
-        watchers.view_changed();
+        services.each([&](auto& service) { service.started(first); });
     }
 
     void joined() override {
         locks.host().algorithm().joined();
-        watchers.view_changed();
-        asker.view_grew();
+        services.each([](auto& service) { service.joined(); });
     }
 
     void expired() override {
-        participant.expired();
-        coordinator.expired();
         locks.expired();
-        asker.expired();
-        owner.expired();
+        services.each([](auto& service) { service.expired(); });
     }
 
     [[nodiscard]] PeerHello hello() const override {
-        return {locks.host().algorithm().holds(), ownership.all(), config.ticket_key};
+        PeerHello hello{.holds = locks.host().algorithm().holds(), .ticket_key = config.ticket_key};
+        services.each([&](const auto& service) { service.add_to_hello(hello); });
+        return hello;
     }
 
     void peer_added(Incarnation peer) override {
         if (mutex::StayingUp* staying_up = locks.host().staying_up()) staying_up->peer_added(peer);
-        changes.peer_added(peer);
-        watchers.view_changed();
+        services.each([&](auto& service) { service.peer_added(peer); });
     }
 
     void peer_joined(Incarnation peer, const PeerHello& hello) override {
-        ownership.learn(peer.member, hello);
         locks.host().peer_joined(peer, hello);
-        owner.peer_joined(peer);
-        watchers.view_changed();
-        asker.view_grew();
+        services.each([&](auto& service) { service.peer_joined(peer, hello); });
     }
 
     void peer_left(Incarnation peer) override {
-        participant.peer_left(peer);
         locks.host().algorithm().peer_left(peer);
-        owner.peer_left(peer);
-        coordinator.peer_left(peer);
-        changes.peer_left(peer);
-        watchers.view_changed();
+        services.each([&](auto& service) { service.peer_left(peer); });
     }
 
     void deliver(Incarnation from, const Payload& payload) override {
-        std::visit(
-            Overloaded{[&](const LockMessage& it) { locks.host().receive(from, it); },
-                       [&](const CountMessage& it) {
-                           is_answer(it.verb) ? asker.receive(it) : owner.receive(from, it);
-                       },
-                       [&](const CutMessage& it) {
-                           is_answer(it.verb) ? coordinator.receive(from, it) : participant.receive(from, it);
-                       },
-                       [&](const ChangeMessage& it) { changes.receive(from, it); },
-                       [&](const PaxosMessage& it) { changes.receive(from, it); }, [](const PeerHello&) {}},
-            payload);
+        std::visit(Overloaded{[](const PeerHello& /*the group has reported it as peer_joined*/) {},
+                              [&](const LockMessage& it) { locks.host().receive(from, it); },
+                              [&](const auto& it) { services.on_message(from, it); }},
+                   payload);
+    }
+
+    void requested(const ClientRequest& request) override {
+        services.each([&](auto& service) { service.requested(request); });
+    }
+
+    void holders_changed(const ClientRequest& request) override {
+        services.each([&](auto& service) { service.holders_changed(request); });
     }
 
     const NodeConfig config;
@@ -294,28 +213,16 @@ public:
     Tokens tokens;
     Formation formation{io, config, storage};
     Group group{io, config, formation, storage, clock, journal, tokens, *this};
-    std::function<std::string()> why_not_ready = [this] {
-        return readiness.sentence() + group.detector().troubles();
-    };
     SessionTable sessions{io, config};
-    Locks locks{io, config, group, journal, tokens, sessions, why_not_ready};
-    RemoteGate gate{io, config, group, sessions, locks};
+    Locks locks{io, config, group, journal, tokens, sessions, *this, [this] { return readiness.summary(); }};
     ReadinessTracker readiness{io, config, group, locks};
-    OwnershipTable ownership{group, storage};
-    EventcountOwner owner{group, storage, journal, ownership};
-    EventcountAsker asker{io, group, journal, ownership, why_not_ready};
-    CheckpointParticipant participant{
-        io, config, group, storage, clock, journal, [this](LocalState& it) { add_to_checkpoint(it); }};
-    CheckpointCoordinator coordinator{io, group, clock, participant, why_not_ready};
-    Breaks breaks{io, config, group, locks};
-    RecordReplica replica{io, config, group, storage};
-    RecordQuorum records{io, config, group, replica};
-    Changes changes{io, config, formation, group, storage, locks, ownership, owner, replica, why_not_ready};
-    HistoryRelay history{io, config, group};
-    RestartCheck restart_check{config, group, storage, readiness};
-    StatusCollector collector{io, config, group, locks, restart_check, [this] { return status(); }};
-    Watchers watchers{io, config, group, clock, locks, collector};
-    DeadlockDetector deadlocks{io, group, sessions, locks, collector};
+    Directions directions{io, config, group, sessions, locks};
+    OpenCalls calls{io};
+    Surveys surveys{io, config, group, [this](const SurveyQuestion& it) { answer(std::nullopt, it); }};
+    Core core{config, io, storage, clock, journal, formation, group, sessions, locks, readiness, surveys};
+    Services services{core};
+    // It decides which frames belong to this node's group, and when the node is no member any more.
+    MembersService& members = services.get<MembersService>();
     bool handing_over = false;
 };
 
@@ -343,12 +250,7 @@ void Node::connected(Now now, ClientId client, Requester who, Origin origin) {
 }
 
 void Node::receive(Now now, ClientId client, const call::Request& request) {
-    parts_->handle(now, [&] {
-        parts_->gate.direct(client, request);
-        const SessionTable::Admission admission = parts_->sessions.admit(client, request);
-        if (admission == SessionTable::Admission::serve) parts_->serve(client, request);
-        if (admission == SessionTable::Admission::evict) parts_->evict(client);
-    });
+    parts_->handle(now, [&] { parts_->receive(client, request); });
 }
 
 void Node::disconnected(Now now, ClientId client) {
@@ -363,7 +265,7 @@ void Node::evicted(Now now, ClientId client) {
 }
 
 void Node::set_congested(ClientId client, bool congested) {
-    parts_->watchers.set_congested(client, congested);
+    parts_->services.get<WatchService>().set_congested(client, congested);
 }
 
 void Node::saved(Now now, const std::optional<std::string>& error) {
@@ -374,26 +276,25 @@ void Node::state_lost(Now now) {
     parts_->handle(now, [&] { parts_->storage.lost(); });
 }
 
-void Node::history_read(Now now, const Outbox::HistoryRead& asked, HistoryPage page) {
-    parts_->handle(now, [&] { parts_->history.read(asked, std::move(page)); });
+void Node::history_read(Now now, Questioner asked_by, HistoryPage page) {
+    parts_->handle(now, [&] { parts_->services.get<HistoryService>().page_read(asked_by, std::move(page)); });
 }
 
 void Node::checkpoint_written(Now now, LamportTime at, const std::optional<std::string>& error) {
-    parts_->handle(now, [&] { parts_->participant.written(at, error); });
+    parts_->handle(now, [&] { parts_->services.get<CheckpointService>().written(at, error); });
 }
 
 void Node::stop(Now now) {
     parts_->handle(now, [&] {
-        if (!parts_->readiness.stopping()) parts_->stop();
+        if (!parts_->locks.stopping()) parts_->locks.revoke();
     });
 }
 
 void Node::hand_over(Now now) {
     Parts& p = *parts_;
     p.handle(now, [&] {
-        if (p.readiness.stopping() || !p.locks.can_hand_over()) return;
+        if (p.locks.stopping() || !p.locks.can_hand_over()) return;
         p.io.info("leaves its clients' holds to its successor");
-        p.readiness.stop();
         p.locks.hand_over();
         p.handing_over = true;
     });
@@ -406,11 +307,7 @@ Outbox& Node::step(Now now) {
 }
 
 Instant Node::next_step() const {
-    const Parts& p = *parts_;
-    return std::min({p.formation.next_step(), p.group.next_step(), p.storage.next_step(), p.locks.next_step(),
-                     p.asker.next_step(), p.collector.next_step(), p.changes.next_step(),
-                     p.breaks.next_step(), p.records.next_step(), p.watchers.next_step(),
-                     p.deadlocks.next_step(), p.history.next_step()});
+    return parts_->next_step();
 }
 
 bool Node::ready() const {
@@ -418,7 +315,7 @@ bool Node::ready() const {
 }
 
 Settings Node::settings() const {
-    return parts_->settings();
+    return parts_->group.settings();
 }
 
 WallTime Node::time() const {
@@ -427,7 +324,7 @@ WallTime Node::time() const {
 
 call::Status Node::own_status(Now now) {
     parts_->handle(now, [] {});
-    call::Status status = parts_->status();
+    call::Status status = local_status(parts_->core);
     status.claims = parts_->locks.claims();
     if (status.self) status.members.at(raw(*status.self)).disk_fault = parts_->storage.fault();
     return status;
@@ -438,24 +335,8 @@ void Node::trace(bool on) {
 }
 
 Description Node::describe(Now now, const Describe& query) {
-    Parts& p = *parts_;
-    const std::optional<Heartbeat> latest = heartbeat(now);
-    Description description{p.config.address, p.config.events_port, p.settings(), p.readiness.members()};
-    if (!latest) return description;
-    if (latest->epoch) description.list = p.group.members().list();
-
-    std::vector<EventPtr> open = p.locks.open_events();
-    std::ranges::copy(p.asker.open_events(), std::back_inserter(open));
-    std::optional<SnapshotPage> page;
-    if (query.after) {
-        std::erase_if(open, [&](const EventPtr& event) { return event->seq <= *query.after; });
-        page = {*query.after, open.size() > SnapshotPage::most_events};
-    }
-    const auto end = page && page->more ? open.begin() + SnapshotPage::most_events : open.end();
-    std::ranges::partial_sort(open, end, {}, [](const EventPtr& event) { return event->seq; });
-    open.erase(end, open.end());
-    description.snapshot = {*latest, std::move(open), p.owner.values(), page};
-    return description;
+    parts_->handle(now, [] {});
+    return description_of(parts_->core, query);
 }
 
 Fetched Node::fetch(const Fetch& query) const {
@@ -464,7 +345,7 @@ Fetched Node::fetch(const Fetch& query) const {
 
 std::optional<Heartbeat> Node::heartbeat(Now now) {
     parts_->handle(now, [] {});
-    return parts_->group.started() ? std::optional{parts_->heartbeat()} : std::nullopt;
+    return parts_->group.started() ? std::optional{heartbeat_of(parts_->core)} : std::nullopt;
 }
 
 std::string Node::name_of(Member member) const {

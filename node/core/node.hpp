@@ -39,7 +39,7 @@ public:
     void checkpoint_written(Now now, LamportTime at, const std::optional<std::string>& error);
     // What was saved is no longer there. The node asks for another save.
     void state_lost(Now now);
-    void history_read(Now now, const Outbox::HistoryRead& asked, HistoryPage page);
+    void history_read(Now now, Questioner asked_by, HistoryPage page);
 
     // Revokes the holds, waits for them to end, says BYE, and then sets Outbox::stopped.
     void stop(Now now);

@@ -53,8 +53,8 @@ void History::carry_out(Instant now, const Outbox& outbox) {
     }
     if (now >= next_due()) write(now);
     for (const Outbox::HistoryRead& asked : outbox.history_reads) {
-        if (reads_ >= limits::open_history_calls) return;  // it is asked again
-        if (has_news()) write(now);                        // so that the page has all that has happened
+        if (reads_ >= call::History::rules().most_open) return;  // it is asked again
+        if (has_news()) write(now);                              // so that the page has all that has happened
         read(asked);
     }
 }
@@ -90,13 +90,13 @@ void History::read(const Outbox::HistoryRead& asked) {
     ++reads_;
     worker_.submit([this, store = most_bytes_ > 0 ? store_ : nullptr, asked,
                     open = ledger_.open_holds(node_->time())]() mutable {
-        HistoryPage found = store ? store->read(asked.query.filter, open.time) : HistoryPage{};
-        open.complete(found, asked.query.filter.since);
+        HistoryPage found = store ? store->read(asked.filter, open.time) : HistoryPage{};
+        open.complete(found, asked.filter.since);
         return Worker::Completion{[this, asked, page = std::move(found)]() mutable {
             --reads_;
             if (!page.gap && !page.next) page.gap = gap();
             if (page.gap) page.may_lack_before(node_->time());
-            node_->history_read(host_now(), asked, std::move(page));
+            node_->history_read(host_now(), asked.asked_by, std::move(page));
         }};
     });
 }

@@ -38,8 +38,8 @@ TEST_CASE("status: calls share surveys, but never one that began before them") {
     scenario.start_group();
     std::size_t queries = 0;
     scenario.network = [&](std::size_t from, std::size_t to, const PeerMessage& message) {
-        queries += to == 1 && body<StatusQuery>(message) != nullptr ? 1U : 0U;
-        return Delays{from == 2 && body<StatusReport>(message) != nullptr ? 300ms : 1ms};
+        queries += to == 1 && body<SurveyQuestion>(message) != nullptr ? 1U : 0U;
+        return Delays{from == 2 && body<SurveyAnswer>(message) != nullptr ? 300ms : 1ms};
     };
     Client& early = scenario.add_client(0);
     early.ask(call::Inspect{});
@@ -47,7 +47,7 @@ TEST_CASE("status: calls share surveys, but never one that began before them") {
     scenario.holder(1);
 
     std::vector<Client*> late;
-    while (late.size() < limits::open_status_calls + 10) {
+    while (late.size() < call::Inspect::rules().most_open + 10) {
         late.emplace_back(&scenario.add_client(0))->ask(call::Inspect{});
     }
     scenario.run_for(1s);

@@ -52,7 +52,7 @@ TEST_CASE("a watch shows holders in their order, though the first one's report i
     scenario.start_group();
     const Watch watch{scenario, 2};
     scenario.network = [](std::size_t from, std::size_t, const PeerMessage& message) {
-        return Delays{from == 0 && body<StatusReport>(message) != nullptr ? 15ms : 1ms};
+        return Delays{from == 0 && body<HolderReport>(message) != nullptr ? 15ms : 1ms};
     };
     Client& first = scenario.holder(0);
     first.release();
@@ -67,7 +67,7 @@ TEST_CASE("a watch makes up for a lost report") {
     scenario.start_group();
     const Watch watch{scenario, 2};
     scenario.network = [](std::size_t, std::size_t, const PeerMessage& message) {
-        return body<StatusReport>(message) != nullptr ? Delays{} : Delays{1ms};
+        return body<HolderReport>(message) != nullptr ? Delays{} : Delays{1ms};
     };
     const Client& holder = scenario.holder(0);
     CHECK_FALSE(scenario.run_until([&] { return watch.seen.size() > 1; }, 3s));
@@ -80,7 +80,7 @@ TEST_CASE("a watch says that it skipped a hold whose reports were lost") {
     scenario.start_group();
     const Watch watch{scenario, 2};
     scenario.network = [](std::size_t, std::size_t, const PeerMessage& message) {
-        return body<StatusReport>(message) != nullptr ? Delays{} : Delays{1ms};
+        return body<HolderReport>(message) != nullptr ? Delays{} : Delays{1ms};
     };
     take_turns(scenario, 0, 1, 50ms);
     scenario.network = [](std::size_t, std::size_t, const PeerMessage&) { return Delays{1ms}; };
@@ -106,7 +106,7 @@ TEST_CASE("reports of a busy lock have a bounded rate, and its watch ends with t
     const Watch watch{scenario, 2};
     std::size_t reports = 0;
     scenario.network = [&](std::size_t from, std::size_t, const PeerMessage& message) {
-        reports += from == 0 && body<StatusReport>(message) != nullptr ? 1U : 0U;
+        reports += from == 0 && body<HolderReport>(message) != nullptr ? 1U : 0U;
         return Delays{20us};
     };
     const Duration began = scenario.now();
@@ -146,7 +146,7 @@ TEST_CASE("only a nested waiter makes its node survey the group, and only a cycl
     scenario.start_group();
     std::size_t surveys = 0;
     scenario.network = [&](std::size_t, std::size_t, const PeerMessage& message) {
-        surveys += body<StatusQuery>(message) != nullptr ? 1U : 0U;
+        surveys += body<SurveyQuestion>(message) != nullptr ? 1U : 0U;
         return Delays{1ms};
     };
     const Token a = scenario.holder(0, "a").token;

@@ -19,6 +19,13 @@ struct Origin {
     bool only_watches{};
 };
 
+// The survey that a question belongs to, and so where its answer goes.
+struct Questioner {
+    std::optional<Member> member;  // none for this node itself
+    SurveyId survey{};
+    auto operator<=>(const Questioner&) const = default;
+};
+
 struct Outbox {
     struct Mail {
         Address to;
@@ -36,8 +43,8 @@ struct Outbox {
     };
 
     struct HistoryRead {
-        std::optional<Member> by;  // none for a client of this node
-        HistoryQuery query;
+        Questioner asked_by;
+        HistoryFilter filter;
     };
 
     std::vector<Mail> mail;  // may be dropped

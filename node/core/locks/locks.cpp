@@ -23,18 +23,19 @@ using event::Reason;
 using Phase = ClientRequest::Phase;
 
 Locks::Locks(Io& io, const NodeConfig& config, Group& group, Journal& journal, Tokens& tokens,
-             SessionTable& sessions, std::function<std::string()> why_not_ready)
+             SessionTable& sessions, Listener& listener, std::function<std::string()> why_not_ready)
     : io_{io},
       config_{config},
       group_{group},
       journal_{journal},
       tokens_{tokens},
       sessions_{sessions},
+      listener_{listener},
       host_{io, config, group, journal},
       table_{sessions},
       waiters_{io, config, group, journal, host_, table_, std::move(why_not_ready)} {}
 
-void Locks::acquire(ClientId client, const call::Acquire& call) {
+void Locks::on_call(ClientId client, const call::Acquire& call) {
     admit({.caller = {client, call.id},
            .asked = {.lock = call.lock, .mode = call.mode, .trying = call.wait == Duration::zero()},
            .at_least = call.at_least.value_or(Duration::zero()),
@@ -42,7 +43,10 @@ void Locks::acquire(ClientId client, const call::Acquire& call) {
           call.wait, call.remarks);
 }
 
-void Locks::reclaim(ClientId client, const call::Reclaim& call) {
+void Locks::on_call(ClientId client, const call::Reclaim& call) {
+    if (break_orders_.against(io_.now.steady, call.lock, call.ticket.token, *sessions_.at(client).who) !=
+        nullptr)
+        return io_.reply(client, call::Failed{call.id, call::Error::busy, "the hold has been broken"});
     admit({.caller = {client, call.id},
            .asked = {.lock = call.lock, .mode = call.mode, .reclaims = call.ticket.hold},
            .ticket = call.ticket,
@@ -55,7 +59,9 @@ void Locks::admit(ClientRequest request, std::optional<Duration> wait, const Rem
     if (std::optional<call::Failed> failed = obstacle(request, remarks))
         return io_.reply(request.caller.client, std::move(*failed));
     request.arrived = io_.now.steady;
-    waiters_.add(table_.add(std::move(request), remarks), wait, ready());
+    ClientRequest& added = table_.add(std::move(request), remarks);
+    listener_.requested(added);
+    waiters_.add(added, wait, ready());
 }
 
 std::optional<call::Failed> Locks::obstacle(const ClientRequest& request, const Remarks& remarks) const {
@@ -85,6 +91,18 @@ std::optional<call::Failed> Locks::obstacle(const ClientRequest& request, const 
             call::Error::limit,
             fmt::format("this client already holds or awaits {} locks, which is the limit; release some",
                         limits::requests_per_client));
+    }
+    if (session.origin.remote) {
+        const std::string& key = session.who->user;
+        const bool alone = table_.count_of_key(key) >= limits::requests_per_key;
+        if (alone || table_.count_remote() >= limits::remote_requests) {
+            return failed(
+                call::Error::limit,
+                fmt::format(
+                    "{} already hold or await {} locks on this node, which is the limit; release some",
+                    alone ? "the clients with the key " + quote(key) : "remote clients",
+                    alone ? limits::requests_per_key : limits::remote_requests));
+        }
     }
     if (table_.all().size() >= limits::requests_per_node) {
         return failed(
@@ -152,6 +170,7 @@ void Locks::grant(ClientRequest& request) {
         if (request.retained) entry.retained = true;
         request.entered = journal_.record(std::move(entry));
         ++entries_;
+        listener_.holders_changed(request);
     }
 
     ClientSession& session = sessions_.at(request.caller.client);
@@ -183,9 +202,15 @@ void Locks::count_holder(const ClientRequest& request, int change) {
     if (sharers == 0) inside_.erase(inside);
 }
 
-void Locks::renew(ClientId client, const call::Renew& call) {
+void Locks::on_call(ClientId client, const call::Renew& call) {
     for (const std::uint64_t id : call.resumed.value_or(std::vector<std::uint64_t>{})) {
-        if (ClientRequest* request = table_.find({client, id})) resume(*request);
+        ClientRequest* request = table_.find({client, id});
+        if (request == nullptr) continue;
+        resume(*request);
+        // An order to break the hold may have come while its reclaim was under way.
+        const BreakOrder* order =
+            break_orders_.against(io_.now.steady, request->asked.lock, request->token, *request->who);
+        if (order != nullptr && !request->broken) obey(*order);
     }
     ClientSession& session = sessions_.at(client);
     session.leftovers = call.leftovers.value_or(false);
@@ -196,7 +221,9 @@ void Locks::renew(ClientId client, const call::Renew& call) {
 
 // Rule 18: the grant of a reclaim came in time.
 void Locks::resume(ClientRequest& request) {
-    if (request.inside() && !request.entered) request.entered = journal_.record(request.request_event(true));
+    if (!request.inside() || request.entered) return;
+    request.entered = journal_.record(request.request_event(true));
+    listener_.holders_changed(request);
 }
 
 void Locks::release(Caller caller, bool unused) {
@@ -248,6 +275,7 @@ void Locks::end_hold(ClientRequest& request, Reason reason) {
     if (request.entered) {
         journal_.record(event::Exit{request.subject(), request.token, io_.now.steady - request.granted,
                                     reason, request.broken, request.unused});
+        listener_.holders_changed(request);
     } else {
         journal_.record(event::Withdraw{request.subject(), reason});
     }
@@ -305,11 +333,7 @@ void Locks::expired() {
     });
 }
 
-void Locks::drain(ClientId client, const call::Drain& call) {
-    if (!sessions_.at(client).origin.privileged) {
-        return io_.reply(client, call::Failed{call.id, call::Error::denied,
-                                              "only root and the node's own user may drain it; use sudo"});
-    }
+void Locks::on_call(ClientId client, const call::Drain& call) {
     if (std::exchange(drained_, !call.undo) == call.undo)
         io_.info(call.undo ? "is no longer drained" : "is drained, and grants nothing new");
     set_role(role_);
@@ -328,6 +352,11 @@ void Locks::set_role(Role role) {
 }
 
 BreakOutcome Locks::break_hold(const BreakOrder& order) {
+    break_orders_.remember(io_.now.steady, order);
+    return obey(order);
+}
+
+BreakOutcome Locks::obey(const BreakOrder& order) {
     BreakOutcome outcome = BreakOutcome::not_held;
     std::set<RequestNumber> broken;
     for (const auto& [number, request] : table_.all()) {

@@ -2,21 +2,30 @@
 // holds.
 #pragma once
 
+#include "node/core/locks/break_orders.hpp"
 #include "node/core/locks/waiters.hpp"
 
 namespace raa {
 
 class Locks {
 public:
+    class Listener {
+    public:
+        virtual ~Listener() = default;
+        virtual void requested(const ClientRequest& request) = 0;  // it has just arrived
+        // Its hold has just begun or ended, which is the latest event of this node.
+        virtual void holders_changed(const ClientRequest& request) = 0;
+    };
+
     Locks(Io& io, const NodeConfig& config, Group& group, Journal& journal, Tokens& tokens,
-          SessionTable& sessions, std::function<std::string()> why_not_ready);
+          SessionTable& sessions, Listener& listener, std::function<std::string()> why_not_ready);
 
     // From clients.
-    void acquire(ClientId client, const call::Acquire& call);
-    void reclaim(ClientId client, const call::Reclaim& call);
+    void on_call(ClientId client, const call::Acquire& call);
+    void on_call(ClientId client, const call::Reclaim& call);
+    void on_call(ClientId client, const call::Renew& call);
+    void on_call(ClientId client, const call::Drain& call);
     void release(Caller caller, bool unused);
-    void renew(ClientId client, const call::Renew& call);
-    void drain(ClientId client, const call::Drain& call);
     BreakOutcome break_hold(const BreakOrder& order);
     void client_stopped(ClientId client);
     void client_evicted(ClientId client);  // it may still be inside
@@ -61,6 +70,7 @@ private:
     void count_holder(const ClientRequest& request, int change);
     void resume(ClientRequest& request);
     void let_go(ClientRequest& request, event::Reason reason);
+    BreakOutcome obey(const BreakOrder& order);
     void take_back(ClientRequest& request, const Breaker& by);
     void end_hold(ClientRequest& request, event::Reason reason);
     void expire_silent_clients();
@@ -71,9 +81,11 @@ private:
     Journal& journal_;
     Tokens& tokens_;
     SessionTable& sessions_;
+    Listener& listener_;
     AlgorithmHost host_;
     RequestTable table_;
     Waiters waiters_;
+    BreakOrders break_orders_{config_.settings.lease};
 
     TimerQueue<RequestNumber> lingering_;
     Instant next_expiry_ = never;  // no holder's deadline is earlier

@@ -26,9 +26,9 @@ SessionTable::Admission SessionTable::admit(ClientId client, const call::Request
     const auto found = connections_.find(client);
     if (found == connections_.end()) return Admission::ignore;
     const call::Hello* hello = std::get_if<call::Hello>(&request);
-    if (std::exchange(found->second.greeted, true))
-        return hello == nullptr ? Admission::serve : refuse(client, "hello comes only once");
-    return hello != nullptr ? greet(client, *hello) : refuse(client, "the first message must be hello");
+    if (!std::exchange(found->second.greeted, true))
+        return hello != nullptr ? greet(client, *hello) : refuse(client, "the first message must be hello");
+    return hello == nullptr ? Admission::serve : refuse(client, "hello comes only once");
 }
 
 SessionTable::Admission SessionTable::greet(ClientId client, const call::Hello& hello) {

@@ -18,6 +18,7 @@ struct ClientSession {
     bool reclaims{};   // its client can
     bool deadlocks{};  // its client wants to hear of them
     bool leftovers{};  // its command has ended, and what that left running keeps its holds
+    bool congested{};  // replies are waiting for its client to read them
     std::map<std::uint64_t, RequestNumber> requests;  // by the client's id
     Instant deadline = Instant::min();                // the latest that it has been told
 
@@ -28,7 +29,6 @@ struct ClientSession {
     };
     std::optional<Renewal> renewal;            // the latest
     std::optional<call::Directory> directory;  // as last told
-    std::uint64_t highest_id{};
 };
 
 class SessionTable {

@@ -62,6 +62,10 @@ public:
     [[nodiscard]] MemberSet members_in_view() const;       // this one too
     [[nodiscard]] std::string label(Member member) const;  // printable
 
+    // With the present number of members.
+    [[nodiscard]] Settings settings() const {
+        return started() ? config_.settings.with_size(members().ids().size()) : config_.settings;
+    }
     [[nodiscard]] const Formation& formation() const { return formation_; }
     [[nodiscard]] const Members& members() const { return mailer_.members(); }
     [[nodiscard]] const View& view() const { return view_; }

@@ -11,15 +11,14 @@ constexpr std::uint64_t longest_lead = 1'000'000'000;
 
 }  // namespace
 
-void CheckpointCoordinator::take(ClientId client, const call::Checkpoint& call) {
-    const Caller caller{client, call.id};
+void CheckpointCoordinator::take(OpenCall caller, const call::Checkpoint& call) {
     if (call.at && raw(*call.at) > limits::checkpoint_time) {
-        return fail(caller, call::Error::invalid,
-                    fmt::format("logical time {} is above the limit of {}; give a lower one", raw(*call.at),
-                                limits::checkpoint_time));
+        return caller.fail(call::Error::invalid,
+                           fmt::format("logical time {} is above the limit of {}; give a lower one",
+                                       raw(*call.at), limits::checkpoint_time));
     }
-    if (attempts_.size() >= limits::open_checkpoints || (call.at && attempts_.contains(*call.at))) {
-        return fail(caller, call::Error::limit, "other checkpoints are under way; wait for them to end");
+    if (call.at && attempts_.contains(*call.at)) {
+        return caller.fail(call::Error::limit, "a checkpoint at that time is under way; wait for it to end");
     }
     if (call.at) return announce(*call.at, caller, std::nullopt);
     announce(choose_time(first_lead), caller, first_lead);
@@ -36,7 +35,7 @@ LamportTime CheckpointCoordinator::choose_time(std::uint64_t lead) {
 }
 
 std::optional<std::string> CheckpointCoordinator::obstacle() const {
-    if (!group_.ready()) return why_not_ready_();
+    if (!group_.ready()) return core_.readiness.summary();
     for (const Incarnation peer : group_.view().peers()) {
         if (!group_.members().contains(peer.member))
             return fmt::format("{} has just been removed, and its lease has yet to end; try again",
@@ -53,11 +52,12 @@ std::optional<std::string> CheckpointCoordinator::obstacle() const {
     return std::nullopt;
 }
 
-void CheckpointCoordinator::announce(LamportTime at, Caller caller, std::optional<std::uint64_t> lead) {
+void CheckpointCoordinator::announce(LamportTime at, OpenCall caller, std::optional<std::uint64_t> lead) {
     if (std::optional<std::string> why = obstacle())
-        return fail(caller, call::Error::unavailable, std::move(*why));
+        return caller.fail(call::Error::unavailable, std::move(*why));
     const std::vector<Incarnation>& peers = group_.view().peers();
-    Attempt& attempt = attempts_[at] = {caller, lead, {peers.begin(), peers.end()}};
+    Attempt& attempt =
+        attempts_.emplace(at, Attempt{caller, lead, {peers.begin(), peers.end()}}).first->second;
     attempt.participants.insert(group_.self());
     tell_all(attempt, CutVerb::announce, at);
 }
@@ -75,8 +75,9 @@ void CheckpointCoordinator::receive(Incarnation from, const CutMessage& message)
 
     if (message.verb == CutVerb::passed) return on_passed(from, at);
     if (message.verb == CutVerb::unwritten) {
-        return fail(abandon(at).caller, call::Error::unavailable,
-                    fmt::format("the checkpoint failed at {}; its log says why", group_.label(from.member)));
+        return abandon(at).caller.fail(
+            call::Error::unavailable,
+            fmt::format("the checkpoint failed at {}; its log says why", group_.label(from.member)));
     }
     if (message.verb != attempt.expected) return;
     attempt.awaited.erase(from);
@@ -90,7 +91,7 @@ void CheckpointCoordinator::receive(Incarnation from, const CutMessage& message)
         attempt.expected = CutVerb::written;
         tell_all(attempt, CutVerb::write, at);
     } else {
-        io_.reply(attempt.caller.client, call::Value{attempt.caller.id, static_cast<std::int64_t>(raw(at))});
+        attempt.caller.reply(call::Value{.value = static_cast<std::int64_t>(raw(at))});
         attempts_.erase(found);
     }
 }
@@ -100,10 +101,11 @@ void CheckpointCoordinator::on_passed(Incarnation from, LamportTime at) {
     if (attempt.lead && *attempt.lead < longest_lead) {
         return announce(choose_time(*attempt.lead * 10), attempt.caller, *attempt.lead * 10);
     }
-    fail(attempt.caller, attempt.lead ? call::Error::unavailable : call::Error::invalid,
-         fmt::format(
-             "logical time {} has passed at {}, and the clock here reads {}; give a later time, or none",
-             raw(at), group_.label(from.member), raw(clock_.time())));
+    attempt.caller.fail(
+        attempt.lead ? call::Error::unavailable : call::Error::invalid,
+        fmt::format(
+            "logical time {} has passed at {}, and the clock here reads {}; give a later time, or none",
+            raw(at), group_.label(from.member), raw(clock_.time())));
 }
 
 CheckpointCoordinator::Attempt CheckpointCoordinator::abandon(LamportTime at) {
@@ -112,31 +114,27 @@ CheckpointCoordinator::Attempt CheckpointCoordinator::abandon(LamportTime at) {
     return attempt;
 }
 
-void CheckpointCoordinator::fail(Caller caller, call::Error error, std::string text) {
-    io_.reply(caller.client, call::Failed{caller.id, error, std::move(text)});
-}
-
 void CheckpointCoordinator::peer_left(Incarnation peer) {
     for (auto entry = attempts_.begin(); entry != attempts_.end();) {
         const auto& [at, attempt] = *entry++;
         if (!attempt.participants.contains(peer)) continue;
-        fail(
-            abandon(at).caller, call::Error::unavailable,
+        abandon(at).caller.fail(
+            call::Error::unavailable,
             fmt::format("{} left during the checkpoint; try again when it is up", group_.label(peer.member)));
     }
 }
 
 void CheckpointCoordinator::members_changed() {
     while (!attempts_.empty()) {
-        fail(abandon(attempts_.begin()->first).caller, call::Error::unavailable,
-             "the members changed during the checkpoint; try again");
+        abandon(attempts_.begin()->first)
+            .caller.fail(call::Error::unavailable, "the members changed during the checkpoint; try again");
     }
 }
 
 void CheckpointCoordinator::expired() {
     for (const auto& [at, attempt] : std::exchange(attempts_, {})) {
-        fail(attempt.caller, call::Error::unavailable,
-             "the node lost its lease during the checkpoint; try again");
+        attempt.caller.fail(call::Error::unavailable,
+                            "the node lost its lease during the checkpoint; try again");
     }
 }
 

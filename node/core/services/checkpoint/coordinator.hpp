@@ -6,16 +6,15 @@
 #include <set>
 
 #include "node/core/services/checkpoint/participant.hpp"
+#include "node/core/services/service.hpp"
 
 namespace raa {
 
 class CheckpointCoordinator {
 public:
-    CheckpointCoordinator(Io& io, Group& group, const LogicalClock& clock, CheckpointParticipant& own,
-                          std::function<std::string()> why_not_ready)
-        : io_{io}, group_{group}, clock_{clock}, own_{own}, why_not_ready_{std::move(why_not_ready)} {}
+    CheckpointCoordinator(Core& core, CheckpointParticipant& own) : core_{core}, own_{own} {}
 
-    void take(ClientId client, const call::Checkpoint& call);
+    void take(OpenCall caller, const call::Checkpoint& call);
     void receive(Incarnation from, const CutMessage& message);
     void peer_left(Incarnation peer);
     void members_changed();
@@ -23,7 +22,7 @@ public:
 
 private:
     struct Attempt {
-        Caller caller;
+        OpenCall caller;
         std::optional<std::uint64_t> lead;  // how far ahead we chose the time; none if the client chose it
         std::set<Incarnation> participants;
         std::set<Incarnation> awaited;
@@ -32,17 +31,15 @@ private:
 
     [[nodiscard]] std::optional<std::string> obstacle() const;
     LamportTime choose_time(std::uint64_t lead);
-    void announce(LamportTime at, Caller caller, std::optional<std::uint64_t> lead);
+    void announce(LamportTime at, OpenCall caller, std::optional<std::uint64_t> lead);
     void tell_all(Attempt& attempt, CutVerb verb, LamportTime at);
     void on_passed(Incarnation from, LamportTime at);
     Attempt abandon(LamportTime at);
-    void fail(Caller caller, call::Error error, std::string text);
 
-    Io& io_;
-    Group& group_;
-    const LogicalClock& clock_;
+    Core& core_;
+    Group& group_ = core_.group;
+    const LogicalClock& clock_ = core_.clock;
     CheckpointParticipant& own_;
-    std::function<std::string()> why_not_ready_;
     std::map<LamportTime, Attempt> attempts_;
     LamportTime last_chosen_{};
 };

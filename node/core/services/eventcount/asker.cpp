@@ -23,26 +23,22 @@ std::optional<std::string> fault_in(const call::Count& call) {
 
 }  // namespace
 
-void EventcountAsker::ask(ClientId client, const call::Count& call) {
-    const Caller caller{client, call.id};
-    std::optional<std::string> fault = fault_in(call);
-    if (numbers_.contains(caller)) fault = fmt::format("id {} is in use; give each call a new one", call.id);
-    if (fault) return io_.reply(client, call::Failed{call.id, call::Error::invalid, std::move(*fault)});
-    if (calls_.size() >= limits::requests_per_node || group_.transport().congested()) {
-        return io_.reply(
-            client, call::Failed{call.id, call::Error::limit,
-                                 fmt::format("this node is at its limit of {} open eventcount calls, or of "
-                                             "messages for a silent member; try again later",
-                                             limits::requests_per_node)});
+void EventcountAsker::ask(OpenCall open, const call::Count& call) {
+    if (std::optional<std::string> fault = fault_in(call))
+        return open.fail(call::Error::invalid, std::move(*fault));
+    if (group_.transport().congested()) {
+        return open.fail(call::Error::limit,
+                         "this node is at its limit of messages for a silent member; try again later");
     }
 
-    const std::uint64_t number = numbers_[caller] = ++calls_made_;
-    Call& made = calls_[number] = {caller, {CountVerb::read, call.name, number}};
+    const std::uint64_t number = ++calls_made_;
+    Call& made = calls_.emplace(number, Call{open, {CountVerb::read, call.name, number}}).first->second;
+    open.if_given_up([this, &made] { finish(made, std::nullopt); });
     const bool at_once = call.wait == Duration::zero();
     if (call.operation == call::Operation::advance) {
         made.message.verb = CountVerb::advance;
         made.message.advance = call.advance;
-        made.message.advance->began = call.advance->began.value_or(io_.now.wall);
+        made.message.advance->began = call.advance->began.value_or(core_.io.now.wall);
         made.message.retry = call.retry;
     } else if (call.operation == call::Operation::await) {
         made.wanted = made.message.value = *call.value;
@@ -51,22 +47,22 @@ void EventcountAsker::ask(ClientId client, const call::Count& call) {
     }
     dispatch(made);
 
+    std::optional<Duration> wait = call.wait;
     if (made.any_value || at_once) {
         // To the owner, and from there to the others for the ownership record.
         const Duration round_trips =
             group_.started() ? 3 * group_.detector().round_trip(ownership_.owner(call.name)) : 0s;
         const Duration grace = made.any_value ? glance : answer_time + round_trips;
-        timers_.set(number, io_.now.steady + (reachable(made) ? grace : 0s));
-    } else if (call.wait) {
-        timers_.set(number, io_.now.steady + *call.wait);
+        wait = reachable(made) ? grace : 0s;
     }
+    if (wait) open.time_out_at(core_.io.now.steady + *wait, [this, &made] { time_out(made); });
 }
 
 // Asks every incarnation of the owner, since the view cannot tell which is the live one.
 void EventcountAsker::dispatch(Call& call) {
     if (!ownership_.complete()) return;
     if (call.message.verb == CountVerb::await && !call.opened) {
-        call.opened = journal_.record(event::Await{call.message.call, call.message.name, call.wanted});
+        call.opened = core_.journal.record(event::Await{call.message.call, call.message.name, call.wanted});
     }
     const Member owner = ownership_.owner(call.message.name);
     const auto offer = [&](Incarnation node) {
@@ -105,7 +101,7 @@ void EventcountAsker::receive(const CountMessage& answer) {
         fail(call, call::Error::busy,
              fmt::format("{} is at {}, below {}", quote(name), answer.value, call.wanted));
     } else {
-        io_.reply(call.caller.client, call::Value{call.caller.id, answer.value});
+        call.open.reply(call::Value{.value = answer.value});
         finish(call, answer.value);
     }
 }
@@ -119,23 +115,24 @@ bool EventcountAsker::reachable(const Call& call) const {
 
 void EventcountAsker::time_out(Call& call) {
     if (call.any_value) {  // 0 is a lower bound of every value
-        io_.reply(call.caller.client, call::Value{call.caller.id, 0});
+        call.open.reply(call::Value{.value = 0});
         return finish(call, std::nullopt);
     }
     const std::string name = quote(call.message.name);
     if (call.message.verb == CountVerb::await && reachable(call)) {
         return fail(call, call::Error::busy, fmt::format("{} has not reached {} in time", name, call.wanted));
     }
-    if (!group_.started()) return fail(call, call::Error::unavailable, why_not_ready_());
+    if (!group_.started()) return fail(call, call::Error::unavailable, core_.readiness.summary());
     const std::string silence = fmt::format(
         "no answer in time from {}, the owner of {}{}", group_.label(ownership_.owner(call.message.name)),
         name, call.message.verb == CountVerb::advance ? ", so the advance may or may not count" : "");
     fail(call, call::Error::unavailable,
-         group_.ready() ? silence + "; see whether it is running" : why_not_ready_() + "; hence " + silence);
+         group_.ready() ? silence + "; see whether it is running"
+                        : core_.readiness.summary() + "; hence " + silence);
 }
 
 void EventcountAsker::fail(Call& call, call::Error error, std::string text) {
-    io_.reply(call.caller.client, call::Failed{call.caller.id, error, std::move(text)});
+    call.open.fail(error, std::move(text));
     finish(call, std::nullopt);
 }
 
@@ -146,26 +143,12 @@ void EventcountAsker::finish(Call& call, std::optional<std::int64_t> value) {
         for (const Incarnation node : call.asked) group_.transport().send(node, call.message);
     }
     const std::uint64_t number = call.message.call;
-    timers_.cancel(number);
-    numbers_.erase(call.caller);
     calls_.erase(number);
 }
 
 void EventcountAsker::close_event(Call& call, std::optional<std::int64_t> value) {
     if (std::exchange(call.opened, {}))
-        journal_.record(event::Awaited{call.message.call, call.message.name, value});
-}
-
-void EventcountAsker::cancel(Caller caller) {
-    if (const auto found = numbers_.find(caller); found != numbers_.end())
-        finish(calls_.at(found->second), std::nullopt);
-}
-
-void EventcountAsker::client_gone(ClientId client) {
-    for (auto entry = numbers_.lower_bound({client, 0});
-         entry != numbers_.end() && entry->first.client == client;) {
-        cancel((entry++)->first);
-    }
+        core_.journal.record(event::Awaited{call.message.call, call.message.name, value});
 }
 
 void EventcountAsker::view_grew() {
@@ -182,11 +165,6 @@ void EventcountAsker::expired() {
         close_event(call, std::nullopt);
         call.asked.clear();
     }
-}
-
-void EventcountAsker::step() {
-    while (const std::optional<std::uint64_t> number = timers_.pop(io_.now.steady))
-        time_out(calls_.at(*number));
 }
 
 std::vector<EventPtr> EventcountAsker::open_events() const {

@@ -4,36 +4,25 @@
 
 #include <map>
 
-#include "common/clock/timer_queue.hpp"
 #include "node/core/services/eventcount/ownership_table.hpp"
+#include "node/core/services/service.hpp"
 
 namespace raa {
 
 class EventcountAsker {
 public:
-    EventcountAsker(Io& io, Group& group, Journal& journal, const OwnershipTable& ownership,
-                    std::function<std::string()> why_not_ready)
-        : io_{io},
-          group_{group},
-          journal_{journal},
-          ownership_{ownership},
-          why_not_ready_{std::move(why_not_ready)} {}
+    EventcountAsker(Core& core, const OwnershipTable& ownership) : core_{core}, ownership_{ownership} {}
 
-    void ask(ClientId client, const call::Count& call);
-    void cancel(Caller caller);
-    void client_gone(ClientId client);
-
+    void ask(OpenCall open, const call::Count& call);
     void receive(const CountMessage& answer);
     void view_grew();
     void expired();
-    void step();
-    [[nodiscard]] Instant next_step() const { return timers_.next(); }
 
     [[nodiscard]] std::vector<EventPtr> open_events() const;
 
 private:
     struct Call {
-        Caller caller;
+        OpenCall open;
         CountMessage message;
         std::int64_t wanted{};  // by an await, even where it is sent as a READ
         bool any_value{};       // an await of 0 or less
@@ -48,14 +37,10 @@ private:
     void close_event(Call& call, std::optional<std::int64_t> value);
     [[nodiscard]] bool reachable(const Call& call) const;
 
-    Io& io_;
-    Group& group_;
-    Journal& journal_;
+    Core& core_;
+    Group& group_ = core_.group;
     const OwnershipTable& ownership_;
-    std::function<std::string()> why_not_ready_;
     std::map<std::uint64_t, Call> calls_;  // by the sequence number that the answer repeats
-    std::map<Caller, std::uint64_t> numbers_;
-    TimerQueue<std::uint64_t> timers_;
     std::uint64_t calls_made_ = 0;
 };
 

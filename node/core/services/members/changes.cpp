@@ -3,45 +3,47 @@
 #include <fmt/format.h>
 
 #include "node/core/membership/wording.hpp"
+#include "node/core/services/eventcount/eventcount_service.hpp"
+#include "node/core/services/once/once_service.hpp"
 
 namespace raa {
 
-Changes::Changes(Io& io, const NodeConfig& config, Formation& formation, Group& group, Storage& storage,
-                 Locks& locks, OwnershipTable& ownership, EventcountOwner& owner,
-                 const RecordReplica& records, std::function<std::string()> why_not_ready)
-    : io_{io},
-      formation_{formation},
-      group_{group},
-      storage_{storage},
-      adoption_{formation, group, storage},
-      settling_{group, storage, ownership, records},
-      acceptor_{group, storage},
-      proposer_{io, group, Timing{config.settings.lease}},
-      departure_{group, storage, locks, owner},
-      commands_{io,
-                config,
-                group,
-                {adoption_, settling_, acceptor_, departure_, ownership, proposer_},
-                std::move(why_not_ready)} {}
+template <class Kind>
+Kind& earlier_service(const Core& core) {
+    return dynamic_cast<Kind&>(**std::ranges::find_if(
+        core.services, [](Service* it) { return dynamic_cast<Kind*>(it) != nullptr; }));
+}
 
-bool Changes::admit(const Frame& frame) {
+MembersService::MembersService(Core& core)
+    : Service{core},
+      adoption_{formation_, group_, storage_},
+      settling_{group_, storage_, earlier_service<EventcountService>(core).ownership(),
+                earlier_service<OnceService>(core).replica()},
+      acceptor_{group_, storage_},
+      proposer_{io_, group_, Timing{config_.settings.lease}},
+      departure_{group_, storage_, locks_, earlier_service<EventcountService>(core).owner()},
+      commands_{core,
+                {adoption_, settling_, acceptor_, departure_,
+                 earlier_service<EventcountService>(core).ownership(), proposer_}} {}
+
+bool MembersService::admit(const Frame& frame) {
     if (!adoption_.admit(frame)) return false;
     if (const auto* pong = std::get_if<Pong>(&frame.body)) acceptor_.receive(frame.sender, *pong);
     return true;
 }
 
-void Changes::receive(Incarnation from, const ChangeMessage& message) {
+void MembersService::on_message(Incarnation from, const ChangeMessage& message) {
     const bool settling = message.verb == ChangeVerb::adopted || message.verb == ChangeVerb::settled;
     settling ? settling_.receive(from, message) : departure_.receive(from, message);
 }
 
-bool Changes::may_follow(const Proposal& proposal) const {
+bool MembersService::may_follow(const Proposal& proposal) const {
     const MemberList& present = group_.members().list();
     return proposal.list.well_formed() && proposal.list.epoch == next(present.epoch) &&
            proposal.list.founders == present.founders;
 }
 
-void Changes::receive(Incarnation from, const PaxosMessage& message) {
+void MembersService::on_message(Incarnation from, const PaxosMessage& message) {
     const bool needs_list = message.verb == PaxosVerb::accept || message.verb == PaxosVerb::chosen;
     if (message.epoch != group_.members().epoch() ||
         (message.proposal ? !may_follow(*message.proposal) : needs_list))
@@ -57,26 +59,26 @@ void Changes::receive(Incarnation from, const PaxosMessage& message) {
     group_.tell_peers(chosen_message(message.epoch, *chosen));
 }
 
-void Changes::started() {
+void MembersService::begin() {
     departure_.begin();
     settling_.begin();
     acceptor_.begin();
     proposer_.abandon();
 }
 
-void Changes::peer_added(Incarnation peer) {
+void MembersService::peer_added(Incarnation peer) {
     adoption_.peer_added(peer);
     settling_.peer_added(peer);
     departure_.peer_added(peer);
     proposer_.abandon();
 }
 
-void Changes::peer_left(Incarnation peer) {
+void MembersService::peer_left(Incarnation peer) {
     settling_.peer_left(peer);
     proposer_.abandon();
 }
 
-bool Changes::settle() {
+bool MembersService::settle() {
     if (const std::optional<MemberList> later = formation_.take_later_list()) {
         later->keeps(group_.self().member, group_.members().list()) ? adoption_.learn_in_use(*later)
                                                                     : removed_by(*later);
@@ -86,14 +88,14 @@ bool Changes::settle() {
     return departure_.step(settling_.has_tables());
 }
 
-std::optional<std::vector<Frame>> Changes::adopt_next() {
+std::optional<std::vector<Frame>> MembersService::adopt_next() {
     if (!adoption_.due()) return std::nullopt;
     std::vector<Frame> early = adoption_.adopt(settling_.settled());
-    started();
+    begin();
     return early;
 }
 
-void Changes::removed_by(const MemberList& list) {
+void MembersService::removed_by(const MemberList& list) {
     if (removal_) return;
     const Address& own = group_.members().address(group_.self().member);
     const std::vector<Address> members = list.addresses();

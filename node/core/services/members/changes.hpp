@@ -6,7 +6,7 @@
 
 namespace raa {
 
-class Changes {
+class MembersService final : public Service {
 public:
     struct Removal {
         std::string text;
@@ -14,33 +14,31 @@ public:
         std::optional<Failure> failure;  // none if it was drained, as the operator asked
     };
 
-    Changes(Io& io, const NodeConfig& config, Formation& formation, Group& group, Storage& storage,
-            Locks& locks, OwnershipTable& ownership, EventcountOwner& owner, const RecordReplica& records,
-            std::function<std::string()> why_not_ready);
+    explicit MembersService(Core& core);
+
+    void on_call(OpenCall call, const call::Change& asked) { commands_.ask(call, asked); }
+    void on_message(Incarnation from, const ChangeMessage& message);
+    void on_message(Incarnation from, const PaxosMessage& message);
+
+    void started(bool /*first*/) override { begin(); }
+    void peer_added(Incarnation peer) override;
+    void peer_left(Incarnation peer) override;
+    bool settle() override;
+    void step() override { commands_.step(); }
+    [[nodiscard]] Instant next_step() const override { return commands_.next_step(); }
 
     [[nodiscard]] bool admit(const Frame& frame);  // false if it must not be handled, or not yet
-    void receive(Incarnation from, const ChangeMessage& message);
-    void receive(Incarnation from, const PaxosMessage& message);
-    void started();
-    void peer_added(Incarnation peer);
-    void peer_left(Incarnation peer);
-
-    bool settle();  // false if there was nothing to do
     // If the next list is stored, adopts it, and returns the frames that came too early.
     std::optional<std::vector<Frame>> adopt_next();
-    [[nodiscard]] Instant next_step() const { return commands_.next_step(); }
-
-    ChangeCommands& commands() { return commands_; }
     [[nodiscard]] const std::optional<Removal>& removal() const { return removal_; }
 
 private:
+    void begin();  // for each incarnation, and each list
     [[nodiscard]] bool may_follow(const Proposal& proposal) const;
     void removed_by(const MemberList& list);
 
-    Io& io_;
-    Formation& formation_;
-    Group& group_;
-    Storage& storage_;
+    Formation& formation_ = core_.formation;
+    Storage& storage_ = core_.storage;
     Adoption adoption_;
     Settling settling_;
     Acceptor acceptor_;

@@ -16,37 +16,35 @@ constexpr Duration worth_saying = 200ms;
 
 }  // namespace
 
-void ChangeCommands::ask(ClientId client, Origin origin, const call::Change& call) {
-    if (std::optional<call::Failed> failed = obstacle(origin, call))
-        return io_.reply(client, std::move(*failed));
+void ChangeCommands::ask(OpenCall open, const call::Change& call) {
+    if (std::optional<call::Failed> failed = obstacle(call)) return open.reply(std::move(*failed));
     const Instant now = io_.now.steady;
     const Epoch epoch = group_.members().epoch();
-    commands_.push_back({{client, call.id},
-                         {call.add, call.remove, call.force.value_or(false)},
-                         now,
-                         call.wait,
-                         epoch,
-                         epoch,
-                         now});
+    commands_.push_back(
+        {open, {call.add, call.remove, call.force.value_or(false)}, now, call.wait, epoch, epoch, now});
+    open.if_given_up([this, open] { drop(open.caller()); });
+    open.time_out_at(call.wait ? now + *call.wait : never, [this, open] {
+        const Command late = drop(open.caller());
+        open.fail(call::Error::busy,
+                  fmt::format("not done after {} ({}); run it again, or the next change will finish or undo "
+                              "what it has begun",
+                              exactly(*late.wait), late.awaits.empty() ? late.said : late.awaits));
+    });
     if (commands_.size() > 1) return say(commands_.back(), "waiting for an earlier change on this node");
     for (const Seat& seat : group_.members().list().seats) {
         const bool unfinished = seat.role == Role::joining || seat.role == Role::leaving;
         if (!unfinished || seat.address == call.add || seat.address == call.remove) continue;
-        io_.reply(client, call::Progress{call.id,
-                                         fmt::format("an earlier change has left {} {}; finishing that first",
+        open.tell(call::Progress{.text = fmt::format("an earlier change has left {} {}; finishing that first",
                                                      seat.address.text(), name_of(seat.role))});
     }
 }
 
-std::optional<call::Failed> ChangeCommands::obstacle(Origin origin, const call::Change& call) const {
+std::optional<call::Failed> ChangeCommands::obstacle(const call::Change& call) const {
     const auto failed = [&](call::Error error, std::string text) {
         return call::Failed{call.id, error, std::move(text)};
     };
     const Algorithm algorithm = config_.settings.algorithm;
     const MemberList& list = group_.members().list();
-    if (!origin.privileged)
-        return failed(call::Error::denied,
-                      "only root and the node's own user may change the members; use sudo");
     if (call.add == call.remove) {
         return failed(call::Error::invalid,
                       "a new host at a member's address needs no change; start it with --join, "
@@ -59,42 +57,25 @@ std::optional<call::Failed> ChangeCommands::obstacle(Origin origin, const call::
                         "them all, and start the new list with --new-group",
                         name_of(algorithm)));
     }
-    if (!group_.started()) return failed(call::Error::unavailable, why_not_ready_());
+    if (!group_.started()) return failed(call::Error::unavailable, core_.readiness.summary());
     if (call.remove && !list.find(*call.remove) && !list.has_removed(*call.remove)) {
         return failed(call::Error::invalid, fmt::format("{} is no member; choose from {}",
                                                         call.remove->text(), listed(list.addresses())));
     }
-    if (commands_.size() >= limits::open_changes) {
-        return failed(call::Error::limit,
-                      fmt::format("{} changes wait on this node, which is the limit; let them end",
-                                  limits::open_changes));
-    }
     return std::nullopt;
 }
 
-void ChangeCommands::cancel(Caller caller) {
-    std::erase_if(commands_, [&](const Command& command) { return command.caller == caller; });
-}
-
-void ChangeCommands::client_gone(ClientId client) {
-    std::erase_if(commands_, [&](const Command& command) { return command.caller.client == client; });
+ChangeCommands::Command ChangeCommands::drop(Caller caller) {
+    const auto found =
+        std::ranges::find(commands_, caller, [](const Command& it) { return it.open.caller(); });
+    Command command = std::move(*found);
+    commands_.erase(found);
+    if (commands_.empty()) parts_.proposer.abandon();
+    return command;
 }
 
 void ChangeCommands::step() {
-    if (commands_.empty()) return parts_.proposer.abandon();
-    while (!commands_.empty() && pursue(commands_.front())) commands_.pop_front();
-    std::erase_if(commands_, [&](const Command& command) {
-        if (!command.wait || io_.now.steady < command.arrived + *command.wait) return false;
-        const std::string& state = command.awaits.empty() ? command.said : command.awaits;
-        io_.reply(command.caller.client,
-                  call::Failed{
-                      command.caller.id, call::Error::busy,
-                      fmt::format("not done after {} ({}); run it again, or the next change will finish or "
-                                  "undo what it has begun",
-                                  exactly(*command.wait), state)});
-        return true;
-    });
-    if (commands_.empty()) parts_.proposer.abandon();
+    while (!commands_.empty() && pursue(commands_.front())) drop(commands_.front().open.caller());
 }
 
 Instant ChangeCommands::next_step() const {
@@ -112,9 +93,9 @@ bool ChangeCommands::pursue(Command& command) {
     // Not at once, as a node that has just started has yet to be answered.
     if (!group_.detector().has_majority() && command.said.empty()) {
         if (io_.now.steady < command.arrived + Timing{config_.settings.lease}.suspicion()) return false;
-        return fail(
-            command,
-            why_not_ready_() + ". A change needs a majority too; if that is lost for good, use --new-group");
+        return fail(command,
+                    core_.readiness.summary() +
+                        ". A change needs a majority too; if that is lost for good, use --new-group");
     }
     if (!group_.ready()) return await(command, "waiting for this node to join, or to reach a majority again");
     if (std::optional<std::string> why = unfit_member(command.goal)) return fail(command, std::move(*why));
@@ -155,8 +136,7 @@ bool ChangeCommands::pursue(Command& command) {
     if (step.kind == Step::Kind::done) {
         // A vote that an interrupted change has left would otherwise come to life after this command.
         if (list.epoch != command.began || !parts_.acceptor.heard_of_promise()) {
-            io_.reply(command.caller.client,
-                      call::Value{command.caller.id, std::ssize(group_.members().ids())});
+            command.open.reply(call::Value{.value = std::ssize(group_.members().ids())});
             return true;
         }
         step = {Step::Kind::propose, "looking for an interrupted change", successor(now)};
@@ -206,10 +186,11 @@ Situation ChangeCommands::situation(const Command& command) const {
 }
 
 void ChangeCommands::removed_by(const MemberList& list) {
+    parts_.proposer.abandon();
     for (const Command& command : std::exchange(commands_, {})) {
         const Goal& goal = command.goal;
         if (goal.remove == config_.address && (!goal.add || list.find(*goal.add))) {
-            io_.reply(command.caller.client, call::Value{command.caller.id, std::ssize(list.addresses())});
+            command.open.reply(call::Value{.value = std::ssize(list.addresses())});
         } else {
             fail(command, "this node has been removed meanwhile; run the command on a member");
         }
@@ -225,8 +206,7 @@ std::string ChangeCommands::labels(const std::vector<Member>& members) const {
 
 void ChangeCommands::say(Command& command, const std::string& text) {
     command.awaits.clear();
-    if (std::exchange(command.said, text) != text)
-        io_.reply(command.caller.client, call::Progress{command.caller.id, text});
+    if (std::exchange(command.said, text) != text) command.open.tell(call::Progress{.text = text});
 }
 
 bool ChangeCommands::await(Command& command, const std::string& text) {
@@ -236,8 +216,7 @@ bool ChangeCommands::await(Command& command, const std::string& text) {
 }
 
 bool ChangeCommands::fail(const Command& command, std::string text) {
-    io_.reply(command.caller.client,
-              call::Failed{command.caller.id, call::Error::unavailable, std::move(text)});
+    command.open.fail(call::Error::unavailable, std::move(text));
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "node/core/services/members/plan.hpp"
 #include "node/core/services/members/proposer.hpp"
 #include "node/core/services/members/settling.hpp"
+#include "node/core/services/service.hpp"
 
 namespace raa {
 
@@ -22,20 +23,16 @@ public:
         Proposer& proposer;
     };
 
-    ChangeCommands(Io& io, const NodeConfig& config, const Group& group, Parts parts,
-                   std::function<std::string()> why_not_ready)
-        : io_{io}, config_{config}, group_{group}, parts_{parts}, why_not_ready_{std::move(why_not_ready)} {}
+    ChangeCommands(Core& core, Parts parts) : core_{core}, parts_{parts} {}
 
-    void ask(ClientId client, Origin origin, const call::Change& call);
-    void cancel(Caller caller);
-    void client_gone(ClientId client);
+    void ask(OpenCall open, const call::Change& call);
     void step();
     [[nodiscard]] Instant next_step() const;
     void removed_by(const MemberList& list);  // this node was
 
 private:
     struct Command {
-        Caller caller;
+        OpenCall open;
         Goal goal;
         Instant arrived;
         std::optional<Duration> wait;
@@ -48,20 +45,21 @@ private:
         Instant awaits_since;
     };
 
-    [[nodiscard]] std::optional<call::Failed> obstacle(Origin origin, const call::Change& call) const;
+    [[nodiscard]] std::optional<call::Failed> obstacle(const call::Change& call) const;
     [[nodiscard]] std::optional<std::string> unfit_member(const Goal& goal) const;
     [[nodiscard]] Situation situation(const Command& command) const;
     [[nodiscard]] std::string labels(const std::vector<Member>& members) const;
+    Command drop(Caller caller);
     bool pursue(Command& command);  // true once it is answered
-    void say(Command& command, const std::string& text);
+    static void say(Command& command, const std::string& text);
     bool await(Command& command, const std::string& text);
-    bool fail(const Command& command, std::string text);
+    static bool fail(const Command& command, std::string text);
 
-    Io& io_;
-    const NodeConfig& config_;
-    const Group& group_;
+    Core& core_;
+    const Io& io_ = core_.io;
+    const NodeConfig& config_ = core_.config;
+    const Group& group_ = core_.group;
     Parts parts_;
-    std::function<std::string()> why_not_ready_;
     std::deque<Command> commands_;
 };
 

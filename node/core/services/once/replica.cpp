@@ -8,8 +8,8 @@ void RecordReplica::load() {
     // others.
     const bool no_predecessor =
         group_.formation().founded() || group_.members().list()[group_.self().member].role == Role::joining;
-    not_before_ =
-        io_.now.steady + (whole() || no_predecessor ? Duration::zero() : with_margin(timing_.lease));
+    not_before_ = core_.io.now.steady +
+                  (whole() || no_predecessor ? Duration::zero() : with_margin(core_.config.settings.lease));
     if (!whole() || group_.members().list().changed()) members_changed();
 }
 
@@ -20,8 +20,7 @@ void RecordReplica::store(StoredState& state) const {
 
 void RecordReplica::members_changed() {
     copying_ = true;
-    ++number_;
-    ask_at_ = std::max(not_before_, io_.now.steady);
+    if (copy_) core_.surveys.cancel(*std::exchange(copy_, std::nullopt));
     answered_ = whole_ones_ = {};
 }
 
@@ -30,32 +29,45 @@ void RecordReplica::add(const Record& record) {
     storage_.edit();
     stored_ = false;
     storage_.cancel_actions(this);
-    storage_.when_stored(this, [this] { stored_ = true; });
+    storage_.when_stored(this, [this] {
+        stored_ = true;
+        for (auto& [to, report] : std::exchange(unsent_, {})) core_.surveys.answer(to, std::move(report));
+    });
 }
 
-void RecordReplica::receive(Member from, const RecordQuery& query) {
-    if (unstored_.size() >= limits::members * limits::open_record_calls) return;
-    RecordAnswer answer{query.number, whole()};
-    if (!query.record) return group_.mailer().mail(from, RecordAnswer{query.number, whole(), table_.all()});
+void RecordReplica::answer(Questioner to, const RecordQuery& query) {
+    if (!query.record) return core_.surveys.answer(to, RecordReport{whole(), table_.all()});
+    if (unsent_.size() >= limits::members * call::Record::rules().most_open) return;
     if (query.write) add(*query.record);
+    RecordReport report{whole()};
     if (std::optional<Record> found = table_.find(*query.record, query.period))
-        answer.records.push_back(std::move(*found));
-    unstored_.insert_or_assign({from, query.number}, std::move(answer));
+        report.records.push_back(std::move(*found));
+    if (stored_) return core_.surveys.answer(to, std::move(report));
+    unsent_.insert_or_assign(to, std::move(report));
 }
 
-std::vector<std::pair<Member, RecordAnswer>> RecordReplica::take_answers() {
-    std::vector<std::pair<Member, RecordAnswer>> answers;
-    if (unstored_.empty() || !stored_) return answers;
-    for (auto& [asker, answer] : std::exchange(unstored_, {}))
-        answers.emplace_back(asker.first, std::move(answer));
-    return answers;
+void RecordReplica::step() {
+    if (core_.io.now.steady < next_step()) return;
+    if (has_copied()) return end_copying();
+    Survey<RecordReport> survey{.whom = group_.members().voters()};
+    survey.whom.erase(group_.self().member);
+    survey.on_answer = std::bind_front(&RecordReplica::take_copy, this);
+    copy_ = core_.surveys.begin(RecordQuery{}, std::move(survey));
 }
 
-void RecordReplica::receive(Member from, const RecordAnswer& answer) {
-    if (!copying_ || answer.number != number_) return;
-    for (const Record& record : answer.records) add(record);
+// A member whose own copy is not whole is asked again, since it may be by then.
+bool RecordReplica::take_copy(Member from, const RecordReport& report) {
+    for (const Record& record : report.records) add(record);
     answered_.insert(from);
-    if (answer.whole) whole_ones_.insert(from);
+    if (report.whole) whole_ones_.insert(from);
+    if (has_copied()) end_copying();
+    return report.whole;
+}
+
+void RecordReplica::end_copying() {
+    copying_ = false;
+    if (copy_) core_.surveys.cancel(*std::exchange(copy_, std::nullopt));
+    if (!whole()) storage_.edit().lacks_records.reset();
 }
 
 bool RecordReplica::has_copied() const {
@@ -73,22 +85,6 @@ bool RecordReplica::has_copied() const {
     if (whole()) read.insert(group_.self().member);
     return all_answered ||
            (members.list().changed() ? members.is_majority(read) : !members.is_majority(unread));
-}
-
-void RecordReplica::step() {
-    if (!copying_ || io_.now.steady < not_before_) return;
-    if (has_copied()) {
-        copying_ = false;
-        if (whole()) return;
-        storage_.edit().lacks_records.reset();
-        return;
-    }
-    if (io_.now.steady < ask_at_) return;
-    ask_at_ = io_.now.steady + timing_.retransmission();
-    for (const Member id : group_.members().ids()) {
-        const bool wanted = group_.members().voters().contains(id) && !whole_ones_.contains(id);
-        if (wanted && group_.detector().in_touch(id)) group_.mailer().mail(id, RecordQuery{number_});
-    }
 }
 
 }  // namespace raa

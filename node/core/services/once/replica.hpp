@@ -2,26 +2,22 @@
 // lacks (rules 29 and 30 of docs/once.md).
 #pragma once
 
-#include "node/core/membership/group.hpp"
 #include "node/core/services/once/table.hpp"
+#include "node/core/services/service.hpp"
 
 namespace raa {
 
 class RecordReplica {
 public:
-    RecordReplica(const Io& io, const NodeConfig& config, Group& group, Storage& storage)
-        : io_{io}, group_{group}, storage_{storage}, timing_{config.settings.lease}, number_{~config.seed} {}
+    explicit RecordReplica(Core& core) : core_{core} {}
 
     void load();
     void store(StoredState& state) const;
     void members_changed();
 
-    void receive(Member from, const RecordQuery& query);
-    void receive(Member from, const RecordAnswer& answer);
-    // Those that may go out now, and for whom; this member too.
-    std::vector<std::pair<Member, RecordAnswer>> take_answers();
+    void answer(Questioner to, const RecordQuery& query);
     void step();
-    [[nodiscard]] Instant next_step() const { return copying_ ? ask_at_ : never; }
+    [[nodiscard]] Instant next_step() const { return copying_ && !copy_ ? not_before_ : never; }
 
     [[nodiscard]] bool whole() const { return !storage_.draft().lacks_records; }
     // It has, on disk, all that was recorded under earlier lists.
@@ -30,20 +26,20 @@ public:
 
 private:
     void add(const Record& record);
+    bool take_copy(Member from, const RecordReport& report);
     [[nodiscard]] bool has_copied() const;
+    void end_copying();
 
-    const Io& io_;
-    Group& group_;
-    Storage& storage_;
-    Timing timing_;
+    Core& core_;
+    const Group& group_ = core_.group;
+    Storage& storage_ = core_.storage;
     RecordTable table_;
-    bool stored_ = true;  // the whole table is on disk
-    std::map<std::pair<Member, std::uint64_t>, RecordAnswer> unstored_;
+    bool stored_ = true;                         // the whole table is on disk
+    std::map<Questioner, RecordReport> unsent_;  // until the table is on disk
 
     bool copying_ = false;
-    std::uint64_t number_;
     Instant not_before_;
-    Instant ask_at_;
+    std::optional<SurveyId> copy_;
     MemberSet answered_;
     MemberSet whole_ones_;  // of those
 };

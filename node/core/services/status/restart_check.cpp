@@ -8,7 +8,7 @@
 namespace raa {
 
 std::string RestartCheck::own_lack() const {
-    if (readiness_.stopping()) return "is stopping";
+    if (readiness_.now() == Readiness::stopping) return "is stopping";
     if (!group_.joined()) return "has yet to join";
     if (!group_.has_useful_lease()) return "is not in contact with a majority";
     if (storage_.draft().lacks_records) return "has yet to copy the records of `raa once`";

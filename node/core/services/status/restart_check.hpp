@@ -4,7 +4,7 @@
 // witnesses have been listening for long enough to prove a lease over. Each member answers for itself.
 #pragma once
 
-#include "node/core/services/status/readiness.hpp"
+#include "node/core/locks/readiness.hpp"
 
 namespace raa {
 

@@ -14,26 +14,20 @@ constexpr Duration cost_of_a_message = std::chrono::microseconds{50};
 constexpr std::size_t claims_per_message = 4;      // so many more cost as much as another message
 constexpr std::size_t requests_per_message = 256;  // and so does looking through so many
 
-const event::Subject* subject_if_holders_change(const Event& event) {
-    if (const auto* enter = std::get_if<event::Enter>(&event.what)) return &enter->subject;
-    if (const auto* exit = std::get_if<event::Exit>(&event.what)) return &exit->subject;
-    const auto* request = std::get_if<event::Request>(&event.what);
-    return request != nullptr && request->reclaim && request->reclaim->resumed ? &request->subject : nullptr;
-}
-
 }  // namespace
 
-void HolderFeed::subscribe(Member member, const StatusQuery& query) {
-    if (!query.lock || !is_name(*query.lock)) return;
-    if (topics_.size() >= limits::members * limits::watched_locks && !topics_.contains(*query.lock)) return;
-    Topic& topic = topics_[*query.lock];
-    topic.subscribers[member] = {query.number, io_.now.steady + 5 * watch_renewal, true};
-    due_.set(*query.lock, std::max(io_.now.steady, topic.next_report));
+void HolderFeed::subscribe(Member member, const Subscription& subscription) {
+    const std::string& lock = subscription.lock;
+    if (!is_name(lock)) return;
+    if (topics_.size() >= limits::members * limits::watched_locks && !topics_.contains(lock)) return;
+    Topic& topic = topics_[lock];
+    topic.subscribers[member] = {subscription.number, io_.now.steady + 5 * watch_renewal, true};
+    due_.set(lock, std::max(io_.now.steady, topic.next_report));
 }
 
 void HolderFeed::step() {
     if (topics_.empty()) return;
-    note_changes();
+    in_this_step_.clear();
     while (const std::optional<std::string> lock = due_.pop(io_.now.steady)) report(*lock, topics_.at(*lock));
     if (io_.now.steady < prune_at_) return;
     prune_at_ = io_.now.steady + watch_renewal;
@@ -45,19 +39,15 @@ void HolderFeed::step() {
 }
 
 // All that happens to a lock in one step is one change, unless a hold both begins and ends in it.
-void HolderFeed::note_changes() {
-    std::map<Topic*, std::set<std::uint64_t>> begun;  // by lock, the numbers of requests
-    for (const EventPtr& event : io_.out.events) {
-        const event::Subject* subject = subject_if_holders_change(*event);
-        const auto found = subject != nullptr ? topics_.find(subject->lock) : topics_.end();
-        if (found == topics_.end()) continue;
-        Topic& topic = found->second;
-        const auto [requests, first_in_step] = begun.try_emplace(&topic);
-        if (first_in_step || requests->second.contains(subject->request)) ++topic.changes;
-        if (!std::holds_alternative<event::Exit>(event->what)) requests->second.insert(subject->request);
-        if (!topic.changed) due_.set(found->first, std::max(io_.now.steady, topic.next_report));
-        topic.changed = event->lamport;
-    }
+void HolderFeed::holders_changed(const ClientRequest& request) {
+    const auto found = topics_.find(request.asked.lock);
+    if (found == topics_.end()) return;
+    auto& [lock, topic] = *found;
+    const auto [begun, first_in_step] = in_this_step_.try_emplace(lock);
+    const bool again = !begun->second.insert(request.number).second;
+    if (first_in_step || again) ++topic.changes;
+    if (!topic.changed) due_.set(lock, std::max(io_.now.steady, topic.next_report));
+    topic.changed = clock_.time();
 }
 
 void HolderFeed::report(const std::string& lock, Topic& topic) {
@@ -65,11 +55,11 @@ void HolderFeed::report(const std::string& lock, Topic& topic) {
     if (news) charge(topic);
     for (auto& [member, subscriber] : topic.subscribers) {
         if (!std::exchange(subscriber.awaits_answer, false) && !news) continue;
-        topic.latest.number = subscriber.number;
+        topic.latest->number = subscriber.number;
         if (member == group_.self().member) {
-            deliver_(topic.latest);
+            deliver_(*topic.latest);
         } else if (group_.members().contains(member)) {
-            group_.mailer().mail(member, topic.latest);
+            group_.mailer().mail(member, *topic.latest);
         }
     }
 }
@@ -78,7 +68,7 @@ void HolderFeed::report(const std::string& lock, Topic& topic) {
 // the work of both has a bound, and a busy lock uses up nothing of a quiet lock's allowance.
 void HolderFeed::charge(Topic& topic) const {
     const std::size_t messages =
-        topic.subscribers.size() * (1 + topic.latest.claims.size() / claims_per_message) +
+        topic.subscribers.size() * (1 + topic.latest->holders.size() / claims_per_message) +
         locks_.requests().all().size() / requests_per_message;
     const std::size_t shares = topics_.size() * group_.members().ids().size();
     const Duration cost =
@@ -88,24 +78,24 @@ void HolderFeed::charge(Topic& topic) const {
 }
 
 bool HolderFeed::refresh(const std::string& lock, Topic& topic) {
-    const bool first = !topic.latest.as_of || topic.latest.as_of->by != group_.self();
+    const bool first = !topic.latest || topic.latest->as_of.by != group_.self();
     const std::optional<LamportTime> changed = std::exchange(topic.changed, std::nullopt);
     if (!first && !changed) {
-        for (Claim& claim : topic.latest.claims) claim.age += io_.now.steady - topic.refreshed;
+        for (Claim& claim : topic.latest->holders) claim.age += io_.now.steady - topic.refreshed;
         topic.refreshed = io_.now.steady;
         return false;
     }
     topic.refreshed = io_.now.steady;
-    StatusReport report{.as_of = Stamp{changed.value_or(clock_.time()), group_.self()},
+    HolderReport report{.as_of = Stamp{changed.value_or(clock_.time()), group_.self()},
                         .changes = topic.changes};
     for (const auto& [number, request] : locks_.requests().all()) {
         if (!request.entered || request.asked.lock != lock) continue;
-        if (report.claims.size() == limits::watched_holders) {
+        if (report.holders.size() == limits::watched_holders) {
             ++report.omitted;
             continue;
         }
-        report.claims.push_back({lock, request.asked.mode, group_.self().member, request.who,
-                                 request.asked.stamp.time, request.token, io_.now.steady - request.granted});
+        report.holders.push_back({lock, request.asked.mode, group_.self().member, request.who,
+                                  request.asked.stamp.time, request.token, io_.now.steady - request.granted});
     }
     topic.latest = std::move(report);
     return true;

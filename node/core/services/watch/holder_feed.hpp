@@ -1,6 +1,5 @@
 // The holders' end of `raa status --watch`: tells the members that watch a lock whenever this node's holders
-// of it change. It reads the events that the node publishes anyway, so the way into a lock knows nothing of
-// it. Reports have an allowance, and a lock that changes faster than that is reported less often.
+// of it change. Reports have an allowance, and a lock that changes faster than that is reported less often.
 #pragma once
 
 #include <map>
@@ -16,13 +15,14 @@ inline constexpr Duration watch_renewal = std::chrono::seconds{2};
 
 class HolderFeed {
 public:
-    using Deliver = std::function<void(const StatusReport&)>;  // to this node's own watchers
+    using Deliver = std::function<void(const HolderReport&)>;  // to this node's own watchers
 
     HolderFeed(Io& io, Group& group, const LogicalClock& clock, const Locks& locks, Deliver deliver)
         : io_{io}, group_{group}, clock_{clock}, locks_{locks}, deliver_{std::move(deliver)} {}
 
-    void subscribe(Member member, const StatusQuery& query);
-    void step();  // once for each outbox, after its last event
+    void subscribe(Member member, const Subscription& subscription);
+    void holders_changed(const ClientRequest& request);
+    void step();
     [[nodiscard]] Instant next_step() const { return due_.next(); }
 
 private:
@@ -33,7 +33,7 @@ private:
     };
     struct Topic {
         std::map<Member, Subscriber> subscribers;
-        StatusReport latest;
+        std::optional<HolderReport> latest;
         Instant refreshed;                   // when its ages were right
         std::optional<LamportTime> changed;  // since `latest` was made
         std::uint64_t changes{};
@@ -41,7 +41,6 @@ private:
         Instant next_report;
     };
 
-    void note_changes();
     void report(const std::string& lock, Topic& topic);
     void charge(Topic& topic) const;
     bool refresh(const std::string& lock, Topic& topic);  // false if it has nothing new to say
@@ -52,6 +51,8 @@ private:
     const Locks& locks_;
     Deliver deliver_;
     std::map<std::string, Topic> topics_;
+    // The locks that have changed since the last step, and the requests whose holds began or ended.
+    std::map<std::string, std::set<RequestNumber>> in_this_step_;
     TimerQueue<std::string> due_;
     Instant prune_at_;
 };

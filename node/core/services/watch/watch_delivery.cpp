@@ -27,34 +27,24 @@ bool look_alike(const WatchedState& one, const WatchedState& other) {
 
 }  // namespace
 
-void WatchDelivery::add(Caller caller, Topic topic) {
-    watches_[caller] = {topic};
+void WatchDelivery::add(OpenCall call, Topic topic) {
+    const Caller caller = call.caller();
+    watches_.emplace(caller, Watch{call, topic});
     Log& log = logs_[topic];
     ++log.watches;
     log.idle.insert(caller);
     if (!log.states.empty()) make_due(caller, topic);
 }
 
-std::optional<WatchDelivery::Topic> WatchDelivery::remove(Caller caller) {
-    if (watches_.empty()) return std::nullopt;
-    const auto watch = watches_.extract(caller);
-    if (!watch) return std::nullopt;
-    const Topic topic = watch.mapped().topic;
+bool WatchDelivery::remove(Caller caller) {
+    const Topic topic = watches_.extract(caller).mapped().topic;
     Log& log = logs_.at(topic);
     log.idle.erase(caller);
     log.due.erase(caller);
     if (log.due.empty()) turns_.erase(topic);
-    if (--log.watches > 0) return std::nullopt;
+    if (--log.watches > 0) return false;
     logs_.erase(topic);
-    return topic;
-}
-
-std::vector<Caller> WatchDelivery::watches_of(ClientId client) const {
-    std::vector<Caller> callers;
-    for (auto it = watches_.lower_bound({client, 0}); it != watches_.end() && it->first.client == client;
-         ++it)
-        callers.push_back(it->first);
-    return callers;
+    return true;
 }
 
 void WatchDelivery::publish(Topic topic, WatchedState state) {
@@ -82,20 +72,11 @@ void WatchDelivery::forget_old_states(Log& log) const {
     }
 }
 
-void WatchDelivery::tell_nothing_known(Caller caller) {
-    call::Status status = status_of({});
-    status.id = caller.id;
-    io_.reply(caller.client, std::move(status));
-}
-
-void WatchDelivery::set_congested(ClientId client, bool congested) {
-    if (congested) {
-        congested_.insert(client);
-    } else if (congested_.erase(client) > 0) {
-        for (const Caller caller : watches_of(client)) {
-            const Topic topic = watches_.at(caller).topic;
-            if (!logs_.at(topic).idle.contains(caller)) make_due(caller, topic);
-        }
+void WatchDelivery::caught_up(ClientId client) {
+    const auto end = watches_.upper_bound({client, UINT64_MAX});
+    for (auto entry = watches_.lower_bound({client, 0}); entry != end; ++entry) {
+        const auto& [caller, watch] = *entry;
+        if (!logs_.at(watch.topic).idle.contains(caller)) make_due(caller, watch.topic);
     }
 }
 
@@ -113,23 +94,22 @@ void WatchDelivery::step() {
         const Topic topic = take_next(turns_, served_);
         Log& log = logs_.at(topic);
         const Caller caller = take_next(log.due, log.served);
-        if (!congested_.contains(caller.client)) cost += serve(caller, log);
+        if (!core_.sessions.at(caller.client).congested) cost += serve(caller, log);
         if (!log.due.empty()) turns_.insert(topic);
     }
 }
 
 std::size_t WatchDelivery::serve(Caller caller, Log& log) {
     forget_old_states(log);
-    std::optional<std::uint64_t>& next = watches_.at(caller).next;
+    auto& [call, topic, next] = watches_.at(caller);
     const std::uint64_t first = log.end - log.states.size();
     const std::uint64_t number = next && *next >= first ? *next : log.end - 1;
     const WatchedState& state = log.states.at(number - first);
 
     call::Status status = status_of(state);
-    status.id = caller.id;
     if (next && (state.skipped || number != *next)) status.skipped = true;
     const std::size_t cost = 1 + (status.claims.size() + status.members.size()) / items_in_a_small_status;
-    io_.reply(caller.client, std::move(status));
+    call.tell(std::move(status));
 
     next = number + 1;
     (next == log.end ? log.idle : log.due).insert(caller);
@@ -137,7 +117,7 @@ std::size_t WatchDelivery::serve(Caller caller, Log& log) {
 }
 
 call::Status WatchDelivery::status_of(const WatchedState& state) const {
-    call::Status status = collector_.status_of(state.holders, state.omitted, state.unanswered);
+    call::Status status = status_with(core_, {state.holders, state.omitted, state.unanswered});
     for (Claim& claim : status.claims) claim.age += io_.now.steady - state.at;
     status.eventcounts.clear();
     status.records.reset();

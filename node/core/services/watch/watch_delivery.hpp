@@ -6,7 +6,7 @@
 
 #include <deque>
 
-#include "node/core/services/status/collector.hpp"
+#include "node/core/services/status/census.hpp"
 
 namespace raa {
 
@@ -23,23 +23,21 @@ class WatchDelivery {
 public:
     using Topic = std::uint64_t;
 
-    WatchDelivery(Io& io, const StatusCollector& collector) : io_{io}, collector_{collector} {}
+    explicit WatchDelivery(Core& core) : core_{core} {}
 
-    void add(Caller caller, Topic topic);
-    std::optional<Topic> remove(Caller caller);  // gives the topic if that was its last watch
-    [[nodiscard]] bool has(Caller caller) const { return watches_.contains(caller); }
-    [[nodiscard]] std::size_t size() const { return watches_.size(); }
-    [[nodiscard]] std::vector<Caller> watches_of(ClientId client) const;
+    void add(OpenCall call, Topic topic);
+    bool remove(Caller caller);  // true if that was the last watch of its topic
 
     void publish(Topic topic, WatchedState state);  // the watchers hear of it if it differs from the last
-    void tell_nothing_known(Caller caller);
-    void set_congested(ClientId client, bool congested);
+    void tell_nothing_known(OpenCall call) const { call.tell(status_of({})); }
+    void caught_up(ClientId client);  // it is no longer congested
 
     void step();
     [[nodiscard]] Instant next_step() const { return pacer_.next_turn(!turns_.empty()); }
 
 private:
     struct Watch {
+        OpenCall call;
         Topic topic{};
         std::optional<std::uint64_t> next;  // the number of the state that it needs; none before its first
     };
@@ -58,11 +56,10 @@ private:
     void forget_old_states(Log& log) const;
     [[nodiscard]] call::Status status_of(const WatchedState& state) const;
 
-    Io& io_;
-    const StatusCollector& collector_;
+    Core& core_;
+    const Io& io_ = core_.io;
     std::map<Caller, Watch> watches_;
     std::map<Topic, Log> logs_;
-    std::set<ClientId> congested_;
     std::set<Topic> turns_;  // those with a watch due; they take turns, so a busy lock delays no quiet one
     Topic served_{};
     Pacer pacer_;

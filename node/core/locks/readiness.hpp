@@ -10,24 +10,22 @@ public:
     ReadinessTracker(Io& io, const NodeConfig& config, const Group& group, const Locks& locks)
         : io_{io}, config_{config}, group_{group}, locks_{locks} {}
 
-    void stop() { stopping_ = true; }
-    [[nodiscard]] bool stopping() const { return stopping_; }
-
     [[nodiscard]] Readiness now() const;
-    [[nodiscard]] std::string sentence() const;
+    // The sentence, and any trouble with links or members.
+    [[nodiscard]] std::string summary() const { return sentence() + group_.detector().troubles(); }
     [[nodiscard]] std::vector<MemberView> members() const;
 
     // Notes a change in the log. True if the node was ready and no longer is.
     bool announce();
 
 private:
+    [[nodiscard]] std::string sentence() const;
     [[nodiscard]] std::string disk_faults() const;
 
     Io& io_;
     const NodeConfig& config_;
     const Group& group_;
     const Locks& locks_;
-    bool stopping_ = false;
     Readiness announced_ = Readiness::forming;
     std::optional<Instant> formed_at_;
 };

@@ -1,4 +1,4 @@
-#include "node/core/services/watch/watchers.hpp"
+#include "node/core/services/watch/watch_service.hpp"
 
 #include <fmt/format.h>
 
@@ -16,85 +16,71 @@ constexpr Duration rest_per_holder = std::chrono::microseconds{20};
 
 }  // namespace
 
-// Its numbers count from the far side of those of the collector's surveys.
-Watchers::Watchers(Io& io, const NodeConfig& config, Group& group, const LogicalClock& clock,
-                   const Locks& locks, const StatusCollector& collector)
-    : io_{io},
-      group_{group},
-      feed_{io, group, clock, locks, [this](const StatusReport& it) { receive(group_.self().member, it); }},
-      delivery_{io, collector},
-      last_number_{config.seed + (std::uint64_t{1} << 62U)} {}
-
-void Watchers::watch(ClientId client, const call::Inspect& call) {
-    const Caller caller{client, call.id};
-    if (!call.lock || !is_name(*call.lock) || delivery_.has(caller)) {
-        return io_.reply(client, call::Failed{call.id, call::Error::invalid,
-                                              "a watch needs a new id, and a lock's name of 1 to 255 bytes"});
-    }
-    auto topic = std::ranges::find_if(topics_, [&](const auto& it) { return it.second.lock == *call.lock; });
-    if (delivery_.size() >= limits::clients ||
-        (topic == topics_.end() && topics_.size() >= limits::watched_locks)) {
-        return io_.reply(client, call::Failed{call.id, call::Error::limit,
-                                              fmt::format("a node serves at most {} watches, of {} locks; "
-                                                          "end some, or watch through another node",
-                                                          limits::clients, limits::watched_locks)});
-    }
+void WatchService::on_call(OpenCall call, const call::Watch& asked) {
+    if (!is_name(asked.lock))
+        return call.fail(call::Error::invalid, "a watch needs a lock's name of 1 to 255 bytes");
+    auto topic = std::ranges::find_if(topics_, [&](const auto& it) { return it.second.lock == asked.lock; });
     if (topic == topics_.end()) {
+        if (topics_.size() >= limits::watched_locks) {
+            return call.fail(
+                call::Error::limit,
+                fmt::format("{} locks are watched through this node, which is the limit; end some "
+                            "watches, or watch through another node",
+                            limits::watched_locks));
+        }
         topic = topics_.try_emplace(++last_number_).first;
-        topic->second.lock = *call.lock;
+        topic->second.lock = asked.lock;
         topic->second.patient_until = io_.now.steady + first_status_patience;
         timers_.set(topic->first, io_.now.steady);
     }
-    delivery_.add(caller, topic->first);
-    if (!group_.started()) delivery_.tell_nothing_known(caller);  // so that its client can say why it waits
+    delivery_.add(call, topic->first);
+    call.if_given_up([this, caller = call.caller(), number = topic->first] {
+        if (!delivery_.remove(caller)) return;
+        topics_.erase(number);
+        timers_.cancel(number);
+    });
+    if (!group_.started()) delivery_.tell_nothing_known(call);  // so that its client can say why it waits
 }
 
-void Watchers::cancel(Caller caller) {
-    const std::optional<std::uint64_t> unwatched = delivery_.remove(caller);
-    if (!unwatched) return;
-    topics_.erase(*unwatched);
-    timers_.cancel(*unwatched);
+void WatchService::set_congested(ClientId client, bool congested) {
+    ClientSession* session = core_.sessions.find(client);
+    if (session != nullptr && std::exchange(session->congested, congested) && !congested)
+        delivery_.caught_up(client);
 }
 
-void Watchers::client_gone(ClientId client) {
-    for (const Caller caller : delivery_.watches_of(client)) cancel(caller);
-    delivery_.set_congested(client, false);
-}
-
-void Watchers::receive(Member from, const StatusReport& report) {
+void WatchService::on_mail(Member from, const HolderReport& report) {
     const auto found = topics_.find(report.number);
-    if (found == topics_.end()) return;
+    if (found == topics_.end() || report.as_of.by.member != from) return;
     Topic& topic = found->second;
-    if (!report.as_of || report.as_of->by.member != from) return;
-    Report taken{*report.as_of, io_.now.steady, {}, report.omitted, report.changes.value_or(0)};
-    for (const Claim& claim : report.claims) {
-        if (claim.token && claim.lock == topic.lock && taken.holders.size() < limits::watched_holders)
-            taken.holders.emplace_back(claim).member = from;
-    }
+    Report taken{report, io_.now.steady};
+    std::erase_if(taken.holders,
+                  [&](const Claim& claim) { return !claim.token || claim.lock != topic.lock; });
+    taken.holders.resize(std::min(taken.holders.size(), limits::watched_holders));
+    for (Claim& claim : taken.holders) claim.member = from;
     if (topic.inbox.empty()) timers_.set(found->first, std::max(io_.now.steady, topic.rest_until));
     const LamportTime time = taken.as_of.time;
     topic.inbox.emplace(time, std::move(taken));
 }
 
-void Watchers::view_changed() {
+void WatchService::view_changed() {
     for (auto& [number, topic] : topics_) {
         topic.renew_at = io_.now.steady;
         timers_.set(number, io_.now.steady);
     }
 }
 
-void Watchers::step() {
+void WatchService::step() {
     while (const std::optional<std::uint64_t> number = timers_.pop(io_.now.steady))
         serve(*number, topics_.at(*number));
     feed_.step();
     delivery_.step();
 }
 
-Instant Watchers::next_step() const {
+Instant WatchService::next_step() const {
     return std::min({timers_.next(), feed_.next_step(), delivery_.next_step()});
 }
 
-void Watchers::serve(std::uint64_t number, Topic& topic) {
+void WatchService::serve(std::uint64_t number, Topic& topic) {
     const Instant now = io_.now.steady;
     if (now >= topic.renew_at) subscribe(number, topic);
     std::erase_if(topic.reports, [&](const auto& it) { return !may_hold(it.first); });
@@ -121,19 +107,19 @@ void Watchers::serve(std::uint64_t number, Topic& topic) {
     timers_.set(number, std::max(next, topic.rest_until));
 }
 
-void Watchers::subscribe(std::uint64_t number, Topic& topic) {
+void WatchService::subscribe(std::uint64_t number, Topic& topic) {
     topic.renew_at = io_.now.steady + watch_renewal;
     if (!group_.started()) return;
-    const StatusQuery query{.number = number, .lock = topic.lock, .watch = true};
-    feed_.subscribe(group_.self().member, query);
+    const Subscription subscription{number, topic.lock};
+    feed_.subscribe(group_.self().member, subscription);
     std::set<Member> asked{group_.self().member};
     for (const Incarnation peer : group_.view().peers()) {
         if (group_.members().contains(peer.member) && asked.insert(peer.member).second)
-            group_.mailer().mail(peer.member, query);
+            group_.mailer().mail(peer.member, subscription);
     }
 }
 
-void Watchers::apply(Topic& topic, Report report) {
+void WatchService::apply(Topic& topic, Report report) {
     const auto known = topic.reports.find(report.as_of.by);
     if (known != topic.reports.end() && report.as_of.time < known->second.as_of.time) return;
     if (known != topic.reports.end() && report.changes != known->second.changes) {
@@ -157,17 +143,17 @@ void Watchers::apply(Topic& topic, Report report) {
 }
 
 // Before the quorum read, the view may lack anybody.
-bool Watchers::may_hold(Incarnation node) const {
+bool WatchService::may_hold(Incarnation node) const {
     if (node.member == group_.self().member) return node == group_.self();
     return !group_.view().quorum_read() || group_.view().entries().contains(node);
 }
 
 // Rule 9: a conflicting hold with a higher token shows that this one is over.
-bool Watchers::is_over(const Topic& topic, const Claim& claim) {
+bool WatchService::is_over(const Topic& topic, const Claim& claim) {
     return *claim.token < (claim.mode == Mode::exclusive ? topic.highest : topic.highest_exclusive);
 }
 
-WatchedState Watchers::sum_of(const Topic& topic) const {
+WatchedState WatchService::sum_of(const Topic& topic) const {
     WatchedState sum{.at = io_.now.steady, .skipped = topic.skipped};
     for (const auto& [node, report] : topic.reports) {
         sum.omitted += report.omitted;
@@ -192,7 +178,7 @@ WatchedState Watchers::sum_of(const Topic& topic) const {
     return sum;
 }
 
-void Watchers::publish(std::uint64_t number, Topic& topic) {
+void WatchService::publish(std::uint64_t number, Topic& topic) {
     if (!group_.started()) return;
     WatchedState sum = sum_of(topic);
     topic.holders = sum.holders.size();

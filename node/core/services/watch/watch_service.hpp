@@ -8,29 +8,27 @@
 
 namespace raa {
 
-class Watchers {
+class WatchService final : public Service {
 public:
-    Watchers(Io& io, const NodeConfig& config, Group& group, const LogicalClock& clock, const Locks& locks,
-             const StatusCollector& collector);
+    using Service::Service;
 
-    void watch(ClientId client, const call::Inspect& call);
-    void cancel(Caller caller);
-    void client_gone(ClientId client);
-    void set_congested(ClientId client, bool congested) { delivery_.set_congested(client, congested); }
+    void on_call(OpenCall call, const call::Watch& asked);
+    void on_mail(Member from, const Subscription& subscription) { feed_.subscribe(from, subscription); }
+    void on_mail(Member from, const HolderReport& report);
+    void set_congested(ClientId client, bool congested);
 
-    void receive(Member from, const StatusQuery& query) { feed_.subscribe(from, query); }
-    void receive(Member from, const StatusReport& report);
-    void view_changed();
-    void step();  // once for each outbox, after its last event
-    [[nodiscard]] Instant next_step() const;
+    void started(bool /*first*/) override { view_changed(); }
+    void joined() override { view_changed(); }
+    void peer_added(Incarnation /*peer*/) override { view_changed(); }
+    void peer_joined(Incarnation /*peer*/, const PeerHello& /*hello*/) override { view_changed(); }
+    void peer_left(Incarnation /*peer*/) override { view_changed(); }
+    void holders_changed(const ClientRequest& request) override { feed_.holders_changed(request); }
+    void step() override;
+    [[nodiscard]] Instant next_step() const override;
 
 private:
-    struct Report {
-        Stamp as_of;
+    struct Report : HolderReport {
         Instant arrived;
-        std::vector<Claim> holders;
-        std::uint64_t omitted{};
-        std::uint64_t changes{};
     };
     struct Topic {
         std::string lock;
@@ -46,6 +44,7 @@ private:
     };
     using Topics = std::map<std::uint64_t, Topic>;  // by the number that its reports carry
 
+    void view_changed();
     void serve(std::uint64_t number, Topic& topic);
     void subscribe(std::uint64_t number, Topic& topic);
     static void apply(Topic& topic, Report report);
@@ -54,11 +53,11 @@ private:
     [[nodiscard]] WatchedState sum_of(const Topic& topic) const;
     void publish(std::uint64_t number, Topic& topic);
 
-    Io& io_;
-    Group& group_;
-    HolderFeed feed_;
-    WatchDelivery delivery_;
-    std::uint64_t last_number_;
+    HolderFeed feed_{io_, group_, core_.clock, locks_,
+                     [this](const HolderReport& it) { on_mail(group_.self().member, it); }};
+    WatchDelivery delivery_{core_};
+    // The numbers start at random, so that reports to an earlier process do not count.
+    std::uint64_t last_number_ = config_.seed;
     Topics topics_;
     TimerQueue<std::uint64_t> timers_;
 };

@@ -1,25 +1,26 @@
-#include "node/core/services/deadlock/deadlock_detector.hpp"
+#include "node/core/services/deadlock/deadlock_service.hpp"
 
 namespace raa {
 namespace {
 
-constexpr Duration longest_survey_pause = std::chrono::seconds{4};
+constexpr Duration longest_census_pause = std::chrono::seconds{4};
 constexpr Duration second_look = std::chrono::milliseconds{100};
 
 }  // namespace
 
-void DeadlockDetector::nested_request() {
+void DeadlockService::requested(const ClientRequest& request) {
+    if (request.ticket || !request.who->remarks.within) return;
     pause_ = shortest_deadlock;
     look_within(shortest_deadlock);
 }
 
-// Not at once, or two nodes that prompt each other would never rest.
-void DeadlockDetector::prompted() {
+// It does not look at once, because two nodes that prompt each other would then never rest.
+void DeadlockService::on_mail(Member /*from*/, const DeadlockPrompt& /*prompt*/) {
     prompted_ = true;
     look_within(shortest_deadlock);
 }
 
-void DeadlockDetector::step() {
+void DeadlockService::step() {
     if (io_.now.steady < next_step()) return;
     due_ = never;
     const auto& requests = locks_.requests().all();
@@ -31,17 +32,17 @@ void DeadlockDetector::step() {
     }
     if (nested_since != never) {
         look_within(pause_);
-        pause_ = std::min(2 * pause_, longest_survey_pause);
+        pause_ = std::min(2 * pause_, longest_census_pause);
     }
     const bool wanted = std::exchange(prompted_, false) || !suspected_.empty() ||
                         nested_since <= io_.now.steady - shortest_deadlock;
     if (!wanted || !group_.started()) return;
-    surveying_ = true;
-    collector_.survey([this](const std::vector<Claim>& claims) { surveyed(claims); });
+    counting_ = true;
+    take_census(core_, std::nullopt, [this](const Census& census) { examine(census.claims); });
 }
 
-void DeadlockDetector::surveyed(const std::vector<Claim>& claims) {
-    surveying_ = false;
+void DeadlockService::examine(const std::vector<Claim>& claims) {
+    counting_ = false;
     if (!suspected_.empty())
         return announce(find_deadlocks(claims_in_both(std::exchange(suspected_, {}), claims)));
     if (find_deadlocks(claims).empty()) return;
@@ -49,7 +50,7 @@ void DeadlockDetector::surveyed(const std::vector<Claim>& claims) {
     look_within(second_look);
 }
 
-void DeadlockDetector::announce(const std::vector<Deadlock>& deadlocks) {
+void DeadlockService::announce(const std::vector<Deadlock>& deadlocks) {
     const Member self = group_.self().member;
     const auto name = [&](Member member) {
         const Members& members = group_.members();
@@ -59,7 +60,7 @@ void DeadlockDetector::announce(const std::vector<Deadlock>& deadlocks) {
     for (const auto& [number, request] : locks_.requests().all()) {
         if (!request.inside() && !told_.contains(number)) untold.emplace(request.who->pid, &request);
     }
-    std::map<Member, std::string> to_prompt;
+    std::set<Member> to_prompt;
     for (const Deadlock& deadlock : deadlocks) {
         const std::string text = tell(deadlock, name);
         const std::size_t told_before = told_.size();
@@ -68,7 +69,7 @@ void DeadlockDetector::announce(const std::vector<Deadlock>& deadlocks) {
                 const ClientRequest& request = *entry->second;
                 if (!same_waiter(waiter, {request.asked.lock, request.asked.mode, self, request.who}))
                     continue;
-                if (told_.insert(request.number).second && sessions_.at(request.caller.client).deadlocks)
+                if (told_.insert(request.number).second && core_.sessions.at(request.caller.client).deadlocks)
                     io_.reply(request.caller.client, call::Progress{request.caller.id, text});
             }
         }
@@ -76,12 +77,11 @@ void DeadlockDetector::announce(const std::vector<Deadlock>& deadlocks) {
         if (news) io_.problem(text);
         // A nested waiter's node would look by itself, only later. Any other needs a prompt that is not lost.
         for (const auto& [waiter, holds] : deadlock.waits) {
-            if (waiter.member != self && (news || !holds)) to_prompt[waiter.member] = waiter.lock;
+            if (waiter.member != self && (news || !holds)) to_prompt.insert(waiter.member);
         }
     }
-    for (const auto& [member, lock] : to_prompt) {
-        if (group_.members().contains(member))
-            group_.mailer().mail(member, StatusQuery{.lock = lock, .deadlock = true});
+    for (const Member member : to_prompt) {
+        if (group_.members().contains(member)) group_.mailer().mail(member, DeadlockPrompt{});
     }
 }
 

@@ -1,4 +1,4 @@
-#include "node/core/services/status/readiness.hpp"
+#include "node/core/locks/readiness.hpp"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 namespace raa {
 
 Readiness ReadinessTracker::now() const {
-    if (stopping_) return Readiness::stopping;
+    if (locks_.stopping()) return Readiness::stopping;
     if (!group_.started()) return Readiness::forming;
     if (locks_.ready()) return Readiness::ready;
     if (locks_.can_ask()) return Readiness::no_majority;

@@ -1,0 +1,176 @@
+// What the services of two members send each other beside their link. Any of it may be lost, repeated or
+// late.
+#pragma once
+
+#include "common/protocol/history.hpp"
+
+namespace raa {
+
+struct StatusReport {
+    static constexpr std::string_view tag = "CLAIMS";
+    std::vector<Claim> claims;
+    std::uint64_t omitted{};
+    std::string lack;  // why the others could not count on the sender in a restart; empty if they could
+
+    static void fields(auto& self, auto& field) {
+        field("claims", self.claims);
+        field("omitted", self.omitted);
+        field("lack", self.lack);
+    }
+};
+
+// Asks a member for its part of `raa status`.
+struct StatusQuery {
+    static constexpr std::string_view tag = "STATUS";
+    using Report = StatusReport;
+    std::optional<std::string> lock;
+
+    static void fields(auto& self, auto& field) { field("lock", self.lock); }
+};
+
+struct HistoryReport {
+    static constexpr std::string_view tag = "HOLDS";
+    HistoryPage page;
+
+    static void fields(auto& self, auto& field) { HistoryPage::fields(self.page, field); }
+};
+
+// Asks a member for a page of its history.
+struct HistoryQuery {
+    static constexpr std::string_view tag = "HISTORY";
+    using Report = HistoryReport;
+    HistoryFilter filter;
+
+    static void fields(auto& self, auto& field) { HistoryFilter::fields(self.filter, field); }
+};
+
+struct RecordReport {
+    static constexpr std::string_view tag = "RECORDED";
+    bool whole{};                 // its member has lost none
+    std::vector<Record> records;  // of those that were asked for
+
+    static void fields(auto& self, auto& field) {
+        field("whole", self.whole);
+        field("records", self.records);
+    }
+};
+
+// Rule 28. With no record, it asks for a copy of them all.
+struct RecordQuery {
+    static constexpr std::string_view tag = "RECORD";
+    using Report = RecordReport;
+    std::optional<Record> record;
+    bool write{};
+    std::optional<Period> period;  // as in call::Record
+
+    static void fields(auto& self, auto& field) {
+        field("record", self.record);
+        field("write", self.write);
+        field("period", self.period);
+    }
+};
+
+enum class BreakOutcome : std::uint8_t { not_held, broken, denied };
+constexpr auto names(BreakOutcome /*unused*/) {
+    return name_list("not_held", "broken", "denied");
+}
+
+struct BreakReport {
+    static constexpr std::string_view tag = "BROKEN";
+    BreakOutcome outcome{};
+
+    static void fields(auto& self, auto& field) { field("outcome", self.outcome); }
+};
+
+struct BreakOrder {
+    static constexpr std::string_view tag = "BREAK";
+    using Report = BreakReport;
+    std::string lock;
+    Token token{};
+    Breaker by;
+    bool privileged{};           // so any user's hold may be broken
+    std::optional<bool> remote;  // as in a Requester: a key is not the user of the same name
+
+    [[nodiscard]] bool covers(const Requester& holder) const {
+        return privileged || (holder.user == by.user && holder.remote == remote);
+    }
+    static void fields(auto& self, auto& field) {
+        field("lock", self.lock);
+        field("token", self.token);
+        field("by", self.by);
+        field("privileged", self.privileged);
+        field("remote", self.remote);
+    }
+};
+
+// Every kind of query, each of which names the report that answers it.
+template <class... Queries>
+struct QueryList {
+    using Query = std::variant<Queries...>;
+    using Report = std::variant<typename Queries::Report...>;
+};
+using Queries = QueryList<StatusQuery, HistoryQuery, RecordQuery, BreakOrder>;
+
+using SurveyId = std::uint64_t;
+
+struct SurveyQuestion {
+    static constexpr std::string_view tag = "QUESTION";
+    using Query = Queries::Query;
+    SurveyId survey{};
+    Query query;
+
+    static void fields(auto& self, auto& field) {
+        field("survey", self.survey);
+        field("query", self.query);
+    }
+};
+
+struct SurveyAnswer {
+    static constexpr std::string_view tag = "ANSWER";
+    using Report = Queries::Report;
+    SurveyId survey{};
+    Report report;
+
+    static void fields(auto& self, auto& field) {
+        field("survey", self.survey);
+        field("report", self.report);
+    }
+};
+
+// Asks a member to report its holders of a lock, now and at each change for a while.
+struct Subscription {
+    static constexpr std::string_view tag = "SUBSCRIBE";
+    std::uint64_t number{};  // which the reports repeat
+    std::string lock;
+
+    static void fields(auto& self, auto& field) {
+        field("number", self.number);
+        field("lock", self.lock);
+    }
+};
+
+struct HolderReport {
+    static constexpr std::string_view tag = "HOLDERS";
+    std::uint64_t number{};
+    Stamp as_of;              // the sender, and when its holders last changed
+    std::uint64_t changes{};  // counts those changes, so that a gap shows
+    std::vector<Claim> holders;
+    std::uint64_t omitted{};
+
+    static void fields(auto& self, auto& field) {
+        field("number", self.number);
+        field("as_of", self.as_of);
+        field("changes", self.changes);
+        field("holders", self.holders);
+        field("omitted", self.omitted);
+    }
+};
+
+// The sender has found a waiter of the receiver in a deadlock, so the receiver should look for itself.
+struct DeadlockPrompt {
+    static constexpr std::string_view tag = "DEADLOCK";
+
+    static void fields(auto& /*self*/, auto& /*field*/) {}
+};
+
+}  // namespace raa

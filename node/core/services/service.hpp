@@ -1,0 +1,79 @@
+// A service is one feature of a node beside the lock itself. docs/architecture.md says how to add one.
+#pragma once
+
+#include "node/core/calls/open_calls.hpp"
+#include "node/core/calls/surveys.hpp"
+#include "node/core/locks/readiness.hpp"
+
+namespace raa {
+
+class Service;
+
+// What every service is built on.
+struct Core {
+    const NodeConfig& config;
+    Io& io;
+    Storage& storage;
+    LogicalClock& clock;
+    Journal& journal;
+    Formation& formation;
+    Group& group;
+    SessionTable& sessions;
+    Locks& locks;
+    const ReadinessTracker& readiness;
+    Surveys& surveys;
+    std::vector<Service*> services;  // all of them, in the order of the list
+};
+
+// A service overrides the news that it cares for. It takes its calls and messages by declaring any of these,
+// and the build fails unless exactly one service takes each kind:
+//
+//     void on_call(OpenCall call, const call::Kind& asked);     a client's call that has passed the gate
+//     void on_question(Questioner from, const Kind& query);     the question of a member's survey
+//     void on_mail(Member from, const Kind& mail);              a frame, which may be lost, repeated or late
+//     void on_message(Incarnation from, const Kind& message);   from a link, once and in order
+class Service {
+public:
+    explicit Service(Core& core) : core_{core} { core.services.push_back(this); }
+    Service(const Service&) = delete;
+    Service& operator=(const Service&) = delete;
+    virtual ~Service() = default;
+
+    // News of this node's place in the group. Group::Listener says what each means.
+    virtual void started(bool /*first*/) {}
+    virtual void joined() {}
+    virtual void expired() {}
+    virtual void peer_added(Incarnation /*peer*/) {}
+    virtual void peer_joined(Incarnation /*peer*/, const PeerHello& /*hello*/) {}
+    virtual void peer_left(Incarnation /*peer*/) {}
+    virtual void members_changed() {}
+    virtual void before_frame(const Frame& /*frame*/) {}  // the node is about to handle it
+
+    // News of this node's locks. Locks::Listener says what each means.
+    virtual void requested(const ClientRequest& /*request*/) {}
+    virtual void holders_changed(const ClientRequest& /*request*/) {}
+
+    // Runs after every input, and again for as long as any part of the node returns true for having acted.
+    virtual bool settle() { return false; }
+    // Runs once after a batch of inputs, and at next_step().
+    virtual void step() {}
+    [[nodiscard]] virtual Instant next_step() const { return never; }
+
+    // Its share of what the node tells or stores as a whole.
+    virtual void add_to_hello(PeerHello& /*hello*/) const {}
+    virtual void add_to_state(StoredState& /*state*/) const {}
+    virtual void add_to_checkpoint(LocalState& /*checkpoint*/) const {}
+    virtual void add_to_status(call::Status& /*status*/) const {}
+    virtual void add_to_snapshot(Snapshot& /*snapshot*/) const {}
+
+protected:
+    Core& core_;
+    // Short names for what nearly every service uses.
+    const NodeConfig& config_ = core_.config;
+    Io& io_ = core_.io;
+    Group& group_ = core_.group;
+    Locks& locks_ = core_.locks;
+    Surveys& surveys_ = core_.surveys;
+};
+
+}  // namespace raa
