@@ -105,7 +105,7 @@ struct Reclaim {
     }
 };
 
-// Ends a hold, or gives up an Acquire, a Count or a Change. It has no answer, though one may be on its way.
+// Ends a hold, or gives up an open call. It has no answer, though the call's own may already be on its way.
 struct Release {
     static constexpr std::string_view tag = "release";
     std::uint64_t id{};
@@ -180,7 +180,7 @@ struct Watch {
     }
 };
 
-// One page of one member's history, answered by Holds or Failed. Only to a node whose Status has an `epoch`.
+// One page of one member's history, answered by Holds or Failed.
 struct History {
     static constexpr std::string_view tag = "history";
     std::uint64_t id{};
@@ -250,7 +250,7 @@ struct Checkpoint {
 };
 
 // Adds a member, removes one, or with both replaces one. Answered by any number of Progress, and then by
-// Value, with the number of members, or by Failed. Only to a node whose Status has an `epoch`.
+// Value, with the number of members, or by Failed.
 struct Change {
     static constexpr std::string_view tag = "change";
     std::uint64_t id{};
@@ -276,7 +276,7 @@ struct Change {
 };
 
 // Ends the holds of a lock that have this token, on any member. Answered by Value, which is 0 if no member
-// knew of one, or by Failed. Only to a node whose Status has an `epoch`.
+// knew of one, or by Failed.
 struct Break {
     static constexpr std::string_view tag = "break";
     std::uint64_t id{};
@@ -294,7 +294,7 @@ struct Break {
 };
 
 // Looks for a record, or writes it. Answered by Value, which is 1 once a majority has it and 0 if it has not
-// been written, or by Failed. Only to a node whose Status has an `epoch`.
+// been written, or by Failed.
 struct Record {
     static constexpr std::string_view tag = "record";
     std::uint64_t id{};
@@ -329,7 +329,7 @@ struct Welcome {
     std::uint32_t version = protocol_version;
     std::string node;
     Duration lease{};
-    std::optional<bool> reclaims;  // it knows Reclaim
+    std::optional<bool> reclaims;  // its grants carry tickets
 
     static void fields(auto& self, auto& field) {
         field("version", self.version);
@@ -459,7 +459,7 @@ constexpr auto names(Error /*unused*/) {
     return name_list("busy", "unavailable", "invalid", "limit", "value_lost", "denied", "broken");
 }
 
-// How a Failed begins if the node will not be back. A new Error would be junk to a released client.
+// The text of a Failed begins with this if the node will not be back.
 inline constexpr std::string_view removal_notice = "this node was removed from its group";
 
 // With id 0 it is about the connection, and the node reads nothing more from it.

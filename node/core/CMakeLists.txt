@@ -5,6 +5,7 @@ add_library(raa_core STATIC
   calls/gate.cpp
   calls/open_calls.cpp
   calls/surveys.cpp
+  locks/admission.cpp
   locks/algorithm_host.cpp
   locks/directions.cpp
   locks/locks.cpp

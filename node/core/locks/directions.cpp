@@ -22,7 +22,8 @@ void Directions::give(ClientId client, const call::Request& request) {
     io_.reply(client, std::move(directory));
 }
 
-// To a node that is cut off, every peer seems to be missing.
+// A node whose lease has stalled does not say so. It may be the one that is cut off, and then every peer only
+// seems to be missing.
 bool Directions::reclaim_would_fail(const ClientSession& session) const {
     const mutex::StayingUp* staying_up = locks_.host().staying_up();
     const auto missing = [&](Incarnation peer) { return group_.detector().missed_ping(peer); };

@@ -4,14 +4,17 @@
 
 #include "common/invariant.hpp"
 #include "common/protocol/lock_names.hpp"
+#include "node/core/locks/admission.hpp"
 
 namespace raa {
 namespace {
 
-// Of what a client claims, so that an age still fits a status.
+// A client that reclaims a hold says how long it has had it. This limit keeps that age small enough to
+// encode.
 constexpr Duration longest_hold = std::chrono::years{100};
 
-// Rule 3: what a client may add to its own clock. On another host that clock may be slower than ours.
+// Rule 3: the time from `from` to the session's deadline, which the client adds to its own clock. A remote
+// client is told less, because its clock may run slower than ours.
 Duration span_for(const ClientSession& session, Instant from) {
     const Duration span = std::max(session.deadline, from) - from;
     return session.origin.remote ? without_margin(span) : span;
@@ -56,67 +59,13 @@ void Locks::on_call(ClientId client, const call::Reclaim& call) {
 }
 
 void Locks::admit(ClientRequest request, std::optional<Duration> wait, const Remarks& remarks) {
-    if (std::optional<call::Failed> failed = obstacle(request, remarks))
+    if (std::optional<call::Failed> failed = refusal_of(request, remarks, sessions_.at(request.caller.client),
+                                                        table_, group_.transport().congested()))
         return io_.reply(request.caller.client, std::move(*failed));
     request.arrived = io_.now.steady;
     ClientRequest& added = table_.add(std::move(request), remarks);
     listener_.requested(added);
     waiters_.add(added, wait, ready());
-}
-
-std::optional<call::Failed> Locks::obstacle(const ClientRequest& request, const Remarks& remarks) const {
-    const auto failed = [&](call::Error error, std::string text) {
-        return call::Failed{request.caller.id, error, std::move(text)};
-    };
-    const ClientSession& session = sessions_.at(request.caller.client);
-    if ((remarks.label && remarks.label->size() > limits::label_bytes) ||
-        (remarks.within && remarks.within->size() > limits::enclosing_holds)) {
-        return failed(
-            call::Error::invalid,
-            fmt::format(
-                "a request has a label of at most {} bytes, and is within at most {} holds; give less",
-                limits::label_bytes, limits::enclosing_holds));
-    }
-    if (!LockName{request.asked.lock}.valid())
-        return failed(call::Error::invalid, "a lock's name is 1 to 255 bytes; choose another");
-    if (request.ticket && !session.reclaims) {
-        return failed(call::Error::invalid, "a hold can be reclaimed only where the welcome says `reclaims`");
-    }
-    if (session.requests.contains(request.caller.id)) {
-        return failed(call::Error::invalid,
-                      fmt::format("id {} is in use; give each call a new one", request.caller.id));
-    }
-    if (session.requests.size() >= limits::requests_per_client) {
-        return failed(
-            call::Error::limit,
-            fmt::format("this client already holds or awaits {} locks, which is the limit; release some",
-                        limits::requests_per_client));
-    }
-    if (session.origin.remote) {
-        const std::string& key = session.who->user;
-        const bool alone = table_.count_of_key(key) >= limits::requests_per_key;
-        if (alone || table_.count_remote() >= limits::remote_requests) {
-            return failed(
-                call::Error::limit,
-                fmt::format(
-                    "{} already hold or await {} locks on this node, which is the limit; release some",
-                    alone ? "the clients with the key " + quote(key) : "remote clients",
-                    alone ? limits::requests_per_key : limits::remote_requests));
-        }
-    }
-    if (table_.all().size() >= limits::requests_per_node) {
-        return failed(
-            call::Error::limit,
-            fmt::format(
-                "this node's clients already hold or await {} locks, which is the limit; try again later",
-                limits::requests_per_node));
-    }
-    if (group_.transport().congested()) {
-        return failed(call::Error::limit, fmt::format("{} messages wait for a silent member, which is the "
-                                                      "limit; try again once it is back or dropped",
-                                                      limits::link_backlog));
-    }
-    return std::nullopt;
 }
 
 bool Locks::lacks_tokens() const {
@@ -141,7 +90,8 @@ bool Locks::settle() {
     return acted;
 }
 
-// A remote client renews while it waits. A grant to one that has moved away would stall the lock for a lease.
+// A remote client renews while it waits, so a silent one has probably moved away. A grant to it would stall
+// the lock for a lease.
 bool Locks::seems_gone(const ClientRequest& request) const {
     const ClientSession& session = sessions_.at(request.caller.client);
     const Instant heard =
@@ -149,7 +99,7 @@ bool Locks::seems_gone(const ClientRequest& request) const {
     return session.origin.remote && io_.now.steady - heard > Timing{config_.settings.lease}.suspicion();
 }
 
-// Its client will hear that this node is stopping, and reclaim the hold at another.
+// Whether the hold's client will reclaim it at another node, once it hears that this one is stopping.
 bool Locks::can_move(const ClientRequest& request) const {
     const ClientSession& session = sessions_.at(request.caller.client);
     return session.origin.remote && session.reclaims && host_.can_reclaim() &&
@@ -159,6 +109,8 @@ bool Locks::can_move(const ClientRequest& request) const {
 void Locks::grant(ClientRequest& request) {
     const Instant end = group_.lease_end().value_or(Instant::min());
     RAA_INVARIANT(io_.now.steady < end, "{} would be granted without a lease", quote(request.asked.lock));
+    RAA_INVARIANT(request.phase == Phase::permitted, "{} would be granted without the algorithm's permission",
+                  quote(request.asked.lock));
     count_holder(request, +1);
     request.phase = Phase::holding;
     request.granted = request.ticket ? request.arrived - request.held_before : io_.now.steady;
@@ -176,9 +128,10 @@ void Locks::grant(ClientRequest& request) {
     ClientSession& session = sessions_.at(request.caller.client);
     session.deadline = end;
     next_expiry_ = std::min(next_expiry_, end);
-    // Counted from the request's arrival, which the client knows to be after it asked.
+    // The span counts from the request's arrival. The client adds it to the earlier moment at which it asked.
     call::Granted granted{request.caller.id, request.token, span_for(session, request.arrived)};
-    // The margin grows with the span, so after a long wait it would leave nothing.
+    // A remote client's margin grows with the span, and after a long wait it would leave nothing. So the span
+    // counts from the client's latest renewal, if there has been one.
     if (session.renewal && session.renewal->arrived > request.arrived) {
         granted.span = span_for(session, session.renewal->arrived);
         granted.renewal = session.renewal->id;
@@ -189,7 +142,8 @@ void Locks::grant(ClientRequest& request) {
     io_.reply(request.caller.client, granted);
 }
 
-// A reclaim may stand beside an earlier claim of its hold, and `none` is there to overlap.
+// The invariant has two exceptions. A reclaim may stand beside the earlier request for the same hold, and the
+// algorithm `none` exists to show overlaps.
 void Locks::count_holder(const ClientRequest& request, int change) {
     change > 0 ? ++holders_ : --holders_;
     if (request.ticket || config_.settings.algorithm == Algorithm::none) return;
@@ -219,7 +173,7 @@ void Locks::on_call(ClientId client, const call::Renew& call) {
     io_.reply(client, call::Renewed{call.id, span_for(session, io_.now.steady)});
 }
 
-// Rule 18: the grant of a reclaim came in time.
+// Rule 18: the client has taken the grant of a reclaim in time, so the hold goes on here.
 void Locks::resume(ClientRequest& request) {
     if (!request.inside() || request.entered) return;
     request.entered = journal_.record(request.request_event(true));
@@ -229,11 +183,13 @@ void Locks::resume(ClientRequest& request) {
 void Locks::release(Caller caller, bool unused) {
     ClientRequest* request = table_.find(caller);
     if (request == nullptr) return;  // it failed or was lost meanwhile
-    // Also once it lingers: a client that was stopped finds its grant only after the deadline.
+    // This applies to a lingering hold too, since a client that was frozen finds its grant only after the
+    // deadline.
     if (unused) request->at_least = Duration::zero();
     if (unused && !request->ticket) request->unused = true;
     if (!unused) resume(*request);
-    // The client of an unused reclaim may be inside by an earlier claim.
+    // A client that did not use its reclaim may still be inside, under the request that granted the hold
+    // before.
     request->client_left = !unused || !request->ticket;
     let_go(*request, Reason::released);
 }
@@ -251,7 +207,8 @@ void Locks::client_stopped(ClientId client) {
 
 void Locks::client_evicted(ClientId client) {
     const std::vector<RequestNumber> numbers = table_.of(client);
-    // It was still taking the rest of a semaphore or an `--also`, so no job has run.
+    // If the client was still taking the other locks of a semaphore or an `--also`, then no job has run, and
+    // `at_least` must not keep the locks that it had so far.
     const bool incomplete = std::ranges::any_of(numbers, [&](RequestNumber number) {
         return table_.at(number).yields && !table_.at(number).inside();
     });
@@ -272,6 +229,7 @@ void Locks::let_go(ClientRequest& request, Reason reason) {
 }
 
 void Locks::end_hold(ClientRequest& request, Reason reason) {
+    RAA_INVARIANT(request.inside(), "a hold of {} would end that has not begun", quote(request.asked.lock));
     if (request.entered) {
         journal_.record(event::Exit{request.subject(), request.token, io_.now.steady - request.granted,
                                     reason, request.broken, request.unused});
@@ -320,7 +278,7 @@ void Locks::started() {
     waiters_.announce_parked();
 }
 
-// Every deadline that a client was told has passed.
+// The node's lease has ended. No client was told a later deadline than that, so every hold is over.
 void Locks::expired() {
     waiters_.park_all(Reason::lease_lost);
     table_.for_each([&](ClientRequest& request) {
@@ -331,6 +289,7 @@ void Locks::expired() {
         }
         if (request.inside()) end_hold(request, Reason::lease_lost);
     });
+    RAA_INVARIANT(holders_ == 0, "{} holds would outlive the lease", holders_);
 }
 
 void Locks::on_call(ClientId client, const call::Drain& call) {
@@ -397,7 +356,8 @@ void Locks::revoke() {
     });
 }
 
-// A successor can tell nothing for a lease, so the others must be a majority without it.
+// The next process cannot vouch for anything during its first lease, so the other members must be a majority
+// without it.
 bool Locks::can_hand_over() const {
     return group_.started() && group_.detector().majority_without_us() &&
            std::ranges::any_of(table_.all(), [&](const auto& entry) {

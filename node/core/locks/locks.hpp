@@ -1,5 +1,5 @@
-// Clients' calls about locks; the gate that turns an algorithm's permission into a grant with a token; and
-// holds.
+// Serves clients' calls about locks. It turns an algorithm's permission into a grant with a token, and keeps
+// each hold until it ends.
 #pragma once
 
 #include "node/core/locks/break_orders.hpp"
@@ -30,7 +30,7 @@ public:
     void client_stopped(ClientId client);
     void client_evicted(ClientId client);  // it may still be inside
 
-    // From the group. The algorithm's own share of the news goes through `host`.
+    // From the group. News that concerns only the algorithm goes straight to `host`.
     void started();
     void expired();
     AlgorithmHost& host() { return host_; }
@@ -44,13 +44,15 @@ public:
     void set_role(Role role);  // a member that joins or leaves is drained, whatever its operator says
     [[nodiscard]] Role role() const { return role_; }
 
-    // The node is stopping. It either asks its holders to leave, or ends all but their holds.
+    // The node is stopping. `revoke` asks its holders to leave. `hand_over` leaves their holds for them to
+    // reclaim from the next process, and gives up everything else.
     void revoke();
     [[nodiscard]] bool can_hand_over() const;
     void hand_over();
 
     [[nodiscard]] bool can_ask() const { return waiters_.can_ask(); }
-    [[nodiscard]] bool lacks_tokens() const;  // and too few members can store a higher ceiling
+    // The tokens have run out, and too few members can store a higher ceiling.
+    [[nodiscard]] bool lacks_tokens() const;
     [[nodiscard]] bool ready() const { return can_ask() && group_.has_useful_lease() && !lacks_tokens(); }
     [[nodiscard]] bool draining() const { return waiters_.draining(); }
     [[nodiscard]] bool stopping() const { return waiters_.stopping(); }
@@ -62,8 +64,6 @@ public:
 
 private:
     void admit(ClientRequest request, std::optional<Duration> wait, const Remarks& remarks);
-    [[nodiscard]] std::optional<call::Failed> obstacle(const ClientRequest& request,
-                                                       const Remarks& remarks) const;
     [[nodiscard]] bool seems_gone(const ClientRequest& request) const;
     [[nodiscard]] bool can_move(const ClientRequest& request) const;
     void grant(ClientRequest& request);

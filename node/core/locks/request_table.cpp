@@ -31,7 +31,7 @@ ClientRequest& RequestTable::add(ClientRequest request, const Remarks& remarks) 
     if (remarks != Remarks{}) {
         Requester who = *session.who;
         who.remarks = remarks;
-        // So that a status still fits a message.
+        // The label, the given name and the command share one limit, so that a status still fits a message.
         const std::size_t room = limits::name_bytes - remarks.label.value_or("").size();
         if (remarks.given_as && remarks.given_as->size() > room / 2) who.remarks.given_as.reset();
         who.command = clip(who.command, room - who.remarks.given_as.value_or("").size());

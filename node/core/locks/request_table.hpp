@@ -11,7 +11,7 @@ struct ClientRequest {
     enum class Phase : std::uint8_t {
         parked,     // the node cannot ask the group
         asking,     // the algorithm has it
-        permitted,  // by the algorithm; the gate is shut for want of a token or a majority
+        permitted,  // the algorithm allows it, but the node may still lack a token or a majority
         holding,
         lingering,  // its client is done, and `at_least` keeps the lock
     };
@@ -34,7 +34,7 @@ struct ClientRequest {
     std::optional<bool> unused;
     std::optional<Breaker> broken;
     Instant last_deadline = never;  // that its client was told before the break
-    bool client_left{};             // we have word of that (rule 19)
+    bool client_left{};             // the client has said so, or its socket has closed (rule 19)
     EventPtr opened;                // Park or Request
     EventPtr entered;               // for a reclaim, only once its client has taken the grant
 

@@ -7,7 +7,7 @@
 namespace raa {
 
 void SessionTable::connected(ClientId client, Requester who, Origin origin) {
-    connections_[client] = {};
+    connections_[client] = false;
     sessions_[client] = {std::make_shared<const Requester>(std::move(who)), origin};
 }
 
@@ -26,7 +26,7 @@ SessionTable::Admission SessionTable::admit(ClientId client, const call::Request
     const auto found = connections_.find(client);
     if (found == connections_.end()) return Admission::ignore;
     const call::Hello* hello = std::get_if<call::Hello>(&request);
-    if (!std::exchange(found->second.greeted, true))
+    if (!std::exchange(found->second, true))
         return hello != nullptr ? greet(client, *hello) : refuse(client, "the first message must be hello");
     return hello == nullptr ? Admission::serve : refuse(client, "hello comes only once");
 }
@@ -52,7 +52,7 @@ SessionTable::Admission SessionTable::greet(ClientId client, const call::Hello& 
 }
 
 void SessionTable::turn_all_away(const std::string& why) {
-    for (const auto& [client, connection] : std::exchange(connections_, {}))
+    for (const auto& [client, greeted] : std::exchange(connections_, {}))
         io_.reply(client, call::Failed{0, call::Error::unavailable, why});
 }
 

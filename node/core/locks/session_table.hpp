@@ -15,8 +15,8 @@ enum class RequestNumber : std::uint64_t {};
 struct ClientSession {
     RequesterPtr who;
     Origin origin;
-    bool reclaims{};   // its client can
-    bool deadlocks{};  // its client wants to hear of them
+    bool reclaims{};   // its client can reclaim holds
+    bool deadlocks{};  // its client wants to hear of deadlocks
     bool leftovers{};  // its command has ended, and what that left running keeps its holds
     bool congested{};  // replies are waiting for its client to read them
     std::map<std::uint64_t, RequestNumber> requests;  // by the client's id
@@ -44,7 +44,7 @@ public:
     // Answers a hello itself. A client that breaks the protocol has been told so when this says `evict`.
     Admission admit(ClientId client, const call::Request& request);
 
-    // Their calls fail, where they would otherwise wait for the node to be back.
+    // Tells every client that this node will not be back, so that their calls fail and do not wait for it.
     void turn_all_away(const std::string& why);
 
     // A session goes by the id of the connection that opened it.
@@ -52,16 +52,12 @@ public:
     ClientSession& at(ClientId client) { return sessions_.at(client); }
 
 private:
-    struct Connection {
-        bool greeted{};
-    };
-
     Admission greet(ClientId client, const call::Hello& hello);
     Admission refuse(ClientId client, std::string text);
 
     Io& io_;
     const NodeConfig& config_;
-    std::unordered_map<ClientId, Connection> connections_;
+    std::unordered_map<ClientId, bool> connections_;  // whether each has said hello
     std::unordered_map<ClientId, ClientSession> sessions_;
 };
 

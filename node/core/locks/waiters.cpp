@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/invariant.hpp"
 #include "common/protocol/lock_names.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
@@ -29,7 +30,8 @@ void Waiters::ask(ClientRequest& request) {
     request.opened = journal_.record(request.request_event(false));
     request.asked.stamp = {request.opened->lamport, group_.self()};
     request.phase = Phase::asking;
-    asking_[request.asked.stamp.time] = request.number;
+    const bool is_new = asking_.emplace(request.asked.stamp.time, request.number).second;
+    RAA_INVARIANT(is_new, "two requests would have the stamp {}", raw(request.asked.stamp.time));
 
     if (request.ticket) return host_.staying_up()->reclaim(request.asked, *request.ticket);
     if (mutex::StayingUp* staying_up = host_.staying_up())
@@ -84,11 +86,12 @@ ClientRequest* Waiters::take_permitted(bool has_tokens) {
 }
 
 void Waiters::retract(const ClientRequest& request, bool client_left) {
-    if (group_.stage() == Group::Stage::expired) return;  // a lease expires in silence
+    if (group_.stage() == Group::Stage::expired) return;  // rule 3: an expired node sends nothing
     mutex::StayingUp* staying_up = host_.staying_up();
     if (client_left || staying_up == nullptr) return host_.algorithm().release(request.asked);
 
-    // Rule 19. They are asked for again in `settle`, after the claim has finished.
+    // Rule 19. This node's own conflicting requests are taken back first. `settle` asks for them again, once
+    // the request whose client may still be inside has ended.
     for (const Stamp& rival : staying_up->rivals(request.asked)) park(table_.at(asking_.at(rival.time)));
     staying_up->abandon(request.asked);
 }
@@ -103,6 +106,8 @@ void Waiters::park(ClientRequest& request) {
 }
 
 void Waiters::withdraw(ClientRequest& request, Reason reason) {
+    RAA_INVARIANT(!request.inside(), "a hold of {} would be withdrawn like a wait",
+                  quote(request.asked.lock));
     if (request.opened) journal_.record(event::Withdraw{request.subject(), reason});
     park(request);
     parked_.erase(place(request));
@@ -150,7 +155,7 @@ void Waiters::fail_for_silence(ClientRequest& request) {
              approximately(with_margin(config_.settings.lease))));
 }
 
-// For `-v` and the diagram.
+// Publishes an event for each request of a silent peer that is in a waiter's way, for `-v` and the diagram.
 void Waiters::report_obstacles() {
     report_at_ = io_.now.steady + Timing{config_.settings.lease}.heartbeat();
     const auto suspected = [&](Incarnation peer) { return group_.detector().suspects(peer); };

@@ -5,7 +5,8 @@
 namespace raa {
 namespace {
 
-// The allowance. A lock is reported at every change, until its reports are this far ahead of their cost.
+// Each report costs its lock some time. A lock is reported at every change until it owes this much, and after
+// that only as fast as the debt is paid off.
 constexpr Duration longest_credit = std::chrono::milliseconds{500};
 constexpr int least_reports_on_credit = 4;
 constexpr Duration least_cost = std::chrono::milliseconds{4};

@@ -184,7 +184,8 @@ void WatchService::publish(std::uint64_t number, Topic& topic) {
     topic.holders = sum.holders.size();
     if (io_.now.steady < topic.patient_until && !sum.unanswered.empty()) return;
     topic.patient_until = {};
-    // Between two holders, a lock is free only on its way.
+    // If a report of the next holder is already waiting, the moment between the two holders is not shown as
+    // free.
     const auto takes_it = [](const auto& entry) { return !entry.second.holders.empty(); };
     if (sum.holders.empty() && std::ranges::any_of(topic.inbox, takes_it)) return;
 
