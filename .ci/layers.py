@@ -11,13 +11,21 @@ def stack(base: str, *layers: str) -> dict[str, list[str]]:
 
 
 CORE = ["base", "transport", "membership", "mutex", "locks", "calls", "services"]
+# Each folder under services is a layer of its own: no service may include another, except as said below.
+SERVICES = [f"node/core/services/{folder.name}"
+            for folder in (Path(__file__).parents[1] / "node/core/services").iterdir() if folder.is_dir()]
 
 # Each layer may include itself, these, and all that these may. A file is in the nearest folder named here.
 RESTS_ON: dict[str, list[str]] = {
     "common": [],
     **stack("common", "common/clock", "common/text", "common/protocol", "common/codec", "common/net"),
     "common/metrics": ["common/net"],
-    **stack("common/protocol", *(f"node/core/{part}" for part in CORE), "node/core"),
+    **stack("common/protocol", *(f"node/core/{part}" for part in CORE)),
+    **{service: ["node/core/services"] for service in SERVICES},
+    # These two read the claims of all members, which they get from the census of status.
+    "node/core/services/watch": ["node/core/services/status"],
+    "node/core/services/deadlock": ["node/core/services/status"],
+    "node/core": SERVICES,
     "node/server": ["node/core", "node/client", "common/metrics"],  # the demo loop is a client
     **stack("common/net", "node/client", "node/job"),
     "node/cli": ["node/server", "node/job"],
@@ -53,6 +61,9 @@ def faults(path: str, text: str) -> Iterator[str]:
     common/text/a.cpp:2: common/text may not include common/protocol/b.hpp; move what both need down
     >>> check("node/core/base/a.cpp", '"node/core/node.hpp"')  # doctest: +ELLIPSIS
     node/core/base/a.cpp:2: node/core/base may not include node/core/node.hpp; ...
+    >>> check("node/core/services/once/a.cpp", '"node/core/services/service.hpp"')
+    >>> check("node/core/services/members/a.cpp", '"node/core/services/once/b.hpp"')  # doctest: +ELLIPSIS
+    node/core/services/members/a.cpp:2: node/core/services/members may not include node/core/services/once/...
     >>> check("node/core/node.cpp", '<common/codec/b.hpp>')  # doctest: +ELLIPSIS
     node/core/node.cpp:2: node/core may not include common/codec/b.hpp; ...
     >>> check("node/cli/a.cpp", '"monitor/model/b.hpp"')  # doctest: +ELLIPSIS

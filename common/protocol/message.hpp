@@ -267,24 +267,41 @@ struct Bequest {
     }
 };
 
-enum class ChangeVerb : std::uint8_t { adopted, settled, bequeath, inherited };
-constexpr auto names(ChangeVerb /*unused*/) {
-    return name_list("ADOPTED", "SETTLED", "BEQUEATH", "INHERITED");
+enum class HandoverVerb : std::uint8_t { table, bequeath, inherited };
+constexpr auto names(HandoverVerb /*unused*/) {
+    return name_list("DEEDS", "BEQUEATH", "INHERITED");
 }
 
-// Rules 23 and 27.
-struct ChangeMessage {
-    static constexpr std::string_view tag = "CHANGE";
-    ChangeVerb verb{};
+// Carries eventcounts through a change of members.
+struct HandoverMessage {
+    static constexpr std::string_view tag = "HANDOVER";
+    HandoverVerb verb{};
     Epoch epoch{};
-    std::vector<Ownership> ownership;  // in ADOPTED, unless it follows a HELLO
-    std::optional<Bequest> bequest;
+    std::vector<Ownership> ownership;  // in DEEDS
+    std::optional<Bequest> bequest;    // in BEQUEATH
 
     static void fields(auto& self, auto& field) {
         field("verb", self.verb);
         field("epoch", self.epoch);
         field("deeds", self.ownership);
         field("bequest", self.bequest);
+    }
+};
+
+enum class ChangeVerb : std::uint8_t { adopted, settled, drained };
+constexpr auto names(ChangeVerb /*unused*/) {
+    return name_list("ADOPTED", "SETTLED", "DRAINED");
+}
+
+// Rules 23 and 27: how far the sender has come under the list of `epoch`.
+struct ChangeMessage {
+    static constexpr std::string_view tag = "CHANGE";
+    ChangeVerb verb{};
+    Epoch epoch{};
+
+    static void fields(auto& self, auto& field) {
+        field("verb", self.verb);
+        field("epoch", self.epoch);
     }
 };
 
@@ -311,7 +328,8 @@ struct PaxosMessage {
     }
 };
 
-using Payload = std::variant<LockMessage, PeerHello, CountMessage, CutMessage, ChangeMessage, PaxosMessage>;
+using Payload = std::variant<LockMessage, PeerHello, CountMessage, CutMessage, ChangeMessage, PaxosMessage,
+                             HandoverMessage>;
 
 struct Message {
     LamportTime timestamp{};

@@ -41,6 +41,7 @@ add_library(raa_core STATIC
   services/checkpoint/participant.cpp
   services/deadlock/deadlock_service.cpp
   services/eventcount/asker.cpp
+  services/eventcount/handover.cpp
   services/eventcount/owner.cpp
   services/eventcount/ownership_table.cpp
   services/history/history_service.cpp

@@ -137,10 +137,10 @@ void World::observe(std::size_t from, std::size_t to, const PeerMessage& message
 }
 
 void World::observe_change(const Payload& payload) {
-    if (const auto* change = std::get_if<ChangeMessage>(&payload)) {
-        if (change->verb == ChangeVerb::inherited)
-            inherited_ = std::max(inherited_, std::optional{change->epoch});
-        if (change->bequest && !change->bequest->values.empty()) coverage.reach(Path::eventcounts_moved);
+    if (const auto* handover = std::get_if<HandoverMessage>(&payload)) {
+        if (handover->verb == HandoverVerb::inherited)
+            inherited_ = std::max(inherited_, std::optional{handover->epoch});
+        if (handover->bequest && !handover->bequest->values.empty()) coverage.reach(Path::eventcounts_moved);
     } else if (const auto* paxos = std::get_if<PaxosMessage>(&payload)) {
         if (paxos->verb == PaxosVerb::reject) coverage.reach(Path::proposer_outbid);
         if (paxos->verb == PaxosVerb::promise && paxos->proposal) coverage.reach(Path::vote_found);

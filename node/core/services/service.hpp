@@ -9,6 +9,12 @@ namespace raa {
 
 class Service;
 
+// What one member alone keeps for a service, in words for the operator who removes that member.
+struct Belongings {
+    std::string kind;         // a plural noun
+    std::string description;  // completes "it alone has ..."
+};
+
 // What every service is built on.
 struct Core {
     const NodeConfig& config;
@@ -46,8 +52,20 @@ public:
     virtual void peer_added(Incarnation /*peer*/) {}
     virtual void peer_joined(Incarnation /*peer*/, const PeerHello& /*hello*/) {}
     virtual void peer_left(Incarnation /*peer*/) {}
-    virtual void members_changed() {}
     virtual void before_frame(const Frame& /*frame*/) {}  // the node is about to handle it
+
+    // A change of members (docs/changing-members.md). First this node adopts the new list.
+    virtual void members_changed() {}
+    // Every peer has adopted it too, and what their services sent on links in members_changed has arrived.
+    virtual void peers_adopted() {}
+    // Rule 23: whether the service has all that it needs from earlier lists. The node then stores its state.
+    [[nodiscard]] virtual bool has_carried_over() const { return true; }
+    // Rule 27: this member is leaving, and its holds have ended. It is called after every input from then on.
+    virtual void hand_over_to_heir() {}
+    // Asked on any member: whether the heir has stored what the leaving member keeps for this service.
+    [[nodiscard]] virtual bool has_handed_over() const { return true; }
+    // Asked on any member: what would be lost if `member` were removed without handing over.
+    virtual void add_kept_only_by(Member /*member*/, std::vector<Belongings>& /*all*/) const {}
 
     // News of this node's locks. Locks::Listener says what each means.
     virtual void requested(const ClientRequest& /*request*/) {}

@@ -27,21 +27,7 @@ public:
     void members_changed() override { coordinator_.members_changed(); }
 
 private:
-    void fill(LocalState& state) const {
-        state.claims = locks_.claims();
-        state.queued = locks_.host().algorithm().remembered();
-        std::erase_if(state.queued, [&](const LockRequest& request) { return request.stamp.by == state.by; });
-        state.queued.resize(std::min(state.queued.size(), limits::list_items));
-        for (const Service* service : core_.services) service->add_to_checkpoint(state);
-    }
-
-    CheckpointParticipant participant_{io_,
-                                       config_,
-                                       group_,
-                                       core_.storage,
-                                       core_.clock,
-                                       core_.journal,
-                                       [this](LocalState& it) { fill(it); }};
+    CheckpointParticipant participant_{core_};
     CheckpointCoordinator coordinator_{core_, participant_};
 };
 

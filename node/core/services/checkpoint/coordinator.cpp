@@ -5,7 +5,8 @@
 namespace raa {
 namespace {
 
-// A round number for a quiet group. A busy one outruns it, and gets ten times the lead at each attempt.
+// How far ahead of the clock T is chosen. The first lead gives a quiet group a round number. If a busy group
+// passes that T too soon, each further attempt has ten times the lead.
 constexpr std::uint64_t first_lead = 100;
 constexpr std::uint64_t longest_lead = 1'000'000'000;
 
@@ -24,7 +25,7 @@ void CheckpointCoordinator::take(OpenCall caller, const call::Checkpoint& call) 
     announce(choose_time(first_lead), caller, first_lead);
 }
 
-// Past every time that we chose before, so that a late answer is never taken for a new attempt's.
+// T is later than every T that we chose before, so that a late answer is never taken for a new attempt's.
 LamportTime CheckpointCoordinator::choose_time(std::uint64_t lead) {
     const std::uint64_t from = raw(std::max(clock_.time(), last_chosen_));
     // Two coordinators that collide would otherwise collide again.

@@ -12,10 +12,10 @@ void CheckpointParticipant::before(const Frame& frame) {
 
 void CheckpointParticipant::take_up_to(LamportTime time) {
     for (auto& [at, plan] : plans_) {
-        if (at > time || clock_.time() >= at) continue;
+        if (at > time || core_.clock.time() >= at) continue;
         plan.state = state_for(at);
-        clock_.reach(at);
-        journal_.publish(event::Checkpoint{at});
+        core_.clock.reach(at);
+        core_.journal.publish(event::Checkpoint{at});
     }
 }
 
@@ -23,13 +23,17 @@ LocalState CheckpointParticipant::state_for(LamportTime at) const {
     LocalState state{.at = at,
                      .agreement = group_.formation().agreement(),
                      .by = group_.self(),
-                     .name = config_.name,
-                     .lamport = clock_.time(),
-                     .vector = journal_.vector(),
-                     .time = journal_.time(),
+                     .name = core_.config.name,
+                     .lamport = core_.clock.time(),
+                     .vector = core_.journal.vector(),
+                     .time = core_.journal.time(),
+                     .claims = core_.locks.claims(),
+                     .queued = core_.locks.host().algorithm().remembered(),
                      .links = group_.transport().counts()};
     if (group_.members().list().changed()) state.list = group_.members().list();
-    add_state_(state);
+    std::erase_if(state.queued, [&](const LockRequest& request) { return request.stamp.by == state.by; });
+    state.queued.resize(std::min(state.queued.size(), limits::list_items));
+    for (const Service* service : core_.services) service->add_to_checkpoint(state);
     return state;
 }
 
@@ -37,7 +41,7 @@ void CheckpointParticipant::receive(Incarnation coordinator, const CutMessage& m
     const LamportTime at = message.at;
     const auto answer = [&](CutVerb verb) { group_.transport().send(coordinator, CutMessage{verb, at}); };
     if (message.verb == CutVerb::announce) {
-        const bool agrees = clock_.time() < at && plans_.try_emplace(at, Plan{coordinator}).second;
+        const bool agrees = core_.clock.time() < at && plans_.try_emplace(at, Plan{coordinator}).second;
         return answer(agrees ? CutVerb::agreed : CutVerb::passed);
     }
     const auto plan = plans_.find(at);
@@ -51,7 +55,7 @@ void CheckpointParticipant::receive(Incarnation coordinator, const CutMessage& m
         answer(CutVerb::taken);  // a TAKE is stamped later than T, so `before` has done the work
     } else {
         io_.out.checkpoints.push_back(*state);
-        storage_.edit().last_checkpoint = std::max(storage_.draft().last_checkpoint, at);
+        core_.storage.edit().last_checkpoint = std::max(core_.storage.draft().last_checkpoint, at);
     }
 }
 

@@ -5,22 +5,13 @@
 // between one message and the next. If the node's own events carry its clock to T first, it answers PASSED.
 #pragma once
 
-#include "node/core/membership/group.hpp"
+#include "node/core/services/service.hpp"
 
 namespace raa {
 
 class CheckpointParticipant {
 public:
-    // `add_state` fills in what the layers above the group know.
-    CheckpointParticipant(Io& io, const NodeConfig& config, Group& group, Storage& storage,
-                          LogicalClock& clock, Journal& journal, std::function<void(LocalState&)> add_state)
-        : io_{io},
-          config_{config},
-          group_{group},
-          storage_{storage},
-          clock_{clock},
-          journal_{journal},
-          add_state_{std::move(add_state)} {}
+    explicit CheckpointParticipant(Core& core) : core_{core} {}
 
     void before(const Frame& frame);  // the node is about to handle it
     // The clock is about to jump to `time`: takes the state for each checkpoint that is due by then.
@@ -38,13 +29,9 @@ private:
 
     [[nodiscard]] LocalState state_for(LamportTime at) const;
 
-    Io& io_;
-    const NodeConfig& config_;
-    Group& group_;
-    Storage& storage_;
-    LogicalClock& clock_;
-    Journal& journal_;
-    std::function<void(LocalState&)> add_state_;
+    Core& core_;
+    Io& io_ = core_.io;
+    Group& group_ = core_.group;
     std::map<LamportTime, Plan> plans_;
 };
 

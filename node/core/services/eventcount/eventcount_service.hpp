@@ -1,8 +1,11 @@
 // Eventcounts. The asker takes each call to the member that owns its name, and the owner counts.
 #pragma once
 
+#include <fmt/format.h>
+
+#include "common/text/text.hpp"
 #include "node/core/services/eventcount/asker.hpp"
-#include "node/core/services/eventcount/owner.hpp"
+#include "node/core/services/eventcount/handover.hpp"
 
 namespace raa {
 
@@ -14,29 +17,45 @@ public:
     void on_message(Incarnation from, const CountMessage& message) {
         is_answer(message.verb) ? asker_.receive(message) : owner_.receive(from, message);
     }
+    void on_message(Incarnation from, const HandoverMessage& message) { handover_.receive(from, message); }
 
     void started(bool first) override {
-        if (!first) return;
-        ownership_.load();
-        owner_.load();
+        if (first) {
+            ownership_.load();
+            owner_.load();
+        }
+        handover_.begin();
     }
     void joined() override { asker_.view_grew(); }
     void expired() override {
         asker_.expired();
         owner_.expired();
     }
+    void peer_added(Incarnation peer) override { handover_.peer_added(peer); }
     void peer_joined(Incarnation peer, const PeerHello& hello) override {
         ownership_.learn(peer.member, hello);
         owner_.peer_joined(peer);
         asker_.view_grew();
     }
     void peer_left(Incarnation peer) override { owner_.peer_left(peer); }
+    bool settle() override { return owner_.serve_calls(); }
+
     void members_changed() override {
+        handover_.begin();
         ownership_.members_changed();
         owner_.members_changed();
         asker_.view_grew();
     }
-    bool settle() override { return owner_.settle(); }
+    void peers_adopted() override { owner_.pause(false); }
+    void hand_over_to_heir() override { handover_.bequeath(); }
+    [[nodiscard]] bool has_handed_over() const override { return handover_.inherited(); }
+    void add_kept_only_by(Member member, std::vector<Belongings>& all) const override {
+        const std::vector<std::string> names = ownership_.names_of(member);
+        if (names.empty()) return;
+        const std::string more = names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "";
+        all.push_back(
+            {"eventcounts", fmt::format("the value of the eventcount {}{}", quote(names.front()), more)});
+    }
 
     void add_to_hello(PeerHello& hello) const override { hello.ownership = ownership_.all(); }
     void add_to_state(StoredState& state) const override { owner_.store(state); }
@@ -50,12 +69,10 @@ public:
         snapshot.eventcounts = owner_.values();
     }
 
-    OwnershipTable& ownership() { return ownership_; }
-    EventcountOwner& owner() { return owner_; }
-
 private:
     OwnershipTable ownership_{group_, core_.storage};
     EventcountOwner owner_{group_, core_.storage, core_.journal, ownership_};
+    EventcountHandover handover_{group_, core_.storage, ownership_, owner_};
     EventcountAsker asker_{core_, ownership_};
 };
 

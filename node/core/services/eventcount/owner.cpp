@@ -24,7 +24,7 @@ void EventcountOwner::receive(Incarnation from, const CountMessage& message) {
     }
 }
 
-bool EventcountOwner::settle() {
+bool EventcountOwner::serve_calls() {
     bool acted = false;
     for (; !inbox_.empty() && !frozen_ && !paused_ && ownership_.recovered();
          inbox_.pop_front(), acted = true) {

@@ -27,11 +27,13 @@ public:
     void peer_left(Incarnation peer);
     void expired();
     void members_changed();
-    bool settle();  // false if there was nothing to do
+    bool serve_calls();  // false if there was nothing to do
 
-    // Rule 27. While it is frozen, calls wait. Once those in hand are done, its values are final.
+    // For EventcountHandover. New calls wait while the owner is frozen or paused. A leaving member freezes,
+    // and has a bequest once the advances that it has accepted are confirmed. Its heir pauses after the
+    // removal.
     void freeze(bool frozen) { frozen_ = frozen; }
-    void pause(bool paused) { paused_ = paused; }  // an heir has yet to learn which names it has taken over
+    void pause(bool paused) { paused_ = paused; }
     [[nodiscard]] std::optional<Bequest> bequest() const;
     void inherit(const Bequest& bequest);
 

@@ -81,6 +81,14 @@ Member OwnershipTable::owner(const std::string& name) const {
     return group_.members().list().homes[raw(share)];
 }
 
+std::vector<std::string> OwnershipTable::names_of(Member member) const {
+    std::vector<std::string> names;
+    for (const auto& [name, share] : owners_) {
+        if (share && owner(name) == member) names.push_back(name);
+    }
+    return names;
+}
+
 std::vector<Ownership> OwnershipTable::all() const {
     std::vector<Ownership> ownership;
     ownership.reserve(owners_.size());

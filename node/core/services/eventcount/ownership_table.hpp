@@ -26,6 +26,7 @@ public:
     [[nodiscard]] std::size_t size() const { return owners_.size(); }
     [[nodiscard]] Member hashed_share(const std::string& name) const;  // where a new eventcount goes
     [[nodiscard]] Member owner(const std::string& name) const;
+    [[nodiscard]] std::vector<std::string> names_of(Member member) const;  // whose values it has
     [[nodiscard]] std::vector<Ownership> all() const;
 
     // The table has every eventcount of the other members, so we know whom to ask. A majority stores each

@@ -3,28 +3,8 @@
 #include <fmt/format.h>
 
 #include "node/core/membership/wording.hpp"
-#include "node/core/services/eventcount/eventcount_service.hpp"
-#include "node/core/services/once/once_service.hpp"
 
 namespace raa {
-
-template <class Kind>
-Kind& earlier_service(const Core& core) {
-    return dynamic_cast<Kind&>(**std::ranges::find_if(
-        core.services, [](Service* it) { return dynamic_cast<Kind*>(it) != nullptr; }));
-}
-
-MembersService::MembersService(Core& core)
-    : Service{core},
-      adoption_{formation_, group_, storage_},
-      settling_{group_, storage_, earlier_service<EventcountService>(core).ownership(),
-                earlier_service<OnceService>(core).replica()},
-      acceptor_{group_, storage_},
-      proposer_{io_, group_, Timing{config_.settings.lease}},
-      departure_{group_, storage_, locks_, earlier_service<EventcountService>(core).owner()},
-      commands_{core,
-                {adoption_, settling_, acceptor_, departure_,
-                 earlier_service<EventcountService>(core).ownership(), proposer_}} {}
 
 bool MembersService::admit(const Frame& frame) {
     if (!adoption_.admit(frame)) return false;
@@ -33,8 +13,8 @@ bool MembersService::admit(const Frame& frame) {
 }
 
 void MembersService::on_message(Incarnation from, const ChangeMessage& message) {
-    const bool settling = message.verb == ChangeVerb::adopted || message.verb == ChangeVerb::settled;
-    settling ? settling_.receive(from, message) : departure_.receive(from, message);
+    message.verb == ChangeVerb::drained ? departure_.receive(from, message)
+                                        : settling_.receive(from, message);
 }
 
 bool MembersService::may_follow(const Proposal& proposal) const {
@@ -83,9 +63,9 @@ bool MembersService::settle() {
         later->keeps(group_.self().member, group_.members().list()) ? adoption_.learn_in_use(*later)
                                                                     : removed_by(*later);
     }
-    settling_.step();
     acceptor_.step();
-    return departure_.step(settling_.has_tables());
+    departure_.step();
+    return settling_.step();
 }
 
 std::optional<std::vector<Frame>> MembersService::adopt_next() {

@@ -10,11 +10,11 @@ class MembersService final : public Service {
 public:
     struct Removal {
         std::string text;
-        bool stored{};
+        bool stored{};                   // the state file says that this member was removed
         std::optional<Failure> failure;  // none if it was drained, as the operator asked
     };
 
-    explicit MembersService(Core& core);
+    using Service::Service;
 
     void on_call(OpenCall call, const call::Change& asked) { commands_.ask(call, asked); }
     void on_message(Incarnation from, const ChangeMessage& message);
@@ -39,12 +39,12 @@ private:
 
     Formation& formation_ = core_.formation;
     Storage& storage_ = core_.storage;
-    Adoption adoption_;
-    Settling settling_;
-    Acceptor acceptor_;
-    Proposer proposer_;
-    Departure departure_;
-    ChangeCommands commands_;
+    Adoption adoption_{formation_, group_, storage_};
+    Settling settling_{core_};
+    Acceptor acceptor_{group_, storage_};
+    Proposer proposer_{io_, group_, Timing{config_.settings.lease}};
+    Departure departure_{core_};
+    ChangeCommands commands_{core_, {adoption_, settling_, acceptor_, departure_, proposer_}};
     std::optional<Removal> removal_;
 };
 

@@ -172,16 +172,19 @@ Situation ChangeCommands::situation(const Command& command) const {
     Situation now{.members = group_.members(),
                   .leased = group_.members_in_view(),
                   .applicants = group_.formation().applicants(),
-                  .inherited = parts_.departure.inherited(),
+                  .drained = parts_.departure.drained(),
+                  .handed_over = parts_.departure.handed_over(),
                   .joining_overdue =
                       io_.now.steady > command.epoch_since + 2 * config_.settings.lease + time_to_connect,
                   .random = group_.self().number};
     for (const Member member : group_.members().ids()) {
         if (group_.detector().up(member)) now.up.insert(member);
     }
-    for (const auto& [name, share] : parts_.ownership.all()) {
-        if (share) now.eventcounts[parts_.ownership.owner(name)].push_back(name);
-    }
+    now.kept_only_by = [this](Member member) {
+        std::vector<Belongings> all;
+        for (const Service* service : core_.services) service->add_kept_only_by(member, all);
+        return all;
+    };
     return now;
 }
 

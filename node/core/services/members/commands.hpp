@@ -19,7 +19,6 @@ public:
         const Settling& settling;
         const Acceptor& acceptor;
         const Departure& departure;
-        const OwnershipTable& ownership;
         Proposer& proposer;
     };
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "common/text/text.hpp"
 #include "node/core/membership/wording.hpp"
 
 namespace raa {
@@ -17,8 +16,8 @@ public:
         if (const std::optional<Member> leaving = list_.find(Role::leaving)) return finish_removing(*leaving);
         const std::optional<Member> unwanted = goal_.remove ? list_.find(*goal_.remove) : std::nullopt;
         // Before the addition, so that a replacement is not left half done.
-        if (unwanted && !now_.up.contains(*unwanted) && !may_lose_eventcounts(*unwanted))
-            return refuse_to_lose_eventcounts(*unwanted);
+        if (unwanted && !now_.up.contains(*unwanted) && !may_lose_belongings(*unwanted))
+            return refuse_to_lose_belongings(*unwanted);
         if (goal_.add && !list_.find(*goal_.add)) return begin_adding(*goal_.add);
         if (unwanted) return begin_removing(*unwanted);
         return {Step::Kind::done};
@@ -79,18 +78,18 @@ private:
 
     [[nodiscard]] Step finish_removing(Member member) const {
         const bool gone = !now_.up.contains(member) && !now_.leased.contains(member);
-        const bool went_with_values = gone && !now_.inherited && !may_lose_eventcounts(member);
-        if (goal_.add == address(member) || !majority_without(member) || went_with_values) {
+        const bool went_with_belongings = gone && !now_.handed_over && !may_lose_belongings(member);
+        if (goal_.add == address(member) || !majority_without(member) || went_with_belongings) {
             Step step = give(member, Role::voter, "undoing the removal of {}");
             step.list.heir.reset();
             return step;
         }
-        if (!now_.up.contains(*list_.heir) && !(gone && now_.inherited)) {
+        if (!now_.up.contains(*list_.heir) && !(gone && now_.handed_over)) {
             Step step = give(member, Role::leaving, "the heir of {} is down; naming another");
             step.list.heir = heir_of(member);
             return step;
         }
-        if (!now_.inherited && !gone) {
+        if (!(now_.drained && now_.handed_over) && !gone) {
             return {
                 Step::Kind::wait,
                 fmt::format(fmt::runtime(now_.up.contains(member)
@@ -99,9 +98,10 @@ private:
                             address(member).text())};
         }
         Step step = give(member, Role::removed, "removing {}");
-        if (now_.eventcounts.contains(member)) {
-            step.text += now_.inherited ? "; its eventcounts move to " + address(*list_.heir).text()
-                                        : ", which is down; its eventcounts are lost";
+        if (const std::string kinds = kept_by(member, &Belongings::kind); !kinds.empty()) {
+            step.text += now_.handed_over
+                             ? fmt::format("; its {} move to {}", kinds, address(*list_.heir).text())
+                             : fmt::format(", which is down; its {} are lost", kinds);
         }
         std::ranges::replace(step.list.homes, member, *list_.heir);
         step.list.heir.reset();
@@ -109,18 +109,22 @@ private:
     }
 
     // --force covers only the member that its own command names.
-    [[nodiscard]] bool may_lose_eventcounts(Member member) const {
-        return !now_.eventcounts.contains(member) || (goal_.force && goal_.remove == address(member));
+    [[nodiscard]] bool may_lose_belongings(Member member) const {
+        return now_.kept_only_by(member).empty() || (goal_.force && goal_.remove == address(member));
     }
 
-    [[nodiscard]] Step refuse_to_lose_eventcounts(Member member) const {
-        const std::vector<std::string>& names = now_.eventcounts.at(member);
-        const std::string more = names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "";
-        return {
-            Step::Kind::refuse,
-            fmt::format("{} does not answer, and it alone has the value of the eventcount {}{}; start it and "
-                        "run this again, or add --force to give up its eventcounts",
-                        address(member).text(), quote(names.front()), more)};
+    [[nodiscard]] Step refuse_to_lose_belongings(Member member) const {
+        return {Step::Kind::refuse,
+                fmt::format("{} does not answer, and it alone has {}; start it and run this again, or add "
+                            "--force to give up its {}",
+                            address(member).text(), kept_by(member, &Belongings::description),
+                            kept_by(member, &Belongings::kind))};
+    }
+
+    [[nodiscard]] std::string kept_by(Member member, std::string Belongings::*words) const {
+        std::vector<std::string> all;
+        for (const Belongings& belongings : now_.kept_only_by(member)) all.push_back(belongings.*words);
+        return all.empty() ? "" : listed(all);
     }
 
     [[nodiscard]] Step give(Member member, Role role, fmt::format_string<std::string> text) const {
@@ -130,7 +134,7 @@ private:
         return {Step::Kind::propose, fmt::format(text, address(member).text()), next};
     }
 
-    // Of those who are up, the one with the fewest eventcounts.
+    // Of the other members that are up, the one that has the fewest of the founders' shares.
     [[nodiscard]] Member heir_of(Member member) const {
         return std::ranges::min(now_.members.ids(), {}, [&](Member id) {
             return std::tuple{id == member, !now_.up.contains(id), std::ranges::count(list_.homes, id)};

@@ -2,28 +2,29 @@
 // beyond changing one voter at a time.
 #pragma once
 
-#include <map>
+#include <functional>
 
-#include "node/core/base/members.hpp"
+#include "node/core/services/service.hpp"
 
 namespace raa {
 
 struct Goal {
     std::optional<Address> add;
     std::optional<Address> remove;
-    bool force{};  // even if the eventcounts of `remove` are lost with it
+    bool force{};  // even if what only `remove` keeps is lost with it
 };
 
-// As the command's node sees it.
+// The group, as the node that runs the command sees it.
 struct Situation {
     const Members& members;
     MemberSet up;
-    MemberSet leased;  // it has an incarnation in the view
+    MemberSet leased;  // the members that have an incarnation in the view
     std::vector<Address> applicants;
-    bool inherited{};        // the heir has stored the eventcounts of the member that is leaving
+    bool drained{};          // the member that is leaving has no holds left
+    bool handed_over{};      // its heir has stored what it keeps
     bool joining_overdue{};  // the member that is joining has had time enough to answer
     std::uint64_t random{};
-    std::map<Member, std::vector<std::string>> eventcounts;  // the names that each owns, if it owns any
+    std::function<std::vector<Belongings>(Member)> kept_only_by;
 };
 
 struct Step {

@@ -4,11 +4,10 @@ namespace raa {
 
 void Settling::begin() {
     settled_ = !group_.members().list().changed();
+    said_adopted_ = peers_adopted_ = false;
     stop_storing();
     have_adopted_.clear();
     have_settled_.clear();
-    if (!settled_)
-        group_.tell_peers(ChangeMessage{ChangeVerb::adopted, group_.members().epoch(), ownership_.all()});
 }
 
 void Settling::peer_added(Incarnation peer) {
@@ -24,21 +23,29 @@ void Settling::peer_left(Incarnation peer) {
 }
 
 void Settling::receive(Incarnation from, const ChangeMessage& message) {
-    for (const Ownership& record : message.ownership) ownership_.learn(record);
     if (message.epoch != group_.members().epoch()) return;
     (message.verb == ChangeVerb::adopted ? have_adopted_ : have_settled_).insert(from);
 }
 
-// A link keeps order, so a peer's ADOPTED comes after all that it asked for under earlier lists.
-bool Settling::has_tables() const {
-    return settled_ || std::ranges::all_of(group_.view().peers(),
-                                           [&](Incarnation peer) { return have_adopted_.contains(peer); });
+bool Settling::step() {
+    if (settled_) return false;
+    // ADOPTED is sent here and not in `begin`, so that it follows what the services send in members_changed.
+    if (!std::exchange(said_adopted_, true))
+        group_.tell_peers(ChangeMessage{ChangeVerb::adopted, group_.members().epoch()});
+
+    // A link keeps order, so a peer's ADOPTED also comes after all that it asked for under earlier lists.
+    const bool all_adopted = std::ranges::all_of(
+        group_.view().peers(), [&](Incarnation peer) { return have_adopted_.contains(peer); });
+    const bool news = all_adopted && !std::exchange(peers_adopted_, true);
+    if (news) std::ranges::for_each(core_.services, &Service::peers_adopted);
+
+    const bool ready = all_adopted && group_.joined() && group_.has_carried_over() &&
+                       std::ranges::all_of(core_.services, &Service::has_carried_over);
+    ready ? store_and_settle() : stop_storing();
+    return news;
 }
 
-void Settling::step() {
-    if (settled_) return;
-    if (!group_.has_carried_over() || !group_.joined() || !has_tables() || !records_.up_to_date())
-        return stop_storing();
+void Settling::store_and_settle() {
     if (std::exchange(storing_, true)) return;
     storage_.when_stored(this, [this] {
         settled_ = true;

@@ -17,14 +17,13 @@ public:
 
     void started(bool first) override;
     void members_changed() override;
+    [[nodiscard]] bool has_carried_over() const override { return replica_.up_to_date(); }
     void step() override { replica_.step(); }
     [[nodiscard]] Instant next_step() const override { return replica_.next_step(); }
     void add_to_state(StoredState& state) const override { replica_.store(state); }
     void add_to_status(call::Status& status) const override {
         status.records = replica_.table().latest(limits::status_records);
     }
-
-    [[nodiscard]] const RecordReplica& replica() const { return replica_; }
 
 private:
     struct Call {
