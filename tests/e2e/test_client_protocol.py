@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness import wait_until
+from harness import PATIENT, wait_until
 from harness.wire import framed
 from jobs import hold, queue
 from python_client import Client, Refused, now
@@ -15,18 +15,13 @@ LEASE = 2
 
 @pytest.fixture(scope="module")
 def group(shared_lab):
-    return shared_lab.group(3, lease=f"{LEASE}s")
+    return shared_lab.group(3, *PATIENT, lease=f"{LEASE}s")
 
 
 def assert_busy(client, *lock):
-    """As harness.answered(), it asks again after a stall."""
-    for _ in range(5):
-        with pytest.raises(Refused) as refused:
-            client.acquire(*lock, wait_us=0)
-        error, text = refused.value.args
-        if not (error == "unavailable" and text.startswith("no answer ")):
-            break
-        time.sleep(0.1)
+    with pytest.raises(Refused) as refused:
+        client.acquire(*lock, wait_us=0)
+    error, text = refused.value.args
     assert error == "busy", text
 
 

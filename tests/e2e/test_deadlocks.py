@@ -5,13 +5,13 @@ import signal
 
 import pytest
 
-from harness import MONITOR, wait_until
+from harness import MONITOR, PATIENT, wait_until
 from jobs import claims, hold, queue
 
 
 @pytest.fixture(scope="module")
 def group(shared_lab):
-    return shared_lab.group(3, lease="1500ms")
+    return shared_lab.group(3, *PATIENT, lease="1500ms")
 
 
 def nest(node, outer, inner, *options, gate=None):
@@ -64,7 +64,7 @@ def test_a_writer_that_is_not_nested_is_told_too(group):
     reader = nest(group[0], "table", "-s table", "-s")
     writer = queue(group[1], "table")
     # The reader's node must have seen the writer's request, to stamp its own behind it.
-    wait_until(lambda: group[0].ask("lock", "-n", "-s", "table", "true").code == 1, "the writer to lead")
+    assert wait_until(lambda: group[0].client("lock", "-ns", "table", "true").code, "the writer to lead") == 1
     go(group[0], "table")
     for job in reader, writer:
         job.wait_for("deadlock: .* waits for 'table', and is ahead; "

@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from harness import BUILD, answered, wait_until
+from harness import BUILD, PATIENT, wait_until
 from jobs import claims, hold
 
 
 def test_a_drain_waits_for_the_holds_here_and_lets_other_hosts_go_on(lab):
-    drained, other, _ = lab.group(3, lease="2s")  # so that a stall makes no member look silent
+    drained, other, _ = lab.group(3, *PATIENT, lease="2s")
     job = hold(drained, "backup")
     hold(other, "elsewhere")
 
@@ -23,7 +23,7 @@ def test_a_drain_waits_for_the_holds_here_and_lets_other_hosts_go_on(lab):
     wait_until(lambda: claims(drained, "x", "waiters"))
     tried = drained.client("lock", "-n", "-E", "0", "y", "true")
     assert tried.code == 69 and "drained" in tried.err
-    assert other.ask("lock", "-n", "x", "true").code == 0
+    assert other.client("lock", "-n", "x", "true").code == 0
     assert drained.status().items() >= {"draining": True, "ready": False, "standing": "ready"}.items()
     assert drained.client("status").code == 69 and not other.status()["draining"]
     assert drained.client("status", "--wait", "20s", "--safe-to-restart").code == 0
@@ -36,7 +36,7 @@ def test_a_drain_waits_for_the_holds_here_and_lets_other_hosts_go_on(lab):
 
 
 def test_an_undo_or_a_restart_ends_a_drain(lab):
-    node, = lab.group(1)
+    node, = lab.group(1, lease="2s")
     job = hold(node, "x")
     drain = node.start_client("drain")
     drain.wait_for("waiting for")
@@ -45,19 +45,19 @@ def test_an_undo_or_a_restart_ends_a_drain(lab):
 
     job.stop()
     node.client("drain", check=True)
-    assert node.restart().wait_ready().ask("lock", "-n", "x", "true").code == 0
+    assert node.restart().wait_ready().client("lock", "-n", "x", "true").code == 0
 
 
 def test_a_user_who_may_lock_may_not_drain(lab):
     if os.geteuid() != 0:
         pytest.skip("changing user needs root")
-    node, = lab.group(1, "--socket-group", 61001)
+    node, = lab.group(1, "--socket-group", 61001, lease="2s")
     lab.dir.chmod(0o755)
     raa = ["setpriv", "--reuid=61001", "--regid=61001", "--clear-groups", shutil.copy(BUILD / "raa", lab.dir),
            "--node", node.socket]
     refused = lab.run(*raa, "drain")
     assert refused.code == 77 and "sudo" in refused.err
-    assert answered(lambda: lab.run(*raa, "lock", "-n", "x", "true")).code == 0
+    assert lab.run(*raa, "lock", "-n", "x", "true").code == 0
 
 
 @pytest.mark.parametrize("words, advice",

@@ -6,7 +6,7 @@ import tempfile
 
 import pytest
 
-from harness import RAA, wait_until
+from harness import BRIEF_WAIT, RAA, wait_until
 from harness.wire import Connection
 from jobs import SANITIZED, nothing_remains
 from python_client import Client
@@ -44,8 +44,8 @@ def test_every_node_advances_and_reads_one_value(group):
 def test_await_returns_at_its_value_and_no_sooner(group):
     waiters = [node.start_client("eventcount", "await", "gate", 2) for node in group]
     count(group[0], "advance", "gate")
-    for wait in ("0", "300ms"):
-        early = group[1].ask("eventcount", "await", "gate", 2, "-w", wait)
+    for wait in (0, BRIEF_WAIT):
+        early = group[1].client("eventcount", "await", "gate", 2, "-w", wait)
         assert (early.code, early.out) == (1, "")
     assert all(waiter.running for waiter in waiters)
     count(group[1], "advance", "gate")

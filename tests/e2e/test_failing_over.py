@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from harness import PATIENCE, RAA, Keys, alive, answered, wait_until
+from harness import PATIENCE, PATIENT, RAA, Keys, alive, wait_until
 from jobs import CHECKED, STUBBORN, UNTIL_TOLD, claims, hold, queue
 from workload import Workload
 
@@ -157,10 +157,10 @@ def test_a_watch_moves_with_no_complaint_to_a_node_that_it_was_not_given(lab):
 
 
 def test_a_try_goes_round_a_drained_node_and_its_own_status_does_not(lab):
-    group, key, _ = loopback_group(lab)
+    group, key, _ = loopback_group(lab, 3, *PATIENT)
     remote = key.at(group[0])
     assert group[0].client("drain").code == 0
-    assert answered(lambda: remote.client("once", "-n", "--key", "k", "x", "true")).code == 0
+    assert remote.client("once", "-n", "--key", "k", "x", "true").code == 0
     assert "drained" in remote.client("status").err
 
 

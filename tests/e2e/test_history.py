@@ -16,13 +16,7 @@ SAMPLE = ROOT / "tests/samples/history-1"
 
 
 def history(node, *words):
-    """Once every member has answered."""
-    def whole():
-        done = node.client("history", "--json", *words)
-        assert done.code == (69 if "incomplete" in done.err else 0)
-        return done.code == 0 and done
-
-    return wait_until(whole, "every member to answer").json_lines()
+    return node.client("history", "--json", *words, check=True).json_lines()
 
 
 def complete_from(node):
@@ -62,10 +56,23 @@ def alone(lab, *options, state=True):
     return lab.group(1, *options, state=state, start=False)[0]
 
 
-def started(node):
-    """It can tell its history long before it is ready."""
+def listening(node):
     node.start().process.wait_for("listens")
     return node
+
+
+def in_touch(node):
+    """It can tell the group's history once every member is up, which is long before it is ready."""
+    def all_up():
+        status = node.status()
+        return status["standing"] != "forming" and all(member["up"] for member in status["members"])
+
+    wait_until(all_up, "every member to be up")
+    return node
+
+
+def started(node):
+    return in_touch(listening(node))
 
 
 def test_the_members_records_are_merged_across_reclaims_and_crashes(lab):
@@ -100,13 +107,14 @@ def test_the_members_records_are_merged_across_reclaims_and_crashes(lab):
 
     for node in group:
         node.kill()
-    started(a)
-    started(b)
+    listening(a)
+    listening(b)
     done = wait_until(lambda: (it := a.client("history", "x")).out.count("\n") == 3 and it, "b to answer")
     assert done.code == 69 and done.err.startswith(f"raa: {c.address} did not answer")
     assert "complete_from" not in a.client("history", "--json").out
     assert "no such hold" not in a.client("history", "y").err
     started(c)
+    in_touch(a)
     assert without_completeness(history(a, "x")) == without_completeness(holds)
     cut_off, = history(a, "open")
     assert cut_off["reason"] == "node_gone" and "held_us" not in cut_off
@@ -226,7 +234,7 @@ def test_a_history_in_memory_is_complete_from_its_node_s_start(lab):
 
 
 def test_a_removed_member_takes_its_holds_along(lab):
-    a, _, c = lab.group(3, state=True)
+    a, _, c = lab.group(3, lease="2s", state=True)
     for node in a, c:
         take_turns(node, [node.address])
     missing = began(a, c.address)
@@ -238,7 +246,7 @@ def test_a_removed_member_takes_its_holds_along(lab):
 def test_a_group_that_has_yet_to_form_has_members_missing(lab):
     node = lab.group(3, state=True, start=False)[0]
     node.peers = []
-    done = started(node).client("history")
+    done = listening(node).client("history")
     assert done.code == 69 and "yet to form" in done.err
 
 

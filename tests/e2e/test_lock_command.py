@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from harness import RAA, alive, wait_until
+from harness import BRIEF_WAIT, PATIENT, RAA, alive, wait_until
 from jobs import CHECKED, STUBBORN, claims, hold, nothing_remains, queue, supervisor_of
 
 LEASE = 2
@@ -31,7 +31,7 @@ sys.exit(7)
 @pytest.fixture(scope="module")
 def group(shared_lab):
     (shared_lab.dir / "counts_signals.py").write_text(COUNTS_SIGNALS)
-    return shared_lab.group(3, lease=f"{LEASE}s")
+    return shared_lab.group(3, *PATIENT, lease=f"{LEASE}s")
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def name(request):
 def assert_released(group, name):
     """By the first node. `raa lock` does not wait long for a stalled node to read its release."""
     assert claims(group[0], name, "holders") == []
-    assert group[1].ask("lock", "-n", name, "true").code == 0
+    assert group[1].client("lock", "-n", name, "true").code == 0
 
 
 @pytest.mark.parametrize("line, code", [
@@ -287,8 +287,8 @@ def test_a_closed_terminal_ends_the_job(group, lab):
 def test_tries_and_time_outs_fail_quietly_with_their_code(group, name):
     holder = hold(group[0], name)
     for node in group[:2]:
-        for options, code in ((["-n"], 1), (["-sn", "-E", 9], 9), (["-w", "100ms", "-E", 0], 0)):
-            done = node.ask("lock", *options, name, "echo", "ran")
+        for options, code in ((["-n"], 1), (["-sn", "-E", 9], 9), (["-w", BRIEF_WAIT, "-E", 0], 0)):
+            done = node.client("lock", *options, name, "echo", "ran")
             assert (done.code, done.output) == (code, "")
     holder.stop()
 
@@ -296,7 +296,7 @@ def test_tries_and_time_outs_fail_quietly_with_their_code(group, name):
 def test_readers_share_and_do_not_starve_a_writer(group, name):
     readers = [hold(node, name, "-s", line="echo inside; exec sleep 600") for node in group[:2]]
     writer = queue(group[2], name, line="echo writer >>$RAA_LOCK")
-    assert group[0].ask("lock", "-sn", name, "true").code == 1
+    assert group[0].client("lock", "-sn", name, "true").code == 1
     late = queue(group[0], name, "-s", line="echo reader >>$RAA_LOCK")
     for reader in readers:
         reader.stop()
@@ -319,7 +319,7 @@ def test_verbose_names_the_member_that_a_lock_waits_for(lab):
 
 def test_a_verbose_try_names_the_holder(group):
     holder = hold(group[0], "tried")
-    assert f"pid {holder.pid} " in group[1].ask("lock", "-n", "--verbose", "tried", "true").err
+    assert f"pid {holder.pid} " in group[1].client("lock", "-n", "--verbose", "tried", "true").err
 
 
 def test_status_and_verbose_say_who_holds_and_who_is_next(group):
@@ -352,7 +352,7 @@ def test_cron_on_three_hosts_runs_a_short_job_once(group, name):
     codes = []
     for second, node in enumerate(group):
         time.sleep(max(0, started + second - time.monotonic()))
-        codes.append(node.ask("lock", "-n", "--at-least", "5s", name, "sleep", "0.1").code)
+        codes.append(node.client("lock", "-n", "--at-least", "5s", name, "sleep", "0.1").code)
     assert codes == [0, 1, 1]
     assert group[1].client("lock", name, "true").code == 0
     assert time.monotonic() - started >= 5
@@ -360,7 +360,7 @@ def test_cron_on_three_hosts_runs_a_short_job_once(group, name):
 
 @pytest.mark.parametrize("algorithm", ["ricart-agrawala", "lamport", "maekawa", "central"])
 def test_each_algorithm_serves_raa_lock(lab, algorithm):
-    group = lab.group(3, "-a", algorithm, lease=f"{LEASE}s")
+    group = lab.group(3, "-a", algorithm, *PATIENT, lease=f"{LEASE}s")
     assert bool(group[1].status()["quorum"]) == (algorithm in ("maekawa", "central"))
 
     # Twenty callers on one node, and ten on the others.
@@ -371,18 +371,16 @@ def test_each_algorithm_serves_raa_lock(lab, algorithm):
     assert (lab.dir / "sum").read_text() == "30\n"
 
     for attempt in range(3):
-        words = ["lock", "-n", "-E", 9, f"try{attempt}", "sleep", 600]
-        tries = {node: node.start_client(*words) for node in group}
-        wait_until(lambda: sum(not one.running for one in tries.values()) >= 2, "two tries to fail")
+        tries = [node.start_client("lock", "-n", "-E", 9, f"try{attempt}", "sleep", 600) for node in group]
+        wait_until(lambda: sum(not one.running for one in tries) >= 2, "two tries to fail")
         wait_until(lambda: claims(group[0], f"try{attempt}", "holders"), "the third to run")
-        winner, = (one for one in tries.values() if one.running)
-        assert [(node.ask(*words) if one.unanswered else one).code
-                for node, one in tries.items() if one is not winner] == [9, 9]
+        winner, = (one for one in tries if one.running)
+        assert [one.code for one in tries if one is not winner] == [9, 9]
         winner.stop()
 
     readers = [hold(node, "read", "-s", line="echo inside; exec sleep 600") for node in group]
-    assert group[0].ask("lock", "-n", "read", "true").code == 1
-    assert group[1].ask("lock", "-w", "100ms", "read", "true").code == 1
+    assert group[0].client("lock", "-n", "read", "true").code == 1
+    assert group[1].client("lock", "-w", BRIEF_WAIT, "read", "true").code == 1
     queue(group[2], "read").kill()
     for reader in readers:
         reader.stop()

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness import wait_until
+from harness import PATIENT, wait_until
 from jobs import OVERLAP, claims, hold, queue
 
 INSIDE = "echo inside $RAA_TOKEN $RAA_SLOT; exec sleep 600"
@@ -12,7 +12,7 @@ INSIDE = "echo inside $RAA_TOKEN $RAA_SLOT; exec sleep 600"
 
 @pytest.fixture(scope="module")
 def group(shared_lab):
-    return shared_lab.group(3, lease="4s", state=True)
+    return shared_lab.group(3, *PATIENT, lease="4s", state=True)
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def holding(group, here):
 
 
 def tried(node, lock, cwd, *options):
-    done = node.ask("lock", "-n", *options, lock, "true", cwd=cwd)
+    done = node.client("lock", "-n", *options, lock, "true", cwd=cwd)
     assert done.err == ""
     return done.code
 
@@ -123,9 +123,9 @@ def test_reentrant_passes_under_any_spelling_though_somebody_waits(group, here, 
 def test_reentrant_in_another_directory_waits_for_the_path_there(group, here, holding, inner):
     there = holding(f"{here}/real/g.lock")
     nested = ["lock", "g.lock", "-c", f"cd real; raa lock --reentrant -n -E 9 {inner} true"]
-    assert group[1].ask(*nested, cwd=here).code == 9
+    assert group[1].client(*nested, cwd=here).code == 9
     there.stop()
-    assert group[1].ask(*nested, cwd=here).code == 0
+    assert group[1].client(*nested, cwd=here).code == 0
 
 
 def test_a_break_ends_at_least_for_every_one_of_many_locks(group, here):

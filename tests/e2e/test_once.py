@@ -1,7 +1,7 @@
 """raa once."""
 import collections
 
-from harness import wait_until
+from harness import PATIENT, wait_until
 from jobs import CHECKED
 
 KEYS = [str(key) for key in range(1, 51)]
@@ -41,7 +41,7 @@ def test_fifty_keys_run_once_while_nodes_are_killed(lab):
 
 
 def test_a_failure_is_tried_again_unless_it_was_to_run_at_most_once(lab):
-    a, b, _ = lab.group(3, lease="2s")
+    a, b, _ = lab.group(3, *PATIENT, lease="2s")
     for options, codes in ([], [3, 0, 0]), (["--at-most-once"], [3, 0, 0]):
         key = ["--key", f"key {len(options)}", *options]
         runs = [a.client("once", *key, "job", "-c", "exit 3"), b.client("once", *key, "job", "echo", "ran"),

@@ -33,14 +33,17 @@ def test_questions_about_thousands_of_claims(lab):
                 dealer.send(msgpack.packb({"v": 1, "type": "DESCRIBE"}))
         assert Connection(node).call(type="inspect", id=1, lock="other")["type"] == "status"
         assert node.client("lock", "meanwhile", "true").code == 0
-        for member, asker in zip(group, askers):
-            # Only the first reply is certain: by now the unread ones may be past their limit.
+        for asker in askers:
+            # Only the first reply is certain: by now the unread ones may be past their limit. It may leave
+            # out a member that the flood has held up, and then says so.
             status = asker.receive()
-            for _ in range(4):
-                if status["unanswered"]:  # a survey leaves out a member that stalls, and says so
-                    assert len(status["claims"]) >= 4_000
-                    status = Connection(member).call(type="inspect", id=1)
-            assert len(status["claims"]) > 4_000
+            assert len(status["claims"]) >= (4_000 if status["unanswered"] else 4_001)
         assert SANITIZED or node.process.resident_bytes() - before < 100 * 2**20
+    for member, asker in zip(group, askers):
+        asker.close()
+        assert member.client("lock", "afterwards", "true").code == 0
+    for member in group:
+        status = Connection(member).call(type="inspect", id=1)
+        assert status["unanswered"] == [] and len(status["claims"]) > 4_000
     assert holder.running
     assert not any("loses its lease" in member.process.output for member in group)

@@ -2,11 +2,9 @@
 
 No test here reads a clock. What happens before the silent node is dropped has not waited for its lease.
 """
-import time
-
 import pytest
 
-from harness import wait_until
+from harness import BRIEF_WAIT, wait_until
 from harness.wire import Connection
 from jobs import CHECKED, hold, queue
 
@@ -42,22 +40,15 @@ def test_locks_that_a_silent_minority_is_not_using_are_granted(lab, fault, size)
     assert not any(node.drops() for node in others)
 
 
-@pytest.mark.parametrize("patience", ["100ms", "0"])
-def test_a_try_tells_a_live_holder_from_a_silent_one(lab, patience):
-    a, b, c = lab.group(3, "--patience", patience, lease=LONG)
+def test_a_try_tells_a_live_holder_from_a_silent_one(lab):
+    a, b, c = lab.group(3, "--patience", BRIEF_WAIT, lease=LONG)
     hold(b, "live")
     silent = hold(c, "silent")
-    # A majority may answer before the holder's node does. Only a long stall makes that node count as silent.
-    codes = []
-    for _ in range(10):
-        codes.append(try_lock(a, "live"))
-        if codes[-1] == UNAVAILABLE:
-            time.sleep(0.3)  # so that one stall counts once
-    assert set(codes) <= {BUSY, UNAVAILABLE} and codes.count(BUSY) >= 8
+    assert [try_lock(a, "live") for _ in range(10)] == [BUSY] * 10
 
     c.freeze()
     assert try_lock(a, "silent") == UNAVAILABLE
-    assert a.ask("lock", "-n", "-E", BUSY, "live", "true").code == BUSY
+    assert try_lock(a, "live") == BUSY
     assert try_lock(a, "free") == 0
     assert not a.drops()
 

@@ -20,7 +20,7 @@ from datetime import timedelta
 import psutil
 import pytest
 
-from harness import BUILD, PATIENCE, Keys, wait_until
+from harness import BRIEF_WAIT, BUILD, PATIENCE, PATIENT, Keys, wait_until
 from jobs import SANITIZED, claims, queue
 
 if SANITIZED:
@@ -32,15 +32,15 @@ pytestmark = pytest.mark.xdist_group("python")
 LEASE = 3
 
 
-def keyed_group(lab):
+def keyed_group(lab, *options):
     keys = Keys(lab)
     key = keys.make("web")
-    return lab.group(3, *keys.options, lease=f"{LEASE}s", state=True), key, keys
+    return lab.group(3, *keys.options, *options, lease=f"{LEASE}s", state=True), key, keys
 
 
 @pytest.fixture(scope="module")
 def group_and_key(shared_lab):
-    return keyed_group(shared_lab)[:2]
+    return keyed_group(shared_lab, *PATIENT)[:2]
 
 
 @pytest.fixture
@@ -79,15 +79,6 @@ def program(lab, where):
     return start
 
 
-def answered(ask):
-    """A stall of the machine makes a live member look silent for a moment."""
-    for _ in range(4):
-        with contextlib.suppress(raa.Unavailable):
-            return ask()
-        time.sleep(0.1)
-    return ask()
-
-
 def wait_for_claims(node, lock, holders, waiters):
     wanted = {"holders": holders, "waiters": waiters}
     wait_until(lambda: {kind: len(claims(node, lock, kind)) for kind in wanted} == wanted, str(wanted))
@@ -122,24 +113,24 @@ def test_a_block_holds_the_lock_that_raa_lock_waits_for(group, client):
 
 def test_a_busy_lock_raises_a_timeout_error(group, client, other):
     with other.lock("busy"):
-        for how in [{"timeout": 0.1}, {"timeout": timedelta(0)}, {"blocking": False}]:
+        for how in [{"timeout": BRIEF_WAIT}, {"timeout": timedelta(0)}, {"blocking": False}]:
             for lock, again in [(client.lock("busy", **how), {}), (client.lock("busy"), how)]:
                 with pytest.raises(TimeoutError, match="busy") as raised:
-                    answered(lambda: lock.acquire(**again))
+                    lock.acquire(**again)
                 assert raised.type is raa.Timeout
-        assert answered(lock.try_acquire) is None
-        assert answered(lock.locked) and not lock.owned()
+        assert lock.try_acquire() is None
+        assert lock.locked() and not lock.owned()
     with lock.acquire(timeout=math.inf):
         assert lock.owned() and lock.is_locked
-    wait_until(lambda: not answered(lock.locked))
+    wait_until(lambda: not lock.locked())
 
 
 def test_shared_holds_and_semaphores(client, other):
     with client.lock("doc", shared=True), other.lock("doc", shared=True, timeout=PATIENCE):
-        assert answered(other.lock("doc").try_acquire) is None
+        assert other.lock("doc").try_acquire() is None
     with client.lock("pool", limit=2) as first, other.lock("pool", limit=2, timeout=PATIENCE) as second:
         assert {first.slot, second.slot} == {1, 2}
-        assert answered(client.lock("pool", limit=2).try_acquire) is None
+        assert client.lock("pool", limit=2).try_acquire() is None
 
 
 def test_only_its_holder_enters_a_lock_again_or_releases_it(client):
@@ -152,7 +143,7 @@ def test_only_its_holder_enters_a_lock_again_or_releases_it(client):
     with lock as hold:
         assert token() == hold.token
         lock.release()
-        assert hold.held and answered(lambda: in_thread(lock.try_acquire)) is None
+        assert hold.held and in_thread(lock.try_acquire) is None
         with pytest.raises(raa.NotHeld):
             in_thread(lock.release)
         with pytest.raises(raa.Deadlock):
@@ -229,7 +220,7 @@ def test_neither_a_child_task_nor_a_pooled_thread_inherits_a_hold(client):
     lock = client.lock("inherit")
 
     async def attempt():
-        return answered(lock.try_acquire)
+        return lock.try_acquire()
 
     @lock
     async def parent():
@@ -239,7 +230,7 @@ def test_neither_a_child_task_nor_a_pooled_thread_inherits_a_hold(client):
         await parent()
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(1))
         with await asyncio.to_thread(lock.acquire):
-            assert await asyncio.to_thread(answered, lock.try_acquire) is None
+            assert await asyncio.to_thread(lock.try_acquire) is None
         hold = await asyncio.wait_for(lock.acquire_async(), PATIENCE)
         lock.release()
         assert not hold.held
@@ -362,12 +353,12 @@ def test_a_job_inherits_nothing_from_the_last_one_on_its_thread(client):
     lock = client.lock("jobs")
     with ThreadPoolExecutor(1) as pool:
         with pool.submit(lambda: lock.acquire()).result():
-            assert pool.submit(lambda: (lock.owned(), answered(lock.try_acquire))).result() == (False, None)
+            assert pool.submit(lambda: (lock.owned(), lock.try_acquire())).result() == (False, None)
             assert isinstance(pool.submit(lock.release).exception(), raa.NotHeld)
 
         hold = pool.submit(lock.acquire).result()
         assert not lock.owned() and pool.submit(lock.owned).result()
-        assert answered(lambda: pool.submit(lock.try_acquire).result()) is None
+        assert pool.submit(lock.try_acquire).result() is None
         assert not in_thread(lambda: pool.submit(lock.owned).result())
         pool.submit(lock.release).result()
         assert not hold.held

@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from harness import ROOT, answered, wait_until
+from harness import PATIENT, ROOT, wait_until
 from harness.prometheus import RULES, promtool
 from jobs import CHECKED, claims, hold, supervisor_of
 
@@ -47,19 +47,15 @@ def lines(path):
     return path.read_text().splitlines() if path.exists() else []
 
 
-def test_a_cron_job_runs_once(lab, group):
+def test_a_cron_job_runs_once(lab):
+    group = lab.group(3, *PATIENT, lease="2s")
+    lab.env["PATH"] = f"{lab.dir}:{lab.env['PATH']}"
     program(lab, "nightly-report", "echo ran >>log")
     lab.env["TZ"] = f"NOON{time.gmtime().tm_hour - 12:+}"  # far from midnight
     command = recipe("A cron job").split(maxsplit=5)[5]
-
-    def again(node):
-        return answered(lambda: lab.run("sh", "-c", command, env={"RAA_NODE": node.socket}))
-
-    for node, run in [(node, start(node, command)) for node in group]:
-        run.wait()
-        done = again(node) if run.unanswered else run
-        assert (done.code, done.output) == (0, "")
-    assert again(group[1]).code == 0
+    runs = [start(node, command) for node in group]
+    assert [(run.wait(), run.output) for run in runs] == [(0, "")] * 3
+    assert start(group[1], command).wait() == 0
     assert lines(lab.dir / "log") == ["ran"]
 
 

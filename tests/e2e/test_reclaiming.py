@@ -169,7 +169,7 @@ def test_status_shows_a_silent_member_and_what_it_holds_up(lab):
 
 
 def test_a_member_with_a_full_disk_is_named_and_makes_a_restart_unsafe(lab):
-    group = lab.group(3, state=True, start=False)
+    group = lab.group(3, lease="2s", state=True, start=False)
     full = group[2]
     full.host = Mounts(lab, f"""mkdir {full.state_dir}
                                 mount -t tmpfs -o size=64k,mode=700 disk {full.state_dir}
@@ -178,14 +178,8 @@ def test_a_member_with_a_full_disk_is_named_and_makes_a_restart_unsafe(lab):
     assert "No space left" in wait_until(lambda: group[0].status()["members"][2].get("disk_fault"))
     obstacle = f"{full.address} cannot write its state directory"
     wait_until(lambda: group[0].status()["restart_obstacles"] == [obstacle])
-
-    def named():
-        """A member that a stall makes look silent is shown without its fault."""
-        check = safe_to_restart(group[0], "0")
-        assert check.code == 69
-        return f"\n{full.address} cannot write its state directory: " in check.out
-
-    wait_until(named, timeout=3)
+    check = safe_to_restart(group[0], "0")
+    assert check.code == 69 and f"\n{full.address} cannot write its state directory: " in check.out
 
     Path(f"{full.host.root}{full.state_dir}/filler").unlink()
     assert safe_to_restart(group[0]).code == 0

@@ -3,7 +3,7 @@ import re
 import subprocess
 from itertools import pairwise
 
-from harness import ROOT, wait_until
+from harness import BRIEF_WAIT, ROOT, wait_until
 from jobs import CHECKED, OVERLAP, hold
 
 JOB = CHECKED + "echo $RAA_TOKEN $(date +%s.%N) >>${RAA_LOCK%-*}.grants; sleep 0.02"
@@ -87,7 +87,7 @@ def test_the_secret_changes_under_load(lab):
         longest = max(float(later) - float(earlier) for (_, earlier), (_, later) in pairwise(grants(lock)))
         print(f"{lock}: {len(grants(lock))} jobs, at most {longest:.2f} s apart")
     print("exit codes:", {code: codes.count(code) for code in set(codes)})
-    assert long_job.running and group[1].client("lock", "-n", "long", "true").code == 1
+    assert long_job.running and group[1].client("lock", "-w", BRIEF_WAIT, "long", "true").code == 1
 
     wait_until(lambda: monitor_sees_all("afterwards"), "the monitor to see every node")
     assert monitor.stop() == 0

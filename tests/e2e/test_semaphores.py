@@ -1,7 +1,7 @@
 """raa lock --limit, --also and --reentrant, and the bounds on a job."""
 import pytest
 
-from harness import wait_until
+from harness import PATIENT, wait_until
 from jobs import CHECKED, OVERLAP, claims, hold
 
 # The kernel checks that no two jobs have one slot, so that there are never three.
@@ -12,7 +12,7 @@ touch inside-$RAA_SLOT; until [ -e inside-1 ] && [ -e inside-2 ]; do sleep 0.02;
 
 @pytest.fixture(scope="module")
 def group(shared_lab):
-    return shared_lab.group(3, lease="3s")
+    return shared_lab.group(3, *PATIENT, lease="3s")
 
 
 def test_nine_jobs_go_two_at_a_time_while_a_node_is_killed(lab):

@@ -2,7 +2,7 @@
 from harness import wait_until
 from jobs import claims, hold, queue
 
-LEASE = 1
+LEASE = 2
 
 
 def stale_grant(node, *options):
@@ -29,7 +29,7 @@ def test_a_waiter_does_not_queue_behind_its_own_stale_grant(lab):
     waiter = stale_grant(node)
     thaw(waiter)
     assert (waiter.wait(), waiter.out) == (0, "ran\n")
-    assert node.ask("lock", "-n", "x", "true").code == 1
+    assert node.client("lock", "-n", "x", "true").code == 1
 
 
 def test_a_waiter_whose_time_has_run_out_lets_the_next_one_in(lab):

@@ -41,9 +41,10 @@ class Workload:
     def finish(self, group):
         """Runs a last job on every node, and checks all that ran."""
         (self._lab.dir / "enough").touch()
-        # A short lease may expire by itself on a loaded machine.
         for node in group.wait_ready():
-            wait_until(lambda: node.client("lock", "x", "-c", JOB).code == 0, f"{node.address} to grant")
+            # On a loaded machine the job may outlive a short lease, which is exit 75.
+            before = len(self.tokens(node))
+            assert node.client("lock", "x", "-c", JOB).code in (0, 75) and len(self.tokens(node)) > before
         assert self.overlaps() == []
         tokens = self.tokens()
         assert tokens == sorted(set(tokens))

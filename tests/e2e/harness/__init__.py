@@ -12,13 +12,13 @@
 
 The programs come from the directory that RAA_BUILD names, by default build/.
 """
-from .group import Group, Node
+from .group import BRIEF_WAIT, PATIENT, Group, Node
 from .keys import Conversation, Keys
 from .lab import Lab
 from .network import Host, Network
 from .pane import Pane
 from .pods import Pods
-from .process import BUILD, MONITOR, PATIENCE, RAA, ROOT, Process, alive, answered, wait_until
+from .process import BUILD, MONITOR, PATIENCE, RAA, ROOT, Process, alive, wait_until
 
-__all__ = ["BUILD", "MONITOR", "PATIENCE", "RAA", "ROOT", "Conversation", "Group", "Host", "Keys", "Lab",
-           "Network", "Node", "Pane", "Pods", "Process", "alive", "answered", "wait_until"]
+__all__ = ["BRIEF_WAIT", "BUILD", "MONITOR", "PATIENCE", "PATIENT", "RAA", "ROOT", "Conversation", "Group",
+           "Host", "Keys", "Lab", "Network", "Node", "Pane", "Pods", "Process", "alive", "wait_until"]

@@ -2,7 +2,13 @@
 import json
 from signal import SIGUSR2
 
-from .process import BUILD, PATIENCE, RAA, answered, wait_until
+from .process import BUILD, PATIENCE, RAA, wait_until
+
+# A node reports a member that takes longer than its patience to answer a try as silent, and the try exits 69.
+# A loaded machine can stall a live member for longer than the default, so a group that is to answer tries
+# with "busy" gets these options. A wait that is to run out must be long enough for the same reason.
+PATIENT = ("--patience", "5s")
+BRIEF_WAIT = 0.7  # seconds
 
 
 class Node:
@@ -57,10 +63,6 @@ class Node:
     def client(self, *words, env=None, build=BUILD, **how):
         """Runs `raa WORDS...` against this node to its end."""
         return self.lab.run(build / "raa", *words, env={"RAA_NODE": self.socket} | (env or {}), **how)
-
-    def ask(self, *words, **how):
-        """As client(), for a try or a short wait that live members must answer. See answered()."""
-        return answered(lambda: self.client(*words, **how))
 
     def status(self):
         return json.loads(self.client("status", "--json").out)

@@ -4,8 +4,9 @@ import socket
 
 EVENTS = 1000  # a node publishes on its port plus this
 
-# Below the ephemeral range, where a dialling socket can connect to itself. Odd thousands are for events.
-CANDIDATES = [port for port in range(12000, 31000) if port // EVENTS % 2 == 0]
+# Below the ephemeral range, where a dialling socket can connect to itself. Odd thousands are for events, and
+# tests/unit/client has the ports from 31000 on.
+CANDIDATES = [port for port in range(12000, 30000) if port // EVENTS % 2 == 0]
 
 
 def reserve():

@@ -18,8 +18,6 @@ MONITOR = BUILD / "raa-monitor"
 # Seconds before a wait fails. Only a failing test waits this long, so it allows for a loaded machine.
 PATIENCE = 30
 
-SILENCE = re.compile("^raa: (no answer |no majority: )", re.MULTILINE)
-
 
 def wait_until(condition, what=None, timeout=PATIENCE, interval=0.02):
     """Returns the first true value of condition()."""
@@ -29,19 +27,6 @@ def wait_until(condition, what=None, timeout=PATIENCE, interval=0.02):
         assert time.monotonic() < deadline, f"waited {timeout} s for {what or condition.__qualname__}"
         time.sleep(interval)
     return value
-
-
-def answered(run):
-    """Returns the ended process that run() gives: a try, or a short wait.
-
-    A stall of the machine makes a live member look silent for a moment, so after "no answer" or "no
-    majority", and nothing else, it asks a few more times.
-    """
-    for _ in range(4):
-        if not (done := run()).unanswered:
-            return done
-        time.sleep(0.1)
-    return run()
 
 
 def alive(pid):
@@ -83,11 +68,6 @@ class Process:
     @property
     def running(self):
         return self.code is None
-
-    @property
-    def unanswered(self):
-        """It has given up on members that seemed silent, and run nothing."""
-        return self.code == 69 and not self.out and bool(SILENCE.search(self.err))
 
     def json_lines(self):
         """The complete lines of stdout so far."""

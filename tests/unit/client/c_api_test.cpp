@@ -63,11 +63,8 @@ TEST_CASE("C: a request's descriptor tells of its grant, and is then quiet") {
 TEST_CASE("C: a request that runs out of time says so for good") {
     const OpenClient client = open_client(healthy(), 0);
     const OpenHold holder = take(raa_lock, client, "c-busy");
-    OpenHold late{nullptr, raa_unlock};
-    CHECK(eventually([&] {
-        late = take(raa_request, client, "c-busy", 20);
-        return answer_to(late) == RAA_BUSY;
-    }));
+    const OpenHold late = take(raa_request, client, "c-busy", brief_wait.count());
+    CHECK(answer_to(late) == RAA_BUSY);
     CHECK(last_error_has("c-busy"));
     CHECK(readable(late, 0ms));
     CHECK(raa_check(late.get()) == RAA_BUSY);

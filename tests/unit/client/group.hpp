@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <netinet/in.h>
 #include <sys/prctl.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -40,33 +41,33 @@ inline bool eventually(const std::function<bool()>& condition) {
     return false;
 }
 
-// What a try or a short wait returns. A stall of the machine makes a live member look silent for a moment, so
-// after "no answer" or "no majority", and nothing else, it asks a few more times.
-template <class Ask>
-auto answered(Ask ask) {
-    for (int attempt = 1;; ++attempt) {
-        try {
-            return ask();
-        } catch (const raa::Unavailable& error) {
-            const std::string_view why = error.what();
-            if (attempt == 5 || !(why.starts_with("no answer ") || why.starts_with("no majority: "))) throw;
-        }
-        std::this_thread::sleep_for(100ms);
-    }
-}
+// For a wait that is to run out. If the holder's node has not acknowledged the request by then, the wait
+// throws Unavailable, and a loaded machine can stall a node for a few hundred milliseconds.
+inline constexpr auto brief_wait = 700ms;
 
 inline bool remote() {
     return std::getenv("RAA_TEST_REMOTE") != nullptr;
 }
 
-// Below the ephemeral range, and apart from the ports of tests/e2e and of the other kind of run.
-inline int free_port() {
+struct Port {
+    int number;
+    raa::Descriptor claim;  // while it is open, other runs of these tests leave the port alone
+};
+
+// Below the ephemeral range, and above the ports of tests/e2e.
+inline Port free_port() {
     static int tried = getpid() * 16;
     for (int attempt = 0; attempt < 1000; ++attempt) {
-        const int port = (remote() ? 31'850 : 31'000) + tried++ % 850;
+        Port port{31'000 + tried++ % 1'700, raa::Descriptor{socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)}};
+        sockaddr_un name{AF_UNIX};
+        fmt::format_to(name.sun_path + 1, "raa-port-{}", port.number);  // an abstract name begins with NUL
         const raa::Descriptor probe{socket(AF_INET, SOCK_STREAM, 0)};
-        const sockaddr_in address{AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}};
-        if (bind(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return port;
+        const sockaddr_in address{
+            AF_INET, htons(static_cast<std::uint16_t>(port.number)), {htonl(INADDR_LOOPBACK)}};
+        if (bind(port.claim.get(), reinterpret_cast<const sockaddr*>(&name), sizeof name) == 0 &&
+            bind(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) {
+            return port;
+        }
     }
     throw std::runtime_error{"no free port"};
 }
@@ -124,7 +125,7 @@ private:
 // Three `raa serve`, with state directories. They are ready a lease after they start.
 class Group {
 public:
-    explicit Group(std::string algorithm = "ricart-agrawala") : algorithm_{std::move(algorithm)} {
+    explicit Group(std::vector<std::string> options = {}) : options_{std::move(options)} {
         REQUIRE(mkdtemp(directory_.data()) != nullptr);
         for (std::size_t node = 0; node < pids_.size(); ++node) start(node);
     }
@@ -141,7 +142,7 @@ public:
     }
     // For a client.
     [[nodiscard]] std::string address(std::size_t node) const {
-        return remote() ? fmt::format("127.0.0.1:{}", ports_.at(node)) : socket(node);
+        return remote() ? fmt::format("127.0.0.1:{}", ports_.at(node).number) : socket(node);
     }
     [[nodiscard]] raa::Client client(std::size_t node) const { return raa::Client{address(node)}; }
 
@@ -151,14 +152,14 @@ public:
                                        "serve",
                                        "-q",
                                        "--lease=2s",
-                                       "--algorithm=" + algorithm_,
                                        "--events=0",
                                        keys.secret_option(),
                                        keys.clients_option(),
                                        "--socket=" + socket(node),
                                        fmt::format("--state-dir={}/{}", directory_, node),
-                                       fmt::format("--listen={}", ports_.at(node))};
-        for (const int port : ports_) words.push_back(std::to_string(port));
+                                       fmt::format("--listen={}", ports_.at(node).number)};
+        words.insert(words.end(), options_.begin(), options_.end());
+        for (const Port& port : ports_) words.push_back(std::to_string(port.number));
         pids_.at(node) = spawn(std::move(words));
     }
 
@@ -194,11 +195,14 @@ public:
     }
 
 private:
-    std::string algorithm_;
+    std::vector<std::string> options_;
     std::string directory_ = "/tmp/raa-library-XXXXXX";
-    std::array<int, 3> ports_{free_port(), free_port(), free_port()};
+    std::array<Port, 3> ports_{free_port(), free_port(), free_port()};
     std::array<pid_t, 3> pids_{};
 };
+
+// With the default patience, a try would take a member that a loaded machine has stalled for a silent one.
+inline constexpr const char* patient = "--patience=5s";
 
 // A ready group for one test to harm. The next one waits out its first lease meanwhile.
 inline std::unique_ptr<Group> fresh_group() {
@@ -210,7 +214,11 @@ inline std::unique_ptr<Group> fresh_group() {
 
 // For the tests that harm no node.
 inline const Group& healthy() {
-    static const std::unique_ptr<Group> group = fresh_group();
+    static const std::unique_ptr<Group> group = [] {
+        auto started = std::make_unique<Group>(std::vector<std::string>{patient});
+        started->wait_ready();
+        return started;
+    }();
     return *group;
 }
 

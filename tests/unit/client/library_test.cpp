@@ -21,15 +21,12 @@ TEST_CASE("a hold has a token, excludes other nodes, and ends with its guard") {
     const std::int64_t first = here.token();
     CHECK(first > 0);
     CHECK(here.held());
-    CHECK_FALSE(answered([&] { return there.try_lock(); }));
-    CHECK_FALSE(answered([&] { return there.try_lock_shared(); }));
-    Clock::time_point start;
-    CHECK_FALSE(answered([&] {
-        start = Clock::now();
-        return std::unique_lock{there, 100ms}.owns_lock() ||
-               std::shared_lock{there, std::chrono::system_clock::now() + 100ms}.owns_lock();
-    }));
-    CHECK(Clock::now() - start >= 195ms);
+    CHECK_FALSE(there.try_lock());
+    CHECK_FALSE(there.try_lock_shared());
+    const Clock::time_point start = Clock::now();
+    CHECK_FALSE(std::unique_lock{there, brief_wait}.owns_lock());
+    CHECK_FALSE(std::shared_lock{there, std::chrono::system_clock::now() + brief_wait}.owns_lock());
+    CHECK(Clock::now() - start >= 2 * brief_wait - 5ms);
 
     guard.unlock();
     CHECK_FALSE(here.held());
@@ -83,14 +80,14 @@ void check_exclusion(const Group& group) {
     raa::Mutex other{clients[1], "nodes"};
     const std::shared_lock reading{reader};
     CHECK(std::shared_lock{other, patience}.owns_lock());
-    CHECK_FALSE(answered([&] { return other.try_lock(); }));
-    CHECK_FALSE(answered([&] { return other.try_lock_for(100ms); }));
+    CHECK_FALSE(other.try_lock());
+    CHECK_FALSE(other.try_lock_for(brief_wait));
 }
 
 TEST_CASE("with each algorithm, threads on three nodes are never inside together") {
     std::map<std::string, Group> groups;  // started together, to wait out one lease and not four
     for (const char* name : {"ricart-agrawala", "lamport", "maekawa", "central"})
-        groups.try_emplace(name, name);
+        groups.try_emplace(name, std::vector<std::string>{"--algorithm", name, patient});
     for (const auto& [algorithm, group] : groups) {
         INFO(algorithm);
         check_exclusion(group);
@@ -157,7 +154,7 @@ TEST_CASE("a child of fork() holds nothing, and leaves its parent's hold alone")
         _exit(refused ? 0 : 1);
     }
     CHECK(wait_status(child) == 0);
-    CHECK_FALSE(answered([&] { return raa::Mutex(healthy().client(1), "fork").try_lock_for(200ms); }));
+    CHECK_FALSE(raa::Mutex(healthy().client(1), "fork").try_lock_for(brief_wait));
     CHECK(mutex->held());
 }
 
@@ -259,7 +256,7 @@ TEST_CASE("advances from many threads count once each, and wake an await") {
     raa::Eventcount far{healthy().client(1), "count"};
     CHECK(far.read() == 0);
     CHECK(far.await(-3) >= 0);
-    CHECK_FALSE(answered([&] { return far.await_for(1, 200ms); }));
+    CHECK_FALSE(far.await_for(1, brief_wait));
 
     auto awaited = in_thread([&] { return far.await(100); });
     std::array<std::atomic<int>, 101> seen{};
@@ -359,7 +356,7 @@ TEST_CASE("a stopping node revokes a hold, and a waiter carries on after the res
         entered = true;
         return mutex.held();
     });
-    CHECK_FALSE(answered([&] { return raa::Mutex(group->client(1), "x").try_lock_for(200ms); }));
+    CHECK_FALSE(raa::Mutex(group->client(1), "x").try_lock_for(brief_wait));
 
     group->signal(0, SIGTERM);
     CHECK(eventually([&] { return !mutex.held(); }));

@@ -72,7 +72,7 @@ TEST_CASE("an unlock that means no one hold releases nothing, and says so") {
     raa::Mutex writer{healthy().client(1), mutex.name()};
     mutex.unlock_shared();
     CHECK_FALSE(mutex.held());
-    CHECK_FALSE(answered([&] { return writer.try_lock_for(100ms); }));
+    CHECK_FALSE(writer.try_lock_for(brief_wait));
     mutex.unlock_shared();
     CHECK(writer.try_lock_for(5s));
 }
@@ -98,8 +98,8 @@ TEST_CASE("a thread that would wait for its own hold of another Mutex is refused
     raa::Mutex first{one, "twice"};
     raa::Mutex second{other, "twice"};
     first.lock();
-    CHECK_FALSE(answered([&] { return second.try_lock(); }));
-    CHECK_FALSE(answered([&] { return second.try_lock_for(20ms); }));
+    CHECK_FALSE(second.try_lock());
+    CHECK_FALSE(second.try_lock_for(brief_wait));
     first.unlock();
     CHECK_NOTHROW(second.lock());
 }

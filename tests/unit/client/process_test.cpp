@@ -67,8 +67,7 @@ TEST_CASE("a release that has returned survives an immediate _exit") {
     raa::Mutex mutex{healthy().client(1), "exit"};
     for (int round = 0; round < 30; ++round) {
         REQUIRE(wait_status(spawn({RAA_TEST_DAEMON, "exit", healthy().address(0), "exit"})) == 0);
-        REQUIRE(
-            answered([&] { return mutex.try_lock_for(1s); }));  // A hold left to expire would last longer.
+        REQUIRE(mutex.try_lock_for(1s));  // A hold left to expire would last longer.
         mutex.unlock();
     }
 }
