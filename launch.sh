@@ -85,7 +85,8 @@ test)
     package=$(apt-cache pkgnames promtool 2>/dev/null | grep -x promtool || echo prometheus)
     unpack_program promtool "$package" "$root/build/tools"
     build all
-    exec ctest --test-dir "$root/build" --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"
+    # One more than the cores, since the tests on real processes mostly wait.
+    exec ctest --test-dir "$root/build" --output-on-failure --no-tests=error --parallel $(($(nproc) + 1)) "$@"
     ;;
 bench)
     install_packages "${build_packages[@]}"

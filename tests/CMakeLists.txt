@@ -14,6 +14,8 @@ function(raa_catch_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+# The tests with the label `processes` start real nodes, and mostly wait. Their COST makes CTest start them
+# first, so that the other tests compute meanwhile. Those that compute for long run under `nice`.
 add_subdirectory(sim)
 add_subdirectory(unit)
 add_subdirectory(scenarios)

@@ -42,6 +42,12 @@ if(GRPC_LIBRARIES)
   target_link_libraries(raa_bench_etcd PRIVATE raa_bench_loop raa_bench_etcd_api)
 endif()
 
-add_test(NAME bench_smoke COMMAND ${RAA_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/bench.py --smoke)
+set(smoke ${RAA_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/bench.py --smoke)
+add_test(NAME bench_smoke COMMAND ${smoke})
+add_test(NAME bench_smoke_distance COMMAND ${smoke} --rows 0.5ms far)
+set_tests_properties(bench_smoke bench_smoke_distance PROPERTIES
+  ENVIRONMENT RAA_BUILD=${PROJECT_BINARY_DIR} LABELS processes TIMEOUT 300)
+set_tests_properties(bench_smoke PROPERTIES COST 100)
+# The delay line cannot be calibrated on a busy machine.
+set_tests_properties(bench_smoke_distance PROPERTIES RUN_SERIAL ON)
 add_test(NAME bench_judge COMMAND ${RAA_PYTHON} -B -m doctest ${CMAKE_CURRENT_SOURCE_DIR}/rounds.py)
-set_tests_properties(bench_smoke PROPERTIES ENVIRONMENT RAA_BUILD=${PROJECT_BINARY_DIR} RUN_SERIAL ON TIMEOUT 300)

@@ -51,14 +51,14 @@ def parse_options() -> argparse.Namespace:
                         help="raa's, but for `members` and `algorithms` (default: 10s)")
     parser.add_argument("--quick", action="store_true",
                         help=f"3 rounds, 20 s of warm-up, and none of {', '.join(SLOW_ROWS)}")
-    parser.add_argument("--smoke", action="store_true", help="only check that raa's rows run")
+    parser.add_argument("--smoke", action="store_true", help="only check that raa's rows on loopback run")
     given = parser.parse_args()
     if given.quick:
         parser.set_defaults(rows=without(*SLOW_ROWS), rounds=3, warm_up=20)
     if given.against:
         parser.set_defaults(rows=loopback.ROWS + ([] if given.quick else ["algorithms"]), peers=[])
     if given.smoke:
-        parser.set_defaults(rows=without("clients", "names", "own-names", "2ms"), peers=["flock"], rounds=1,
+        parser.set_defaults(rows=without("clients", "names", "own-names", *DELAYS), peers=["flock"], rounds=1,
                             seconds=0.1, sizes=[3], fleet=3, crowd=3, lease="2s")
     options = parser.parse_args()
     if options.rounds < 1 or not 0 < options.seconds < 3600:

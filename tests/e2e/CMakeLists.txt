@@ -5,7 +5,6 @@ add_library(raa_test_faults MODULE faults.cpp)
 set_target_properties(raa_test_faults PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} CXX_VISIBILITY_PRESET default)
 
-# These tests mostly wait, so there are more workers than a small machine has cores.
 if(RAA_SANITIZE)
   # Those that feed bad input to code that no unit test runs, or end connections and processes at awkward times.
   set(selection checkpoints client_protocol config limits lock_faults monitor_dashboard monitor_outputs node_commands
@@ -19,8 +18,9 @@ if(RAA_SANITIZE)
   set(workers 4)
 else()
   set(selection .)
-  set(workers 6)
+  # A test that waits uses about a twentieth of a core. conftest.py keeps those that use more apart.
+  set(workers 14)
 endif()
 add_test(NAME e2e COMMAND ${RAA_PYTHON} -B -m pytest -q -n ${workers} --dist loadgroup ${selection}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(e2e PROPERTIES ENVIRONMENT RAA_BUILD=${PROJECT_BINARY_DIR} RUN_SERIAL ON TIMEOUT 1200)
+set_tests_properties(e2e PROPERTIES ENVIRONMENT RAA_BUILD=${PROJECT_BINARY_DIR} LABELS processes COST 300 TIMEOUT 1200)

@@ -25,6 +25,12 @@ def shared_lab():
         yield lab
 
 
+@pytest.fixture
+def name(request):
+    """A lock of the test's own, for use on a shared group."""
+    return "".join(letter if letter.isalnum() else "_" for letter in request.node.name)[-100:]
+
+
 @pytest.fixture(scope="session")
 def browser():
     """One Chromium for all who ask. They are in the xdist_group "browser", so that one worker runs them."""
@@ -32,6 +38,21 @@ def browser():
 
     with Lab() as lab, Browser(lab) as browser:
         yield browser
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Divides the tests among the workers. One worker runs all the tests of an xdist_group, in turn.
+
+    Most tests only wait, so there are many more workers than cores. The few that keep a core busy are in the
+    groups "computing", "floods" and "browser", so that no more than three of them run at once. Those groups
+    take longest, so they start first. The tests that use a file's `shared_lab` form a group too, or else each
+    worker would start the shared nodes for itself.
+    """
+    items.sort(key=lambda item: not item.get_closest_marker("xdist_group"))
+    for item in items:
+        if "shared_lab" in item.fixturenames and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
 @pytest.hookimpl(hookwrapper=True)

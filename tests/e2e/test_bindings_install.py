@@ -11,7 +11,7 @@ from harness import BUILD, ROOT
 from jobs import SANITIZED, claims
 
 pytestmark = [pytest.mark.skipif(SANITIZED, reason="nobody installs a sanitized build"),
-              pytest.mark.xdist_group("bindings")]
+              pytest.mark.xdist_group("computing")]
 
 # Compiling the library anew takes a minute or two.
 FROM_BUILD = [] if os.environ.get("RAA_PIP_COMPILES") else ["--config-settings", f"build-dir={BUILD}"]

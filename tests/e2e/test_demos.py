@@ -81,6 +81,7 @@ def test_crash_shows_the_stall_and_passing_over_and_then_kills_the_holder(lab):
     assert f'"label":"drops {victim}"' in (lab.dir / "run.html").read_text()
 
 
+@pytest.mark.xdist_group("floods")
 def test_uncontended_messages_on_real_nodes_equal_the_formulas(lab):
     out = play(lab, "compare", "--duration", "1s")
     measured = dict(re.findall(r"^([a-z-]+) .*? \d+ +(\d+\.\d) ", out, re.MULTILINE))

@@ -2,7 +2,6 @@
 import concurrent.futures
 import itertools
 import os
-import tempfile
 
 import pytest
 
@@ -125,20 +124,12 @@ class Persistent:
         return self.count(operation="advance", name=name, advance=ident)
 
 
-@pytest.fixture
-def group_on_tmpfs(lab):
-    """Each advance is synced, which on a disk would take most of the test's time."""
-    with tempfile.TemporaryDirectory(prefix="raa-", dir="/dev/shm") as directory:
-        group = lab.group(3, lease="2s", start=False)
-        for node in group:
-            node.state_dir = f"{directory}/{node.port}"
-        yield group.start().wait_ready()
-        for node in group:
-            node.kill()
-
-
-def test_items_cross_a_ring_once_each_while_the_owner_is_killed_and_restarted(group_on_tmpfs):
-    group = group_on_tmpfs
+@pytest.mark.xdist_group("floods")
+def test_items_cross_a_ring_once_each_while_the_owner_is_killed_and_restarted(lab):
+    group = lab.group(3, lease="2s", start=False)
+    for node in group:
+        node.state_dir = lab.tmpfs_dir()
+    group.start().wait_ready()
     slots = [None] * SLOTS
     received = []
     killed = []

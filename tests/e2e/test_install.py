@@ -11,7 +11,7 @@ from harness.mounts import OWN_SOCKETS, Mounts
 from jobs import SANITIZED
 
 pytestmark = [pytest.mark.skipif(SANITIZED, reason="nobody installs a sanitized build"),
-              pytest.mark.xdist_group("install")]
+              pytest.mark.xdist_group("computing")]
 
 PROJECT = """cmake_minimum_required(VERSION 3.25)
 project(user CXX)

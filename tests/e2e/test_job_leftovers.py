@@ -47,11 +47,6 @@ def caller(request, group, key):
     return group[0] if request.param == "local" else key.at(*group)
 
 
-@pytest.fixture
-def name(request):
-    return "".join(letter if letter.isalnum() else "_" for letter in request.node.name)[-100:]
-
-
 def kept_by_leftovers(node, lock):
     return wait_until(lambda: [it for it in claims(node, lock, "holders") if it.get("leftovers")],
                       "status to name the leftovers", timeout=10)

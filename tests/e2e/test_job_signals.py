@@ -34,11 +34,6 @@ def node(shared_lab):
     return shared_lab.group(1, lease="4s")[0]
 
 
-@pytest.fixture
-def name(request):
-    return "".join(letter if letter.isalnum() else "_" for letter in request.node.name)[-100:]
-
-
 def as_pid_1(node, *words):
     unshared = ["unshare", "--pid", "--fork", "--mount-proc"]
     if node.lab.run(*unshared, "true").code != 0:

@@ -43,6 +43,7 @@ def test_each_example_gives_its_transcript(lab):
 
 @pytest.mark.skipif(SANITIZED, reason="whole searches take minutes there")
 @pytest.mark.parametrize("page", ["lab.md", "exercises.md"])
+@pytest.mark.xdist_group("computing")
 def test_the_page_shows_what_its_commands_print(lab, page):
     """In a console block, `...` stands for any text, and `>` continues a command."""
     shutil.copytree(ROOT / "node/lab", lab.dir / "lab")

@@ -7,6 +7,8 @@ import pytest
 
 from harness import BUILD, ROOT, wait_until
 
+pytestmark = pytest.mark.xdist_group("computing")
+
 RAA_LAB = BUILD / "raa-lab"
 ANSWERS = ROOT / "node/lab/answers"
 # A small effort keeps these tests quick, and long time limits keep a loaded machine out of the verdict.

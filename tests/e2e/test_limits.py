@@ -34,7 +34,9 @@ def capped(node):
 
 @pytest.fixture
 def node(lab):
-    with capped(*lab.group(1, "--insecure", lease="8s" if SANITIZED else "3s")) as node:
+    node, = lab.group(1, "--insecure", lease="8s" if SANITIZED else "3s", start=False)
+    node.state_dir = lab.tmpfs_dir()
+    with capped(node.start().wait_ready()):
         yield node
 
 
@@ -102,6 +104,7 @@ def test_a_flood_of_costly_questions_starves_nobody(node):
         crowd.close()
 
 
+@pytest.mark.xdist_group("floods")
 def test_eventcounts_their_callers_and_open_calls(node):
     client = Connection(node)
 

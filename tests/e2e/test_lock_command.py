@@ -34,12 +34,6 @@ def group(shared_lab):
     return shared_lab.group(3, *PATIENT, lease=f"{LEASE}s")
 
 
-@pytest.fixture
-def name(request):
-    """A lock of the test's own."""
-    return "".join(letter if letter.isalnum() else "_" for letter in request.node.name)[-100:]
-
-
 def assert_released(group, name):
     """By the first node. `raa lock` does not wait long for a stalled node to read its release."""
     assert claims(group[0], name, "holders") == []

@@ -7,6 +7,8 @@ from harness import wait_until
 from jobs import CHECKED, SANITIZED, claims, hold, nothing_remains
 from python_client import Client
 
+pytestmark = pytest.mark.xdist_group("floods")
+
 WAITERS = int(os.environ.get("RAA_WAITERS", 100 if SANITIZED else 1000))
 
 

@@ -217,6 +217,7 @@ def test_a_majority_that_ran_out_of_sight_and_restarted_is_incomplete(lab):
     assert_incomplete(monitor, "lost_contact")
 
 
+@pytest.mark.xdist_group("floods")
 def test_a_member_that_is_found_late_is_a_blind_spot(lab):
     network = lab.network(4)
     group = lab.group(3, "--insecure", "--hold", 0, "--rest", 0, "-q", loop=True, lease="10s",

@@ -62,6 +62,7 @@ def test_nodes_start_in_any_order(lab, order):
 
 
 @pytest.mark.parametrize("size, lease", [(1, "500ms"), (2, "500ms"), (31, "6s")])
+@pytest.mark.xdist_group("floods")
 def test_groups_of_other_sizes(lab, size, lease):
     if SANITIZED:  # 31 such nodes need more than two cores
         size = min(size, 9)

@@ -10,9 +10,14 @@ from jobs import claims
 WAITS = "echo inside $$; until [ -e go ]; do sleep 0.02; done"
 
 
-def start_once(caller, *options, line=WAITS):
+@pytest.fixture(scope="module")
+def node(shared_lab):
+    return shared_lab.group(1, lease="4s", state=True)[0]
+
+
+def start_once(caller, *options, name="job", line=WAITS):
     """Returns `raa once` and the pid of its command."""
-    job = caller.start_client("once", "--key", "k", *options, "job", "sh", "-c", line)
+    job = caller.start_client("once", "--key", "k", *options, name, "sh", "-c", line)
     return job, int(job.wait_for(r"^inside (\d+)")[1])
 
 
@@ -79,26 +84,24 @@ def test_leftovers_are_ended_while_the_record_waits_for_its_node(lab):
 
 
 @pytest.mark.parametrize("cause", ["HUP", "TERM", "INT to its group", "--max-hold", "break"])
-def test_a_command_that_exits_0_when_it_is_asked_to_end_is_75_and_runs_again(lab, cause):
-    node, = lab.group(1, lease="4s", state=True)
+def test_a_command_that_exits_0_when_it_is_asked_to_end_is_75_and_runs_again(node, name, cause):
     # It has no child, so it is gone before `raa once` has looked at a signal that both of them got.
-    os.mkfifo(lab.dir / "silent")
-    job, _ = start_once(node, *(["--max-hold", "1s"] if cause == "--max-hold" else []),
-                        line="trap 'exit 0' HUP TERM INT; echo inside $$; read line <>silent")
+    os.mkfifo(node.lab.dir / name)
+    job, _ = start_once(node, *(["--max-hold", "1s"] if cause == "--max-hold" else []), name=name,
+                        line="trap 'exit 0' HUP TERM INT; echo inside $$; read line <>$RAA_LOCK")
     if cause == "break":
-        node.client("break", "job")
+        node.client("break", name)
     elif cause == "INT to its group":
         os.killpg(job.pid, signal.SIGINT)
     elif cause != "--max-hold":
         job.signal(signal.Signals["SIG" + cause])
     assert (job.wait(), job.err.count("\n")) == (75, 1)
-    assert node.client("once", "--key", "k", "job", "echo", "ran again").out == "ran again\n"
+    assert node.client("once", "--key", "k", name, "echo", "ran again").out == "ran again\n"
 
 
-def test_a_hup_that_the_command_ignores_does_not_spoil_its_success(lab):
-    node, = lab.group(1, lease="4s", state=True)
+def test_a_hup_that_the_command_ignores_does_not_spoil_its_success(node, name):
     # ALRM has the higher number, so it is passed on after the HUP.
-    job, _ = start_once(node, line="trap '' HUP; trap 'exit 0' ALRM; " + WAITS)
+    job, _ = start_once(node, name=name, line="trap '' HUP; trap 'exit 0' ALRM; " + WAITS)
     job.signal(signal.SIGHUP)
     assert job.stop(signal.SIGALRM) == 0
-    assert node.client("once", "--key", "k", "job", "echo", "ran again").output == ""
+    assert node.client("once", "--key", "k", name, "echo", "ran again").output == ""

@@ -50,6 +50,7 @@ def statuses_until(receive, token):
 
 @pytest.mark.parametrize("holders_node", [0, 1], ids=["this node", "another node"])
 @pytest.mark.parametrize("connections", [1, 500])
+@pytest.mark.xdist_group("floods")
 def test_a_thousand_unread_watches_of_a_busy_lock(lab, holders_node, connections):
     group = lab.group(3, lease="8s" if SANITIZED else "3s")
     job = hold(group[0], "unrelated")

@@ -1,1 +1,1 @@
-add_test(NAME spec COMMAND ${RAA_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/check.py)
+add_test(NAME spec COMMAND nice ${RAA_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/check.py)

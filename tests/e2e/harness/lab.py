@@ -1,4 +1,5 @@
 """Everything that a test starts, so that all of it is ended afterwards."""
+import collections
 import contextlib
 import itertools
 import os
@@ -27,6 +28,7 @@ class Lab:
         self._logs.mkdir()
         self._numbers = itertools.count()
         self._claims = []
+        self._directories = [self.dir]
         self._processes = []
         # Python's readline exports LINES and COLUMNS, which ncurses puts before a terminal's own size.
         self.env = {name: value for name, value in os.environ.items()
@@ -49,7 +51,8 @@ class Lab:
         finally:
             for claim in self._claims:
                 claim.close()
-            shutil.rmtree(self.dir, ignore_errors=True)
+            for directory in self._directories:
+                shutil.rmtree(directory, ignore_errors=True)
 
     def port(self):
         """A free port. So is the one 1000 above it, for a node's events."""
@@ -59,6 +62,11 @@ class Lab:
 
     def fresh_path(self, suffix):
         return self._logs / f"{next(self._numbers)}.{suffix}"
+
+    def tmpfs_dir(self):
+        """For the state of a node that is to sync thousands of times, which would take long on a disk."""
+        self._directories.append(Path(tempfile.mkdtemp(prefix="raa-", dir="/dev/shm")))
+        return self._directories[-1]
 
     def start(self, *argv, env=None, host=None, input=None, **popen):
         """Starts a program in `dir`, with `raa` on its PATH.
@@ -113,12 +121,20 @@ class Lab:
     def survivors(self):
         """Whatever still runs of what was started here, descendants included, as psutil processes."""
         started = {process.pid for process in self._processes if process.running}
-        found = set()
+        found, children = [], collections.defaultdict(list)
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
-                if process.pid in started or process.environ().get("RAA_TEST_LAB") == str(self.dir):
-                    found |= {process, *process.children(recursive=True)}
+                if process.pid in started or self._has_marked(process):
+                    found.append(process)
+                else:
+                    children[process.ppid()].append(process)
+        for process in found:  # which grows meanwhile
+            found += children.pop(process.pid, [])
         return [process for process in found if alive(process.pid)]
+
+    def _has_marked(self, process):
+        with contextlib.suppress(OSError), open(f"/proc/{process.pid}/environ", "rb") as variables:
+            return f"RAA_TEST_LAB={self.dir}\0".encode() in variables.read()
 
     def _kill_all(self):
         survivors = self.survivors()

@@ -20,12 +20,18 @@ PATIENCE = 30
 
 
 def wait_until(condition, what=None, timeout=PATIENCE, interval=0.02):
-    """Returns the first true value of condition()."""
+    """Returns the first true value of condition().
+
+    A condition that is costly to check is checked less often, so that waiting tests leave the cores free.
+    """
     __tracebackhide__ = True
-    deadline = time.monotonic() + timeout
+    checked = time.monotonic()
+    deadline = checked + timeout
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"waited {timeout} s for {what or condition.__qualname__}"
-        time.sleep(interval)
+        now = time.monotonic()
+        assert now < deadline, f"waited {timeout} s for {what or condition.__qualname__}"
+        time.sleep(max(interval, min(10 * (now - checked), 0.1)))
+        checked = time.monotonic()
     return value
 
 

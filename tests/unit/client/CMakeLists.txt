@@ -19,5 +19,4 @@ else()
 endif()
 add_test(NAME raa_client_tests_remote COMMAND raa_client_tests ~[local])
 set_tests_properties(raa_client_tests_remote PROPERTIES ENVIRONMENT RAA_TEST_REMOTE=1)
-# They mostly wait, so they start first and the others compute beside them.
-set_tests_properties(raa_client_tests raa_client_tests_remote PROPERTIES TIMEOUT 300 COST 100)
+set_tests_properties(raa_client_tests raa_client_tests_remote PROPERTIES LABELS processes COST 200 TIMEOUT 300)

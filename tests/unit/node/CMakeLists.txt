@@ -2,7 +2,7 @@ raa_catch_test(raa_algorithm_tests SOURCES algorithms_test.cpp orders_test.cpp s
                                            ticket_test.cpp
   LIBRARIES raa_lab)
 if(NOT RAA_SANITIZE)  # where it would take minutes
-  add_test(NAME every-order COMMAND raa_algorithm_tests [orders])
+  add_test(NAME every-order COMMAND nice $<TARGET_FILE:raa_algorithm_tests> [orders])
   # Catch2 2 exits with 0 when no test has the tag.
   set_tests_properties(every-order PROPERTIES FAIL_REGULAR_EXPRESSION "No tests ran")
 endif()
