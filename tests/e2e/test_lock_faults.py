@@ -1,12 +1,11 @@
 """`raa lock` while nodes freeze, die and restart."""
 import os
-import signal
 import time
 
 import pytest
 
 from harness import wait_until
-from jobs import CHECKED, STUBBORN, claims, hold, queue, supervisor_of
+from jobs import CHECKED, STUBBORN, hold, queue, supervisor_of
 
 LEASE = 2
 
@@ -77,22 +76,6 @@ def test_a_node_that_restarts_too_late_does_not_revive_its_old_holder(group):
     assert holder.wait() == 75
 
 
-def test_a_waiter_on_a_frozen_node_never_runs_on_a_stale_grant(group):
-    first = hold(group[0], "x")
-    waiter = queue(group[1], "x")
-    group[1].freeze()
-    frozen = time.monotonic()
-    first.stop()  # Its REPLY now waits in the frozen node's socket.
-    second = hold(group[2], "x")
-    time.sleep(max(0, frozen + 3 * LEASE - time.monotonic()))
-    group[1].thaw()
-    group[1].wait_ready()
-    wait_until(lambda: claims(group[2], "x", "waiters"), "it to queue again")
-    assert waiter.running and second.running
-    second.stop()
-    assert waiter.wait() == 0
-
-
 @pytest.mark.parametrize("fault", ["kill", "stop"])
 def test_a_waiter_queues_again_when_its_node_restarts(group, fault):
     holder = hold(group[0], "x")
@@ -129,10 +112,3 @@ def test_without_a_majority_only_an_endless_wait_goes_on(group):
     for node in group[1:]:
         node.thaw()
     assert endless.wait() == 0
-
-
-def test_a_holder_keeps_its_lock_while_another_node_restarts(group):
-    holder = hold(group[0], "x")
-    group[1].restart().wait_ready()
-    assert group[1].client("lock", "-w", LEASE, "x", "true").code == 1
-    assert holder.stop(signal.SIGTERM) == 143

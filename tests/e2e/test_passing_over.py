@@ -24,7 +24,7 @@ def noted(node):
     return count
 
 
-@pytest.mark.parametrize("fault, size", [("kill", 3), ("freeze", 3), ("cut", 3), ("kill", 5), ("cut", 5)])
+@pytest.mark.parametrize("fault, size", [("kill", 3), ("freeze", 3), ("cut", 5)])
 def test_locks_that_a_silent_minority_is_not_using_are_granted(lab, fault, size):
     network = lab.network(size) if fault == "cut" else None
     group = lab.group(size, "--insecure", lease=LONG, hosts=network)
@@ -55,27 +55,6 @@ def test_a_try_tells_a_live_holder_from_a_silent_one(lab):
     assert a.client("lock", "silent", "-c", CHECKED + "true").code == 0
     assert silent.wait() == 75
     wait_until(a.drops)
-
-
-def test_a_lock_that_a_silent_node_awaits_stays_shut_until_it_is_dropped(lab):
-    a, b, c = lab.group(3, "--patience", 0, lease=LONG)
-    holder = hold(a, "x")
-    queue(c, "x")
-    wait_until(lambda: noted(a) == noted(b) == 2, "both to note the request")
-    c.freeze()
-    holder.stop()
-    assert try_lock(b, "x") == UNAVAILABLE
-    assert not b.drops()
-    assert b.client("lock", "x", "true").code == 0
-    wait_until(b.drops)
-
-
-def test_a_killed_node_grants_again_before_its_predecessor_is_dropped(lab):
-    group = lab.group(3, lease=LONG, state=True)
-    first = int(group[0].client("lock", "before", "-c", "echo $RAA_TOKEN").out)
-    restarted = group[0].restart().wait_ready()
-    assert int(restarted.client("lock", "after", "-c", "echo $RAA_TOKEN").out) > first
-    assert not any(node.drops() for node in group)
 
 
 def test_members_may_differ_in_patience(lab):

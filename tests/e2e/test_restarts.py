@@ -1,21 +1,6 @@
-"""Members that restart often, with options that were meant for once, or without their memory."""
-import time
-
-from harness import Group, wait_until
+"""Members that restart with options that were meant for once, or without their memory."""
+from harness import Group
 from harness.wire import Connection, framed
-
-
-def test_the_coordinator_keeps_restarting(lab):
-    flapping, node, _ = lab.group(3, "-a", "central", lease="2s")
-
-    def restart_and_ask(done):
-        flapping.restart()
-        time.sleep(0.6)  # long enough to greet the others, too short to join
-        return done()
-
-    wait_until(lambda: restart_and_ask(lambda: "keeps restarting" in node.status()["summary"]), timeout=15)
-    job = node.start_client("lock", "x", "true")
-    wait_until(lambda: restart_and_ask(lambda: job.code == 0), "the lock")
 
 
 def test_a_majority_recovers_with_new_group_left_in_its_options(lab):

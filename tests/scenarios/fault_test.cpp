@@ -92,6 +92,23 @@ TEST_CASE("a frozen node's waiter queues again, and never runs on a stale grant"
     scenario.await([&] { return stale.holding(); });
 }
 
+TEST_CASE("a frozen node's waiter does not run on a REPLY that reached the node while it was frozen") {
+    Scenario scenario{3};
+    scenario.start_group();
+    Client& first = scenario.holder(0);
+    const Client& stale = scenario.waiter(1);
+    scenario.run_for(1s);
+    scenario.pause(1);
+    first.release();
+    Client& second = scenario.holder(2);
+    scenario.run_for(2 * lease);
+    scenario.resume(1);
+    CHECK(scenario.stays_out(stale));
+    CHECK(second.holding());
+    second.release();
+    scenario.await([&] { return stale.holding(); });
+}
+
 TEST_CASE("rule 3: a lease expiry is final though a majority's PONGs await, and it is silent") {
     Scenario scenario{3};
     scenario.start_group();

@@ -77,6 +77,24 @@ TEST_CASE("a try behind a dead member's request is unavailable, not busy, and st
     CHECK(scenario.call(2, call::Inspect{}).status->claims.at(0).blocked_by->at(0).by.member == Member{0});
 }
 
+TEST_CASE("a lock that a silent member only awaits stays shut until that member's lease has run out") {
+    Scenario scenario{3};
+    scenario.hosts[1].config.patience = 0us;
+    scenario.start_group();
+    Client& holder = scenario.holder(0);
+    scenario.waiter(2);
+    scenario.run_for(1s);
+    scenario.pause(2);
+    const Duration paused = scenario.now();
+    holder.release();
+    scenario.run_for(1s);
+    CHECK(scenario.call(1, call::Acquire{.lock = "a", .wait = 0us}).failed.value().error ==
+          call::Error::unavailable);
+
+    scenario.holder(1);
+    CHECK(scenario.now() - paused > lease);
+}
+
 TEST_CASE("rule 16: a node that is killed and started again grants at once") {
     Scenario scenario{3};
     scenario.give_disks();
