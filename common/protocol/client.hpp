@@ -31,6 +31,11 @@ struct Rules {
     std::size_t most_open{};
     std::size_t most_per_key = most_open / 2;  // so that one key leaves room for the other clients
     bool one_for_every_client{};               // even past `most_open`
+
+    [[nodiscard]] std::string why_not_ephemeral() const {
+        return "this group is ephemeral, so it cannot " + std::string{does} +
+               "; start every member as `raa serve` without --ephemeral, or with --state-dir";
+    }
 };
 
 // The first message. A client need not wait for the Welcome.

@@ -6,7 +6,6 @@
 #include "node/cli/deadlocks.hpp"
 #include "node/cli/lock_options.hpp"
 #include "node/cli/period.hpp"
-#include "node/core/base/ephemeral.hpp"
 #include "node/job/signals.hpp"
 
 namespace raa::cli {
@@ -107,7 +106,7 @@ int once_command(Words words) {
     Channel channel{arguments.node(), options.shown(), say_deadlock};
     const call::Status status = glance(channel);
     // Now, since a caller that finds the lock busy would never learn it.
-    if (status.settings.ephemeral) throw Failure{ExitCode::usage, ephemeral_refusal(call::Record{})->text};
+    if (status.settings.ephemeral) throw Failure{ExitCode::usage, call::Record::rules().why_not_ephemeral()};
     bool recorded_here = false;
     return run_under_lock(channel, options, words, [&](Job& job) -> std::optional<Intercepted> {
         call::Record question{.record = {job.lock, *key, job.token, run}, .wait = 3 * status.settings.lease};

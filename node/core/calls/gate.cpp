@@ -19,13 +19,8 @@ std::optional<call::Failed> refusal_of(const call::Rules& rules, const ClientSes
                         "use one with the role lock",
                         quote(session.who->user)));
     }
-    if (rules.needs_state && config.settings.ephemeral) {
-        return call::Failed{{},
-                            call::Error::invalid,
-                            fmt::format("this group is ephemeral, so it cannot {}; start every member as "
-                                        "`raa serve` without --ephemeral, or with --state-dir",
-                                        rules.does)};
-    }
+    if (rules.needs_state && config.settings.ephemeral)
+        return call::Failed{{}, call::Error::invalid, rules.why_not_ephemeral()};
     if (rules.role == call::Role::local_owner && !session.origin.privileged)
         return deny(fmt::format("only root and the node's own user may {}; use sudo", rules.does));
     return std::nullopt;
