@@ -18,12 +18,13 @@ target_link_libraries(raa_model PUBLIC raa_common)
 add_subdirectory(view/diagram)
 
 find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
 add_library(raa_recording STATIC
-  feed/json.cpp
+  feed/json_reader.cpp
   feed/json_writer.cpp
   feed/recorder.cpp
   feed/replay.cpp)
-target_link_libraries(raa_recording PUBLIC raa_model PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(raa_recording PUBLIC raa_model raa_codec nlohmann_json::nlohmann_json PRIVATE simdjson::simdjson)
 
 # Views as text, with no terminal or server.
 add_library(raa_views STATIC

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <simdjson.h>
+
+#include <charconv>
 
 #include "common/error.hpp"
 #include "common/text/text.hpp"
@@ -9,9 +12,54 @@
 
 namespace raa::monitor::json {
 
-// Far above any real value, and low enough that no sum of a few overflows.
-inline constexpr std::uint64_t largest_counter = std::uint64_t{1} << 62U;
-inline constexpr std::int64_t largest_time = std::int64_t{1} << 58U;
+using codec::largest_counter;
+using codec::largest_time;
+using codec::Malformed;
+
+// The line stops in the middle of a value, as the last line does if its writer was killed.
+class Unfinished : public Malformed {
+public:
+    using Malformed::Malformed;
+};
+
+// A view of one parsed value. Asking for another type than it has throws Malformed.
+class Value {
+public:
+    explicit Value(simdjson::dom::element element) : element_{element} {}
+
+    [[nodiscard]] bool boolean() const { return as<bool>("true or false"); }
+    [[nodiscard]] std::uint64_t natural(std::uint64_t most) const;
+    [[nodiscard]] std::int64_t integer(std::int64_t least, std::int64_t most) const;
+    [[nodiscard]] std::string_view text() const { return as<std::string_view>("text"); }
+    [[nodiscard]] std::optional<Value> find(std::string_view key) const;  // A null counts as absent.
+
+    void each_item(const auto& use) const {
+        for (const simdjson::dom::element item : as<simdjson::dom::array>("a list")) use(Value{item});
+    }
+    void each_pair(const auto& use) const {
+        for (const auto [key, item] : as<simdjson::dom::object>("an object")) use(key, Value{item});
+    }
+
+private:
+    template <class T>
+    T as(std::string_view type) const {
+        T value{};
+        if (element_.get(value) != simdjson::SUCCESS) throw Malformed{fmt::format("expected {}", type)};
+        return value;
+    }
+
+    simdjson::dom::element element_;
+};
+
+class Parser {
+public:
+    explicit Parser(std::size_t longest_line);
+    // The result is valid until the next call. Throws Malformed.
+    Value parse(std::string_view line);
+
+private:
+    simdjson::dom::parser parser_;
+};
 
 template <class T>
 void read(Value in, T& value);
@@ -28,22 +76,22 @@ public:
     void operator()(std::string_view key, T& value) {
         const std::optional<Value> found = object_.find(key);
         if constexpr (is_a<T, std::optional>) {
-            if (found) read_field(*found, value.emplace());
+            if (found) read_field(key, *found, value.emplace());
         } else if (!found) {
-            throw Malformed{fmt::format("the field '{}' is missing", key)};
+            codec::refuse_missing(key);
         } else if constexpr (is_a<T, std::variant>) {
             read_variant(found->text(), value);
         } else {
-            read_field(*found, value);
+            read_field(key, *found, value);
         }
     }
 
 private:
-    static void read_field(Value in, auto& value) {
+    static void read_field(std::string_view key, Value in, auto& value) {
         try {
             read(in, value);
         } catch (const Malformed& fault) {
-            throw Malformed{fmt::format("in '{}', {}", in.key(), fault.what())};
+            codec::refuse_field(key, fault);
         }
     }
 
@@ -105,9 +153,9 @@ void read(Value in, T& value) {
         field("time", value.time);
         field("by", value.by);
     } else if constexpr (std::same_as<T, VectorClock>) {
-        in.each_pair([&](Value entry) {
-            if (value.entries().size() == 16 * limits::members) throw Malformed{"it has too many entries"};
-            value.set(read_incarnation(entry.key()), entry.natural(largest_counter));
+        in.each_pair([&](std::string_view key, Value entry) {
+            if (value.entries().size() == codec::longest_vector) throw Malformed{"it has too many entries"};
+            value.set(read_incarnation(key), entry.natural(largest_counter));
         });
     } else if constexpr (is_a<T, std::shared_ptr>) {
         auto made = std::make_shared<std::remove_const_t<typename T::element_type>>();
@@ -116,7 +164,7 @@ void read(Value in, T& value) {
     } else if constexpr (is_a<T, std::vector>) {
         in.each_item([&](Value item) { read(item, value.emplace_back()); });
     } else if constexpr (is_a<T, std::map>) {
-        in.each_pair([&](Value item) { read(item, value[std::string{item.key()}]); });
+        in.each_pair([&](std::string_view key, Value item) { read(item, value[std::string{key}]); });
     } else {
         Fields field{in};
         T::fields(value, field);

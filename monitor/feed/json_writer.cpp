@@ -1,6 +1,22 @@
 #include "monitor/feed/json_writer.hpp"
 
+#include <fmt/compile.h>
+
 namespace raa::monitor::json {
+
+Object::Object() {
+    // There is room for the fields of any common event, because growing would copy every value.
+    pairs().reserve(16);
+}
+
+void Object::append_line_to(std::string& out) const {
+    out += json_.dump(-1, ' ', true, Json::error_handler_t::replace);
+    out += '\n';
+}
+
+std::string text_of(Incarnation who) {
+    return fmt::format(FMT_COMPILE("{}-{:x}"), raw(who.member), who.number);
+}
 
 void add_event(Object& line, const Event& event, const Group& group) {
     std::visit(

@@ -1,122 +1,83 @@
-// Writes any struct that lists its `fields` as JSON, under the names that it has on the wire. json.hpp
-// says why it builds no nlohmann::json.
+// Turns any struct that lists its `fields` into JSON, under the names that it has on the wire.
 #pragma once
 
-#include <charconv>
-#include <concepts>
-#include <map>
+#include <nlohmann/json.hpp>
 
-#include "monitor/feed/json.hpp"
+#include "common/codec/schema.hpp"
 #include "monitor/model/findings.hpp"
 
 namespace raa::monitor::json {
 
-template <class T, template <class...> class Template>
-inline constexpr bool is_a = false;
-template <template <class...> class Template, class... Arguments>
-inline constexpr bool is_a<Template<Arguments...>, Template> = true;
+using Json = nlohmann::ordered_json;
+using codec::is_a;
 
-// Adds one object to a string.
+template <class T>
+Json json_of(const T& value);
+
+// Collects the fields of one object, in the order in which they are given.
 class Object {
 public:
-    explicit Object(std::string& out) : out_{&out} { *out_ += '{'; }
-    void close() { *out_ += '}'; }
-    void close_line() { *out_ += "}\n"; }
+    Object();
 
-    // Keys are our own words, and need no escapes.
     template <class T>
     void operator()(std::string_view key, const T& value) {
-        if constexpr (is_a<T, std::optional>) {
-            if (value) (*this)(key, *value);
-        } else if constexpr (is_a<T, std::variant>) {
-            std::visit(
-                [&]<class Kind>(const Kind& kind) {
-                    (*this)(key, Kind::tag);
-                    Kind::fields(kind, *this);
-                },
-                value);
-        } else {
-            separate();
-            ((*out_ += '"') += key) += "\":";
-            write(value);
-        }
+        codec::EachPair add{
+            [this](std::string_view name, const auto& field) { pairs().emplace_back(name, json_of(field)); }};
+        add(key, value);
     }
+
+    [[nodiscard]] Json take() && { return std::move(json_); }
+    // The line is ASCII, so it is safe on a terminal. Bytes that are not UTF-8 become U+FFFD.
+    void append_line_to(std::string& out) const;
 
 private:
-    void separate() {
-        if (out_->back() != '{' && out_->back() != '[') *out_ += ',';
-    }
+    Json::object_t& pairs() { return json_.get_ref<Json::object_t&>(); }
 
-    void digits(std::integral auto value, int base = 10) {
-        std::array<char, 24> text{};
-        out_->append(text.data(), std::to_chars(text.data(), text.data() + text.size(), value, base).ptr);
-    }
-
-    template <class T>
-    void write(const T& value) {
-        if constexpr (std::same_as<T, bool>) {
-            *out_ += value ? "true" : "false";
-        } else if constexpr (std::integral<T>) {
-            digits(value);
-        } else if constexpr (std::convertible_to<T, std::string_view>) {
-            append_text(*out_, value);
-        } else if constexpr (NamedEnum<T>) {
-            write(name_of(value));
-        } else if constexpr (std::is_enum_v<T>) {
-            write(raw(value));
-        } else if constexpr (std::same_as<T, Duration>) {
-            write(value.count());
-        } else if constexpr (std::same_as<T, WallTime>) {
-            write(value.time_since_epoch());
-        } else if constexpr (std::same_as<T, Address>) {
-            write(value.text());
-        } else if constexpr (std::same_as<T, Incarnation>) {
-            // Text, because a JSON reader's double would round the number.
-            *out_ += '"';
-            digits(raw(value.member));
-            *out_ += '-';
-            digits(value.number, 16);
-            *out_ += '"';
-        } else if constexpr (std::same_as<T, Stamp>) {
-            Object inner{*out_};
-            inner("time", value.time);
-            inner("by", value.by);
-            inner.close();
-        } else if constexpr (std::same_as<T, VectorClock>) {
-            write_pairs(value.entries());
-        } else if constexpr (is_a<T, std::map>) {
-            write_pairs(value);
-        } else if constexpr (is_a<T, std::shared_ptr>) {
-            write(*value);
-        } else if constexpr (is_a<T, std::vector>) {
-            *out_ += '[';
-            for (const auto& item : value) {
-                separate();
-                write(item);
-            }
-            *out_ += ']';
-        } else {
-            Object inner{*out_};
-            T::fields(value, inner);
-            inner.close();
-        }
-    }
-
-    void write_pairs(const auto& pairs) {
-        *out_ += '{';
-        for (const auto& [key, item] : pairs) {
-            separate();
-            write(key);
-            *out_ += ':';
-            write(item);
-        }
-        *out_ += '}';
-    }
-
-    std::string* out_;
+    Json json_ = Json::object();
 };
 
-// The fields of an event's line, in `--json` and in a recording.
+// An incarnation is text, such as "2-5f3a", because a reader that uses doubles would round its number.
+std::string text_of(Incarnation who);
+
+template <class T>
+Json json_of(const T& value) {
+    if constexpr (std::integral<T> || std::convertible_to<T, std::string_view>) {
+        return value;
+    } else if constexpr (NamedEnum<T>) {
+        return name_of(value);
+    } else if constexpr (std::is_enum_v<T>) {
+        return raw(value);
+    } else if constexpr (std::same_as<T, Duration>) {
+        return value.count();
+    } else if constexpr (std::same_as<T, WallTime>) {
+        return value.time_since_epoch().count();
+    } else if constexpr (std::same_as<T, Address>) {
+        return value.text();
+    } else if constexpr (std::same_as<T, Incarnation>) {
+        return text_of(value);
+    } else if constexpr (is_a<T, std::shared_ptr>) {
+        return json_of(*value);
+    } else if constexpr (is_a<T, std::vector>) {
+        Json list = Json::array();
+        for (const auto& item : value) list.push_back(json_of(item));
+        return list;
+    } else {
+        Object object;
+        if constexpr (std::same_as<T, Stamp>) {
+            object("time", value.time);
+            object("by", value.by);
+        } else if constexpr (std::same_as<T, VectorClock>) {
+            for (const auto& [of, seq] : value.entries()) object(text_of(of), seq);
+        } else if constexpr (is_a<T, std::map>) {
+            for (const auto& [key, item] : value) object(key, item);
+        } else {
+            T::fields(value, object);
+        }
+        return std::move(object).take();
+    }
+}
+
+// These add the fields that `--json` and a recording have in common.
 void add_event(Object& line, const Event& event, const Group& group);
 void add_summary(Object& line, const Summary& summary);
 

@@ -5,11 +5,11 @@
 namespace raa::monitor {
 
 void Recorder::write(const auto& record) {
-    json::Object line{*out_};
+    json::Object line;
     line("record", record.tag);
     record.fields(record, line);
     line("order", ++order_);
-    line.close_line();
+    line.append_line_to(*out_);
 }
 
 // Not in the constructor: a monitor that reaches no node writes nothing.
@@ -28,10 +28,10 @@ void Recorder::on_window(const Window& window) {
 }
 
 void Recorder::on_event(const EventPtr& event) {
-    json::Object line{*out_};
+    json::Object line;
     json::add_event(line, *event, group_);
     line("order", ++order_);
-    line.close_line();
+    line.append_line_to(*out_);
 }
 
 void Recorder::on_gap(const Gap& gap) {
@@ -61,11 +61,11 @@ void Recorder::on_close(Incarnation of, std::uint64_t last) {
 void Recorder::on_finish(const Summary& summary) {
     begin();
     for (const auto& [member, heartbeat] : heartbeats_) write(record::HeartbeatLine{heartbeat});
-    json::Object line{*out_};
+    json::Object line;
     line("record", record::End::tag);
     json::add_summary(line, summary);
     line("order", ++order_);
-    line.close_line();
+    line.append_line_to(*out_);
 }
 
 }  // namespace raa::monitor

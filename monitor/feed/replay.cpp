@@ -62,7 +62,7 @@ private:
 
     // `order` restores the live run's sequence, and with it the same output. The verdict does not need it.
     void take(std::string_view text) {
-        const json::Value root = document_.parse(text);
+        const json::Value root = parser_.parse(text);
         json::Fields field{root};
         std::optional<std::uint64_t> order;
         field("order", order);
@@ -139,7 +139,7 @@ private:
     std::string name_;
     Checker* checker_;
     const std::function<void()>* between_;
-    json::Document document_;
+    json::Parser parser_{longest_recorded_line};
     std::multimap<std::uint64_t, Line> early_;  // by order
     std::uint64_t next_ = 1;
     std::size_t number_{};

@@ -132,7 +132,7 @@ std::string dropped_json(std::uint64_t lines) {
 
 void JsonLines::on_group(const Group& group) {
     for (const Change& change : changes_between(group_, group)) {
-        json::Object line{*out_};
+        json::Object line;
         line("event", "member");
         line("node", group.name(change.member));
         line("address", group.members[raw(change.member)].address);
@@ -140,51 +140,51 @@ void JsonLines::on_group(const Group& group) {
         line("members", change.size);
         line("epoch", change.epoch);
         line("time_us", change.time);
-        line.close_line();
+        line.append_line_to(*out_);
     }
     group_ = group;
 }
 
 void JsonLines::on_event(const EventPtr& event) {
     if (!concerns(*event, only_lock_)) return;
-    json::Object line{*out_};
+    json::Object line;
     json::add_event(line, *event, group_);
-    line.close_line();
+    line.append_line_to(*out_);
 }
 
 void JsonLines::on_gap(const Gap& gap) {
     if (gap.why == Absence::early) return;
-    json::Object line{*out_};
+    json::Object line;
     line("event", "gap");
     line("node", group_.name(gap.of.member));
     Gap::fields(gap, line);
-    line.close_line();
+    line.append_line_to(*out_);
 }
 
 void JsonLines::on_alarm(const Alarm& alarm) {
     std::vector<SectionFields> sections{{&alarm.first, &group_}};
     if (alarm.second) sections.push_back({&*alarm.second, &group_});
-    json::Object line{*out_};
+    json::Object line;
     line("event", alarm.fault);
     line("node", group_.name(sections.back().section->by().member));
     line("lock", alarm.first.subject().lock);
     line("sections", sections);
     if (alarm.drop) line("dropped_by", group_.name(alarm.drop->by.member));
-    line.close_line();
+    line.append_line_to(*out_);
 }
 
 void JsonLines::on_doubt(const Doubt& doubt) {
-    json::Object line{*out_};
+    json::Object line;
     line("event", "unproved");
     line("node", group_.name(doubt.section.by().member));
     line("lock", doubt.section.subject().lock);
     line("sections", std::vector<SectionFields>{{&doubt.section, &group_}});
     line("why", doubt.what);
-    line.close_line();
+    line.append_line_to(*out_);
 }
 
 void JsonLines::on_finish(const Summary& summary) {
-    json::Object line{*out_};
+    json::Object line;
     line("event", "summary");
     json::add_summary(line, summary);
     std::vector<WaitingFields> waiting;
@@ -193,7 +193,7 @@ void JsonLines::on_finish(const Summary& summary) {
     }
     line("waiters", summary.waiting.size());
     line("waiting", waiting);
-    line.close_line();
+    line.append_line_to(*out_);
 }
 
 }  // namespace raa::monitor

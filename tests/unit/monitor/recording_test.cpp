@@ -174,6 +174,11 @@ TEST_CASE_METHOD(Script, "other damage is refused, with its line's number") {
         {replaced(good, "token", "taken"), "'token' is missing"},
         {replaced(good, R"("seq":3)", R"("seq":"3")"), "in 'seq'"},
         {replaced(good, R"("seq":3)", R"("seq":-3)"), "in 'seq'"},
+        {replaced(good, R"("seq":3)", R"("seq":3.0)"), "in 'seq', expected a whole number"},
+        {replaced(good, R"("seq":3)", R"("seq":18446744073709551616)"), "does not fit in 64 bits"},
+        {replaced(good, R"("seq":3)", R"("seq":1e999)"), "does not fit in 64 bits"},
+        {replaced(good, "enter", "ent\xFFr"), "not JSON from column 14"},
+        {R"({"extra":)" + std::string(16, '[') + "1" + std::string(16, ']') + "," + good.substr(1), "nested"},
         {replaced(good, R"("seq":3)", R"("seq":4)"), "'seq' is not the vector's entry"},
         {replaced(good, R"("0-a")", R"("99-a")"), "not an incarnation"},
     };
@@ -202,6 +207,19 @@ TEST_CASE_METHOD(Script, "any name survives a recording, which is printable ASCI
         CHECK(std::ranges::all_of(line, [](char letter) { return letter >= ' ' && letter <= '~'; }));
     }
     CHECK(Replay{lines}.summary.alarm.value().first.subject().lock == name);
+}
+
+TEST_CASE_METHOD(Script, "bytes that are not UTF-8 are recorded as replacement characters") {
+    a.enter("x\xFF");
+    b.enter("x\xFF");
+    CHECK(Replay{recorded(events)}.summary.alarm.value().first.subject().lock == "x\xEF\xBF\xBD");
+}
+
+TEST_CASE_METHOD(Script, "a number that a double would round stays exact") {
+    a.visit();
+    const std::string exact = R"("request":18446744073709551615)";
+    const std::string text = replaced(joined(recorded(events)), R"("request":1,)", exact + ",");
+    CHECK(has(Replay{text}.json, exact));
 }
 
 }  // namespace

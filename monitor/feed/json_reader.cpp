@@ -1,0 +1,60 @@
+#include "monitor/feed/json_reader.hpp"
+
+namespace raa::monitor::json {
+namespace {
+
+// simdjson does not say where a line goes wrong, or whether it only ends too soon. nlohmann/json does.
+[[noreturn]] void explain_refusal(std::string_view line, simdjson::error_code error) {
+    const auto check_depth = [](int depth, Json::parse_event_t event, Json& /*value*/) {
+        const bool opens =
+            event == Json::parse_event_t::object_start || event == Json::parse_event_t::array_start;
+        if (opens && depth >= int{limits::nesting})
+            throw Malformed{fmt::format("it is nested more than {} deep", limits::nesting)};
+        return false;  // Keep none of the values.
+    };
+    try {
+        std::ignore = Json::parse(line, check_depth);
+    } catch (const Json::parse_error& fault) {
+        if (fault.byte > line.size()) throw Unfinished{"it ends in the middle of a JSON value"};
+        throw Malformed{fmt::format("it is not JSON from column {} on", fault.byte)};
+    } catch (const Json::out_of_range&) {
+        error = simdjson::NUMBER_ERROR;
+    }
+    throw Malformed{error == simdjson::NUMBER_ERROR ? "it has a number that does not fit in 64 bits"
+                                                    : "it is not JSON"};
+}
+
+}  // namespace
+
+Parser::Parser(std::size_t longest_line) {
+    if (parser_.allocate(longest_line, limits::nesting + 1) != simdjson::SUCCESS) throw std::bad_alloc{};
+}
+
+Value Parser::parse(std::string_view line) {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    const std::string_view text = line.substr(line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+    simdjson::dom::element root;
+    if (const auto error = parser_.parse(text.data(), text.size()).get(root)) explain_refusal(line, error);
+    return Value{root};
+}
+
+std::uint64_t Value::natural(std::uint64_t most) const {
+    const auto value = as<std::uint64_t>("a whole number");
+    if (value > most) throw Malformed{fmt::format("{} is above {}", value, most)};
+    return value;
+}
+
+std::int64_t Value::integer(std::int64_t least, std::int64_t most) const {
+    if (element_.is_uint64()) return static_cast<std::int64_t>(natural(static_cast<std::uint64_t>(most)));
+    const auto value = as<std::int64_t>("a whole number");
+    if (value < least) throw Malformed{fmt::format("{} is below {}", value, least)};
+    return value;
+}
+
+std::optional<Value> Value::find(std::string_view key) const {
+    simdjson::dom::element found;
+    const bool absent = as<simdjson::dom::object>("an object").at_key(key).get(found) != simdjson::SUCCESS;
+    return absent || found.is_null() ? std::nullopt : std::optional{Value{found}};
+}
+
+}  // namespace raa::monitor::json
