@@ -14,19 +14,19 @@ void refuse_missing(std::string_view key) {
     throw Malformed{fmt::format("the field '{}' is missing", key)};
 }
 
-void refuse_unknown(std::string_view word) {
-    throw Malformed{fmt::format("{} is not a word of the protocol", quote(word))};
+void refuse_unknown(Value word) {
+    throw Malformed{fmt::format("{} is not a word of the protocol", quote(word.text()))};
 }
 
 void refuse_field(std::string_view key, const Malformed& fault) {
     throw Malformed{fmt::format("in '{}', {}", key, fault.what())};
 }
 
-Address read_address(Value in) {
+Address read_address(std::string_view text) {
     try {
-        return parse_address(in.text());
+        return parse_address(text);
     } catch (const Failure&) {
-        throw Malformed{fmt::format("{} is not an address", quote(in.text()))};
+        throw Malformed{fmt::format("{} is not an address", quote(text))};
     }
 }
 

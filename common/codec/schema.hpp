@@ -1,4 +1,5 @@
-// Packs and unpacks any struct that lists its `fields`. Only the codec's source files include this.
+// Packs and unpacks any struct that lists its `fields`. Only the codec's source files include this, and the
+// monitor's JSON, which reads the same structs within the same bounds.
 //
 // A struct is a map by field name. A variant adds its alternative's `tag` and fields to the map around it.
 #pragma once
@@ -27,8 +28,9 @@ inline constexpr bool is_a<Template<Arguments...>, Template> = true;
 
 template <class T>
 void pack(Packer& out, const T& value);
-template <class T>
-void read(Value in, T& value);
+// `In` is Value, or a class like it whose namespace has overloads for the types that it stores differently.
+template <class In, class T>
+void read(In in, T& value);
 
 // Calls `use(key, value)` for each pair that a struct's map will hold.
 template <class Use>
@@ -118,32 +120,33 @@ void pack(Packer& out, const T& value) {
 }
 
 [[noreturn]] void refuse_missing(std::string_view key);
-[[noreturn]] void refuse_unknown(std::string_view word);
+[[noreturn]] void refuse_unknown(Value word);
 [[noreturn]] void refuse_field(std::string_view key, const Malformed& fault);
-Address read_address(Value in);
+Address read_address(std::string_view text);
 Incarnation read_incarnation(Value in);
 VectorClock read_vector(Value in);
 
-class FieldReader {
+template <class In>
+class BasicFieldReader {
 public:
-    explicit FieldReader(Value map) : map_{map} {}
+    explicit BasicFieldReader(In map) : map_{map} {}
 
     template <class T>
     void operator()(std::string_view key, T& value) {
-        const std::optional<Value> found = map_.find(key, next_);
+        const std::optional<In> found = map_.find(key, next_);
         if constexpr (is_a<T, std::optional>) {
             if (found) read_field(key, *found, value.emplace());
         } else if (!found) {
             refuse_missing(key);
         } else if constexpr (is_a<T, std::variant>) {
-            read_variant(found->text(), value);
+            read_variant(*found, value);
         } else {
             read_field(key, *found, value);
         }
     }
 
 private:
-    static void read_field(std::string_view key, Value in, auto& value) {
+    static void read_field(std::string_view key, In in, auto& value) {
         try {
             read(in, value);
         } catch (const Malformed& fault) {
@@ -152,26 +155,28 @@ private:
     }
 
     template <class... Kinds>
-    void read_variant(std::string_view tag, std::variant<Kinds...>& value) {
+    void read_variant(In in, std::variant<Kinds...>& value) {
+        const std::string_view tag = in.text();
         const bool known =
             ((tag == Kinds::tag && (Kinds::fields(value.template emplace<Kinds>(), *this), true)) || ...);
-        if (!known) refuse_unknown(tag);
+        if (!known) refuse_unknown(in);
     }
 
-    Value map_;
+    In map_;
     std::size_t next_ = 0;
 };
+using FieldReader = BasicFieldReader<Value>;
 
 template <NamedEnum Enum>
-Enum read_enum(Value in) {
+Enum read_enum(auto in) {
     constexpr auto all = names(Enum{});
     const auto found = std::ranges::find(all, in.text());
-    if (found == all.end()) refuse_unknown(in.text());
+    if (found == all.end()) refuse_unknown(in);
     return static_cast<Enum>(found - all.begin());
 }
 
-template <class T>
-void read(Value in, T& value) {
+template <class In, class T>
+void read(In in, T& value) {
     if constexpr (std::same_as<T, bool>) {
         value = in.boolean();
     } else if constexpr (std::unsigned_integral<T>) {
@@ -191,7 +196,7 @@ void read(Value in, T& value) {
     } else if constexpr (std::same_as<T, WallTime>) {
         value = WallTime{Duration{in.integer(-largest_time, largest_time)}};
     } else if constexpr (std::same_as<T, Address>) {
-        value = read_address(in);
+        value = read_address(in.text());
     } else if constexpr (std::same_as<T, Incarnation>) {
         value = read_incarnation(in);
     } else if constexpr (std::same_as<T, Stamp>) {
@@ -211,7 +216,7 @@ void read(Value in, T& value) {
             read(item, value[std::string{key.text()}]);
         }
     } else {
-        FieldReader reader{in};
+        BasicFieldReader<In> reader{in};
         T::fields(value, reader);
     }
 }

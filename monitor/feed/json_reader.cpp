@@ -1,5 +1,10 @@
 #include "monitor/feed/json_reader.hpp"
 
+#include <charconv>
+
+#include "common/text/text.hpp"
+#include "monitor/feed/json_writer.hpp"
+
 namespace raa::monitor::json {
 namespace {
 
@@ -22,6 +27,18 @@ namespace {
     }
     throw Malformed{error == simdjson::NUMBER_ERROR ? "it has a number that does not fit in 64 bits"
                                                     : "it is not JSON"};
+}
+
+Incarnation parse_incarnation(std::string_view text) {
+    const char* const end = text.end();
+    std::uint8_t member = 0;
+    std::uint64_t number = 0;
+    const auto [dash, error] = std::from_chars(text.begin(), end, member);
+    if (error == std::errc{} && member < limits::members && dash != end && *dash == '-') {
+        const auto rest = std::from_chars(dash + 1, end, number, 16);
+        if (rest.ec == std::errc{} && rest.ptr == end) return {Member{member}, number};
+    }
+    throw Malformed{fmt::format("{} is not an incarnation", quote(text))};
 }
 
 }  // namespace
@@ -51,10 +68,31 @@ std::int64_t Value::integer(std::int64_t least, std::int64_t most) const {
     return value;
 }
 
-std::optional<Value> Value::find(std::string_view key) const {
+std::optional<Value> Value::find(std::string_view key, std::size_t& /*next*/) const {
     simdjson::dom::element found;
     const bool absent = as<simdjson::dom::object>("an object").at_key(key).get(found) != simdjson::SUCCESS;
     return absent || found.is_null() ? std::nullopt : std::optional{Value{found}};
+}
+
+void read(Value in, Incarnation& who) {
+    who = parse_incarnation(in.text());
+}
+
+void read(Value in, Stamp& stamp) {
+    Fields field{in};
+    field("time", stamp.time);
+    field("by", stamp.by);
+}
+
+void read(Value in, VectorClock& vector) {
+    in.each_pair([&](std::string_view key, Value entry) {
+        if (vector.entries().size() == codec::longest_vector) throw Malformed{"it has too many entries"};
+        vector.set(parse_incarnation(key), entry.natural(codec::largest_counter));
+    });
+}
+
+void refuse_unknown(Value word) {
+    throw Malformed{fmt::format("{} is not a word that a recording has", quote(word.text()))};
 }
 
 }  // namespace raa::monitor::json

@@ -1,5 +1,6 @@
 #include <istream>
 
+#include "common/text/text.hpp"
 #include "monitor/feed/json_reader.hpp"
 #include "monitor/feed/recording.hpp"
 #include "monitor/feed/records.hpp"
@@ -10,7 +11,8 @@ namespace {
 using Line = std::variant<EventPtr, record::Record>;
 
 void check_number(std::uint64_t number) {
-    if (number > json::largest_counter) throw json::Malformed{fmt::format("{} is too high a number", number)};
+    if (number > codec::largest_counter)
+        throw json::Malformed{fmt::format("{} is too high a number", number)};
 }
 
 class Reader {
@@ -60,13 +62,16 @@ private:
                                                        : "give a file that raa-monitor --record wrote")};
     }
 
-    // `order` restores the live run's sequence, and with it the same output. The verdict does not need it.
+    // Lines are applied by their `order` field, so that the output is the same as the live run's even if the
+    // lines have been moved. The verdict would be the same without it.
     void take(std::string_view text) {
         const json::Value root = parser_.parse(text);
         json::Fields field{root};
         std::optional<std::uint64_t> order;
+        std::optional<std::string> record_kind;  // An event has none.
         field("order", order);
-        Line line = root.find("record") ? Line{read_record(field)} : Line{read_event(root)};
+        field("record", record_kind);
+        Line line = record_kind ? Line{read_record(field)} : Line{read_event(root)};
         if (order && *order > next_) {
             early_.emplace(*order, std::move(line));
             return;
@@ -106,7 +111,7 @@ private:
 
     void check(const record::Header& header) {
         if (header.format != record::Header::our_format)
-            json::refuse(header.format, "the format of a recording");
+            throw json::Malformed{fmt::format("{} is not the format of a recording", quote(header.format))};
         if (header.version != record::Header::our_version) {
             throw Failure{
                 ExitCode::damaged,
@@ -140,7 +145,7 @@ private:
     Checker* checker_;
     const std::function<void()>* between_;
     json::Parser parser_{longest_recorded_line};
-    std::multimap<std::uint64_t, Line> early_;  // by order
+    std::multimap<std::uint64_t, Line> early_;  // lines that have come before their turn, by `order`
     std::uint64_t next_ = 1;
     std::size_t number_{};
     std::size_t applied_{};
