@@ -8,7 +8,7 @@
 namespace raa::net {
 namespace {
 
-// Release 1.0 gives a handshake two seconds. A hang-up that late says nothing of secrets.
+// A hang-up this late is put down to a slow link, and says nothing about secrets.
 constexpr Duration late_hang_up = std::chrono::milliseconds{1900};
 // A dialler with the wrong key or none may be merely hung up on, as by a peer that happens to die just then.
 constexpr int hang_ups_for_a_verdict = 3;

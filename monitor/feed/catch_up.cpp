@@ -16,10 +16,10 @@ constexpr Duration fetch_after = 40ms;
 constexpr Duration fetch_again_after = 500ms;
 constexpr Duration look_interval = 20ms;
 // A dropped node may only be cut off from its group, and still answer the monitor.
-constexpr Duration patience_with_the_dropped = 400ms;
+constexpr Duration wait_for_the_dropped = 400ms;
 // A live node keeps what the monitor misses, so it is worth waiting for. But nothing that follows its events
 // can be checked or shown meanwhile, and so the wait has an end.
-constexpr Duration patience_with_the_living = 2min;
+constexpr Duration wait_for_the_living = 2min;
 constexpr Duration time_to_redial = 4s;
 constexpr Duration stop_within = 1s;    // of the last event that was checked
 constexpr Duration longest_stop = 10s;  // however many keep coming
@@ -35,7 +35,7 @@ LiveFeed::Node* LiveFeed::node_of(Member member) {
     return found == nodes_.end() ? nullptr : &*found;
 }
 
-bool LiveFeed::lively(const Node& node) const {
+bool LiveFeed::sends_heartbeats(const Node& node) const {
     return node.heartbeat && now_ - node.heartbeat_at < unheard_after;
 }
 
@@ -43,7 +43,7 @@ bool LiveFeed::lively(const Node& node) const {
 std::optional<Incarnation> LiveFeed::vouched_for(Member member) const {
     if (checker_->group().removed(member)) return std::nullopt;  // nobody lists it as silent any more
     for (const Node& node : nodes_) {
-        if (!lively(node) || node.heartbeat->by.member == member) continue;
+        if (!sends_heartbeats(node) || node.heartbeat->by.member == member) continue;
         if (std::ranges::count(node.heartbeat->silent, member) > 0) continue;
         for (const VectorClock::Entry& entry : node.heartbeat->vector.entries()) {
             if (entry.of.member == member) return entry.of;
@@ -52,12 +52,13 @@ std::optional<Incarnation> LiveFeed::vouched_for(Member member) const {
     return std::nullopt;
 }
 
-Duration LiveFeed::patience() const {
+Duration LiveFeed::longest_silence() const {
     return Timing{checker_->group().settings.lease}.monitor_patience();
 }
 
-// A grant needs a majority. While the monitor hears one node of every majority, that node's vector counts
-// whatever is missed. It also does if the monitor hears any node that has a majority. Otherwise nothing does.
+// A grant needs a majority. So the vector clocks that the monitor receives reveal every missed grant, as long
+// as it hears one node of every majority, or one node that is itself in contact with a majority. Otherwise,
+// grants could go unnoticed, which is a blind spot.
 void LiveFeed::look_for_blind_spots(bool ending) {
     const std::vector<Member> voters = formed_ ? checker_->group().voters() : std::vector<Member>{};
     const std::size_t size = voters.size();
@@ -76,7 +77,7 @@ void LiveFeed::look_for_blind_spots(bool ending) {
     }
     const bool hidden_majority = unheard + refusing > size / 2;
     if (hears_a_ready_node || !hidden_majority) in_contact_at_ = now_;
-    const bool lasting = ending || refusing > size / 2 || now_ - in_contact_at_ >= patience();
+    const bool lasting = ending || refusing > size / 2 || now_ - in_contact_at_ >= longest_silence();
     if (!hidden_majority || !lasting) return;
     const bool news = checker_->see(refusing > 0 ? BlindSpot::locked_out : BlindSpot::lost_contact);
     if (ending) {
@@ -87,7 +88,8 @@ void LiveFeed::look_for_blind_spots(bool ending) {
     }
 }
 
-// If the same processes come back, they still have their events, and those count whatever else has happened.
+// The blind spot ends if the same processes come back. They still have their events, whose vector clocks
+// reveal whatever else has happened.
 void LiveFeed::begin_blackout(const std::vector<Member>& voters) {
     blackout_ = {.needed = voters.size() - voters.size() / 2};
     for (const Member voter : voters) {
@@ -113,7 +115,7 @@ void LiveFeed::fill_holes() {
         const bool stuck = old != wants_.end() && old->second.hole.first == hole.first;
         Want& want = wants[hole.of] = stuck ? old->second : Want{hole, now_};
         want.hole = hole;
-        // Straight after an answer: the hole is larger than one answer holds.
+        // An answer has just filled a part of the hole, so ask for the next part at once.
         if (old != wants_.end() && !stuck && old->second.asked) want.since -= fetch_after;
     }
     wants_ = std::move(wants);
@@ -127,31 +129,32 @@ void LiveFeed::fill_holes() {
     }
 }
 
-// Whether others went on hearing news of the incarnation during the watch, while the monitor did not.
+// Whether others went on hearing news of the incarnation while the monitor ran, while the monitor did not.
 bool LiveFeed::ran_on_unseen(const Missing& hole) const {
     if (hole.heard_at) return hole.cited_at > *hole.heard_at + unheard_after;
     if (!outset_) return true;
     return hole.cited_at > outset_->time + (outset_->listed.contains(hole.of) ? unheard_after : 0s);
 }
 
-// A node's last events are lost only if the monitor heard it until it died. If it ran on, they were there to
-// be had, and are missed.
+// A node's last events count as lost only if the monitor heard it until it died. If it ran on, they could
+// have been fetched, and so count as missed.
 Cause LiveFeed::cause_after_death(const Missing& hole) const {
     return ran_on_unseen(hole) ? Cause::forgotten : Cause::dead;
 }
 
-// True if the wait has become so long that the user should know.
+// Fetches the missing events, or gives them up. True if the wait has become so long that the user should
+// know.
 bool LiveFeed::pursue(Want& want) {
     const Missing& hole = want.hole;
     Node* node = node_of(hole.of.member);
     const Duration waited = now_ - want.since;
     if (node == nullptr) {
         // Vectors count a new member's events before any list names it.
-        if (waited >= patience()) checker_->give_up(hole.of, hole.last, cause_after_death(hole));
+        if (waited >= longest_silence()) checker_->give_up(hole.of, hole.last, cause_after_death(hole));
         return false;
     }
     const bool still_queued = node->behind && hole.first > node->streamed;
-    // Not before its first snapshot, which may put these events outside the window.
+    // Fetch nothing before the node's first snapshot, which may show that these events are too old to check.
     if (node->heartbeat && waited >= fetch_after && !still_queued &&
         (!want.asked || now_ - *want.asked >= fetch_again_after)) {
         want.asked = now_;
@@ -161,16 +164,18 @@ bool LiveFeed::pursue(Want& want) {
     // A node that answers, but not as a member, has restarted or belongs to another group.
     const bool answering = node->heartbeat || node->partial;
     const Duration unheard = answering ? std::min(waited, node->contact.silence(now_)) : waited;
-    const bool dropped =
-        hole.dropped && unheard >= (node->heartbeat ? patience_with_the_dropped : stop_within);
-    if (!dropped && unheard < (node->written_off ? fetch_after : patience())) return waited >= patience();
+    const bool dropped = hole.dropped && unheard >= (node->heartbeat ? wait_for_the_dropped : stop_within);
+    if (!dropped && unheard < (node->written_off ? fetch_after : longest_silence()))
+        return waited >= longest_silence();
 
     const bool alive = !dropped && vouched_for(hole.of.member).has_value();
     // If the monitor hears nobody, the fault may be its own.
     const bool may_live =
-        alive || (!dropped && std::ranges::none_of(nodes_, [&](const Node& any) { return lively(any); }));
+        alive ||
+        (!dropped && std::ranges::none_of(nodes_, [&](const Node& any) { return sends_heartbeats(any); }));
     if (alive) complain(*node, "the group reaches it, and the monitor does not");
-    if (may_live && node->heartbeat && !node->written_off && unheard < patience() + patience_with_the_living)
+    if (may_live && node->heartbeat && !node->written_off &&
+        unheard < longest_silence() + wait_for_the_living)
         return true;
     if (!dropped) node->written_off = alive;
     node->given_up = hole.of;
@@ -216,7 +221,7 @@ void LiveFeed::stop() {
             const auto want = node.heartbeat ? wants_.find(node.heartbeat->by) : wants_.end();
             if (now_ - start < time_to_redial && want != wants_.end() && ran_on_unseen(want->second.hole))
                 return false;
-            return silence >= (node.partial ? patience() : unheard_after);
+            return silence >= (node.partial ? longest_silence() : unheard_after);
         });
     });
     checker_->stop();
@@ -233,7 +238,7 @@ void LiveFeed::stop() {
         const auto member = static_cast<Member>(index);
         Node* node = node_of(member);
         const std::optional<Incarnation> alive = vouched_for(member);
-        if (node == nullptr || !alive || (node->heartbeat && node->contact.silence(now_) < patience()))
+        if (node == nullptr || !alive || (node->heartbeat && node->contact.silence(now_) < longest_silence()))
             continue;
         complain(*node, "the group reaches it, and the monitor does not");
         checker_->give_up(*alive, 0, Cause::unreachable);

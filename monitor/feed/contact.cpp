@@ -17,7 +17,7 @@ constexpr Duration describe_again_after = 1s;  // with no answer
 // and every time.
 constexpr Duration prompt_refusal = 2s;
 constexpr int refusals_to_believe = 2;
-// So that one busy node does not keep the others' events, which its own wait for, unread.
+// One busy node must not keep us from reading the others, since its events cannot be checked without theirs.
 constexpr std::size_t messages_per_turn = 32;
 
 }  // namespace
@@ -37,7 +37,7 @@ void Contact::dial(const net::Resolution& resolution, Instant now) {
     endpoint_ = endpoints[attempts_++ % endpoints.size()];
     open_queries();
     publications_.reset();
-    // Every other round is patient, for a node that is slow to answer.
+    // Every other round through the addresses waits longer, for a node that is slow to answer.
     const bool hurry = endpoints.size() > 1 && (attempts_ - 1) / endpoints.size() % 2 == 0;
     redial_at_ = now + (hurry ? try_next_endpoint_after : redial_after);
 }
@@ -68,7 +68,8 @@ void Contact::describe(std::uint64_t after, Instant now) {
 }
 
 void Contact::read_handshakes(Arrivals& arrivals) {
-    // The other port has admitted us, and a node has one secret for both.
+    // The query port has admitted us, and a node has one secret for both ports. So the secret is not at
+    // fault.
     while (const auto outcome = publications_ ? publications_->next_handshake() : std::nullopt) {
         if (*outcome == net::Handshake::not_raa) arrivals.refusal = outcome;
     }
@@ -118,7 +119,7 @@ Contact::Arrivals Contact::receive(Instant now) {
         Answer& answer = arrivals.answers.emplace_back(codec::decode_answer(body));
         if (auto* description = std::get_if<Description>(&answer)) {
             describe_at_ = now + describe_interval;
-            // They would go stale in the monitor, and recordings are passed around.
+            // Drop the secrets' fingerprints: they would go stale here, and recordings are passed around.
             for (MemberView& member : description->members) member.fingerprints = {};
         }
     });

@@ -22,7 +22,7 @@ public:
 
     [[nodiscard]] const Address& address() const { return address_; }
     [[nodiscard]] Duration silence(Instant now) const { return now - heard_; }
-    // Its port has completed a handshake since it was last dialled.
+    // Whether its port has completed a handshake since it was last dialled.
     [[nodiscard]] bool connected() const { return connected_; }
 
     // True when its name is to be looked up, and the result given to `dial`.
@@ -32,7 +32,8 @@ public:
     void unsubscribe() { publications_.reset(); }
 
     void ask(const Query& query);
-    // Nothing is asked too soon after the last time: a node that cannot page answers with megabytes.
+    // False for a while after the last Describe, because each one makes the node go through its open
+    // requests.
     [[nodiscard]] bool may_describe(Instant now) const { return queries_ && now >= describe_at_; }
     void describe(std::uint64_t after, Instant now);
     void describe_soon() { describe_at_ = {}; }
@@ -56,8 +57,8 @@ private:
     Instant heard_;
     Instant redial_at_;
     Instant describe_at_;
-    Instant dialled_at_;  // by the host's clock, as a handshake's time-out is
-    int refusals_{};      // in a row, each of a new socket
+    Instant dialled_at_;  // by the host's clock, which also times a handshake
+    int refusals_{};      // how many new sockets in a row have been refused
     bool connected_{};
 };
 

@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 constexpr Duration longest_turn = 250ms;
 // Under load, waking for every publication would cost more than checking it.
 constexpr Duration batching_pause = 10ms;
-// The watch begins within this time at every member, or else it has a blind spot.
+// Every member must answer within this time of the first, or else the monitor has a blind spot.
 constexpr Duration time_to_find_all = 3s;
 
 net::Secrets secrets_in(const LiveFeed::Config& config) {
@@ -76,11 +76,11 @@ void LiveFeed::turn() {
 
 void LiveFeed::dial(Node& node) {
     if (node.contact.wants_dialling(now_)) resolver_.ask(node.contact.address());
-    // Without heartbeats it is forming, or has restarted with another events port, or that port is closed to
-    // us.
+    // A node that sends no heartbeats is forming, or has restarted with another events port, or that port is
+    // closed to us.
     const bool unsure =
         !node.heartbeat || now_ - node.heartbeat_at > 3 * heartbeat_interval || !node.undescribed.empty();
-    // A busy node is always behind, and its list cannot wait.
+    // A busy node is always behind, so a doubt about its list of members cannot wait until it is not.
     if (node.contact.may_describe(now_) && ((unsure && !node.behind) || list_in_doubt(node)))
         node.contact.describe(node.next_page(), now_);
 }
@@ -122,9 +122,7 @@ Failure LiveFeed::why_unreached() const {
     for (const Node& node : nodes_) {
         addresses.push_back(node.contact.address().text());
         if (node.contact.connected()) {
-            advice =
-                "it accepts connections, so it is frozen, overloaded, or of an earlier release with more "
-                "open requests than it can describe; see its log";
+            advice = "it accepts connections, so it is frozen or overloaded; see its log";
         }
         if (!node.trouble.empty()) advice = node.trouble;
     }
@@ -147,7 +145,7 @@ void LiveFeed::take(Node& node, const Batch& batch) {
         if (node.heartbeat && event->by == node.heartbeat->by) {
             node.streamed = event->seq;
             see(event);
-            // At once: a node that is being replaced has little time left to say by whom.
+            // Ask at once about an unknown member: if it replaces this node, the node will soon be gone.
             const auto* add = std::get_if<event::Add>(&event->what);
             const Group& group = checker_->group();
             if (add != nullptr && (!group.has_seat(add->peer.member) || group.removed(add->peer.member))) {
@@ -195,9 +193,9 @@ void LiveFeed::take(Node& node, const Description& description) {
     }
     const Snapshot& snapshot = *description.snapshot;
     if (!node.heartbeat && !node.partial) meet(node, snapshot.heartbeat);
-    node.from_start = node.from_start || added_under_watch(snapshot.heartbeat.by.member);
+    node.from_start = node.from_start || added_since_start(snapshot.heartbeat.by.member);
     const Epoch epoch = snapshot.heartbeat.epoch.value_or(Epoch{});
-    // It may have inherited some, which no event tells.
+    // In a new epoch the node may have inherited eventcounts, and no event says so.
     if (node.heartbeat && epoch > node.epoch) {
         for (const EventcountValue& count : snapshot.eventcounts)
             checker_->show(snapshot.heartbeat.by.member, count);
@@ -226,15 +224,12 @@ void LiveFeed::meet(Node& node, const Heartbeat& first) {
     for (const VectorClock::Entry& entry : first.vector.entries()) outset_->listed.insert(entry.of);
 }
 
-// True with the last one. The snapshot stands at its first page, so a request that ends before its own page
-// is read is left out. At the last page, it would hold requests whose ends are never seen.
+// True once the snapshot is complete. It shows the node as of its first page, and leaves out a request that
+// ends before its own page is read. If it were as of the last page, it would have requests from earlier pages
+// whose ends we never see.
 bool LiveFeed::add_page(Node& node, const Snapshot& page) {
     if (node.partial && node.partial->heartbeat.by != page.heartbeat.by) node.partial.reset();
-    if (!page.page) {
-        node.partial = page;
-        return true;
-    }
-    if (page.page->after != node.next_page()) return false;  // an answer to a repeated question
+    if (!page.page || page.page->after != node.next_page()) return false;  // It is not the page we need.
     if (!node.partial) node.partial = Snapshot{page.heartbeat, {}, page.eventcounts};
 
     const Heartbeat& first = node.partial->heartbeat;
@@ -255,13 +250,13 @@ void LiveFeed::begin(Node& node, const Snapshot& snapshot) {
     const bool in_history = heartbeat.vector.at(heartbeat.by) < limits::history_events / 2;
     const bool waited_for = seen_forming_ || now_ > Instant{1s} || heartbeat.readiness != Readiness::ready;
     const bool from_start = node.heartbeat || node.from_start || (waited_for && in_history);
-    // A late snapshot passes over what the node did during the watch. And if the node was taken for dead, the
-    // requests that it still has open have been passed over already.
+    // A late snapshot skips what the node did while the monitor ran. And if the node was taken for dead, the
+    // requests that it still has open have been skipped already.
     if ((!from_start && node.found_late) || (node.given_up == heartbeat.by && !snapshot.open.empty()))
         checker_->see(BlindSpot::found_late);
     if (from_start) {
         for (const EventcountValue& count : snapshot.eventcounts) checker_->show(heartbeat.by.member, count);
-        // At once: these events came before our subscription, and a node that soon stops takes them along.
+        // Fetch at once the events from before our subscription, because they are gone if the node stops.
         node.contact.ask(Fetch{heartbeat.by, 1});
     } else {
         checker_->see(snapshot);

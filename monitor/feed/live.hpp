@@ -26,7 +26,7 @@ public:
     void wait(Duration longest, int also) const;
     // Handles what has come. Throws Failure{denied} for a wrong secret.
     void turn();
-    // Waits for events that are on their way, until none has come for a second, and gives up the rest.
+    // Waits for events that are on their way, until none has come for a second. The rest count as missing.
     void stop();
 
     [[nodiscard]] bool reached() const { return reached_; }
@@ -47,22 +47,23 @@ private:
         std::uint64_t streamed{};             // the latest event that its publications brought
         Epoch epoch{};                        // the latest that it has described
         Instant heartbeat_at{};
-        bool answered{};
-        bool from_start{};  // it was seen forming, or was added during the watch
-        bool found_late{};
-        bool behind{};
-        bool written_off{};
-        bool locked_out{};
+        bool answered{};     // its whole description has come
+        bool from_start{};   // it was seen forming, or was added while the monitor ran
+        bool found_late{};   // it first answered long after the first member did
+        bool behind{};       // more of its publications are queued
+        bool written_off{};  // it runs, but the monitor has stopped waiting for it
+        bool locked_out{};   // it refuses the monitor's secret or key
         std::string trouble;
 
         [[nodiscard]] bool said_bye() const { return heartbeat && left == heartbeat->by; }
         [[nodiscard]] bool went_back() const {
             return heartbeat && heartbeat->epoch.value_or(Epoch{}) < epoch;
         }
-        // Where its next page starts. One that is followed from its first event needs none.
+        // Where the next page of its snapshot starts. A node that is followed from its first event needs
+        // none.
         [[nodiscard]] std::uint64_t next_page() const;
     };
-    // An incarnation's first hole.
+    // The first run of events that is missing from an incarnation, and our asking for it.
     struct Want {
         Missing hole;
         Instant since{};
@@ -76,7 +77,7 @@ private:
     };
     // The voters' incarnations when most of them fell silent.
     struct Blackout {
-        std::set<Incarnation> unheard;  // since then
+        std::set<Incarnation> unheard;  // those that have not been heard since
         std::size_t needed{};           // how many of those must be heard, to make one of every majority
     };
 
@@ -96,7 +97,7 @@ private:
     bool adopt(const Node& node, const Description& description);
     void start_afresh();
     void show_forming(Group group);
-    [[nodiscard]] bool added_under_watch(Member member) const;
+    [[nodiscard]] bool added_since_start(Member member) const;
     [[nodiscard]] bool list_in_doubt(const Node& node) const;
     void match_members();
 
@@ -108,9 +109,9 @@ private:
     void begin_blackout(const std::vector<Member>& voters);
     void hear_again(Incarnation who);
     [[nodiscard]] Node* node_of(Member member);
-    [[nodiscard]] bool lively(const Node& node) const;
+    [[nodiscard]] bool sends_heartbeats(const Node& node) const;
     [[nodiscard]] std::optional<Incarnation> vouched_for(Member member) const;
-    [[nodiscard]] Duration patience() const;
+    [[nodiscard]] Duration longest_silence() const;
 
     Config config_;
     Checker* checker_;
@@ -119,7 +120,7 @@ private:
     std::list<Node> nodes_;
     std::map<Incarnation, Want> wants_;
     std::optional<MemberList> list_;    // the latest, once the members have changed
-    std::optional<Epoch> first_epoch_;  // at which the watch began
+    std::optional<Epoch> first_epoch_;  // at which the monitor began
     std::optional<Outset> outset_;
     std::optional<Blackout> blackout_;
     Instant host_time_;
@@ -129,8 +130,8 @@ private:
     bool reached_{};
     bool formed_{};
     bool seen_forming_{};
-    bool hurry_{};
-    bool busy_{};
+    bool hurry_{};  // the next turn is due at once
+    bool busy_{};   // the last turn brought publications
     bool said_waiting_{};
 };
 

@@ -17,8 +17,8 @@ void keep_names(Group& later, const Group& known) {
 
 }  // namespace
 
-// Whether the node is of the group under watch, which a description starts, carries to a later epoch, or
-// replaces once it is gone.
+// Returns whether the node belongs to the monitored group. The first description defines that group. A later
+// one may move it to a later epoch, or replace it if no node of the old group is left.
 bool LiveFeed::adopt(const Node& node, const Description& description) {
     const Group& known = checker_->group();
     Group group{description.settings, description.members};
@@ -37,7 +37,7 @@ bool LiveFeed::adopt(const Node& node, const Description& description) {
     // Nodes adopt a list at different moments, but only one that has lost its memory goes back.
     const bool went_back = group.epoch() < node.epoch;
     const bool lives_on = std::ranges::any_of(nodes_, [&](const Node& other) {
-        return lively(other) &&
+        return sends_heartbeats(other) &&
                (related ? other.heartbeat->epoch.value_or(Epoch{}) > group.epoch() : !other.went_back());
     });
     const bool afresh = formed_ && !lives_on && (!related || went_back);
@@ -64,7 +64,7 @@ bool LiveFeed::adopt(const Node& node, const Description& description) {
     news = std::exchange(seat.name, own.name) != own.name || news;
     seat.version = own.version;
     if (news) checker_->see(group);
-    // Without a lease, its list may be of any age.
+    // Only a ready node's epoch counts, because a node without a lease may have a list of any age.
     if (!first_epoch_ && heartbeat.readiness == Readiness::ready) first_epoch_ = group.epoch();
     return true;
 }
@@ -82,7 +82,8 @@ void LiveFeed::start_afresh() {
     }
 }
 
-// Forming nodes know different parts of their group. The largest is shown, with those up that answer us.
+// Forming nodes know different parts of their group. We show the largest part, and mark the nodes that
+// answer.
 void LiveFeed::show_forming(Group group) {
     const Group& known = checker_->group();
     const bool larger = group.members.size() > known.members.size();
@@ -97,7 +98,7 @@ void LiveFeed::show_forming(Group group) {
     }
 }
 
-bool LiveFeed::added_under_watch(Member member) const {
+bool LiveFeed::added_since_start(Member member) const {
     return list_ && first_epoch_ && list_->has_seat(member) && (*list_)[member].added > *first_epoch_;
 }
 
@@ -108,7 +109,7 @@ bool LiveFeed::list_in_doubt(const Node& node) const {
     return std::ranges::any_of(wants_, [&](const auto& want) { return !group.has_seat(want.first.member); });
 }
 
-// One contact for each member, and the seeds. A removed member keeps its own for its last events.
+// Keeps one contact for each member and each seed. A removed member's stays until its last events have come.
 void LiveFeed::match_members() {
     const Group& group = checker_->group();
     std::set<Address> needed;

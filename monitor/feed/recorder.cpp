@@ -12,7 +12,7 @@ void Recorder::write(const auto& record) {
     line.append_line_to(*out_);
 }
 
-// Not in the constructor: a monitor that reaches no node writes nothing.
+// The header is not written by the constructor, so that a monitor that reaches no node writes nothing.
 void Recorder::begin() {
     if (order_ == 0) write(record::Header{});
 }
@@ -38,7 +38,7 @@ void Recorder::on_gap(const Gap& gap) {
     write(record::GapLine{gap});
 }
 
-// Only those that bring news: a quiet group's recording does not grow.
+// A heartbeat is written only if something has changed, so that a quiet group's recording does not grow.
 void Recorder::on_heartbeat(const Heartbeat& heartbeat) {
     const auto [place, first] = heartbeats_.try_emplace(heartbeat.by.member, heartbeat);
     Heartbeat& last = place->second;

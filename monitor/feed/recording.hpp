@@ -1,5 +1,5 @@
-// A watch as JSON Lines: what the checker was given, in the order that it checked. docs/monitor.md has the
-// format.
+// A recording is what the checker was given, as JSON Lines, in the order in which it was checked.
+// docs/monitor.md has the format.
 #pragma once
 
 #include <iosfwd>

@@ -46,7 +46,7 @@ struct Count {
     }
 };
 
-// It shows whether an incarnation's last events were taken out.
+// Gives the number of an incarnation's last event, so that a replay notices if the last ones were taken out.
 struct Close {
     static constexpr std::string_view tag = "close";
     Incarnation of;
@@ -58,7 +58,7 @@ struct Close {
     }
 };
 
-// It has the summary. A replay takes from that only what no event shows, and works out the rest.
+// The last line, which has the summary. A replay reads only the blind spots, and works the rest out again.
 struct End {
     static constexpr std::string_view tag = "end";
     std::optional<std::vector<BlindSpot>> unwatched;
