@@ -1,6 +1,8 @@
 // Threads and ZeroMQ, inside a program that is not ours.
 #pragma once
 
+#include <pthread.h>
+
 #include <csignal>
 #include <mutex>
 #include <vector>
@@ -24,6 +26,19 @@ public:
 
 private:
     sigset_t before_{};
+};
+
+// Puts pthread_cancel() off while it lives. A thread cancelled in the middle of a call would leave a request
+// that nobody releases, and the other threads waiting for it to read the socket.
+class Uncancellable {
+public:
+    Uncancellable() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+    Uncancellable(const Uncancellable&) = delete;
+    Uncancellable& operator=(const Uncancellable&) = delete;
+    ~Uncancellable() { pthread_setcancelstate(before_, &before_); }
+
+private:
+    int before_{};
 };
 
 inline Failure out_of_descriptors() {

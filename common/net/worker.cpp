@@ -43,7 +43,7 @@ struct Worker::Queue {
         eventfd_write(bell.get(), 1);
     }
 
-    Descriptor bell{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    Descriptor bell;
     std::mutex mutex;
     std::condition_variable submitted;
     std::condition_variable drained;
@@ -54,8 +54,13 @@ struct Worker::Queue {
     bool closed{};
 };
 
-Worker::Worker(std::size_t most_threads) : most_threads_{most_threads}, queue_{std::make_shared<Queue>()} {
+Worker::Worker(std::size_t most_threads) : Worker{NoCompletions{}} {
+    most_threads_ = most_threads;
+    queue_->bell = Descriptor{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     if (!queue_->bell) throw Failure{ExitCode::io, "cannot make an eventfd: " + error_text()};
+}
+
+Worker::Worker(NoCompletions /*unused*/) : queue_{std::make_shared<Queue>()} {
     const std::lock_guard guard{queue_->mutex};
     start_thread();
     if (queue_->threads == 0) throw Failure{ExitCode::io, "cannot start a thread; raise `ulimit -u`"};

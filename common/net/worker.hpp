@@ -19,6 +19,9 @@ public:
 
     // One thread runs the jobs in order. More start only while all are busy. Throws Failure.
     explicit Worker(std::size_t most_threads = 1);
+    // For jobs that return no completion. It has one thread, and opens no descriptor.
+    struct NoCompletions {};
+    explicit Worker(NoCompletions /*unused*/);
     Worker(const Worker&) = delete;
     Worker& operator=(const Worker&) = delete;
     ~Worker();  // drops the jobs that have not begun
@@ -36,7 +39,7 @@ private:
     struct Queue;
     void start_thread();
 
-    std::size_t most_threads_;
+    std::size_t most_threads_ = 1;
     std::shared_ptr<Queue> queue_;  // shared with the threads, which may outlive this
 };
 

@@ -5,6 +5,7 @@
 #include "common/text/text.hpp"
 #include "node/cli/helpers.hpp"
 #include "node/client/channel.hpp"
+#include "node/client/errors.hpp"
 
 namespace raa::cli {
 
@@ -36,28 +37,6 @@ int drain_command(Words words);
 int member_command(Words words);
 int eventcount_command(Words words);
 int checkpoint_command(Words words);
-
-inline Failure failure_of(const call::Failed& failed) {
-    switch (failed.error) {
-    case call::Error::invalid:
-        return {ExitCode::usage, failed.text};
-    case call::Error::value_lost:
-        return {ExitCode::damaged, failed.text};
-    case call::Error::denied:
-        return {ExitCode::denied, failed.text};
-    case call::Error::broken:
-        return {ExitCode::lock_lost, failed.text};
-    default:
-        return {ExitCode::unavailable, failed.text};
-    }
-}
-
-// Throws the failure that came in its place.
-template <class Answer>
-Answer expect(Notice notice) {
-    if (const auto* failed = std::get_if<call::Failed>(&notice.what)) throw failure_of(*failed);
-    return std::get<Answer>(std::move(notice.what));
-}
 
 // It names a lock so that the members need not list all of theirs.
 inline call::Status glance(Channel& channel) {

@@ -1,5 +1,5 @@
 // Where a remote client may find a node: the addresses that it was given, the members that nodes have named,
-// and the numbers that each stood for when it was last looked up.
+// and the IP addresses ("numbers") that each stood for when it was last looked up.
 #pragma once
 
 #include "node/client/orders.hpp"
@@ -20,14 +20,15 @@ public:
     void learn(const call::Directory& directory);
     void learn(const report::Found& found);
 
-    // Those that were given, and then a few members. Of either kind, the one that was used longest ago is
-    // first. The members' own addresses may all be out of reach, and must not keep a given one waiting.
+    // The addresses that were given, and then a few members, each kind with the least recently used first.
+    // There are only a few members because all of them may be out of reach, and must not delay the next
+    // round.
     [[nodiscard]] std::vector<Address> for_a_round() const;
     [[nodiscard]] std::vector<Address> all() const;
-    // A new one first, and then the one that was used longest ago.
+    // New numbers come first, and then the least recently used.
     [[nodiscard]] std::vector<Address> numbers_of(const Address& address) const;
 
-    // If not, it may be a load balancer's, and lead to another node each time.
+    // Whether it is a member's own address. Any other may be a load balancer, which leads to various nodes.
     [[nodiscard]] bool is_one_member(const Target& target) const;
 
     // Whether it was last looked up before `since`. If so, it counts as looked up `now`.
@@ -35,11 +36,11 @@ public:
 
     void use(Instant now, const Target& target);
     void blame(const Address& address, const call::Failed& why);
-    void suspect(const Address& address);  // of silence, unless it has been blamed for something else
+    void suspect(const Address& address);  // blames it for silence, unless it is blamed already
     void forgive_all();
 
     [[nodiscard]] std::string complaints() const;  // one for each address that has been blamed
-    [[nodiscard]] std::size_t refusals() const;    // of the client's key, among those
+    [[nodiscard]] std::size_t refusals() const;    // how many of those have refused the client's key
     [[nodiscard]] std::size_t size() const { return entries_.size(); }
     [[nodiscard]] bool was_given_one() const { return given_ == 1; }
 

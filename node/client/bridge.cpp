@@ -16,8 +16,8 @@ namespace {
 
 constexpr Duration last_words_linger = std::chrono::milliseconds{200};
 constexpr Duration between_looks_at_departure{50};
-// A load balancer hangs up on a client that it has led to a dead node, just as a node does that has another
-// secret. Its next choice may be better.
+// A node that has another secret hangs up, but so does a load balancer that has chosen a dead node. So each
+// secret is tried several times.
 constexpr std::size_t hang_ups_for_each_secret = 3;
 
 // Never destroyed, as a program may use its clients while it exits.
@@ -32,7 +32,7 @@ public:
         const net::Guest guest;
         sources_ = Descriptor{epoll_create1(EPOLL_CLOEXEC)};
         bell_ = Descriptor{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-        watch(bell_.get());
+        add_source(bell_.get());
         network_ = network_of_process().lock();
         if (!network_) network_of_process() = network_ = std::make_shared<net::Network>(net::Secrets{});
     }
@@ -66,12 +66,12 @@ public:
     }
 
     // ZeroMQ's thread does the writing, and tells nobody when it has.
-    void await_departure(Duration patience) override {
+    void await_departure(Duration longest) override {
         const auto departed = [&] {
             return std::ranges::none_of(connections_, [](auto& it) { return it.second.is_departing(); });
         };
         if (departed() || spinner_.spin(departed)) return;
-        for (const Instant until = host_instant() + patience; host_instant() < until;) {
+        for (const Instant until = host_instant() + longest; host_instant() < until;) {
             std::this_thread::sleep_for(between_looks_at_departure);
             flush();
             if (departed()) return;
@@ -108,23 +108,23 @@ private:
         net::Endpoint endpoint;
         std::optional<net::Socket> socket;  // none once it has ended
         net::ClientKey key;                 // that it has been dialled with
-        std::size_t secret{};               // two while the group's is being changed
+        std::size_t secret{};  // an index into secrets_, which has two while the group's is being changed
         std::size_t hang_ups{};
         bool probing{};  // to see whether it is a node that has hung up, or a load balancer that has none
         bool reached{};
         bool admitted{};
-        bool stalled{};  // the node does not read, so we wait for no departure until the kernel has caught up
+        bool stalled{};  // The node is not reading, so await_departure() does not wait for this one.
         std::deque<std::string> unsent;
 
         bool is_departing() { return !stalled && (!unsent.empty() || !socket->has_written_all()); }
 
-        // Nothing may follow a gap.
+        // It stops at the first message that does not fit, because the node must get them in order.
         void send() {
             while (!unsent.empty() && socket->send(unsent.front())) unsent.pop_front();
         }
     };
 
-    void watch(int source) {
+    void add_source(int source) {
         epoll_event readable{EPOLLIN, {}};
         if (epoll_ctl(sources_.get(), EPOLL_CTL_ADD, source, &readable) != 0) throw out_of_descriptors();
     }
@@ -143,7 +143,7 @@ private:
             return tell_of({address, {*numbers}});
         if (!resolver_) {
             const net::Guest guest;
-            watch(resolver_.emplace().descriptor());
+            add_source(resolver_.emplace().descriptor());
         }
         resolver_->ask(address);
     } catch (const std::exception& error) {
@@ -172,8 +172,8 @@ private:
         const net::Secret& secret = secrets_[connection.secret % secrets_.size()];
         connection.socket = connection.probing ? network_->probe(connection.endpoint)
                                                : network_->dial_as(secret, connection.endpoint);
-        watch(connection.socket->descriptor());
-        watch(connection.socket->handshake_descriptor());
+        add_source(connection.socket->descriptor());
+        add_source(connection.socket->handshake_descriptor());
         ring();  // dialling has swallowed the signal of its first event
     } catch (const std::exception& error) {
         end(id, connection, Packet::Kind::ended, error.what());
@@ -229,7 +229,8 @@ private:
             ++connection.secret;
             return connect(id, connection);
         }
-        // Only after a refusal, since a file system that hangs would hold every renewal up.
+        // The key file is read again only after a refusal, since a file system that hangs would delay
+        // renewals.
         if (about_secret(outcome) && key_.read_again()) secrets_ = net::secrets_of(key_.key());
         if (about_secret(outcome) && connection.key != key_.key()) {
             connection.hang_ups = 0;
@@ -257,7 +258,8 @@ private:
         drop_socket(connection);
     }
 
-    // ZeroMQ closes its descriptors later, and a child of fork() may keep copies, so they would stay watched.
+    // ZeroMQ closes its descriptors later, and a child of fork() may keep copies, so they would stay in the
+    // set.
     void drop_socket(Connection& connection) {
         if (!connection.socket) return;
         for (const int source : {connection.socket->descriptor(), connection.socket->handshake_descriptor()})
@@ -275,7 +277,7 @@ private:
     std::map<ConnectionId, Connection> connections_;
     std::deque<Packet> reports_;
     Descriptor sources_;  // an epoll set
-    Descriptor bell_;     // among them, for news that no other signals
+    Descriptor bell_;     // is in that set, and rings for news that no other source signals
     bool rung_{};
 
     Spinner spinner_;

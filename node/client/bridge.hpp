@@ -12,11 +12,10 @@
 
 namespace raa {
 
-// A StartBridge. The bridges of a process share ZeroMQ's threads, so make only one at a time.
+// This is a StartBridge. The bridges of a process share ZeroMQ's threads, so make only one at a time.
 std::unique_ptr<Line> make_bridge(const net::ClientKeyFile& key);
 
-// Serves the other end of `socket` until that has closed, and the node has seen what was sent or has had its
-// time.
+// Serves the other end of `socket` until that closes. It then waits briefly for the node to read the rest.
 void run_bridge(Descriptor socket, const net::ClientKeyFile& key) noexcept;
 
 }  // namespace raa

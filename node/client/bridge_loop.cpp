@@ -16,7 +16,7 @@ public:
         for (; take_orders(); wait(never)) pass_reports();
         // An empty frame asks a node to close the connection, which it does once it has seen the rest.
         for (const ConnectionId id : admitted_) bridge_->post({Packet::Kind::data, id, ""});
-        for (const Instant until = host_instant() + Tunnel::goodbye_patience; host_instant() < until;
+        for (const Instant until = host_instant() + Tunnel::longest_goodbye; host_instant() < until;
              wait(until)) {
             pass_reports();
             if (admitted_.empty()) return;
@@ -45,10 +45,10 @@ private:
     }
 
     void wait(Instant until) {
-        std::array<pollfd, 2> watched{{{client_->closed() ? -1 : client_->descriptor(),
-                                        static_cast<short>(client_->blocked() ? POLLIN | POLLOUT : POLLIN)},
-                                       {client_->blocked() ? -1 : bridge_->descriptor(), POLLIN}}};
-        poll_until(watched, bridge_->blocked() ? host_instant() + std::chrono::milliseconds{2} : until);
+        std::array<pollfd, 2> polled{{{client_->closed() ? -1 : client_->descriptor(),
+                                       static_cast<short>(client_->blocked() ? POLLIN | POLLOUT : POLLIN)},
+                                      {client_->blocked() ? -1 : bridge_->descriptor(), POLLIN}}};
+        poll_until(polled, bridge_->blocked() ? host_instant() + std::chrono::milliseconds{2} : until);
     }
 
     SocketLine* client_;

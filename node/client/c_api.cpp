@@ -1,18 +1,34 @@
 // <raa/client.h>: checks arguments, and turns exceptions into results.
 #include <raa/client.h>
 
+#include <fmt/format.h>
+#include <sys/eventfd.h>
+
+#include <utility>
+
+#include "common/text/text.hpp"
 #include "common/version.hpp"
-#include "node/client/acquisition.hpp"
 #include "node/client/client_parts.hpp"
+#include "node/client/hold.hpp"
 #include "node/client/last_error.hpp"
-#include "node/client/remarks.hpp"
 
 struct raa_client {
     std::shared_ptr<raa::SharedChannel> channel;
 };
 
-struct raa_hold : raa::Acquisition {
-    using Acquisition::Acquisition;
+struct raa_hold {
+    raa_hold(const raa_client& client, raa::call::Acquire request)
+        : hold{client.channel, std::move(request), [this](const raa::Hold& /*changed*/) { update_bell(); }} {}
+
+    void update_bell() const {
+        if (!bell) return;
+        eventfd_t rings = 0;
+        hold.has_news() ? eventfd_write((*bell)->get(), 1) : eventfd_read((*bell)->get(), &rings);
+    }
+
+    // The channel's guard protects both.
+    raa::Hold hold;
+    std::optional<raa::SharedChannel::Bell> bell;  // the descriptor of raa_fd, once it has been asked for
 };
 
 namespace raa {
@@ -32,16 +48,40 @@ struct CInterface {
 
 namespace {
 
-template <class Action>
-raa_result reported(const Action& action) noexcept {
-    Outcome outcome;
+// Returns `result`, and keeps `text` for raa_last_error.
+raa_result fail(raa_result result, std::string_view text) noexcept {
+    note_error(text);
+    return result;
+}
+
+raa_result fail(const call::Failed& failed) noexcept {
+    return fail(forms_of(failed.error).result, failed.text);
+}
+
+// Runs `action`, and turns an exception into a result.
+raa_result reported(const auto& action) noexcept try {
     try {
-        outcome = action();
-    } catch (const std::exception&) {
-        outcome = outcome_of_exception();
+        return action();
+    } catch (const Failure& failure) {
+        return fail(failed_of(failure));
     }
-    if (outcome.result != RAA_OK && outcome.result != RAA_PENDING) note_error(outcome.text);
-    return outcome.result;
+} catch (const std::invalid_argument& error) {
+    return fail(RAA_INVALID, error.what());
+} catch (const std::bad_alloc&) {
+    return fail(RAA_SYSTEM, "out of memory");
+} catch (const std::exception& error) {
+    return fail(RAA_SYSTEM, error.what());
+}
+
+raa_result refuse_in_child() {
+    return fail(RAA_FORKED, "a client and its holds do not survive fork(); open a new one in the child");
+}
+
+// Runs `action` under the channel's guard, unless the channel is the parent's.
+raa_result guarded(SharedChannel& channel, const auto& action) {
+    if (channel.inherited()) return refuse_in_child();
+    SharedChannel::Guard guard = channel.guard();
+    return action(guard);
 }
 
 template <class Value>
@@ -69,28 +109,53 @@ call::Acquire request_for(const char* name, std::int64_t timeout_ms, const raa_o
     return request;
 }
 
-raa_result acquire(Outcome (Acquisition::*begin)(), raa_client* client, const char* name,
-                   std::int64_t timeout_ms, const raa_options* options, raa_hold** hold) {
+raa_result check(Hold& hold) {
+    const std::string& lock = hold.request().lock;
+    switch (hold.check()) {
+    case Hold::State::waiting:
+        return RAA_PENDING;
+    case Hold::State::held:
+        return RAA_OK;
+    case Hold::State::failed:
+        return fail(hold.failure());
+    case Hold::State::lost:
+        return fail(RAA_LOST, fmt::format("lost the lock {} (token {}): {}", quote(lock), raw(hold.token()),
+                                          hold.why_lost()));
+    default:
+        return fail(RAA_CANCELLED, fmt::format("the lock {} has been given up", quote(lock)));
+    }
+}
+
+raa_result cancel(Hold& hold) {
+    const bool granted = hold.state() == Hold::State::held || hold.state() == Hold::State::lost;
+    const raa_result result = granted ? reported([&] { return check(hold); }) : RAA_OK;
+    hold.release();
+    return result;
+}
+
+enum class Waiting : std::uint8_t { in_this_call, in_the_background };
+
+raa_result acquire(Waiting waiting, raa_client* client, const char* name, std::int64_t timeout_ms,
+                   const raa_options* options, raa_hold** handle) {
     return reported([&] {
-        *given(hold, "hold") = nullptr;
-        auto made =
-            std::make_unique<raa_hold>(given(client, "client")->channel,
-                                       request_for(name, timeout_ms, options ? *options : raa_options{}));
-        Outcome outcome = (*made.*begin)();
-        if (outcome.result == RAA_OK) *hold = made.release();
-        return outcome;
+        *given(handle, "hold") = nullptr;
+        SharedChannel& channel = *given(client, "client")->channel;
+        auto made = std::make_unique<raa_hold>(
+            *client, request_for(name, timeout_ms, options ? *options : raa_options{}));
+        return guarded(channel, [&](SharedChannel::Guard& guard) {
+            waiting == Waiting::in_this_call ? made->hold.wait(guard) : made->hold.start();
+            if (made->hold.state() == Hold::State::failed) return fail(made->hold.failure());
+            *handle = made.release();
+            return RAA_OK;
+        });
     });
 }
 
-Outcome inspect(SharedChannel& channel, const std::string& lock, int& locked) {
-    if (channel.inherited()) return outcome_in_child();
-    SharedChannel::Guard guard = channel.guard();
-    const Notice answer = channel.call(guard, call::Inspect{.lock = lock});
-    if (const auto* failed = std::get_if<call::Failed>(&answer.what)) return outcome_of(*failed);
-    const auto& status = std::get<call::Status>(answer.what);
-    locked = std::ranges::any_of(status.claims, [](const Claim& claim) { return claim.token.has_value(); });
-    if (locked == 0 && status.readiness != Readiness::ready) return {RAA_UNAVAILABLE, status.summary};
-    return {};
+raa_result use_hold(raa_hold* handle, raa_result (*action)(Hold&)) {
+    return reported([&] {
+        Hold& hold = given(handle, "hold")->hold;
+        return guarded(hold.channel(), [&](SharedChannel::Guard& /*guard*/) { return action(hold); });
+    });
 }
 
 }  // namespace
@@ -109,7 +174,7 @@ raa_result raa_open(const char* node, const char* key_file, raa_client** client)
     return raa::reported([&] {
         *raa::given(client, "client") = nullptr;
         *client = new raa_client{raa::CInterface::open(node, key_file)};
-        return raa::Outcome{};
+        return RAA_OK;
     });
 }
 
@@ -119,50 +184,77 @@ void raa_close(raa_client* client) {
 
 raa_result raa_lock(raa_client* client, const char* name, int64_t timeout_ms, const raa_options* options,
                     raa_hold** hold) {
-    return raa::acquire(&raa::Acquisition::wait, client, name, timeout_ms, options, hold);
+    return raa::acquire(raa::Waiting::in_this_call, client, name, timeout_ms, options, hold);
 }
 
 raa_result raa_request(raa_client* client, const char* name, int64_t timeout_ms, const raa_options* options,
                        raa_hold** hold) {
-    return raa::acquire(&raa::Acquisition::start, client, name, timeout_ms, options, hold);
+    return raa::acquire(raa::Waiting::in_the_background, client, name, timeout_ms, options, hold);
 }
 
 raa_result raa_check(raa_hold* hold) {
-    return raa::reported([&] { return raa::given(hold, "hold")->check(); });
+    return raa::use_hold(hold, raa::check);
 }
 
 raa_result raa_fd(raa_hold* hold, int* fd) {
     return raa::reported([&] {
         *raa::given(fd, "fd") = -1;
-        return raa::given(hold, "hold")->descriptor(*fd);
+        raa::SharedChannel& channel = raa::given(hold, "hold")->hold.channel();
+        return raa::guarded(channel, [&](raa::SharedChannel::Guard& /*guard*/) {
+            if (!hold->bell) {
+                hold->bell = channel.open_bell();
+                hold->update_bell();
+            }
+            *fd = (*hold->bell)->get();
+            return RAA_OK;
+        });
     });
 }
 
 void raa_close_fd(raa_hold* hold) {
-    if (hold != nullptr) hold->close_descriptor();
+    if (hold == nullptr) return;
+    const raa::SharedChannel::Guard guard = hold->hold.channel().guard();
+    if (hold->bell) hold->hold.channel().close_bell(*std::exchange(hold->bell, std::nullopt));
 }
 
 int64_t raa_token(const raa_hold* hold) {
-    return hold != nullptr ? raa::raw(hold->token()) : 0;
+    if (hold == nullptr) return 0;
+    const raa::SharedChannel::Guard guard = hold->hold.channel().guard();
+    return raa::raw(hold->hold.token());
 }
 
 int raa_slot(const raa_hold* hold) {
-    return hold != nullptr ? hold->slot() : 0;
+    if (hold == nullptr) return 0;
+    const raa::SharedChannel::Guard guard = hold->hold.channel().guard();
+    return hold->hold.slot();
 }
 
 raa_result raa_cancel(raa_hold* hold) {
-    return raa::reported([&] { return raa::given(hold, "hold")->cancel(); });
+    return raa::use_hold(hold, raa::cancel);
 }
 
 raa_result raa_unlock(raa_hold* hold) {
-    const std::unique_ptr<raa_hold> freed{hold};
-    return hold != nullptr ? raa_cancel(hold) : RAA_OK;
+    if (hold == nullptr) return RAA_OK;
+    const raa_result result = raa_cancel(hold);
+    if (result != RAA_FORKED) raa_close_fd(hold);
+    delete hold;
+    return result;
 }
 
 raa_result raa_is_locked(raa_client* client, const char* name, int* locked) {
-    return raa::reported([&] {
-        *raa::given(locked, "locked") = 0;
-        return raa::inspect(*raa::given(client, "client")->channel, raa::lock_named(name), *locked);
+    using namespace raa;
+    return reported([&] {
+        *given(locked, "locked") = 0;
+        SharedChannel& channel = *given(client, "client")->channel;
+        const call::Inspect question{.lock = lock_named(name)};
+        return guarded(channel, [&](SharedChannel::Guard& guard) {
+            const auto status = expect<call::Status>(channel.call(guard, question));
+            *locked =
+                std::ranges::any_of(status.claims, [](const auto& claim) { return claim.token.has_value(); });
+            if (*locked == 0 && status.readiness != Readiness::ready)
+                return fail(RAA_UNAVAILABLE, status.summary);
+            return RAA_OK;
+        });
     });
 }
 
@@ -170,8 +262,8 @@ raa_result raa_same_group(raa_client* client, raa_hold* hold, int* same) {
     return raa::reported([&] {
         *raa::given(same, "same") = 0;
         raa::SharedChannel& channel = *raa::given(client, "client")->channel;
-        if (channel.inherited()) return raa::outcome_in_child();
-        *same = raa::given(hold, "hold")->is_held_in_group_of(channel) ? 1 : 0;
-        return raa::Outcome{};
+        if (channel.inherited()) return raa::refuse_in_child();
+        *same = raa::given(hold, "hold")->hold.is_held_in_group_of(channel) ? 1 : 0;
+        return RAA_OK;
     });
 }

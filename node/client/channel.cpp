@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration longest_redial_pause = 100ms;
 constexpr Duration rewrite_pause = 2ms;  // when the socket is full
-constexpr Duration hang_up_patience = 100ms;
+constexpr Duration longest_hang_up = 100ms;
 
 bool closed_by_node(const Descriptor& socket) {
     pollfd state{socket.get(), 0};
@@ -120,7 +120,7 @@ Notice Channel::call(Session::Question question) {
 void Channel::hang_up() {
     if (descriptor() < 0 || shutdown(descriptor(), SHUT_WR) != 0) return;
     pollfd closed{descriptor(), POLLRDHUP};
-    poll_until({&closed, 1}, host_instant() + (tunnel_ ? Tunnel::goodbye_patience : hang_up_patience));
+    poll_until({&closed, 1}, host_instant() + (tunnel_ ? Tunnel::longest_goodbye : longest_hang_up));
 }
 
 void Channel::start_afresh() {
@@ -206,7 +206,7 @@ void Channel::write() {
     if (size >= 0) {
         unsent_.erase(0, static_cast<std::size_t>(size));
     } else if (errno == EPIPE || errno == ECONNRESET) {
-        unsent_.clear();  // Reading finds the node's last words, and then the end.
+        unsent_.clear();  // read() will find the node's last replies, and then the end.
     }
     if (!unsent_.empty()) write_at_ = host_instant() + rewrite_pause;
 }

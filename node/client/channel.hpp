@@ -12,29 +12,29 @@ namespace raa {
 
 class Channel {
 public:
-    // Throws as LocalNode::dial does; with remote nodes, it is the first call that fails.
-    // `command` is what `raa status` shows of this client.
-    // `on_deadlock` is told, in a printable line, of any that its waits are part of.
+    // Is given a printable line about each deadlock that one of the channel's requests is part of.
     using OnDeadlock = void (*)(const std::string& text);
+
+    // Throws as LocalNode::dial does. Remote nodes are not dialled until the first call, which fails instead.
+    // `command` is what `raa status` shows of this client.
     Channel(Destination node, std::string_view command, OnDeadlock on_deadlock = nullptr);
 
-    // Throws likewise if the node has gone and is not back. A Record waits for it instead, as a success that
-    // falls into a restart must still be recorded.
+    // Throws as the constructor does if the node has gone and is not back. A Record waits for the node
+    // instead, because a job that succeeds while its node restarts must still be recorded as done.
     CallId ask(Session::Question question);
-    // When this returns, the release reaches the node though the process ends at once.
+    // When this returns, the release will reach the node even if the process ends at once.
     void release(CallId id, bool unused = false);
     void report_leftovers();
 
     // Never blocks: reads what has arrived, reconnects for those who wait, runs what is due, and writes. Call
     // it when descriptor() is readable and at next_exchange().
     void exchange();
-    [[nodiscard]] int descriptor() const {
-        return tunnel_ ? tunnel_->descriptor() : socket_.get();
-    }  // negative with no connection
+    // It is negative while there is no connection.
+    [[nodiscard]] int descriptor() const { return tunnel_ ? tunnel_->descriptor() : socket_.get(); }
     [[nodiscard]] Instant next_exchange() const;
     [[nodiscard]] std::uint64_t connections() const { return connections_; }  // made so far
 
-    // In order. Whoever acts on them clears them.
+    // The notices so far, oldest first. Whoever acts on them clears the list.
     [[nodiscard]] std::vector<Notice>& notices() { return session_.output().notices; }
     [[nodiscard]] const Session& session() const { return session_; }
 
@@ -44,7 +44,8 @@ public:
     // Returns once the node has seen all that was sent, so that a lock is free for the script's next line.
     void hang_up();
 
-    // Forgets every call, and connects again now or later. For when a child process has used the connection.
+    // Forgets every call, and connects again now or later. Call it once a child process has used the
+    // connection.
     void start_afresh();
 
     // Closes this process's copies of the sockets, and says nothing to the node. Safe in a child of fork().
@@ -66,17 +67,17 @@ private:
     Session session_;
     std::optional<Tunnel> tunnel_;  // for remote nodes, in place of the sockets
     Descriptor socket_;
-    std::vector<Descriptor> retired_;  // given up while the node may still read them
+    std::vector<Descriptor> retired_;  // old sockets that stay open, because closing would end their holds
     std::string received_;
     std::string unsent_;
     std::uint64_t connections_{};
     Instant dial_at_{};
     Instant read_at_ = never;
     Instant write_at_ = never;
-    bool dialling_again_{};  // so a missing node is a reason to wait, not to fail
+    bool dialling_again_{};  // After start_afresh(), a call waits for a missing node and does not fail.
 };
 
-// A random caller that has not advanced anything yet.
+// A new, random identity under which to advance eventcounts.
 AdvanceId new_caller();
 
 // poll(2) until a time on the host's clock. A signal may end it early.

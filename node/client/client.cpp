@@ -1,9 +1,7 @@
-// raa::Client and raa::Eventcount.
-#include <algorithm>
+// raa::Client, raa::Eventcount, and the rest of client_parts.hpp.
 #include <fstream>
 
 #include "common/clock/host.hpp"
-#include "common/error.hpp"
 #include "common/text/text.hpp"
 #include "node/client/bridge.hpp"
 #include "node/client/client_parts.hpp"
@@ -11,19 +9,6 @@
 
 namespace raa {
 namespace {
-
-// The commands' failures become the library's exceptions.
-template <class Action>
-auto translated(const Action& action) {
-    try {
-        return action();
-    } catch (const Failure& failure) {
-        if (failure.code() == ExitCode::usage || failure.code() == ExitCode::damaged)
-            throw std::invalid_argument{failure.what()};
-        if (failure.code() == ExitCode::denied) throw Denied{failure.what()};
-        throw Unavailable{failure.what()};
-    }
-}
 
 // A program that sets its title may have put its whole command line into the first word.
 std::string own_name() {
@@ -34,46 +19,35 @@ std::string own_name() {
 
 }  // namespace
 
+void throw_exception(const call::Failed& failed) {
+    switch (forms_of(failed.error).thrown) {
+    case Thrown::denied:
+        throw Denied{failed.text};
+    case Thrown::value_lost:
+        throw ValueLost{failed.text};
+    case Thrown::invalid_argument:
+        throw std::invalid_argument{failed.text};
+    default:
+        throw Unavailable{failed.text};
+    }
+}
+
 std::string checked_name(std::string name, std::string_view what) {
     translated([&] { check_name(name, what); });
     return name;
 }
 
-CallbackThread::~CallbackThread() {
-    if (!thread_.joinable()) return;
-    {
-        const std::lock_guard guard{queue_->mutex};
-        queue_->closing = true;
-    }
-    queue_->changed.notify_one();
-    if (thread_.get_id() == std::this_thread::get_id()) {
-        thread_.detach();
-    } else {
-        thread_.join();
-    }
+std::uint8_t checked_limit(int limit) {
+    if (limit < 1 || limit > int{limits::slots})
+        throw std::invalid_argument{"a semaphore's limit is from 1 to " + std::to_string(limits::slots)};
+    return static_cast<std::uint8_t>(limit);
 }
 
-void CallbackThread::start() {
-    const std::lock_guard starting{queue_->mutex};
-    if (thread_.joinable()) return;
-    thread_ = start_quiet_thread([queue = queue_] {
-        while (true) {
-            std::unique_lock guard{queue->mutex};
-            queue->changed.wait(guard, [&] { return queue->closing || !queue->callbacks.empty(); });
-            if (queue->closing) return;
-            const std::function<void()> callback = std::move(queue->callbacks.front());
-            queue->callbacks.pop_front();
-            guard.unlock();
-            callback();
-        }
-    });
-}
-
-void CallbackThread::post(std::function<void()> callback) {
-    const std::lock_guard guard{queue_->mutex};
-    if (!thread_.joinable()) return;
-    queue_->callbacks.push_back(std::move(callback));
-    queue_->changed.notify_one();
+std::optional<std::string> checked_label(std::string label) {
+    if (label.size() > limits::label_bytes || !is_utf8(label))
+        throw std::invalid_argument{"a label is UTF-8 text of at most " +
+                                    std::to_string(limits::label_bytes) + " bytes"};
+    return label.empty() ? std::nullopt : std::optional{std::move(label)};
 }
 
 Client::Parts::Parts(Destination node) : channel{std::move(node), own_name()} {}
@@ -85,13 +59,12 @@ std::shared_ptr<Client::Parts> Client::Parts::make(std::optional<std::string> no
         if (!parts->channel.inherited()) delete parts;
     };
     const Uncancellable making;
-    const Destination destination =
-        translated([&] { return destination_of(std::move(node), key_file, make_bridge); });
-    std::shared_ptr<Parts> parts{translated([&] { return new Parts{destination}; }), destroy};
+    const Destination destination = destination_of(std::move(node), key_file, make_bridge);
+    std::shared_ptr<Parts> parts{new Parts{destination}, destroy};
     if (std::holds_alternative<RemoteNodes>(destination)) {
-        SharedChannel::Guard guard = parts->begin();
-        parts->call(guard,
-                    call::Renew{});  // so that a wrong key or address fails here, as a missing node does
+        // Ask for a sign of life, so that a wrong key or address fails here, as a missing local node does.
+        SharedChannel::Guard guard = parts->channel.guard();
+        expect<call::Value>(parts->channel.call(guard, call::Renew{}));
     }
     return parts;
 }
@@ -105,11 +78,8 @@ SharedChannel::Guard Client::Parts::begin() {
 Notice Client::Parts::call(SharedChannel::Guard& guard, Session::Question question) {
     Notice answer = translated([&] { return channel.call(guard, std::move(question)); });
     const auto* failed = std::get_if<call::Failed>(&answer.what);
-    if (failed == nullptr || failed->error == call::Error::busy) return answer;
-    if (failed->error == call::Error::invalid) throw std::invalid_argument{failed->text};
-    if (failed->error == call::Error::denied) throw Denied{failed->text};
-    if (failed->error == call::Error::value_lost) throw ValueLost{failed->text};
-    throw Unavailable{failed->text};
+    if (failed != nullptr && failed->error != call::Error::busy) throw_exception(*failed);
+    return answer;
 }
 
 std::optional<std::int64_t> Client::Parts::count(call::Count question, std::optional<Timeout> timeout) {
@@ -130,15 +100,16 @@ std::optional<std::int64_t> Client::Parts::count(call::Count question, std::opti
         return value->value;
     }
     if (question.operation == call::Operation::await) return std::nullopt;
-    throw Unavailable{std::get<call::Failed>(answer.what).text};
+    throw_exception(std::get<call::Failed>(answer.what));
 }
 
-Client::Client() : parts_{Parts::make(std::nullopt)} {}
+Client::Client() : parts_{translated([] { return Parts::make(std::nullopt); })} {}
 
-Client::Client(const std::string& node) : parts_{Parts::make(node)} {}
+Client::Client(const std::string& node) : Client{node, ""} {}
 
 Client::Client(const std::string& nodes, const std::string& key_file)
-    : parts_{Parts::make(nodes, key_file.empty() ? std::nullopt : std::optional{key_file})} {}
+    : parts_{translated(
+          [&] { return Parts::make(nodes, key_file.empty() ? std::nullopt : std::optional{key_file}); })} {}
 
 Eventcount::Eventcount(const Client& client, std::string name)
     : client_{client.parts_}, name_{checked_name(std::move(name), "an eventcount's name")} {}

@@ -1,53 +1,44 @@
-// What the classes of <raa/client.hpp> share.
+// What the classes of <raa/client.hpp> and the C interface share.
 #pragma once
 
-#include <deque>
 #include <raa/client.hpp>
 
+#include "common/net/worker.hpp"
+#include "node/client/errors.hpp"
 #include "node/client/shared_channel.hpp"
 
 namespace raa {
 
-// Runs the program's callbacks on a thread of their own, so that a slow one delays no renewal.
-class CallbackThread {
-public:
-    CallbackThread() = default;
-    CallbackThread(const CallbackThread&) = delete;
-    CallbackThread& operator=(const CallbackThread&) = delete;
-    ~CallbackThread();
-
-    void start();  // unless it runs already
-    void post(std::function<void()> callback);
-
-private:
-    struct Queue {
-        std::mutex mutex;
-        std::condition_variable changed;
-        std::deque<std::function<void()>> callbacks;
-        bool closing{};
-    };
-    // Shared with the thread, as a callback may destroy the last user of the Client.
-    std::shared_ptr<Queue> queue_ = std::make_shared<Queue>();
-    std::thread thread_;
-};
-
 struct __attribute__((visibility("hidden"))) Client::Parts {
     explicit Parts(Destination node);
+    // Throws Failure. The other functions throw the exceptions of <raa/client.hpp>.
     static std::shared_ptr<Parts> make(std::optional<std::string> node,
                                        const std::optional<std::string>& key_file = {});
 
-    // The channel's guard, to begin a call. Throws Unavailable in a child of fork().
+    // Takes the channel's guard, to begin a call. Throws Unavailable in a child of fork().
     SharedChannel::Guard begin();
-    // Throws the library's exceptions, for every Failed but `busy`.
+    // Waits for the answer. Throws for every Failed but `busy`.
     Notice call(SharedChannel::Guard& guard, Session::Question question);
     std::optional<std::int64_t> count(call::Count question, std::optional<Timeout> timeout);
 
-    CallbackThread callbacks;
     SharedChannel channel;
-    std::vector<AdvanceId> idle_callers;  // under the channel's guard
+
+    // The channel's guard protects these.
+    std::optional<Worker> callbacks;  // runs the program's callbacks, so that a slow one delays no renewal
+    std::vector<AdvanceId> idle_callers;
 };
 
-// Throws std::invalid_argument. `what` reads like "a lock name".
-std::string checked_name(std::string name, std::string_view what);
+// Throws the exception of <raa/client.hpp> that stands for this error.
+[[noreturn]] void throw_exception(const call::Failed& failed);
+
+// Runs `action`, and turns a Failure into such an exception.
+auto translated(const auto& action) try { return action(); } catch (const Failure& failure) {
+    throw_exception(failed_of(failure));
+}
+
+// These check a program's arguments, and throw std::invalid_argument.
+std::string checked_name(std::string name, std::string_view what);  // `what` reads like "a lock name"
+std::uint8_t checked_limit(int limit);
+std::optional<std::string> checked_label(std::string label);  // An empty label is no label.
 
 }  // namespace raa

@@ -13,7 +13,7 @@ constexpr Duration oldest_look_up = std::chrono::seconds{30};
 constexpr std::size_t most_attempts = 12;
 constexpr std::ptrdiff_t oldest_attempts_kept = 2;  // on a very slow link, only an old one can succeed
 
-// So that a node that was starting or slow has a second chance.
+// A search gives up only after both of these, so that a node that was starting or slow has a second chance.
 constexpr unsigned rounds_before_giving_up = 2;
 constexpr Duration silence_before_giving_up = std::chrono::seconds{3};
 constexpr Duration pause_before_first_welcome = std::chrono::milliseconds{10};
@@ -64,8 +64,8 @@ void Failover::begin_round(Instant now) {
     search_began_ = std::min(search_began_, now);
     round_began_ = now;
     round_ = {book_.for_a_round()};
-    // A second connection would only stand behind the first in that member's queue. But an old one may have
-    // been cut, with no word to either end.
+    // Do not dial a member again while a recent attempt at it is open: the second connection would only wait
+    // behind the first. An old attempt does not count, because it may have been cut without any notice.
     for (const auto& [id, attempt] : attempts_) {
         const bool promising = now < attempt.dialled_at + (attempt.reached ? 5 : 2) * pace();
         if (promising && book_.is_one_member(attempt.target)) round_->dialled.insert(attempt.target.numbers);
@@ -74,8 +74,8 @@ void Failover::begin_round(Instant now) {
         look_up(address, in_first_round() ? now : now - pace(), now);
         if (!book_.numbers_of(address).empty()) continue;
         book_.suspect(address);
-        book_.use(now,
-                  {address});  // or names that never resolve would take the members' places in every round
+        // It counts as used, or names that never resolve would take the members' places in every round.
+        book_.use(now, {address});
     }
 }
 
@@ -115,15 +115,16 @@ Failover::Turn Failover::next_turn() const {
 
 void Failover::dial(Instant now, const Target& target) {
     if (attempts_.size() >= most_attempts) {
-        // Of the others the oldest gives way, and one that has reached a host only if all have.
+        // The very oldest attempts stay. Of the rest, close the oldest that has not reached a host, or else
+        // the oldest of all.
         const auto least_promising =
             std::ranges::min_element(std::next(attempts_.begin(), oldest_attempts_kept), attempts_.end(), {},
                                      [](const auto& it) { return it.second.reached; });
         close(least_promising->first);
     }
     latest_ = ConnectionId{raw(latest_) + 1};
-    // When a node dies, a host with many of its clients is too busy to notice at once that they have
-    // connected.
+    // The first choice gets twice the time. When a node dies, a host that has many of its clients is too busy
+    // to notice at once that they have connected.
     const bool is_first_choice = in_first_round() && round_->dialled.empty() && !is_present(target);
     attempts_.emplace(latest_,
                       Attempt{latest_, target, now, now + (is_first_choice ? 2 : 1) * time_to_reach()});
@@ -137,10 +138,12 @@ void Failover::reached(ConnectionId attempt) {
     const bool first = std::ranges::none_of(attempts_, [](const auto& it) { return it.second.reached; });
     Attempt& it = attempts_.at(attempt);
     it.reached = true;
-    // The address that has just let us down is worth a try, as it may be a load balancer's, but no wait.
+    // We do not wait for the address that has just failed us. It was dialled only as it may be a load
+    // balancer.
     if (is_present(it.target)) return;
-    // In a crowd, dialling on only adds to everybody's work. So we wait as long as a hold can afford. That is
-    // less if a silence has used up a heartbeat, or if a load balancer may take more tries, and only once.
+    // When many clients move at once, further dialling only adds to the nodes' work. So the first attempt
+    // that reaches a host gets as long as a hold can afford, which is three paces. It gets two if the old
+    // node's silence has used one up, or if the address may be a load balancer that needs more tries.
     const bool at_ease = !after_silence_ && book_.is_one_member(it.target);
     it.awaited_until = it.dialled_at + (!first ? 1 : at_ease ? 3 : 2) * pace();
 }
@@ -187,12 +190,12 @@ bool Failover::is_present(const Target& target) const {
     return present() != ConnectionId{} && target.numbers == present_.target.numbers;
 }
 
-// A hold has between three and four heartbeats in which to move.
+// The unit of a search's waits. A hold has between three and four heartbeats in which to move.
 Duration Failover::pace() const {
     return lease_ ? std::min(Timing{*lease_}.heartbeat(), slowest_pace) : slowest_pace;
 }
 
-Duration Failover::patience(Duration least) const {
+Duration Failover::allowance(Duration least) const {
     // One slow greeting, as in a crowd that fails over together, must not use up the time for the next move.
     return least + std::min(2 * greeting_, least);
 }
@@ -204,8 +207,9 @@ bool Failover::has_tried_enough(Instant now) const {
 }
 
 call::Failed Failover::verdict(Instant now) const {
-    // One refusal may be of a node that has no --clients yet, while the others are down for a moment. But
-    // behind a load balancer, one is all that a client ever hears.
+    // At first, the key counts as refused only if most addresses refuse it: one node may have no --clients
+    // yet while the others are down for a moment. Before any welcome, or after a lease of searching, one
+    // refusal is enough, because a client behind a load balancer never hears more.
     const bool one_suffices = !lease_ || now - *lease_ > search_began_;
     const bool denied = book_.refusals() > (one_suffices ? 0 : book_.size() / 2);
     return {0, denied ? call::Error::denied : call::Error::unavailable,

@@ -34,23 +34,23 @@ public:
 
     void learn(const report::Found& found);
     void learn(const call::Directory& directory) { book_.learn(directory); }
-    // So that a move has recent numbers to go by, if the name server is slow or down just then.
+    // Looks names up ahead of need, so that a move has recent IP addresses even if the name server is down.
     void keep_names_fresh(Instant now);
 
-    // About the search's attempts. The 0 stands for all of them.
+    // These report on the search's attempts. For failed(), the id 0 stands for all of them.
     [[nodiscard]] bool is_trying(ConnectionId attempt) const { return attempts_.contains(attempt); }
     void reached(ConnectionId attempt);
     void failed(ConnectionId attempt, const call::Failed& why);
 
-    // About the Session's connection. The search is over only once that has been welcomed.
+    // These report on the Session's connection. A search goes on until a node has welcomed that connection.
     void adopt(Instant now, ConnectionId attempt);
     void welcomed(Instant now, Duration lease);
     void leave(Instant now, std::vector<call::Request> farewell, const std::optional<call::Failed>& why);
     [[nodiscard]] ConnectionId present() const { return present_.id; }
-    [[nodiscard]] Instant welcome_due() const { return adopted_at_ + patience(pace()); }
+    [[nodiscard]] Instant welcome_due() const { return adopted_at_ + allowance(pace()); }
 
-    // `least`, and more on a slow link.
-    [[nodiscard]] Duration patience(Duration least) const;
+    // How long to wait for an answer: `least`, or up to twice that on a slow link.
+    [[nodiscard]] Duration allowance(Duration least) const;
     [[nodiscard]] bool ever_welcomed() const { return lease_.has_value(); }
     [[nodiscard]] bool is_searching() const { return search_began_ != never; }
     [[nodiscard]] bool in_first_round() const { return failed_rounds_ == 0; }
@@ -63,14 +63,14 @@ private:
         ConnectionId id{};
         Target target;
         Instant dialled_at;
-        Instant awaited_until;  // nothing else is dialled before
+        Instant awaited_until;  // Nothing else is dialled before this time.
         bool reached{};
     };
     struct Round {
         std::vector<Address> addresses;
         std::set<Address> dialled;  // numbers
     };
-    // With no target, it is the end of the round.
+    // What to dial next, and when. If there is no target, the round ends then.
     struct Turn {
         Instant at;
         std::optional<Target> target;
@@ -84,7 +84,7 @@ private:
     void close_attempts();
     [[nodiscard]] bool is_present(const Target& target) const;
     [[nodiscard]] Duration pace() const;
-    [[nodiscard]] Duration time_to_reach() const { return patience(pace()) / 4; }
+    [[nodiscard]] Duration time_to_reach() const { return allowance(pace()) / 4; }
 
     AddressBook book_;
     std::vector<Order> orders_;
@@ -95,13 +95,13 @@ private:
     std::optional<Round> round_;
     Instant round_began_;
     Instant search_began_ = never;
-    bool after_silence_{};  // of the present node
+    bool after_silence_{};  // The search began because the present node fell silent.
     unsigned failed_rounds_{};
 
     Attempt present_;  // its id is 0 if there is none
     Instant adopted_at_;
     std::optional<Duration> lease_;
-    Duration greeting_{};  // how long the latest took, from the dialling on: about five round trips
+    Duration greeting_{};  // from the latest dialling to its Welcome, which is about five round trips
 };
 
 }  // namespace raa

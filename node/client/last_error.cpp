@@ -20,7 +20,7 @@ struct NotedError {
 // None of these has a destructor, so a call that is made while the thread or the program exits has them.
 thread_local NotedError error_of_thread;
 NotedError error_of_program;
-std::bitset<65'536> unread_errors;  // of the latest so many, by number
+std::bitset<65'536> unread_errors;  // a flag for each of the latest errors, by its number
 std::mutex errors_mutex;
 
 [[maybe_unused]] const int unlocked_after_fork =

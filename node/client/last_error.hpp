@@ -1,7 +1,7 @@
 // The text of raa_last_error().
 //
-// A C program asks on the thread whose call has failed. Go and Node.js may ask on any other, which has no
-// failure of its own, or only one that has been read. Such a thread gets the program's latest unread one.
+// A C program asks on the thread whose call has failed. Go and Node.js move a program between threads, so
+// they may ask on another. A thread that has no unread error of its own gets the program's latest unread one.
 #pragma once
 
 #include <string_view>

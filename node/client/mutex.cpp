@@ -6,11 +6,9 @@
 #include <system_error>
 #include <tuple>
 
-#include "common/clock/host.hpp"
 #include "common/text/text.hpp"
 #include "node/client/client_parts.hpp"
-#include "node/client/hold.hpp"
-#include "node/client/remarks.hpp"
+#include "node/client/owned_hold.hpp"
 
 namespace raa {
 
@@ -27,43 +25,44 @@ public:
         holds_.clear();
     }
 
+    // False if the time runs out while somebody else holds or awaits the lock.
     bool acquire(Mode mode, std::optional<Duration> wait) {
-        const Instant until = wait ? host_instant() + *wait : never;
         SharedChannel::Guard guard = client_->begin();
         if (own() != holds_.end()) {
             if (wait) return false;
             refuse_deadlock();
         }
         if (!wait) check_other_mutexes(guard, mode);
-        // Only after a fault is there a second round.
+
+        auto hold = std::make_shared<Hold>(
+            std::shared_ptr<SharedChannel>{client_, &channel()},
+            call::Acquire{.lock = name_, .mode = mode, .wait = wait, .remarks = remarks_},
+            [this](const Hold& changed) { report_if_lost(changed); });
+        const auto is_free = [&] {
+            return holds_.empty() || !conflict(mode, holds_.front().hold().request().mode);
+        };
         while (true) {
-            const call::Acquire request{.lock = name_, .mode = mode, .wait = wait, .remarks = remarks_};
-            const Notice answer =
-                client_->call(guard, remarks_.limit ? Session::Question{Compound{request}} : request);
-            const auto* held = std::get_if<notice::Held>(&answer.what);
-            if (held == nullptr) return false;
-            if (channel().trusted(answer.call) && admits(mode)) {
-                enter({{client_, &channel()}, answer.call, mode, held->token, held->slot.value_or(0)});
-                return true;
+            translated([&] { hold->wait(guard); });
+            if (hold->state() == Hold::State::failed) {
+                if (wait && hold->failure().error == call::Error::busy) return false;
+                throw_exception(hold->failure());
             }
-            channel().release(answer.call, true);
+            if (is_free()) break;
             // The group has moved on from a thread that lost its hold, but that thread may still be at work
-            // on memory that this mutex guards.
-            const auto free = [&] { return admits(mode); };
-            if (!wait) {
-                left_.wait(guard, free);
-            } else if (left_.wait_for(guard, until - host_instant(), free)) {
-                wait = std::max(until - host_instant(), Duration::zero());
-            } else {
-                return false;
-            }
+            // on memory that this mutex guards. So we wait for it to unlock, and then ask again.
+            hold->give_back();
+            if (!wait) left_.wait(guard, is_free);
+            if (wait && !left_.wait_for(guard, hold->time_left(), is_free)) return false;
         }
+        holds_.emplace_back(std::move(hold));
+        return true;
     }
 
     void release() {
         if (inherited()) return;
         SharedChannel::Guard guard = channel().guard();
-        // A guard may have moved to another thread. Among several readers, a guess could end a hold in use.
+        // A std::unique_lock may have moved to another thread, so any thread may end the only hold. Among
+        // several shared holds, a guess could end one that is in use.
         const auto hold = holds_.size() == 1 ? holds_.cbegin() : own();
         if (hold != holds_.end()) {
             holds_.erase(hold);
@@ -79,13 +78,13 @@ public:
         std::fputs(line.c_str(), stderr);
     }
 
-    // Of the calling thread's hold.
-    template <class Value>
-    Value granted(Value Hold::Grant::*field) const {
+    // Applies `ask` to the calling thread's hold. If it has none, the answer is 0 or false.
+    template <class Ask, class Answer = std::invoke_result_t<Ask, Hold&>>
+    Answer ask_own_hold(Ask ask) const {
         if (inherited()) return {};
         const SharedChannel::Guard guard = channel().guard();
-        const auto hold = own();
-        return hold != holds_.end() ? hold->grant().*field : Value{};
+        const auto owned = own();
+        return owned != holds_.end() ? std::invoke(ask, owned->hold()) : Answer{};
     }
 
     void set_limit(int limit) { remarks_.limit = checked_limit(limit); }
@@ -96,16 +95,12 @@ public:
         remarks_.label = std::move(checked);
     }
 
-    bool trusted() const {
-        if (inherited()) return false;
-        const SharedChannel::Guard guard = channel().guard();
-        const auto hold = own();
-        return hold != holds_.end() && hold->grant().trusted();
-    }
-
     void listen(std::function<void(std::int64_t)> callback) {
         if (inherited()) return;  // A thread of the parent's may have been inside the callback.
-        if (callback) client_->callbacks.start();
+        if (callback) {
+            const SharedChannel::Guard guard = channel().guard();
+            if (!client_->callbacks) translated([&] { client_->callbacks.emplace(Worker::NoCompletions{}); });
+        }
         const std::lock_guard guard{listener_->running};
         listener_->callback = std::move(callback);
     }
@@ -126,10 +121,9 @@ private:
     };
 
     SharedChannel& channel() const { return client_->channel; }
-    bool admits(Mode mode) const { return holds_.empty() || !conflict(mode, holds_.front().grant().mode); }
 
-    std::list<Hold>::const_iterator own() const {
-        return std::ranges::find_if(holds_, &Hold::owned_by_this_thread);
+    std::list<OwnedHold>::const_iterator own() const {
+        return std::ranges::find_if(holds_, &OwnedHold::is_of_this_thread);
     }
 
     [[noreturn]] void refuse_deadlock() const {
@@ -137,39 +131,33 @@ private:
                                 "this thread already holds " + quote(name_)};
     }
 
-    // Throws if this thread would wait for holds of its own, taken through other objects of this name: for
-    // one that conflicts, or for one in every slot.
+    // Throws if this thread would wait for holds that it has taken through other objects of this name: for
+    // one that conflicts, or for one in every slot. A lost hold does not count, because it runs out.
     void check_other_mutexes(SharedChannel::Guard& guard, Mode mode) const {
-        const int limit = remarks_.limit.value_or(0);
-        const auto has_a_slot = [&](const Hold::Grant& it) { return it.slot > 0 && it.slot <= limit; };
-        std::vector<Hold::Grant> others = Hold::of_this_thread(name_);
+        std::vector<std::shared_ptr<Hold>> others = OwnedHold::of_this_thread(name_);
         if (others.empty()) return;
-        guard.unlock();
-        int free_slots = limit;
+        const int limit = remarks_.limit.value_or(0);
+        const auto has_a_slot = [&](const std::shared_ptr<Hold>& it) {
+            return it->slot() > 0 && it->slot() <= limit;
+        };
         const bool may_fill_slots = limit > 0 && std::ranges::count_if(others, has_a_slot) >= limit;
-        for (const Hold::Grant& other : others) {
-            const bool conflicts = conflict(mode, other.mode);
-            if (!(conflicts || (may_fill_slots && has_a_slot(other))) || !stands(other)) continue;
+        int free_slots = limit;
+        guard.unlock();
+        for (const std::shared_ptr<Hold>& other : others) {
+            const bool conflicts = conflict(mode, other->request().mode);
+            const bool matters = conflicts || (may_fill_slots && has_a_slot(other));
+            if (!matters || !other->is_held_in_group_of(channel())) continue;
             if (conflicts || --free_slots == 0) refuse_deadlock();
         }
         others.clear();
         guard.lock();
     }
 
-    // Whether it is a hold in our group. One that is no longer renewed runs out, and so ends a wait.
-    bool stands(const Hold::Grant& other) const {
-        if (other.channel.get() != &channel()) {
-            SharedChannel::Guard guard = client_->begin();
-            if (!channel().lists_holder(guard, name_, other.token)) return false;
-        }
-        const SharedChannel::Guard its_guard = other.channel->guard();
-        return other.trusted();
-    }
-
-    void enter(const Hold::Grant& grant) {
-        holds_.emplace_back(name_, grant);
-        channel().on_distrust(grant.id, [this, lost = grant.token](const Notice& /*why*/) {
-            client_->callbacks.post([listener = listener_, lost] { listener->tell(lost); });
+    void report_if_lost(const Hold& hold) {
+        if (hold.state() != Hold::State::lost || !client_->callbacks) return;
+        client_->callbacks->submit([listener = listener_, lost = hold.token()] {
+            listener->tell(lost);
+            return Worker::Completion{};
         });
     }
 
@@ -177,10 +165,10 @@ private:
     std::string name_;
     std::shared_ptr<Listener> listener_ = std::make_shared<Listener>();
 
-    // Under the channel's guard.
+    // The channel's guard protects these.
     Remarks remarks_;
-    std::list<Hold> holds_;  // one, or several shared ones
-    std::condition_variable left_;
+    std::list<OwnedHold> holds_;    // one, or several shared ones
+    std::condition_variable left_;  // A thread has unlocked.
 };
 
 Mutex::Mutex(const Client& client, std::string name)
@@ -192,12 +180,11 @@ Mutex::~Mutex() {
 }
 
 void Mutex::lock() {
-    if (!holds_->acquire(Mode::exclusive, std::nullopt))
-        throw Unavailable{"the node gave up an endless wait"};
+    holds_->acquire(Mode::exclusive, std::nullopt);
 }
 
 void Mutex::lock_shared() {
-    if (!holds_->acquire(Mode::shared, std::nullopt)) throw Unavailable{"the node gave up an endless wait"};
+    holds_->acquire(Mode::shared, std::nullopt);
 }
 
 bool Mutex::try_lock_for(Timeout timeout) {
@@ -213,11 +200,11 @@ void Mutex::unlock() noexcept {
 }
 
 std::int64_t Mutex::token() const {
-    return raw(holds_->granted(&Hold::Grant::token));
+    return raw(holds_->ask_own_hold(&Hold::token));
 }
 
 bool Mutex::held() const {
-    return holds_->trusted();
+    return holds_->ask_own_hold([](Hold& hold) { return hold.check() == Hold::State::held; });
 }
 
 void Mutex::on_lost(std::function<void(std::int64_t)> callback) {
@@ -237,7 +224,7 @@ Semaphore::Semaphore(const Client& client, std::string name, int limit) : mutex_
 }
 
 int Semaphore::slot() const {
-    return mutex_.holds_->granted(&Hold::Grant::slot);
+    return mutex_.holds_->ask_own_hold(&Hold::slot);
 }
 
 }  // namespace raa

@@ -36,8 +36,8 @@ struct Admitted {};  // The handshake is over, so requests may be sent.
 
 }  // namespace report
 
-// A connection that cannot be made, or has ended, reports a Failed with the id 0, as a node does that
-// refuses one. If every connection has ended at once, `connection` is 0.
+// A connection that cannot be made, or has ended, is reported as a Failed with the id 0, just like one that a
+// node refuses. If every connection has ended at once, `connection` is 0.
 struct Report {
     ConnectionId connection{};
     std::variant<report::Found, report::Reached, report::Admitted, call::Reply> what;

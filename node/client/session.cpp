@@ -7,11 +7,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The node ends a wait, as it knows whether the lock was busy or the group silent. If it is this late, we ask
-// for a sign of life, and give up on a node that shows none for `patience`.
+// The node reports the end of a wait, because only it knows whether the lock was busy or the group silent.
+// If that report is `lateness` late, we ask for a sign of life, and give up after `longest_silence`.
 constexpr Duration lateness = 250ms;
-constexpr Duration patience = 1500ms;
-constexpr Duration time_to_find_a_node = 3s;  // past a few silent ones
+constexpr Duration longest_silence = 1500ms;
+constexpr Duration time_to_find_a_node = 3s;  // enough to try a few silent ones first
 
 template <class Question>
 concept Waits = requires(Question question) {
@@ -51,7 +51,7 @@ void Session::release(CallId id, bool unused) {
     if (auto whole = assemblies_.extract(id)) return whole.mapped().release(calls_of({}, id), unused);
     const auto found = calls_.find(id);
     if (found == calls_.end()) return;
-    // The grant of a call that is given up may be on its way.
+    // A grant that is still on its way will never be used, and neither will the grant of a reclaim.
     withdraw(found->second, unused || found->second.state == State::asked || orphans_.contains(id));
     forget(id);
 }
@@ -106,7 +106,8 @@ void Session::disconnected(Instant now) {
 
 void Session::receive(Instant now, call::Reply reply) {
     if (!connected_) return;
-    // First, so that a late answer cannot revive a hold whose time ran out while it was on the way.
+    // Timers run first, so that a late answer cannot revive a hold whose time ran out while it was on the
+    // way.
     if (!orphans_.empty()) run_timers(now);
     const auto about = [&](std::uint64_t wire_id, State state, auto handle) {
         const auto found = by_wire_id_.find(wire_id);
@@ -164,7 +165,7 @@ void Session::receive(Instant now, call::Reply reply) {
 
 void Session::step(Instant now) {
     run_timers(now);
-    // Not in the middle of receiving, when the answer that is overdue may be the next to be read.
+    // receive() must not do this: it would judge the node silent while its answer is the next to be read.
     step_failover(now);
 }
 
@@ -212,11 +213,11 @@ void Session::send(Instant now, CallId id, Call& call) {
                           }},
                call.question);
     if (auto* count = std::get_if<call::Count>(&call.question); count != nullptr && count->advance)
-        count->retry = true;  // if it is sent again
+        count->retry = true;  // Only a later sending of this call sees the flag.
     timers_.set(id, call.until == never ? never : std::max(last_chance(call), now) + lateness);
 }
 
-// To find a node for it.
+// When a call that has found no node fails.
 Instant Session::last_chance(const Call& call) const {
     return failover_ && call.until != never ? call.until + time_to_find_a_node : call.until;
 }
@@ -235,7 +236,7 @@ void Session::renew(Instant now) {
     call::Renew request{renewal_->wire_id};
     if (leftovers_) request.leftovers = true;
     if (!resumed_.empty()) {
-        // So many that the request stays within its limit.
+        // A renewal names at most 1,024 reclaims, to stay within the size limit of a request.
         const auto named = resumed_.end() - std::min<std::ptrdiff_t>(std::ssize(resumed_), 1'024);
         request.resumed.emplace(named, resumed_.end());
         resumed_.erase(named, resumed_.end());
@@ -248,7 +249,7 @@ void Session::on_welcome(Instant now, const call::Welcome& welcome) {
     timing_.lease = welcome.lease;
     welcomed_ = true;
     if (failover_) failover_->welcomed(now, welcome.lease);
-    if (!welcome.reclaims.value_or(false)) return;
+    if (!welcome.reclaims.value_or(false)) return;  // The group's algorithm cannot reclaim.
     for (const CallId id : orphans_) {
         if (calls_.at(id).wire_id == 0) reclaim_at_.set(id, now);
     }
@@ -324,7 +325,8 @@ void Session::on_granted(Instant now, CallId id, const call::Granted& granted) {
 }
 
 void Session::on_renewed(Instant now, Instant until) {
-    // First, so that a late answer cannot revive a hold whose time ran out while it was on the way.
+    // Timers run first, so that a late answer cannot revive a hold whose time ran out while it was on the
+    // way.
     run_timers(now);
     if (until < renewed_until_) return;
     renewed_until_ = until;
@@ -340,7 +342,8 @@ void Session::on_renewed(Instant now, Instant until) {
 void Session::on_failed(Instant now, CallId id, call::Failed failed) {
     Call& call = calls_.at(id);
     if (failed.error == call::Error::unavailable && hold_back(id, call)) return;
-    // The node itself waits for whatever a change can wait for.
+    // Most calls are asked again while the group is unavailable. A Change is not, because the node has
+    // already waited for it, and nor is a request that yields, whose Assembly must give up its other locks.
     const auto* acquire = std::get_if<call::Acquire>(&call.question);
     const bool final =
         std::holds_alternative<call::Change>(call.question) || (acquire != nullptr && acquire->yields);
@@ -373,7 +376,8 @@ void Session::on_timer(Instant now, CallId id) {
         return finish(id, unavailable("the node has stopped; start it again"));
     case State::asked:
         if (!renewal_) renew(now);
-        if (now < renewal_->asked_at + patience) return timers_.set(id, renewal_->asked_at + patience);
+        if (now < renewal_->asked_at + longest_silence)
+            return timers_.set(id, renewal_->asked_at + longest_silence);
         withdraw(call, true);
         return finish(id, unavailable("the node does not answer; check whether it is frozen or overloaded"));
     case State::held:

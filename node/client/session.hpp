@@ -16,9 +16,9 @@ namespace raa {
 
 class Session {
 public:
-    // The session sets `id`. A `wait` covers the whole call, across connections. An advance keeps its
-    // AdvanceId when it is asked again. The others wait like a try. A Renew asks for a sign of life, which is
-    // a Value.
+    // The session fills in a question's `id`. Its `wait` covers the whole call, across connections, and a
+    // question that has no such field does not wait for a node. An advance keeps its AdvanceId when it is
+    // asked again. A Renew only asks for a sign of life, and is answered by a Value.
     using Question = EitherOf<call::Question, std::variant<Compound>>;
 
     // Any method may add to these. Send the requests in order, act on the notices, and clear both.
@@ -27,18 +27,18 @@ public:
         std::vector<Notice> notices;
     };
 
-    // With `failover` it is a remote client's, and says itself when and where to connect.
+    // A remote client passes `failover`. The session then decides when and where to connect: see orders().
     explicit Session(call::Hello hello = {.reclaims = true}, std::optional<Failover> failover = {})
         : hello_{std::move(hello)}, failover_{std::move(failover)} {}
 
-    // With no call and no connection. It knows the members that this one has learnt of.
+    // A new session with no call and no connection, which knows the members that this one has learnt of.
     [[nodiscard]] Session successor() const;
 
     CallId ask(Instant now, Question question);
     // Ends a hold, or gives a call up; no notice follows. `unused` says that a hold was never acted on.
     void release(CallId id, bool unused = false);
 
-    // From now on, status says that only what the client's command left running keeps its holds.
+    // From now on, `raa status` says that the command has ended, and that processes it left keep the holds.
     void report_leftovers(Instant now);
 
     void connected(Instant now);
@@ -46,8 +46,8 @@ public:
     void disconnected(Instant now);
     void receive(Instant now, call::Reply reply);
 
-    // In place of those three for a remote client. Carry its orders out before sending the requests, which
-    // go on the connection that is the present one by then.
+    // A remote client calls hear() in place of those three. It carries out orders() first, and then sends
+    // the requests of output() on connection().
     void hear(Instant now, Report report);
     [[nodiscard]] std::vector<Order>& orders() { return failover_->orders(); }
     [[nodiscard]] ConnectionId connection() const { return failover_->present(); }
@@ -74,7 +74,7 @@ private:
         unsent,  // waiting for a connection, or for its turn to be asked again
         asked,
         held,
-        ending,
+        ending,  // The user has been told to stop, and the hold is no longer renewed.
     };
     struct Call {
         Question question;
@@ -149,12 +149,12 @@ private:
 
     std::optional<Failover> failover_;
     bool welcomed_{};
-    bool told_to_leave_{};
-    bool told_to_stay_{};
-    bool has_held_back_{};
+    bool told_to_leave_{};  // by the node's latest Directory
+    bool told_to_stay_{};   // likewise
+    bool has_held_back_{};  // whether hold_back() has left calls unsent
     // Why the key was last refused, unless a node has granted a hold since.
     std::optional<std::string> denied_;
-    bool keeps_in_touch_{};  // a node on another host hears from us at every heartbeat, holds or none
+    bool keeps_in_touch_{};  // A remote client renews at every heartbeat, even if it holds nothing.
 
     std::uint64_t last_id_{};
     std::map<CallId, Call> calls_;
@@ -163,22 +163,22 @@ private:
     std::size_t holds_{};
 
     // Holds that a renewal has covered share one deadline, so that the next renewal need not visit them.
-    std::set<CallId> fresh_;
-    std::set<CallId> renewed_;
+    std::set<CallId> fresh_;    // holds that still have the deadline of their grant
+    std::set<CallId> renewed_;  // holds whose deadline is renewed_until_
     Instant renewed_until_ = Instant::min();
     std::optional<Renewal> renewal_;   // the one that is not yet answered
-    std::optional<Renewal> answered_;  // the latest
+    std::optional<Renewal> answered_;  // the latest one that was
     Instant renew_at_ = never;
     bool leftovers_{};
 
     // Rule 18: holds whose node has gone. One with a wire id is being reclaimed.
     std::set<CallId> orphans_;
     TimerQueue<CallId> reclaim_at_;
-    std::vector<std::uint64_t> resumed_;  // for the next renewal
+    std::vector<std::uint64_t> resumed_;  // reclaims that the next renewal confirms to the node
 
     std::map<CallId, Assembly> assemblies_;
-    std::unordered_map<CallId, CallId> whole_of_;  // by part
-    std::vector<Notice> about_parts_;              // until the next step
+    std::unordered_map<CallId, CallId> whole_of_;  // from each part of a Compound to the Compound
+    std::vector<Notice> about_parts_;              // notices that the next step passes to the assemblies
 };
 
 }  // namespace raa

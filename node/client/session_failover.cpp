@@ -1,6 +1,5 @@
 // A remote client's Session also decides when to look for another node. It keeps its connection until it has
-// found one. What it held and awaited then goes the way of a restart: holds are reclaimed, and calls are
-// asked again.
+// found one. Then it acts as after a restart of its node: it reclaims its holds, and asks its calls again.
 #include <utility>
 
 #include "node/client/session.hpp"
@@ -32,7 +31,7 @@ void Session::hear_of_attempt(Instant now, const Report& report) {
     if (std::holds_alternative<report::Reached>(report.what)) return failover_->reached(attempt);
     if (std::holds_alternative<report::Admitted>(report.what)) {
         orders().push_back({Order::Kind::send, attempt, {}, {hello_}});
-        // A connection is given up only for a node that answers, which begins with its Directory.
+        // If we have a connection, we keep it until the new node has answered with its Directory.
         if (!connected_) move_to(now, attempt);
         return;
     }
@@ -58,7 +57,8 @@ void Session::move_to(Instant now, ConnectionId attempt) {
 
 void Session::leave_node(Instant now, const std::optional<call::Failed>& why) {
     if (why && why->error == call::Error::denied) denied_ = why->text;
-    // Nothing was done under these, and a node that still hears us need not wait for their deadlines.
+    // Withdraw the open requests. If the old node still hears us, it then need not keep a grant that we never
+    // saw until its deadline.
     for (auto& [id, call] : calls_) {
         if (call.state == State::asked) withdraw(call, true);
     }
@@ -82,7 +82,7 @@ void Session::step_failover(Instant now) {
 Instant Session::next_failover_step() const {
     if (!failover_) return never;
     if (wants_connection()) return failover_->next_step(Need::any_node);
-    if (!connected_) return failover_->is_searching() ? Instant{} : never;  // to stop that
+    if (!connected_) return failover_->is_searching() ? Instant{} : never;  // A step stops the search.
     return std::min(std::max(silent_at(), failover_->next_step(Need::any_node)),
                     wants_better_node() ? failover_->next_step(Need::better_node) : never);
 }
@@ -123,14 +123,14 @@ Need Session::need_at(Instant now) const {
 
 Instant Session::silent_at() const {
     if (!welcomed_) return failover_->welcome_due();
-    return renewal_ && can_move() ? renewal_->asked_at + failover_->patience(timing_.heartbeat()) : never;
+    return renewal_ && can_move() ? renewal_->asked_at + failover_->allowance(timing_.heartbeat()) : never;
 }
 
 bool Session::wants_better_node() const {
     if (!told_to_leave_ || !welcomed_ || !can_move()) return false;
-    // Any other hold is ending, and the node waits for its release.
+    // A hold that is in none of these sets is ending, and we stay to give the node its release.
     if (holds_ > fresh_.size() + renewed_.size() + orphans_.size()) return false;
-    // Whoever asks one node for its status wants that node's.
+    // A user who names one node and only asks for status or history wants the answer of that node.
     const auto only_looks = [](const auto& entry) {
         const auto* inspect = std::get_if<call::Inspect>(&entry.second.question);
         return (inspect != nullptr && !inspect->watch) ||
@@ -139,7 +139,8 @@ bool Session::wants_better_node() const {
     return !failover_->book().was_given_one() || calls_.empty() || !std::ranges::all_of(calls_, only_looks);
 }
 
-// A hold with no ticket can be renewed only on this connection, which gives one for every hold or for none.
+// A hold with no ticket can be renewed only on this connection. A connection gives tickets for all of its
+// holds or for none, so it is enough to look at the first.
 bool Session::can_move() const {
     const auto can_reclaim = [&](const std::set<CallId>& holds) {
         return holds.empty() || (!told_to_stay_ && calls_.at(*holds.begin()).ticket);

@@ -8,13 +8,12 @@
 #include <vector>
 
 #include "common/clock/host.hpp"
-#include "common/net/guest.hpp"
 #include "common/protocol/timing.hpp"
 
 namespace raa {
 
 // The node frees a dead program's locks once every copy of its socket is closed, so a child of fork() closes
-// its copies at once. fork() waits for every guard, and so copies no descriptor that is not yet on record.
+// its copies at once. fork() waits for every guard, so the child knows of every descriptor that it has.
 struct SharedChannel::Registry {
     std::mutex mutex;  // taken before any channel's guard
     std::vector<SharedChannel*> channels;
@@ -57,7 +56,8 @@ SharedChannel::SharedChannel(const std::lock_guard<std::mutex>& /*no_fork*/, Des
       reader_bell_{above_standard_streams(Descriptor{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)})},
       timer_{above_standard_streams(Descriptor{timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK)})} {
     if (!reader_bell_ || !timer_) throw out_of_descriptors();
-    background_ = start_quiet_thread([this] { keep_renewed(); });
+    const SignalsBlocked blocked;
+    background_ = std::thread{[this] { keep_renewed(); }};
     registry->channels.push_back(this);
 }
 
@@ -80,7 +80,7 @@ void SharedChannel::close_descriptors() {
     for (Descriptor& bell : bells_) bell = {};
 }
 
-CallId SharedChannel::ask(Session::Question question) {
+CallId SharedChannel::ask(Session::Question&& question) {
     const bool reconnects = !channel_.session().is_connected();
     const CallId id = channel_.ask(std::move(question));
     if (reconnects && reader_ != nullptr) eventfd_write(reader_bell_.get(), 1);
@@ -88,14 +88,14 @@ CallId SharedChannel::ask(Session::Question question) {
     return id;
 }
 
-CallId SharedChannel::start(Session::Question question, Listener listener) {
+CallId SharedChannel::start(Session::Question&& question, Listener listener) {
     const CallId id = ask(std::move(question));
     started_.emplace(id, std::move(listener));
-    if (!watching_) wake_by(host_instant());
+    if (!reads_in_background_) wake_by(host_instant());
     return id;
 }
 
-Notice SharedChannel::call(Guard& guard, Session::Question question) {
+Notice SharedChannel::call(Guard& guard, Session::Question&& question) {
     const CallId id = ask(std::move(question));
     called_ = true;
 
@@ -112,17 +112,8 @@ Notice SharedChannel::call(Guard& guard, Session::Question question) {
     return std::move(*waiter.answer);
 }
 
-bool SharedChannel::lists_holder(Guard& guard, const std::string& lock, Token token) try {
-    const Notice answer = call(guard, call::Inspect{.lock = lock});
-    const auto* status = std::get_if<call::Status>(&answer.what);
-    return status != nullptr &&
-           std::ranges::any_of(status->claims, [&](const Claim& claim) { return claim.token == token; });
-} catch (const Failure&) {
-    return false;
-}
-
 bool SharedChannel::trusted(CallId hold) const {
-    // The clock decides, for after a pause this thread may run before the background one.
+    // We look at the clock ourselves, because after a pause this thread may run before the background one.
     return trusted_.contains(hold) && host_instant() < channel_.session().deadline(hold);
 }
 
@@ -164,7 +155,7 @@ void SharedChannel::exchange() {
     if (reader_ != nullptr && (reader_->answer || channel_.descriptor() != before)) {
         eventfd_write(reader_bell_.get(), 1);
     }
-    // The background thread may be watching the old socket.
+    // The background thread may still be polling the old socket.
     if (!started_.empty() && channel_.descriptor() != before) wake_by(host_instant());
     wake_by(channel_.next_exchange());
 }
@@ -197,16 +188,17 @@ void SharedChannel::keep_renewed() {
         timer_at_ = never;
         exchange();
 
-        // Watching the socket of a busy client would wake this thread for every grant. Then it only looks in
-        // now and again, for a revocation or a renewal that no caller was there to read.
+        // Polling the socket of a busy client would wake this thread for every grant. So while callers are
+        // reading, it only wakes now and then, for a revocation or a renewal that none of them has read.
         const bool holding = channel_.session().has_holds();
         const bool unattended = !std::exchange(called_, false) && reader_ == nullptr;
-        watching_ = (unattended && holding) || !started_.empty() || channel_.session().is_searching();
-        if (holding && !watching_)
+        reads_in_background_ =
+            (unattended && holding) || !started_.empty() || channel_.session().is_searching();
+        if (holding && !reads_in_background_)
             wake_by(host_instant() + Timing{channel_.session().lease()}.client_poll_interval());
 
         std::array<pollfd, 2> awaited{{{timer_.get(), POLLIN}, {channel_.descriptor(), POLLRDHUP}}};
-        if (watching_) awaited[1].events = POLLIN;
+        if (reads_in_background_) awaited[1].events = POLLIN;
         held.unlock();
         poll_until(awaited, never);
         held.lock();

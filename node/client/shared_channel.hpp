@@ -1,8 +1,9 @@
 // A Channel for many threads, kept renewed in the background.
 //
-// A hop between threads would cost more than the node's answer does. So a caller writes its own request and
-// reads the socket itself; only while one is reading do further callers sleep, and the reader wakes them. The
-// background thread runs the timers, and reads for the calls that no thread waits for.
+// Passing an answer from one thread to another would take longer than the node takes to give it. So a caller
+// writes its own request and reads the socket itself. While it reads, further callers sleep, and it wakes
+// them when their answers come. The background thread runs the timers, and reads the answers for which no
+// thread waits.
 #pragma once
 
 #include <condition_variable>
@@ -14,8 +15,8 @@
 #include <thread>
 
 #include "common/clock/spinner.hpp"
+#include "common/net/guest.hpp"
 #include "node/client/channel.hpp"
-#include "node/client/threads.hpp"
 
 namespace raa {
 
@@ -43,19 +44,15 @@ public:
     [[nodiscard]] Guard guard() { return Guard{mutex_}; }
 
     // Lets go of the guard while it waits for the answer.
-    Notice call(Guard& guard, Session::Question question);
+    Notice call(Guard& guard, Session::Question&& question);
     // Does not wait. `listener` gets the answer, unless the call is released first.
-    CallId start(Session::Question question, Listener listener);
-
-    // Asks the group, and says no if that cannot answer. Another channel may be of another group, where the
-    // same name is another lock, or its node may have gone silent. Then its hold is not listed here.
-    bool lists_holder(Guard& guard, const std::string& lock, Token token);
+    CallId start(Session::Question&& question, Listener listener);
 
     // Whether the hold is being renewed and its deadline is still ahead.
     [[nodiscard]] bool trusted(CallId hold) const;
-    // For a trusted hold. `listener` is told once it no longer is.
+    // The hold must be trusted now. `listener` is told once, when it no longer is.
     void on_distrust(CallId hold, Listener listener);
-    void release(CallId hold, bool unused = false);
+    void release(CallId hold, bool unused = false);  // as Session::release
 
     // An eventfd for the program to poll. It is kept here so that a child of fork() closes it.
     Bell open_bell();
@@ -73,7 +70,7 @@ private:
 
     SharedChannel(const std::lock_guard<std::mutex>& no_fork, Destination node, std::string_view command);
     void close_descriptors();
-    CallId ask(Session::Question question);
+    CallId ask(Session::Question&& question);
     void read_for(Guard& guard, Waiter& waiter);
     void exchange();
     void deliver(Notice notice);
@@ -84,16 +81,16 @@ private:
     std::mutex mutex_;
     Channel channel_;
     std::map<CallId, Waiter*> waiters_;
-    std::map<CallId, Listener> started_;
+    std::map<CallId, Listener> started_;  // the calls of start() that have no answer yet
     std::map<CallId, Listener> trusted_;
     std::list<Descriptor> bells_;
     const Waiter* reader_{};  // the caller that is polling the socket
-    Spinner spinner_;         // that caller's
-    Descriptor reader_bell_;
-    Descriptor timer_;
+    Spinner spinner_;         // used only by that caller
+    Descriptor reader_bell_;  // wakes that caller
+    Descriptor timer_;        // wakes the background thread
     Instant timer_at_ = never;
-    bool called_{};    // since the background thread last looked
-    bool watching_{};  // the background thread wakes for anything that the node sends
+    bool called_{};               // whether call() has run since the background thread last woke
+    bool reads_in_background_{};  // the background thread wakes for anything that the node sends
     bool closing_{};
     std::thread background_;
 };

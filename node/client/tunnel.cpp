@@ -82,8 +82,8 @@ void Tunnel::write(const std::vector<Order>& orders, ConnectionId present,
     line_->flush();
 }
 
-void Tunnel::await_departure(Duration patience) {
-    if (line_) line_->await_departure(patience);
+void Tunnel::await_departure(Duration longest) {
+    if (line_) line_->await_departure(longest);
 }
 
 void Tunnel::close() {
@@ -104,7 +104,7 @@ void Tunnel::send(ConnectionId connection, const std::vector<call::Request>& req
     std::string bytes;
     for (const call::Request& request : requests) {
         codec::append(bytes, request);
-        // No request takes more than the other half.
+        // A packet is sent once it is half full, because any one request fits in the other half.
         if (bytes.size() < Packet::most_bytes / 2 && &request != &requests.back()) continue;
         line_->post({Packet::Kind::data, connection, std::exchange(bytes, {})});
     }

@@ -21,20 +21,20 @@ struct RemoteNodes {
 
 class Tunnel {
 public:
-    static constexpr Duration goodbye_patience = std::chrono::milliseconds{500};
+    static constexpr Duration longest_goodbye = std::chrono::milliseconds{500};
 
     explicit Tunnel(RemoteNodes nodes);  // throws Failure
 
-    // False if it has stopped for now, and there is more.
+    // Gives `hear` the reports that have arrived. False if it has left some for the next call.
     bool read(const std::function<void(Report)>& hear);
     // Carries out the orders, and then sends the requests on the connection `present`.
     void write(const std::vector<Order>& orders, ConnectionId present,
                const std::vector<call::Request>& requests);
-    void await_departure(Duration patience);
+    void await_departure(Duration longest);
 
     [[nodiscard]] int descriptor() const { return line_ ? line_->descriptor() : -1; }
     [[nodiscard]] bool blocked() const { return line_ && line_->blocked(); }
-    void close();  // this process's copy; the next search starts another bridge
+    void close();  // Closes this process's end. The next search starts another bridge.
 
 private:
     void report(const Packet& packet, const std::function<void(Report)>& hear);
@@ -44,7 +44,7 @@ private:
     RemoteNodes nodes_;
     pid_t owner_ = getpid();
     std::unique_ptr<Line> line_;
-    std::map<ConnectionId, std::string> received_;  // of each open connection
+    std::map<ConnectionId, std::string> received_;  // the start of a reply, for each open connection
 };
 
 }  // namespace raa

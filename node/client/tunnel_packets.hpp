@@ -1,4 +1,4 @@
-// Between a remote client's Tunnel and its bridge.
+// What a remote client's Tunnel and its bridge say to each other.
 #pragma once
 
 #include <sys/socket.h>
@@ -60,11 +60,11 @@ public:
 
     virtual void post(Packet packet) = 0;
     virtual void flush() = 0;
-    [[nodiscard]] virtual bool blocked() const = 0;  // so flush() again soon
-    // Returns once what was flushed would reach the node though this process ended, or after `patience`.
-    virtual void await_departure(Duration patience) = 0;
+    [[nodiscard]] virtual bool blocked() const = 0;  // If so, call flush() again soon.
+    // Returns once what was flushed would reach the node even if this process ended, or after `longest`.
+    virtual void await_departure(Duration longest) = 0;
 
-    // Once this has given nothing, the descriptor turns readable when it has more.
+    // Call take() until it gives nothing. The descriptor then turns readable when there is more.
     virtual std::optional<Packet> take() = 0;
     [[nodiscard]] virtual int descriptor() const = 0;
     [[nodiscard]] virtual bool closed() const = 0;
@@ -95,7 +95,7 @@ public:
     std::optional<Packet> take() override {
         std::array<char, head + Packet::most_bytes> bytes;
         ssize_t size = recv(descriptor(), bytes.data(), bytes.size(), MSG_DONTWAIT);
-        // This reports that the other end left something unread, and comes before its own last packets.
+        // ECONNRESET only says that the other end left something unread. Its last packets still follow.
         if (size < 0 && errno == ECONNRESET)
             size = recv(descriptor(), bytes.data(), bytes.size(), MSG_DONTWAIT);
         closed_ = size == 0;
@@ -106,7 +106,7 @@ public:
     }
 
     [[nodiscard]] bool blocked() const override { return !unsent_.empty(); }
-    void await_departure(Duration /*patience*/) override {}  // The other process outlives this one.
+    void await_departure(Duration /*longest*/) override {}  // The other process outlives this one.
     [[nodiscard]] int descriptor() const override { return socket_.get(); }
     [[nodiscard]] bool closed() const override { return closed_; }
     void disown() override { socket_ = {}; }
