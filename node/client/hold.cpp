@@ -30,7 +30,7 @@ bool lists_holder(SharedChannel& channel, const std::string& lock, Token token) 
 
 }  // namespace
 
-Hold::Hold(std::shared_ptr<SharedChannel> channel, call::Acquire request, Observer observer)
+Hold::Hold(std::shared_ptr<SharedChannel> channel, call::Acquire&& request, Observer observer)
     : channel_{std::move(channel)},
       request_{std::move(request)},
       observer_{std::move(observer)},
@@ -85,10 +85,11 @@ Duration Hold::time_left() const {
 }
 
 Session::Question Hold::question() const {
-    call::Acquire request = request_;
+    Session::Question question{request_};
+    auto& request = std::get<call::Acquire>(question);
     if (request.wait) request.wait = time_left();
-    if (request.remarks.limit) return Compound{std::move(request)};
-    return request;
+    if (request.remarks.limit) question = Compound{request};
+    return question;
 }
 
 void Hold::hear(const Notice& answer) {

@@ -17,7 +17,7 @@ public:
     // Is told whenever state() or has_news() may have changed. It runs as a SharedChannel::Listener does.
     using Observer = std::function<void(const Hold&)>;
 
-    Hold(std::shared_ptr<SharedChannel> channel, call::Acquire request, Observer observer);
+    Hold(std::shared_ptr<SharedChannel> channel, call::Acquire&& request, Observer observer);
     Hold(const Hold&) = delete;
     Hold& operator=(const Hold&) = delete;
 

@@ -38,7 +38,7 @@ CallId Session::ask(Instant now, Question question) {
         return id;
     }
     const Instant until = end_of_wait(now, question);
-    Call& call = calls_.emplace(id, Call{std::move(question), until}).first->second;
+    Call& call = calls_.try_emplace(id, std::move(question), until).first->second;
     if (connected_) {
         send(now, id, call);
     } else {
