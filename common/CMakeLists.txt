@@ -19,11 +19,11 @@ target_link_libraries(raa_arguments PUBLIC raa_common)
 
 add_library(raa_codec STATIC
   codec/client_codec.cpp
-  codec/compact.cpp
   codec/file_codec.cpp
   codec/history_codec.cpp
   codec/msgpack.cpp
   codec/network_codec.cpp
+  codec/peer_codec.cpp
   codec/schema.cpp)
 # Unpacking allocates both for each message. At their default sizes, malloc would tidy its whole heap first.
 target_compile_definitions(raa_codec PRIVATE MSGPACK_NO_BOOST MSGPACK_EMBED_STACK_SIZE=8 MSGPACK_ZONE_CHUNK_SIZE=1000)

@@ -12,8 +12,10 @@
 
 namespace raa::codec {
 
-// Of everything on ZeroMQ sockets. It changes only when old and new nodes could not work together.
-inline constexpr std::uint32_t protocol_version = 1;
+// Nodes refuse each other unless they have the same version, so a new one means that all must stop at once.
+// An addition that older nodes can safely ignore needs none.
+inline constexpr std::uint32_t node_protocol_version = 2;
+inline constexpr std::uint32_t monitor_protocol_version = 1;
 
 // The only exception that decoding throws. Its text is printable, and reads after "...: ".
 class Malformed : public std::runtime_error {
@@ -25,16 +27,17 @@ class OtherVersion : public Malformed {
 public:
     OtherVersion(std::uint64_t theirs, std::uint64_t ours);
     [[nodiscard]] std::uint64_t theirs() const { return theirs_; }
+    [[nodiscard]] std::uint64_t ours() const { return ours_; }
 
 private:
     std::uint64_t theirs_;
+    std::uint64_t ours_;
 };
 
 // What arrives at a node's ROUTER.
-using Inbound = std::variant<Frame, Introduce, Describe, Fetch>;
+using Inbound = std::variant<UnknownMessage, PeerMessage, Query>;
 
 std::string encode(const PeerMessage& message);
-std::string encode_compact(const PeerMessage& message);  // if it has that form
 std::string encode(const Query& query);
 std::string encode(const Answer& answer);
 std::string encode(const Publication& publication);  // without the topic

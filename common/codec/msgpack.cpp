@@ -36,11 +36,6 @@ inline const auto& expect(const void* object, Type type, const char* what) {
     return as_object(object).via;
 }
 
-std::span<const msgpack::object> items_of(const void* object) {
-    const auto& array = expect(object, Type::ARRAY, "a list").array;
-    return {array.ptr, array.size};
-}
-
 std::span<const msgpack::object_kv> pairs_of(const void* object) {
     const auto& map = expect(object, Type::MAP, "a map").map;
     return {map.ptr, map.size};
@@ -148,13 +143,13 @@ std::string_view Value::binary() const {
     return {bin.ptr, bin.size};
 }
 
-std::size_t Value::items() const {
-    return items_of(object_).size();
+List Value::list() const {
+    const auto& array = expect(object_, Type::ARRAY, "a list").array;
+    return {array.ptr, array.size, sizeof(msgpack::object)};
 }
 
-Value Value::item(std::size_t index) const {
-    if (index >= items()) refuse("the list is too short");
-    return Value{&items_of(object_)[index]};
+void List::refuse_index() {
+    refuse("the list is too short");
 }
 
 std::size_t Value::pairs() const {
@@ -175,6 +170,13 @@ std::optional<Value> Value::find(std::string_view key, std::size_t& next) const 
         return value.is_nil() ? std::nullopt : std::optional{Value{&value}};
     }
     return std::nullopt;
+}
+
+std::string Value::packed() const {
+    std::string bytes;
+    Packer out{bytes};
+    msgpack::pack(out, as_object(object_));
+    return bytes;
 }
 
 void unpack(std::string_view bytes, const std::function<void(Value)>& use, Bulk bulk) {

@@ -36,6 +36,8 @@ private:
     std::string* bytes_;
 };
 
+class List;
+
 // A view of one unpacked value. Asking for another type than it has throws Malformed.
 class Value {
 public:
@@ -50,8 +52,7 @@ public:
     [[nodiscard]] std::string_view text() const;  // checked to be UTF-8
     [[nodiscard]] std::string_view binary() const;
 
-    [[nodiscard]] std::size_t items() const;
-    [[nodiscard]] Value item(std::size_t index) const;
+    [[nodiscard]] List list() const;
 
     [[nodiscard]] std::size_t pairs() const;
     [[nodiscard]] std::pair<Value, Value> pair(std::size_t index) const;
@@ -59,8 +60,30 @@ public:
     // is mostly all.
     [[nodiscard]] std::optional<Value> find(std::string_view key, std::size_t& next) const;
 
+    [[nodiscard]] std::string packed() const;  // the whole value, as msgpack again
+
 private:
     const void* object_;
+};
+
+// The items of an unpacked list. An index past its end throws Malformed.
+class List {
+public:
+    List(const void* first, std::size_t size, std::size_t item_bytes)
+        : first_{static_cast<const std::byte*>(first)}, size_{size}, item_bytes_{item_bytes} {}
+
+    [[nodiscard]] std::size_t size() const { return size_; }
+    Value operator[](std::size_t index) const {
+        if (index >= size_) refuse_index();
+        return Value{first_ + index * item_bytes_};
+    }
+
+private:
+    [[noreturn]] static void refuse_index();
+
+    const std::byte* first_;
+    std::size_t size_;
+    std::size_t item_bytes_;
 };
 
 // A value takes 24 bytes once unpacked, and a nil takes one before, so their number is bounded too.

@@ -8,7 +8,8 @@ namespace raa::codec {
 
 OtherVersion::OtherVersion(std::uint64_t theirs, std::uint64_t ours)
     : Malformed{fmt::format("it is of version {}, and this raa reads version {}", theirs, ours)},
-      theirs_{theirs} {}
+      theirs_{theirs},
+      ours_{ours} {}
 
 void refuse_missing(std::string_view key) {
     throw Malformed{fmt::format("the field '{}' is missing", key)};
@@ -32,18 +33,20 @@ Address read_address(std::string_view text) {
 
 Incarnation read_incarnation(Value in) {
     Incarnation who;
-    read(in.item(0), who.member);
-    read(in.item(1), who.number);
+    const List list = in.list();
+    read(list[0], who.member);
+    read(list[1], who.number);
     return who;
 }
 
 VectorClock read_vector(Value in) {
-    if (in.items() > longest_vector) throw Malformed{"the vector clock is too long"};
+    const List list = in.list();
+    if (list.size() > longest_vector) throw Malformed{"the vector clock is too long"};
     VectorClock vector;
-    vector.reserve(in.items());
-    for (std::size_t i = 0, items = in.items(); i < items; ++i) {
-        const Value entry = in.item(i);
-        vector.set(read_incarnation(entry), entry.item(2).natural(largest_counter));
+    vector.reserve(list.size());
+    for (std::size_t i = 0; i < list.size(); ++i) {
+        const Value entry = list[i];
+        vector.set(read_incarnation(entry), entry.list()[2].natural(largest_counter));
     }
     return vector;
 }

@@ -201,7 +201,7 @@ void read(In in, T& value) {
         value = read_incarnation(in);
     } else if constexpr (std::same_as<T, Stamp>) {
         value.by = read_incarnation(in);
-        read(in.item(2), value.time);
+        read(in.list()[2], value.time);
     } else if constexpr (std::same_as<T, VectorClock>) {
         value = read_vector(in);
     } else if constexpr (is_a<T, std::shared_ptr>) {
@@ -209,7 +209,8 @@ void read(In in, T& value) {
         read(in, *made);
         value = std::move(made);
     } else if constexpr (is_a<T, std::vector>) {
-        for (std::size_t i = 0, items = in.items(); i < items; ++i) read(in.item(i), value.emplace_back());
+        const List list = in.list();
+        for (std::size_t i = 0; i < list.size(); ++i) read(list[i], value.emplace_back());
     } else if constexpr (is_a<T, std::map>) {
         for (std::size_t i = 0; i < in.pairs(); ++i) {
             const auto [key, item] = in.pair(i);

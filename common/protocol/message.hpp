@@ -75,7 +75,7 @@ struct LockMessage {
 
     static void fields(auto& self, auto& field) {
         field("verb", self.verb);
-        LockRequest::fields(self.about, field);
+        field("about", self.about);
         field("noted", self.noted);
         field("vouches", self.vouches);
         field("ticket", self.ticket);
@@ -103,7 +103,7 @@ struct PeerHello {
 
     static void fields(auto& self, auto& field) {
         field("holds", self.holds);
-        field("deeds", self.ownership);
+        field("ownership", self.ownership);
         field("ticket_key", self.ticket_key);
     }
 };
@@ -283,7 +283,7 @@ struct HandoverMessage {
     static void fields(auto& self, auto& field) {
         field("verb", self.verb);
         field("epoch", self.epoch);
-        field("deeds", self.ownership);
+        field("ownership", self.ownership);
         field("bequest", self.bequest);
     }
 };
@@ -328,8 +328,16 @@ struct PaxosMessage {
     }
 };
 
-using Payload = std::variant<LockMessage, PeerHello, CountMessage, CutMessage, ChangeMessage, PaxosMessage,
-                             HandoverMessage>;
+// Stands for a message whose kind or verb is of a later release. It takes its number on the link, and is
+// ignored.
+struct UnknownMessage {
+    static constexpr std::string_view tag = "UNKNOWN";
+
+    static void fields(auto& /*self*/, auto& /*field*/) {}
+};
+
+using Payload = std::variant<UnknownMessage, LockMessage, PeerHello, CountMessage, CutMessage, ChangeMessage,
+                             PaxosMessage, HandoverMessage>;
 
 struct Message {
     LamportTime timestamp{};
@@ -341,7 +349,7 @@ struct Message {
         field("timestamp", self.timestamp);
         field("counter", self.counter);
         field("vector", self.vector);
-        field("type", self.payload);
+        field("payload", self.payload);
     }
 };
 

@@ -139,13 +139,16 @@ struct Segment {
     std::uint64_t ack{};    // every message up to this one has arrived
     std::uint64_t first{};  // the number of messages[0]; a link counts from 1
     std::vector<std::shared_ptr<const Message>> messages;
+    // Its bytes as they arrived, if they had something of a later release. The codec writes these in place of
+    // the fields, so a relay passes on what it cannot read.
+    std::string verbatim;
 
     static void fields(auto& self, auto& field) {
         field("from", self.from);
         field("to", self.to);
         field("ack", self.ack);
         field("first", self.first);
-        field("letters", self.messages);
+        field("messages", self.messages);
     }
 };
 
@@ -154,17 +157,18 @@ struct Frame {
     static constexpr std::string_view tag = "FRAME";
     using Body = std::variant<Segment, Ping, Pong, Bye, SurveyQuestion, SurveyAnswer, Subscription,
                               HolderReport, DeadlockPrompt>;
-    std::uint64_t agreement{};  // a digest of the Agreement; after a change, the list's lineage
-    Member sender{};            // the last hop, where a segment is relayed
-    WallTime time;              // the sender's physical clock
+    // Names the group: the lineage of the sender's list, or until a first change the Agreement's digest.
+    std::uint64_t lineage{};
+    Member sender{};  // the last hop, where a segment is relayed
+    WallTime time;    // the sender's physical clock
     Body body;
-    std::optional<Epoch> epoch;  // none for 0
+    Epoch epoch{};  // of the sender's list
 
     static void fields(auto& self, auto& field) {
-        field("agreement", self.agreement);
+        field("lineage", self.lineage);
         field("sender", self.sender);
         field("time_us", self.time);
-        field("kind", self.body);
+        field("body", self.body);
         field("epoch", self.epoch);
     }
 };

@@ -192,6 +192,7 @@ public:
 
     void deliver(Incarnation from, const Payload& payload) override {
         std::visit(Overloaded{[](const PeerHello& /*the group has reported it as peer_joined*/) {},
+                              [](const UnknownMessage& /*of a later release*/) {},
                               [&](const LockMessage& it) { locks.host().receive(from, it); },
                               [&](const auto& it) { services.on_message(from, it); }},
                    payload);

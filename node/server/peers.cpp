@@ -39,7 +39,7 @@ Peers::~Peers() {
 
 void Peers::send(Instant now, const Address& to, const PeerMessage& message) {
     Peer& peer = peer_at(to);
-    std::string bytes = codec::encode_compact(message);
+    std::string bytes = codec::encode(message);
     const bool taken = peer.socket && peer.socket->send(bytes);
     if (!taken && bytes.size() <= largest_early) peer.early.push_back(std::move(bytes));
     if (peer.early.size() > most_early) peer.early.pop_front();

@@ -253,8 +253,8 @@ private:
         } catch (const codec::OtherVersion& other) {
             log_.complain("version",
                           fmt::format("refused a message from {}: it speaks protocol version {}, and this "
-                                      "node version {}; run releases of raa that share one",
-                                      router_.socket().sender(), other.theirs(), codec::protocol_version));
+                                      "node version {}; run one release of raa everywhere",
+                                      router_.socket().sender(), other.theirs(), other.ours()));
         } catch (const codec::Malformed& malformed) {
             log_.complain("junk", fmt::format("ignored junk from {}: {}; see what is sending to this port",
                                               router_.socket().sender(), malformed.what()));
@@ -268,22 +268,16 @@ private:
         if (key && (!remote_clients_.lists(*key) || message.body.size() > limits::request_bytes)) return;
         const std::optional<codec::Inbound> inbound = decode(message);
         if (!inbound) return;
-        std::visit(Overloaded{[&](const Describe& query) { enqueue(key, message.route, query); },
-                              [&](const Fetch& query) { enqueue(key, message.route, query); },
-                              [&](const auto& from_peer) {
-                                  if (!key) return receive(from_peer);
-                                  log_.complain(
-                                      "impostor",
-                                      fmt::format("ignored a member's message from {}, which has only a "
-                                                  "client's key; see what uses that key",
-                                                  router_.socket().sender()));
-                              }},
-                   *inbound);
+        if (const auto* query = std::get_if<Query>(&*inbound)) return enqueue(key, message.route, *query);
+        if (key) {
+            return log_.complain("impostor",
+                                 fmt::format("ignored a member's message from {}, which has only a "
+                                             "client's key; see what uses that key",
+                                             router_.socket().sender()));
+        }
+        if (const auto* from_peer = std::get_if<PeerMessage>(&*inbound))
+            std::visit([&](const auto& kind) { node_.receive(host_now(), kind); }, *from_peer);
     }
-
-    void receive(const Introduce& introduction) { node_.receive(host_now(), introduction); }
-
-    void receive(const Frame& frame) { node_.receive(host_now(), frame); }
 
     // An answer may take a thousand times as long as a peer's message, which must not wait for it.
     void enqueue(std::optional<std::string_view> key, std::string_view route, const Query& query) {

@@ -11,7 +11,8 @@ import pytest
 import zmq
 
 from harness import wait_until
-from harness.wire import Connection, framed, listening_as, zmq_socket
+from harness.wire import (FRAME, INTRODUCE, PING, PONG, Connection, body_of, framed, from_node, incarnation,
+                          listening_as, zmq_socket)
 from jobs import SANITIZED
 
 MIB = 2**20
@@ -155,13 +156,14 @@ def test_incarnations_and_what_is_queued_for_a_peer(lab):
     node, _, gone = lab.group(3, "--insecure", lease="8s" if SANITIZED else "4s")
     gone.stop()
     with capped(node), zmq_socket(zmq.DEALER, node.port, sndhwm=0) as dealer, listening_as(gone) as frames:
-        heard = next(it for it in frames() if it.get("kind") == "PING" and it["address"] == node.address)
+        _, lineage, _, time_us, _, epoch = heard = next(it for it in frames() if body_of(it, PING))
+        ceiling = body_of(heard, PING)[3]
 
         def ping(numbers):
             """Returns once the node has handled a PING from each of these incarnations."""
             for number in numbers:
-                dealer.send(msgpack.packb(heard | {"sender": 2, "from": [2, number], "leased": False,
-                                                   "round": number, "address": gone.address}))
+                body = [PING, incarnation(2, number), number, False, ceiling, gone.address]
+                dealer.send(from_node([FRAME, lineage, 2, time_us, body, epoch]))
             dealer.send(DESCRIBE)
             assert dealer.recv()
 
@@ -169,10 +171,11 @@ def test_incarnations_and_what_is_queued_for_a_peer(lab):
             """The rounds that are answered before this one, which is asked until its answer gets through."""
             rounds = []
             for frame in frames():
-                if frame.get("kind") == "PONG":
-                    if frame["round"] == last and rounds:
+                if pong := body_of(frame, PONG):
+                    _, answered, *_ = pong
+                    if answered == last and rounds:
                         return rounds
-                    rounds.append(frame["round"])
+                    rounds.append(answered)
                 ping([last])
 
         ping(range(1, 601))
@@ -184,20 +187,23 @@ def test_incarnations_and_what_is_queued_for_a_peer(lab):
         assert answered_until(3).count(2) < 2_000
 
 
-def introduction(address, to):
-    settings = dict(group="raa", nodes=1, algorithm="ricart-agrawala", lease_us=3_000_000)
-    return msgpack.packb(dict(
-        v=1, type="INTRODUCE", address=address, dialled=to.address, aliases=[], process=1, name=address,
-        version="1.0.0", settings=settings, members=[], committed=False, formed=False, wants_answer=True,
-        old_lease_us=0, ceiling=0))
+def an_introduction(lab):
+    """The fields of one that asks for an answer, but for the sender's address and the receiver's."""
+    lonely, absent = lab.group(2, "--insecure", start=False)
+    with listening_as(absent) as messages:
+        lonely.start()
+        _, _, _, *rest = next(it for it in messages() if it[0] == INTRODUCE)
+    lonely.kill()
+    return rest
 
 
 def test_addresses_that_a_node_dials(lab, node):
     process, nobody = psutil.Process(node.process.pid), lab.port()
-    before = process.num_fds()
+    before, rest = process.num_fds(), an_introduction(lab)
     with zmq_socket(zmq.DEALER, node.port) as dealer:
         for number in range(1, 1_001):
-            dealer.send(introduction(f"127.1.{number // 250}.{number % 250 + 1}:{nobody}", node))
+            address = f"127.1.{number // 250}.{number % 250 + 1}:{nobody}"
+            dealer.send(from_node([INTRODUCE, address, node.address, *rest]))
         dealer.send(DESCRIBE)
         assert dealer.recv()
     # Each has three ZeroMQ sockets, and a connection while it tries.

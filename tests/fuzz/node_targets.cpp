@@ -59,10 +59,12 @@ bool run_peer(std::string_view input) {
     Node& node = *trio.nodes[0];
     ask_questions(trio);
     const bool decoded = feed(trio, input, [&](const std::string& bytes) {
-        std::visit(Overloaded{[&](const Describe& it) { codec::encode(Answer{node.describe(trio.now, it)}); },
+        const Overloaded give{[&](const Describe& it) { codec::encode(Answer{node.describe(trio.now, it)}); },
                               [&](const Fetch& query) { codec::encode(Answer{node.fetch(query)}); },
-                              [&](const auto& message) { node.receive(trio.now, message); }},
-                   codec::decode_inbound(bytes));
+                              [&](const auto& message) { node.receive(trio.now, message); }};
+        std::visit(
+            Overloaded{[](const UnknownMessage&) {}, [&](const auto& kinds) { std::visit(give, kinds); }},
+            codec::decode_inbound(bytes));
     });
     trio.call(0, call::Inspect{.id = 5});
     trio.call(0, call::Release{.id = 1});
@@ -77,12 +79,9 @@ std::vector<std::string> peer_seeds() {
             Trio trio{static_cast<Algorithm>(algorithm)};
             if (scenario == 3) ask_questions(trio);
             trio.act_out(scenario);
-            for (const bool compact : {false, true}) {
-                std::vector<std::string> parts{{algorithm}};
-                for (const PeerMessage& message : trio.received)
-                    parts.push_back(compact ? codec::encode_compact(message) : codec::encode(message));
-                seeds.push_back(join(parts, Syntax::msgpack));
-            }
+            std::vector<std::string> parts{{algorithm}};
+            for (const PeerMessage& message : trio.received) parts.push_back(codec::encode(message));
+            seeds.push_back(join(parts, Syntax::msgpack));
         }
     }
     seeds.push_back(

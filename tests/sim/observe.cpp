@@ -23,6 +23,7 @@ std::optional<Path> path_of(const Payload& payload) {
 std::string describe(const Payload& payload) {
     return std::visit(
         Overloaded{[](const PeerHello&) { return std::string{"HELLO"}; },
+                   [](const UnknownMessage&) { return std::string{"UNKNOWN"}; },
                    [](const LockMessage& it) {
                        std::string text =
                            fmt::format("{}({}, t={}{}", name_of(it.verb), printable(it.about.lock),

@@ -15,11 +15,8 @@ Duration boot_time(std::size_t host) {
     return 1000s * static_cast<std::int64_t>(host + 1);
 }
 
-PeerMessage recoded(const PeerMessage& message, bool compact) {
-    codec::Inbound inbound =
-        codec::decode_inbound(compact ? codec::encode_compact(message) : codec::encode(message));
-    if (auto* frame = std::get_if<Frame>(&inbound)) return std::move(*frame);
-    return std::get<Introduce>(std::move(inbound));
+PeerMessage recoded(const PeerMessage& message) {
+    return std::get<PeerMessage>(codec::decode_inbound(codec::encode(message)));
 }
 
 }  // namespace
@@ -281,7 +278,7 @@ void World::post(std::size_t from, Outbox::Mail mail) {
     observe(from, to, mail.message, delays.empty());
     if (delays.empty()) return;
 
-    if (through_codec) mail.message = recoded(mail.message, from < to);  // so each form carries half
+    if (through_codec) mail.message = recoded(mail.message);
     const auto message = std::make_shared<const PeerMessage>(std::move(mail.message));
     for (const Duration delay : delays) {
         // It reaches whichever process has the address by then.

@@ -151,7 +151,7 @@ void Formation::receive(const Introduce& theirs) {
 }
 
 void Formation::receive(const Frame& frame) {
-    if (committed_ && !awaits_all_ && !frame.epoch && frame.agreement == digest(*committed_)) return form();
+    if (committed_ && !awaits_all_ && frame.lineage == digest(*committed_)) return form();
     const Ping* ping = std::get_if<Ping>(&frame.body);
     if (ping != nullptr && rumoured_.size() < most_contacts &&
         rumoured_.insert_or_assign(ping->address, io_.now.steady).second) {

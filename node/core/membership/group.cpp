@@ -43,7 +43,7 @@ Token Group::first_ceiling() const {
 void Group::store_formation(Token ceiling) {
     StoredState& state = storage_.edit();
     state.agreement = formation_.agreement();
-    state.list = mailer_.epoch() ? std::optional{formation_.list()} : std::nullopt;
+    state.list = members().list().changed() ? std::optional{formation_.list()} : std::nullopt;
     state.abandoned = formation_.abandoned();
     state.old_lease = formation_.old_lease();
     state.ceiling = ceiling;
@@ -177,7 +177,7 @@ void Group::on_pong(Member witness, const Pong& pong) {
     // Rule 9: a witness in this majority knows a ceiling above all that a silent node may have granted.
     if (findings.quorum_read || !findings.to_drop.empty()) tokens_.observe(round->highest_ceiling);
     if (findings.quorum_read && view_.in_doubt()) next_round_ = now;
-    if (findings.list_read && mailer_.epoch()) {
+    if (findings.list_read && members().list().changed()) {
         // Rule 23: the next list's majority may have nobody who has heard of the last list's tokens.
         tokens_.observe(to_carry_.emplace(round->highest_ceiling));
         next_round_ = now;

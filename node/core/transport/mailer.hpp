@@ -19,29 +19,31 @@ public:
 
     [[nodiscard]] const Members& members() const { return members_; }  // none until started
     [[nodiscard]] Member self() const { return self_; }
-    [[nodiscard]] std::optional<Epoch> epoch() const {
-        return members_.list().changed() ? std::optional{members_.epoch()} : std::nullopt;
-    }
 
     // Of our epoch or an earlier one, and from whoever has or last had the sender's seat.
     [[nodiscard]] bool is_ours(const Frame& frame) const {
         const MemberList& list = members_.list();
-        const Epoch theirs = frame.epoch.value_or(Epoch{});
-        return theirs <= list.epoch && frame.agreement == (frame.epoch ? list.lineage : agreement_) &&
-               list.has_seat(frame.sender) && theirs >= list[frame.sender].added && frame.sender != self_;
+        return frame.epoch <= list.epoch && frame.lineage == lineage_at(frame.epoch) &&
+               list.has_seat(frame.sender) && frame.epoch >= list[frame.sender].added &&
+               frame.sender != self_;
     }
 
     void mail(Member to, Frame::Body body) {
         if (to == self_) return;
-        const std::uint64_t group = epoch() ? members_.list().lineage : agreement_;
+        const Epoch epoch = members_.epoch();
         io_.out.mail.push_back(
-            {members_.address(to), Frame{group, self_, journal_.time(), std::move(body), epoch()}});
+            {members_.address(to), Frame{lineage_at(epoch), self_, journal_.time(), std::move(body), epoch}});
     }
     void mail_all(const Frame::Body& body) {
         for (const Member member : members_.ids()) mail(member, body);
     }
 
 private:
+    // A list's lineage is drawn at its first change, so members that have yet to hear of that cannot name it.
+    [[nodiscard]] std::uint64_t lineage_at(Epoch epoch) const {
+        return epoch == Epoch{} ? agreement_ : members_.list().lineage;
+    }
+
     Io& io_;
     const Journal& journal_;
     std::uint64_t agreement_{};

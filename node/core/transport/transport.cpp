@@ -9,6 +9,7 @@ event::Passage passage(Incarnation peer, std::uint64_t number, LamportTime times
                        const Payload& payload) {
     event::Passage seen{.peer = peer, .number = number, .timestamp = timestamp};
     std::visit(Overloaded{[&](const PeerHello&) { seen.kind = PeerHello::tag; },
+                          [&](const UnknownMessage&) { seen.kind = UnknownMessage::tag; },
                           [&](const auto& message) { seen.kind = name_of(message.verb); }},
                payload);
     if (const auto* message = std::get_if<LockMessage>(&payload)) {

@@ -10,6 +10,24 @@ import zmq
 
 from .process import PATIENCE
 
+NODE_PROTOCOL = 2
+FRAME, INTRODUCE = 0, 1  # the kinds of a node's message
+PING, PONG = 1, 2  # the kinds of a frame's body
+
+
+def from_node(message):
+    """The bytes of a node's message, which is a list of its kind and its fields."""
+    return msgpack.packb({"v": NODE_PROTOCOL, "peer": message})
+
+
+def incarnation(member, number):
+    return struct.pack(">BQ", member, number)
+
+
+def body_of(message, kind):
+    """The fields of a frame's body, if the message is a frame of that kind."""
+    return message[4][1:] if message[0] == FRAME and message[4][0] == kind else None
+
 
 def framed(**message):
     body = msgpack.packb(message)
@@ -71,7 +89,7 @@ def listening_as(member):
             # Heartbeats never stop, so the socket's own timeout would not end a wait.
             deadline = time.monotonic() + PATIENCE
             while time.monotonic() < deadline:
-                yield msgpack.unpackb(router.recv_multipart()[1])
+                yield msgpack.unpackb(router.recv_multipart()[1])["peer"]
             pytest.fail("the awaited frame did not come")
 
         yield frames

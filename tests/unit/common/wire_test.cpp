@@ -69,28 +69,19 @@ Codec codec(std::string_view name, std::optional<Message> (*take)(std::string_vi
             }};
 }
 
-std::vector<Codec> network_codecs() {
-    return {codec<PeerMessage>("peer", codec::decode_inbound), codec<Query>("query", codec::decode_inbound),
-            codec<Answer>("answer", codec::decode_answer),
-            codec<Publication>("bulletin", codec::decode_publication)};
+template <class Message>
+Codec inbound_codec(std::string_view name) {
+    return {name, sample_of<Message>, [](const std::string& bytes) {
+                const codec::Inbound inbound = codec::decode_inbound(bytes);
+                const auto* message = std::get_if<Message>(&inbound);
+                return message == nullptr ? "of another kind" : spelt(*message);
+            }};
 }
 
-// Mostly of the kinds that have that form.
-Codec compact_codec() {
-    const auto sample = [](Dice& dice) {
-        Fill fill{dice};
-        auto frame = fill.make<Frame>();
-        auto segment = fill.make<Segment>();
-        for (auto& message : segment.messages) {
-            Message about_a_lock = *message;
-            about_a_lock.payload = fill.make<LockMessage>();
-            message = std::make_shared<const Message>(std::move(about_a_lock));
-        }
-        const std::array<Frame::Body, 4> bodies{segment, fill.make<Ping>(), fill.make<Pong>(), frame.body};
-        frame.body = bodies.at(dice.below(bodies.size()));
-        return Sample{codec::encode_compact(frame), spelt(PeerMessage{frame})};
-    };
-    return {"compact", sample, network_codecs().front().decode};
+std::vector<Codec> network_codecs() {
+    return {inbound_codec<PeerMessage>("peer"), inbound_codec<Query>("query"),
+            codec<Answer>("answer", codec::decode_answer),
+            codec<Publication>("bulletin", codec::decode_publication)};
 }
 
 std::vector<Codec> file_codecs() {
@@ -99,8 +90,7 @@ std::vector<Codec> file_codecs() {
 }
 
 std::vector<Codec> all_codecs() {
-    std::vector<Codec> all{codec("request", codec::take_request), codec("reply", codec::take_reply),
-                           compact_codec()};
+    std::vector<Codec> all{codec("request", codec::take_request), codec("reply", codec::take_reply)};
     for (const auto& more : {network_codecs(), file_codecs()})
         all.insert(all.end(), more.begin(), more.end());
     return all;
@@ -149,7 +139,10 @@ TEST_CASE("every message and file reads back as it was written") {
 }
 
 TEST_CASE("unknown fields, and the order of fields, change nothing") {
-    for_each_sample(all_codecs(), 100, [](Dice&, const Codec& codec, const Sample& sample) {
+    std::vector<Codec> by_name = all_codecs();
+    std::erase_if(by_name,
+                  [](const Codec& codec) { return codec.name == "peer"; });  // see peer_codec_test.cpp
+    for_each_sample(by_name, 100, [](Dice&, const Codec& codec, const Sample& sample) {
         Json message = Json::from_msgpack(sample.bytes);  // which sorts the keys
         add_unknown_fields(message);
         REQUIRE(codec.decode(packed(message)) == sample.spelling);
@@ -215,84 +208,6 @@ TEST_CASE("a wrong field is named") {
     CHECK(complaint(fetch_with("incarnation", {64, 7})) == "in 'incarnation', 64 is above 63");
     CHECK(complaint(fetch_with("type", "\x1b")) == "'\\x1b' is not a word of the protocol");
     CHECK(complaint(fetch_with("type", "\xff")) == "the text is not UTF-8");
-}
-
-// Nodes of different releases read each other by these positions.
-TEST_CASE("the compact form keeps its layout") {
-    const Incarnation a{Member{0}, 841};
-    const Stamp stamp{LamportTime{17}, a};
-    const auto written = [](Frame::Body body) {
-        return Json::from_msgpack(
-            codec::encode_compact(Frame{52, Member{1}, WallTime{Duration{9}}, std::move(body), Epoch{3}}));
-    };
-    const auto frame = [](const Json& body) { return Json{52, 1, 9, body, 3}; };
-    const Json who{0, 841};
-    const auto at = [](std::uint8_t time) {
-        return Json::binary({0, 0, 0, 0, 0, 0, 0, 3, 0x49, 0, 0, 0, 0, 0, 0, 0, time});
-    };
-    const Json when = at(17);
-
-    CHECK(written(Ping{a, 4, true, Token{5}, {"h", 6}, false}) == frame({1, who, 4, true, 5, "h:6", false}));
-    const Sighting sighting{a, true, Duration{6}, Token{7}, LamportTime{8}};
-    CHECK(written(Pong{a, 4, {sighting}, Duration{10}, Token{11}, false, Token{12}, "full", true, false}) ==
-          frame({2, who, 4, Json::array({{who, true, 6, 7, 8}}), 10, 11, false, 12, "full", true, false}));
-
-    VectorClock vector;
-    vector.set(a, 12);
-    const auto segment = [&](LockMessage message) {
-        return written(Segment{a,
-                               {Member{1}, 377},
-                               4,
-                               5,
-                               {std::make_shared<const Message>(
-                                   Message{LamportTime{18}, Token{6}, vector, std::move(message)})}});
-    };
-    const auto letter = [&](const Json& message) {
-        return frame({0, who, {1, 377}, 4, 5, Json::array({{18, 6, at(12), message}})});
-    };
-    CHECK(segment({Verb::reclaim,
-                   {"x", stamp, Mode::shared, true, stamp},
-                   std::vector{stamp},
-                   true,
-                   Ticket{stamp, {LamportTime{19}, a}, Token{7}, 8},
-                   false}) ==
-          letter({0, 10, "x", when, 1, true, when, when, true, {when, at(19), 7, 8}, false}));
-    CHECK(segment({.verb = Verb::reply, .about = {"x", stamp}, .vouches = true}) ==
-          letter({0, 1, "x", when, 0, false, nullptr, nullptr, true, nullptr, false}));
-    CHECK(names(Verb{}) == name_list("REQUEST", "REPLY", "BUSY", "CANCEL", "RELEASE", "VOTE", "INQUIRE",
-                                     "RELINQUISH", "HOLDING", "FINISHED", "RECLAIM"));
-}
-
-TEST_CASE("a compact frame may have more fields, but no wrong ones") {
-    const auto with = [](const Json& clock, const Json& message) {
-        return complaint(
-            packed({52, 1, 9, {0, {0, 841}, {1, 377}, 4, 5, Json::array({{18, 6, clock, message}})}}));
-    };
-    const auto clock = [](std::size_t bytes, std::uint8_t each) {
-        return Json::binary(std::vector(bytes, each));
-    };
-    const Json stamp = clock(17, 1);
-    const Json request{0, 0, "x", stamp, 0, false, nullptr, nullptr, false, nullptr, false};
-    CHECK(with(clock(17, 1), request).empty());
-    CHECK(with(clock(17, 1), {0, 0, "x", stamp, 0, false, nullptr, nullptr, false, nullptr, false, "later"})
-              .empty());
-    CHECK(with(clock(17, 1), {0, 0, "x", stamp, 0}) == "the list is too short");
-    CHECK(with(clock(17, 1), {0, 11, "x", stamp, 0, false}) == "11 is above 10");
-    CHECK(with(clock(17, 1), {1, Json::array(), Json::array()}) ==
-          "that kind of message has no compact form");
-    CHECK(mentions(with(clock(16, 1), request), "cut short"));
-    CHECK(mentions(with(clock(std::size_t{17} * 1'025, 1), request), "too long"));
-    CHECK(mentions(with(clock(17, 64), request), "out of range"));
-
-    const auto reply = [&](const Json& about, const Json& noted) {
-        return with(clock(17, 1), {0, 1, "x", about, 0, false, nullptr, noted, false, nullptr, false});
-    };
-    CHECK(reply(stamp, clock(34, 1)).empty());
-    CHECK(mentions(reply(clock(0, 1), stamp), "cut short"));
-    CHECK(mentions(reply(clock(34, 1), stamp), "too long"));
-    CHECK(mentions(reply(clock(17, 64), stamp), "out of range"));
-    CHECK(mentions(reply(stamp, clock(33, 1)), "cut short"));
-    CHECK(mentions(reply(stamp, clock(std::size_t{17} * 1'025, 1)), "too long"));
 }
 
 TEST_CASE("nesting and lists are read up to their limits, and no further") {

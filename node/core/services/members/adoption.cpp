@@ -17,11 +17,11 @@ PaxosMessage chosen_message(Epoch epoch, const MemberList& list) {
 
 bool Adoption::admit(const Frame& frame) {
     const Members& members = group_.members();
-    const Epoch theirs = frame.epoch.value_or(Epoch{});
+    const Epoch theirs = frame.epoch;
     const Ping* ping = std::get_if<Ping>(&frame.body);
     if (theirs > members.epoch()) {
         if (ping != nullptr && !storing()) formation_.ask(ping->address);
-        if (next_ && frame.agreement == next_->list.lineage) next_->in_use = true;
+        if (next_ && frame.lineage == next_->list.lineage) next_->in_use = true;
         if (early_.size() == most_early_frames) early_.pop_front();
         early_.push_back(frame);
         return false;

@@ -1,0 +1,159 @@
+// What nodes of different releases make of each other's bytes.
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "tests/unit/common/arbitrary.hpp"
+
+using namespace raa;
+using namespace raa::test;
+using OrderedJson = nlohmann::ordered_json;  // another reader and writer of msgpack than the one under test
+
+namespace {
+
+const Incarnation sender{Member{0}, 841};
+const Stamp its_stamp{LamportTime{17}, sender};
+
+OrderedJson incarnation(std::uint8_t member, std::uint16_t number) {
+    return OrderedJson::binary({member, 0, 0, 0, 0, 0, 0, static_cast<std::uint8_t>(number >> 8U),
+                                static_cast<std::uint8_t>(number)});
+}
+
+// A stamp of `sender`, or its entry in a vector clock.
+OrderedJson at(std::uint8_t time) {
+    return OrderedJson::binary({0, 0, 0, 0, 0, 0, 0, 3, 0x49, 0, 0, 0, 0, 0, 0, 0, time});
+}
+
+OrderedJson frame(const OrderedJson& body) {
+    return {{"v", 2}, {"peer", {0, 52, 1, 9, body, 3}}};
+}
+
+OrderedJson segment(const std::vector<OrderedJson>& payloads, const OrderedJson& clock = at(12)) {
+    OrderedJson messages = OrderedJson::array();
+    for (const OrderedJson& payload : payloads) messages.push_back({18, 6, clock, payload});
+    return frame({0, incarnation(0, 841), incarnation(1, 377), 4, 5, messages});
+}
+
+OrderedJson request() {
+    return {1, 0, {"x", at(17), 0}};
+}
+
+OrderedJson written(const Frame& message) {
+    return OrderedJson::from_msgpack(codec::encode(message));
+}
+
+OrderedJson written(Frame::Body body) {
+    return written(Frame{52, Member{1}, WallTime{Duration{9}}, std::move(body), Epoch{3}});
+}
+
+codec::Inbound decoded(const OrderedJson& message) {
+    std::string bytes;
+    OrderedJson::to_msgpack(message, bytes);
+    return codec::decode_inbound(bytes);
+}
+
+Frame frame_in(const OrderedJson& message) {
+    return std::get<Frame>(std::get<PeerMessage>(decoded(message)));
+}
+
+std::string complaint(const OrderedJson& message) {
+    return refusal<codec::Malformed>([&] { decoded(message); });
+}
+
+std::vector<std::string_view> kinds_in(const OrderedJson& message) {
+    const auto read = frame_in(message);
+    std::vector<std::string_view> kinds;
+    for (const auto& it : std::get<Segment>(read.body).messages)
+        kinds.push_back(std::visit([](const auto& kind) { return kind.tag; }, it->payload));
+    return kinds;
+}
+
+}  // namespace
+
+TEST_CASE("a node's message is its fields in order, without the absent and false ones at the end") {
+    const OrderedJson who = incarnation(0, 841);
+    CHECK(written(Ping{sender, 4, true, Token{5}, {"h", 6}}) == frame({1, who, 4, true, 5, "h:6"}));
+    const Sighting sighting{sender, true, Duration{6}, Token{7}, LamportTime{8}};
+    CHECK(
+        written(Pong{sender, 4, {sighting}, Duration{10}, Token{11}, false, std::nullopt, "full", true}) ==
+        frame({2, who, 4, OrderedJson::array({{who, true, 6, 7, 8}}), 10, 11, false, nullptr, "full", true}));
+
+    VectorClock vector;
+    vector.set(sender, 12);
+    const auto carrying = [&](LockMessage message) {
+        const auto only =
+            std::make_shared<const Message>(Message{LamportTime{18}, Token{6}, vector, message});
+        return written(Segment{sender, {Member{1}, 377}, 4, 5, {only}});
+    };
+    CHECK(carrying({Verb::request, {"x", its_stamp}}) == segment({request()}));
+    CHECK(carrying({Verb::reclaim,
+                    {"x", its_stamp, Mode::shared, true, its_stamp},
+                    std::vector{its_stamp},
+                    true,
+                    Ticket{its_stamp, {LamportTime{19}, sender}, Token{7}, 8}}) ==
+          segment({{1, 10, {"x", at(17), 1, true, at(17)}, at(17), true, {at(17), at(19), 7, 8}}}));
+}
+
+TEST_CASE("fields that a later release adds at the end of any list are ignored") {
+    const OrderedJson longer{
+        1, 0, {"x", at(17), 0, false, nullptr, "later"}, nullptr, false, nullptr, false, {1, 2.5}};
+    OrderedJson message = segment({longer});
+    message["peer"][4].push_back("later");
+    message["peer"].push_back("later");
+    CHECK(spelt(frame_in(message)) == spelt(frame_in(segment({request()}))));
+}
+
+TEST_CASE("an unknown kind or verb costs a segment only that message") {
+    const OrderedJson unknown_kind{99, "later"};
+    const OrderedJson unknown_verb{1, 99, {"x", at(17), 0}};
+    const OrderedJson unknown_mode{1, 0, {"x", at(17), 99}};
+    CHECK(kinds_in(segment({unknown_kind, request(), unknown_verb, unknown_mode, request()})) ==
+          std::vector<std::string_view>{"UNKNOWN", "LOCK", "UNKNOWN", "UNKNOWN", "LOCK"});
+}
+
+TEST_CASE("a frame of an unknown kind is no junk") {
+    CHECK(std::holds_alternative<UnknownMessage>(decoded(frame({99, "later"}))));
+    CHECK(std::holds_alternative<UnknownMessage>(decoded({{"v", 2}, {"peer", {99, "later"}}})));
+}
+
+TEST_CASE("a segment is written again with all that was unknown in it") {
+    const OrderedJson message =
+        segment({request(), GENERATE(OrderedJson{99, "later"}, OrderedJson{1, 99, {"x", at(17), 0}},
+                                     OrderedJson{1, 0, {"x", at(17), 0, false, nullptr, "later"}})});
+    CHECK(written(frame_in(message)) == message);
+}
+
+TEST_CASE("a node's message with a missing or wrong field is junk") {
+    const auto bytes = [](std::size_t count, std::uint8_t each) {
+        return OrderedJson::binary(std::vector(count, each));
+    };
+    constexpr std::size_t too_many = std::size_t{17} * 1'025;
+    CHECK(complaint(segment({{1, 0, {"x", at(17)}}})) == "the list is too short");
+    CHECK(complaint(segment({{1, "REQUEST", {"x", at(17), 0}}})) == "expected a whole number");
+    CHECK(mentions(complaint({{"peer", segment({})["peer"]}, {"v", 2}}), "must start with 'v'"));
+    CHECK(mentions(complaint(frame({3, bytes(8, 1), 5, 6})), "cut short"));
+    CHECK(mentions(complaint(frame({3, incarnation(64, 1), 5, 6})), "out of range"));
+    CHECK(complaint(segment({request()}, bytes(17, 1))).empty());
+    CHECK(mentions(complaint(segment({request()}, bytes(16, 1))), "cut short"));
+    CHECK(mentions(complaint(segment({request()}, bytes(too_many, 1))), "too long"));
+    CHECK(mentions(complaint(segment({request()}, bytes(17, 64))), "out of range"));
+
+    const auto reply = [&](const OrderedJson& about, const OrderedJson& noted) {
+        return complaint(segment({{1, 1, {"x", about, 0}, noted}}));
+    };
+    CHECK(reply(at(17), bytes(34, 1)).empty());
+    CHECK(mentions(reply(bytes(0, 1), at(17)), "cut short"));
+    CHECK(mentions(reply(bytes(34, 1), at(17)), "too long"));
+    CHECK(mentions(reply(bytes(17, 64), at(17)), "out of range"));
+    CHECK(mentions(reply(at(17), bytes(33, 1)), "cut short"));
+    CHECK(mentions(reply(at(17), bytes(too_many, 1)), "too long"));
+}
+
+TEST_CASE("what a node of version 1 sent is refused by its version") {
+    std::ostringstream bytes;
+    bytes << std::ifstream{std::string{RAA_SAMPLES "/node-messages-1/"} +
+                           GENERATE("introduce", "frame-as-map", "frame-as-list")}
+                 .rdbuf();
+    CHECK(refusal<codec::OtherVersion>([&] { codec::decode_inbound(bytes.str()); }) ==
+          "it is of version 1, and this raa reads version 2");
+}
