@@ -7,7 +7,7 @@ root=$(dirname "$(readlink -f "$0")")
 source "$root/tests/packages.sh"
 
 demo_packages=(python3)
-products=(raa raa-monitor raa-lab raa_client)
+products=(raa raa-monitor raa-lab raa_client raa_man_pages)
 
 usage() {
     cat <<'END'

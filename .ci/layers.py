@@ -19,6 +19,7 @@ SERVICES = [f"node/core/services/{folder.name}"
 RESTS_ON: dict[str, list[str]] = {
     "common": [],
     **stack("common", "common/clock", "common/text", "common/protocol", "common/codec", "common/net"),
+    "common/options": ["common/text"],
     "common/metrics": ["common/net"],
     **stack("common/protocol", *(f"node/core/{part}" for part in CORE)),
     **{service: ["node/core/services"] for service in SERVICES},
@@ -28,15 +29,15 @@ RESTS_ON: dict[str, list[str]] = {
     "node/core": SERVICES,
     "node/server": ["node/core", "node/client", "common/metrics"],  # the demo loop is a client
     **stack("common/net", "node/client", "node/job"),
-    "node/cli": ["node/server", "node/job"],
+    "node/cli": ["node/server", "node/job", "common/options"],
     **stack("node/core/mutex", *(f"node/lab/{part}" for part in ["view", "stage", "search"])),
     "node/lab/grade": ["node/lab/search", "common/net"],
-    "node/lab/cli": ["node/lab/grade"],
+    "node/lab/cli": ["node/lab/grade", "common/options"],
     "node/lab/starter": [],
     "monitor/model": ["common/protocol"],
     "monitor/feed": ["monitor/model", "common/net"],
     "monitor/view": ["monitor/feed", "common/metrics"],
-    "monitor": ["monitor/view"],
+    "monitor": ["monitor/view", "common/options"],
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')

@@ -10,12 +10,14 @@ add_library(raa_common STATIC
   protocol/wait_graph.cpp
   text/duration.cpp
   text/text.cpp
+  text/values.cpp
   version.cpp)
 target_link_libraries(raa_common PUBLIC fmt::fmt)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS RAA_VERSION="${PROJECT_VERSION}")
 
-add_library(raa_arguments STATIC text/arguments.cpp)
-target_link_libraries(raa_arguments PUBLIC raa_common)
+find_package(CLI11 REQUIRED)
+add_library(raa_options STATIC options/cli11.cpp options/command_line.cpp options/spelling.cpp)
+target_link_libraries(raa_options PUBLIC raa_common PRIVATE CLI11::CLI11)
 
 add_library(raa_codec STATIC
   codec/client_codec.cpp

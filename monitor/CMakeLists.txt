@@ -52,5 +52,5 @@ add_executable(raa-monitor
   secrets.cpp
   view/metrics.cpp
   view/terminal.cpp)
-target_link_libraries(raa-monitor PRIVATE raa_views raa_diagram raa_net raa_codec raa_arguments PkgConfig::NCURSES
+target_link_libraries(raa-monitor PRIVATE raa_views raa_diagram raa_net raa_codec raa_options PkgConfig::NCURSES
   raa_metrics)

@@ -207,8 +207,9 @@ int main(int argc, char** argv) try {
     // Names are UTF-8, whatever the environment says.
     std::setlocale(LC_CTYPE, "C.UTF-8");
     survive_failed_writes();
-    std::optional<Options> options = parse_options(argc, argv);
-    return options ? Monitor{std::move(*options)}.run() : 0;
+    return Monitor{parse_options({argv, static_cast<std::size_t>(argc)})}.run();
+} catch (const raa::Answered&) {
+    return 0;
 } catch (const raa::Failure& failure) {
     raa::monitor::say(failure.what());
     return raa::raw(failure.code());

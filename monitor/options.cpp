@@ -4,11 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 
 #include "common/error.hpp"
-#include "common/text/arguments.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 
@@ -22,26 +20,7 @@ Usage: raa-monitor [OPTIONS] [NODE...]
 
 A NODE is the HOST:PORT of any member (default localhost:1234).
 
-Options:
-      --plain                a line per event, then a summary (the default in a pipe)
-      --json                 the same as JSON Lines
-      --explain              the run in sentences, and what an overlap is missing
-  -v, --verbose              lines for the nodes' messages too
-      --duration D           stop after this long, such as 30s
-      --entries K            stop after this many entries
-      --lock NAME            only this lock
-      --record FILE          write the events as JSON Lines
-      --replay FILE          check a recording in place of a live group; - is stdin
-      --html FILE            write a space-time diagram
-      --shiviz FILE          write a ShiViz log
-      --metrics [HOST:]PORT  serve Prometheus metrics; a bare port is loopback
-      --secret-file FILE     the group's secret (default: $RAA_SECRET_FILE; else, on
-                             loopback, the one that is private to this user)
-      --also-secret-file FILE
-                             a second one to try, while the group's is being changed
-      --key-file FILE        a client's key, in place of the secret (default: $RAA_KEY_FILE)
-      --insecure             use no secret, for nodes that have --insecure
-  -h, --help    -V, --version
+{options}
 
 Exit codes:
   0  clean        every event was checked, and nothing overlapped
@@ -56,15 +35,6 @@ Examples:
   raa-monitor --replay run.jsonl --html run.html
   raa-monitor --metrics 9464 >/dev/null        serve http://localhost:9464/metrics
 )";
-
-std::uint64_t parse_entries(std::string_view text) {
-    const std::string_view digits = trim(text);
-    std::uint64_t count = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), count);
-    if (error == std::errc{} && end == digits.end() && count > 0) return count;
-    throw Failure{ExitCode::usage,
-                  fmt::format("--entries is {}; give a whole number of 1 or more", quote(text))};
-}
 
 // Writing one would destroy the other.
 void check_distinct(const Options& options, const std::optional<std::string>& secret_file) {
@@ -93,45 +63,44 @@ bool on_a_terminal() {
 
 }  // namespace
 
-std::optional<Options> parse_options(int argc, const char* const* argv) {
+Options parse_options(Words words) {
     Options options;
-    std::vector<std::string> nodes;
-    std::optional<std::string> duration;
-    std::optional<std::string> entries;
-    std::optional<std::string> metrics;
     bool plain = false;
     bool json = false;
     bool explain = false;
 
-    Arguments arguments{"raa-monitor", monitor_help};
-    arguments.flag("", {"plain"}, plain);
-    arguments.flag("", {"json"}, json);
-    arguments.flag("", {"explain"}, explain);
-    arguments.flag("v", {"verbose"}, options.verbose);
-    arguments.option("", {"duration"}, duration);
-    arguments.option("", {"entries"}, entries);
-    arguments.option("", {"lock"}, options.lock);
-    arguments.option("", {"record"}, options.record);
-    arguments.option("", {"replay"}, options.replay);
-    arguments.option("", {"html"}, options.html);
-    arguments.option("", {"shiviz"}, options.shiviz);
-    arguments.option("", {"metrics"}, metrics);
-    arguments.option("", {"secret-file"}, options.secret_file);
-    arguments.option("", {"also-secret-file"}, options.also_secret_file);
-    arguments.option("", {"key-file"}, options.key_file);
-    arguments.flag("", {"insecure"}, options.insecure);
-    try {
-        nodes = arguments.parse({argv, static_cast<std::size_t>(argc)});
-    } catch (const Answered&) {
-        return std::nullopt;
-    }
+    CommandLine line{"raa-monitor", monitor_help};
+    line.flag("--plain", "a line per event, then a summary (the default in a pipe)", plain);
+    line.flag("--json", "the same as JSON Lines", json);
+    line.flag("--explain", "the run in sentences, and what an overlap is missing", explain);
+    line.flag("-v,--verbose", "lines for the nodes' messages too", options.verbose);
+    line.option("--duration", "D", "stop after this long, such as 30s", options.duration, parse_duration);
+    line.option("--entries", "K", "stop after this many entries", options.entries,
+                integer_from<std::uint64_t>(1, INT64_MAX));
+    line.option("--lock", "NAME", "only this lock", options.lock);
+    line.option("--record", "FILE", "write the events as JSON Lines", options.record);
+    line.option("--replay", "FILE", "check a recording in place of a live group; - is stdin", options.replay);
+    line.option("--html", "FILE", "write a space-time diagram", options.html);
+    line.option("--shiviz", "FILE", "write a ShiViz log", options.shiviz);
+    line.option("--metrics", "[HOST:]PORT", "serve Prometheus metrics; a bare port is loopback",
+                options.metrics, parse_address);
+    line.option("--secret-file", "FILE",
+                "the group's secret (default: $RAA_SECRET_FILE; else, on loopback, the one that is private "
+                "to this user)",
+                options.secret_file);
+    line.option("--also-secret-file", "FILE", "a second one to try, while the group's is being changed",
+                options.also_secret_file);
+    line.option("--key-file", "FILE", "a client's key, in place of the secret (default: $RAA_KEY_FILE)",
+                options.key_file);
+    line.flag("--insecure", "use no secret, for nodes that have --insecure", options.insecure);
+    const std::vector<std::string> nodes = line.parse(words);
 
-    if (plain && json) throw arguments.misuse("--json excludes --plain");
+    if (plain && json) throw line.misuse("--json excludes --plain");
     if (options.key_file && (options.secret_file || options.also_secret_file))
-        throw arguments.misuse("--key-file is in place of the secret; give one of the two");
+        throw line.misuse("--key-file is in place of the secret; give one of the two");
     if (options.insecure && (options.key_file || options.secret_file || options.also_secret_file))
-        throw arguments.misuse("--insecure excludes a secret or a key; give one of the two");
-    if (explain && json) throw arguments.misuse("--json excludes --explain");
+        throw line.misuse("--insecure excludes a secret or a key; give one of the two");
+    if (explain && json) throw line.misuse("--json excludes --explain");
     if (options.replay && !nodes.empty()) {
         throw Failure{ExitCode::usage, "--replay checks a recording, not a node; leave one of the two out"};
     }
@@ -145,9 +114,6 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
                      : plain || options.verbose || !on_a_terminal() ? Format::plain
                                                                     : Format::dashboard;
     if (explain) options.format = Format::sentences;
-    if (duration) options.duration = parse_duration(*duration);
-    if (entries) options.entries = parse_entries(*entries);
-    if (metrics) options.metrics = parse_address(*metrics);
     if (options.lock) check_name(*options.lock, "a lock name");
     check_distinct(options, options.key_file);
     check_distinct(options, options.secret_file);

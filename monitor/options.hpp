@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "common/clock/time.hpp"
+#include "common/options/command_line.hpp"
 #include "common/protocol/address.hpp"
 
 namespace raa::monitor {
@@ -33,7 +34,6 @@ struct Options {
     }
 };
 
-// Nothing, if it has printed the help or the version. Throws Failure{usage}.
-std::optional<Options> parse_options(int argc, const char* const* argv);
+Options parse_options(Words words);  // throws Answered or Failure
 
 }  // namespace raa::monitor

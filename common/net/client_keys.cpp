@@ -1,7 +1,6 @@
 #include "common/net/client_keys.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -12,7 +11,7 @@
 #include "common/error.hpp"
 #include "common/limits.hpp"
 #include "common/net/key_file.hpp"
-#include "common/text/text.hpp"
+#include "common/text/values.hpp"
 
 namespace raa::net {
 namespace {
@@ -102,11 +101,7 @@ void check_key_name(std::string_view name) {
 }
 
 KeyRole parse_role(std::string_view text) {
-    const auto known = names(KeyRole{});
-    const auto* found = std::ranges::find(known, lower_case(trim(text)));
-    if (found != known.end()) return static_cast<KeyRole>(found - known.begin());
-    throw Failure{ExitCode::usage,
-                  fmt::format("{} is not a role; choose from {}", quote(text), fmt::join(known, ", "))};
+    return parse_named<KeyRole>(text, "a role");
 }
 
 std::string key_file_text(const ClientKey& key) {

@@ -1,4 +1,3 @@
-find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 include(GNUInstallDirs)
 add_link_options(LINKER:--as-needed)
@@ -11,8 +10,10 @@ add_executable(raa-node
   node_addresses.cpp
   node_arguments.cpp
   node_main.cpp
-  node_options.cpp)
-target_link_libraries(raa-node PRIVATE raa_arguments raa_metrics raa_server raa_socket_path CLI11::CLI11)
+  node_options.cpp
+  node_settings.cpp
+  node_values.cpp)
+target_link_libraries(raa-node PRIVATE raa_options raa_metrics raa_server raa_socket_path)
 add_executable(raa-bridge bridge_main.cpp)
 target_link_libraries(raa-bridge PRIVATE raa_bridge)
 
@@ -44,7 +45,7 @@ add_library(raa_client_commands STATIC
   status_watch.cpp
   under_lock.cpp
   waiting.cpp)
-target_link_libraries(raa_client_commands PUBLIC raa_arguments raa_channel raa_job PRIVATE raa_core nlohmann_json::nlohmann_json)
+target_link_libraries(raa_client_commands PUBLIC raa_options raa_channel raa_job PRIVATE raa_core nlohmann_json::nlohmann_json)
 
 add_library(raa_static_fmt OBJECT static_fmt.cpp)
 target_link_libraries(raa_static_fmt PRIVATE fmt::fmt-header-only)

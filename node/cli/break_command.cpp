@@ -17,13 +17,7 @@ constexpr std::string_view break_help =
 
 Usage: raa break NAME [OPTIONS]
 
-Options:
-      --token T           only the hold with this token, as `raa status` shows it
-      --reason TEXT       for the holder's error, and for `raa history`
-      --node NODE         this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
-                          with a key, any members' HOST:PORT,...
-      --key-file FILE     a remote client's key (default: $RAA_KEY_FILE)
-  -h, --help    -V, --version
+{options}
 
 The holder's job is ended as for a lost lock, and is dead before the lock moves on. Its `raa lock`
 exits 75. What is left of an --at-least ends too. Root, the node's user and an admin's key may
@@ -92,20 +86,19 @@ void end_holds(Channel& channel, call::Break order, std::set<Token> tokens,
 }  // namespace
 
 int break_command(Words words) {
-    ClientArguments arguments{"raa break", break_help};
+    ClientLine line{"raa break", break_help};
     call::Break order;
     std::optional<Token> only;
-    arguments.option("", {"token"}, [&](const char* text) {
-        only = Token{arguments.integer(text, "the token", 1, INT64_MAX)};
-    });
-    arguments.option("", {"reason"}, order.reason);
-    const std::vector<std::string> operands = arguments.parse(words);
+    line.option("--token", "T", "only the hold with this token, as `raa status` shows it", only,
+                integer_from<Token>(1, INT64_MAX));
+    line.option("--reason", "TEXT", "for the holder's error, and for `raa history`", order.reason);
+    const std::vector<std::string> operands = line.parse(words);
     if (operands.size() != 1)
-        throw arguments.misuse("give the name of one lock, and quote a reason of several words");
+        throw line.misuse("give the name of one lock, and quote a reason of several words");
     check_name(order.lock = operands.front(), "a lock name");
     if (order.reason && !order.reason->empty()) check_name(*order.reason, "a reason");
 
-    Channel channel{arguments.node(), "raa break"};
+    Channel channel{line.node(), "raa break"};
     call::Status status = inspect_spellings(channel, order.lock);
     drop_first_spellings(status.claims);
     std::map<std::string, std::set<Token>> tokens;  // by spelling
@@ -114,7 +107,7 @@ int break_command(Words words) {
     for (const Claim& claim : status.claims) {
         if (!claim.token || (only && claim.token != only)) continue;
         if (!tokens[claim.lock].insert(*claim.token).second && only) {
-            throw arguments.misuse(
+            throw line.misuse(
                 "several holders that share the lock have that token; break them all, with no --token, or "
                 "end one on its host");
         }

@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include "common/clock/host.hpp"
-#include "common/net/socket_path.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "node/core/node.hpp"
-#include "node/server/client_socket.hpp"
 #include "node/server/state_directory.hpp"
 
 namespace raa::cli {
@@ -33,8 +31,6 @@ void check_node(const server::Options& options) {
                         "0.0.0.0",
                         listen.text())};
     }
-    if (options.socket_path) check_socket_path(*options.socket_path);
-    if (options.socket_group) server::group_named(*options.socket_group);
     if (options.state_dir) check_stored_group(options.node, *options.state_dir);
 
     std::string secrets;

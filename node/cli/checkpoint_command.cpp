@@ -27,12 +27,7 @@ Usage: raa checkpoint take [--at T]
        raa checkpoint verify STATE_DIR... [--at T] [--json]
            prints the global state, from the state directory of every member or a copy of it
 
-Options:
-      --at T              take: a Lamport time that no node has passed (default: one soon)
-                          verify: which checkpoint (default: the latest)
-      --json              verify: print one JSON object
-      --node PORT|SOCKET  take: this host's node (default: $RAA_NODE, or 1234)
-  -h, --help    -V, --version
+{options}
 
 Exit code: 0; 1 the states are no consistent cut; 64 wrong usage, T has passed, or there is no such
 checkpoint; 65 a file is damaged; 69 no node, or a member is down; 77 no permission.
@@ -133,21 +128,22 @@ int verify(std::span<const std::string> directories, std::optional<LamportTime> 
 }  // namespace
 
 int checkpoint_command(Words words) {
-    ClientArguments arguments{"raa checkpoint", checkpoint_help};
+    ClientLine line{"raa checkpoint", checkpoint_help};
     std::optional<LamportTime> at;
     bool json = false;
-    arguments.option("", {"at"}, [&](const char* text) {
-        at = static_cast<LamportTime>(arguments.integer(text, "a logical time", 0, limits::checkpoint_time));
-    });
-    arguments.flag("", {"json"}, json);
-    const std::vector<std::string> operands = arguments.parse(words);
+    line.option("--at", "T",
+                "take: a Lamport time that no node has passed (default: one soon); verify: which checkpoint "
+                "(default: the latest)",
+                at, integer_from<LamportTime>(0, limits::checkpoint_time));
+    line.flag("--json", "verify: print one JSON object", json);
+    const std::vector<std::string> operands = line.parse(words);
 
     if (operands.size() > 1 && operands.front() == "verify")
         return verify(std::span{operands}.subspan(1), at, json);
     if (operands.size() != 1 || operands.front() != "take") {
-        throw arguments.misuse("say `take`, or `verify` with the members' state directories");
+        throw line.misuse("say `take`, or `verify` with the members' state directories");
     }
-    Channel channel{arguments.node(), "raa checkpoint take"};
+    Channel channel{line.node(), "raa checkpoint take"};
     await_joining(channel);
     fmt::print("{}\n", expect<call::Value>(channel.call(call::Checkpoint{.at = at})).value);
     return 0;

@@ -1,8 +1,9 @@
-// The commands that talk to a node. Each returns its exit code, or throws Failure.
+// What the commands that talk to a node share.
 #pragma once
 
-#include "common/text/arguments.hpp"
+#include "common/text/duration.hpp"
 #include "common/text/text.hpp"
+#include "node/cli/commands.hpp"
 #include "node/cli/helpers.hpp"
 #include "node/client/channel.hpp"
 #include "node/client/errors.hpp"
@@ -13,12 +14,15 @@ namespace raa::cli {
 void say(std::string_view line);
 
 // With --node and --key-file built in.
-class ClientArguments : public Arguments {
+class ClientLine : public CommandLine {
 public:
-    ClientArguments(std::string command, std::string_view help)
-        : Arguments{std::move(command), std::string{help}, Syntax::flock} {
-        option("", {"node"}, node_);
-        option("", {"key-file"}, key_file_);
+    ClientLine(std::string command, std::string_view help)
+        : CommandLine{std::move(command), help, Syntax::flock} {
+        option("--node", "NODE",
+               "this host's PORT or SOCKET (default: $RAA_NODE, or 1234); with a key, any members' "
+               "HOST:PORT,...",
+               node_);
+        option("--key-file", "FILE", "a remote client's key (default: $RAA_KEY_FILE)", key_file_);
     }
 
     [[nodiscard]] Destination node() const { return destination_of(node_, key_file_, start_bridge_process); }
@@ -28,17 +32,7 @@ private:
     std::optional<std::string> key_file_;
 };
 
-int lock_command(Words words);
-int once_command(Words words);
-int break_command(Words words);
-int status_command(Words words);
-int history_command(Words words);
-int drain_command(Words words);
-int member_command(Words words);
-int eventcount_command(Words words);
-int checkpoint_command(Words words);
-
-// It names a lock so that the members need not list all of theirs.
+// The node's status. It asks about one unused lock, so that the members need not list all of theirs.
 inline call::Status glance(Channel& channel) {
     return expect<call::Status>(channel.call(call::Inspect{.lock = "raa status"}));
 }

@@ -1,10 +1,8 @@
 #include "node/cli/config_file.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <sys/stat.h>
 
-#include <CLI/Config.hpp>
 #include <algorithm>
 #include <fstream>
 #include <sstream>
@@ -24,14 +22,14 @@ Failure bad_config(std::string_view place, std::string_view fault) {
     return {ExitCode::usage, fmt::format("{}: {}", place, fault)};
 }
 
-std::string config_text(const std::string& path) {
+std::string config_text(const std::string& path, std::string_view named_by) {
     std::ifstream file{path};
     std::string text(longest_config + 1, '\0');
     if (!file || file.read(text.data(), std::ssize(text)).bad()) {
         const int error = errno;
         throw Failure{error == EACCES || error == EPERM ? ExitCode::denied : ExitCode::usage,
-                      fmt::format("cannot read {}: {}; give --config a file that this user can read",
-                                  quote(path), error_text(error))};
+                      fmt::format("cannot read {}: {}; give {} a file that this user can read", quote(path),
+                                  error_text(error), named_by)};
     }
     // Whoever can change it can take the secret away, or add a key of their own.
     if (struct stat found{};
@@ -53,7 +51,7 @@ std::string config_text(const std::string& path) {
     return text;
 }
 
-// CLI11 would cut at a # inside quotes, and miss one inside a list.
+// A # starts a comment unless it is inside quotes or inside a word.
 std::string_view without_comment(std::string_view line, std::string_view place) {
     if (line.starts_with(';')) return "";
     constexpr std::string_view before_a_word = " \t=[],";
@@ -78,35 +76,34 @@ bool leaves_a_list_open(std::string_view statement) {
            std::ranges::count(statement, '[') > std::ranges::count(statement, ']');
 }
 
-Setting parse_setting(const std::string& statement, const std::string& place) {
-    CLI::ConfigTOML reader;
-    reader.comment('\n');  // there are none left
-    // Or it would split "2 minutes", and take [::1]:1234 for a list.
-    const std::string_view value = value_in(statement);
-    if (!value.starts_with('[') || !value.ends_with(']')) reader.arrayBounds('\n', '\n');
-    std::istringstream input{statement};
-    std::vector<CLI::ConfigItem> items = reader.from_config(input);
-    // It reads a key alone as KEY = true, which would name a directory "true".
-    if (items.size() != 1 || value.empty() || statement.find('=') == std::string::npos) {
+std::string unquoted(std::string_view text, std::string_view place) {
+    if (!text.starts_with('"') && !text.starts_with('\'')) return std::string{text};
+    if (text.back() == text.front()) return std::string{text.substr(1, text.size() - 2)};
+    throw bad_config(place, fmt::format("{} goes on after its closing quote; end it there", quote(text)));
+}
+
+Setting parse_setting(std::string_view statement, const std::string& place) {
+    std::string value{value_in(statement)};
+    if (value.empty() || statement.find('=') == std::string_view::npos) {
         throw bad_config(place, fmt::format("{} sets nothing; write KEY = VALUE, or # before a comment",
                                             quote(statement)));
     }
-    if ((value.starts_with('"') || value.starts_with('\'')) && value.back() != value.front())
-        throw bad_config(place,
-                         fmt::format("{} goes on after its closing quote; end it there", quote(statement)));
-    std::erase(items.front().inputs, "");
-    Setting setting{lower_case(items.front().fullname()),
-                    fmt::format("{}", fmt::join(items.front().inputs, ",")), place};
-    std::ranges::replace(setting.key, '_', '-');
-    return setting;
+    // Every list is of addresses, which commas and blanks separate.
+    if (value.starts_with('[') && value.ends_with(']')) {
+        std::ranges::replace_if(
+            value, [](char letter) { return letter == '"' || letter == '\''; }, ' ');
+        value = std::string{trim(std::string_view{value}.substr(1, value.size() - 2))};
+    }
+    std::string key = lower_case(unquoted(trim(statement.substr(0, statement.find('='))), place));
+    std::ranges::replace(key, '_', '-');
+    return {key, unquoted(value, place), place};
 }
 
 }  // namespace
 
-// CLI11 gets one statement at a time, since it counts no lines and skips what it does not understand.
-std::vector<Setting> read_config_file(const std::string& path) {
+std::vector<Setting> read_config_file(const std::string& path, std::string_view named_by) {
     std::vector<Setting> settings;
-    std::istringstream lines{config_text(path)};
+    std::istringstream lines{config_text(path, named_by)};
     std::string statement;
     std::string place;
     std::size_t number = 0;

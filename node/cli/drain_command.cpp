@@ -17,11 +17,7 @@ constexpr std::string_view drain_help =
 
 Usage: raa drain [OPTIONS]
 
-Options:
-  -w, --wait, --timeout D  give up after this long, such as 30s or 2h (default: never)
-      --undo               grant again; a restart of the node does that too
-      --node PORT|SOCKET   this host's node (default: $RAA_NODE, or 1234)
-  -h, --help    -V, --version
+{options}
 
 New requests here wait, and a try exits 69. Other hosts go on. The node stays drained if this
 command gives up or is interrupted.
@@ -76,19 +72,19 @@ int await_holders(Channel& channel, std::optional<Duration> wait) {
 }  // namespace
 
 int drain_command(Words words) {
-    ClientArguments arguments{"raa drain", drain_help};
+    ClientLine line{"raa drain", drain_help};
     std::optional<Duration> wait;
     bool undo = false;
-    arguments.duration("w", {"wait", "timeout"}, wait);
-    arguments.flag("", {"undo"}, undo);
-    if (const std::vector<std::string> operands = arguments.parse(words); !operands.empty()) {
-        throw arguments.misuse(
-            fmt::format("raa drain takes no {}; it drains this host's node, which --node names",
-                        quote(operands.front())));
+    line.option("-w,--wait,--timeout", "D", "give up after this long, such as 30s or 2h (default: never)",
+                wait, parse_duration);
+    line.flag("--undo", "grant again; a restart of the node does that too", undo);
+    if (const std::vector<std::string> operands = line.parse(words); !operands.empty()) {
+        throw line.misuse(fmt::format("raa drain takes no {}; it drains this host's node, which --node names",
+                                      quote(operands.front())));
     }
-    if (undo && wait) throw arguments.misuse("--undo waits for nothing; leave out --wait");
+    if (undo && wait) throw line.misuse("--undo waits for nothing; leave out --wait");
 
-    Channel channel{arguments.node(), "raa drain"};
+    Channel channel{line.node(), "raa drain"};
     const std::string node = printable(glance(channel).node);
     expect<call::Value>(channel.call(call::Drain{.undo = undo}));
     if (const int code = undo ? 0 : await_holders(channel, wait); code != 0) return code;

@@ -1,8 +1,6 @@
 // raa eventcount: advance, read and await.
 #include <fmt/format.h>
 
-#include <limits>
-
 #include "common/clock/host.hpp"
 #include "common/text/text.hpp"
 #include "node/cli/client_commands.hpp"
@@ -18,12 +16,7 @@ Usage: raa eventcount advance NAME      add 1, and print the new value
        raa eventcount read NAME         print the value
        raa eventcount await NAME VALUE  print the value once it is at least VALUE
 
-Options:
-  -w, --wait, --timeout D  give up after this long, such as 500ms or 2s (default: never)
-      --node NODE          this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
-                           with a key, any members' HOST:PORT,...
-      --key-file FILE      a remote client's key (default: $RAA_KEY_FILE)
-  -h, --help    -V, --version
+{options}
 
 Exit code: 0; 1 await timed out; 64 wrong usage; 65 the owner has lost the value; 69 no node, or
 the owner did not answer in time, and an advance may or may not have counted; 77 no permission.
@@ -33,25 +26,24 @@ Examples:
   raa eventcount await ready 3 -w 5m     wait for all three
 )";
 
-call::Count parse_eventcount(Arguments& arguments, Words words) {
+call::Count parse_eventcount(CommandLine& line, Words words) {
     call::Count count;
-    arguments.duration("w", {"wait", "timeout"}, count.wait);
-    const std::vector<std::string> operands = arguments.parse(words);
+    line.option("-w,--wait,--timeout", "D", "give up after this long, such as 30s or 2h (default: never)",
+                count.wait, parse_duration);
+    const std::vector<std::string> operands = line.parse(words);
 
     constexpr auto operations = names(call::Operation{});
     const auto* found = std::ranges::find(operations, operands.empty() ? "" : operands.front());
-    if (found == operations.end())
-        throw arguments.misuse("say advance, read or await after `raa eventcount`");
+    if (found == operations.end()) throw line.misuse("say advance, read or await after `raa eventcount`");
     count.operation = static_cast<call::Operation>(found - operations.begin());
 
     const bool awaits = count.operation == call::Operation::await;
     if (operands.size() != (awaits ? 3 : 2)) {
-        throw arguments.misuse(fmt::format("{} takes a name{}", *found, awaits ? " and a value" : ""));
+        throw line.misuse(fmt::format("{} takes a name{}", *found, awaits ? " and a value" : ""));
     }
     check_name(operands[1], "an eventcount's name");
     count.name = operands[1];
-    using Range = std::numeric_limits<std::int64_t>;
-    if (awaits) count.value = arguments.integer(operands[2], "the value", Range::min(), Range::max());
+    if (awaits) count.value = parse_integer(operands[2], INT64_MIN, INT64_MAX);
     if (count.operation == call::Operation::advance)
         count.advance = AdvanceId{new_caller().caller, 1, host_now().wall};
     return count;
@@ -77,9 +69,9 @@ Notice wait_for_owner(Channel& channel, const call::Count& count) {
 }  // namespace
 
 int eventcount_command(Words words) {
-    ClientArguments arguments{"raa eventcount", eventcount_help};
-    call::Count count = parse_eventcount(arguments, words);
-    Channel channel{arguments.node(), "raa eventcount"};
+    ClientLine line{"raa eventcount", eventcount_help};
+    call::Count count = parse_eventcount(line, words);
+    Channel channel{line.node(), "raa eventcount"};
     Notice answer = wait_for_owner(channel, count);
     if (const auto* early = std::get_if<call::Failed>(&answer.what);
         early != nullptr && early->error == call::Error::unavailable && from_node(*early) &&

@@ -17,13 +17,7 @@ constexpr std::string_view history_help = R"(Show who has held locks in the whol
 
 Usage: raa history [OPTIONS] [NAME]
 
-Options:
-      --since D           only what was held in this last while, such as 12h
-      --json              print one JSON object a line
-      --node NODE         this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
-                          with a key, any members' HOST:PORT,...
-      --key-file FILE     a remote client's key (default: $RAA_KEY_FILE)
-  -h, --help    -V, --version
+{options}
 
 Each member records its own clients' holds. The last line, on stderr, says from when the history is
 complete; in JSON each object has that time too, as complete_from.
@@ -103,19 +97,19 @@ void add_wait(PastHold& second, const PastHold& first) {
 }  // namespace
 
 int history_command(Words words) {
-    ClientArguments arguments{"raa history", history_help};
+    ClientLine line{"raa history", history_help};
     bool json = false;
     std::optional<Duration> since;
-    arguments.flag("", {"json"}, json);
-    arguments.duration("", {"since"}, since);
-    const std::vector<std::string> operands = arguments.parse(words);
+    line.option("--since", "D", "only what was held in this last while, such as 12h", since, parse_duration);
+    line.flag("--json", "print one JSON object a line", json);
+    const std::vector<std::string> operands = line.parse(words);
     if (operands.size() > 1)
-        throw arguments.misuse(
+        throw line.misuse(
             fmt::format("raa history takes one NAME or none; leave out {}", quote(operands[1])));
     HistoryFilter filter;
     if (!operands.empty()) check_name(filter.lock.emplace(operands.front()), "a lock name");
 
-    Channel channel{arguments.node(), "raa history"};
+    Channel channel{line.node(), "raa history"};
     const call::Status status = glance(channel);
     if (since) filter.since = status.time - *since;  // the records go by the group's clock
 

@@ -20,13 +20,7 @@ Usage: raa keygen FILE
 Give a copy of the secret to every node, as --secret-file. A client gets only its key, as
 --key-file; add the line that this prints to every node's --clients file.
 
-Options:
-      --client NAME            what status and history call the client
-      --role lock|watch|admin  watch sees status, history and events; lock (the default) also
-                               takes locks and counts; admin also breaks others' holds
-      --secret-file SECRET     the group's secret (default: $RAA_SECRET_FILE)
-      --also-secret-file FILE  a second one that the key works with, while it is being changed
-  -h, --help    -V, --version
+{options}
 
 Examples:
   raa keygen secret && scp -p secret beta: && scp -p secret gamma:
@@ -36,31 +30,34 @@ Examples:
 }  // namespace
 
 void keygen_command(Words words) {
-    Arguments arguments{"raa keygen", keygen_help};
+    CommandLine line{"raa keygen", keygen_help};
     std::optional<std::string> name;
-    std::optional<std::string> role;
+    std::optional<KeyRole> role;
     std::optional<std::string> secret_file;
     std::optional<std::string> also_secret_file;
-    arguments.option("", {"client"}, name);
-    arguments.option("", {"role"}, role);
-    arguments.option("", {"secret-file"}, secret_file);
-    arguments.option("", {"also-secret-file"}, also_secret_file);
-    const std::vector<std::string> operands = arguments.parse(words.subspan(1));
+    line.option("--client", "NAME", "what status and history call the client", name);
+    line.option("--role", one_of<KeyRole>(),
+                "watch sees status, history and events; lock (the default) also takes locks and counts; "
+                "admin also breaks others' holds",
+                role, net::parse_role);
+    line.option("--secret-file", "SECRET", "the group's secret (default: $RAA_SECRET_FILE)", secret_file);
+    line.option("--also-secret-file", "FILE",
+                "a second one that the key works with, while it is being changed", also_secret_file);
+    const std::vector<std::string> operands = line.parse(words);
     if (operands.size() != 1)
-        throw arguments.misuse(fmt::format("name one FILE to write the {} to", name ? "key" : "secret"));
+        throw line.misuse(fmt::format("name one FILE to write the {} to", name ? "key" : "secret"));
     const std::string& path = operands.front();
     if (!name && (role || secret_file || also_secret_file))
-        throw arguments.misuse("those options are for a client's key; add --client NAME");
+        throw line.misuse("those options are for a client's key; add --client NAME");
     if (!name) return net::write_new_secret(path);
 
     net::check_key_name(*name);
-    const net::Admitted client{*name, role ? net::parse_role(*role) : KeyRole::lock};
+    const net::Admitted client{*name, role.value_or(KeyRole::lock)};
     net::Secrets secrets = net::load_secret(secret_file);
-    if (secrets.empty())
-        throw arguments.misuse("a key is made for one group; give its secret with --secret-file");
+    if (secrets.empty()) throw line.misuse("a key is made for one group; give its secret with --secret-file");
     if (also_secret_file) net::add_second_secret(secrets, *also_secret_file);
-    const std::string line = net::write_new_client_key(path, client, secrets);
-    if (std::puts(line.c_str()) >= 0 && std::fflush(stdout) == 0) return;
+    const std::string listing = net::write_new_client_key(path, client, secrets);
+    if (std::puts(listing.c_str()) >= 0 && std::fflush(stdout) == 0) return;
     const std::string why = error_text();
     unlink(path.c_str());  // without its line, the key is of no use
     throw Failure{ExitCode::io, fmt::format("cannot print the key's line: {}; try again", why)};

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "common/text/arguments.hpp"
+#include "common/options/command_line.hpp"
 
 namespace raa::cli {
 
-// `raa keygen`. It takes the whole line, and throws Failure.
+// `raa keygen`. Throws Failure.
 void keygen_command(Words words);
 
 }  // namespace raa::cli

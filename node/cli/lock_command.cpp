@@ -19,27 +19,7 @@ constexpr std::string_view lock_help =
 Usage: raa lock [OPTIONS] NAME [--] COMMAND [ARG...]
        raa lock [OPTIONS] NAME -c 'SHELL LINE'
 
-Options:
-  -x, -e, --exclusive            hold it alone (the default)
-  -s, --shared                   hold it with other shared holders
-  -n, --nb, --nonblock           fail if somebody holds or awaits it
-  -w, --wait, --timeout D        fail after this long, such as 500ms, 2s or 1m30s; 0 is -n
-  -E, --conflict-exit-code CODE  the exit code of those two failures (default 1)
-  -c, --command LINE             run LINE with $SHELL, or /bin/sh
-  -o, --close                    free the lock when the command ends, whatever it leaves running
-      --at-least D               keep the lock until D after the grant, though the command ends sooner
-      --limit K                  be one of at most K holders, with its number in RAA_SLOT
-      --also NAME                take this lock too, in an order that cannot deadlock
-      --reentrant                run at once if an enclosing `raa lock` holds it
-      --max-hold D               end the command after this long, and exit 124
-      --kill-after D             the time between TERM and KILL, where the lease allows it
-      --label TEXT               shown with the hold, such as this host's address
-      --show-command             show the command's arguments in status and history too
-      --verbose                  say who is ahead, and how long the wait took
-      --node NODE                this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
-                                 with a key, any members' HOST:PORT,...
-      --key-file FILE            a remote client's key (default: $RAA_KEY_FILE)
-  -h, --help    -V, --version
+{options}
 
 The same NAME is the same lock on every host. If it starts with /, ./ or ../, ends in .lock, or is
 an existing regular file, it also keeps out the other spellings of that path.
@@ -117,32 +97,32 @@ void pass_enclosed(Channel& channel, LockOptions& options) {
 }  // namespace
 
 int lock_command(Words words) {
-    ClientArguments arguments{"raa lock", lock_help};
+    ClientLine line{"raa lock", lock_help};
     LockOptions options;
     call::Acquire& acquire = options.acquire;
     std::vector<std::string> others;
     bool reentrant = false;
-    arguments.flag("xe", {"exclusive"}, [&] { acquire.mode = Mode::exclusive; });
-    arguments.flag("s", {"shared"}, [&] { acquire.mode = Mode::shared; });
-    arguments.duration("", {"at-least"}, acquire.at_least);
-    arguments.option("", {"limit"}, [&](const char* text) {
-        acquire.remarks.limit =
-            static_cast<std::uint8_t>(arguments.integer(text, "the limit", 1, limits::slots));
-    });
-    arguments.option("", {"also"}, [&](const char* name) { others.emplace_back(name); });
-    arguments.flag("", {"reentrant"}, reentrant);
-    parse_lock_options(arguments, words, options);
+    line.flag("-x,-e,--exclusive", "hold it alone (the default)", [&] { acquire.mode = Mode::exclusive; });
+    line.flag("-s,--shared", "hold it with other shared holders", [&] { acquire.mode = Mode::shared; });
+    line.option("--at-least", "D", "keep the lock until D after the grant, though the command ends sooner",
+                acquire.at_least, parse_duration);
+    line.option("--limit", "K", "be one of at most K holders, with its number in RAA_SLOT",
+                acquire.remarks.limit, integer_from<std::uint8_t>(1, limits::slots));
+    line.option("--also", "NAME", "take this lock too, in an order that cannot deadlock",
+                [&](const std::string& name) { others.push_back(name); });
+    line.flag("--reentrant", "run at once if an enclosing `raa lock` holds it", reentrant);
+    parse_lock_options(line, words, options);
     if (acquire.remarks.limit && acquire.mode == Mode::shared)
-        throw arguments.misuse(
+        throw line.misuse(
             "--limit already lets several in, and -s would let in any number; give one of them");
     if (others.size() >= limits::locks_together)
-        throw arguments.misuse(
+        throw line.misuse(
             fmt::format("a job takes at most {} locks together; give fewer", limits::locks_together));
     for (const std::string& name : others) check_name(name, "a lock name");
     for (const std::string& name : others)
         std::ranges::copy(spellings_of(name), std::back_inserter(options.also));
 
-    Channel channel{arguments.node(), options.shown(), say_deadlock};
+    Channel channel{line.node(), options.shown(), say_deadlock};
     if (reentrant) pass_enclosed(channel, options);
     return run_under_lock(channel, options, words);
 }

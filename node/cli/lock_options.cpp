@@ -20,42 +20,46 @@ std::string LockOptions::shown() const {
     return clip(program, limits::name_bytes);
 }
 
-void parse_lock_options(Arguments& arguments, Words words, LockOptions& options) {
+void parse_lock_options(CommandLine& line, Words words, LockOptions& options) {
     bool trying = false;
     std::optional<std::string>& label = options.acquire.remarks.label;
-    arguments.flag("n", {"nb", "nonblock", "nonblocking"}, [&] { trying = true; });
-    arguments.duration("w", {"wait", "timeout"}, options.acquire.wait);
-    arguments.option("E", {"conflict-exit-code"}, [&](const char* code) {
-        options.conflict_code = static_cast<int>(arguments.integer(code, "the code after -E", 0, 255));
-    });
-    arguments.option("c", {"command"}, options.shell_line);
-    arguments.duration("", {"max-hold"}, options.bounds.max_hold);
-    arguments.duration("", {"kill-after"}, options.bounds.kill_after);
-    arguments.option("", {"label"}, label);
-    arguments.flag("o", {"close"}, [&] { options.bounds.waits_for_leftovers = false; });
-    arguments.flag("", {"show-command"}, options.show_command);
-    arguments.flag("", {"verbose"}, [&] { options.verbose = true; });
+    line.flag("-n,--nb,--nonblock,--nonblocking", "fail if somebody holds or awaits the lock", trying);
+    line.option("-w,--wait,--timeout", "D", "fail after this long, such as 500ms, 2s or 1m30s; 0 is -n",
+                options.acquire.wait, parse_duration);
+    line.option("-E,--conflict-exit-code", "CODE", "the exit code of those two failures (default 1)",
+                options.conflict_code, integer_from<int>(0, 255));
+    line.option("-c,--command", "LINE", "run LINE with $SHELL, or /bin/sh", options.shell_line);
+    line.flag("-o,--close", "free the lock when the command ends, whatever it leaves running",
+              [&] { options.bounds.waits_for_leftovers = false; });
+    line.option("--max-hold", "D", "end the command after this long, and exit 124", options.bounds.max_hold,
+                parse_duration);
+    line.option("--kill-after", "D", "the time between TERM and KILL, where the lease allows it",
+                options.bounds.kill_after, parse_duration);
+    line.option("--label", "TEXT", "shown with the hold, such as this host's address", label);
+    line.flag("--show-command", "show the command's arguments in status and history too",
+              options.show_command);
+    line.flag("--verbose", "say who is ahead, and how long the wait took", options.verbose);
 
-    const std::vector<std::string> operands = arguments.parse(words, 1);
-    if (operands.empty()) throw arguments.misuse("give the lock's name, and a command to run under it");
+    const std::vector<std::string> operands = line.parse(words, 1);
+    if (operands.empty()) throw line.misuse("give the lock's name, and a command to run under it");
     check_name(operands.front(), "a lock name");
     options.name = options.acquire.lock = operands.front();
     options.spellings = spellings_of(options.name);
     if (trying) options.acquire.wait = Duration::zero();
     if (options.bounds.max_hold == Duration::zero()) options.bounds.max_hold.reset();  // as for timeout(1)
     if (label && (label->size() > limits::label_bytes || !is_utf8(*label)))
-        throw arguments.misuse(fmt::format("a label is UTF-8 text of at most {} bytes; give a shorter one",
-                                           limits::label_bytes));
+        throw line.misuse(fmt::format("a label is UTF-8 text of at most {} bytes; give a shorter one",
+                                      limits::label_bytes));
 
     options.command.assign(operands.begin() + 1, operands.end());
     if (options.shell_line) {
         if (!options.command.empty())
-            throw arguments.misuse("-c takes the whole shell line as one word; quote it");
+            throw line.misuse("-c takes the whole shell line as one word; quote it");
         const char* shell = std::getenv("SHELL");
         options.command = {shell != nullptr && *shell != '\0' ? shell : "/bin/sh", "-c", *options.shell_line};
     }
     if (options.command.empty()) {
-        throw arguments.misuse(
+        throw line.misuse(
             fmt::format("give a command to run under the lock {}", quote(options.acquire.lock)));
     }
 }

@@ -22,7 +22,7 @@ struct LockOptions {
 };
 
 // Declares the options that both commands have, after the caller has declared its own, and parses the line.
-void parse_lock_options(Arguments& arguments, Words words, LockOptions& options);
+void parse_lock_options(CommandLine& line, Words words, LockOptions& options);
 
 // With the lock held and the job about to start: an exit code in its place, or that the hold has gone bad.
 struct Intercepted {

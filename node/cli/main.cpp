@@ -12,6 +12,15 @@ const char* const helper_directory = RAA_HELPER_DIRECTORY;
 
 namespace {
 
+using RunCommand = int (*)(Words);
+
+RunCommand client_command(std::string_view word) {
+#define RAA_MATCH(name, summary) \
+    if (word == #name) return name##_command;
+    RAA_CLIENT_COMMANDS(RAA_MATCH)
+    return nullptr;
+}
+
 // `raa --node 1235 lock ...` means `raa lock --node 1235 ...`.
 std::size_t place_of_command(std::span<char*> words) {
     std::size_t place = 1;
@@ -28,17 +37,7 @@ int run(std::span<char*> words) {
     const std::size_t place = place_of_command(words);
     if (place >= words.size()) become_node(words);
 
-    const std::string_view name = words[place];
-    const auto command = name == "lock"         ? lock_command
-                         : name == "once"       ? once_command
-                         : name == "break"      ? break_command
-                         : name == "status"     ? status_command
-                         : name == "history"    ? history_command
-                         : name == "drain"      ? drain_command
-                         : name == "member"     ? member_command
-                         : name == "eventcount" ? eventcount_command
-                         : name == "checkpoint" ? checkpoint_command
-                                                : nullptr;
+    const auto command = client_command(words[place]);
     if (command == nullptr) become_node(words);
     catch_fatal_signals();
     std::rotate(&words[1], &words[place], &words[place] + 1);

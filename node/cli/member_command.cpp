@@ -16,15 +16,7 @@ Usage: raa member list [--json]
        raa member remove HOST:PORT    a live member is drained first, and then exits
        raa member replace OLD NEW     add NEW, then remove OLD
 
-Options:
-  -w, --wait, --timeout D  give up after this long, such as 30s or 2h (default: never, but
-                           2m for a new node to call)
-      --force              remove or replace a member that does not answer, although the
-                           values of its eventcounts are lost with it
-      --json               list them as JSON
-      --node PORT|SOCKET   this host's node (default: $RAA_NODE, or 1234)
-      --key-file FILE      a remote client's key (default: $RAA_KEY_FILE)
-  -h, --help    -V, --version
+{options}
 
 A change runs on any member, and returns when another may follow. One that was interrupted is
 finished or undone by the next. To call off a removal, add that member.
@@ -38,15 +30,15 @@ Examples:
   sudo raa member replace beta:1234 epsilon:1234
 )";
 
-int list(const ClientArguments& arguments, bool json) {
-    Channel channel{arguments.node(), "raa member"};
+int list(const ClientLine& line, bool json) {
+    Channel channel{line.node(), "raa member"};
     const call::Status status = glance(channel);
     json ? fmt::print("{}\n", members_to_json(status)) : print_members(status);
     return 0;
 }
 
-int change(const ClientArguments& arguments, const call::Change& wanted) {
-    Channel channel{arguments.node(), "raa member"};
+int change(const ClientLine& line, const call::Change& wanted) {
+    Channel channel{line.node(), "raa member"};
     Notice notice = channel.call(wanted);
     for (; std::holds_alternative<call::Progress>(notice.what); notice = channel.next_notice())
         say(printable(std::get<call::Progress>(notice.what).text));
@@ -65,30 +57,34 @@ int change(const ClientArguments& arguments, const call::Change& wanted) {
 }  // namespace
 
 int member_command(Words words) {
-    ClientArguments arguments{"raa member", member_help};
+    ClientLine line{"raa member", member_help};
     call::Change wanted;
     bool json = false;
     bool force = false;
-    arguments.duration("w", {"wait", "timeout"}, wanted.wait);
-    arguments.flag("", {"json"}, json);
-    arguments.flag("", {"force"}, force);
-    const std::vector<std::string> operands = arguments.parse(words);
-    if (operands.empty()) throw arguments.misuse("say what to do: list, add, remove or replace");
+    line.option("-w,--wait,--timeout", "D",
+                "give up after this long, such as 30s or 2h (default: never, but 2m for a new node to call)",
+                wanted.wait, parse_duration);
+    line.flag("--force",
+              "remove or replace a member that does not answer, although the values of its eventcounts are "
+              "lost with it",
+              force);
+    line.flag("--json", "list them as JSON", json);
+    const std::vector<std::string> operands = line.parse(words);
+    if (operands.empty()) throw line.misuse("say what to do: list, add, remove or replace");
     const std::string verb = lower_case(operands.front());
     const auto expect_addresses = [&](std::size_t count, std::string_view shape) {
         const std::vector<Address> addresses = parse_addresses({operands.begin() + 1, operands.end()});
-        if (addresses.size() != count)
-            throw arguments.misuse(fmt::format("raa member {} takes {}", verb, shape));
+        if (addresses.size() != count) throw line.misuse(fmt::format("raa member {} takes {}", verb, shape));
         return addresses;
     };
 
     if (force && (verb == "list" || verb == "add"))
-        throw arguments.misuse("--force is for raa member remove and replace; leave it out");
+        throw line.misuse("--force is for raa member remove and replace; leave it out");
     if (force) wanted.force = true;
     if (verb == "list") {
         expect_addresses(0, "no address; name a node with --node");
-        if (wanted.wait) throw arguments.misuse("raa member list waits for nothing; leave out --wait");
-        return list(arguments, json);
+        if (wanted.wait) throw line.misuse("raa member list waits for nothing; leave out --wait");
+        return list(line, json);
     }
     if (verb == "add" || verb == "remove") {
         (verb == "add" ? wanted.add : wanted.remove) = expect_addresses(1, "one HOST:PORT at a time").front();
@@ -98,11 +94,10 @@ int member_command(Words words) {
         wanted.remove = both.front();
         wanted.add = both.back();
     } else {
-        throw arguments.misuse(
-            fmt::format("{} is not list, add, remove or replace", quote(operands.front())));
+        throw line.misuse(fmt::format("{} is not list, add, remove or replace", quote(operands.front())));
     }
-    if (json) throw arguments.misuse("--json is for raa member list; leave it out");
-    return change(arguments, wanted);
+    if (json) throw line.misuse("--json is for raa member list; leave it out");
+    return change(line, wanted);
 }
 
 }  // namespace raa::cli

@@ -153,10 +153,10 @@ Failure too_many_for_any_group(std::size_t count) {
 
 }  // namespace
 
-NodeAddresses settle_addresses(const NodeArguments& typed, std::size_t group_size) {
+NodeAddresses resolve_addresses(const NodeArguments& typed, std::size_t group_size) {
     std::vector<std::string> listed = typed.peers;
     if (typed.join) listed.push_back(*typed.join);
-    NodeAddresses node{.own = parse_address(*typed.listen), .peers = parse_addresses(listed)};
+    NodeAddresses node{.own = *typed.listen, .peers = parse_addresses(listed)};
     if (node.peers.size() > limits::members) throw too_many_for_any_group(node.peers.size());
     std::ranges::for_each(node.peers, refuse_wildcard);
     node.listen = endpoint_to_listen_on(node.own);
@@ -164,7 +164,7 @@ NodeAddresses settle_addresses(const NodeArguments& typed, std::size_t group_siz
     const bool must_find_itself = node.listen.wildcard() && !typed.advertise;
     const std::vector<Resolution> peers = resolve_all(node.peers, must_find_itself ? 10s : 1s);
     if (must_find_itself) node.own = listed_as_this_host(typed, node.listen, peers);
-    if (typed.advertise) node.own = parse_address(*typed.advertise);
+    if (typed.advertise) node.own = *typed.advertise;
     refuse_wildcard(node.own);
     check_remote_peers_can_answer(typed, node, peers);
 

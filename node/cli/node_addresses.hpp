@@ -13,6 +13,6 @@ struct NodeAddresses {
 };
 
 // Looks names up. A peer's name that does not resolve yet is no error. Throws Failure.
-NodeAddresses settle_addresses(const NodeArguments& typed, std::size_t group_size);
+NodeAddresses resolve_addresses(const NodeArguments& typed, std::size_t group_size);
 
 }  // namespace raa::cli

@@ -2,92 +2,40 @@
 
 #include <fmt/format.h>
 
-#include "common/text/text.hpp"
-#include "node/cli/config_file.hpp"
+#include "common/metrics/http.hpp"
+#include "common/net/socket_path.hpp"
+#include "common/text/duration.hpp"
+#include "node/cli/commands.hpp"
+#include "node/cli/node_settings.hpp"
+#include "node/cli/node_values.hpp"
+#include "node/server/client_socket.hpp"
 
 namespace raa::cli {
 namespace {
 
-constexpr const char* overview = R"(raa: mutual exclusion across hosts, with no lock server.
+using namespace std::chrono_literals;
+
+constexpr std::string_view overview = R"(raa: mutual exclusion across hosts, with no lock server.
 
 Commands, each with its own --help:
-  raa -l [HOST:]PORT [PEER...]   a node that takes turns with its peers in the lock `demo`
-  raa serve -l ...               a node that only serves clients
-  raa lock NAME COMMAND...       run a command under a lock, like flock
-  raa once --per day NAME ...    run it once a day, whichever hosts ask
-  raa break NAME                 end somebody's hold
-  raa status                     members, holders and waiters
-  raa history [NAME]             who held what, and how it ended
-  raa drain                      grant nothing new here, and wait for the holds to end
-  raa member ...                 list, add, remove or replace members
-  raa eventcount ...             advance, read or await an eventcount
-  raa checkpoint ...             take or verify a checkpoint of the whole group
-  raa keygen FILE                write a new secret for a group, or with --client a client's key
-  raa-monitor [NODE]             watch a group, and flag any overlap
-  raa-lab play|check|grade ...   step the algorithms, explore them, or grade a student's
+  raa -l PORT     a node that takes turns with its peers in the lock `demo`
+{}  raa-monitor     watch a group, and flag any overlap
+  raa-lab         step the algorithms, explore them, or grade a student's
 )";
 
-constexpr const char* serve_overview = "Run a node for `raa lock` and other clients.\n";
-
-constexpr const char* node_usage = R"({overview}
-Usage: {command} -l [HOST:]PORT [OPTIONS] [PEER...]
-       {command} --config FILE [OPTIONS] [PEER...]
+constexpr std::string_view node_help = R"({0}
+Usage: {1} -l [HOST:]PORT [OPTIONS] [PEER...]
+       {1} --config FILE [OPTIONS] [PEER...]
 
 A PEER is another member's HOST:PORT. List them all, or one that answers.
 
-Options:
-  -l, --listen [HOST:]PORT    where to listen; a bare port is on loopback only
-      --join PEER[,PEER...]   found no group, but wait for `raa member add` in that of
-                              these, and take its settings
-  -n, --nodes N               members that found the group, 1 to 64 (default 3)
-  -a, --algorithm NAME        ricart-agrawala (default), lamport, maekawa or central{loop_options}
-      --name TEXT             the label in output (default: its address)
-      --group TEXT            join only a group of this name (default raa)
-      --advertise HOST:PORT   the address that peers dial (default: from -l)
-      --events PORT           the port for monitors; 0 for any (default: port + 1000)
-      --socket PATH           the Unix socket for clients (default: from the port)
-      --socket-group GROUP    who else may use that socket
-      --lease D               how long a dead node keeps its locks (default {lease})
-      --patience D            how long to wait for the last replies once a majority has
-                              answered, or never (default {patience})
-      --no-retention          ask the group for every client's entry
-      --state-dir DIR         keep members, tokens, records and history here (default:
-                              {state_dir})
-      --ephemeral             keep nothing on disk, like every other member; such a group has
-                              no `raa once`, --at-least, `raa member` changes or checkpoints
-      --history-size SIZE     keep this much for `raa history`, or 0 (default 32M; if
-                              ephemeral 1M, in memory)
-      --metrics [HOST:]PORT   serve /metrics and /healthz; a bare port is on loopback only
-      --log-format text|json  how to print; json is one object a line
-      --new-group             form afresh: another lease or algorithm, or a lost majority
-      --secret-file FILE      the group's secret (default: $RAA_SECRET_FILE; else, on
-                              loopback, one that is private to this user)
-      --also-secret-file FILE
-                              a second one to try, while the group's is being changed
-      --clients FILE          serve the remote clients whose keys it lists; it is read again
-                              when it changes
-      --insecure              use no secret, and trust whoever can connect
-      --clock-offset D        falsify the physical clock, to watch it synchronise
-      --clock-drift PPM       make that clock run fast, or slow
-      --min-delay D           what that clock adds to a message's time (default 1us)
-      --delay D               hold each message to a peer this long, to see it in flight
-      --jitter D              and up to this much longer; both fit in a sixth of the lease
-      --config FILE           read options from lines like `lease = 5s`, and PEERs from
-                              `peers = ...`; the command line wins
-      --check                 validate the options, and start nothing
-  -v, --verbose               print every message
-  -q, --quiet                 print only errors
-  -h, --help    -V, --version
+{{options}}
 
-A duration D is like 500ms, 2s, 1m30s or 1.5h.
+A duration D is like 500ms, 2s, 1m30s or 1.5h. Each option may also come from the environment, as
+RAA_LISTEN, RAA_PEERS or RAA_STATE_DIR. The command line wins over that, and both over --config.
 
 Examples:
-{examples})";
-
-constexpr const char* loop_options = R"(;
-                              or none, which excludes nobody
-      --hold D                how long the loop holds the lock (default 2s)
-      --rest D                how long it rests in between (default 5s))";
+{2})";
 
 constexpr const char* loop_examples =
     R"(  Three nodes take turns; start each in a terminal of its own, and raa-monitor in a fourth:
@@ -105,66 +53,134 @@ constexpr const char* serve_examples =
     raa serve -l 1234 -n 1 --ephemeral
 )";
 
-void declare_options(Arguments& arguments, NodeArguments& typed) {
-    arguments.option("l", {"listen"}, typed.listen);
-    arguments.option("", {"join"}, typed.join);
-    arguments.option("n", {"nodes"}, typed.nodes);
-    arguments.option("a", {"algorithm"}, typed.algorithm);
-    arguments.option("", {"hold"}, typed.hold);
-    arguments.option("", {"rest"}, typed.rest);
-    arguments.option("", {"name"}, typed.name);
-    arguments.option("", {"group"}, typed.group);
-    arguments.option("", {"advertise"}, typed.advertise);
-    arguments.option("", {"events"}, typed.events);
-    arguments.option("", {"socket"}, typed.socket);
-    arguments.option("", {"socket-group"}, typed.socket_group);
-    arguments.option("", {"lease"}, typed.lease);
-    arguments.option("", {"patience"}, typed.patience);
-    arguments.flag("", {"no-retention"}, typed.no_retention);
-    arguments.option("", {"state-dir"}, typed.state_dir);
-    arguments.flag("", {"ephemeral"}, typed.ephemeral);
-    arguments.option("", {"history-size"}, typed.history_size);
-    arguments.option("", {"metrics"}, typed.metrics);
-    arguments.option("", {"log-format"}, typed.log_format);
-    arguments.flag("", {"new-group"}, typed.new_group);
-    arguments.option("", {"secret-file"}, typed.secret_file);
-    arguments.option("", {"also-secret-file"}, typed.also_secret_file);
-    arguments.option("", {"clients"}, typed.clients);
-    arguments.flag("", {"insecure"}, typed.insecure);
-    arguments.option("", {"clock-offset"}, typed.clock_offset);
-    arguments.option("", {"clock-drift"}, typed.clock_drift);
-    arguments.option("", {"min-delay"}, typed.min_delay);
-    arguments.option("", {"delay"}, typed.delay);
-    arguments.option("", {"jitter"}, typed.jitter);
-    arguments.flag("v", {"verbose"}, typed.verbose);
-    arguments.flag("q", {"quiet"}, typed.quiet);
-    arguments.option("", {"config"}, typed.config);
-    arguments.flag("", {"check"}, [&typed] { typed.check = true; });
+std::string help_for(bool serve) {
+    if (serve)
+        return fmt::format(node_help, "Run a node for `raa lock` and other clients.\n", "raa serve",
+                           serve_examples);
+    std::string commands;
+    for (const auto& [name, summary] : all_commands)
+        commands += fmt::format("  raa {:<12}{}\n", name, summary);
+    return fmt::format(node_help, fmt::format(overview, commands), "raa", loop_examples);
 }
 
-void fall_back_on_config(Arguments& arguments, NodeArguments& typed) {
-    const NodeArguments line = typed;
-    for (const auto& [key, value, place] : read_config_file(*line.config)) {
-        try {
-            if (key == "config") throw arguments.misuse("'config' is for the command line only");
-            if (key != "peers") {
-                arguments.fall_back_on(key, value);
-            } else if (line.peers.empty() && !value.empty()) {
-                typed.peers = {value};
-            }
-        } catch (const Failure& failure) {
-            throw Failure{failure.code(), fmt::format("{}: {}", place, failure.what())};
-        }
-    }
-    // Each of these pairs is one choice, so the line wins over both of its options.
-    if (line.state_dir || line.ephemeral) {
-        typed.state_dir = line.state_dir;
-        typed.ephemeral = line.ephemeral;
-    }
-    if (line.verbose || line.quiet) {
-        typed.verbose = line.verbose;
-        typed.quiet = line.quiet;
-    }
+std::string checked_addresses(const std::string& list) {
+    parse_addresses({list});
+    return list;
+}
+
+void declare_addresses(CommandLine& line, NodeArguments& typed) {
+    server::Options& options = typed.options;
+    line.option("-l,--listen", "[HOST:]PORT", "where to listen; a bare port is on loopback only",
+                typed.listen, parse_address);
+    line.option("--peers", "PEER,...", "the same as PEERs after the options",
+                [&typed](const std::string& list) { typed.peers.push_back(checked_addresses(list)); });
+    line.option("--join", "PEER,...",
+                "found no group, but wait for `raa member add` in that of these, and take its settings",
+                typed.join, checked_addresses);
+    line.option("--advertise", "HOST:PORT", "the address that peers dial (default: from -l)", typed.advertise,
+                parse_address);
+    line.option(
+        "--events", "PORT", "the port for monitors; 0 for any (default: port + 1000)", typed.events,
+        [](std::string_view text) { return trim(text) == "0" ? std::uint16_t{0} : parse_port(text); });
+    line.option("--metrics", "[HOST:]PORT", "serve /metrics and /healthz; a bare port is on loopback only",
+                options.metrics,
+                [](std::string_view text) { return metrics::endpoint_of(parse_address(text)); });
+    line.option(
+        "--socket", "PATH", "the Unix socket for clients (default: from the port)",
+        [&options](const std::string& path) { check_socket_path(options.socket_path.emplace(path)); });
+    line.option(
+        "--socket-group", "GROUP", "who besides the node's user may use that socket",
+        [&options](const std::string& name) { server::group_named(options.socket_group.emplace(name)); });
+}
+
+void declare_locking(CommandLine& line, NodeArguments& typed) {
+    NodeConfig& node = typed.options.node;
+    Settings& settings = node.settings;
+    line.option("-n,--nodes", "N", "members that found the group, 1 to 64 (default 3)", settings.size,
+                integer_from<std::uint8_t>(1, limits::members));
+    line.option("-a,--algorithm", one_of<Algorithm>(),
+                "the first is the default; none excludes nobody, so `raa serve` refuses it",
+                settings.algorithm,
+                [](std::string_view text) { return parse_named<Algorithm>(text, "an algorithm"); });
+    line.option("--group", "TEXT", "join only a group of this name (default raa)", settings.group,
+                parse_name);
+    line.option("--lease", "D",
+                "how long a dead node keeps its locks: 200ms to 24h (default 10s for `raa serve`, else 3s)",
+                settings.lease, parse_lease);
+    line.option("--patience", "D|never",
+                "how long to wait for the last replies once a majority has answered (default 100ms for `raa "
+                "serve`, else never)",
+                node.patience, parse_patience);
+    line.flag("--no-retention", "ask the group for every client's entry", typed.no_retention);
+    line.flag("--new-group",
+              "form afresh, once: with other members, lease or algorithm, or after a lost majority",
+              node.new_group);
+    // `raa serve` hides these two, and refuses them with a reason.
+    line.option("--hold", "D", typed.serve ? "" : "how long the loop holds the lock (default 2s)", typed.hold,
+                parse_duration);
+    line.option("--rest", "D", typed.serve ? "" : "how long it rests in between (default 5s)", typed.rest,
+                parse_duration);
+}
+
+void declare_files(CommandLine& line, NodeArguments& typed) {
+    server::Options& options = typed.options;
+    line.option("--state-dir", "DIR",
+                "keep members, tokens, records and history here (default for `raa serve`: raa/ADDRESS under "
+                "$XDG_STATE_HOME or ~/.local/state)",
+                options.state_dir, parse_path);
+    line.flag("--ephemeral",
+              "keep nothing on disk, as `raa -l` does without --state-dir; such a group has no `raa once`, "
+              "--at-least, `raa member` changes or checkpoints",
+              typed.ephemeral);
+    line.option(
+        "--history-size", "SIZE",
+        "keep 64K to 1G for `raa history`, or 0 for nothing (default 32M; if ephemeral 1M, in memory)",
+        typed.history_bytes, parse_history_size);
+    line.option("--secret-file", "FILE",
+                "the group's secret (default: on loopback, one that is private to this user)",
+                typed.secret_file);
+    line.option("--also-secret-file", "FILE", "a second one to try, while the group's is being changed",
+                typed.also_secret_file);
+    line.option("--clients", "FILE",
+                "serve the remote clients whose keys it lists; it is read again when it changes",
+                options.clients_file, parse_path);
+    line.flag("--insecure", "use no secret, and trust whoever can connect", typed.insecure);
+    line.option("--config", "FILE", "read options from lines like `lease = 5s`", parse_path);
+    line.flag("--check", "validate the options, and start nothing", typed.check);
+}
+
+void declare_experiments(CommandLine& line, server::Options& options) {
+    NodeConfig& node = options.node;
+    line.option("--clock-offset", "D", "falsify the physical clock, to watch it synchronise",
+                node.clock_offset, parse_signed_duration);
+    line.option("--clock-drift", "PPM", "make that clock run fast, or slow", node.clock_drift_ppm,
+                parse_drift);
+    line.option("--min-delay", "D", "what that clock adds to a message's time (default 1us)", node.min_delay,
+                parse_duration);
+    line.option("--delay", "D", "hold each message to a peer this long, to see it in flight",
+                options.delay.least, parse_duration);
+    line.option("--jitter", "D", "and up to this much longer; both fit in a sixth of the lease",
+                options.delay.jitter, parse_duration);
+}
+
+void declare_output(CommandLine& line, NodeArguments& typed) {
+    const auto parse_format = [as_text = typed.options.log_format](std::string_view text) {
+        return parse_choice(text, name_list("text", "json"), "a format") == 0 ? as_text
+                                                                              : server::LogFormat::json;
+    };
+    line.option("--name", "TEXT", "the label in output (default: its address)", typed.options.node.name,
+                parse_name);
+    line.option("--log-format", "text|json", "how to print; json is one object a line",
+                typed.options.log_format, parse_format);
+    line.flag("-v,--verbose", "print every message", typed.verbose);
+    line.flag("-q,--quiet", "print only errors", typed.quiet);
+}
+
+// Otherwise it would be called a bad address.
+void refuse_command_as_peer(const std::string& peer) {
+    if (std::ranges::count(all_commands, peer, &Command::name) == 0) return;
+    throw Failure{ExitCode::usage,
+                  fmt::format("a command comes before its options; write `raa {} ...`", peer)};
 }
 
 std::string for_shell(std::string_view word) {
@@ -199,23 +215,34 @@ std::string NodeArguments::line_with(std::string_view option, std::string_view v
     return replaced ? line : line + setting;
 }
 
-NodeArguments parse_node_line(Words words) {
-    NodeArguments typed;
+void parse_node_line(Words words, NodeArguments& typed) {
     typed.words.assign(words.begin(), words.end());
     const bool serve = typed.serve = words.size() > 1 && typed.words[1] == "serve";
-    const char* command = serve ? "raa serve" : "raa";
-    Arguments arguments{
-        command,
-        fmt::format(fmt::runtime(node_usage), fmt::arg("overview", serve ? serve_overview : overview),
-                    fmt::arg("command", command), fmt::arg("loop_options", serve ? "" : loop_options),
-                    fmt::arg("lease", serve ? "10s" : "3s"), fmt::arg("patience", serve ? "100ms" : "never"),
-                    fmt::arg("state_dir", serve ? "raa/ADDRESS under $XDG_STATE_HOME or ~/.local/state"
-                                                : "none, so the node is ephemeral"),
-                    fmt::arg("examples", serve ? serve_examples : loop_examples))};
-    declare_options(arguments, typed);
-    typed.peers = arguments.parse(words.subspan(serve ? 1 : 0));
-    if (typed.config) fall_back_on_config(arguments, typed);
-    return typed;
+    server::Options& options = typed.options;
+    options.node.settings.lease = serve ? 10s : 3s;
+    options.node.patience = serve ? usual_patience : endless_patience;
+    options.log_format = serve ? server::LogFormat::dated : server::LogFormat::brief;
+
+    const std::string help = help_for(serve);
+    CommandLine line{serve ? "raa serve" : "raa", help};
+    declare_addresses(line, typed);
+    declare_locking(line, typed);
+    declare_files(line, typed);
+    declare_experiments(line, options);
+    declare_output(line, typed);
+
+    auto [settings, peers] = line.read(words.subspan(serve ? 1 : 0));
+    std::ranges::for_each(peers, refuse_command_as_peer);
+    for (const std::string& peer : peers) settings.push_back({"peers", peer, "peers"});
+    typed.sources = add_environment_and_file(settings, line);
+    if (words.size() < 2 && settings.empty())
+        throw Failure{ExitCode::usage, "nothing to do; start a node with `raa -l 1234`, or see `raa --help`"};
+
+    std::ranges::stable_partition(settings,
+                                  [](const Setting& setting) { return setting.key == "log-format"; });
+    for (const Setting& setting : settings) line.apply(setting);
+    options.given = {last_of("group", settings) != nullptr, last_of("algorithm", settings) != nullptr,
+                     last_of("lease", settings) != nullptr};
 }
 
 }  // namespace raa::cli

@@ -12,6 +12,7 @@
 #include "common/clock/host.hpp"
 #include "common/text/text.hpp"
 #include "node/cli/check_command.hpp"
+#include "node/cli/commands.hpp"
 #include "node/cli/keygen_command.hpp"
 #include "node/cli/node_options.hpp"
 #include "node/server/process.hpp"
@@ -19,41 +20,37 @@
 namespace raa::cli {
 namespace {
 
-constexpr auto commands = name_list("serve", "lock", "once", "break", "status", "history", "drain", "member",
-                                    "eventcount", "checkpoint", "keygen");
-
 // A mistyped command would be taken for a peer. Every address has a colon, or starts with its port.
 void refuse_stray_command(std::string_view first) {
     const bool is_word = !first.empty() && std::isalpha(static_cast<unsigned char>(first.front())) != 0;
     if (first == "serve" || !is_word || first.find_first_of(":.") != std::string_view::npos) return;
+    std::vector<std::string_view> commands;
+    std::ranges::transform(all_commands, std::back_inserter(commands), &Command::name);
     throw Failure{ExitCode::usage,
                   first == "monitor" ? "the monitor is a program of its own; run raa-monitor"
                                      : fmt::format("{} is not a command; choose from {}, or see `raa --help`",
                                                    quote(first), fmt::join(commands, ", "))};
 }
 
-void refuse_command_among(const std::vector<std::string>& peers) {
-    const auto found = std::ranges::find_first_of(peers, commands);
-    if (found == peers.end()) return;
-    throw Failure{ExitCode::usage,
-                  fmt::format("a command comes before its options; write `raa {} ...`", *found)};
-}
-
-// `json` says how to tell of an error.
-void dispatch(Words words, bool& json) {
-    if (words.size() < 2) {
-        throw Failure{ExitCode::usage, "nothing to do; start a node with `raa -l 1234`, or see `raa --help`"};
-    }
-    const std::string_view first = words[1];
-    if (first == "help") return dispatch(std::array<const char*, 2>{words[0], "--help"}, json);
-    if (first == "keygen") return keygen_command(words);
-    refuse_stray_command(first);
-    const NodeArguments typed = parse_node_line(words);
-    refuse_command_among(typed.peers);
+void start_node(const NodeArguments& typed) try {
     if (typed.check) return check_node(node_options(typed));
-    json = wants_json_log(typed);
     const Descriptor signals = server::prepare_process();
     server::run(node_options(typed), signals);
+} catch (const Failure& failure) {
+    // The message names options, and the operator may see none of them on the command line. The two codes are
+    // those of a node that has been running.
+    if (typed.sources.empty() || failure.code() == ExitCode::settings || failure.code() == ExitCode::io)
+        throw;
+    throw Failure{failure.code(), fmt::format("with {}: {}", listed(typed.sources), failure.what())};
+}
+
+void dispatch(Words words, NodeArguments& typed) {
+    const std::string_view first = words.size() > 1 ? words[1] : "";
+    if (first == "help") return dispatch(std::array<const char*, 2>{words[0], "--help"}, typed);
+    if (first == "keygen") return keygen_command(words.subspan(1));
+    refuse_stray_command(first);
+    parse_node_line(words, typed);
+    start_node(typed);
 }
 
 }  // namespace
@@ -62,8 +59,9 @@ void dispatch(Words words, bool& json) {
 int main(int argc, char** argv) {
     using namespace raa;
     prctl(PR_SET_NAME, program_invocation_short_name);  // so that `ps` and `pkill -x` know a node as raa
-    bool json = false;
-    const auto fail = [&json](const std::exception& error, ExitCode code) {
+    cli::NodeArguments typed;
+    const auto fail = [&typed](const std::exception& error, ExitCode code) {
+        const bool json = typed.options.log_format == server::LogFormat::json && !typed.check;
         const std::string line =
             json ? server::json_line(host_now().wall, "", server::Level::problem, error.what())
                  : fmt::format("raa: {}", error.what());
@@ -71,7 +69,7 @@ int main(int argc, char** argv) {
         return raw(code);
     };
     try {
-        cli::dispatch({argv, static_cast<std::size_t>(argc)}, json);
+        cli::dispatch({argv, static_cast<std::size_t>(argc)}, typed);
         return raw(ExitCode::ok);
     } catch (const Answered&) {
         return raw(ExitCode::ok);

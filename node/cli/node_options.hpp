@@ -5,9 +5,8 @@
 
 namespace raa::cli {
 
-// Checks every value, fills in the defaults, and reads the secret. Throws Failure.
+// Checks that the options fit together, fills in those that depend on others, and reads the secret. Throws
+// Failure.
 server::Options node_options(const NodeArguments& typed);
-
-bool wants_json_log(const NodeArguments& typed);
 
 }  // namespace raa::cli

@@ -16,28 +16,12 @@ constexpr std::string_view once_help =
 
 Usage: raa once (--per PERIOD | --key TEXT) [OPTIONS] NAME [--] COMMAND [ARG...]
 
-Options:
-      --per PERIOD               minute, hour, day, week or month, of this host's calendar
-      --key TEXT                 any text, such as a version or a batch's number
-      --at-most-once             record it before the command runs, and not when it has succeeded
-  -n, --nb, --nonblock           fail if somebody holds or awaits the lock
-  -w, --wait, --timeout D        fail after this long, such as 500ms, 2s or 1m30s
-  -E, --conflict-exit-code CODE  the exit code of those two failures (default 1)
-  -c, --command LINE             run LINE with $SHELL, or /bin/sh
-  -o, --close                    free the lock when the command ends, whatever it leaves running
-      --max-hold D               end the command after this long, and exit 124
-      --kill-after D             the time between TERM and KILL, where the lease allows it
-      --label TEXT               shown with the hold (default: the period or key)
-      --show-command             show the command's arguments in status and history too
-      --verbose                  say who is ahead, and whether it was done already
-      --node NODE                this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
-                                 with a key, any members' HOST:PORT,...
-      --key-file FILE            a remote client's key (default: $RAA_KEY_FILE)
-  -h, --help    -V, --version
+{options}
 
 It takes the lock NAME. If the period or key is recorded as done, it exits 0 and prints nothing.
 Otherwise it runs the command, and records a success at a majority before the lock moves on. After
-a failure, the next host tries. The command gets RAA_KEY, RAA_LOCK and RAA_TOKEN.
+a failure, the next host tries. The command gets RAA_KEY, RAA_LOCK and RAA_TOKEN. The hold's label
+is the period or key by default, and --verbose also says whether it was done already.
 
 Exit code: as for `raa lock`; 75 also if the command exited 0 and that was not recorded in time.
 
@@ -45,16 +29,6 @@ Examples:
   raa once --per day report ./nightly-report     from cron on every host
   raa once --key "$VERSION" migrate ./migrate.sh
 )";
-
-// The run is dated now, by the clock that told cron to start us, and not when it gets the lock or ends. So it
-// lies in the period that it is for, and never in the next.
-Run run_beginning_now(const Arguments& arguments, const std::string& period) {
-    constexpr auto periods = names(Per{});
-    const auto* found = std::ranges::find(periods, lower_case(trim(period)));
-    if (found == periods.end())
-        throw arguments.misuse(fmt::format("{} is not minute, hour, day, week or month", quote(period)));
-    return {static_cast<Per>(found - periods.begin()), host_now().wall};
-}
 
 // The same question under each spelling of the job's name.
 std::vector<call::Record> under_each(const std::vector<std::string>& spellings,
@@ -85,25 +59,28 @@ std::optional<bool> consult(Channel& channel, const Job& job, const std::vector<
 }  // namespace
 
 int once_command(Words words) {
-    ClientArguments arguments{"raa once", once_help};
-    std::optional<std::string> period;
+    ClientLine line{"raa once", once_help};
+    std::optional<Run> run;
     std::optional<std::string> key;
     bool at_most_once = false;
-    arguments.option("", {"per"}, period);
-    arguments.option("", {"key"}, key);
-    arguments.flag("", {"at-most-once"}, at_most_once);
+    // The run is dated now, by the clock that told cron to start us, and not when it gets the lock or ends.
+    // So it lies in the period that it is for, and never in the next.
+    line.option("--per", one_of<Per>(), "the period, in this host's calendar", run,
+                [](std::string_view text) {
+                    return Run{parse_named<Per>(text, "a period"), host_now().wall};
+                });
+    line.option("--key", "TEXT", "any text, such as a version or a batch's number", key);
+    line.flag("--at-most-once", "record it before the command runs, and not when it has succeeded",
+              at_most_once);
     LockOptions options;
-    parse_lock_options(arguments, words, options);
-    if (period.has_value() == key.has_value())
-        throw arguments.misuse("give either --per PERIOD or --key TEXT");
-    const std::optional<Run> run =
-        period ? std::optional{run_beginning_now(arguments, *period)} : std::nullopt;
+    parse_lock_options(line, words, options);
+    if (run.has_value() == key.has_value()) throw line.misuse("give either --per PERIOD or --key TEXT");
     if (run) key = period_key(*run);
     check_name(*key, "a key");
     if (!options.acquire.remarks.label)
         options.acquire.remarks.label = clip("once for " + *key, limits::label_bytes);
 
-    Channel channel{arguments.node(), options.shown(), say_deadlock};
+    Channel channel{line.node(), options.shown(), say_deadlock};
     const call::Status status = glance(channel);
     // Now, since a caller that finds the lock busy would never learn it.
     if (status.settings.ephemeral) throw Failure{ExitCode::usage, call::Record::rules().why_not_ephemeral()};

@@ -27,15 +27,7 @@ Usage: raa status [OPTIONS] [NAME]
 
 With NAME, it shows only that lock.
 
-Options:
-      --json              print one JSON object
-      --watch             print who holds NAME, and again at each change, until interrupted
-  -w, --wait D            wait this long for the node to start and to be ready, such as 10s
-      --safe-to-restart   ask instead whether the group can do without any one member
-      --node NODE         this host's PORT or SOCKET (default: $RAA_NODE, or 1234);
-                          with a key, any members' HOST:PORT,...
-      --key-file FILE     a remote client's key (default: $RAA_KEY_FILE)
-  -h, --help    -V, --version
+{options}
 
 Exit code: 0 if this node can grant locks, or with --safe-to-restart if any one member may be
 restarted, and otherwise 69; 64 wrong usage; 77 no permission.
@@ -96,27 +88,27 @@ private:
 }  // namespace
 
 int status_command(Words words) {
-    ClientArguments arguments{"raa status", status_help};
+    ClientLine line{"raa status", status_help};
     bool json = false;
     bool for_restart = false;
     bool watching = false;
     std::optional<Duration> wait;
-    arguments.flag("", {"json"}, json);
-    arguments.flag("", {"safe-to-restart"}, for_restart);
-    arguments.flag("", {"watch"}, watching);
-    arguments.duration("w", {"wait"}, wait);
-    const std::vector<std::string> operands = arguments.parse(words);
-    if (operands.size() > 1)
-        throw arguments.misuse("raa status shows one lock or all; give one name, or none");
+    line.flag("--json", "print one JSON object", json);
+    line.flag("--watch", "print who holds NAME, and again at each change, until interrupted", watching);
+    line.option("-w,--wait", "D", "wait this long for the node to start and to be ready, such as 10s", wait,
+                parse_duration);
+    line.flag("--safe-to-restart", "ask instead whether the group can do without any one member",
+              for_restart);
+    const std::vector<std::string> operands = line.parse(words);
+    if (operands.size() > 1) throw line.misuse("raa status shows one lock or all; give one name, or none");
     std::optional<std::string> lock;
     if (!operands.empty()) check_name(lock.emplace(operands.front()), "a lock name");
-    if (watching && !lock)
-        throw arguments.misuse("--watch follows one lock; give its name, or use raa-monitor");
+    if (watching && !lock) throw line.misuse("--watch follows one lock; give its name, or use raa-monitor");
     if (lock && for_restart)
-        throw arguments.misuse("--safe-to-restart is about the whole group; give no lock's name");
+        throw line.misuse("--safe-to-restart is about the whole group; give no lock's name");
 
     const Instant until = host_instant() + wait.value_or(0s);
-    const Destination node = arguments.node();
+    const Destination node = line.node();
     if (watching) watch_holders(node, *lock, json, until);
     RestartWatch watch{until};
     call::Status status = inspect(node, lock, until, [&](call::Status& latest) {

@@ -36,4 +36,4 @@ add_executable(raa-lab
   grade/report.cpp
   grade/submission.cpp
   grade/trial.cpp)
-target_link_libraries(raa-lab PRIVATE raa_lab raa_arguments nlohmann_json::nlohmann_json)
+target_link_libraries(raa-lab PRIVATE raa_lab raa_options nlohmann_json::nlohmann_json)

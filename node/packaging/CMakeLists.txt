@@ -2,10 +2,19 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 install(TARGETS raa_installed raa-monitor raa-lab)
-install(FILES raa.1 raa-monitor.1 raa-lab.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
+# Man pages and bash completion
 foreach(program raa raa-monitor raa-lab)
-  install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME ${program})
+  set(made ${CMAKE_CURRENT_BINARY_DIR}/${program})
+  add_custom_command(OUTPUT ${made}.1 ${made}.bash
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/generate $<TARGET_FILE:${program}> ${CMAKE_CURRENT_BINARY_DIR}
+    DEPENDS ${program} raa-node generate ${program}.1.in man-page.awk completion.awk completion.bash VERBATIM)
+  list(APPEND pages ${made}.1)
+  install(FILES ${made}.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${made}.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME ${program})
 endforeach()
+add_custom_target(raa_man_pages ALL DEPENDS ${pages})
+
 install(FILES alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/raa)
 install(DIRECTORY ../lab/answers ../lab/examples ../lab/starter DESTINATION ${CMAKE_INSTALL_DATADIR}/raa/lab
   PATTERN __pycache__ EXCLUDE)

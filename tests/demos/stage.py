@@ -122,9 +122,9 @@ class Stage:
         return process
 
     def _environment(self) -> dict[str, str]:
-        """The demo has a secret and state directories of its own, which go when it ends."""
+        """The demo has its own options, and a secret and state directories that go when it ends."""
         kept = {name: value for name, value in os.environ.items()
-                if name not in ("RAA_SECRET_FILE", "RAA_KEY_FILE")}
+                if not name.startswith("RAA_") or name.startswith("RAA_TEST_")}
         return kept | {"XDG_STATE_HOME": str(self.dir)}
 
     async def raa(self, *words: object, node: Node | None = None, accept: tuple[int, ...] = (0,)) -> str:

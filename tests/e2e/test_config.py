@@ -1,4 +1,5 @@
-"""A node's --config file, and --check."""
+"""A node's --config file and environment, and --check."""
+import json
 import re
 
 import pytest
@@ -15,10 +16,15 @@ peers = ["localhost:1235", "[::1]:1236"]
 """
 
 
-def check(lab, text, *options):
+def node_options(lab):
+    listed = re.findall(r"^ {2,12}(?:-\w, *)?--([a-z-]+)", lab.run("raa", "--help").out, re.MULTILINE)
+    return [name for name in listed if name not in ("help", "version")]
+
+
+def check(lab, text, *options, **env):
     path = lab.fresh_path("conf")
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return lab.run("raa", "serve", "--config", path, "--check", *options)
+    return lab.run("raa", "serve", "--config", path, "--check", *options, env=env)
 
 
 @pytest.mark.parametrize("text", [
@@ -54,8 +60,8 @@ def test_the_command_line_wins(shared_lab):
     ("algorithm = paxos", "algorithm: 'paxos' is not"),
     ("advertise = here", "advertise: 'here' is not an address"),
     ("peers = [1235, there]", "peers: 'there' is not an address"),
-    ("insecure = perhaps", "line 2: --insecure is true or false"),
-    ('insecure = ""', "'insecure' is true or false"),
+    ("insecure = perhaps", "line 2: insecure: 'perhaps' is not true or false"),
+    ('insecure = ""', "line 2: insecure: '' is not true or false"),
     ("insecure =", "'insecure =' sets nothing"),
     ("state-dir", "'state-dir' sets nothing"),
     ("[node]", "'[node]' sets nothing"),
@@ -64,8 +70,8 @@ def test_the_command_line_wins(shared_lab):
     ('name = "one";', "goes on after its closing quote"),
     ("peers = [1235,\nlease = 1s", "line 2: 'peers = [1235, lease = 1s' leaves a list open"),
     ("listen = 1235", "line 2: 'listen' is already '1234'"),
-    ("config = other", "command line only"),
-    ("check = true", "command line only"),
+    ("config = other", "line 2: 'config' cannot be set in this file"),
+    ("check = true", "line 2: 'check' cannot be set in this file"),
     ("name = \0", "not UTF-8 text"),
     ("socket-group = no such group", "no group 'no such group'"),
     (f"socket = {'s' * 108}", "1 to 107 bytes"),
@@ -83,10 +89,72 @@ def test_a_file_that_cannot_be_read(shared_lab, path):
 
 
 def test_every_option_is_a_key(shared_lab):
-    listed = re.findall(r"^ +(?:-\w, )?--([a-z-]+)", shared_lab.run("raa", "--help").out, re.MULTILINE)
-    keys = set(listed) - {"help", "config", "check"}
+    keys = set(node_options(shared_lab)) - {"config", "check"}
     assert len(keys) > 20
     assert "'last' is not a key" in check(shared_lab, "".join(f"{key} = 1\n" for key in [*keys, "last"])).err
+
+
+def test_a_backslash_in_the_file_is_no_escape(shared_lab):
+    assert r"the group 'a\\tb'" in check(shared_lab, 'listen = 1234\ngroup = "a\\tb"').out
+
+
+def test_the_command_line_wins_over_the_environment_and_that_over_the_file(shared_lab):
+    env = {"RAA_NODES": "5", "RAA_LEASE": " 9s\r"}
+    assert "'shop #1' of 5, with a lease of 9s" in check(shared_lab, PLAIN, **env).out
+    assert "'shop #1' of 5, with a lease of 7s" in check(shared_lab, PLAIN, "--lease=7s", **env).out
+    assert "names 4 members" in check(shared_lab, PLAIN, "-n2", RAA_PEERS="1237, 1238 1239").err
+    assert check(shared_lab, PLAIN, "-n2", "1237", RAA_PEERS="1237,1238").code == 0
+    assert check(shared_lab, PLAIN, "--lease=7s", RAA_LEASE="soon").code == 0
+
+
+def test_a_higher_source_makes_a_choice_between_two_options(shared_lab):
+    assert "ephemeral" in check(shared_lab, PLAIN + b"state-dir = a", RAA_EPHEMERAL="yes").out
+    assert "goes in 'a'" in check(shared_lab, PLAIN + b"state-dir = a", RAA_EPHEMERAL="no").out
+    assert "goes in 'b'" in check(shared_lab, PLAIN, "--state-dir=b", RAA_EPHEMERAL="yes").out
+    assert "goes in '0'" in check(shared_lab, PLAIN + b"ephemeral = true", RAA_STATE_DIR="0").out
+    assert "valid" in check(shared_lab, PLAIN + b"quiet = true", RAA_QUIET="0").out
+
+
+def test_only_the_command_line_may_set_a_secret_in_the_environment_aside(shared_lab):
+    assert check(shared_lab, PLAIN, "--insecure", RAA_SECRET_FILE="missing").code == 0
+    for done in [check(shared_lab, PLAIN + b"insecure = true", RAA_SECRET_FILE="missing"),
+                 check(shared_lab, PLAIN, RAA_INSECURE="1", RAA_SECRET_FILE="missing"),
+                 check(shared_lab, PLAIN + b"secret-file = missing", RAA_INSECURE="1")]:
+        assert done.code == 64 and "contradict" in done.err and done.err.startswith("raa: with RAA_")
+
+
+def test_every_option_has_a_variable_that_errors_name(shared_lab):
+    names = node_options(shared_lab)
+    assert {"listen", "peers", "config", "quiet"} < set(names)
+    for variable in ["RAA_" + name.upper().replace("-", "_") for name in names]:
+        # No option takes this: as a path, it leads through a file.
+        env = {"RAA_LISTEN": "1234", "RAA_CHECK": "true", variable: "/etc/passwd/" + "x" * 300}
+        done = shared_lab.run("raa", env=env)
+        assert done.code == 64 and variable in done.err and done.err.count("\n") == 1, variable
+
+
+def test_empty_variables_and_those_of_clients_jobs_and_kubernetes_mean_nothing_to_a_node(shared_lab):
+    names = "NODE KEY KEY_FILE LOCK TOKEN SLOT HELD OPTIONS VERSION HELP SERVICE_HOST METRICS_PORT"
+    others = {f"RAA_{name}": "1" for name in names.split()}
+    empty = {"RAA_LEASE": "", "RAA_PEERS": "", "RAA_EPHEMERAL": " ", "RAA_STATE_DIR": ""}
+    done = check(shared_lab, PLAIN, RAA_PORT="tcp://10.0.0.1:1234", **others, **empty)
+    assert done.code == 0 and done.output == check(shared_lab, PLAIN).output
+
+
+def test_a_bad_value_is_reported_in_the_format_that_any_source_asks_for(shared_lab):
+    done = shared_lab.run("raa", "serve", "--lease=soon", env={"RAA_LOG_FORMAT": "json"})
+    assert done.code == 64 and json.loads(done.err)["message"].startswith("--lease: 'soon' is not")
+
+
+def test_nodes_run_from_the_environment_alone(lab):
+    group = lab.group(2, start=False)
+    (lab.dir / "lease.conf").write_text("lease = 1s")
+    for node in group:
+        node.process = lab.start("raa", "serve", env={
+            "RAA_LISTEN": node.port, "RAA_PEERS": ",".join(group.addresses), "RAA_NODES": 2,
+            "RAA_SOCKET": node.socket, "RAA_CONFIG": "lease.conf"})
+    group.wait_ready()
+    assert "of 2, ricart-agrawala, lease 1s" in group[0].client("status").out
 
 
 def test_the_shipped_file_shows_the_defaults_and_sets_nothing(lab):

@@ -118,14 +118,33 @@ def test_installing_again_keeps_the_options(lab, prefix):
     assert all(path.read_text().endswith("# mine\n") for path in edited)
 
 
-@pytest.mark.parametrize("command", ["raa", "raa lock", "raa status", "raa drain", "raa-monitor",
-                                     "raa history", "raa-lab play", "raa-lab check", "raa-lab grade"])
-def test_the_man_page_has_every_option(lab, prefix, command):
-    program, *words = command.split()
+def completions(lab, prefix, typed):
+    script = f"""source {prefix}/share/bash-completion/completions/{typed.split()[0]}
+                 COMP_WORDS=({typed} ''); COMP_CWORD={typed.count(" ")}; _raa; echo "${{COMPREPLY[*]}}" """
+    return lab.run("bash", "-c", script, check=True).out.split()
+
+
+@pytest.mark.parametrize("program, some", [("raa", {"serve", "lock", "break", "checkpoint", "keygen"}),
+                                           ("raa-lab", {"play", "check", "grade"}), ("raa-monitor", set())])
+def test_help_man_page_and_completion_agree(lab, prefix, program, some):
     page = (prefix / f"share/man/man1/{program}.1").read_text().replace(r"\-", "-")
-    listed = re.findall(r"^ +-.*", lab.run(prefix / "bin" / program, *words, "--help").out, re.MULTILINE)
-    options = set(re.findall(r"--[a-z][a-z-]+", "\n".join(listed))) - {"--help", "--version"}
-    assert options and {option for option in options if option not in page} == set()
+    options_section = re.search(r"^\.SH OPTIONS\n(.*?)^\.SH", page, re.MULTILINE | re.DOTALL)[1]
+    commands = completions(lab, prefix, f"{program} ")
+    assert some <= set(commands) and "@" not in page
+    for command in [program, *(f"{program} {command}" for command in commands)]:
+        shown = lab.run(prefix / "bin" / program, *command.split()[1:], "--help", check=True).out
+        listed = re.findall(r"^ {2,12}((?:--?[\w-]+,? *)+)", shown, re.MULTILINE)
+        options = [re.findall(r"--[a-z-]+", names) for names in listed]
+        assert ["--help"] in options
+        assert set(completions(lab, prefix, f"{command} -")) == set(sum(options, []))
+
+        # An option that an earlier command has too is given by its first name alone.
+        part = options_section.split(f".SS {command}\n")[-1].split(".SS ")[0]
+        entries = re.findall(r"^\.TP\n(.*)", part, re.MULTILINE)
+        in_page = [re.findall(r"--[a-z-]+", entry) for entry in entries]
+        shared = re.findall(r"--[a-z-]+", part.partition("As above:")[2])
+        assert [names for names in options if names[0] not in shared] == in_page
+        assert len(options) == len(in_page) + len(shared)
 
 
 @pytest.mark.parametrize("typed, offered", [
@@ -133,11 +152,10 @@ def test_the_man_page_has_every_option(lab, prefix, command):
     ("raa ev", "eventcount"), ("raa serve --sta", "--state-dir"), ("raa lock x --at", "--at-least"),
     ("raa -a mae", "maekawa"), ("raa checkpoint v", "verify"), ("raa-monitor --shi", "--shiviz"),
     ("raa history --si", "--since"), ("raa serve --log-format j", "json"),
+    ("raa once --per w", "week"), ("raa serve --socket-group roo", "root"), ("raa member rem", "remove"),
     ("raa serve --con", "--config"), ("raa-monitor --als", "--also-secret-file")])
 def test_completion(lab, prefix, typed, offered):
-    script = f"""source {prefix}/share/bash-completion/completions/{typed.split()[0]}
-                 COMP_WORDS=({typed}); COMP_CWORD={typed.count(" ")}; _raa; echo "${{COMPREPLY[*]}}" """
-    assert lab.run("bash", "-c", script).out == offered + "\n"
+    assert completions(lab, prefix, typed) == [offered]
 
 
 @pytest.fixture(scope="module")

@@ -66,7 +66,8 @@ def test_arguments_arrive_unchanged(group, dashes):
 @pytest.mark.parametrize("words", [
     "-xn x true", "-sw1.5 x true", "-e -w 500ms x -- true", "--nonblock --conflict-exit-code=9 x true",
     "--timeout 1 --shared x true", "x -w 3 true", "x -c true", "-c true x", "-- -x true", "-- -x -- true",
-    "-- -x -c true", "-w 0 x true"])
+    "-- -x -c true", "-w 0 x true", "--nonb --time=1 --sha x true", "--label= x true",
+    "--label -n x true", "-5 true", "-nc true x", "[a,b] true"])
 def test_flocks_ways_to_write_options_work(group, words):
     done = group[0].client("lock", *words.split())
     assert (done.code, done.output) == (0, "")
@@ -77,6 +78,7 @@ def test_flocks_ways_to_write_options_work(group, words):
     (["x" * 256, "true"], "256"), (["x", "-w"], "value"),
     (["-w", "soon", "x", "true"], "duration"), (["-w", "-1", "x", "true"], "negative"),
     (["-E", "256", "x", "true"], "255"), (["--bogus", "x", "true"], "--bogus"), (["-nq", "x", "true"], "-nq"),
+    (["--sh", "x", "true"], "'--sh' is not an option"),
     (["x", "-c", "echo", "more"], "quote"), (["--node", "70000", "x", "true"], "70000"),
     (["--node", "/" + "x" * 200, "x", "true"], "107")])
 def test_wrong_usage_is_one_line_and_64(group, words, complaint):

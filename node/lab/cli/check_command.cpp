@@ -17,14 +17,7 @@ constexpr auto check_help = R"(Usage: raa-lab check [OPTION...]
 Tries every order of requests, deliveries and releases. It looks for an overlap, a deadlock and,
 if the algorithm promises the order of the stamps, a grant out of that order.
 
-  -a, --algorithm NAME  ricart-agrawala (the default), lamport, maekawa, central or none
-  -n, --nodes N         default 3
-      --requests R      the most that each node makes (default 1)
-      --without RULE    leave out tie-break, clock-update, fifo or inquire; may be repeated
-      --save FILE       write the counterexample as a script for `raa-lab play`
-      --html FILE       draw it as a page
-      --svg FILE        draw it as a picture
-      --max-states N    stop at this bound (default 10000000, which takes about 500 MB)
+{options}
 
 Exits with 0 if there is no fault, 1 with a shortest counterexample, and 2 at the bound.
 )";
@@ -75,21 +68,23 @@ void tell(Script& script, Cluster& cluster) {
 }  // namespace
 
 Outcome check_command(Words words) {
-    Arguments arguments{"raa-lab check", check_help};
+    CommandLine line{"raa-lab check", check_help};
     std::size_t nodes = 3;
     Scope scope{.max_states = 10'000'000};
     std::optional<std::string> save;
     SetupOptions options;
     Drawings drawings;
-    count_option(arguments, "n", "nodes", nodes, 1, most_nodes);
-    count_option(arguments, "", "requests", scope.requests, 1, 100);
-    count_option(arguments, "", "max-states", scope.max_states, 1, 2'000'000'000);
-    arguments.option("", {"save"}, save);
-    options.declare(arguments);
-    drawings.declare(arguments);
-    if (const std::vector<std::string> operands = arguments.parse(words); !operands.empty())
-        throw arguments.misuse(
-            fmt::format("{} is not an option; an algorithm follows -a", quote(operands[0])));
+    line.option("-n,--nodes", "N", "how many nodes (default 3)", nodes,
+                integer_from<std::size_t>(1, most_nodes));
+    line.option("--requests", "R", "the most that each node makes (default 1)", scope.requests,
+                integer_from<std::size_t>(1, 100));
+    line.option("--max-states", "N", "stop at this bound (default 10000000, which takes about 500 MB)",
+                scope.max_states, integer_from<std::size_t>(1, 2'000'000'000));
+    line.option("--save", "FILE", "write the counterexample as a script for `raa-lab play`", save);
+    options.declare(line);
+    drawings.declare(line);
+    if (const std::vector<std::string> operands = line.parse(words); !operands.empty())
+        throw line.misuse(fmt::format("{} is not an option; an algorithm follows -a", quote(operands[0])));
 
     Setup setup{.nodes = lettered_nodes(nodes)};
     options.apply_to(setup);

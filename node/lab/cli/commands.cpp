@@ -36,9 +36,11 @@ void write_file(const std::string& path, std::string_view content) {
     if (!file) throw Failure{ExitCode::io, fmt::format("cannot write {}: {}", quote(path), error_text())};
 }
 
-void SetupOptions::declare(Arguments& arguments) {
-    arguments.option("a", {"algorithm"}, [this](const char* text) { algorithm = parse_algorithm(text); });
-    arguments.option("", {"without"}, [this](const char* text) { without.merge(parse_rules(text)); });
+void SetupOptions::declare(CommandLine& line) {
+    line.option("-a,--algorithm", one_of<Algorithm>(), "by default the script's, or else the first",
+                algorithm, parse_algorithm);
+    line.option("--without", one_of<Rule>(), "leave out this rule; may be repeated",
+                [this](const std::string& text) { without.merge(parse_rules(text)); });
 }
 
 void SetupOptions::apply_to(Setup& setup) const {
@@ -46,22 +48,15 @@ void SetupOptions::apply_to(Setup& setup) const {
     setup.without.insert(without.begin(), without.end());
 }
 
-void Drawings::declare(Arguments& arguments) {
-    arguments.option("", {"html"}, html);
-    arguments.option("", {"svg"}, svg);
+void Drawings::declare(CommandLine& line) {
+    line.option("--html", "FILE", "draw the run or the counterexample as a page that steps, and saves SVG",
+                html);
+    line.option("--svg", "FILE", "draw it as a picture for a slide", svg);
 }
 
 void Drawings::write(const Trace& trace) const {
     if (html) write_file(*html, html_page(trace));
     if (svg) write_file(*svg, svg_picture(trace));
-}
-
-void count_option(Arguments& arguments, std::string_view letters, const char* name, std::size_t& value,
-                  std::int64_t least, std::int64_t most) {
-    const std::string what = letters.empty() ? fmt::format("--{}", name) : fmt::format("-{}", letters);
-    arguments.option(letters, {name}, [&arguments, &value, what, least, most](const char* text) {
-        value = static_cast<std::size_t>(arguments.integer(text, what, least, most));
-    });
 }
 
 }  // namespace raa::lab

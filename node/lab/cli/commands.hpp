@@ -1,7 +1,7 @@
 // The commands of raa-lab, and what they share.
 #pragma once
 
-#include "common/text/arguments.hpp"
+#include "common/options/command_line.hpp"
 #include "node/lab/stage/setup.hpp"
 #include "node/lab/view/trace.hpp"
 
@@ -25,7 +25,7 @@ struct SetupOptions {
     std::optional<Algorithm> algorithm;
     std::set<Rule> without;
 
-    void declare(Arguments& arguments);
+    void declare(CommandLine& line);
     void apply_to(Setup& setup) const;
 };
 
@@ -34,12 +34,8 @@ struct Drawings {
     std::optional<std::string> html;
     std::optional<std::string> svg;
 
-    void declare(Arguments& arguments);
+    void declare(CommandLine& line);
     void write(const Trace& trace) const;
 };
-
-// An option with a whole number.
-void count_option(Arguments& arguments, std::string_view letters, const char* name, std::size_t& value,
-                  std::int64_t least, std::int64_t most);
 
 }  // namespace raa::lab

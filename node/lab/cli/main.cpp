@@ -13,9 +13,12 @@ constexpr auto overview = R"(Usage: raa-lab COMMAND [OPTION...]
 
 Steps raa's mutual exclusion algorithms, with no network.
 
-  play [FILE]          run a script of requests and deliveries, or choose each step
-  check                try every order of events, perhaps with a rule left out
-  grade -- PROGRAM...  judge a node that is written in any language
+Commands:
+  raa-lab play   run a script of requests and deliveries, or choose each step
+  raa-lab check  try every order of events, perhaps with a rule left out
+  raa-lab grade  judge a node that is written in any language
+
+{options}
 
 `raa-lab COMMAND --help` says more.
 )";
@@ -25,14 +28,11 @@ Outcome run(Words words) {
     if (name == "play") return play_command(words.subspan(1));
     if (name == "check") return check_command(words.subspan(1));
     if (name == "grade") return grade_command(words.subspan(1));
-    if (name == "help") {
-        fmt::print("{}", overview);
-        return Outcome::pass;
-    }
-    Arguments arguments{"raa-lab", overview};
-    const std::vector<std::string> operands = arguments.parse(words, 0);
-    throw arguments.misuse(fmt::format("{}choose play, check or grade",
-                                       operands.empty() ? "" : quote(operands[0]) + " is no command; "));
+    if (name == "help") return run(std::array{words[0], "--help"});
+    CommandLine line{"raa-lab", overview};
+    const std::vector<std::string> operands = line.parse(words, 0);
+    throw line.misuse(fmt::format("{}choose play, check or grade",
+                                  operands.empty() ? "" : quote(operands[0]) + " is no command; "));
 }
 
 }  // namespace

@@ -5,24 +5,10 @@
 #include <sstream>
 
 #include "common/error.hpp"
-#include "common/text/text.hpp"
+#include "common/text/values.hpp"
 #include "node/lab/view/words.hpp"
 
 namespace raa::lab {
-namespace {
-
-template <NamedEnum Enum>
-Enum parse_named(std::string_view text, std::string_view what) {
-    std::string name = lower_case(trim(text));
-    std::ranges::replace(name, '_', '-');
-    const auto known = names(Enum{});
-    const auto* found = std::ranges::find(known, name);
-    if (found != known.end()) return static_cast<Enum>(found - known.begin());
-    throw Failure{ExitCode::usage,
-                  fmt::format("{} is not {}; choose from {}", quote(text), what, fmt::join(known, ", "))};
-}
-
-}  // namespace
 
 std::vector<std::string> lettered_nodes(std::size_t count) {
     std::vector<std::string> nodes;
