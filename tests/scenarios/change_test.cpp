@@ -1,4 +1,5 @@
 // What an operator sees of a change of members. change_safety_test.cpp has the safeguards.
+#include "common/text/text.hpp"
 #include "node/core/services/checkpoint/global_state.hpp"
 #include "tests/scenarios/changing.hpp"
 
@@ -127,6 +128,29 @@ TEST_CASE("a removed member's eventcounts move if it is alive, and are reported 
     const Client& reader = group.call(4, call::Count{.operation = call::Operation::read, .name = owned[2]});
     CHECK(reader.failed.value().error == call::Error::value_lost);
     CHECK(advance_at(group, 4, owned[0], {100, 3}) == 2);
+}
+
+TEST_CASE("an heir that never heard of an eventcount learns of it from the others, and reports it lost") {
+    Changing group{3};
+    std::string name = "n";
+    while (digest(name) % 3 != 2) name += 'n';
+    group.network = [](std::size_t, std::size_t, const PeerMessage& message) {
+        const auto* segment = body<Segment>(message);
+        const bool to_heir =
+            segment != nullptr && raw(segment->from.member) == 2 && raw(segment->to.member) == 0;
+        return to_heir ? Delays{} : Delays{1ms};
+    };
+    REQUIRE(advance_at(group, 1, name, {1, 1}) == 1);
+    group.crash(2);
+    REQUIRE(group.hosts[0].disk->eventcounts.empty());
+    group.run_for(lease);
+
+    call::Change removal = group.removing(2);
+    removal.force = true;
+    REQUIRE(group.change(1, removal) == "2");
+    const Client& reader = group.call(0, call::Count{.operation = call::Operation::read, .name = name});
+    REQUIRE(reader.failed);
+    CHECK_THAT(reader.failed->text, Contains("is lost: its owner, n0"));
 }
 
 TEST_CASE("a member that dies while it is leaving keeps its eventcounts, unless its removal is forced") {
