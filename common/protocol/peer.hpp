@@ -5,28 +5,51 @@
 
 namespace raa {
 
-// Rule 0: how members find each other, and how a restarted one learns the list.
+// What a group leaves to the one that replaces it under --new-group (rule F7).
+struct Legacy {
+    Duration old_lease{};                    // how long a lease of the old group may still run
+    Token ceiling{};                         // the new group's tokens begin above it
+    std::optional<std::uint64_t> abandoned;  // the old group's lineage, if its members had changed
+
+    void merge(const Legacy& other) {
+        old_lease = std::max(old_lease, other.old_lease);
+        ceiling = std::max(ceiling, other.ceiling);
+        if (!abandoned) abandoned = other.abandoned;
+    }
+    static void fields(auto& self, auto& field) {
+        field("old_lease_us", self.old_lease);
+        field("ceiling", self.ceiling);
+        field("abandoned", self.abandoned);
+    }
+};
+
+// How far a process has come in finding its group. docs/forming.md has the picture.
+enum class Standing : std::uint8_t { searching, committed, applying, formed };
+constexpr auto names(Standing /*unused*/) {
+    return name_list("searching", "committed", "applying", "formed");
+}
+
+// Rule 0: how nodes find each other, and how one that is behind learns the list of members.
 struct Introduce {
     static constexpr std::string_view tag = "INTRODUCE";
+    Standing standing{};
+    // While it is searching, the `members` are the nodes that it hears; while it is applying, there are none.
+    Agreement agreement;
+    std::optional<MemberList> list;  // once it has formed
+    Legacy legacy;
+
     Address address;
     Address dialled;               // what the sender called the receiver
     std::vector<Address> aliases;  // what others have called the sender
     std::uint64_t process{};       // random; tells a node's own introduction from a namesake's
     std::string name;
     std::string version;
-    Settings settings;
-    std::vector<Address> members;  // the list it committed to; before that, those it hears
-    bool committed{};
-    bool formed{};
-    bool wants_answer{};
-    Duration old_lease{};  // how long a lease of the group before this one may still run
-    Token ceiling{};
     Fingerprints fingerprints;
-    std::optional<std::uint64_t> answers;  // the `process` that asked for it
-    // With either of these it is `committed` to no `members`.
-    std::optional<MemberList> list;          // once it has changed; `settings` stay the founders'
-    std::optional<bool> applies;             // it founds no group, and waits to be added
-    std::optional<std::uint64_t> abandoned;  // the lineage of a group that --new-group has replaced
+    bool wants_answer{};
+    std::optional<std::uint64_t> answers;  // the `process` that asked for this one
+
+    [[nodiscard]] bool committed() const { return standing == Standing::committed || list; }
+    [[nodiscard]] bool has_changed_list() const { return list && list->changed(); }
 
     static void fields(auto& self, auto& field) {
         field("address", self.address);
@@ -35,18 +58,13 @@ struct Introduce {
         field("process", self.process);
         field("name", self.name);
         field("version", self.version);
-        field("settings", self.settings);
-        field("members", self.members);
-        field("committed", self.committed);
-        field("formed", self.formed);
-        field("wants_answer", self.wants_answer);
-        field("old_lease_us", self.old_lease);
-        field("ceiling", self.ceiling);
         Fingerprints::fields(self.fingerprints, field);
+        field("wants_answer", self.wants_answer);
         field("answers", self.answers);
+        field("standing", self.standing);
+        field("agreement", self.agreement);
         field("list", self.list);
-        field("applies", self.applies);
-        field("abandoned", self.abandoned);
+        field("legacy", self.legacy);
     }
 };
 

@@ -13,14 +13,17 @@ add_library(raa_core STATIC
   locks/request_table.cpp
   locks/session_table.cpp
   locks/waiters.cpp
+  membership/applying.cpp
   membership/failure_detector.cpp
   membership/formation.cpp
-  membership/formation_changes.cpp
-  membership/formation_progress.cpp
+  membership/founding.cpp
   membership/group.cpp
+  membership/introductions.cpp
   membership/lease.cpp
   membership/light_rounds.cpp
   membership/responder.cpp
+  membership/roster.cpp
+  membership/stored_group.cpp
   membership/view.cpp
   membership/witness.cpp
   membership/wording.cpp

@@ -312,7 +312,7 @@ private:
         peers_.send(now, to, message);
         // On a slow link, the first PING should not wait for a handshake of its own.
         const auto* introduction = std::get_if<Introduce>(&message);
-        if (introduction != nullptr && !introduction->formed) witnesses_.keep_open(now, to);
+        if (introduction != nullptr && !introduction->list) witnesses_.keep_open(now, to);
     }
 
     // What somebody waits for goes first.

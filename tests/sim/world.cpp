@@ -268,9 +268,8 @@ void World::step(std::size_t host) {
 void World::post(std::size_t from, Outbox::Mail mail) {
     const std::size_t to = mail.to.port - 1U;
     if (const auto* introduce = std::get_if<Introduce>(&mail.message);
-        introduce != nullptr && introduce->formed)
-        observe_list(from,
-                     introduce->list.value_or(MemberList::of({introduce->settings, introduce->members})));
+        introduce != nullptr && introduce->list)
+        observe_list(from, *introduce->list);
     if (to >= hosts.size()) return;
     std::vector<Duration> delays;
     if (!cuts_.contains({from, to}))

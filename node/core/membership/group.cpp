@@ -22,12 +22,12 @@ Group::Group(Io& io, const NodeConfig& config, const Formation& formation, Stora
       detector_{io, timing_, mailer_, transport_, [this](Member it) { return label(it); }} {}
 
 void Group::start() {
-    mailer_.start(digest(formation_.agreement()), formation_.list(), config_.address);
+    mailer_.start(digest(formation_.agreement()), formation_.membership().list, config_.address);
     const Instant vouches_from = io_.now.steady + formation_.old_lease();
     const Token ceiling = first_ceiling();
     responder_.emplace(io_, storage_, Witness{timing_, vouches_from, ceiling},
                        [this](Pong pong) { send(std::move(pong)); });
-    if (!formation_.restored()) store_formation(ceiling);
+    if (!formation_.restored()) storage_.edit().ceiling = ceiling;
     begin({mailer_.self(), config_.seed}, std::nullopt);
 }
 
@@ -37,22 +37,7 @@ void Group::start() {
 // nobody uses its ceiling before then.
 Token Group::first_ceiling() const {
     const WallTime first_use = io_.now.wall + with_margin(timing_.lease);
-    return std::max(formation_.ceiling(), Token{first_use.time_since_epoch().count()});
-}
-
-void Group::store_formation(Token ceiling) {
-    StoredState& state = storage_.edit();
-    state.agreement = formation_.agreement();
-    state.list = members().list().changed() ? std::optional{formation_.list()} : std::nullopt;
-    state.abandoned = formation_.abandoned();
-    state.old_lease = formation_.old_lease();
-    state.ceiling = ceiling;
-    state.promise.reset();
-    state.bequest.reset();
-    state.bequeathed.reset();
-    state.removed.reset();
-    state.forgetful = true;
-    state.lacks_records = true;
+    return std::max(formation_.membership().legacy.ceiling, Token{first_use.time_since_epoch().count()});
 }
 
 void Group::adopt(const MemberList& list, bool settled) {
@@ -117,9 +102,6 @@ void Group::step() {
     advance();
     if (io_.now.steady < std::min(next_round_, ask_the_rest_at_) && !tokens_.needs_round()) return;
     start_round();
-    if (storage_.draft().old_lease > Duration::zero() && formation_.old_lease() == Duration::zero()) {
-        storage_.edit().old_lease = Duration::zero();
-    }
 }
 
 // Rule 1.

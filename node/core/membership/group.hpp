@@ -80,7 +80,6 @@ private:
     [[nodiscard]] bool in_touch(Member member) const override { return detector_.in_touch(member); }
 
     [[nodiscard]] Token first_ceiling() const;
-    void store_formation(Token ceiling);
     void begin(Incarnation born, std::optional<Incarnation> after);
     void expire();
     void start_round();

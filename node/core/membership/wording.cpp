@@ -21,24 +21,6 @@ std::string differing_options(const Settings& one, const Settings& other) {
     return std::string{trim(options)};
 }
 
-std::string how_to_match(const Address& member, const Settings& theirs, const Settings& ours) {
-    return fmt::format("the group at {0} runs with {1}, and this node with {2}; start it with {1}",
-                       member.text(), differing_options(theirs, ours), differing_options(ours, theirs));
-}
-
-std::string still_runs_the_old_group(const Address& member) {
-    return fmt::format(
-        "{} still runs the old group; stop it, and start it with --new-group and the new list if it is to be "
-        "a member; if it has those, empty its state directory",
-        member.text());
-}
-
-Failure was_removed() {
-    return {ExitCode::settings,
-            "this node was removed from its group; keep it stopped, or empty its state directory, start it "
-            "with --join, and run `raa member add`"};
-}
-
 std::string how_to_add(const Address& newcomer, const Address& member) {
     return fmt::format(
         "to add this node, start it with --join {} and no other peers, and on a member run: raa member add "
@@ -47,16 +29,22 @@ std::string how_to_add(const Address& newcomer, const Address& member) {
 }
 
 std::string has_no_seat(const Address& newcomer, const Introduce& member) {
-    const std::size_t size = member.members.size();
+    const std::vector<Address> members = member.list.value().addresses();
+    if (member.has_changed_list()) {
+        return fmt::format("this node {} the group at {}, whose members are {}; {}",
+                           member.list->has_removed(newcomer) ? "was removed from" : "has no seat in",
+                           member.address.text(), listed(members), how_to_add(newcomer, member.address));
+    }
     const std::string advice =
-        member.settings.ephemeral ? fmt::format(
-                                        "it is ephemeral, so its members cannot change; to run {0}, stop "
-                                        "them all, and start them with -n {0}",
-                                        size + 1)
-                                  : fmt::format("{}; or stop them all, and start them with -n {} --new-group",
-                                                how_to_add(newcomer, member.address), size + 1);
-    return fmt::format("the group at {} already has its {} members, {}; {}", member.address.text(), size,
-                       listed(member.members), advice);
+        member.agreement.settings.ephemeral
+            ? fmt::format(
+                  "it is ephemeral, so its members cannot change; to run {0}, stop them all, and start "
+                  "them with -n {0}",
+                  members.size() + 1)
+            : fmt::format("{}; or stop them all, and start them with -n {} --new-group",
+                          how_to_add(newcomer, member.address), members.size() + 1);
+    return fmt::format("the group at {} already has its {} members, {}; {}", member.address.text(),
+                       members.size(), listed(members), advice);
 }
 
 std::string listed(const std::vector<Address>& addresses) {

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "common/error.hpp"
 #include "common/protocol/peer.hpp"
 #include "common/text/text.hpp"
 
@@ -13,11 +12,8 @@ namespace raa {
 // The options in which `one` differs from `other`, as they are typed: "-n 4 --lease 10s".
 std::string differing_options(const Settings& one, const Settings& other);
 
-std::string how_to_match(const Address& member, const Settings& theirs, const Settings& ours);
-std::string still_runs_the_old_group(const Address& member);
-Failure was_removed();  // as its state directory says
 std::string how_to_add(const Address& newcomer, const Address& member);
-std::string has_no_seat(const Address& newcomer, const Introduce& member);  // among the founders
+std::string has_no_seat(const Address& newcomer, const Introduce& member);  // `member` has formed
 
 std::string listed(const std::vector<Address>& addresses);
 std::string described(const MemberList& list);  // "a, b and c (joining)"
