@@ -42,6 +42,11 @@ enum class Path : std::uint8_t {
     broken_hold,
     record_written,
     record_found,
+    disk_lost,
+    state_file_lost,
+    new_group,
+    old_member_left_running,
+    first_group_again,
     // Where the members can change.
     member_added,
     live_member_removed,
@@ -75,13 +80,14 @@ constexpr auto names(Path /*unused*/) {
         "INQUIRE", "RELINQUISH", "HOLDING", "HELLO with holds", "advance", "await", "lost value reported",
         "checkpoint verified", "checkpoint's time overtaken", "skew measured", "events lost in a crash",
         "clock slewed", "node drained", "slot of a semaphore", "two locks together", "hold broken",
-        "record written", "record found", "member added", "live member removed", "dead member removed",
-        "change undone", "change interrupted", "proposer died", "proposer outbid", "earlier vote found",
-        "forgetful promise", "eventcounts moved", "removed member refused", "removed host added again",
-        "silent peer passed over", "entry before joining", "hold reclaimed",
-        "hold reclaimed at another member", "reclaim abandoned", "waiter asked again after an expiry",
-        "grant with a silent minority, in time", "hold kept through a restart, as promised",
-        "holder left its node");
+        "record written", "record found", "started with its disk lost", "state file removed under a node",
+        "new group served its clients", "old member left running", "first group formed again", "member added",
+        "live member removed", "dead member removed", "change undone", "change interrupted", "proposer died",
+        "proposer outbid", "earlier vote found", "forgetful promise", "eventcounts moved",
+        "removed member refused", "removed host added again", "silent peer passed over",
+        "entry before joining", "hold reclaimed", "hold reclaimed at another member", "reclaim abandoned",
+        "waiter asked again after an expiry", "grant with a silent minority, in time",
+        "hold kept through a restart, as promised", "holder left its node");
 }
 
 struct Coverage {

@@ -151,7 +151,7 @@ void World::observe_change(const Payload& payload) {
 
 void World::observe_list(std::size_t host, const MemberList& list) {
     hosts[host].knows = list;
-    if (!list.changed()) return;
+    if (!list.changed() || replaced_) return;
     oracle.see(list);
     if (list.epoch <= list_.epoch) return;
     const MemberList before = std::exchange(list_, list);

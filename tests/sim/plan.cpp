@@ -29,9 +29,11 @@ Plan::Plan(Algorithm algorithm, bool with_changes, Random& random)
     compounds = random.chance(0.3);
     records = disks != Disks::none && random.chance(0.4);
     slow_disks = disks != Disks::none && random.chance(0.2);
+    new_group = disks != Disks::none && random.chance(0.15);
+    new_lease = new_group ? random.pick<Duration>({1s, 1s, 3s, 10s, settings.lease}) : settings.lease;
     clients = 2 + random.below(hosts + 2U);
     lock_names = 1 + random.below(2);
-    latency = settings.lease / random.pick({2000, 200, 50});
+    latency = shorter_lease() / random.pick({2000, 200, 50});
 
     const auto some_patience = [&] {
         return random.pick<Duration>(
@@ -51,6 +53,7 @@ Plan::Plan(Algorithm algorithm, bool with_changes, Random& random)
     pauses = random.chance(0.4);
     wall_steps = random.chance(0.4);
     bad_disks = random.chance(0.25);
+    lost_files = disks == Disks::unreliable && !changes && random.chance(0.5);
     slow_sockets = random.chance(0.3);
     bad_clients = random.chance(0.4);
     remote_clients = random.chance(0.35);
@@ -75,6 +78,8 @@ std::string Plan::describe() const {
                                    {wall_steps, "wall-clock steps"},
                                    {bad_disks, "bad disks"},
                                    {slow_disks, "slow disks"},
+                                   {lost_files, "lost state files"},
+                                   {new_group, "a new group"},
                                    {slow_sockets, "slow sockets"},
                                    {bad_clients, "bad clients"},
                                    {remote_clients, "remote clients"},

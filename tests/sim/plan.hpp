@@ -20,6 +20,8 @@ constexpr bool allows_changes(Algorithm algorithm) {
 struct Plan {
     Plan(Algorithm algorithm, bool with_changes, Random& random);
     [[nodiscard]] std::string describe() const;
+    // Ordinary delays must suit it, or nothing is promised.
+    [[nodiscard]] Duration shorter_lease() const { return std::min(settings.lease, new_lease); }
 
     Settings settings;
     bool changes{};       // of members
@@ -32,7 +34,9 @@ struct Plan {
     bool checkpoints{};
     bool compounds{};  // semaphores, and two locks together
     bool records{};
-    bool slow_disks{};  // a write may take longer than a lease
+    bool slow_disks{};     // a write may take longer than a lease
+    bool new_group{};      // at the end, with --new-group and under the same faults
+    Duration new_lease{};  // of that group
     std::size_t clients{};
     std::size_t lock_names{};
     Duration latency{};  // the longest ordinary delay
@@ -47,6 +51,7 @@ struct Plan {
     bool pauses{};
     bool wall_steps{};
     bool bad_disks{};
+    bool lost_files{};  // a state file is removed while its node runs
     bool slow_sockets{};
     bool bad_clients{};
     bool remote_clients{};

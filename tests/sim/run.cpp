@@ -2,6 +2,7 @@
 
 #include "common/protocol/timing.hpp"
 #include "tests/sim/operator.hpp"
+#include "tests/sim/reformer.hpp"
 #include "tests/sim/staying_up.hpp"
 #include "tests/sim/user.hpp"
 
@@ -27,10 +28,11 @@ public:
         if (operator_ && !operator_->finish()) return world_.coverage;
         if (operator_) expect_nobody_wrongly_dead();
         expect_no_lease_lost();
-        expect_everybody_served();
+        expect_everybody_served(lease_);
         expect_nothing_left();
-        expect_staying_up();
-        expect_quiet_monitor();
+        if (!plan_.new_group) expect_staying_up();
+        expect_quiet_monitor();  // a monitor watches only one group
+        if (plan_.new_group) expect_new_groups();
         return world_.coverage;
     }
 
@@ -80,7 +82,7 @@ private:
         if (paxos == nullptr || !random_.chance(0.03)) return;
         if (paxos->verb == PaxosVerb::accept) world_.coverage.reach(Path::proposer_died);
         world_.after(random_.up_to(plan_.latency), [this, host] {
-            if (faulty_) end(host, false);
+            if (faulty_) end(host, false, outage());
         });
     }
 
@@ -105,10 +107,10 @@ private:
     void inflict() {
         if (!faulty_ || plan_.calm) return;
         const std::size_t host = random_.below(size_);
-        const std::size_t kind = random_.below(11);
+        const std::size_t kind = random_.below(12);
         if (kind < 3 && plan_.partitions) partition(host);
-        if ((kind == 3 || kind == 4) && plan_.crashes) end(host, false);
-        if (kind == 5 && plan_.stops) end(host, true);
+        if ((kind == 3 || kind == 4) && plan_.crashes) end(host, false, outage());
+        if (kind == 5 && plan_.stops) end(host, true, outage());
         if (kind == 6 && plan_.pauses) {
             world_.pause(host);
             world_.after(outage(), [this, host] { world_.resume(host); });
@@ -124,6 +126,7 @@ private:
             drain(host, false);
             world_.after(outage(), [this, host] { drain(host, true); });
         }
+        if (kind == 11 && plan_.lost_files && may_lose_memory(host)) remove_state_file(host);
         world_.after(random_.up_to(lease_ / random_.pick({1, 2, 8})), [this] { inflict(); });
     }
 
@@ -154,14 +157,31 @@ private:
         world_.add_client(host).ask(call::Drain{.undo = undo});
     }
 
-    void end(std::size_t host, bool cleanly) {
-        const bool may_forget = !operator_ || operator_->may_lose_memory(host);
+    // The node notices after a while, and writes the file again. If it crashes first, it has lost its disk.
+    void remove_state_file(std::size_t host) {
+        if (!world_.hosts[host].node || !world_.hosts[host].disk) return;
+        world_.log("n{}'s state file is REMOVED", host);
+        world_.coverage.reach(Path::state_file_lost);
+        world_.hosts[host].disk.reset();
+        emptied_.insert(host);
+        world_.after(random_.up_to(lease_ / 2), [this, host, process = world_.hosts[host].process] {
+            world_.input(host, process, [](Node& node, Now now) { node.state_lost(now); });
+        });
+    }
+
+    [[nodiscard]] bool may_lose_memory(std::size_t host) const {
+        return reformer_ ? reformer_->may_lose_memory(host) : !operator_ || operator_->may_lose_memory(host);
+    }
+
+    void end(std::size_t host, bool cleanly, Duration downtime) {
+        const bool may_forget = may_lose_memory(host);
         if (!cleanly) world_.crash(host);
         if (cleanly) random_.chance(0.5) ? world_.stop(host) : world_.hand_over(host);
         const bool wipe = !cleanly && may_forget && plan_.disks == Disks::unreliable && random_.chance(0.5);
         if (wipe) world_.hosts[host].disk.reset();
+        if (wipe) emptied_.insert(host);
         if (wipe || plan_.disks == Disks::none) lose_memory(host);
-        restart(host, outage());
+        restart(host, downtime);
     }
 
     void restart(std::size_t host, Duration delay) {
@@ -173,7 +193,14 @@ private:
     }
 
     void start(std::size_t host) {
-        if (!operator_ || !operator_->keeps_down(host)) world_.start(host);
+        const Host& it = world_.hosts[host];
+        if (it.node || (reformer_ ? reformer_->keeps_down(host) : operator_ && operator_->keeps_down(host)))
+            return;
+        if (emptied_.erase(host) != 0 && !it.disk) {
+            world_.coverage.reach(Path::disk_lost);
+            lose_memory(host);
+        }
+        world_.start(host);
     }
 
     bool stopping(std::size_t host) {
@@ -189,9 +216,9 @@ private:
         amnesiacs_.insert(host);
         promises.tokens_rise &= plan_.disks == Disks::none && !plan_.wall_steps && lease_ >= 3s;
         promises.counts_safe = false;
-        promises.counts_kept = amnesiacs_.size() == 1 && plan_.settings.size > 1;
+        promises.counts_kept &= amnesiacs_.size() == 1 && plan_.settings.size > 1 && !reformer_;
         // A removal may take away the only other copy.
-        promises.records_kept = promises.counts_kept && !plan_.changes;
+        promises.records_kept &= promises.counts_kept && !plan_.changes;
     }
 
     // The bound that docs/clocks.md derives.
@@ -235,10 +262,10 @@ private:
             throw Violation{"a holder's node lost its lease, with no fault"};
     }
 
-    void expect_everybody_served() {
+    void expect_everybody_served(Duration lease) {
         for (User& user : users_) user.leave_if_removed();
         const auto served = [&] { return std::ranges::all_of(users_, &User::done); };
-        if (world_.run_until(served, 14 * lease_)) return;
+        if (world_.run_until(served, 14 * lease)) return;
         throw Violation{fmt::format("{} is still waiting, 14 leases after the last fault",
                                     std::ranges::find_if_not(users_, &User::done)->name())};
     }
@@ -274,6 +301,34 @@ private:
         quick&& random_.chance(0.5) ? expect_reclaim(world_, plan_) : expect_passing_over(world_, plan_);
     }
 
+    void expect_new_groups() {
+        reformer_.emplace(world_, plan_, [this](std::size_t host, Duration downtime) {
+            end(host, random_.chance(0.3), downtime);
+        });
+        plan_.calm = plan_.checkpoints = false;  // restarting every member is a fault in itself
+        serve_through([this] { reformer_->form_another_group(); });
+        if (reformer_->can_return()) serve_through([this] { reformer_->return_to_first_group(); });
+    }
+
+    // Clients hold locks in the old group as the operator begins, and all the faults go on meanwhile.
+    void serve_through(const Action& re_form) {
+        const auto add_users = [&] {
+            for (std::size_t count = 0; count < plan_.clients; count += 2)
+                users_.emplace_back(world_, plan_, world_.some_member());
+        };
+        add_users();
+        world_.run_for(2 * lease_);
+        re_form();
+        size_ = plan_.hosts = world_.hosts.size();
+        add_users();
+        faulty_ = true;
+        inflict();
+        world_.run_for(6 * lease_);
+        recover();
+        expect_everybody_served(std::max(lease_, plan_.new_lease));
+        world_.coverage.reach(Path::new_group);
+    }
+
     void expect_quiet_monitor() {
         const monitor::Summary& summary = world_.monitor_summary();
         if (summary.overlaps > 0 || summary.missed > 0 ||
@@ -292,7 +347,9 @@ private:
     Duration lease_ = plan_.settings.lease;
     std::size_t size_ = plan_.hosts;
     std::optional<Operator> operator_;
+    std::optional<Reformer> reformer_;
     std::deque<User> users_;
+    std::set<std::size_t> emptied_;  // since they last started
     std::set<std::size_t> amnesiacs_;
     bool faulty_ = true;
 };

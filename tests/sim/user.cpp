@@ -26,8 +26,8 @@ User::User(World& world, const Plan& plan, std::size_t host)
         std::iota(given.begin(), given.end(), 0);
         std::ranges::rotate(given, given.begin() + static_cast<std::ptrdiff_t>(host));
         random_.chance(0.3) ? use_balancer() : client_.fail_over(given);
-        client_.look_up_time = random_.chance(0.2) ? random_.up_to(lease_) : 50us;
-        client_.handshake_time = random_.chance(0.2) ? random_.up_to(lease_ / 4) : 200us;
+        client_.look_up_time = random_.chance(0.2) ? random_.up_to(plan.shorter_lease()) : 50us;
+        client_.handshake_time = random_.chance(0.2) ? random_.up_to(plan.shorter_lease() / 4) : 200us;
         lose_contact();
     }
     later(random_.up_to(lease_ * 2), [this] { act(); });
@@ -173,6 +173,7 @@ void User::wind_down() {
 
 void User::leave_if_removed() {
     if (world_.is_member(client_.node())) return;
+    done_ = true;
     ++turn_;
     client_.die();
 }

@@ -62,6 +62,11 @@ std::size_t World::some_member() {
     return all[random.below(all.size())];
 }
 
+void World::replace_group(const Agreement& agreement) {
+    list_ = MemberList::of(agreement);
+    replaced_ = true;
+}
+
 Client& World::add_client(std::size_t host) {
     return *clients_.emplace_back(
         std::make_unique<Client>(*this, host, fmt::format("c{}@n{}", clients_.size(), host)));

@@ -86,6 +86,8 @@ public:
     }
     [[nodiscard]] std::vector<std::size_t> members() const;
     std::size_t some_member();
+    // From now on the list is this one's, whatever the members of the old group say.
+    void replace_group(const Agreement& agreement);
 
     // Gives the host's process an input, unless that process has ended.
     void input(std::size_t host, std::uint64_t process, std::function<void(Node&, Now)> give);
@@ -135,6 +137,7 @@ private:
 
     Settings settings_;
     MemberList list_;
+    bool replaced_ = false;
     std::optional<Epoch> inherited_;
     std::vector<std::string>* trace_;
     Duration now_{};
