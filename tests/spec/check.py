@@ -12,7 +12,8 @@ from pathlib import Path
 
 SPEC = Path(__file__).resolve().parent
 # Each model, and the file that has its configurations.
-MODELS = {"raa.pml": "configurations.pml", "epochs.pml": "lists.pml", "choosing.pml": "choosing.pml"}
+MODELS = {"raa.pml": "configurations.pml", "epochs.pml": "lists.pml", "choosing.pml": "choosing.pml",
+          "forming.pml": "forming.pml"}
 # Each configuration, and its model.
 CONFIGURATIONS = {name: model for model, source in MODELS.items()
                   for name in re.findall(r"^#(?:el)?if defined (\w+)", (SPEC / source).read_text(), re.M)}
@@ -72,12 +73,18 @@ SAFEGUARDS = {
     "forgetful-not-stored": ("choose_of_three", "one_list"),
     "recover-on-majority": ("choose_of_three", "one_list"),
     "recover-on-forgetful": ("choose_of_four", "one_list"),
+    "commit-twice": ("found", "one_group"),
+    "form-on-majority": ("re_form", "one_group"),
+    "new-group-joins-any": ("re_form", "one_group"),
+    "one-member-suffices": ("re_form", "one_group"),
+    "old-lease-ignored": ("re_form", "one_group"),
+    "old-lease-not-stored": ("re_form", "one_group"),
 }
 
 QUICK_CONFIGURATIONS = ["contention", "restart", "reclaim", "timed_passing_over", "timed_reclaim",
-                        "move", "choose_of_three"]
+                        "move", "choose_of_three", "re_form"]
 QUICK_SAFEGUARDS = ["threshold-without-round-trip", "hold-without-margin", "ignore-lists",
-                    "expiry-keeps-replies", "settle-without-ceiling"]
+                    "expiry-keeps-replies", "settle-without-ceiling", "old-lease-ignored"]
 
 
 @dataclass(frozen=True)
