@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 
@@ -49,12 +51,12 @@ void FailureDetector::on_pong(Member witness, const Pong& pong) {
 }
 
 void FailureDetector::measure(Member member, Duration round_trip) {
-    MemberRecord& record = members_.at(raw(member));
+    OfMember& known = members_.at(raw(member));
     const bool slow = round_trip > timing_.longest_round_trip();
-    if (!slow || io_.now.steady - record.measured > timing_.memory()) record.slow_since.reset();
-    if (slow && !record.slow_since) record.slow_since = io_.now.steady;
-    record.measured = io_.now.steady;
-    record.round_trip = round_trip;
+    if (!slow || io_.now.steady - known.measured > timing_.memory()) known.slow_since.reset();
+    if (slow && !known.slow_since) known.slow_since = io_.now.steady;
+    known.measured = io_.now.steady;
+    known.round_trip = round_trip;
 }
 
 void FailureDetector::on_bye(Member member) {
@@ -63,13 +65,13 @@ void FailureDetector::on_bye(Member member) {
 }
 
 void FailureDetector::on_hello(Incarnation peer) {
-    for (auto& [other, record] : peers_) record.superseded |= other.member == peer.member && other != peer;
+    for (auto& [other, known] : peers_) known.superseded |= other.member == peer.member && other != peer;
 }
 
 void FailureDetector::on_segment(Incarnation peer) {
-    PeerRecord& record = peers_.at(peer);
-    record.heard = io_.now.steady;
-    record.superseded = peer.member == mailer_.self();
+    OfPeer& known = peers_.at(peer);
+    known.heard = io_.now.steady;
+    known.superseded = peer.member == mailer_.self();
 }
 
 void FailureDetector::peer_added(Incarnation peer) {
@@ -83,7 +85,7 @@ void FailureDetector::members_changed() {
     count_majority();
 }
 
-// It is worked out here, as every grant asks for it.
+// Every grant asks for `majority_until_`, so it is worked out when it changes.
 void FailureDetector::count_majority() {
     const Members& members = mailer_.members();
     std::array<Instant, limits::members> latest{};
@@ -102,11 +104,11 @@ bool FailureDetector::in_touch(Member member) const {
 
 bool FailureDetector::up(Member member) const {
     return member == mailer_.self() || in_touch(member) || std::ranges::any_of(peers_, [&](const auto& peer) {
-               return peer.first.member == member && !silent(peer.second);
+               return peer.first.member == member && !unheard(peer.second);
            });
 }
 
-bool FailureDetector::silent(const PeerRecord& peer) const {
+bool FailureDetector::unheard(const OfPeer& peer) const {
     return io_.now.steady - peer.heard > timing_.suspicion();
 }
 
@@ -119,7 +121,7 @@ bool FailureDetector::missed_ping(Incarnation peer) const {
 
 bool FailureDetector::suspects(Incarnation peer) const {
     const auto found = peers_.find(peer);
-    return found != peers_.end() && (found->second.superseded || silent(found->second));
+    return found != peers_.end() && (found->second.superseded || unheard(found->second));
 }
 
 bool FailureDetector::unresponsive(Incarnation peer) const {
@@ -167,20 +169,19 @@ bool FailureDetector::all_pinged_us_within(Duration span) const {
 // Empty if there is none.
 std::string FailureDetector::trouble(Member member) const {
     if (member == mailer_.self()) return {};
-    const MemberRecord& record = members_.at(raw(member));
+    const OfMember& known = members_.at(raw(member));
     const auto recent = [&](Instant when) { return io_.now.steady - when < timing_.memory(); };
     // PONGs must have been slow for a whole lease. Those of a process that thaws are late too, but all at
     // once.
-    if (record.slow_since && record.measured - *record.slow_since >= timing_.lease &&
-        recent(record.measured)) {
+    if (known.slow_since && known.measured - *known.slow_since >= timing_.lease && recent(known.measured)) {
         return fmt::format(
             "the link to {} is too slow for a lease of {}: a round trip takes {}; re-form the group with "
             "--lease {} or more",
-            label_(member), exactly(timing_.lease), approximately(record.round_trip),
-            exactly(std::chrono::ceil<std::chrono::seconds>(4 * record.round_trip)));
+            label_(member), exactly(timing_.lease), approximately(known.round_trip),
+            exactly(std::chrono::ceil<std::chrono::seconds>(4 * known.round_trip)));
     }
-    if (record.incarnations.size() == many_incarnations &&
-        std::ranges::all_of(record.incarnations, [&](const auto& entry) { return recent(entry.second); })) {
+    if (known.incarnations.size() == many_incarnations &&
+        std::ranges::all_of(known.incarnations, [&](const auto& entry) { return recent(entry.second); })) {
         return fmt::format(
             "{} keeps restarting or losing its lease, and requests may wait out each lease that it leaves; "
             "see its log, or stop it",
@@ -201,12 +202,12 @@ std::string FailureDetector::troubles() const {
 void FailureDetector::report() {
     for (const Member member : mailer_.members().ids()) {
         const std::string text = trouble(member);
-        const bool known = std::exchange(members_.at(raw(member)).reported_trouble, !text.empty());
-        if (!known && !text.empty()) io_.problem(text);
+        const bool reported = std::exchange(members_.at(raw(member)).reported_trouble, !text.empty());
+        if (!reported && !text.empty()) io_.problem(text);
     }
-    for (auto& [peer, record] : peers_) {
-        const bool missing = silent(record) && !up(peer.member);
-        if (std::exchange(record.reported_missing, missing) || !missing) continue;
+    for (auto& [peer, known] : peers_) {
+        const bool missing = unheard(known) && !up(peer.member);
+        if (std::exchange(known.reported_missing, missing) || !missing) continue;
         io_.info(fmt::format("{} is missing; waiting for it, or for a majority to prove its lease of {} over",
                              label_(peer.member), exactly(timing_.lease)));
     }

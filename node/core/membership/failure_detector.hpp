@@ -74,7 +74,7 @@ private:
         std::optional<Token> stored;  // none in an ephemeral group, where any ceiling counts as stored
         std::optional<std::string> disk_fault;
     };
-    struct MemberRecord {
+    struct OfMember {
         Answer answer;
         Instant measured;  // when the latest PONG came, however late
         Duration round_trip{};
@@ -82,7 +82,7 @@ private:
         std::map<Incarnation, Instant> incarnations;  // the latest few, and when each last pinged us
         bool reported_trouble{};
     };
-    struct PeerRecord {
+    struct OfPeer {
         Instant heard;  // by us, or by a witness that told us
         Instant pinged_us;
         bool superseded{};  // another incarnation of its member has said HELLO since we last heard it
@@ -90,7 +90,7 @@ private:
     };
 
     [[nodiscard]] const Answer& of(Member member) const { return members_.at(raw(member)).answer; }
-    [[nodiscard]] bool silent(const PeerRecord& peer) const;
+    [[nodiscard]] bool unheard(const OfPeer& peer) const;
     [[nodiscard]] bool was_paused() const;
     [[nodiscard]] bool is_majority(const std::function<bool(Member)>& counts) const;
     [[nodiscard]] std::string trouble(Member member) const;
@@ -104,8 +104,8 @@ private:
     const Transport& transport_;
     std::function<std::string(Member)> label_;
     std::deque<SentRound> rounds_;  // newest first. Lease forgets its own too soon to time a very slow link.
-    std::array<MemberRecord, limits::members> members_;
-    std::map<Incarnation, PeerRecord> peers_;  // those in the view
+    std::array<OfMember, limits::members> members_;
+    std::map<Incarnation, OfPeer> peers_;  // those in the view
     Instant majority_until_ = Instant::min();
     Instant lease_extended_;
 };

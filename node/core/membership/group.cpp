@@ -1,5 +1,6 @@
 #include "node/core/membership/group.hpp"
 
+#include "common/invariant.hpp"
 #include "common/text/text.hpp"
 
 namespace raa {
@@ -23,9 +24,9 @@ Group::Group(Io& io, const NodeConfig& config, const Formation& formation, Stora
 
 void Group::start() {
     mailer_.start(digest(formation_.agreement()), formation_.membership().list, config_.address);
-    const Instant vouches_from = io_.now.steady + formation_.old_lease();
+    const Instant horizon_from = io_.now.steady + formation_.old_lease();
     const Token ceiling = first_ceiling();
-    responder_.emplace(io_, storage_, Witness{timing_, vouches_from, ceiling},
+    responder_.emplace(io_, storage_, Witness{timing_, horizon_from, ceiling},
                        [this](Pong pong) { send(std::move(pong)); });
     if (!formation_.restored()) storage_.edit().ceiling = ceiling;
     begin({mailer_.self(), config_.seed}, std::nullopt);
@@ -33,8 +34,8 @@ void Group::start() {
 
 // Rule 9. An earlier process at this address may have confirmed ceilings that this one has no record of, if
 // it was ephemeral or its disk is lost. Tokens rise more slowly than the wall clock counts microseconds, so
-// that clock stands in for them. It is read as of the first moment at which this witness can vouch, since
-// nobody uses its ceiling before then.
+// that clock stands in for them. Nobody uses this witness's ceiling until its horizon exceeds a lease, so
+// the clock is taken as it will be then.
 Token Group::first_ceiling() const {
     const WallTime first_use = io_.now.wall + with_margin(timing_.lease);
     return std::max(formation_.membership().legacy.ceiling, Token{first_use.time_since_epoch().count()});
@@ -135,6 +136,8 @@ void Group::send(Pong pong) {
 void Group::on_pong(Member witness, const Pong& pong) {
     if (pong.dropped && pong.asker == self_) return expire();
     const Instant now = io_.now.steady;
+    // The others may have dropped an incarnation whose lease has expired, so no PONG may revive it.
+    RAA_INVARIANT(!lease_.expired(now), "a PONG is counted after the lease has expired");
     detector_.on_pong(witness, pong);
     const std::optional<Instant> old_end = lease_.end();
     Round* round = lease_.count(now, witness, pong);
@@ -146,7 +149,7 @@ void Group::on_pong(Member witness, const Pong& pong) {
         carried_ = std::max(carried_, round->ceiling);
         if (round == lease_.latest()) ask_the_rest_at_ = never;
     }
-    if (lease_.leased() && !old_end) next_round_ = now;  // the first flagged round need not wait
+    if (lease_.leased() && !old_end) next_round_ = now;  // The quorum read can begin.
 
     for (const Sighting& sighting : pong.sightings) {
         if (sighting.bye) on_bye({sighting.of, *sighting.bye, sighting.bye_timestamp});
@@ -165,9 +168,9 @@ void Group::on_pong(Member witness, const Pong& pong) {
         next_round_ = now;
     }
     for (const Incarnation peer : findings.to_add) {
-        // A member that has been removed may still be inside.
+        // A member that has been removed counts too, since its client may still hold a lock.
         if (members().list().has_seat(peer.member)) add(peer);
-        next_round_ = now;  // it may be long dead, and only a later round can show that
+        next_round_ = now;  // The peer may be long dead, and only a later round can drop it.
     }
     for (const Incarnation peer : findings.to_drop) {
         drop(peer, false);
@@ -176,8 +179,9 @@ void Group::on_pong(Member witness, const Pong& pong) {
     advance();
 }
 
-// After a jump that a majority has yet to store, every lock would wait for their disks. If the drop waits
-// instead, only the silent peer's locks do. A disk that has failed is not waited for.
+// A drop makes our counter jump. If a majority has yet to store so high a ceiling, every lock would then wait
+// for their disks. If the drop waits instead, only the silent peer's locks do. A failed disk is not waited
+// for.
 bool Group::would_wait_for_disks(Token jump) const {
     return !detector_.majority_has_stored(Token{raw(jump) + Tokens::stride}) &&
            detector_.majority_can_store();
@@ -186,12 +190,12 @@ bool Group::would_wait_for_disks(Token jump) const {
 void Group::on_bye(const Bye& bye) {
     tokens_.observe(bye.counter);
     if (view_.find(bye.from) == nullptr) {
-        // Rule 16: it may have vouched for somebody since our first quorum read began.
+        // Rule 16. Since our first quorum read began, it may have let in a node that this read misses.
         if (config_.stays_up() && !view_.quorum_read())
             view_.read_again(bye.from.member, lease_.rounds_started());
         return;
     }
-    clock_.reach(bye.timestamp);  // the drop is its receipt
+    clock_.reach(bye.timestamp);  // The drop counts as receiving the BYE.
     drop(bye.from, true);
     advance();
 }
@@ -204,7 +208,8 @@ void Group::heard_from(Incarnation peer) {
 void Group::deliver(Incarnation from, const Message& message) {
     if (const auto* hello = std::get_if<PeerHello>(&message.payload)) return on_hello(from, *hello);
 
-    // Rule 14: whoever a peer knows of may have entered before joining. Its vector names them all.
+    // Rule 14. A node that the peer knows, and we do not, may have entered before it joined. The peer's
+    // vector clock names all that it knows.
     const auto* lock = std::get_if<LockMessage>(&message.payload);
     if (lock != nullptr && lock->verb == Verb::reply && config_.stays_up()) {
         for (const Incarnation stranger : view_.strangers(message.vector)) {
@@ -248,15 +253,17 @@ void Group::drop(Incarnation peer, bool bye) {
 void Group::advance() {
     if (joined() || !view_.quorum_read()) return;
     if (view_.complete()) {
+        RAA_INVARIANT(lease_.leased(), "an incarnation joins before it has a lease");
         stage_ = Stage::joined;
         journal_.record(event::Join{});
         return listener_.joined();
     }
-    // Waiting for those who do answer keeps our stamps behind the requests that they have made.
-    const bool only_silent = std::ranges::all_of(view_.entries(), [&](const auto& entry) {
+    // We wait for the HELLO of every peer that responds, so that our stamps come after its requests.
+    const bool only_unresponsive = std::ranges::all_of(view_.entries(), [&](const auto& entry) {
         return entry.second.greeted || detector_.unresponsive(entry.first);
     });
-    stage_ = stage_ == Stage::early || (config_.stays_up() && only_silent) ? Stage::early : Stage::meeting;
+    stage_ =
+        stage_ == Stage::early || (config_.stays_up() && only_unresponsive) ? Stage::early : Stage::meeting;
 }
 
 void Group::tell_peers(const Payload& payload) {

@@ -27,7 +27,7 @@ public:
     enum class Stage : std::uint8_t {
         reading,  // it has yet to read a quorum
         meeting,  // it awaits HELLOs
-        early,    // it awaits only those of silent peers, and need not (rule 16)
+        early,    // it awaits only those of unresponsive peers, and may already ask for locks (rule 16)
         joined,
         expired,
     };
@@ -39,7 +39,7 @@ public:
     void start();        // once the group has formed
     void check_lease();  // before every input
     void receive(const Frame& frame);
-    // Rules 21 and 22. `settled` is of this incarnation, on the list that it leaves.
+    // Rules 21 and 22. `settled` says whether this incarnation had settled on the list that it leaves.
     void adopt(const MemberList& list, bool settled);
     void step();
     [[nodiscard]] Instant next_step() const;
@@ -113,15 +113,15 @@ private:
     View view_;
     Instant next_round_ = never;
     Instant ask_the_rest_at_ = never;  // while a light round has no majority
-    // And these with the list too.
-    std::optional<Token> to_carry_;
-    Token carried_{};
+    // Rule 23. These also end with the list.
+    std::optional<Token> to_carry_;  // the highest ceiling in the first quorum read of this list
+    Token carried_{};                // the highest ceiling that a majority of this list has confirmed
 
     Transport transport_;
     FailureDetector detector_;
     LightRounds light_rounds_{timing_, mailer_, lease_, view_, detector_};
     std::optional<Responder> responder_;
-    Token highest_reported_{};  // the ceiling of any PONG; a restarted witness's is far ahead
+    Token highest_reported_{};  // The highest ceiling in any PONG, to which a drop may make us jump.
 };
 
 }  // namespace raa

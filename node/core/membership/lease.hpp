@@ -14,16 +14,16 @@ namespace raa {
 struct Round {
     std::uint64_t number{};
     Instant started;
-    bool flagged{};   // its PING said "leased"
-    Token ceiling{};  // that its PING proposed
+    bool said_leased{};  // in its PING
+    Token ceiling{};     // proposed in its PING
     MemberSet answered;
-    MemberSet confirming;  // they will not forget that ceiling
+    MemberSet confirming;  // the witnesses that have stored that ceiling
 
     // The view's evidence, for rules 4 and 5.
-    MemberSet vouching;                       // their horizon is long enough
-    std::set<Incarnation> leased;             // according to those
-    std::map<Incarnation, MemberSet> silent;  // who found each silent for long enough
-    Token highest_ceiling{};                  // known to any witness in `vouching` or `silent`
+    MemberSet read;                           // the witnesses whose horizon was long enough for a quorum read
+    std::set<Incarnation> leased;             // whom those list as leased
+    std::map<Incarnation, MemberSet> silent;  // for each peer, the witnesses that found it silent long enough
+    Token highest_ceiling{};                  // of any witness in `read` or `silent`
 };
 
 class Lease {
@@ -41,7 +41,7 @@ public:
 
     [[nodiscard]] bool leased() const { return end_.has_value(); }
     [[nodiscard]] std::optional<Instant> end() const { return end_; }
-    // Ask before handling any input: the others may have proved an expired lease over, so it is final.
+    // Ask this before handling any input. An expired lease is final, as the others may have dropped us.
     [[nodiscard]] bool expired(Instant now) const { return end_ && now >= *end_; }
 
 private:

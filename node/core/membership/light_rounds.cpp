@@ -9,8 +9,8 @@ bool LightRounds::nothing_to_prove() const {
            detector_.all_pinged_us_within(timing_.between_light_pings());
 }
 
-// By the last round that each answered: so each is asked in every other round, and a silent or slow one in
-// all.
+// It takes first the members whose last answer is to the oldest round. So each is asked in every other round,
+// and one that is slow or does not answer is asked in every round.
 std::optional<std::vector<Member>> LightRounds::witnesses(Instant now) const {
     const Members& members = mailer_.members();
     if (!members.large() || !nothing_to_prove()) return std::nullopt;
@@ -19,7 +19,7 @@ std::optional<std::vector<Member>> LightRounds::witnesses(Instant now) const {
     const auto last_asked = [&](Member it) { return detector_.last_answered_round(it); };
     std::ranges::stable_sort(others, {}, last_asked);
 
-    MemberSet expected;  // this node is left out, so that there is one to spare
+    MemberSet expected;  // to answer. This node is not counted, so one answer may be lost.
     std::vector<Member> asked;
     for (const Member member : others) {
         if (members.is_majority(expected) && last_asked(member) > now - timing_.heartbeat() * 3 / 2) break;

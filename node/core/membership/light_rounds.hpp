@@ -1,7 +1,7 @@
 // Rule 1 in a large group, where a round of PINGs to everybody costs N² messages and their PONGs N³ bytes.
 //
-// While there is nothing to prove, a round asks only a majority, and for no sightings. That is to the other
-// rules as if the remaining PINGs were lost and the witnesses had just started, so it bears on no promise.
+// While a node has nobody to add or drop, its round asks only a majority, and asks for no sightings. To the
+// other rules that looks as if some PINGs were lost and the witnesses had just started, so it is safe.
 #pragma once
 
 #include "node/core/membership/failure_detector.hpp"

@@ -1,5 +1,6 @@
 #include "node/core/membership/view.hpp"
 
+#include "common/invariant.hpp"
 #include "node/core/membership/witness.hpp"
 
 namespace raa {
@@ -8,16 +9,16 @@ View::Findings View::weigh(Instant now, Member witness, const Pong& pong, Round&
     const Duration threshold = timing_.expiry_threshold(now - round.started);
     Findings findings;
     if (pong.horizon == Duration::zero() && pong.sightings.empty())
-        return findings;  // it says nothing of anybody
+        return findings;  // a light PONG, or a witness that has just started
     const auto exceeds_threshold = [&](Duration span) {
         if (span <= threshold) findings.until_more = std::min(findings.until_more, threshold - span);
         return span > threshold;
     };
 
-    // Rule 4. The flag makes us visible to whoever reads a quorum after us; the horizon means that the
-    // witness would remember whoever holds a lease now.
+    // Rule 4. Our PING said that we have a lease, so whoever reads a quorum after us finds us. The witness
+    // has listened for a whole lease, so it lists everybody whose present lease it helped to give.
     const bool read_is_due = !list_read_ || (!gone_.empty() && round.number > stale_rounds_);
-    if (read_is_due && round.flagged && exceeds_threshold(pong.horizon))
+    if (read_is_due && round.said_leased && exceeds_threshold(pong.horizon))
         read_quorum(witness, pong, round, findings);
 
     // Rule 5. The peer was leased before this round, and a majority saw no PING for a whole lease, so its
@@ -32,14 +33,14 @@ View::Findings View::weigh(Instant now, Member witness, const Pong& pong, Round&
 }
 
 void View::read_quorum(Member witness, const Pong& pong, Round& round, Findings& findings) {
-    round.vouching.insert(witness);
+    round.read.insert(witness);
     round.highest_ceiling = std::max(round.highest_ceiling, pong.ceiling);
     for (const Sighting& sighting : pong.sightings) {
         if (sighting.leased && !sighting.bye && sighting.of != self_) round.leased.insert(sighting.of);
     }
-    if (!members_->is_majority(round.vouching)) return;
+    if (!members_->is_majority(round.read)) return;
 
-    // It adds to the view: whoever has said HELLO meanwhile stays, listed or not.
+    // A quorum read only adds to the view. A peer that has said HELLO stays, whether it is listed or not.
     findings.quorum_read = !std::exchange(quorum_read_, true);
     findings.list_read = !std::exchange(list_read_, true);
     if (round.number > stale_rounds_) gone_ = {};
@@ -54,7 +55,8 @@ View::Entry& View::add(Incarnation peer, std::uint64_t rounds_started) {
 }
 
 void View::drop(Incarnation peer) {
-    entries_.erase(peer);
+    const bool was_there = entries_.erase(peer) != 0;
+    RAA_INVARIANT(was_there, "a peer of member {} is dropped, and is not in the view", raw(peer.member));
     std::erase(peers_, peer);
     if (dropped_.size() == limits::incarnations) dropped_.pop_front();
     dropped_.push_back(peer);

@@ -8,7 +8,7 @@ namespace raa {
 class View {
 public:
     struct Entry {
-        std::uint64_t rounds_before{};  // rounds started before it was added, which cannot drop it
+        std::uint64_t rounds_before{};  // Rounds that began before it was added cannot drop it.
         bool greeted{};                 // its HELLO has come
     };
 
@@ -18,7 +18,7 @@ public:
         bool list_read{};    // or the first such majority of the present list
         std::vector<Incarnation> to_add;
         std::vector<Incarnation> to_drop;
-        Duration until_more = Duration::max();  // a round this much later could prove what this one cannot
+        Duration until_more = Duration::max();  // A round this much later could prove more.
     };
 
     View(Incarnation self, Timing timing, const Members& members)
@@ -30,14 +30,14 @@ public:
     void drop(Incarnation peer);
     [[nodiscard]] bool has_dropped(Incarnation peer) const { return std::ranges::count(dropped_, peer) != 0; }
 
-    // Rule 16: a peer that is dropped may have been the only one to know of a node that entered before
-    // joining. The next quorum read finds that node, and until then the view is in doubt if a majority has
-    // gone.
+    // Rule 16. A peer that is dropped may have been the only one to know of a node that entered before it
+    // joined. So another quorum read is due, which finds that node. Until then, the view is in doubt if the
+    // members that were dropped could be a majority.
     void read_again(Member gone, std::uint64_t rounds_started);
     [[nodiscard]] bool in_doubt() const { return members_->may_be_majority(gone_); }
     void members_changed() { list_read_ = false; }  // rule 23
 
-    // The quorum read is taken, and everybody in it has said HELLO.
+    // The first quorum read is done, and every peer has said HELLO.
     [[nodiscard]] bool complete() const;
     [[nodiscard]] bool quorum_read() const { return quorum_read_; }
     [[nodiscard]] bool awaits_read() const { return !list_read_ || !gone_.empty(); }
@@ -57,11 +57,11 @@ private:
     const Members* members_;
     std::map<Incarnation, Entry> entries_;
     std::vector<Incarnation> peers_;   // the keys of entries_
-    std::deque<Incarnation> dropped_;  // the latest; adding one again costs time, not safety
+    std::deque<Incarnation> dropped_;  // Only the latest: adding one again is slow, but safe.
     bool quorum_read_ = false;
-    bool list_read_ = false;
-    MemberSet gone_;                  // since the last quorum read
-    std::uint64_t stale_rounds_ = 0;  // started before the last of those was dropped
+    bool list_read_ = false;          // a quorum of the present list has been read
+    MemberSet gone_;                  // whose incarnations were dropped since the last quorum read
+    std::uint64_t stale_rounds_ = 0;  // Rounds up to this one began before the last such drop.
 };
 
 }  // namespace raa

@@ -2,29 +2,29 @@
 
 namespace raa {
 
-Witness::Record* Witness::touch(Instant now, Incarnation who) {
-    std::erase_if(records_, [&](const Record& record) { return now - record.heard > timing_.memory(); });
-    auto record = std::ranges::find(records_, who, &Record::of);
-    if (record == records_.end()) {
-        if (records_.size() >= limits::incarnations) return nullptr;
-        record = records_.insert(record, {who});
+Witness::Heard* Witness::touch(Instant now, Incarnation who) {
+    std::erase_if(heard_, [&](const Heard& it) { return now - it.when > timing_.memory(); });
+    auto heard = std::ranges::find(heard_, who, &Heard::of);
+    if (heard == heard_.end()) {
+        if (heard_.size() >= limits::incarnations) return nullptr;
+        heard = heard_.insert(heard, {who});
     }
-    record->heard = now;
-    return &*record;
+    heard->when = now;
+    return &*heard;
 }
 
 bool Witness::hear(Instant now, const Ping& ping) {
-    Record* record = touch(now, ping.from);
-    if (record == nullptr) return false;
-    record->leased |= ping.leased;  // an older PING without the flag may arrive late
+    Heard* heard = touch(now, ping.from);
+    if (heard == nullptr) return false;
+    heard->leased |= ping.leased;  // an older PING without the flag may arrive late
     ceiling_ = std::max(ceiling_, ping.ceiling);
     return true;
 }
 
 void Witness::hear(Instant now, const Bye& bye) {
-    if (Record* record = touch(now, bye.from)) {
-        record->bye = bye.counter;
-        record->bye_timestamp = bye.timestamp;
+    if (Heard* heard = touch(now, bye.from)) {
+        heard->bye = bye.counter;
+        heard->bye_timestamp = bye.timestamp;
     }
 }
 
@@ -40,14 +40,15 @@ Pong Witness::answer(Instant now, const Ping& ping) const {
               .ceiling = ceiling_,
               .dropped = std::ranges::count(dropped_, ping.from) != 0};
     if (ping.light) {
-        pong.horizon = Duration::zero();  // or whoever is not listed would count as silent
+        pong.horizon =
+            Duration::zero();  // Otherwise everybody would count as silent, since nobody is listed.
         return pong;
     }
-    pong.sightings.reserve(records_.size());
-    for (const Record& record : records_) {
-        if (record.of != ping.from)
+    pong.sightings.reserve(heard_.size());
+    for (const Heard& heard : heard_) {
+        if (heard.of != ping.from)
             pong.sightings.push_back(
-                {record.of, record.leased, now - record.heard, record.bye, record.bye_timestamp});
+                {heard.of, heard.leased, now - heard.when, heard.bye, heard.bye_timestamp});
     }
     return pong;
 }

@@ -12,15 +12,16 @@ namespace raa {
 
 class Witness {
 public:
-    // It vouches for nothing before `since`, which may lie ahead.
+    // Its horizon counts from `since`, which lies ahead while an old group's lease may run (rule F7).
     Witness(Timing timing, Instant since, Token ceiling)
         : timing_{timing}, since_{since}, ceiling_{ceiling} {}
 
-    // False if it has no room for the record, and so must not answer.
+    // False if it has no room to remember the PING. It must then not answer, as it would later deny hearing
+    // it.
     [[nodiscard]] bool hear(Instant now, const Ping& ping);
     void hear(Instant now, const Bye& bye);
     // An incarnation whose clock stood still, as in a paused virtual machine, cannot tell that its lease ran
-    // out. Nobody would add it again, so it is told.
+    // out, and nobody would add it to a view again. So each later PONG tells it that it was dropped.
     void remember_dropped(Incarnation who);
     [[nodiscard]] Pong answer(Instant now, const Ping& ping) const;
     [[nodiscard]] Duration horizon(Instant now) const {
@@ -28,20 +29,20 @@ public:
     }
 
 private:
-    struct Record {
+    struct Heard {
         Incarnation of;
-        Instant heard;
+        Instant when;
         bool leased{};
         std::optional<Token> bye;
         LamportTime bye_timestamp{};
     };
 
-    Record* touch(Instant now, Incarnation who);
+    Heard* touch(Instant now, Incarnation who);
 
     Timing timing_;
     Instant since_;
     Token ceiling_;  // the highest seen
-    std::vector<Record> records_;
+    std::vector<Heard> heard_;
     std::deque<Incarnation> dropped_;  // the latest
 };
 
