@@ -237,6 +237,37 @@ TEST_CASE("--new-group re-forms a changed group, and a survivor of the old one c
     CHECK(group.stays_out(group.waiter(4)));
 }
 
+TEST_CASE(
+    "rule 0: a member of a new group that loses its disk does not rejoin the changed group that it left") {
+    Changing group{3};
+    for (const char* size : {"4", "5"}) CHECK(group.change(0, group.adding(group.applicant())) == size);
+    group.add_host();
+    // n2 and n3 run on, and are no majority. n4 is lost for good, or is a member of both groups.
+    group.crash(4);
+    const std::size_t third = GENERATE(5U, 4U);
+    const std::vector<std::size_t> members{0, 1, third};
+    for (const std::size_t host : members) {
+        group.crash(host);
+        NodeConfig& config = group.hosts[host].config;
+        config.new_group = true;
+        config.join = false;
+        config.peers.clear();
+        for (const std::size_t peer : members) config.peers.push_back(group.hosts[peer].config.address);
+        group.start(host);
+    }
+    const Client& holder = group.holder(0);
+
+    group.crash(1);
+    group.hosts[1].disk.reset();
+    group.cut(1, 0);
+    group.cut(1, third);
+    group.start(1);
+    CHECK(group.stays_out(group.waiter(2)));
+    group.heal();
+    group.await([&] { return group.ready(1); });
+    CHECK(holder.holding());
+}
+
 TEST_CASE("a removed host brings neither its group nor its eventcounts into a new one") {
     Changing group{3};
     for (std::uint64_t caller = 0; caller < 9; ++caller)

@@ -82,12 +82,16 @@ std::string Founding::obstacle_to_joining(const Introduce& member) const {
     return has_seat ? std::string{} : has_no_seat(config_.address, member);
 }
 
-// Rule F6: whether a group that has formed can be the one that --new-group asks for.
+// Rule F6: whether a group that has formed can be the one that --new-group asks for. The option may have been
+// left in the options since that group was founded, and the rest may or may not have been brought up to date.
 bool Founding::is_asked_for(const MemberList& list) const {
     if (list.changed() && left_) return false;
-    return committed_ || std::ranges::all_of(config_.peers, [&](const Address& peer) {
-               return list.find(peer) || contains(list.founders, peer);
-           });
+    const auto described_by_options = [&](const std::vector<Address>& members) {
+        return members.size() == config_.settings.size &&
+               std::ranges::all_of(config_.peers,
+                                   [&](const Address& peer) { return contains(members, peer); });
+    };
+    return committed_ || described_by_options(list.founders) || described_by_options(list.addresses());
 }
 
 // Rules F3 and F4.
