@@ -60,7 +60,8 @@ public:
     [[nodiscard]] Failure misuse(std::string_view fault) const;
 
 private:
-    // What CLI11 is given. Declaring all of a command's options to it would slow `raa lock` by a tenth.
+    // What CLI11 is given. It takes about 12,000 instructions to learn each option, which would show in the
+    // time of `raa lock`, so it is told only of those that the line names.
     struct Sorted {
         std::vector<std::string> words;
         std::vector<const Option*> named;

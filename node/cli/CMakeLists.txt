@@ -55,12 +55,6 @@ function(raa_program target helpers)
   add_executable(${target} main.cpp)
   target_compile_definitions(${target} PRIVATE RAA_HELPER_DIRECTORY="${helpers}")
   target_link_libraries(${target} PRIVATE raa_client_commands)
-  if(CMAKE_BUILD_TYPE STREQUAL "Release")
-    # Loading and forking the C++ runtime and zlib would be a quarter of the time of `raa lock x true`.
-    target_link_libraries(${target} PRIVATE raa_static_fmt)
-    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
-    target_link_options(${target} PRIVATE LINKER:--undefined=crc32_z -l:libz.a)
-  endif()
 endfunction()
 
 # The built program names its helpers in full, so that a copy of it finds them. The installed one looks beside
@@ -70,3 +64,19 @@ file(RELATIVE_PATH helpers_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INS
 raa_program(raa_installed ${helpers_from_program})
 set_target_properties(raa_installed PROPERTIES OUTPUT_NAME raa RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(raa raa_installed raa-node raa-bridge)
+
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  # Each shared library adds to the time of `raa lock x true`, and to the memory of an idle node.
+  foreach(program raa raa_installed raa-node raa-bridge)
+    target_link_libraries(${program} PRIVATE raa_static_fmt)
+    target_link_options(${program} PRIVATE LINKER:--gc-sections LINKER:-z,pack-relative-relocs
+      LINKER:--undefined=crc32_z -l:libz.a)
+  endforeach()
+  # The helpers share the C++ runtime with ZeroMQ.
+  target_link_options(raa PRIVATE -static-libstdc++ -static-libgcc)
+  target_link_options(raa_installed PRIVATE -static-libstdc++ -static-libgcc)
+  # This code runs once. Compiled for size, it takes fewer pages, and a third of the time to build.
+  set_target_properties(raa_options raa-node PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  target_compile_options(raa_options PRIVATE -Os)
+  target_compile_options(raa-node PRIVATE -Os)
+endif()

@@ -1,6 +1,6 @@
-// Puts fmt's compiled part into `raa`. Debian has it only as a shared library, which would load libstdc++,
-// and the header-only mode takes seconds in every file. With no inlining, this keeps all that these calls
-// reach.
+// Puts fmt's compiled part into `raa` and its helpers. Debian has it only as a shared library, which would
+// load libstdc++, and the header-only mode takes seconds in every file. With no inlining, this keeps all that
+// these calls reach.
 #include <fmt/format.h>
 
 namespace raa::cli {
