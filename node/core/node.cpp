@@ -49,7 +49,7 @@ public:
         if (members.removal() && !locks.stopping()) locks.revoke();
         const std::optional<std::vector<Frame>> early = members.adopt_next();
         if (!early) return acted;
-        if (mutex::StayingUp* staying_up = locks.host().staying_up()) staying_up->members_changed();
+        locks.host().resilience().members_changed();
         services.each([](auto& service) { service.members_changed(); });
         for (const Frame& frame : *early) receive(frame);
         return true;
@@ -176,7 +176,7 @@ public:
     }
 
     void peer_added(Incarnation peer) override {
-        if (mutex::StayingUp* staying_up = locks.host().staying_up()) staying_up->peer_added(peer);
+        locks.host().resilience().peer_added(peer);
         services.each([&](auto& service) { service.peer_added(peer); });
     }
 

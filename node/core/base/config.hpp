@@ -30,6 +30,7 @@ struct NodeConfig {
     double clock_drift_ppm{};
     Duration min_delay = PhysicalClock::usual_min_delay;
 
+    // Whether the group follows rules 11 to 19. Membership and sessions need this before any algorithm runs.
     [[nodiscard]] bool stays_up() const { return settings.algorithm == Algorithm::ricart_agrawala; }
 };
 

@@ -16,16 +16,17 @@ void AlgorithmHost::restart() {
     verdicts_.clear();
     if (config_.stays_up()) {
         auto made = std::make_unique<mutex::StayingUp>(static_cast<Host&>(*this), config_);
-        staying_up_ = made.get();
+        resilience_ = made.get();
         algorithm_ = std::move(made);
     } else {
-        // The founders' size, on which quorums depend. Under --join, ours is only a default.
+        // Quorums depend on the number of founders, which a node with --join does not have in its own
+        // settings.
         algorithm_ = mutex::make_algorithm(group_.formation().agreement().settings, *this);
     }
 }
 
 bool AlgorithmHost::can_reclaim() const {
-    return staying_up_ != nullptr && (group_.joined() || group_.stage() == Group::Stage::early);
+    return config_.stays_up() && (group_.joined() || group_.stage() == Group::Stage::early);
 }
 
 std::vector<Member> AlgorithmHost::passed_over() const {
@@ -46,7 +47,7 @@ void AlgorithmHost::receive(Incarnation from, const LockMessage& message) {
 void AlgorithmHost::peer_joined(Incarnation peer, const PeerHello& hello) {
     std::vector<LockRequest> holds = hello.holds;
     std::erase_if(holds, [&](const LockRequest& hold) { return hold.stamp.by != peer; });
-    if (staying_up_ != nullptr) staying_up_->learn_key(peer, hello.ticket_key);
+    resilience_->learn_key(peer, hello.ticket_key);
     algorithm_->peer_joined(peer, holds);
 }
 
@@ -63,7 +64,7 @@ void AlgorithmHost::transmit(Incarnation to, LockMessage&& message) {
 }
 
 void AlgorithmHost::answers(const LockRequest& request, std::string_view why) {
-    // That a node lets its own request pass is no news, unless it spends a vote that others compete for.
+    // A node's answer to its own request is not worth an event, unless it is a vote that others compete for.
     const bool news = request.stamp.by != self() || config_.settings.algorithm == Algorithm::maekawa;
     if (!journal_.tracing() || !news) return;
     journal_.record(event::Decide{request.lock, request.stamp, false, std::string{why}});

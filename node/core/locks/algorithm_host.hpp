@@ -23,10 +23,9 @@ public:
     void restart();  // for a new incarnation
     mutex::MutexAlgorithm& algorithm() { return *algorithm_; }
     [[nodiscard]] const mutex::MutexAlgorithm& algorithm() const { return *algorithm_; }
-    // The same object, if the algorithm passes over and reclaims; else null.
-    [[nodiscard]] mutex::StayingUp* staying_up() const { return staying_up_; }
+    [[nodiscard]] mutex::Resilience& resilience() const { return *resilience_; }
 
-    // This node may ask, and enter, while a peer is silent: for a reclaim, and for any request.
+    // Whether a reclaim, or any request, could be granted now although a peer is silent.
     [[nodiscard]] bool can_reclaim() const;
     [[nodiscard]] bool can_pass_over() const { return can_reclaim() && config_.patience != endless_patience; }
 
@@ -36,8 +35,8 @@ public:
     void peer_joined(Incarnation peer, const PeerHello& hello);
     std::optional<Verdict> take_verdict();
 
-    // First sends to other nodes, by kind, since the process started. FINISHED is no message of the
-    // algorithm.
+    // How many messages of each kind this process has sent to other nodes, not counting retransmissions.
+    // FINISHED is left out, so that the counts can be compared with the algorithm's paper.
     [[nodiscard]] std::map<std::string, std::uint64_t> messages() const;
 
 private:
@@ -64,6 +63,7 @@ private:
     void unanswered(const LockRequest& request) override { judge(request, Outcome::unanswered); }
 
     void judge(const LockRequest& request, Outcome outcome) {
+        RAA_INVARIANT(request.stamp.by == self(), "the algorithm has decided another node's request");
         verdicts_.push_back({request.stamp, outcome, std::exchange(passed_over_, {})});
     }
 
@@ -72,7 +72,8 @@ private:
     Group& group_;
     Journal& journal_;
     std::unique_ptr<mutex::MutexAlgorithm> algorithm_;
-    mutex::StayingUp* staying_up_ = nullptr;
+    mutex::Resilience no_resilience_;
+    mutex::Resilience* resilience_ = &no_resilience_;  // or the algorithm itself
     std::deque<Verdict> verdicts_;
     std::vector<Incarnation> passed_over_;  // by the request that is about to be permitted
     std::array<std::uint64_t, names(Verb{}).size()> sent_{};

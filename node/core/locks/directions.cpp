@@ -25,15 +25,13 @@ void Directions::give(ClientId client, const call::Request& request) {
 // A node whose lease has stalled does not say so. It may be the one that is cut off, and then every peer only
 // seems to be missing.
 bool Directions::reclaim_would_fail(const ClientSession& session) const {
-    const mutex::StayingUp* staying_up = locks_.host().staying_up();
     const auto missing = [&](Incarnation peer) { return group_.detector().missed_ping(peer); };
-    if (staying_up == nullptr || std::ranges::none_of(group_.view().peers(), missing) ||
-        group_.detector().lease_stalled())
+    if (std::ranges::none_of(group_.view().peers(), missing) || group_.detector().lease_stalled())
         return false;
     return std::ranges::any_of(session.requests, [&](const auto& entry) {
         const ClientRequest& request = locks_.requests().all().at(entry.second);
         return request.phase == ClientRequest::Phase::holding &&
-               std::ranges::any_of(staying_up->needed_to_reclaim(request.asked), missing);
+               std::ranges::any_of(locks_.host().resilience().needed_to_reclaim(request.asked), missing);
     });
 }
 

@@ -73,7 +73,7 @@ bool Locks::lacks_tokens() const {
 }
 
 bool Locks::settle() {
-    if (host_.staying_up() != nullptr) host_.staying_up()->step();
+    host_.resilience().step();
     bool acted = waiters_.settle();
     // Near the end of the lease, a grant would only start a job and end it again.
     while (group_.has_useful_lease()) {
@@ -137,8 +137,7 @@ void Locks::grant(ClientRequest& request) {
         granted.renewal = session.renewal->id;
     }
     if (session.reclaims)
-        granted.ticket =
-            host_.staying_up()->issue_ticket(request.asked, request.token, request.caller.client);
+        granted.ticket = host_.resilience().issue_ticket(request.asked, request.token, request.caller.client);
     io_.reply(request.caller.client, granted);
 }
 
@@ -253,7 +252,7 @@ void Locks::step() {
 
 Instant Locks::next_step() const {
     return std::min({holders_ > 0 ? next_expiry_ : never, lingering_.next(), waiters_.next_step(),
-                     host_.staying_up() != nullptr ? host_.staying_up()->next_step() : never});
+                     host_.resilience().next_step()});
 }
 
 // Rule 3: past the deadline that it was told, a client has stopped or knows that it must.
@@ -368,7 +367,7 @@ bool Locks::can_hand_over() const {
 
 void Locks::hand_over() {
     waiters_.stop();
-    host_.staying_up()->give_up_retained();
+    host_.resilience().give_up_all();
 }
 
 std::vector<Claim> Locks::claims(const std::optional<std::string>& only) const {
@@ -390,8 +389,8 @@ std::vector<Claim> Locks::claims(const std::optional<std::string>& only) const {
             claim.leftovers = true;
         if (request.phase == Phase::lingering)
             claim.kept = std::max(request.kept_until() - io_.now.steady, Duration::zero());
-        if (request.phase != Phase::asking || !suspects_any || host_.staying_up() == nullptr) continue;
-        std::vector<Stamp> obstacles = host_.staying_up()->silent_obstacles(request.asked);
+        if (request.phase != Phase::asking || !suspects_any) continue;
+        std::vector<Stamp> obstacles = host_.resilience().silent_obstacles(request.asked);
         obstacles.resize(std::min<std::size_t>(obstacles.size(), 2));  // so that a status fits a message
         if (!obstacles.empty()) claim.blocked_by = std::move(obstacles);
     }

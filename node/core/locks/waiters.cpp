@@ -33,9 +33,8 @@ void Waiters::ask(ClientRequest& request) {
     const bool is_new = asking_.emplace(request.asked.stamp.time, request.number).second;
     RAA_INVARIANT(is_new, "two requests would have the stamp {}", raw(request.asked.stamp.time));
 
-    if (request.ticket) return host_.staying_up()->reclaim(request.asked, *request.ticket);
-    if (mutex::StayingUp* staying_up = host_.staying_up())
-        staying_up->give_up_unless_for(request.asked.lock, request.caller.client);
+    if (request.ticket) return host_.resilience().reclaim(request.asked, *request.ticket);
+    host_.resilience().give_up_unless_for(request.asked.lock, request.caller.client);
     request.retained = config_.retention && host_.algorithm().reenter(request.asked);  // rule 8
     if (request.retained) return on_verdict(request, {});
     host_.algorithm().request(request.asked);
@@ -87,13 +86,15 @@ ClientRequest* Waiters::take_permitted(bool has_tokens) {
 
 void Waiters::retract(const ClientRequest& request, bool client_left) {
     if (group_.stage() == Group::Stage::expired) return;  // rule 3: an expired node sends nothing
-    mutex::StayingUp* staying_up = host_.staying_up();
-    if (client_left || staying_up == nullptr) return host_.algorithm().release(request.asked);
+    if (client_left) return host_.algorithm().release(request.asked);
 
     // Rule 19. This node's own conflicting requests are taken back first. `settle` asks for them again, once
     // the request whose client may still be inside has ended.
-    for (const Stamp& rival : staying_up->rivals(request.asked)) park(table_.at(asking_.at(rival.time)));
-    staying_up->abandon(request.asked);
+    for (const Stamp& rival : host_.resilience().rivals(request.asked))
+        park(table_.at(asking_.at(rival.time)));
+    host_.algorithm().release(request.asked);
+    // Another node may have reclaimed the hold, so its permission must not be retained here.
+    host_.resilience().give_up(request.asked.lock);
 }
 
 void Waiters::park(ClientRequest& request) {
@@ -159,13 +160,12 @@ void Waiters::fail_for_silence(ClientRequest& request) {
 void Waiters::report_obstacles() {
     report_at_ = io_.now.steady + Timing{config_.settings.lease}.heartbeat();
     const auto suspected = [&](Incarnation peer) { return group_.detector().suspects(peer); };
-    if (!journal_.tracing() || host_.staying_up() == nullptr ||
-        std::ranges::none_of(group_.view().peers(), suspected)) {
+    if (!journal_.tracing() || std::ranges::none_of(group_.view().peers(), suspected)) {
         return reported_.clear();
     }
     for (const auto& [number, request] : table_.all()) {
         if (request.phase != Phase::asking) continue;
-        for (const Stamp& stamp : host_.staying_up()->silent_obstacles(request.asked)) {
+        for (const Stamp& stamp : host_.resilience().silent_obstacles(request.asked)) {
             if (!reported_.insert(stamp).second) continue;
             journal_.record(event::Decide{request.asked.lock, request.asked.stamp, true,
                                           fmt::format("{} is silent, and its request t={} is in the way",

@@ -18,7 +18,7 @@ void StayingUp::request(const LockRequest& request) {
 
 void StayingUp::receive(Incarnation from, const LockMessage& message) {
     const LockRequest& about = message.about;
-    overdue_.erase(from);
+    passed_over_.erase(from);
     switch (message.verb) {
     case Verb::request:
     case Verb::reclaim:
@@ -45,7 +45,8 @@ void StayingUp::reply(const LockRequest& theirs, std::string_view why) {
     LockMessage message{Verb::reply, theirs};
     if (const Incarnation self = host_.self(); theirs.stamp.by != self) {
         std::vector<Stamp> noted = notes_.in_the_way(theirs);
-        std::erase_if(noted, [&](const Stamp& stamp) { return stamp.by == self; });  // it was sent ours
+        // The requester has our own requests in its notes already.
+        std::erase_if(noted, [&](const Stamp& stamp) { return stamp.by == self; });
         if (!noted.empty()) message.noted = std::move(noted);
     }
     message.vouches = host_.has_joined();
@@ -55,14 +56,15 @@ void StayingUp::reply(const LockRequest& theirs, std::string_view why) {
     host_.transmit(theirs.stamp.by, std::move(message));
 }
 
-// Rule 13: our notes are whole now, and somebody may be short of a voucher.
+// Rule 13. Our notes are complete now, so we answer again: a requester may need us for its majority of
+// vouchers.
 void StayingUp::joined() {
     for (const auto& [stamp, theirs] : std::exchange(unvouched_, {})) {
         if (stamp.by != host_.self() || waiters_.contains(stamp)) answer(theirs);
     }
 }
 
-// A removed member's seat may go to another, who has vouched for nothing.
+// A removed member no longer counts as a voucher, since a new member may be given its seat.
 void StayingUp::members_changed() {
     MemberSet seated;
     for (const Member member : host_.members().ids()) seated.insert(member);
@@ -106,7 +108,8 @@ void StayingUp::consider(Waiter& waiter) {
         request.reclaims ? Timing{config_.settings.lease}.retransmission() : config_.patience;
     if (patience == endless_patience) return;
 
-    // Each REPLY to a queued request comes this way, and one obstacle is quicker to find than all.
+    // A short cut for a contended lock, where every REPLY gets this far. One obstacle is quicker to find than
+    // all.
     if (!request.trying && !request.reclaims && notes_.has_conflict(request, outstanding.front())) {
         obstructed_[request.lock].insert(request.stamp);
         return;
@@ -114,7 +117,7 @@ void StayingUp::consider(Waiter& waiter) {
     const std::vector<Stamp> against = obstacles(waiter);
     if (against.empty()) {
         const auto given_up = [&](Incarnation peer) {
-            return overdue_.contains(peer) || host_.suspects(peer);
+            return passed_over_.contains(peer) || host_.suspects(peer);
         };
         if (std::ranges::all_of(outstanding, given_up) || out_of_patience(waiter, patience))
             pass_over(waiter);
@@ -123,7 +126,8 @@ void StayingUp::consider(Waiter& waiter) {
     obstructed_[request.lock].insert(request.stamp);
     if (!request.trying) return;
 
-    // An owner that lives answers a try at once, and its BUSY must not be mistaken for silence.
+    // A live owner answers a try at once with BUSY. The try waits long enough for that to arrive, or it would
+    // report a silent member where the lock is only busy.
     Duration grace{};
     for (const Stamp& stamp : against) {
         if (host_.suspects(stamp.by)) continue;
@@ -134,8 +138,9 @@ void StayingUp::consider(Waiter& waiter) {
     host_.unanswered(request);
 }
 
-// The conflicting requests of those who have yet to reply: in our notes as they are now, or in any list
-// unless our notes know better.
+// The conflicting requests of the peers that have yet to reply. They come from our notes, and from the
+// REPLYs' lists. A listed request that has reached us directly is left to our notes, which know whether it is
+// still open.
 std::vector<Stamp> StayingUp::obstacles(const Waiter& waiter) const {
     std::vector<Stamp> stamps = notes_.in_the_way(waiter.request);
     for (const auto& [owner, time] : tallies_.at(waiter.request.stamp.time).listed) {
@@ -146,8 +151,9 @@ std::vector<Stamp> StayingUp::obstacles(const Waiter& waiter) const {
     return stamps;
 }
 
-// Those who are queued for the lock defer us, which is no silence. If the patience began only with their
-// replies, each node in a queue would wait out its own in turn.
+// Members that are ahead of us in the queue defer their REPLYs, but they are not silent, so they count
+// towards starting the patience. If it began only with their REPLYs, each node in a queue would wait out its
+// own in turn.
 void StayingUp::start_patience_in_queue(const LockRequest& request, Tally& tally) {
     if (tally.patient_since || request.trying || request.reclaims) return;
     MemberSet heard = tally.vouchers;
@@ -165,7 +171,11 @@ bool StayingUp::out_of_patience(const Waiter& waiter, Duration patience) {
 }
 
 void StayingUp::pass_over(Waiter& waiter) {
-    overdue_.insert(waiter.outstanding.begin(), waiter.outstanding.end());
+    RAA_INVARIANT(waiter.outstanding.empty() ||
+                      host_.members().is_majority(tallies_.at(waiter.request.stamp.time).vouchers),
+                  "request {} would pass a peer over without a majority of vouchers",
+                  raw(waiter.request.stamp.time));
+    passed_over_.insert(waiter.outstanding.begin(), waiter.outstanding.end());
     stop_waiting(waiter.request);
     host_.passing_over(waiter.outstanding);
     enter(waiter);
@@ -203,7 +213,7 @@ void StayingUp::step() {
     while (const std::optional<std::string> lock = idle_.pop(host_.now())) give_up(*lock);
 }
 
-void StayingUp::end(const LockRequest& request, bool may_retain) {
+void StayingUp::release(const LockRequest& request) {
     const std::string& name = request.lock;
     const bool held = !waiters_.contains(request.stamp);
     stop_waiting(request);
@@ -211,13 +221,13 @@ void StayingUp::end(const LockRequest& request, bool may_retain) {
     RicartAgrawala::release(request);
     reclaimed_.erase(request.stamp.time);
 
-    // For the others, a re-entry is the request that was retained.
+    // The other nodes never heard of a re-entry. What is open in their notes is the retained request.
     LockRequest open = request;
     if (const auto kept = kept_.find(name); kept != kept_.end() && kept->second.reentered == request.stamp) {
         open = std::move(kept_.extract(kept).mapped().request);
     }
     const bool wanted = locks_.contains(name) || deferred_reclaims_.contains(name);
-    if (may_retain && held && !request.reclaims && !wanted && retained_.contains(name)) {
+    if (config_.retention && held && !request.reclaims && !wanted && retained_.contains(name)) {
         kept_[name] = {std::move(open)};
         idle_.set(name, host_.now() + Timing{config_.settings.lease}.retention());
         if (idle_.size() > limits::retained_locks) give_up(*idle_.pop(never));
@@ -244,7 +254,8 @@ void StayingUp::on_finished(const LockRequest& theirs) {
         reclaims->second.erase(theirs.stamp);
         if (reclaims->second.empty()) deferred_reclaims_.erase(reclaims);
     }
-    // Once for a whole frame of these, since thousands may wait.
+    // Our waiters are reconsidered at the next step, once for all the FINISHED of a frame, since thousands
+    // may wait.
     if (theirs.stamp.by != host_.self() && obstructed_.contains(theirs.lock)) cleared_.insert(theirs.lock);
 }
 
@@ -256,7 +267,7 @@ bool StayingUp::reenter(const LockRequest& request) {
     return true;
 }
 
-// A permission that is in use goes when that hold ends.
+// If a client has re-entered the permission, it is finished only when that hold ends.
 void StayingUp::give_up(const std::string& lock) {
     const auto kept = kept_.find(lock);
     if (kept == kept_.end()) return;
@@ -266,11 +277,11 @@ void StayingUp::give_up(const std::string& lock) {
     finish(kept_.extract(kept).mapped().request);
 }
 
-void StayingUp::give_up_retained() {
+void StayingUp::give_up_all() {
     while (const std::optional<std::string> lock = idle_.pop(never)) give_up(*lock);
 }
 
-// Rule 11: waiting, holding and retained.
+// Rule 11: HELLO lists all our open requests, whether they wait, hold or are retained.
 std::vector<LockRequest> StayingUp::holds() const {
     std::vector<LockRequest> open;
     notes_.for_each([&](const LockRequest& request) {
@@ -279,7 +290,7 @@ std::vector<LockRequest> StayingUp::holds() const {
     return open;
 }
 
-// Rule 14: the newcomer may have asked before it knew of us, with an earlier stamp.
+// Rule 14. Our waiters ask the newcomer too, since it may have made an earlier request before it knew of us.
 void StayingUp::peer_added(Incarnation peer) {
     for (auto& [stamp, waiter] : waiters_) {
         waiter.outstanding.push_back(peer);
@@ -295,7 +306,7 @@ void StayingUp::peer_left(Incarnation peer) {
     const auto its = [&](const auto& by_stamp) { return by_stamp.first.by == peer; };
     notes_.erase_all_of(peer);
     keys_.erase(peer);
-    overdue_.erase(peer);
+    passed_over_.erase(peer);
     std::erase_if(unvouched_, its);
     std::erase_if(shown_, its);
     for (auto& [lock, reclaims] : deferred_reclaims_) std::erase_if(reclaims, its);

@@ -62,8 +62,8 @@ void StayingUp::answer_deferred_reclaims(const std::string& lock) {
     for (const auto& [stamp, theirs] : deferred.mapped()) answer_reclaim(theirs);
 }
 
-// The claim that the ticket names is still open, as far as we know, and its owner did issue the ticket.
-// Any majority of vouchers has a member that can tell.
+// We honour a ticket if its issuer's key signed it, and the claim that it names is still in our notes. Any
+// majority of vouchers has a member that knows both.
 bool StayingUp::honours(const LockRequest& theirs) const {
     const auto shown = shown_.find(theirs.stamp);
     if (shown == shown_.end()) return false;
@@ -73,7 +73,7 @@ bool StayingUp::honours(const LockRequest& theirs) const {
            ticket.mac == key->second.mac_of(ticket, theirs) && notes_.contains(theirs.lock, ticket.claim);
 }
 
-Ticket StayingUp::issue_ticket(const LockRequest& held, Token token, ClientId bearer) {
+std::optional<Ticket> StayingUp::issue_ticket(const LockRequest& held, Token token, ClientId bearer) {
     const Stamp hold = hold_of(held.lock, held.stamp);
     Ticket ticket{hold, held.reclaims ? held.stamp : hold, token};
     ticket.mac = keys_.at(host_.self()).mac_of(ticket, held);
@@ -81,7 +81,8 @@ Ticket StayingUp::issue_ticket(const LockRequest& held, Token token, ClientId be
     return ticket;
 }
 
-// The others cannot tell one re-entry from the next, so an earlier client's ticket would pass for this one's.
+// The other nodes cannot tell one re-entry from the next. If a second client re-entered, the first client's
+// ticket would reclaim the second one's hold.
 void StayingUp::give_up_unless_for(const std::string& lock, ClientId client) {
     const auto kept = kept_.find(lock);
     if (kept == kept_.end()) return;
@@ -89,6 +90,7 @@ void StayingUp::give_up_unless_for(const std::string& lock, ClientId client) {
     if (bearer != bearers_.end() && bearer->second != client) give_up(lock);
 }
 
+// The stamp by which the other nodes know the hold of our request `own`.
 Stamp StayingUp::hold_of(const std::string& lock, Stamp own) const {
     if (const auto hold = reclaimed_.find(own.time); hold != reclaimed_.end()) return hold->second;
     const auto kept = kept_.find(lock);
@@ -106,8 +108,8 @@ std::set<Incarnation> StayingUp::needed_to_reclaim(const LockRequest& claim) con
     return owners;
 }
 
-// The REPLYs that these have in hand may be older than a reclaim of this hold elsewhere, which passed us
-// over.
+// Another node may have reclaimed this hold and passed our waiters over. The REPLYs that they already have
+// would then let them in beside the holder.
 std::vector<Stamp> StayingUp::rivals(const LockRequest& claim) const {
     std::vector<Stamp> stamps;
     locks_.at(claim.lock).ours.for_each_conflict(claim.mode, [&](const LockRequest& ours) {

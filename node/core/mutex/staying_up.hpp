@@ -8,18 +8,17 @@
 // Cost: the paper's 2(N-1) messages an entry, and N-1 FINISHED that ride on other frames.
 #pragma once
 
-#include <set>
-
 #include "common/clock/timer_queue.hpp"
 #include "node/core/base/config.hpp"
 #include "node/core/base/members.hpp"
 #include "node/core/mutex/notes.hpp"
+#include "node/core/mutex/resilience.hpp"
 #include "node/core/mutex/ricart_agrawala.hpp"
 #include "node/core/mutex/ticket.hpp"
 
 namespace raa::mutex {
 
-class StayingUp final : public RicartAgrawala {
+class StayingUp final : public RicartAgrawala, public Resilience {
 public:
     // What it needs beyond an algorithm's Context.
     class Host : public Context {
@@ -27,59 +26,53 @@ public:
         [[nodiscard]] virtual Instant now() const = 0;
         [[nodiscard]] virtual const Members& members() const = 0;
         [[nodiscard]] virtual bool has_joined() const = 0;
-        [[nodiscard]] virtual bool knows_everybody() const = 0;  // who could be inside is in the view
+        // Rule 16: every node that could be inside is in the view.
+        [[nodiscard]] virtual bool knows_everybody() const = 0;
         [[nodiscard]] virtual bool suspects(Incarnation peer) const = 0;
         [[nodiscard]] virtual Duration round_trip(Incarnation peer) const = 0;
 
         virtual void transmit(Incarnation to, LockMessage&& message) = 0;
         virtual void passing_over(const std::vector<Incarnation>& peers) = 0;  // just before `permitted`
-        virtual void unanswered(const LockRequest& request) = 0;  // a try, behind a silent node's request
+        // The verdict on a try that a silent node's request keeps out.
+        virtual void unanswered(const LockRequest& request) = 0;
     };
 
     StayingUp(Host& host, const NodeConfig& config);
 
     void request(const LockRequest& request) override;
-    void release(const LockRequest& request) override { end(request, config_.retention); }
+    void release(const LockRequest& request) override;
     void receive(Incarnation from, const LockMessage& message) override;
     void joined() override;
-    void members_changed();
-    void peer_added(Incarnation peer);
     void peer_joined(Incarnation peer, std::span<const LockRequest> open) override;
     void peer_left(Incarnation peer) override;
     [[nodiscard]] std::vector<LockRequest> holds() const override;
     bool reenter(const LockRequest& request) override;
-    void give_up_retained();
 
-    void step();  // after any input, and at next_step()
-    [[nodiscard]] Instant next_step() const { return std::min(patience_.next(), idle_.next()); }
-
-    // In place of `request`. It is refused if no member honours the ticket.
-    void reclaim(const LockRequest& request, const Ticket& ticket);
-    void learn_key(Incarnation peer, std::string_view key) { keys_.insert_or_assign(peer, TicketKey{key}); }
-    [[nodiscard]] Ticket issue_ticket(const LockRequest& held, Token token, ClientId bearer);
-    void give_up_unless_for(const std::string& lock, ClientId client);  // before `reenter`
-    // Rule 19: in place of `release`, when the client may still be inside. First release the `rivals`, and
-    // ask for them again afterwards.
-    void abandon(const LockRequest& claim) { end(claim, false); }
-    [[nodiscard]] std::vector<Stamp> rivals(const LockRequest& claim) const;
-
-    // The nodes whose REPLY a reclaim of this hold could not do without.
-    [[nodiscard]] std::set<Incarnation> needed_to_reclaim(const LockRequest& claim) const;
-
-    // For reports: the requests of suspected peers that keep an own one out.
-    [[nodiscard]] std::vector<Stamp> silent_obstacles(const LockRequest& request) const;
-    [[nodiscard]] std::size_t noted() const { return notes_.size(); }
+    void step() override;
+    [[nodiscard]] Instant next_step() const override { return std::min(patience_.next(), idle_.next()); }
+    void members_changed() override;
+    void peer_added(Incarnation peer) override;
+    void learn_key(Incarnation peer, std::string_view key) override { keys_.emplace(peer, key); }
+    std::optional<Ticket> issue_ticket(const LockRequest& held, Token token, ClientId bearer) override;
+    void reclaim(const LockRequest& request, const Ticket& ticket) override;
+    [[nodiscard]] std::set<Incarnation> needed_to_reclaim(const LockRequest& claim) const override;
+    [[nodiscard]] std::vector<Stamp> rivals(const LockRequest& claim) const override;
+    void give_up(const std::string& lock) override;
+    void give_up_all() override;
+    void give_up_unless_for(const std::string& lock, ClientId client) override;
+    [[nodiscard]] std::vector<Stamp> silent_obstacles(const LockRequest& request) const override;
+    [[nodiscard]] std::optional<std::uint64_t> noted() const override { return notes_.size(); }
 
 private:
-    // What the REPLYs to an own request have said. It adds up, and outlives those who said it.
+    // What the REPLYs to an own request have said. It still counts after their senders have been dropped.
     struct Tally {
         MemberSet vouchers;
-        std::map<Incarnation, LamportTime> listed;
+        std::map<Incarnation, LamportTime> listed;  // each owner's latest request in any of their lists
         std::optional<Instant> patient_since;
-        std::optional<Ticket> ticket;
-        bool honoured{};
+        std::optional<Ticket> ticket;  // of a reclaim
+        bool honoured{};               // some member has found that ticket good
     };
-    // Rule 8. It stays open for the others, and a re-entry belongs to it.
+    // Rule 8. The other nodes still see the retained request as open, so a re-entry counts as part of it.
     struct Retained {
         LockRequest request;
         std::optional<Stamp> reentered;
@@ -101,9 +94,7 @@ private:
     void stop_waiting(const LockRequest& request);
     [[nodiscard]] std::vector<Stamp> obstacles(const Waiter& waiter) const;
 
-    void end(const LockRequest& request, bool may_retain);
     void finish(const LockRequest& request);
-    void give_up(const std::string& lock);
 
     void on_reclaim(Incarnation from, const LockMessage& message);
     void answer_reclaim(const LockRequest& theirs);
@@ -115,21 +106,23 @@ private:
     const NodeConfig& config_;
     Notes notes_;
     std::map<Incarnation, TicketKey> keys_;   // ours, and those of the peers' HELLOs
-    std::map<Stamp, LockRequest> unvouched_;  // answered before we had joined
+    std::map<Stamp, LockRequest> unvouched_;  // requests that we answered before we had joined
 
     std::unordered_map<LamportTime, Tally> tallies_;
-    std::unordered_map<std::string, std::set<Stamp>> obstructed_;  // by lock: a majority has vouched for them
+    // By lock: our waiters that have a majority of vouchers, and that only a noted request keeps out.
+    std::unordered_map<std::string, std::set<Stamp>> obstructed_;
     std::set<std::string> cleared_;  // locks where a request has finished since the last step
     TimerQueue<LamportTime> patience_;
-    std::set<Incarnation> overdue_;  // passed over, and not heard since
-    bool knew_everybody_ = false;    // at the last step
+    std::set<Incarnation>
+        passed_over_;              // peers that have sent nothing about a lock since we passed them over
+    bool knew_everybody_ = false;  // at the last step
 
     std::unordered_map<std::string, Retained> kept_;
     TimerQueue<std::string> idle_;
 
-    std::unordered_map<LamportTime, Stamp> reclaimed_;   // the holds of our reclaims
-    std::unordered_map<LamportTime, ClientId> bearers_;  // of the tickets of our open claims
-    std::map<Stamp, Ticket> shown_;                      // the tickets of everybody's
+    std::unordered_map<LamportTime, Stamp> reclaimed_;   // for each of our reclaims, its hold
+    std::unordered_map<LamportTime, ClientId> bearers_;  // for each of our claims, who has its ticket
+    std::map<Stamp, Ticket> shown_;                      // for each noted reclaim, its ticket
     std::unordered_map<std::string, std::map<Stamp, LockRequest>> deferred_reclaims_;
 };
 

@@ -19,7 +19,7 @@ call::Status local_status(const Core& core) {
         own.quorum = mutex::quorum_of(own.settings, group.self().member);
         own.remembered = locks.host().algorithm().remembered().size();
     }
-    if (const mutex::StayingUp* staying_up = locks.host().staying_up()) own.noted = staying_up->noted();
+    own.noted = locks.host().resilience().noted();
     own.clock_ahead_us = (own.time - core.io.now.wall).count();
     own.draining = locks.draining();
     own.holding = locks.has_holders();
