@@ -1,4 +1,5 @@
-// What a link delivers, exactly once and in order.
+// What a link delivers, exactly once and in order. Add fields, kinds and verbs only at the ends of their
+// lists: docs/wire-format.md says why.
 #pragma once
 
 #include <string_view>
@@ -65,10 +66,9 @@ struct LockMessage {
     static constexpr std::string_view tag = "LOCK";
     Verb verb{};
     LockRequest about;
-    // Rule 13, in a REPLY: of each other owner, the latest conflicting request that the sender has noted; and
-    // whether its notes are whole.
+    // Rule 13, in a REPLY: for each other owner, the latest conflicting request that the sender has noted.
     std::optional<std::vector<Stamp>> noted;
-    bool vouches{};
+    bool vouches{};  // the sender has joined, so `noted` is complete
     // Rule 17: a RECLAIM shows its ticket, and a REPLY says whether the sender found it good.
     std::optional<Ticket> ticket;
     bool honours{};
@@ -97,7 +97,7 @@ struct Ownership {
 // A link's first message.
 struct PeerHello {
     static constexpr std::string_view tag = "HELLO";
-    std::vector<LockRequest> holds;  // a voter's holds, or by rule 11 every open request
+    std::vector<LockRequest> holds;  // the sender's open requests, as rules 10 and 11 ask
     std::vector<Ownership> ownership;
     std::string ticket_key;  // rule 17: the sender signs its tickets with this
 

@@ -1,4 +1,5 @@
-// What nodes send each other. Any of it may be lost, repeated or late.
+// What nodes send each other. Any of it may be lost, repeated or late. Add fields and kinds only at the ends
+// of their lists: docs/wire-format.md says why.
 #pragma once
 
 #include "common/protocol/surveys.hpp"
@@ -68,15 +69,15 @@ struct Introduce {
     }
 };
 
-// Rule 1.
+// Rule 1: asks a witness to renew the lease, and to confirm a ceiling.
 struct Ping {
     static constexpr std::string_view tag = "PING";
     Incarnation from;
     std::uint64_t round{};
-    bool leased{};
+    bool leased{};  // the sender has a lease already
     Token ceiling{};
     Address address;                // lets a restarted member that was given no peers find its group
-    bool light{};                   // it wants no sightings
+    bool light{};                   // the PONG need have no sightings
     std::optional<Token> foreseen;  // a higher ceiling that the sender may soon have to jump to
 
     static void fields(auto& self, auto& field) {
@@ -95,7 +96,7 @@ struct Sighting {
     Incarnation of;
     bool leased{};
     Duration silence{};
-    std::optional<Token> bye;  // its last counter
+    std::optional<Token> bye;  // if it has said BYE, the token counter in that
     LamportTime bye_timestamp{};
 
     static void fields(auto& self, auto& field) {
@@ -107,19 +108,19 @@ struct Sighting {
     }
 };
 
-// Rule 2.
+// Rule 2: a witness's answer to a PING.
 struct Pong {
     static constexpr std::string_view tag = "PONG";
     Incarnation asker;
     std::uint64_t round{};
     std::vector<Sighting> sightings;
-    Duration horizon{};
-    Token ceiling{};                        // the highest seen
+    Duration horizon{};                     // how far back the sightings are complete
+    Token ceiling{};                        // the highest that the witness has seen
     bool dropped{};                         // the witness's process has proved the asker's lease over
     std::optional<Token> stored;            // the ceiling in its state directory, if it has one
     std::optional<std::string> disk_fault;  // why it cannot write there
     bool promised{};                        // rule 26: it has made a promise in this epoch
-    bool forgetful{};                       // it may not know of all that its member has made
+    bool forgetful{};                       // it may have lost a promise with its member's disk
 
     static void fields(auto& self, auto& field) {
         field("asker", self.asker);
@@ -135,7 +136,7 @@ struct Pong {
     }
 };
 
-// Rule 5.
+// Rule 5: an incarnation's last message, when it stops cleanly.
 struct Bye {
     static constexpr std::string_view tag = "BYE";
     Incarnation from;

@@ -27,7 +27,7 @@ private:
     struct Lock {
         Queue votes;                         // given, and not yet back; several only if they are shared
         Queue waiting;                       // the paper's WAITING QUEUE
-        std::map<Stamp, LockRequest> tries;  // among both
+        std::map<Stamp, LockRequest> tries;  // the tries among the votes and the waiting
 
         [[nodiscard]] bool unused() const { return votes.empty() && waiting.empty(); }
     };

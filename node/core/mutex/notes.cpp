@@ -36,7 +36,7 @@ std::vector<Stamp> Notes::in_the_way(const LockRequest& request) const {
     const std::map<Key, Note>& notes = found->second.notes;
     stamps.reserve(std::min(notes.size(), latest_.entries().size()));
 
-    // From the last note of one owner and mode to the last of those before them.
+    // Goes backwards, and visits only the latest note of each owner and mode.
     for (auto end = notes.end(); end != notes.begin();) {
         const auto [owner, mode, time] = (--end)->first;
         if (end != notes.begin() && std::prev(end)->first.owner == owner)
@@ -69,7 +69,7 @@ bool Notes::contains(const std::string& lock, Stamp stamp) const {
 }
 
 bool Notes::Lock::claimed(Stamp hold, Incarnation owner, Mode mode) const {
-    // A shared re-entry goes by the exclusive request that was retained.
+    // A shared re-entry is noted as the exclusive request that was retained, so that mode counts too.
     const auto granted = [&](Mode noted) { return notes.contains({owner, noted, hold.time}); };
     if (owner == hold.by && (granted(mode) || granted(Mode::exclusive))) return true;
     const auto first = reclaims.lower_bound({hold, {owner, mode}});

@@ -1,4 +1,4 @@
-// Rule 17: a ticket's code. A process tells its key to the members alone, so a client cannot make one up.
+// Rule 17: the key that signs tickets. A process tells it only to its peers, so a client cannot forge one.
 #pragma once
 
 #include "common/protocol/message.hpp"
@@ -9,7 +9,7 @@ class TicketKey {
 public:
     explicit TicketKey(std::string_view hex);  // 32 digits, as in a HELLO
 
-    // Of all the ticket's other fields, the lock and the mode.
+    // The keyed hash of the ticket's other fields, the lock and the mode.
     [[nodiscard]] std::uint64_t mac_of(const Ticket& ticket, const LockRequest& request) const;
 
 private:

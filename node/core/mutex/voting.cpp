@@ -4,8 +4,8 @@
 
 namespace raa::mutex {
 
-// Oneself and the quorum. With a member of it gone, everybody: that includes each rival, which votes on
-// itself.
+// A request needs the votes of this node and its quorum. If a member of the quorum is gone, it needs
+// everybody's. That is safe, since everybody includes each rival's node, which votes on its own request too.
 std::vector<Incarnation> Voting::voters(bool everybody) const {
     std::vector<Incarnation> nodes = context_.view();
     nodes.push_back(context_.self());
@@ -18,7 +18,8 @@ std::vector<Incarnation> Voting::voters(bool everybody) const {
     return nodes;
 }
 
-// Only ever asks more. Withdrawing and asking again would let a vote that is still on its way count twice.
+// Asks the voters that have not been asked yet. It never withdraws a request to ask again, since a vote that
+// is still on its way would then count twice.
 void Voting::canvass(Own& own) {
     for (const Incarnation voter : voters(own.asks_everybody)) {
         if (!own.asked.insert(voter).second) continue;
@@ -47,8 +48,9 @@ void Voting::on_inquire(Incarnation arbiter, Own& own, bool for_a_try) {
         if (for_a_try) context_.send(arbiter, Verb::holding, own.request);
     } else if (own.asked.contains(arbiter) && own.lacking.insert(arbiter).second) {
         if (own.presumed.erase(arbiter) == 0) return context_.send(arbiter, Verb::relinquish, own.request);
-        // It never had the REQUEST, so it must learn of a try and inquire after its other presumed votes. No
-        // VOTE of its can be on the way.
+        // The vote was only presumed, so the arbiter never got our REQUEST. It needs that to learn whether
+        // this is a try, and to inquire after its other presumed votes. It cannot have a VOTE on the way to
+        // us.
         context_.send(arbiter, Verb::release, own.request);
         context_.send(arbiter, Verb::request, own.request);
     }
@@ -81,10 +83,11 @@ void Voting::receive(Incarnation from, const LockMessage& message) {
 
 // A newcomer has forgotten its predecessor's votes, and counts each request in our HELLO as a vote given.
 //
-// So no waiter asks it. It votes only once joined, and a member that keeps restarting never is: there would
-// always be one more incarnation to wait for. A presumed vote keeps out every request that the newcomer makes
-// or votes for later, but not a rival that is presumed too. So a waiter that would have needed a real one
-// asks everybody else: its rival's node either was there before and votes, or is a newcomer itself.
+// So our waiters presume its vote, and do not ask for it. A node votes only once it has joined, and they
+// would wait for ever for a member that keeps restarting. A presumed vote keeps out every request that the
+// newcomer makes or votes for later, but not a rival that presumes its vote too. So if the newcomer is in our
+// quorum, our waiters ask everybody else. A rival's node then either has a real vote on them, or is a
+// newcomer itself.
 void Voting::peer_joined(Incarnation peer, std::span<const LockRequest> holds) {
     for (const LockRequest& hold : holds) arbiter_.count_as_voted(hold);
     const bool of_quorum = std::ranges::count(quorum_, peer.member) != 0;

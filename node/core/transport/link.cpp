@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::uint64_t messages_per_segment = 128;
 constexpr std::uint64_t early_messages = 4'096;  // kept while an earlier one is missing
-// A larger group's members take turns. Were all asked at once, a slow moment would cost N³ messages and never
-// end.
+// In a larger group, the members take turns as relays. If every link used them all, one slow moment would
+// cost N³ messages, and that load would keep the group slow.
 constexpr std::size_t relays_at_once = 4;
 
 }  // namespace
@@ -23,8 +23,8 @@ void Link::receive(Instant now, Member hop, const Segment& segment, const Delive
     if (hop != peer_.member) detour_ = hop;
     if (segment.messages.empty()) return;
 
-    // Acknowledged by the path it came, which may be the only one that works; a repeat too, as its ack was
-    // lost.
+    // The acknowledgement goes back by the path that the segment took, which may be the only one that works.
+    // A repeated segment is acknowledged again, since the first acknowledgement may have been lost.
     owed_.insert(hop);
     ack_at_ = std::min(ack_at_, now + timing_.ack_delay());
 
@@ -58,7 +58,7 @@ void Link::flush(Instant now, bool direct, const Transmit& transmit) {
     while (transmitted_ < sent()) {
         const std::uint64_t first = transmitted_ + 1;
         transmit_from(first, peer_.member, transmit);
-        // Saves each hand-over across a cut link from waiting for a retransmission.
+        // Without this copy, each message across a cut link would wait for its retransmission.
         if (!direct && detour_) transmit_from(first, *detour_, transmit);
     }
     transmit_at_ = never;
@@ -66,7 +66,7 @@ void Link::flush(Instant now, bool direct, const Transmit& transmit) {
         for (const Member hop : members_.ids()) {
             if (owed_.contains(hop)) transmit_from(sent() + 1, hop, transmit);
         }
-        owed_ = {};  // to a member that has been removed
+        owed_ = {};  // any that remain are owed to members that have been removed
         ack_at_ = never;
     }
 }
@@ -80,7 +80,7 @@ void Link::retransmit(Instant now, bool direct, const Transmit& transmit) {
     if (relay && detour_) paths.insert(*detour_);
     const std::vector<Member>& ids = members_.ids();
     for (std::size_t tried = 0; relay && tried < ids.size() && paths.size() <= relays_at_once; ++tried) {
-        // Each link starts somewhere else.
+        // Each link starts with a different member, which spreads the load.
         const Member hop = ids[(raw(self_.member) + raw(peer_.member) + relays_tried_++) % ids.size()];
         if (hop != self_.member) paths.insert(hop);
     }

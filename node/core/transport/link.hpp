@@ -21,7 +21,7 @@ public:
     Link(Incarnation self, Incarnation peer, Timing timing, const Members& members)
         : self_{self}, peer_{peer}, timing_{timing}, members_{members} {}
 
-    // It goes out at `due`, or with an earlier frame.
+    // The message goes out at `due`, or sooner if another segment does.
     void send(Instant due, MessagePtr message);
     void receive(Instant now, Member hop, const Segment& segment, const Deliver& deliver);
 
@@ -54,7 +54,7 @@ private:
     std::uint64_t acked_ = 0;
     std::uint64_t transmitted_ = 0;
     Instant transmit_at_ = never;
-    std::optional<Instant> retransmitted_;  // when last, unless an acknowledgement has come since
+    std::optional<Instant> retransmitted_;  // the last time; an acknowledgement resets it
     std::optional<Member> detour_;          // the latest relay that worked
     std::size_t relays_tried_ = 0;
 

@@ -1,6 +1,8 @@
-// Frames between the members of a formed group. Each arrives at most once, and only from the same group.
+// Addresses the frames between the members of a formed group, and tells that group's frames from others. A
+// frame may be lost, repeated or late.
 #pragma once
 
+#include "common/invariant.hpp"
 #include "node/core/base/journal.hpp"
 #include "node/core/base/members.hpp"
 
@@ -13,14 +15,17 @@ public:
     void start(std::uint64_t agreement, const MemberList& list, const Address& own) {
         agreement_ = agreement;
         adopt(list);
-        self_ = *list.find(own);
+        const std::optional<Member> seat = list.find(own);
+        RAA_INVARIANT(seat, "{} would start in a group that has no seat for it", own.text());
+        self_ = *seat;
     }
     void adopt(const MemberList& list) { members_ = Members{list}; }
 
     [[nodiscard]] const Members& members() const { return members_; }  // none until started
     [[nodiscard]] Member self() const { return self_; }
 
-    // Of our epoch or an earlier one, and from whoever has or last had the sender's seat.
+    // The frame must be of our epoch or an earlier one, and not from a previous occupant of the sender's
+    // seat.
     [[nodiscard]] bool is_ours(const Frame& frame) const {
         const MemberList& list = members_.list();
         return frame.epoch <= list.epoch && frame.lineage == lineage_at(frame.epoch) &&

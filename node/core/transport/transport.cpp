@@ -47,7 +47,9 @@ void Transport::begin(Incarnation self) {
 }
 
 void Transport::open(Incarnation peer) {
-    peers_.emplace(peer, Peer{Link{self_, peer, timing_, mailer_.members()}});
+    const bool is_new = peers_.emplace(peer, Peer{Link{self_, peer, timing_, mailer_.members()}}).second;
+    RAA_INVARIANT(is_new && peer != self_, "a second link would be opened to member {}, or one to this node",
+                  raw(peer.member));
 }
 
 void Transport::send(Incarnation to, Payload payload) {
@@ -81,7 +83,7 @@ void Transport::enqueue(Incarnation to, Peer& peer, Payload&& payload) {
     clock_.tick();
     if (journal_.tracing())
         journal_.publish(event::Send{passage(to, peer.link.sent() + 1, clock_.time(), payload)});
-    // Rule 12: nobody waits for a FINISHED.
+    // Rule 12: nobody waits for a FINISHED, so it may wait for another frame to carry it.
     const Instant due =
         io_.now.steady + (says(payload, Verb::finished) ? timing_.ack_delay() : Duration::zero());
     peer.link.send(due, std::make_shared<const Message>(clock_.time(), tokens_.counter(), journal_.vector(),
@@ -101,7 +103,8 @@ bool Transport::deliver_own_messages() {
 void Transport::receive(Member hop, const Segment& segment) {
     const Members& members = mailer_.members();
     if (segment.to.member != self_.member) {
-        // Any process relays, joined or not, and one hop is enough: two leased incarnations share a witness.
+        // A node relays even before it has joined, but only from the sender itself. One relay is enough,
+        // since any two incarnations with a lease both reach some member.
         if (hop == segment.from.member && members.contains(segment.to.member))
             mailer_.mail(segment.to.member, segment);
         return;

@@ -15,7 +15,8 @@ public:
     class Listener {
     public:
         virtual ~Listener() = default;
-        // A segment has come. From a stranger it starts with a HELLO, and the listener opens a link.
+        // A segment has come. If the peer has no link yet, the segment starts with its HELLO, and the
+        // listener must open one.
         virtual void heard_from(Incarnation peer) = 0;
         virtual void deliver(Incarnation from, const Message& message) = 0;
         [[nodiscard]] virtual bool in_touch(Member member) const = 0;
@@ -31,14 +32,14 @@ public:
           tokens_{tokens},
           listener_{listener} {}
 
-    void begin(Incarnation self);  // what the incarnation before it had yet to send is lost
+    void begin(Incarnation self);  // discards the links of the previous incarnation, with all that is unsent
     void open(Incarnation peer);
     void close(Incarnation peer) { peers_.erase(peer); }
 
     void send(Incarnation to, Payload payload);  // exactly once and in order; to oneself too
     void receive(Member hop, const Segment& segment);
     bool deliver_own_messages();  // false if there were none
-    void flush(bool everything);  // or only what is due
+    void flush(bool everything);  // with false, it transmits only what is due
     [[nodiscard]] Instant next_flush() const { return next_flush_; }
 
     [[nodiscard]] Duration lateness(Incarnation peer) const {
@@ -52,10 +53,12 @@ private:
     struct Peer {
         Link link;
         std::uint64_t received{};  // messages that our clocks have observed
-        // For a peer that has stopped acknowledging. They have no numbers yet, so a request that ends
-        // meanwhile can be taken out again, and a group that passes the peer over fills no memory.
+        // Messages wait here while the peer acknowledges nothing. They have no numbers yet, so a request that
+        // ends meanwhile can be taken out again. Otherwise a group that passes the peer over would fill its
+        // memory.
         std::list<Payload> held_back;
-        std::multimap<LamportTime, std::list<Payload>::iterator> held_back_requests;  // and their CANCELs
+        // Where the REQUESTs and their CANCELs are in that list, by their stamps.
+        std::multimap<LamportTime, std::list<Payload>::iterator> held_back_requests;
 
         [[nodiscard]] std::size_t backlog() const { return link.backlog() + held_back.size(); }
     };
@@ -75,9 +78,9 @@ private:
     Listener& listener_;
     Incarnation self_;
     std::map<Incarnation, Peer> peers_;
-    Instant next_flush_ = never;  // no link is due earlier
-    std::vector<Message> own_messages_;
-    std::vector<Message> delivering_;  // those before them
+    Instant next_flush_ = never;         // no link is due earlier
+    std::vector<Message> own_messages_;  // sent to this node itself
+    std::vector<Message> delivering_;    // a batch of those; delivering it may send more
 };
 
 }  // namespace raa
