@@ -246,6 +246,10 @@ void Node::receive(Now now, const Introduce& introduce) {
     parts_->handle(now, [&] { parts_->formation.receive(introduce); });
 }
 
+void Node::refused_version(Now now, std::string why) {
+    parts_->handle(now, [&] { parts_->readiness.refused_version(std::move(why)); });
+}
+
 void Node::connected(Now now, ClientId client, Requester who, Origin origin) {
     parts_->handle(now, [&] { parts_->sessions.connected(client, std::move(who), origin); });
 }

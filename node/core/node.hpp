@@ -22,6 +22,8 @@ public:
 
     void receive(Now now, const Frame& frame);
     void receive(Now now, const Introduce& introduce);
+    // A node of another protocol version has sent a message. That changes nothing, but status shows `why`.
+    void refused_version(Now now, std::string why);
 
     // `who` has the host, pid and user; the client's hello adds its command.
     void connected(Now now, ClientId client, Requester who, Origin origin = {});

@@ -251,10 +251,14 @@ private:
             if (message.extra_frames) throw codec::Malformed{"it has several frames"};
             return codec::decode_inbound(message.body);
         } catch (const codec::OtherVersion& other) {
-            log_.complain("version",
-                          fmt::format("refused a message from {}: it speaks protocol version {}, and this "
-                                      "node version {}; run one release of raa everywhere",
-                                      router_.socket().sender(), other.theirs(), other.ours()));
+            std::string why = fmt::format(
+                "refused a message from {}: it speaks protocol version {}, and this "
+                "node version {}; run one release of raa on every host",
+                router_.socket().sender(), other.theirs(), other.ours());
+            log_.complain("version", why);
+            const bool from_member =
+                other.ours() == codec::node_protocol_version && !router_.socket().client_key();
+            if (from_member) node_.refused_version(host_now(), std::move(why));
         } catch (const codec::Malformed& malformed) {
             log_.complain("junk", fmt::format("ignored junk from {}: {}; see what is sending to this port",
                                               router_.socket().sender(), malformed.what()));

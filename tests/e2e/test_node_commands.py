@@ -15,7 +15,7 @@ import psutil
 import pytest
 import zmq
 
-from harness import RAA, wait_until
+from harness import RAA, ROOT, wait_until
 from jobs import SANITIZED
 from harness.wire import zmq_socket
 
@@ -224,6 +224,21 @@ def test_junk_is_named_once_and_ignored(running):
         assert msgpack.unpackb(dealer.recv())["address"] == node.address
     node.process.wait_for("speaks protocol version 99, and this node version 1")
     assert node.process.err.count("ignored junk from 127.0.0.1") == 1
+
+
+def test_a_node_of_another_version_is_refused_in_the_log_and_in_status(lab):
+    node, _ = lab.group(2, "--insecure", start=False)
+    node.start().process.wait_for("listens on")
+    captured = [path.read_bytes() for path in (ROOT / "tests/samples/node-messages-1").iterdir()]
+    with zmq_socket(zmq.DEALER, node.port) as dealer:
+        for message in captured * 50:
+            dealer.send(message)
+        dealer.send(msgpack.packb({"v": 1, "type": "DESCRIBE"}))
+        assert dealer.recv()
+    refusal = "it speaks protocol version 1, and this node version 2; run one release of raa on every host"
+    assert refusal in node.client("status").err
+    node.process.wait_for(refusal)
+    assert node.process.err.count(refusal) == 1 and "junk" not in node.process.err
 
 
 @pytest.mark.parametrize("options, advice", [(["--insecure"], "does not speak raa's protocol"),

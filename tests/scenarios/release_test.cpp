@@ -52,5 +52,57 @@ TEST_CASE_METHOD(LaterRelease, "a relay passes on a message that it cannot read"
     await([&] { return relayed.find("later") != std::string::npos; });
 }
 
+TEST_CASE("holds do not overlap, and tokens rise, while nodes go to another protocol version one by one") {
+    const auto size = GENERATE(as<std::uint8_t>{}, 3, 4, 5);
+    const bool disks = GENERATE(true, false);
+    const std::string ending = GENERATE("crash", "stop", "hand over");
+    const Duration pause = GENERATE(as<Duration>{}, 10ms, 2 * lease);
+    CAPTURE(size, disks, ending, pause.count());
+    Scenario group{size};
+    if (disks) group.give_disks();
+    group.start_group();
+    group.add_host();
+    std::size_t upgraded = 0;  // the hosts below this one
+    group.network = [&](std::size_t from, std::size_t to, const PeerMessage&) {
+        return (from < upgraded) == (to < upgraded) ? Delays{1ms} : Delays{};
+    };
+
+    // One holder's node is the first to go, and one's the last. The third flees from node to node with its
+    // ticket.
+    Client& remote = group.add_client(size);
+    remote.fail_over({0});
+    remote.acquire("remote");
+    group.await([&] { return remote.holding(); });
+    const std::map<std::string, Client*> holders{{"first", &group.holder(0, "first")},
+                                                 {"last", &group.holder(size - 1U, "last")},
+                                                 {"remote", &remote}};
+    std::vector<const Client*> successors;
+    for (std::size_t host = 0; host < size; ++host) {
+        if (ending == "crash") group.crash(host);
+        if (ending == "stop") group.stop(host);
+        if (ending == "hand over") group.hand_over(host);
+        if (!group.run_until([&] { return !group.hosts[host].node; }, 100ms)) group.crash(host);
+        ++upgraded;
+        group.start(host);
+        for (const auto& [lock, holder] : holders) {
+            if (host == 0) successors.push_back(&group.waiter(0, lock));
+        }
+        group.run_for(pause);
+    }
+    group.await([&] { return std::ranges::all_of(successors, &Client::holding); });
+    for (const auto& [lock, holder] : holders) CHECK_FALSE(holder->holding());
+}
+
+TEST_CASE("status names a refused version for as long as its messages come") {
+    Scenario group{3};
+    group.start(0);
+    const auto summary = [&] { return group.call(0, call::Inspect{}).status->summary; };
+    group.input(0, group.hosts[0].process,
+                [](Node& node, Now now) { node.refused_version(now, "it is old"); });
+    CHECK(summary().ends_with("; it is old"));
+    group.run_for(lease);
+    CHECK(summary().find("it is old") == std::string::npos);
+}
+
 }  // namespace
 }  // namespace raa::sim

@@ -19,6 +19,19 @@ Readiness ReadinessTracker::now() const {
     return group_.detector().has_majority() || just_formed ? Readiness::joining : Readiness::no_majority;
 }
 
+std::string ReadinessTracker::summary() const {
+    std::string text = sentence() + group_.detector().troubles();
+    if (io_.now.steady < version_refusal_until_) text += "; " + version_refusal_;
+    return text;
+}
+
+void ReadinessTracker::refused_version(std::string why) {
+    // While the other node runs, it sends a PING or an INTRODUCE more often than this.
+    const Duration shown_for = std::max<Duration>(config_.settings.lease, std::chrono::seconds{5});
+    version_refusal_ = std::move(why);
+    version_refusal_until_ = io_.now.steady + shown_for;
+}
+
 std::string ReadinessTracker::sentence() const {
     std::vector<std::string> names;
     switch (now()) {

@@ -12,7 +12,8 @@ public:
 
     [[nodiscard]] Readiness now() const;
     // The sentence, and any trouble with links or members.
-    [[nodiscard]] std::string summary() const { return sentence() + group_.detector().troubles(); }
+    [[nodiscard]] std::string summary() const;
+    void refused_version(std::string why);
     [[nodiscard]] std::vector<MemberView> members() const;
 
     // Notes a change in the log. True if the node was ready and no longer is.
@@ -28,6 +29,8 @@ private:
     const Locks& locks_;
     Readiness announced_ = Readiness::forming;
     std::optional<Instant> formed_at_;
+    std::string version_refusal_;  // the latest
+    Instant version_refusal_until_ = Instant::min();
 };
 
 }  // namespace raa
