@@ -1,6 +1,6 @@
 // raa_bench_client lock NODE NAME | names NODE COUNT | command WORD...
 //
-// It keeps to the first release's API, so that it runs with the library of any build.
+// It keeps to the oldest parts of the API, so that it runs with the library of any build.
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>

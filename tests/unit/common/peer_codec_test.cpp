@@ -1,7 +1,10 @@
 // What nodes of different releases make of each other's bytes.
 #include <fstream>
+#include <iostream>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <sstream>
+#include <typeindex>
 
 #include "tests/unit/common/arbitrary.hpp"
 
@@ -68,7 +71,69 @@ std::vector<std::string_view> kinds_in(const OrderedJson& message) {
     return kinds;
 }
 
+std::string contents(const std::string& path) {
+    std::ostringstream bytes;
+    bytes << std::ifstream{path}.rdbuf();
+    return bytes.str();
+}
+
+// Lists each struct's fields, each variant's kinds and each enum's values, in the order that numbers them.
+struct Layout {
+    std::vector<std::string> lines;
+    std::set<std::type_index> seen;
+
+    template <class T>
+    void add(const std::string& name, const T& value) {
+        if constexpr (Pointer<T>) {
+            add(name, typename T::element_type{});
+        } else if constexpr (Optional<T> || std::ranges::range<T>) {
+            add(name, typename T::value_type{});
+        } else if constexpr (NamedEnum<T>) {
+            const auto words = names(value);
+            if (!seen.insert(typeid(T)).second) return;
+            lines.push_back(name + " is one of:");
+            for (const std::string_view word : words) lines.back().append(" ").append(word);
+        } else if constexpr (Variant<T>) {
+            add_kinds(name, value);
+        } else if constexpr (requires(Spell spell) { T::fields(value, spell); }) {
+            if (seen.insert(typeid(T)).second) add_fields(name, value);
+        }
+    }
+
+    template <class... Kinds>
+    void add_kinds(const std::string& name, const std::variant<Kinds...>& /*any*/) {
+        lines.push_back(name + " is one of:");
+        (lines.back().append(" ").append(Kinds::tag), ...);
+        (add(std::string{Kinds::tag}, Kinds{}), ...);
+    }
+
+    template <class T>
+    void add_fields(const std::string& name, const T& value) {
+        const std::size_t line = lines.size();
+        lines.push_back(name + " has:");
+        const auto add_field = [&]<class Field>(std::string_view key, const Field& field) {
+            lines[line].append(" ").append(key).append(Optional<Field> || std::same_as<Field, bool> ? "?"
+                                                                                                    : "");
+            add(name + '.' + std::string{key}, field);
+        };
+        T::fields(value, add_field);
+    }
+};
+
 }  // namespace
+
+// If this fails, compare what it prints with docs/node-messages.txt. Where lines have only been added, or
+// have grown at their ends, update that file. Nodes of the last release would misread any other change, so
+// that needs a new node_protocol_version too.
+TEST_CASE("the messages between nodes keep their layout") {
+    Layout layout;
+    layout.add("peer", PeerMessage{});
+    std::string text;
+    for (const std::string& line : layout.lines) text += line + '\n';
+    const bool as_documented = text == contents(RAA_SAMPLES "/../../docs/node-messages.txt");
+    if (!as_documented) std::cout << text;  // Catch2 would wrap its lines
+    CHECK(as_documented);
+}
 
 TEST_CASE("a node's message is its fields in order, without the absent and false ones at the end") {
     const OrderedJson who = incarnation(0, 841);
@@ -150,10 +215,8 @@ TEST_CASE("a node's message with a missing or wrong field is junk") {
 }
 
 TEST_CASE("what a node of version 1 sent is refused by its version") {
-    std::ostringstream bytes;
-    bytes << std::ifstream{std::string{RAA_SAMPLES "/node-messages-1/"} +
-                           GENERATE("introduce", "frame-as-map", "frame-as-list")}
-                 .rdbuf();
-    CHECK(refusal<codec::OtherVersion>([&] { codec::decode_inbound(bytes.str()); }) ==
+    const std::string name = GENERATE("introduce", "frame-as-map", "frame-as-list");
+    const std::string bytes = contents(RAA_SAMPLES "/node-messages-1/" + name);
+    CHECK(refusal<codec::OtherVersion>([&] { codec::decode_inbound(bytes); }) ==
           "it is of version 1, and this raa reads version 2");
 }
