@@ -16,7 +16,7 @@ Witness::Heard* Witness::touch(Instant now, Incarnation who) {
 bool Witness::hear(Instant now, const Ping& ping) {
     Heard* heard = touch(now, ping.from);
     if (heard == nullptr) return false;
-    heard->leased |= ping.leased;  // an older PING without the flag may arrive late
+    heard->leased |= ping.leased;  // An older PING, from before its lease, may arrive late.
     ceiling_ = std::max(ceiling_, ping.ceiling);
     return true;
 }
@@ -40,8 +40,8 @@ Pong Witness::answer(Instant now, const Ping& ping) const {
               .ceiling = ceiling_,
               .dropped = std::ranges::count(dropped_, ping.from) != 0};
     if (ping.light) {
-        pong.horizon =
-            Duration::zero();  // Otherwise everybody would count as silent, since nobody is listed.
+        // It lists nobody, so with any other horizon everybody would count as silent.
+        pong.horizon = Duration::zero();
         return pong;
     }
     pong.sightings.reserve(heard_.size());
