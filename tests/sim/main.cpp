@@ -21,6 +21,7 @@ constexpr std::size_t trace_tail = 60;
 bool applies(Path path, Algorithm algorithm, std::uint64_t first_seed) {
     switch (path) {
     case Path::skew_measured:  // Only while the members stay.
+    case Path::state_file_lost:
     case Path::first_group_again:
         return first_seed < only_changes_from || !allows_changes(algorithm);
     case Path::reentry:
