@@ -11,7 +11,7 @@ from jobs import claims, hold, queue
 
 @pytest.fixture(scope="module")
 def group(shared_lab):
-    return shared_lab.group(3, *PATIENT, lease="1500ms")
+    return shared_lab.group(3, *PATIENT, lease="2s")
 
 
 def nest(node, outer, inner, *options, gate=None):
