@@ -209,7 +209,7 @@ public:
     const NodeConfig config;
     Io io;
     Storage storage{io, config};
-    LogicalClock clock{storage.draft().last_checkpoint};
+    LamportClock clock{storage.draft().last_checkpoint};
     Journal journal{io, config, clock};
     Tokens tokens;
     Formation formation{io, config, storage};

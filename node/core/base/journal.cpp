@@ -2,7 +2,7 @@
 
 namespace raa {
 
-Journal::Journal(Io& io, const NodeConfig& config, LogicalClock& clock)
+Journal::Journal(Io& io, const NodeConfig& config, LamportClock& clock)
     : io_{io},
       clock_{clock},
       physical_{io.now.steady, io.now.wall + config.clock_offset, config.clock_drift_ppm, config.min_delay} {}

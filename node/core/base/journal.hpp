@@ -3,17 +3,17 @@
 
 #include <deque>
 
+#include "common/clock/lamport.hpp"
 #include "common/clock/physical.hpp"
 #include "common/protocol/watch.hpp"
 #include "node/core/base/config.hpp"
 #include "node/core/base/io.hpp"
-#include "node/core/base/logical_clock.hpp"
 
 namespace raa {
 
 class Journal {
 public:
-    Journal(Io& io, const NodeConfig& config, LogicalClock& clock);
+    Journal(Io& io, const NodeConfig& config, LamportClock& clock);
 
     void begin(Incarnation self, std::optional<Incarnation> after);
     void add(Incarnation peer);
@@ -33,7 +33,7 @@ public:
 
 private:
     Io& io_;
-    LogicalClock& clock_;
+    LamportClock& clock_;
     VectorClock vector_;
     PhysicalClock physical_;
     Incarnation self_;

@@ -6,7 +6,7 @@
 namespace raa {
 
 Group::Group(Io& io, const NodeConfig& config, const Formation& formation, Storage& storage,
-             LogicalClock& clock, Journal& journal, Tokens& tokens, Listener& listener)
+             LamportClock& clock, Journal& journal, Tokens& tokens, Listener& listener)
     : io_{io},
       config_{config},
       formation_{formation},

@@ -32,7 +32,7 @@ public:
         expired,
     };
 
-    Group(Io& io, const NodeConfig& config, const Formation& formation, Storage& storage, LogicalClock& clock,
+    Group(Io& io, const NodeConfig& config, const Formation& formation, Storage& storage, LamportClock& clock,
           Journal& journal, Tokens& tokens, Listener& listener);
 
     // Driven by Node.
@@ -98,7 +98,7 @@ private:
     const NodeConfig& config_;
     const Formation& formation_;
     Storage& storage_;
-    LogicalClock& clock_;
+    LamportClock& clock_;
     Journal& journal_;
     Tokens& tokens_;
     Listener& listener_;

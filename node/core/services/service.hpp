@@ -20,7 +20,7 @@ struct Core {
     const NodeConfig& config;
     Io& io;
     Storage& storage;
-    LogicalClock& clock;
+    LamportClock& clock;
     Journal& journal;
     Formation& formation;
     Group& group;

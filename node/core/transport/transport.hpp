@@ -22,7 +22,7 @@ public:
         [[nodiscard]] virtual bool in_touch(Member member) const = 0;
     };
 
-    Transport(Io& io, Timing timing, Mailer& mailer, LogicalClock& clock, Journal& journal, Tokens& tokens,
+    Transport(Io& io, Timing timing, Mailer& mailer, LamportClock& clock, Journal& journal, Tokens& tokens,
               Listener& listener)
         : io_{io},
           timing_{timing},
@@ -72,7 +72,7 @@ private:
     Io& io_;
     Timing timing_;
     Mailer& mailer_;
-    LogicalClock& clock_;
+    LamportClock& clock_;
     Journal& journal_;
     Tokens& tokens_;
     Listener& listener_;

@@ -9,14 +9,14 @@ using namespace raa;
 using namespace raa::test;
 using namespace std::chrono_literals;
 
-TEST_CASE("a Lamport clock ticks, and a message sets it to max(own, timestamp + 1)") {
+TEST_CASE("a Lamport clock ticks, and a message sets it to max(own, timestamp) + 1") {
     LamportClock clock;
     CHECK(clock.tick() == LamportTime{1});
-    clock.observe(LamportTime{7});
+    clock.receive(LamportTime{7});
     CHECK(clock.time() == LamportTime{8});
-    clock.observe(LamportTime{3});
-    CHECK(clock.time() == LamportTime{8});
-    CHECK(clock.tick() == LamportTime{9});
+    clock.receive(LamportTime{3});
+    CHECK(clock.time() == LamportTime{9});
+    CHECK(clock.tick() == LamportTime{10});
 }
 
 TEST_CASE("the earlier stamp wins, and on a tie the lower member") {
@@ -60,11 +60,12 @@ TEST_CASE("Lamport times follow happened-before, and vectors are exactly that or
             Happening& node = latest[dice.below(latest.size())];
             if (!history.empty() && dice.coin()) {
                 const Happening& send = history[dice.below(history.size())];
-                node.lamport.observe(send.lamport.time());
+                node.lamport.receive(send.lamport.time());
                 node.vector.observe(send.vector);
                 node.past.insert(send.past.begin(), send.past.end());
+            } else {
+                node.lamport.tick();
             }
-            node.lamport.tick();
             node.vector.set(node.by, node.vector.at(node.by) + 1);
             for (std::size_t place = 0; const Happening& earlier : history) {
                 const bool before = node.past.contains(place++);

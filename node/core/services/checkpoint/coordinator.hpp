@@ -38,7 +38,7 @@ private:
 
     Core& core_;
     Group& group_ = core_.group;
-    const LogicalClock& clock_ = core_.clock;
+    const LamportClock& clock_ = core_.clock;
     CheckpointParticipant& own_;
     std::map<LamportTime, Attempt> attempts_;
     LamportTime last_chosen_{};

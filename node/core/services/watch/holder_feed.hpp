@@ -17,7 +17,7 @@ class HolderFeed {
 public:
     using Deliver = std::function<void(const HolderReport&)>;  // to this node's own watchers
 
-    HolderFeed(Io& io, Group& group, const LogicalClock& clock, const Locks& locks, Deliver deliver)
+    HolderFeed(Io& io, Group& group, const LamportClock& clock, const Locks& locks, Deliver deliver)
         : io_{io}, group_{group}, clock_{clock}, locks_{locks}, deliver_{std::move(deliver)} {}
 
     void subscribe(Member member, const Subscription& subscription);
@@ -47,7 +47,7 @@ private:
 
     Io& io_;
     Group& group_;
-    const LogicalClock& clock_;
+    const LamportClock& clock_;
     const Locks& locks_;
     Deliver deliver_;
     std::map<std::string, Topic> topics_;
