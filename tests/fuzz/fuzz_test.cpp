@@ -4,10 +4,32 @@
 #include <filesystem>
 #include <fstream>
 
+#include "common/codec/codec.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/unit/catch.hpp"
 
+using namespace raa;
 using namespace raa::fuzz;
+
+namespace {
+
+// The messages about locks in an input of the target `peer`. Throws Malformed if a part is junk.
+std::vector<LockMessage> lock_messages_in(const std::string& input) {
+    std::vector<LockMessage> found;
+    for (const std::string& part : split(input, peer.syntax)) {
+        if (part.size() <= 1) continue;  // the algorithm, or a pause
+        const codec::Inbound inbound = codec::decode_inbound(part);
+        const auto* frame = std::get_if<Frame>(std::get_if<PeerMessage>(&inbound));
+        const auto* segment = frame == nullptr ? nullptr : std::get_if<Segment>(&frame->body);
+        if (segment == nullptr) continue;
+        for (const auto& message : segment->messages) {
+            if (const auto* lock = std::get_if<LockMessage>(&message->payload)) found.push_back(*lock);
+        }
+    }
+    return found;
+}
+
+}  // namespace
 
 TEST_CASE("each target accepts its seeds, and survives seeded mutations of them") {
     std::setlocale(LC_CTYPE, "C.UTF-8");
@@ -31,15 +53,32 @@ TEST_CASE("each target accepts its seeds, and survives seeded mutations of them"
 }
 
 TEST_CASE("the seeds reach passing over, reclaiming and draining") {
-    const auto expect_words = [](const Target& target, std::initializer_list<const char*> wanted) {
-        const std::string all = join(target.seeds(), target.syntax);
-        for (const char* word : wanted) {
-            CAPTURE(target.name, word);
-            CHECK(all.find(word) != std::string::npos);
+    const std::vector<LockMessage> messages = lock_messages_in(join(peer.seeds(), peer.syntax));
+    CHECK(std::ranges::count(messages, Verb::reclaim, &LockMessage::verb) > 0);
+    CHECK(std::ranges::count(messages, Verb::finished, &LockMessage::verb) > 0);
+    CHECK(std::ranges::any_of(messages, &LockMessage::vouches));
+    CHECK(std::ranges::any_of(messages, &LockMessage::honours));
+    CHECK(std::ranges::any_of(messages, [](const LockMessage& it) { return it.noted.has_value(); }));
+
+    const std::string calls = join(client.seeds(), client.syntax);
+    for (const char* word : {"ticket", "resumed", "drain"}) {
+        CAPTURE(word);
+        CHECK(calls.find(word) != std::string::npos);
+    }
+}
+
+TEST_CASE("most mutations of a node's messages still decode") {
+    const std::string input = peer.seeds().front();
+    int decoded = 0;
+    for (std::uint32_t seed = 0; seed < 200; ++seed) {
+        try {
+            lock_messages_in(mutate(input, peer.syntax, seed));
+            ++decoded;
+        } catch (const codec::Malformed&) {
+            continue;
         }
-    };
-    expect_words(peer, {"RECLAIM", "FINISHED", "vouches", "noted", "honours"});
-    expect_words(client, {"ticket", "resumed", "drain"});
+    }
+    CHECK(decoded >= 120);  // a third only move whole messages
 }
 
 TEST_CASE("each target survives its kept inputs") {

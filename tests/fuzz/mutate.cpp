@@ -8,7 +8,7 @@
 namespace raa::fuzz {
 namespace {
 
-using Json = nlohmann::json;
+using Json = nlohmann::ordered_json;  // a node's message is refused if its keys change places
 
 // Every value inside `value`, with its key.
 void collect(Json& value, std::vector<std::pair<std::string, Json*>>& found) {
@@ -84,6 +84,12 @@ private:
         if (value.is_boolean()) return !value.get<bool>();
         if (value.is_number_integer()) return number_near(value.get<std::uint64_t>());
         if (value.is_string()) return word_like(value.get<std::string>());
+        if (value.is_binary() && !value.get_binary().empty()) {
+            // The ends of an incarnation or a stamp are its member and the low byte of its number or time.
+            std::vector<std::uint8_t>& bytes = value.get_binary();
+            std::uint8_t& byte = below(3) == 0 ? any(bytes) : below(2) == 0 ? bytes.front() : bytes.back();
+            byte = static_cast<std::uint8_t>(number_near(byte).get<std::uint64_t>());
+        }
         if (value.is_array() && !value.empty()) {
             const std::size_t item = below(value.size());
             below(2) == 0 ? value.erase(item) : value.push_back(Json(value[item]));
@@ -94,8 +100,14 @@ private:
     Json number_near(std::uint64_t number) {
         static constexpr std::array edges{6U, 8U, 16U, 32U, 52U, 58U, 62U, 63U};
         const std::uint64_t edge = (std::uint64_t{1} << any(edges)) - below(2);
-        const std::array choices{number + 1, number - 1, number * 2, std::uint64_t{below(4)},
-                                 edge,       edge,       -edge};
+        const std::array choices{number + 1,
+                                 number - 1,
+                                 number * 2,
+                                 std::uint64_t{below(4)},
+                                 std::uint64_t{below(names(Verb{}).size())},
+                                 edge,
+                                 edge,
+                                 -edge};
         const std::uint64_t chosen = any(choices);
         return below(4) == 0 ? Json(static_cast<std::int64_t>(chosen)) : Json(chosen);
     }
@@ -107,9 +119,6 @@ private:
         const auto consider = [&](const auto& all) {
             if (std::ranges::count(all, word) > 0) choices.assign(all.begin(), all.end());
         };
-        consider(names(Verb{}));
-        consider(names(CountVerb{}));
-        consider(names(CutVerb{}));
         consider(names(Mode{}));
         consider(names(Algorithm{}));
         consider(names(call::Operation{}));
