@@ -72,9 +72,11 @@ if(CMAKE_BUILD_TYPE STREQUAL "Release")
     target_link_options(${program} PRIVATE LINKER:--gc-sections LINKER:-z,pack-relative-relocs
       LINKER:--undefined=crc32_z -l:libz.a)
   endforeach()
-  # The helpers share the C++ runtime with ZeroMQ.
-  target_link_options(raa PRIVATE -static-libstdc++ -static-libgcc)
-  target_link_options(raa_installed PRIVATE -static-libstdc++ -static-libgcc)
+  # The helpers share the C++ runtime with ZeroMQ, so only raa has its own. With symbols bound at the start, the
+  # processes that `raa lock` forks do not each look them up again.
+  foreach(program raa raa_installed)
+    target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,now)
+  endforeach()
   # This code runs once. Compiled for size, it takes fewer pages, and a third of the time to build.
   set_target_properties(raa_options raa-node PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
   target_compile_options(raa_options PRIVATE -Os)
