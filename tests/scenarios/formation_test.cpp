@@ -115,6 +115,11 @@ TEST_CASE("rule 0: a new group with a shorter lease waits out the old one") {
     }
     scenario.hosts[2].disk.reset();  // a new host
     scenario.start_all();
+    if (GENERATE(false, true)) {  // Rule F8: the wait outlasts a restart.
+        scenario.run_for(500ms);
+        for (std::size_t host = 0; host < 3; ++host) scenario.crash(host);
+        scenario.start_all();
+    }
     CHECK(scenario.holder(2).token > old.token);
     CHECK(old.lost);
 }

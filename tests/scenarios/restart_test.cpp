@@ -80,6 +80,29 @@ TEST_CASE("rule 0: --new-group that was left in the options takes effect again w
     }
 }
 
+TEST_CASE("rule 0: a member does not return to an earlier group on the word of a host that it replaced") {
+    Scenario scenario{3};
+    scenario.give_disks();
+    scenario.start_group();
+    scenario.add_host();
+    list(scenario, {0, 1, 3});
+    restart_with_new_group(scenario, {0, 1, 3});
+    scenario.run_for(lease);
+    const Client& holder = scenario.holder(3);
+
+    scenario.start(2);
+    list(scenario, {0, 1, 2});
+    scenario.crash(0);
+    scenario.start(0);  // n1 has yet to be stopped, and is a majority with n3
+    const Client& waiter = scenario.waiter(2);
+    scenario.run_for(4 * lease);
+    CHECK(holder.holding());
+
+    scenario.crash(1);
+    scenario.start(1);
+    scenario.await([&] { return waiter.holding(); });
+}
+
 TEST_CASE(
     "a member with no state and --new-group left in its options serves eventcounts while another is down") {
     Scenario scenario{5};
