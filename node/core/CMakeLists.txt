@@ -51,7 +51,7 @@ add_library(raa_core STATIC
   services/history/ledger.cpp
   services/members/acceptor.cpp
   services/members/adoption.cpp
-  services/members/changes.cpp
+  services/members/members_service.cpp
   services/members/commands.cpp
   services/members/departure.cpp
   services/members/plan.cpp

@@ -8,7 +8,7 @@
 #include "node/core/services/deadlock/deadlock_service.hpp"
 #include "node/core/services/eventcount/eventcount_service.hpp"
 #include "node/core/services/history/history_service.hpp"
-#include "node/core/services/members/changes.hpp"
+#include "node/core/services/members/members_service.hpp"
 #include "node/core/services/once/once_service.hpp"
 #include "node/core/services/service_list.hpp"
 #include "node/core/services/status/descriptions.hpp"
@@ -17,13 +17,13 @@
 
 namespace raa {
 
-// Every service of a node. They hear each piece of news in this order.
+// Every service of a node. They hear each piece of news after the locks, in this order.
 using Services = ServiceList<EventcountService, CheckpointService, OnceService, MembersService, BreakService,
                              HistoryService, DeadlockService, StatusService, WatchService>;
 
-class Node::Parts final : public Group::Listener, public Locks::Listener {
+class Node::Parts final : public Locks::Listener {
 public:
-    Parts(NodeConfig given, Now now) : config{std::move(given)}, io{now} { settle(); }
+    Parts(NodeConfig given, Now now) : config{std::move(given)}, io{now} { react(); }
 
     // Every input goes through here, so that a lease expiry is noticed before anything is handled.
     void handle(Now now, auto input) {
@@ -31,26 +31,24 @@ public:
         io.now = now;
         group.check_lease();
         input();
-        settle();
+        react();
     }
 
     // Runs the parts until none has anything left for another.
-    void settle() {
+    void react() {
         if (formation.formed() && !group.started()) group.start();
-        while (group.transport().deliver_own_messages() || locks.settle() || settle_services() ||
+        while (group.transport().deliver_own_messages() || locks.react() || services_react() ||
                storage.run_actions()) {
         }
     }
 
-    bool settle_services() {
+    bool services_react() {
         if (!group.started()) return false;
         bool acted = false;
-        services.each([&](auto& service) { acted |= service.settle(); });
+        services.each([&](auto& service) { acted |= service.react(); });
         if (members.removal() && !locks.stopping()) locks.revoke();
         const std::optional<std::vector<Frame>> early = members.adopt_next();
         if (!early) return acted;
-        locks.host().resilience().members_changed();
-        services.each([](auto& service) { service.members_changed(); });
         for (const Frame& frame : *early) receive(frame);
         return true;
     }
@@ -116,15 +114,15 @@ public:
 
     void run_timers() {
         formation.step();
-        settle();
+        react();
         group.step();
         locks.step();
         if (readiness.announce()) locks.refuse_tries();
-        settle();
+        react();
         services.each([](auto& service) { service.step(); });
         surveys.step();
         calls.step();
-        settle();
+        react();
         if (handing_over) locks.hand_over();  // again, since a release may have left a permission
         group.transport().flush(handing_over);
         if (StoredState* state = storage.step(); state != nullptr && group.started())
@@ -152,45 +150,7 @@ public:
         return next;
     }
 
-    // The locks hear each piece of news from the group first, and then the services.
-
-    void started(bool first) override {
-        locks.started();
-        services.each([&](auto& service) { service.started(first); });
-    }
-
-    void joined() override {
-        locks.host().algorithm().joined();
-        services.each([](auto& service) { service.joined(); });
-    }
-
-    void expired() override {
-        locks.expired();
-        services.each([](auto& service) { service.expired(); });
-    }
-
-    [[nodiscard]] PeerHello hello() const override {
-        PeerHello hello{.holds = locks.host().algorithm().holds(), .ticket_key = config.ticket_key};
-        services.each([&](const auto& service) { service.add_to_hello(hello); });
-        return hello;
-    }
-
-    void peer_added(Incarnation peer) override {
-        locks.host().resilience().peer_added(peer);
-        services.each([&](auto& service) { service.peer_added(peer); });
-    }
-
-    void peer_joined(Incarnation peer, const PeerHello& hello) override {
-        locks.host().peer_joined(peer, hello);
-        services.each([&](auto& service) { service.peer_joined(peer, hello); });
-    }
-
-    void peer_left(Incarnation peer) override {
-        locks.host().algorithm().peer_left(peer);
-        services.each([&](auto& service) { service.peer_left(peer); });
-    }
-
-    void deliver(Incarnation from, const Payload& payload) override {
+    void deliver(Incarnation from, const Payload& payload) {
         std::visit(Overloaded{[](const PeerHello& /*the group has reported it as peer_joined*/) {},
                               [](const UnknownMessage& /*of a later release*/) {},
                               [&](const LockMessage& it) { locks.host().receive(from, it); },
@@ -213,7 +173,8 @@ public:
     Journal journal{io, config, clock};
     Tokens tokens;
     Formation formation{io, config, storage};
-    Group group{io, config, formation, storage, clock, journal, tokens, *this};
+    Group group{io,    config,  formation, storage,
+                clock, journal, tokens,    std::bind_front(&Parts::deliver, this)};
     SessionTable sessions{io, config};
     Locks locks{io, config, group, journal, tokens, sessions, *this, [this] { return readiness.summary(); }};
     ReadinessTracker readiness{io, config, group, locks};
@@ -236,7 +197,7 @@ void Node::receive(Now now, const Frame& frame) {
     p.handle(now, [&] {
         if (!p.formation.formed()) {
             p.formation.receive(frame);
-            p.settle();
+            p.react();
         }
         if (p.group.started()) p.receive(frame);
     });

@@ -12,7 +12,7 @@ bool sent_by_requester(Verb verb) {
 
 }  // namespace
 
-void AlgorithmHost::restart() {
+void AlgorithmHost::started(bool /*first*/) {
     verdicts_.clear();
     if (config_.stays_up()) {
         auto made = std::make_unique<mutex::StayingUp>(static_cast<Host&>(*this), config_);
@@ -42,6 +42,11 @@ std::vector<Member> AlgorithmHost::passed_over() const {
 void AlgorithmHost::receive(Incarnation from, const LockMessage& message) {
     if (message.about.stamp.by != (sent_by_requester(message.verb) ? from : self())) return;
     algorithm_->receive(from, message);
+}
+
+void AlgorithmHost::add_to_hello(PeerHello& hello) const {
+    hello.holds = algorithm_->holds();
+    hello.ticket_key = config_.ticket_key;
 }
 
 void AlgorithmHost::peer_joined(Incarnation peer, const PeerHello& hello) {

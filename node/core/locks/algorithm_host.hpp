@@ -8,7 +8,7 @@
 
 namespace raa {
 
-class AlgorithmHost final : private mutex::StayingUp::Host {
+class AlgorithmHost final : private mutex::StayingUp::Host, private Group::Listener {
 public:
     enum class Outcome : std::uint8_t { permitted, refused, unanswered };
     struct Verdict {
@@ -18,9 +18,10 @@ public:
     };
 
     AlgorithmHost(const Io& io, const NodeConfig& config, Group& group, Journal& journal)
-        : io_{io}, config_{config}, group_{group}, journal_{journal} {}
+        : io_{io}, config_{config}, group_{group}, journal_{journal} {
+        group.add_listener(*this);
+    }
 
-    void restart();  // for a new incarnation
     mutex::MutexAlgorithm& algorithm() { return *algorithm_; }
     [[nodiscard]] const mutex::MutexAlgorithm& algorithm() const { return *algorithm_; }
     [[nodiscard]] mutex::Resilience& resilience() const { return *resilience_; }
@@ -32,7 +33,6 @@ public:
     [[nodiscard]] std::vector<Member> passed_over() const;  // those that requests would not wait for now
 
     void receive(Incarnation from, const LockMessage& message);
-    void peer_joined(Incarnation peer, const PeerHello& hello);
     std::optional<Verdict> take_verdict();
 
     // How many messages of each kind this process has sent to other nodes, not counting retransmissions.
@@ -40,6 +40,14 @@ public:
     [[nodiscard]] std::map<std::string, std::uint64_t> messages() const;
 
 private:
+    void started(bool first) override;  // each incarnation gets a new instance of the algorithm
+    void joined() override { algorithm_->joined(); }
+    void add_to_hello(PeerHello& hello) const override;
+    void peer_added(Incarnation peer) override { resilience_->peer_added(peer); }
+    void peer_joined(Incarnation peer, const PeerHello& hello) override;
+    void peer_left(Incarnation peer) override { algorithm_->peer_left(peer); }
+    void members_changed() override { resilience_->members_changed(); }
+
     [[nodiscard]] Incarnation self() const override { return group_.self(); }
     [[nodiscard]] const std::vector<Incarnation>& view() const override { return group_.view().peers(); }
     void send(Incarnation to, Verb verb, const LockRequest& about) override { transmit(to, {verb, about}); }

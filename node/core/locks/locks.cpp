@@ -36,7 +36,9 @@ Locks::Locks(Io& io, const NodeConfig& config, Group& group, Journal& journal, T
       listener_{listener},
       host_{io, config, group, journal},
       table_{sessions},
-      waiters_{io, config, group, journal, host_, table_, std::move(why_not_ready)} {}
+      waiters_{io, config, group, journal, host_, table_, std::move(why_not_ready)} {
+    group.add_listener(*this);
+}
 
 void Locks::on_call(ClientId client, const call::Acquire& call) {
     admit({.caller = {client, call.id},
@@ -72,9 +74,9 @@ bool Locks::lacks_tokens() const {
     return !tokens_.available() && group_.has_useful_lease() && !group_.detector().majority_can_store();
 }
 
-bool Locks::settle() {
+bool Locks::react() {
     host_.resilience().step();
-    bool acted = waiters_.settle();
+    bool acted = waiters_.react();
     // Near the end of the lease, a grant would only start a job and end it again.
     while (group_.has_useful_lease()) {
         ClientRequest* request = waiters_.take_permitted(tokens_.available());
@@ -272,8 +274,7 @@ void Locks::expire_silent_clients() {
     });
 }
 
-void Locks::started() {
-    host_.restart();
+void Locks::started(bool /*first*/) {
     waiters_.announce_parked();
 }
 

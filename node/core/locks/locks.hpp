@@ -7,7 +7,7 @@
 
 namespace raa {
 
-class Locks {
+class Locks final : private Group::Listener {
 public:
     class Listener {
     public:
@@ -30,13 +30,10 @@ public:
     void client_stopped(ClientId client);
     void client_evicted(ClientId client);  // it may still be inside
 
-    // From the group. News that concerns only the algorithm goes straight to `host`.
-    void started();
-    void expired();
     AlgorithmHost& host() { return host_; }
     [[nodiscard]] const AlgorithmHost& host() const { return host_; }
 
-    bool settle();  // false if there was nothing to do
+    bool react();  // false if there was nothing to do
     void step();
     [[nodiscard]] Instant next_step() const;
     void refuse_tries() { waiters_.refuse_tries(); }  // the node is no longer ready
@@ -63,6 +60,9 @@ public:
     [[nodiscard]] std::vector<EventPtr> open_events() const { return table_.open_events(); }
 
 private:
+    void started(bool first) override;
+    void expired() override;
+
     void admit(ClientRequest request, std::optional<Duration> wait, const Remarks& remarks);
     [[nodiscard]] bool seems_gone(const ClientRequest& request) const;
     [[nodiscard]] bool can_move(const ClientRequest& request) const;

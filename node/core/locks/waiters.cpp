@@ -40,7 +40,7 @@ void Waiters::ask(ClientRequest& request) {
     host_.algorithm().request(request.asked);
 }
 
-bool Waiters::settle() {
+bool Waiters::react() {
     bool acted = false;
     for (const bool reclaims : {true, false}) {
         if (parked_.empty() || !may_ask(reclaims)) continue;
@@ -88,7 +88,7 @@ void Waiters::retract(const ClientRequest& request, bool client_left) {
     if (group_.stage() == Group::Stage::expired) return;  // rule 3: an expired node sends nothing
     if (client_left) return host_.algorithm().release(request.asked);
 
-    // Rule 19. This node's own conflicting requests are taken back first. `settle` asks for them again, once
+    // Rule 19. This node's own conflicting requests are taken back first. `react` asks for them again, once
     // the request whose client may still be inside has ended.
     for (const Stamp& rival : host_.resilience().rivals(request.asked))
         park(table_.at(asking_.at(rival.time)));

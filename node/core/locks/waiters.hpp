@@ -25,7 +25,7 @@ public:
     void add(ClientRequest& request, std::optional<Duration> wait, bool ready);
     void withdraw(ClientRequest& request, event::Reason reason);
     void fail(ClientRequest& request, event::Reason reason, std::string text);  // and tells its client
-    bool settle();  // asks for what can be asked, and acts on verdicts; false if there was nothing to do
+    bool react();  // asks for what can be asked, and acts on verdicts; false if there was nothing to do
     // Hands over a request that the algorithm has permitted; without tokens, only a reclaim.
     ClientRequest* take_permitted(bool has_tokens);
     // Ends a request, or a hold, for the algorithm.

@@ -6,7 +6,7 @@
 namespace raa {
 
 Group::Group(Io& io, const NodeConfig& config, const Formation& formation, Storage& storage,
-             LamportClock& clock, Journal& journal, Tokens& tokens, Listener& listener)
+             LamportClock& clock, Journal& journal, Tokens& tokens, Deliver deliver)
     : io_{io},
       config_{config},
       formation_{formation},
@@ -14,7 +14,7 @@ Group::Group(Io& io, const NodeConfig& config, const Formation& formation, Stora
       clock_{clock},
       journal_{journal},
       tokens_{tokens},
-      listener_{listener},
+      deliver_{std::move(deliver)},
       timing_{config.settings.lease},
       mailer_{io, journal},
       lease_{self_, timing_, members()},
@@ -51,6 +51,7 @@ void Group::adopt(const MemberList& list, bool settled) {
     carried_ = {};
     next_round_ = io_.now.steady;
     if (leaps) expire();
+    for (Listener* listener : listeners_) listener->members_changed();
 }
 
 void Group::begin(Incarnation born, std::optional<Incarnation> after) {
@@ -64,7 +65,7 @@ void Group::begin(Incarnation born, std::optional<Incarnation> after) {
     transport_.begin(born);
     next_round_ = io_.now.steady;
     journal_.begin(born, after);
-    listener_.started(!after);
+    for (Listener* listener : listeners_) listener->started(!after);
 }
 
 void Group::check_lease() {
@@ -75,7 +76,7 @@ void Group::check_lease() {
 // that it is over.
 void Group::expire() {
     stage_ = Stage::expired;
-    listener_.expired();
+    for (Listener* listener : listeners_) listener->expired();
     journal_.record(event::LeaseExpired{});
     begin({self_.member, digest(std::to_string(self_.number))}, self_);
 }
@@ -218,13 +219,13 @@ void Group::deliver(Incarnation from, const Message& message) {
             next_round_ = io_.now.steady;
         }
     }
-    listener_.deliver(from, message.payload);
+    deliver_(from, message.payload);
 }
 
 void Group::on_hello(Incarnation from, const PeerHello& hello) {
     if (std::exchange(view_.find(from)->greeted, true)) return;
     detector_.on_hello(from);
-    listener_.peer_joined(from, hello);
+    for (Listener* listener : listeners_) listener->peer_joined(from, hello);
     advance();
 }
 
@@ -233,8 +234,10 @@ void Group::add(Incarnation peer) {
     detector_.peer_added(peer);
     journal_.add(peer);
     transport_.open(peer);
-    transport_.send(peer, listener_.hello());
-    listener_.peer_added(peer);
+    PeerHello hello;
+    for (Listener* listener : listeners_) listener->add_to_hello(hello);
+    transport_.send(peer, std::move(hello));
+    for (Listener* listener : listeners_) listener->peer_added(peer);
 }
 
 void Group::drop(Incarnation peer, bool bye) {
@@ -246,7 +249,7 @@ void Group::drop(Incarnation peer, bool bye) {
     view_.drop(peer);
     detector_.peer_dropped(peer);
     transport_.close(peer);
-    listener_.peer_left(peer);
+    for (Listener* listener : listeners_) listener->peer_left(peer);
 }
 
 // Rules 4 and 16.
@@ -256,7 +259,8 @@ void Group::advance() {
         RAA_INVARIANT(lease_.leased(), "an incarnation joins before it has a lease");
         stage_ = Stage::joined;
         journal_.record(event::Join{});
-        return listener_.joined();
+        for (Listener* listener : listeners_) listener->joined();
+        return;
     }
     // We wait for the HELLO of every peer that responds, so that our stamps come after its requests.
     const bool only_unresponsive = std::ranges::all_of(view_.entries(), [&](const auto& entry) {

@@ -10,18 +10,20 @@ namespace raa {
 
 class Group final : private Transport::Listener {
 public:
+    // A part of the node that follows its place in the group. It overrides the news that it cares for.
     class Listener {
     public:
         virtual ~Listener() = default;
-        virtual void started(bool first) = 0;  // a new incarnation, with an empty view
-        virtual void joined() = 0;
-        virtual void expired() = 0;  // the incarnation is over, and nothing more that it sends goes out
-        [[nodiscard]] virtual PeerHello hello() const = 0;
-        virtual void peer_added(Incarnation peer) = 0;  // it has been sent our HELLO
-        virtual void peer_joined(Incarnation peer, const PeerHello& hello) = 0;
-        virtual void peer_left(Incarnation peer) = 0;
-        virtual void deliver(Incarnation from, const Payload& payload) = 0;
+        virtual void started(bool /*first*/) {}  // a new incarnation, with an empty view
+        virtual void joined() {}
+        virtual void expired() {}  // the incarnation is over, and nothing more that it sends goes out
+        virtual void add_to_hello(PeerHello& /*hello*/) const {}
+        virtual void peer_added(Incarnation /*peer*/) {}  // it has been sent our HELLO
+        virtual void peer_joined(Incarnation /*peer*/, const PeerHello& /*hello*/) {}
+        virtual void peer_left(Incarnation /*peer*/) {}
+        virtual void members_changed() {}  // this node has adopted a new list
     };
+    using Deliver = std::function<void(Incarnation from, const Payload& payload)>;
 
     // How far the incarnation has come.
     enum class Stage : std::uint8_t {
@@ -33,7 +35,10 @@ public:
     };
 
     Group(Io& io, const NodeConfig& config, const Formation& formation, Storage& storage, LamportClock& clock,
-          Journal& journal, Tokens& tokens, Listener& listener);
+          Journal& journal, Tokens& tokens, Deliver deliver);
+
+    // Listeners hear each piece of news in the order in which they were added.
+    void add_listener(Listener& listener) { listeners_.push_back(&listener); }
 
     // Driven by Node.
     void start();        // once the group has formed
@@ -101,7 +106,8 @@ private:
     LamportClock& clock_;
     Journal& journal_;
     Tokens& tokens_;
-    Listener& listener_;
+    Deliver deliver_;
+    std::vector<Listener*> listeners_;
     Timing timing_;
 
     Mailer mailer_;

@@ -31,32 +31,27 @@ struct Core {
     std::vector<Service*> services;  // all of them, in the order of the list
 };
 
-// A service overrides the news that it cares for. It takes its calls and messages by declaring any of these,
-// and the build fails unless exactly one service takes each kind:
+// A service overrides the news that it cares for, here and in Group::Listener. It takes its calls and
+// messages by declaring any of these, and the build fails unless exactly one service takes each kind:
 //
 //     void on_call(OpenCall call, const call::Kind& asked);     a client's call that has passed the gate
 //     void on_question(Questioner from, const Kind& query);     the question of a member's survey
 //     void on_mail(Member from, const Kind& mail);              a frame, which may be lost, repeated or late
 //     void on_message(Incarnation from, const Kind& message);   from a link, once and in order
-class Service {
+class Service : public Group::Listener {
 public:
-    explicit Service(Core& core) : core_{core} { core.services.push_back(this); }
+    explicit Service(Core& core) : core_{core} {
+        core.services.push_back(this);
+        core.group.add_listener(*this);
+    }
     Service(const Service&) = delete;
     Service& operator=(const Service&) = delete;
-    virtual ~Service() = default;
 
-    // News of this node's place in the group. Group::Listener says what each means.
-    virtual void started(bool /*first*/) {}
-    virtual void joined() {}
-    virtual void expired() {}
-    virtual void peer_added(Incarnation /*peer*/) {}
-    virtual void peer_joined(Incarnation /*peer*/, const PeerHello& /*hello*/) {}
-    virtual void peer_left(Incarnation /*peer*/) {}
     virtual void before_frame(const Frame& /*frame*/) {}  // the node is about to handle it
 
-    // A change of members (docs/changing-members.md). First this node adopts the new list.
-    virtual void members_changed() {}
-    // Every peer has adopted it too, and what their services sent on links in members_changed has arrived.
+    // A change of members (docs/changing-members.md) begins with members_changed. Then:
+    // Every peer has adopted the list too, and what their services sent on links in members_changed has
+    // arrived.
     virtual void peers_adopted() {}
     // Rule 23: whether the service has all that it needs from earlier lists. The node then stores its state.
     [[nodiscard]] virtual bool has_carried_over() const { return true; }
@@ -72,13 +67,12 @@ public:
     virtual void holders_changed(const ClientRequest& /*request*/) {}
 
     // Runs after every input, and again for as long as any part of the node returns true for having acted.
-    virtual bool settle() { return false; }
+    virtual bool react() { return false; }
     // Runs once after a batch of inputs, and at next_step().
     virtual void step() {}
     [[nodiscard]] virtual Instant next_step() const { return never; }
 
     // Its share of what the node tells or stores as a whole.
-    virtual void add_to_hello(PeerHello& /*hello*/) const {}
     virtual void add_to_state(StoredState& /*state*/) const {}
     virtual void add_to_checkpoint(LocalState& /*checkpoint*/) const {}
     virtual void add_to_status(call::Status& /*status*/) const {}

@@ -38,7 +38,7 @@ public:
         asker_.view_grew();
     }
     void peer_left(Incarnation peer) override { owner_.peer_left(peer); }
-    bool settle() override { return owner_.serve_calls(); }
+    bool react() override { return owner_.serve_calls(); }
 
     void members_changed() override {
         handover_.begin();

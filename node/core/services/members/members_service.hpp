@@ -21,9 +21,10 @@ public:
     void on_message(Incarnation from, const PaxosMessage& message);
 
     void started(bool /*first*/) override { begin(); }
+    void members_changed() override { begin(); }
     void peer_added(Incarnation peer) override;
     void peer_left(Incarnation peer) override;
-    bool settle() override;
+    bool react() override;
     void step() override { commands_.step(); }
     [[nodiscard]] Instant next_step() const override { return commands_.next_step(); }
 

@@ -1,4 +1,4 @@
-#include "node/core/services/members/changes.hpp"
+#include "node/core/services/members/members_service.hpp"
 
 #include <fmt/format.h>
 
@@ -58,7 +58,7 @@ void MembersService::peer_left(Incarnation peer) {
     proposer_.abandon();
 }
 
-bool MembersService::settle() {
+bool MembersService::react() {
     if (const std::optional<MemberList> later = formation_.take_later_list()) {
         later->keeps(group_.self().member, group_.members().list()) ? adoption_.learn_in_use(*later)
                                                                     : removed_by(*later);
@@ -70,9 +70,7 @@ bool MembersService::settle() {
 
 std::optional<std::vector<Frame>> MembersService::adopt_next() {
     if (!adoption_.due()) return std::nullopt;
-    std::vector<Frame> early = adoption_.adopt(settling_.settled());
-    begin();
-    return early;
+    return adoption_.adopt(settling_.settled());
 }
 
 void MembersService::removed_by(const MemberList& list) {
