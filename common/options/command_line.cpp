@@ -105,6 +105,7 @@ std::string CommandLine::in_full(std::string_view name) const {
 
 // Returns whether the next word is the option's value.
 bool CommandLine::sort_option(std::string_view word, Sorted& sorted) const {
+    if (word == "-help") word = "--help";
     const auto takes_value = [&](std::string_view name) {
         const Option* option = find(name);
         if (option == nullptr) throw unknown(word);
