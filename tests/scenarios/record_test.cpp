@@ -28,6 +28,19 @@ TEST_CASE("a record is on the disks of a majority before it is confirmed") {
     CHECK(consult(group, 2) == 1);
 }
 
+TEST_CASE("a record is confirmed while later ones keep the disks busy") {
+    Changing group{3};
+    for (Host& host : group.hosts) host.disk_latency = 100ms;
+    std::vector<const Client*> writers;
+    while (writers.size() < 20) {
+        Client& writer = group.add_client(0);
+        writer.ask(call::Record{.record = {"job", std::to_string(writers.size())}, .write = true});
+        writers.push_back(&writer);
+        group.run_for(50ms);
+    }
+    CHECK(writers.front()->value == 1);
+}
+
 TEST_CASE("a member that has lost its disk vouches for no record until it has copied them") {
     Changing group{3};
     record_without_member_2(group);

@@ -27,23 +27,24 @@ void RecordReplica::members_changed() {
 void RecordReplica::add(const Record& record) {
     if (!table_.add(record)) return;
     storage_.edit();
-    stored_ = false;
-    storage_.cancel_actions(this);
-    storage_.when_stored(this, [this] {
-        stored_ = true;
-        for (auto& [to, report] : std::exchange(unsent_, {})) core_.surveys.answer(to, std::move(report));
-    });
+    ++unstored_;
+    storage_.when_stored(this, [this] { --unstored_; });
 }
 
 void RecordReplica::answer(Questioner to, const RecordQuery& query) {
     if (!query.record) return core_.surveys.answer(to, RecordReport{whole(), table_.all()});
-    if (unsent_.size() >= limits::members * call::Record::rules().most_open) return;
+    if (unanswered_.size() >= limits::members * call::Record::rules().most_open) return;
     if (query.write) add(*query.record);
     RecordReport report{whole()};
     if (std::optional<Record> found = table_.find(*query.record, query.period))
         report.records.push_back(std::move(*found));
-    if (stored_) return core_.surveys.answer(to, std::move(report));
-    unsent_.insert_or_assign(to, std::move(report));
+    if (unstored_ == 0) return core_.surveys.answer(to, std::move(report));
+    // The answer waits only for the records that we have now, so later ones cannot hold it back.
+    if (!unanswered_.insert(to).second) return;
+    storage_.when_stored(this, [this, to, report] {
+        unanswered_.erase(to);
+        core_.surveys.answer(to, report);
+    });
 }
 
 void RecordReplica::step() {

@@ -21,7 +21,7 @@ public:
 
     [[nodiscard]] bool whole() const { return !storage_.draft().lacks_records; }
     // It has, on disk, all that was recorded under earlier lists.
-    [[nodiscard]] bool up_to_date() const { return !copying_ && stored_; }
+    [[nodiscard]] bool up_to_date() const { return !copying_ && unstored_ == 0; }
     [[nodiscard]] const RecordTable& table() const { return table_; }
 
 private:
@@ -34,8 +34,8 @@ private:
     const Group& group_ = core_.group;
     Storage& storage_ = core_.storage;
     RecordTable table_;
-    bool stored_ = true;                         // the whole table is on disk
-    std::map<Questioner, RecordReport> unsent_;  // until the table is on disk
+    std::size_t unstored_{};           // records that are not on disk yet
+    std::set<Questioner> unanswered_;  // whose answers wait for the disk
 
     bool copying_ = false;
     Instant not_before_;
