@@ -53,8 +53,10 @@ void History::carry_out(Instant now, const Outbox& outbox) {
     }
     if (now >= next_due()) write(now);
     for (const Outbox::HistoryRead& asked : outbox.history_reads) {
-        if (reads_ >= call::History::rules().most_open) return;  // it is asked again
-        if (has_news()) write(now);                              // so that the page has all that has happened
+        // A survey repeats its question, so a read that is left out here is asked for again.
+        if (reads_.size() >= call::History::rules().most_open || !reads_.insert(asked.asked_by).second)
+            continue;
+        if (has_news()) write(now);  // so that the page has all that has happened
         read(asked);
     }
 }
@@ -87,13 +89,12 @@ void History::on_written(HistoryStore::Written written) {
 }
 
 void History::read(const Outbox::HistoryRead& asked) {
-    ++reads_;
     worker_.submit([this, store = most_bytes_ > 0 ? store_ : nullptr, asked,
                     open = ledger_.open_holds(node_->time())]() mutable {
         HistoryPage found = store ? store->read(asked.filter, open.time) : HistoryPage{};
         open.complete(found, asked.filter.since);
         return Worker::Completion{[this, asked, page = std::move(found)]() mutable {
-            --reads_;
+            reads_.erase(asked.asked_by);
             if (!page.gap && !page.next) page.gap = gap();
             if (page.gap) page.may_lack_before(node_->time());
             node_->history_read(host_now(), asked.asked_by, std::move(page));

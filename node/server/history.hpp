@@ -2,6 +2,8 @@
 // own, since grants may wait for the state directory's.
 #pragma once
 
+#include <set>
+
 #include "common/net/worker.hpp"
 #include "node/core/node.hpp"
 #include "node/core/services/history/ledger.hpp"
@@ -40,8 +42,8 @@ private:
     bool members_left_{};  // since the last write
     HistoryStore::Written written_;
     Instant write_at_{};
-    std::size_t writes_{};  // under way
-    std::size_t reads_{};
+    std::size_t writes_{};                 // under way
+    std::set<Questioner> reads_;           // under way
     std::shared_ptr<HistoryStore> store_;  // the worker's, which may outlive this
     Worker worker_;
 };
