@@ -109,6 +109,17 @@ TEST_CASE_METHOD(Calls, "surveys: a member that is out of touch is neither asked
     CHECK(questions == 0);
 }
 
+TEST_CASE_METHOD(Calls, "surveys: a break waits for a member that drops out of touch for a moment") {
+    const Client& held = holder(1);
+    cut(0, 1);
+    run_for(lease / 5);
+    const Client& breaker = asking(call::Break{.lock = "a", .token = held.token});
+    run_for(lease / 4);
+    cut(0, 1, true);
+    await([&] { return !breaker.busy(); });
+    CHECK(breaker.value == 1);
+}
+
 TEST_CASE_METHOD(Calls, "surveys: an answer that comes after the deadline does not count") {
     run_for(2 * lease);  // every member has copied the records by then
     network = [](std::size_t, std::size_t, const PeerMessage& message) {

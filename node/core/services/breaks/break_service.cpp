@@ -17,9 +17,10 @@ void BreakService::on_call(OpenCall call, const call::Break& asked) {
                            session.origin.privileged,
                            session.who->remote};
     const auto outcome = std::make_shared<BreakOutcome>(BreakOutcome::not_held);
-    Survey<BreakReport> survey{.deadline = io_.now.steady + config_.settings.lease / 2,
-                               .deadline_for_absent = io_.now.steady};
-    for (const Member member : group_.members().ids()) survey.whom.insert(member);
+    Survey<BreakReport> survey{.deadline = io_.now.steady + config_.settings.lease / 2};
+    for (const Member member : group_.members().ids()) {
+        if (member == group_.self().member || group_.detector().in_touch(member)) survey.whom.insert(member);
+    }
     survey.on_answer = [outcome](Member /*from*/, const BreakReport& report) {
         *outcome = std::max(*outcome, report.outcome);
         return true;
