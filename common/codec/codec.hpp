@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "common/protocol/client.hpp"
+#include "common/protocol/monitoring.hpp"
 #include "common/protocol/peer.hpp"
 #include "common/protocol/stored.hpp"
-#include "common/protocol/watch.hpp"
 
 namespace raa::codec {
 

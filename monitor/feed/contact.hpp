@@ -4,7 +4,7 @@
 #include <poll.h>
 
 #include "common/net/socket.hpp"
-#include "common/protocol/watch.hpp"
+#include "common/protocol/monitoring.hpp"
 
 namespace raa::monitor {
 

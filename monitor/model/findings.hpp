@@ -4,7 +4,7 @@
 #include <limits>
 #include <tuple>
 
-#include "common/protocol/watch.hpp"
+#include "common/protocol/monitoring.hpp"
 #include "monitor/model/group.hpp"
 
 namespace raa::monitor {

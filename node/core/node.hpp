@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include "common/protocol/watch.hpp"
+#include "common/protocol/monitoring.hpp"
 #include "node/core/base/config.hpp"
 #include "node/core/base/outbox.hpp"
 

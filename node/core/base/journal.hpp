@@ -5,7 +5,7 @@
 
 #include "common/clock/lamport.hpp"
 #include "common/clock/physical.hpp"
-#include "common/protocol/watch.hpp"
+#include "common/protocol/monitoring.hpp"
 #include "node/core/base/config.hpp"
 #include "node/core/base/io.hpp"
 
