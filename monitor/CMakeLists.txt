@@ -49,7 +49,6 @@ add_executable(raa-monitor
   main.cpp
   options.cpp
   output.cpp
-  secrets.cpp
   view/metrics.cpp
   view/terminal.cpp)
 target_link_libraries(raa-monitor PRIVATE raa_views raa_diagram raa_net raa_codec raa_options PkgConfig::NCURSES

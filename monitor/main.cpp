@@ -7,14 +7,12 @@
 #include <iostream>
 
 #include "common/clock/host.hpp"
-#include "common/metrics/http.hpp"
 #include "common/text/text.hpp"
 #include "monitor/feed/live.hpp"
 #include "monitor/feed/recording.hpp"
 #include "monitor/model/board.hpp"
 #include "monitor/options.hpp"
 #include "monitor/output.hpp"
-#include "monitor/secrets.hpp"
 #include "monitor/view/diagram/diagram.hpp"
 #include "monitor/view/explanation.hpp"
 #include "monitor/view/lines.hpp"
@@ -34,6 +32,21 @@ void say(std::string_view text) {
     if (writable(STDERR_FILENO, 500ms)) std::cerr << fmt::format("raa-monitor: {}\n", text);
 }
 
+// What the monitor proves itself with. Options come before the environment, and the user's own secret last.
+std::variant<net::Secrets, net::ClientKeyFile> secrets_for(const Options& options) {
+    if (options.insecure) return net::Secrets{};
+    if (options.key_file) return net::ClientKeyFile{*options.key_file};
+    net::Secrets secrets = net::load_secret(options.secret_file);
+    if (options.also_secret_file) net::add_second_secret(secrets, *options.also_secret_file);
+    if (!secrets.empty()) return secrets;
+    if (const std::optional<std::string> key_file = net::key_file_from_environment())
+        return net::ClientKeyFile{*key_file};
+    // As for a node: a group that listens beyond loopback never has the user's own secret.
+    if (std::ranges::any_of(net::resolve(options.nodes.front()).endpoints, &net::Endpoint::loopback))
+        return net::Secrets{net::user_secret()};
+    return net::Secrets{};
+}
+
 class Monitor {
 public:
     explicit Monitor(Options options)
@@ -42,16 +55,17 @@ public:
           board_{options_.lock},
           dashboard_{options_.replay ? std::optional{"replay"} : std::nullopt},
           out_{options_.format == Format::json ? dropped_json : dropped_text} {
-        if (options_.format == Format::plain) add<PlainLines>(out_.text(), options_.lock, options_.verbose);
-        if (options_.format == Format::json) add<JsonLines>(out_.text(), options_.lock);
+        if (options_.format == Format::plain)
+            checker_.attach(plain_.emplace(out_.text(), options_.lock, options_.verbose));
+        if (options_.format == Format::json) checker_.attach(json_.emplace(out_.text(), options_.lock));
         if (options_.format == Format::sentences)
-            add<Explanation>(out_.text(), options_.lock, options_.verbose);
-        if (options_.record) add<Recorder>(recording_.emplace(*options_.record).text());
+            checker_.attach(sentences_.emplace(out_.text(), options_.lock, options_.verbose));
+        if (options_.record) checker_.attach(recorder_.emplace(recording_.emplace(*options_.record).text()));
         if (options_.metrics)
-            metrics_ = &add<Metrics>(metrics::endpoint_of(*options_.metrics), options_.lock);
+            checker_.attach(metrics_.emplace(metrics::endpoint_of(*options_.metrics), options_.lock));
         if (options_.html) html_.emplace(*options_.html);
         if (options_.shiviz) shiviz_.emplace(*options_.shiviz);
-        if (html_ || shiviz_) excerpt_ = &add<Excerpt>(options_.lock);
+        if (html_ || shiviz_) checker_.attach(excerpt_.emplace(options_.lock));
         if (pictured()) checker_.attach(board_);
     }
 
@@ -64,7 +78,7 @@ public:
         if (html_) html_->text() = html_page(*excerpt_);
         if (shiviz_) shiviz_->text() = shiviz_log(*excerpt_);
         close_outputs();
-        if (excerpt_ != nullptr && !excerpt_->window().empty()) say(excerpt_->window());
+        if (excerpt_ && !excerpt_->window().empty()) say(excerpt_->window());
         if (options_.lock && checker_.summary().entries == 0)
             say(fmt::format("warning: nobody entered {}; check the name after --lock",
                             quote(*options_.lock)));
@@ -87,15 +101,6 @@ private:
             throw;
         }
         out_.close();
-    }
-
-    template <class View, class... Arguments>
-    View& add(Arguments&&... arguments) {
-        auto view = std::make_unique<View>(std::forward<Arguments>(arguments)...);
-        View& added = *view;
-        views_.push_back(std::move(view));
-        checker_.attach(added);
-        return added;
     }
 
     void watch_group() {
@@ -138,7 +143,7 @@ private:
             present();
             pollfd key{keyboard(), POLLIN, 0};
             ::poll(&key, 1, static_cast<int>(frame_interval / 1ms));
-        } while (!over() && (metrics_ != nullptr || keyboard() >= 0));
+        } while (!over() && (metrics_ || keyboard() >= 0));
     }
 
     void present() {
@@ -158,7 +163,7 @@ private:
 
     void take_picture() {
         Picture picture = board_.picture();
-        if (metrics_ != nullptr) metrics_->publish(picture, checker_.summary());
+        if (metrics_) metrics_->publish(picture, checker_.summary());
         if (terminal_) dashboard_.show(std::move(picture));
     }
 
@@ -191,9 +196,12 @@ private:
     std::optional<Output> recording_;
     std::optional<Output> html_;
     std::optional<Output> shiviz_;
-    std::vector<std::unique_ptr<Observer>> views_;
-    Excerpt* excerpt_{};
-    Metrics* metrics_{};
+    std::optional<PlainLines> plain_;
+    std::optional<JsonLines> json_;
+    std::optional<Explanation> sentences_;
+    std::optional<Recorder> recorder_;
+    std::optional<Excerpt> excerpt_;
+    std::optional<Metrics> metrics_;
     std::optional<Terminal> terminal_;
     Instant start_ = host_instant();
     Instant next_frame_ = start_;

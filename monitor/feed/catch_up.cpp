@@ -1,9 +1,6 @@
 // LiveFeed's dealings with missing events: fetching them, deciding when and why they will not come, and
 // noticing when it cannot tell what it is missing.
-#include <fmt/format.h>
-
 #include "common/protocol/timing.hpp"
-#include "common/text/text.hpp"
 #include "monitor/feed/live.hpp"
 
 namespace raa::monitor {

@@ -9,9 +9,8 @@ Object::Object() {
     pairs().reserve(16);
 }
 
-void Object::append_line_to(std::string& out) const {
-    out += json_.dump(-1, ' ', true, Json::error_handler_t::replace);
-    out += '\n';
+std::string Object::text() const {
+    return json_.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 
 std::string text_of(Incarnation who) {

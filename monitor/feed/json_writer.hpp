@@ -27,8 +27,8 @@ public:
     }
 
     [[nodiscard]] Json take() && { return std::move(json_); }
-    // The line is ASCII, so it is safe on a terminal. Bytes that are not UTF-8 become U+FFFD.
-    void append_line_to(std::string& out) const;
+    // One line, with its newline. It is ASCII, so safe on a terminal. Bytes that are not UTF-8 become U+FFFD.
+    [[nodiscard]] std::string text() const;
 
 private:
     Json::object_t& pairs() { return json_.get_ref<Json::object_t&>(); }
@@ -55,6 +55,8 @@ Json json_of(const T& value) {
         return value.text();
     } else if constexpr (std::same_as<T, Incarnation>) {
         return text_of(value);
+    } else if constexpr (std::same_as<T, Object>) {
+        return Object{value}.take();
     } else if constexpr (is_a<T, std::shared_ptr>) {
         return json_of(*value);
     } else if constexpr (is_a<T, std::vector>) {

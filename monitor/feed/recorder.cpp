@@ -9,7 +9,7 @@ void Recorder::write(const auto& record) {
     line("record", record.tag);
     record.fields(record, line);
     line("order", ++order_);
-    line.append_line_to(*out_);
+    *out_ += line.text();
 }
 
 // The header is not written by the constructor, so that a monitor that reaches no node writes nothing.
@@ -31,7 +31,7 @@ void Recorder::on_event(const EventPtr& event) {
     json::Object line;
     json::add_event(line, *event, group_);
     line("order", ++order_);
-    line.append_line_to(*out_);
+    *out_ += line.text();
 }
 
 void Recorder::on_gap(const Gap& gap) {
@@ -65,7 +65,7 @@ void Recorder::on_finish(const Summary& summary) {
     line("record", record::End::tag);
     json::add_summary(line, summary);
     line("order", ++order_);
-    line.append_line_to(*out_);
+    *out_ += line.text();
 }
 
 }  // namespace raa::monitor

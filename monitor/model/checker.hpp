@@ -67,7 +67,6 @@ public:
 
     [[nodiscard]] const Summary& summary() const { return summary_; }
     [[nodiscard]] const Group& group() const { return group_; }
-    [[nodiscard]] const Scope& scope() const { return scope_; }
     [[nodiscard]] std::size_t held_back() const { return order_.held_back(); }
     [[nodiscard]] std::size_t sections_kept() const { return detector_.sections_kept(); }
 

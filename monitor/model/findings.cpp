@@ -31,8 +31,7 @@ HoldName hold_of(const Event& entry) {
 }
 
 const event::Subject& Section::subject() const {
-    return resumed() ? std::get<event::Request>(enter->what).subject
-                     : std::get<event::Enter>(enter->what).subject;
+    return *subject_of(*enter);
 }
 
 Token Section::token() const {

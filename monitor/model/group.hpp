@@ -2,6 +2,8 @@
 #pragma once
 
 #include "common/protocol/group.hpp"
+#include "common/protocol/narration.hpp"
+#include "common/text/text.hpp"
 
 namespace raa::monitor {
 
@@ -27,6 +29,10 @@ struct Group {
     [[nodiscard]] std::string name(Member member) const {
         return has_seat(member) ? members[raw(member)].name : "member " + std::to_string(raw(member));
     }
+    [[nodiscard]] std::string printable_name(Member member) const { return printable(name(member)); }
+    [[nodiscard]] NameOf names() const {
+        return [this](Member member) { return name(member); };
+    }
     [[nodiscard]] bool has_seat(Member member) const { return raw(member) < members.size(); }
     [[nodiscard]] bool removed(Member member) const {
         return has_seat(member) && members[raw(member)].removed();
@@ -35,6 +41,10 @@ struct Group {
         return members.at(raw(member)).role.value_or(Role::voter);
     }
     [[nodiscard]] std::vector<Member> voters() const;
+    // Whether its algorithm answers a request with a VOTE, and not with a REPLY.
+    [[nodiscard]] bool uses_votes() const {
+        return settings.algorithm == Algorithm::maekawa || settings.algorithm == Algorithm::central;
+    }
     [[nodiscard]] Epoch epoch() const { return changed ? changed->epoch : Epoch{}; }
 
     // It is one group, though perhaps at another epoch.

@@ -56,10 +56,10 @@ WallTime Holds::since(const Event& entry) const {
     return hold != holds_.end() ? hold->second.since : entry.time;
 }
 
-std::string Holds::narrate(const EventPtr& event, const NameOf& name_of_member) {
+std::string Holds::narrate(const EventPtr& event, const Group& group) {
     const bool moved_on = is<event::Exit>(*event) && outdated(*event);
     note(event);
-    if (!moved_on) return tell(*event, name_of_member);
+    if (!moved_on) return tell(*event, group.names());
     return "ends its old claim on " + printable(subject_of(*event)->lock) + ": the hold was reclaimed";
 }
 

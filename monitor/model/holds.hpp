@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "common/protocol/narration.hpp"
 #include "monitor/model/findings.hpp"
 
 namespace raa::monitor {
@@ -22,7 +21,7 @@ public:
     [[nodiscard]] WallTime since(const Event& entry) const;
 
     // Notes the event, and tells it so that a hold is left only once.
-    std::string narrate(const EventPtr& event, const NameOf& name_of_member);
+    std::string narrate(const EventPtr& event, const Group& group);
 
 private:
     using ClaimId = std::pair<Incarnation, std::uint64_t>;  // with the number of its request

@@ -31,9 +31,8 @@ void Explanation::on_group(const Group& group) {
     end_multicast();
     const Group earlier = std::exchange(group_, group);
     for (const Change& change : changes_between(earlier, group))
-        say(change.time, fmt::format("{} {}", printable(group.name(change.member)), tell(change)));
-    if (earlier.members.empty() || (earlier.settings != group.settings && !group.follows(earlier)))
-        *out_ += watching_text(group.settings);
+        say(change.time, fmt::format("{} {}", group.printable_name(change.member), tell(change)));
+    *out_ += watching_text(earlier, group);
 }
 
 void Explanation::on_event(const EventPtr& event) {
@@ -41,7 +40,7 @@ void Explanation::on_event(const EventPtr& event) {
     chains_.note(event);  // a message about any lock can order two events
     if (!concerns(*event, only_lock_)) return;
     const std::optional<std::string> remark = replies_.note(*event);
-    const std::string deed = holds_.narrate(event, name_of_member_);
+    const std::string deed = holds_.narrate(event, group_);
     if (is_routine(*event)) return;
     if (const auto* send = std::get_if<event::Send>(&event->what)) return add_to_multicast(event, *send);
     end_multicast();
@@ -94,9 +93,9 @@ std::string Explanation::decision(const Event& event, const event::Decide& decid
     const std::string reason =
         decide.why == "holding the lock" && !holds_.inside(event.by, decide.lock)
             ? fmt::format("{} is about to enter {}", name(event.by), printable_lock(decide.lock))
-            : reason_for(decide, event.by.member, name_of_member_);
+            : reason_for(decide, event.by.member, group_.names());
     return fmt::format("{}, so {} {} {} to {}", reason, name(event.by),
-                       decide.deferred ? "defers its" : "sends", votes() ? "VOTE" : "REPLY",
+                       decide.deferred ? "defers its" : "sends", group_.uses_votes() ? "VOTE" : "REPLY",
                        name(decide.stamp.by));
 }
 
@@ -146,7 +145,7 @@ void Explanation::tell_missing_chain(const Section& earlier, const Section& late
 
 std::string Explanation::usual_chain(const std::string& leaver, const std::string& enterer) const {
     const Algorithm algorithm = group_.settings.algorithm;
-    if (votes()) {
+    if (group_.uses_votes()) {
         return fmt::format(
             "Under {}, the chain is the RELEASE of {} to a voter of both, and then that voter's VOTE to {}",
             name_of(algorithm), leaver, enterer);
@@ -180,19 +179,11 @@ void Explanation::on_finish(const Summary& summary) {
 }
 
 void Explanation::say(WallTime time, std::string_view sentence) {
-    *out_ += fmt::format("{}  {}.\n", time == WallTime{} ? "--:--:--.---" : clock_text(time), sentence);
+    *out_ += fmt::format("{}  {}.\n", clock_text(time), sentence);
 }
 
 void Explanation::add(std::string_view sentence) {
     *out_ += fmt::format("{:16}{}.\n", "", sentence);
-}
-
-std::string Explanation::name(Incarnation who) const {
-    return printable(group_.name(who.member));
-}
-
-bool Explanation::votes() const {
-    return group_.settings.algorithm == Algorithm::maekawa || group_.settings.algorithm == Algorithm::central;
 }
 
 }  // namespace raa::monitor

@@ -41,14 +41,12 @@ private:
 
     void say(WallTime time, std::string_view sentence);
     void add(std::string_view sentence);  // to the one before
-    [[nodiscard]] std::string name(Incarnation who) const;
-    [[nodiscard]] bool votes() const;
+    [[nodiscard]] std::string name(Incarnation who) const { return group_.printable_name(who.member); }
 
     std::string* out_;
     std::optional<std::string> only_lock_;
     bool everything_;
     Group group_;
-    NameOf name_of_member_ = [this](Member member) { return group_.name(member); };
     WallTime time_;
     Holds holds_;
     Replies replies_;

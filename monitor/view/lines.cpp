@@ -15,34 +15,26 @@ namespace {
 constexpr std::size_t waiters_in_text = 10;
 constexpr std::size_t waiters_in_json = 1'000;
 
-struct SectionFields {
-    const Section* section;
-    const Group* group;
+json::Object fields_of(const Section& section, const Group& group) {
+    json::Object field;
+    field("node", group.name(section.by().member));
+    field("incarnation", section.by());
+    field("mode", section.subject().mode);
+    field("token", section.token());
+    field("enter_seq", section.enter->seq);
+    if (section.resumed()) field("grantor", hold_of(*section.enter).grantor);
+    if (section.exit) field("exit_seq", section.exit->seq);
+    return field;
+}
 
-    static void fields(const SectionFields& self, auto& field) {
-        const Section& it = *self.section;
-        field("node", self.group->name(it.by().member));
-        field("incarnation", it.by());
-        field("mode", it.subject().mode);
-        field("token", it.token());
-        field("enter_seq", it.enter->seq);
-        if (it.resumed()) field("grantor", hold_of(*it.enter).grantor);
-        if (it.exit) field("exit_seq", it.exit->seq);
-    }
-};
-
-struct WaitingFields {
-    const Waiting* waiting;
-    const Group* group;
-
-    static void fields(const WaitingFields& self, auto& field) {
-        const Event& asked = *self.waiting->asked;
-        field("node", self.group->name(asked.by.member));
-        event::Subject::fields(*subject_of(asked), field);
-        field("waited_us", self.waiting->waited);
-        field("client", client_of(asked));
-    }
-};
+json::Object fields_of(const Waiting& waiting, const Group& group) {
+    json::Object field;
+    field("node", group.name(waiting.asked->by.member));
+    event::Subject::fields(*subject_of(*waiting.asked), field);
+    field("waited_us", waiting.waited);
+    field("client", client_of(*waiting.asked));
+    return field;
+}
 
 }  // namespace
 
@@ -60,20 +52,19 @@ void PlainLines::on_group(const Group& group) {
         time_ = change.time;
         write(change.member, tell(change));
     }
-    const Settings& settings = group.settings;
-    if (std::exchange(announced_, settings) == settings || group.follows(earlier)) return;
-    *out_ += watching_text(settings);
+    *out_ += watching_text(earlier, group);
 }
 
-std::string watching_text(const Settings& settings) {
+std::string watching_text(const Group& earlier, const Group& group) {
+    const Settings& settings = group.settings;
+    if (!earlier.members.empty() && (earlier.settings == settings || group.follows(earlier))) return "";
     return fmt::format("watching group {}: {}, {}, lease {}\n", printable(settings.group),
                        counted(settings.size, "node", "nodes"), name_of(settings.algorithm),
                        exactly(settings.lease));
 }
 
 void PlainLines::write(Member member, std::string_view text) {
-    // A gap has no time of its own, and may come before the first event.
-    ((*out_ += time_ == WallTime{} ? "--:--:--.---" : clock_text(time_)) += "  ") +=
+    ((*out_ += clock_text(time_)) += "  ") +=
         raw(member) < names_.size() ? names_[raw(member)] : group_.name(member);
     ((*out_ += "  ") += text) += '\n';
 }
@@ -82,7 +73,7 @@ void PlainLines::on_event(const EventPtr& event) {
     time_ = event->time;
     const bool message = is<event::Send, event::Receive, event::Decide>(*event);
     if ((message && !with_messages_) || !concerns(*event, only_lock_)) return;
-    std::string text = holds_.narrate(event, [this](Member member) { return group_.name(member); });
+    std::string text = holds_.narrate(event, group_);
     if (with_messages_) {
         text = fmt::format("clock {:<4} {}", raw(event->lamport), text);
         if (const std::optional<std::string> count = replies_.note(*event)) text += ": " + *count;
@@ -127,7 +118,10 @@ std::string dropped_text(std::uint64_t lines) {
 }
 
 std::string dropped_json(std::uint64_t lines) {
-    return fmt::format("{{\"event\":\"dropped\",\"lines\":{}}}\n", lines);
+    json::Object line;
+    line("event", "dropped");
+    line("lines", lines);
+    return line.text();
 }
 
 void JsonLines::on_group(const Group& group) {
@@ -140,7 +134,7 @@ void JsonLines::on_group(const Group& group) {
         line("members", change.size);
         line("epoch", change.epoch);
         line("time_us", change.time);
-        line.append_line_to(*out_);
+        *out_ += line.text();
     }
     group_ = group;
 }
@@ -149,7 +143,7 @@ void JsonLines::on_event(const EventPtr& event) {
     if (!concerns(*event, only_lock_)) return;
     json::Object line;
     json::add_event(line, *event, group_);
-    line.append_line_to(*out_);
+    *out_ += line.text();
 }
 
 void JsonLines::on_gap(const Gap& gap) {
@@ -158,19 +152,19 @@ void JsonLines::on_gap(const Gap& gap) {
     line("event", "gap");
     line("node", group_.name(gap.of.member));
     Gap::fields(gap, line);
-    line.append_line_to(*out_);
+    *out_ += line.text();
 }
 
 void JsonLines::on_alarm(const Alarm& alarm) {
-    std::vector<SectionFields> sections{{&alarm.first, &group_}};
-    if (alarm.second) sections.push_back({&*alarm.second, &group_});
+    std::vector<json::Object> sections{fields_of(alarm.first, group_)};
+    if (alarm.second) sections.push_back(fields_of(*alarm.second, group_));
     json::Object line;
     line("event", alarm.fault);
-    line("node", group_.name(sections.back().section->by().member));
+    line("node", group_.name(alarm.second.value_or(alarm.first).by().member));
     line("lock", alarm.first.subject().lock);
     line("sections", sections);
     if (alarm.drop) line("dropped_by", group_.name(alarm.drop->by.member));
-    line.append_line_to(*out_);
+    *out_ += line.text();
 }
 
 void JsonLines::on_doubt(const Doubt& doubt) {
@@ -178,22 +172,22 @@ void JsonLines::on_doubt(const Doubt& doubt) {
     line("event", "unproved");
     line("node", group_.name(doubt.section.by().member));
     line("lock", doubt.section.subject().lock);
-    line("sections", std::vector<SectionFields>{{&doubt.section, &group_}});
+    line("sections", std::vector<json::Object>{fields_of(doubt.section, group_)});
     line("why", doubt.what);
-    line.append_line_to(*out_);
+    *out_ += line.text();
 }
 
 void JsonLines::on_finish(const Summary& summary) {
     json::Object line;
     line("event", "summary");
     json::add_summary(line, summary);
-    std::vector<WaitingFields> waiting;
+    std::vector<json::Object> waiting;
     for (const Waiting& one : summary.waiting) {
-        if (waiting.size() < waiters_in_json) waiting.push_back({&one, &group_});
+        if (waiting.size() < waiters_in_json) waiting.push_back(fields_of(one, group_));
     }
     line("waiters", summary.waiting.size());
     line("waiting", waiting);
-    line.append_line_to(*out_);
+    *out_ += line.text();
 }
 
 }  // namespace raa::monitor

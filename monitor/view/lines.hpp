@@ -27,7 +27,6 @@ private:
     bool with_messages_;
     Group group_;
     std::vector<std::string> names_;  // printable, and padded to one width
-    std::optional<Settings> announced_;
     WallTime time_;
     Holds holds_;
     Replies replies_;
@@ -51,8 +50,8 @@ private:
     Group group_;
 };
 
-// The first line.
-std::string watching_text(const Settings& settings);
+// The first line. It is empty if `group` only continues `earlier`, which has had that line.
+std::string watching_text(const Group& earlier, const Group& group);
 
 // What stands for lines that a stuck reader did not get.
 std::string dropped_text(std::uint64_t lines);

@@ -1,24 +1,18 @@
 #include "monitor/view/metrics.hpp"
 
-#include <fmt/format.h>
-
-#include <mutex>
-
-#include "common/metrics/http.hpp"
-#include "common/metrics/page.hpp"
 #include "common/protocol/lock_names.hpp"
 #include "common/text/text.hpp"
-#include "monitor/model/holds.hpp"
 
 namespace raa::monitor {
 namespace {
 
-using metrics::buckets;
 using metrics::Labels;
 using metrics::MetricType;
 using metrics::Page;
 using metrics::seconds;
 
+// The first locks to be entered get series of their own, and the rest share one.
+constexpr std::size_t labelled_locks = 32;
 constexpr std::size_t kinds_per_member = 32;
 constexpr unsigned most_connections = 256;
 
@@ -68,60 +62,33 @@ void add_members(Page& page, const Picture& picture) {
 
 }  // namespace
 
-struct Metrics::Parts {
-    std::optional<std::string> only_lock;
-    prometheus::Histogram waits{buckets()};
-    prometheus::Histogram holds{buckets()};
-    std::map<std::string, std::uint64_t> entries;  // by lock; the rest under the empty name
-    std::uint64_t lost_leases{};
-    std::uint64_t reclaims{};
-    Holds open;
-
-    std::mutex mutex;  // scrapes run on the server's thread, and see one moment whole
-    Page latest;
-    std::optional<metrics::HttpServer> server;
-};
-
 Metrics::Metrics(const net::Endpoint& endpoint, std::optional<std::string> only_lock)
-    : parts_{std::make_unique<Parts>()} {
-    parts_->only_lock = std::move(only_lock);
+    : only_lock_{std::move(only_lock)} {
     publish({}, {});
-    const auto scrape = [parts = parts_.get()] {
-        const std::lock_guard guard{parts->mutex};
-        return metrics::HttpServer::Response{parts->latest.text()};
+    const auto scrape = [this] {
+        const std::lock_guard guard{mutex_};
+        return metrics::HttpServer::Response{latest_.text()};
     };
-    parts_->server.emplace(endpoint, most_connections, metrics::HttpServer::Pages{{"/metrics", scrape}});
+    server_.emplace(endpoint, most_connections, metrics::HttpServer::Pages{{"/metrics", scrape}});
 }
-
-Metrics::~Metrics() = default;
 
 void Metrics::on_event(const EventPtr& event) {
-    Parts& it = *parts_;
-    if (!concerns(*event, it.only_lock)) return;
+    if (!concerns(*event, only_lock_)) return;
     if (const auto* enter = std::get_if<event::Enter>(&event->what)) {
-        it.waits.Observe(seconds(enter->waited));
+        wait_times_.Observe(seconds(enter->waited));
         const std::string& lock = enter->subject.lock;
-        ++it.entries[it.entries.size() < labelled_locks || it.entries.contains(lock) ? lock : ""];
+        ++entries_[entries_.size() < labelled_locks || entries_.contains(lock) ? lock : ""];
     } else if (const auto* exit = std::get_if<event::Exit>(&event->what)) {
-        if (!it.open.outdated(*event)) it.holds.Observe(seconds(exit->held));
+        if (!holds_.outdated(*event)) hold_times_.Observe(seconds(exit->held));
     } else if (goes_inside(*event)) {
-        ++it.reclaims;
+        ++reclaims_;
     } else if (std::holds_alternative<event::LeaseExpired>(event->what)) {
-        ++it.lost_leases;
+        ++lost_leases_;
     }
-    it.open.note(event);
-}
-
-void Metrics::on_gap(const Gap& gap) {
-    parts_->open.note(gap);
-}
-
-void Metrics::on_close(Incarnation of, std::uint64_t /*last*/) {
-    parts_->open.forget(of);
+    holds_.note(event);
 }
 
 void Metrics::publish(const Picture& picture, const Summary& summary) {
-    Parts& it = *parts_;
     std::size_t holders = 0;
     std::size_t waiters = 0;
     for (const auto& [name, lock] : picture.locks) {
@@ -141,23 +108,23 @@ void Metrics::publish(const Picture& picture, const Summary& summary) {
     counter("raa_events_total", "Events checked.", summary.events);
     counter("raa_missed_events_total", "Events that the monitor could not get.", summary.missed);
     counter("raa_lost_events_total", "Events that a node died before publishing.", summary.lost);
-    counter("raa_lost_leases_total", "Leases that a running node failed to renew.", it.lost_leases);
-    counter("raa_reclaims_total", "Holds that went on at a new node.", it.reclaims);
+    counter("raa_lost_leases_total", "Leases that a running node failed to renew.", lost_leases_);
+    counter("raa_reclaims_total", "Holds that went on at a new node.", reclaims_);
     page.family("raa_watch_incomplete", MetricType::Gauge,
                 "1 while the monitor cannot prove that nothing has overlapped.")
         .series(!summary.complete() || !picture.formed());
     page.family("raa_holders", MetricType::Gauge, "Requests that hold a lock.").series(holders);
     page.family("raa_waiters", MetricType::Gauge, "Requests that wait for a lock.").series(waiters);
     page.family("raa_wait_seconds", MetricType::Histogram, "Time from request to entry.")
-        .series(it.waits.Collect());
+        .series(wait_times_.Collect());
     page.family("raa_hold_seconds", MetricType::Histogram, "Time from entry to exit.")
-        .series(it.holds.Collect());
+        .series(hold_times_.Collect());
     page.family("raa_lock_entries_total", MetricType::Counter,
                 "Entries by lock; an empty name stands for the rest.");
-    for (const auto& [lock, count] : it.entries) page.series(count, {{"lock", printable_lock(lock)}});
+    for (const auto& [lock, count] : entries_) page.series(count, {{"lock", printable_lock(lock)}});
     add_members(page, picture);
-    const std::lock_guard guard{it.mutex};
-    it.latest = std::move(page);
+    const std::lock_guard guard{mutex_};
+    latest_ = std::move(page);
 }
 
 }  // namespace raa::monitor

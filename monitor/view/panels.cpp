@@ -26,7 +26,7 @@ bool matches(std::string_view text, std::string_view filter) {
 }
 
 std::string name_in(const Picture& picture, Member member) {
-    return printable(picture.group.name(member));
+    return picture.group.printable_name(member);
 }
 
 int name_width(const Picture& picture, int columns) {
@@ -208,7 +208,7 @@ Line news_row(const Picture& picture, const Picture::News& news, int width, int 
     if (const auto* event = std::get_if<EventPtr>(&news)) {
         line.left(clock_text((*event)->time), 12, Style::faint)
             .left(name_in(picture, (*event)->by.member), width);
-        std::string text = raa::tell(**event, [&](Member member) { return picture.group.name(member); });
+        std::string text = raa::tell(**event, picture.group.names());
         // Half a token says nothing.
         if (goes_inside(**event) && line.columns() + columns_of(text) > columns) {
             text.resize(std::min(text.size(), text.rfind(" (token")));

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <ctime>
-
 #include "common/protocol/lock_names.hpp"
+#include "common/text/date.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "monitor/model/overlap_detector.hpp"
@@ -13,7 +12,7 @@ namespace raa::monitor {
 namespace {
 
 std::string name_of(const Section& section, const Group& group) {
-    return printable(group.name(section.by().member));
+    return group.printable_name(section.by().member);
 }
 
 std::string tell(const Section& section, const Group& group) {
@@ -28,12 +27,9 @@ std::string tell(const Section& section, const Group& group) {
 }  // namespace
 
 std::string clock_text(WallTime time) {
-    const auto second = std::chrono::floor<std::chrono::seconds>(time);
-    const std::time_t count = second.time_since_epoch().count();
-    std::tm local{};
-    localtime_r(&count, &local);
-    return fmt::format("{:02}:{:02}:{:02}.{:03}", local.tm_hour, local.tm_min, local.tm_sec,
-                       (time - second) / std::chrono::milliseconds{1});
+    if (time == WallTime{}) return "--:--:--.---";
+    const std::string date = local_date(time);
+    return date.substr(date.find(' ') + 1);
 }
 
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
@@ -65,7 +61,7 @@ std::string tell(const Alarm& alarm, const Group& group) {
     const std::string first = name_of(alarm.first, group);
     if (alarm.fault == Fault::zombie) {
         return fmt::format("{} still held {} after {} had dropped it", first, lock,
-                           printable(group.name(alarm.drop->by.member)));
+                           group.printable_name(alarm.drop->by.member));
     }
     const std::string second = name_of(*alarm.second, group);
     if (alarm.fault == Fault::token)
@@ -87,7 +83,7 @@ std::vector<std::string> evidence(const Alarm& alarm, const Group& group) {
                                : "apart by the clocks, but no message orders them: that was luck");
         break;
     case Fault::zombie:
-        lines.push_back(fmt::format("{} dropped it at {} (#{})", printable(group.name(alarm.drop->by.member)),
+        lines.push_back(fmt::format("{} dropped it at {} (#{})", group.printable_name(alarm.drop->by.member),
                                     clock_text(alarm.drop->time), alarm.drop->seq));
         break;
     case Fault::token:
@@ -156,14 +152,14 @@ std::string tell(const Waiting& waiting, const Group& group) {
     const event::Subject& subject = *subject_of(*waiting.asked);
     const std::string client = tell(*client_of(*waiting.asked));
     return fmt::format("still waiting: {} for {}{}, {} so far{}",
-                       printable(group.name(waiting.asked->by.member)), printable_lock(subject.lock),
+                       group.printable_name(waiting.asked->by.member), printable_lock(subject.lock),
                        subject.mode == Mode::shared ? " (shared)" : "", approximately(waiting.waited),
                        client.empty() ? "" : " (" + client + ")");
 }
 
 std::string tell(const Picture::Obstacle& obstacle, const Group& group) {
     using Kind = Picture::Obstacle::Kind;
-    const std::string who = printable(group.name(obstacle.who));
+    const std::string who = group.printable_name(obstacle.who);
     switch (obstacle.kind) {
     case Kind::holder:
         return fmt::format("behind holder {}", who);

@@ -5,7 +5,8 @@
 
 namespace raa::monitor {
 
-std::string clock_text(WallTime time);  // "12:00:41.204", in the local zone
+// "12:00:41.204", in the local zone. A gap may come before the first event, so no time at all gives dashes.
+std::string clock_text(WallTime time);
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many);
 
 std::string headline(const Summary& summary);  // "NO OVERLAP"

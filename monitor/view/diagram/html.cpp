@@ -79,7 +79,7 @@ private:
             if (group.removed(member) && !ordinals_.contains(member)) continue;
             lanes.emplace(member, lanes.size());
             const Role role = group.has_seat(member) ? group.role(member) : Role::voter;
-            run["nodes"].push_back(printable(group.name(member)));
+            run["nodes"].push_back(group.printable_name(member));
             run["roles"].push_back(role == Role::voter ? "" : name_of(role));
         }
         for (const auto& [who, life] : life_of_) lives_[life]["node"] = lanes.at(who.member);
@@ -97,13 +97,12 @@ private:
 
     Json events() {
         const Causality causality{events_};
-        const NameOf name_of_member = [&](Member member) { return excerpt_->group().name(member); };
         Json steps = Json::array();
         Holds holds;
         for (const EventPtr& event : events_) {
             Json step;
             step["life"] = life(event->by);
-            step["text"] = holds.narrate(event, name_of_member);
+            step["text"] = holds.narrate(event, excerpt_->group());
             step["lamport"] = raw(event->lamport);
             step["time"] = (event->time - origin_).count();
             step["after"] = causality.place(steps.size()).after;
@@ -148,7 +147,7 @@ private:
     }
 
     [[nodiscard]] std::string name(Incarnation peer, Incarnation by) const {
-        return peer.member == by.member ? "its former self" : printable(excerpt_->group().name(peer.member));
+        return peer.member == by.member ? "its former self" : excerpt_->group().printable_name(peer.member);
     }
 
     std::string about(const std::string& lock, LamportTime stamp, Incarnation requester) {
@@ -187,9 +186,7 @@ private:
         step["lock"] = printable_lock(it.lock);
         step["about"] = about(it.lock, it.stamp.time, it.stamp.by);
         step["deferred"] = it.deferred;
-        const Algorithm algorithm = excerpt_->group().settings.algorithm;
-        const bool votes = algorithm == Algorithm::maekawa || algorithm == Algorithm::central;
-        if (votes && it.stamp.by == by && !it.deferred) step["ownVote"] = true;
+        if (excerpt_->group().uses_votes() && it.stamp.by == by && !it.deferred) step["ownVote"] = true;
     }
     void add(Json& step, Incarnation by, const event::Drop& it) {
         step["peer"] = life(it.peer);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "monitor/model/holds.hpp"
@@ -13,7 +14,7 @@ namespace {
 // The expression that parses an entry, and an empty delimiter, as the log holds one execution.
 constexpr std::string_view header = "(?<host>\\S+) (?<clock>{.*})\\n(?<event>.*)\n\n";
 
-// A host stands both bare and as a JSON key, so it holds nothing that either would have to escape.
+// A host stands both bare and as a JSON key. The two must read the same, so it has nothing to escape.
 std::vector<std::string> host_names(const std::vector<Incarnation>& lives, const Group& group) {
     std::vector<std::string> hosts;
     std::set<std::string> taken;
@@ -37,19 +38,17 @@ std::string shiviz_log(const Excerpt& excerpt) {
     const std::vector<EventPtr> events = excerpt.events();
     const Causality causality{events};
     const std::vector<std::string> hosts = host_names(causality.lives(), excerpt.group());
-    const NameOf name_of_member = [&](Member member) { return excerpt.group().name(member); };
 
     std::string log{header};
     Holds holds;
     for (std::size_t index = 0; index < events.size(); ++index) {
         const Causality::Place& place = causality.place(index);
-        std::string clock;
+        nlohmann::json clock;
         for (std::size_t life = 0; life < hosts.size(); ++life) {
-            if (place.clock[life] == 0) continue;
-            clock += fmt::format("{}\"{}\":{}", clock.empty() ? "" : ", ", hosts[life], place.clock[life]);
+            if (place.clock[life] > 0) clock[hosts[life]] = place.clock[life];
         }
-        log += fmt::format("{} {{{}}}\n{}\n", hosts[place.life], clock,
-                           holds.narrate(events[index], name_of_member));
+        log += fmt::format("{} {}\n{}\n", hosts[place.life], clock.dump(),
+                           holds.narrate(events[index], excerpt.group()));
     }
     return log;
 }

@@ -56,7 +56,7 @@ my__host_ {"my__host_":1}
 joins the group
 my__host_ {"my__host_":2}
 joins the group
-my__host_~2 {"my__host_":1, "my__host_~2":1}
+my__host_~2 {"my__host_":1,"my__host_~2":1}
 joins the group
 )");
 }
