@@ -18,7 +18,8 @@ def test_pipelined_advances_stop_at_the_limit_and_stay_counted(lab):
                advance=dict(caller=1, number=name))
         for name in names))
     confirmed = [reply["id"] for reply in (client.receive() for _ in names) if reply["type"] == "value"]
-    assert 1_024 <= len(confirmed) < len(names)  # Owners that create at the same moment can pass the limit together.
+    # Owners that create at the same moment can pass the limit together.
+    assert 1_024 <= len(confirmed) < len(names)
     client.socket.sendall(framed(type="count", id=9_999, operation="advance", name="late",
                                  advance=dict(caller=2, number=1)))
     assert client.receive()["error"] == "limit"
