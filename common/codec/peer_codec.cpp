@@ -11,13 +11,24 @@
 namespace raa::codec {
 namespace {
 
-struct Ignore {
-    void operator()(std::string_view /*key*/, const auto& /*field*/) const {}
+template <class T>
+concept HasFieldsInOrder = requires(T& value) {
+    value.fields_in_order();
 };
 template <class T>
-concept HasFields = requires(T& value, Ignore& field) {
+concept HasFields = HasFieldsInOrder<T> || requires(T& value, FieldReader& field) {
     T::fields(value, field);
 };
+
+template <class T>
+inline void for_each_field(T& value, const auto& use) {
+    if constexpr (HasFieldsInOrder<T>) {
+        std::apply([&](auto&... field) { (use(field), ...); }, value.fields_in_order());
+    } else {
+        const auto without_name = [&](std::string_view, auto& field) { use(field); };
+        T::fields(value, without_name);
+    }
+}
 
 // As lists, incarnations and stamps would be most of a message's cost. Their numbers are big-endian.
 struct [[gnu::packed]] PackedIncarnation {
@@ -106,22 +117,20 @@ template <class T>
 void put_fields(Packer& out, const T& value, std::optional<std::size_t> kind = {}) {
     std::size_t seen = 0;
     std::size_t to_write = 0;
-    const auto count = [&]<class Field>(std::string_view, const Field& field) {
+    for_each_field(value, [&]<class Field>(const Field& field) {
         ++seen;
         if constexpr (may_be_left_out<Field>) {
             if (!field) return;
         }
         to_write = seen;
-    };
-    T::fields(value, count);
+    });
     out.array(to_write + (kind ? 1 : 0));
     if (kind) out.natural(*kind);
-    const auto write = [&](std::string_view, const auto& field) {
+    for_each_field(value, [&](const auto& field) {
         if (to_write == 0) return;
         --to_write;
         put(out, field);
-    };
-    T::fields(value, write);
+    });
 }
 
 template <class T>
@@ -200,10 +209,9 @@ private:
     template <class T>
     void get_fields(Value in, T& value, std::size_t next) {
         const List list = in.list();
-        const auto get_next = [&]<class Field>(std::string_view, Field& field) {
+        for_each_field(value, [&]<class Field>(Field& field) {
             if (!may_be_left_out<Field> || next < list.size()) get(list[next++], field);
-        };
-        T::fields(value, get_next);
+        });
         skipped_ |= next < list.size();
     }
 

@@ -1,6 +1,6 @@
 // The encoding of everything that nodes send each other. Only the codec includes this.
 //
-// A struct is a list of its `fields` in their order, an enum is its value's number, and a variant is a list
+// A struct is a list of its fields in their order, an enum is its value's number, and a variant is a list
 // of its alternative's number and fields. So all those orders are part of the protocol: add only to the end
 // of each. docs/wire-format.md says what a node does with additions that it does not know.
 #pragma once

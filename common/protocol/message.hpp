@@ -3,10 +3,23 @@
 #pragma once
 
 #include <string_view>
+#include <tuple>
 #include <variant>
 
 #include "common/clock/vector.hpp"
 #include "common/protocol/member_list.hpp"
+
+// Nodes send each other a struct by position, so one that only they exchange lists its fields with this, as
+// with msgpack's MSGPACK_DEFINE. A struct that clients, monitors or files also have names them in `fields`.
+// `field_names` lets a test compare the order with docs/node-messages.txt.
+#define RAA_FIELDS_IN_ORDER(...)      \
+    auto fields_in_order() {          \
+        return std::tie(__VA_ARGS__); \
+    }                                 \
+    auto fields_in_order() const {    \
+        return std::tie(__VA_ARGS__); \
+    }                                 \
+    static constexpr std::string_view field_names = #__VA_ARGS__
 
 namespace raa {
 
@@ -73,14 +86,7 @@ struct LockMessage {
     std::optional<Ticket> ticket;
     bool honours{};
 
-    static void fields(auto& self, auto& field) {
-        field("verb", self.verb);
-        field("about", self.about);
-        field("noted", self.noted);
-        field("vouches", self.vouches);
-        field("ticket", self.ticket);
-        field("honours", self.honours);
-    }
+    RAA_FIELDS_IN_ORDER(verb, about, noted, vouches, ticket, honours);
 };
 
 // An eventcount that has been advanced, and the founder to whose share it belongs.
@@ -88,10 +94,7 @@ struct Ownership {
     std::string name;
     std::optional<Member> owner;  // none if the owner is no longer a member
 
-    static void fields(auto& self, auto& field) {
-        field("name", self.name);
-        field("owner", self.owner);
-    }
+    RAA_FIELDS_IN_ORDER(name, owner);
 };
 
 // A link's first message.
@@ -101,11 +104,7 @@ struct PeerHello {
     std::vector<Ownership> ownership;
     std::string ticket_key;  // rule 17: the sender signs its tickets with this
 
-    static void fields(auto& self, auto& field) {
-        field("holds", self.holds);
-        field("ownership", self.ownership);
-        field("ticket_key", self.ticket_key);
-    }
+    RAA_FIELDS_IN_ORDER(holds, ownership, ticket_key);
 };
 
 // A caller has one advance open at a time, numbers them upwards, and repeats the number on a retry.
@@ -163,14 +162,7 @@ struct CountMessage {
     std::optional<AdvanceId> advance;
     std::optional<bool> retry;  // the advance has been sent before, and may have counted
 
-    static void fields(auto& self, auto& field) {
-        field("verb", self.verb);
-        field("name", self.name);
-        field("call", self.call);
-        field("value", self.value);
-        field("advance", self.advance);
-        field("retry", self.retry);
-    }
+    RAA_FIELDS_IN_ORDER(verb, name, call, value, advance, retry);
 };
 
 enum class CutVerb : std::uint8_t {
@@ -200,10 +192,7 @@ struct CutMessage {
     CutVerb verb{};
     LamportTime at{};
 
-    static void fields(auto& self, auto& field) {
-        field("verb", self.verb);
-        field("at", self.at);
-    }
+    RAA_FIELDS_IN_ORDER(verb, at);
 };
 
 enum class Per : std::uint8_t { minute, hour, day, week, month };
@@ -280,12 +269,7 @@ struct HandoverMessage {
     std::vector<Ownership> ownership;  // in DEEDS
     std::optional<Bequest> bequest;    // in BEQUEATH
 
-    static void fields(auto& self, auto& field) {
-        field("verb", self.verb);
-        field("epoch", self.epoch);
-        field("ownership", self.ownership);
-        field("bequest", self.bequest);
-    }
+    RAA_FIELDS_IN_ORDER(verb, epoch, ownership, bequest);
 };
 
 enum class ChangeVerb : std::uint8_t { adopted, settled, drained };
@@ -299,10 +283,7 @@ struct ChangeMessage {
     ChangeVerb verb{};
     Epoch epoch{};
 
-    static void fields(auto& self, auto& field) {
-        field("verb", self.verb);
-        field("epoch", self.epoch);
-    }
+    RAA_FIELDS_IN_ORDER(verb, epoch);
 };
 
 enum class PaxosVerb : std::uint8_t { prepare, promise, accept, accepted, reject, chosen };
@@ -319,13 +300,7 @@ struct PaxosMessage {
     std::optional<Proposal> proposal;  // in a PROMISE, the acceptor's latest vote
     bool forgetful{};                  // rule 26
 
-    static void fields(auto& self, auto& field) {
-        field("verb", self.verb);
-        field("epoch", self.epoch);
-        field("ballot", self.ballot);
-        field("proposal", self.proposal);
-        field("forgetful", self.forgetful);
-    }
+    RAA_FIELDS_IN_ORDER(verb, epoch, ballot, proposal, forgetful);
 };
 
 // Stands for a message whose kind or verb is of a later release. It takes its number on the link, and is
@@ -333,7 +308,7 @@ struct PaxosMessage {
 struct UnknownMessage {
     static constexpr std::string_view tag = "UNKNOWN";
 
-    static void fields(auto& /*self*/, auto& /*field*/) {}
+    RAA_FIELDS_IN_ORDER();
 };
 
 using Payload = std::variant<UnknownMessage, LockMessage, PeerHello, CountMessage, CutMessage, ChangeMessage,
@@ -345,12 +320,7 @@ struct Message {
     VectorClock vector;
     Payload payload;
 
-    static void fields(auto& self, auto& field) {
-        field("timestamp", self.timestamp);
-        field("counter", self.counter);
-        field("vector", self.vector);
-        field("payload", self.payload);
-    }
+    RAA_FIELDS_IN_ORDER(timestamp, counter, vector, payload);
 };
 
 }  // namespace raa

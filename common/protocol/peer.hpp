@@ -17,11 +17,7 @@ struct Legacy {
         ceiling = std::max(ceiling, other.ceiling);
         if (!abandoned) abandoned = other.abandoned;
     }
-    static void fields(auto& self, auto& field) {
-        field("old_lease_us", self.old_lease);
-        field("ceiling", self.ceiling);
-        field("abandoned", self.abandoned);
-    }
+    RAA_FIELDS_IN_ORDER(old_lease, ceiling, abandoned);
 };
 
 // How far a process has come in finding its group. docs/forming.md has the picture.
@@ -52,21 +48,8 @@ struct Introduce {
     [[nodiscard]] bool committed() const { return standing == Standing::committed || list; }
     [[nodiscard]] bool has_changed_list() const { return list && list->changed(); }
 
-    static void fields(auto& self, auto& field) {
-        field("address", self.address);
-        field("dialled", self.dialled);
-        field("aliases", self.aliases);
-        field("process", self.process);
-        field("name", self.name);
-        field("version", self.version);
-        Fingerprints::fields(self.fingerprints, field);
-        field("wants_answer", self.wants_answer);
-        field("answers", self.answers);
-        field("standing", self.standing);
-        field("agreement", self.agreement);
-        field("list", self.list);
-        field("legacy", self.legacy);
-    }
+    RAA_FIELDS_IN_ORDER(address, dialled, aliases, process, name, version, fingerprints.secret,
+                        fingerprints.also_secret, wants_answer, answers, standing, agreement, list, legacy);
 };
 
 // Rule 1: asks a witness to renew the lease, and to confirm a ceiling.
@@ -80,15 +63,7 @@ struct Ping {
     bool light{};                   // the PONG need have no sightings
     std::optional<Token> foreseen;  // a higher ceiling that the sender may soon have to jump to
 
-    static void fields(auto& self, auto& field) {
-        field("from", self.from);
-        field("round", self.round);
-        field("leased", self.leased);
-        field("ceiling", self.ceiling);
-        field("address", self.address);
-        field("light", self.light);
-        field("foreseen", self.foreseen);
-    }
+    RAA_FIELDS_IN_ORDER(from, round, leased, ceiling, address, light, foreseen);
 };
 
 // What a witness knows of one incarnation.
@@ -99,13 +74,7 @@ struct Sighting {
     std::optional<Token> bye;  // if it has said BYE, the token counter in that
     LamportTime bye_timestamp{};
 
-    static void fields(auto& self, auto& field) {
-        field("of", self.of);
-        field("leased", self.leased);
-        field("silence_us", self.silence);
-        field("bye", self.bye);
-        field("bye_timestamp", self.bye_timestamp);
-    }
+    RAA_FIELDS_IN_ORDER(of, leased, silence, bye, bye_timestamp);
 };
 
 // Rule 2: a witness's answer to a PING.
@@ -122,18 +91,8 @@ struct Pong {
     bool promised{};                        // rule 26: it has made a promise in this epoch
     bool forgetful{};                       // it may have lost a promise with its member's disk
 
-    static void fields(auto& self, auto& field) {
-        field("asker", self.asker);
-        field("round", self.round);
-        field("sightings", self.sightings);
-        field("horizon_us", self.horizon);
-        field("ceiling", self.ceiling);
-        field("dropped", self.dropped);
-        field("stored", self.stored);
-        field("disk_fault", self.disk_fault);
-        field("promised", self.promised);
-        field("forgetful", self.forgetful);
-    }
+    RAA_FIELDS_IN_ORDER(asker, round, sightings, horizon, ceiling, dropped, stored, disk_fault, promised,
+                        forgetful);
 };
 
 // Rule 5: an incarnation's last message, when it stops cleanly.
@@ -143,11 +102,7 @@ struct Bye {
     Token counter{};
     LamportTime timestamp{};
 
-    static void fields(auto& self, auto& field) {
-        field("from", self.from);
-        field("counter", self.counter);
-        field("timestamp", self.timestamp);
-    }
+    RAA_FIELDS_IN_ORDER(from, counter, timestamp);
 };
 
 // Rule 6: consecutive messages of one link, and an acknowledgement for the other direction.
@@ -162,13 +117,7 @@ struct Segment {
     // the fields, so a relay passes on what it cannot read.
     std::string verbatim;
 
-    static void fields(auto& self, auto& field) {
-        field("from", self.from);
-        field("to", self.to);
-        field("ack", self.ack);
-        field("first", self.first);
-        field("messages", self.messages);
-    }
+    RAA_FIELDS_IN_ORDER(from, to, ack, first, messages);
 };
 
 // Everything between members of a formed group.
@@ -183,13 +132,7 @@ struct Frame {
     Body body;
     Epoch epoch{};  // of the sender's list
 
-    static void fields(auto& self, auto& field) {
-        field("lineage", self.lineage);
-        field("sender", self.sender);
-        field("time_us", self.time);
-        field("body", self.body);
-        field("epoch", self.epoch);
-    }
+    RAA_FIELDS_IN_ORDER(lineage, sender, time, body, epoch);
 };
 
 using PeerMessage = std::variant<Frame, Introduce>;

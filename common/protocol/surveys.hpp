@@ -12,11 +12,7 @@ struct StatusReport {
     std::uint64_t omitted{};
     std::string lack;  // why the others could not count on the sender in a restart; empty if they could
 
-    static void fields(auto& self, auto& field) {
-        field("claims", self.claims);
-        field("omitted", self.omitted);
-        field("lack", self.lack);
-    }
+    RAA_FIELDS_IN_ORDER(claims, omitted, lack);
 };
 
 // Asks a member for its part of `raa status`.
@@ -25,7 +21,7 @@ struct StatusQuery {
     using Report = StatusReport;
     std::optional<std::string> lock;
 
-    static void fields(auto& self, auto& field) { field("lock", self.lock); }
+    RAA_FIELDS_IN_ORDER(lock);
 };
 
 struct HistoryReport {
@@ -49,10 +45,7 @@ struct RecordReport {
     bool whole{};                 // its member has lost none
     std::vector<Record> records;  // of those that were asked for
 
-    static void fields(auto& self, auto& field) {
-        field("whole", self.whole);
-        field("records", self.records);
-    }
+    RAA_FIELDS_IN_ORDER(whole, records);
 };
 
 // Rule 28. With no record, it asks for a copy of them all.
@@ -63,11 +56,7 @@ struct RecordQuery {
     bool write{};
     std::optional<Period> period;  // as in call::Record
 
-    static void fields(auto& self, auto& field) {
-        field("record", self.record);
-        field("write", self.write);
-        field("period", self.period);
-    }
+    RAA_FIELDS_IN_ORDER(record, write, period);
 };
 
 enum class BreakOutcome : std::uint8_t { not_held, broken, denied };
@@ -79,7 +68,7 @@ struct BreakReport {
     static constexpr std::string_view tag = "BROKEN";
     BreakOutcome outcome{};
 
-    static void fields(auto& self, auto& field) { field("outcome", self.outcome); }
+    RAA_FIELDS_IN_ORDER(outcome);
 };
 
 struct BreakOrder {
@@ -94,13 +83,7 @@ struct BreakOrder {
     [[nodiscard]] bool covers(const Requester& holder) const {
         return privileged || (holder.user == by.user && holder.remote == remote);
     }
-    static void fields(auto& self, auto& field) {
-        field("lock", self.lock);
-        field("token", self.token);
-        field("by", self.by);
-        field("privileged", self.privileged);
-        field("remote", self.remote);
-    }
+    RAA_FIELDS_IN_ORDER(lock, token, by, privileged, remote);
 };
 
 // Every kind of query, each of which names the report that answers it.
@@ -119,10 +102,7 @@ struct SurveyQuestion {
     SurveyId survey{};
     Query query;
 
-    static void fields(auto& self, auto& field) {
-        field("survey", self.survey);
-        field("query", self.query);
-    }
+    RAA_FIELDS_IN_ORDER(survey, query);
 };
 
 struct SurveyAnswer {
@@ -131,10 +111,7 @@ struct SurveyAnswer {
     SurveyId survey{};
     Report report;
 
-    static void fields(auto& self, auto& field) {
-        field("survey", self.survey);
-        field("report", self.report);
-    }
+    RAA_FIELDS_IN_ORDER(survey, report);
 };
 
 // Asks a member to report its holders of a lock, now and at each change for a while.
@@ -143,10 +120,7 @@ struct Subscription {
     std::uint64_t number{};  // which the reports repeat
     std::string lock;
 
-    static void fields(auto& self, auto& field) {
-        field("number", self.number);
-        field("lock", self.lock);
-    }
+    RAA_FIELDS_IN_ORDER(number, lock);
 };
 
 struct HolderReport {
@@ -157,20 +131,14 @@ struct HolderReport {
     std::vector<Claim> holders;
     std::uint64_t omitted{};
 
-    static void fields(auto& self, auto& field) {
-        field("number", self.number);
-        field("as_of", self.as_of);
-        field("changes", self.changes);
-        field("holders", self.holders);
-        field("omitted", self.omitted);
-    }
+    RAA_FIELDS_IN_ORDER(number, as_of, changes, holders, omitted);
 };
 
 // The sender has found a waiter of the receiver in a deadlock, so the receiver should look for itself.
 struct DeadlockPrompt {
     static constexpr std::string_view tag = "DEADLOCK";
 
-    static void fields(auto& /*self*/, auto& /*field*/) {}
+    RAA_FIELDS_IN_ORDER();
 };
 
 }  // namespace raa

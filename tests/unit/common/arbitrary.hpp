@@ -1,4 +1,4 @@
-// Random values of any struct that lists its `fields`, and a way to compare two that owes nothing to the
+// Random values of any struct that lists its fields, and a way to compare two that owes nothing to the
 // codec.
 #pragma once
 
@@ -22,6 +22,31 @@ concept Variant = requires(T value) {
     value.valueless_by_exception();
 };
 using Counts = std::map<std::string, std::uint64_t>;
+
+template <class T>
+concept HasFieldsInOrder = requires {
+    T::field_names;
+};
+template <class T>
+concept HasFields = HasFieldsInOrder<T> || requires(T& value, int field) {
+    T::fields(value, field);
+};
+
+// Calls `use(name, field)` for each field, in whichever way the struct lists them.
+template <class T>
+void for_each_field(T& value, auto& use) {
+    if constexpr (HasFieldsInOrder<T>) {
+        std::string_view rest = T::field_names;
+        [[maybe_unused]] const auto next_name = [&rest] {
+            const std::string_view name = rest.substr(0, rest.find(", "));
+            rest.remove_prefix(std::min(rest.size(), name.size() + 2));
+            return name;
+        };
+        std::apply([&](auto&... field) { (use(next_name(), field), ...); }, value.fields_in_order());
+    } else {
+        T::fields(value, use);
+    }
+}
 
 struct Fill {
     Dice& dice;
@@ -65,7 +90,7 @@ struct Fill {
             value.resize(dice.below(4));
             for (auto& item : value) (*this)("", item);
         } else {
-            T::fields(value, *this);
+            for_each_field(value, *this);
         }
     }
 
@@ -108,8 +133,8 @@ struct Spell {
             std::visit([&](const auto& kind) { (*this)(kind.tag, kind); }, value);
         } else if constexpr (std::ranges::range<T>) {
             for (const auto& item : value) (*this)("", item);
-        } else if constexpr (requires { T::fields(value, *this); }) {
-            T::fields(value, *this);
+        } else if constexpr (HasFields<T>) {
+            for_each_field(value, *this);
         } else {
             const auto& [first, second] = value;
             (*this)("", first);

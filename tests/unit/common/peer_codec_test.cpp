@@ -95,7 +95,7 @@ struct Layout {
             for (const std::string_view word : words) lines.back().append(" ").append(word);
         } else if constexpr (Variant<T>) {
             add_kinds(name, value);
-        } else if constexpr (requires(Spell spell) { T::fields(value, spell); }) {
+        } else if constexpr (HasFields<T>) {
             if (seen.insert(typeid(T)).second) add_fields(name, value);
         }
     }
@@ -116,7 +116,7 @@ struct Layout {
                                                                                                     : "");
             add(name + '.' + std::string{key}, field);
         };
-        T::fields(value, add_field);
+        for_each_field(value, add_field);
     }
 };
 
