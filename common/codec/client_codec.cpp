@@ -12,18 +12,11 @@ namespace {
 using Length = std::uint32_t;
 
 template <class Message>
-struct Typed {
-    const Message* message;
-
-    static void fields(const Typed& self, auto& field) { field("type", *self.message); }
-};
-
-template <class Message>
 void append_framed(std::string& stream, const Message& message) {
     const std::size_t start = stream.size();
     stream.append(sizeof(Length), '\0');
     Packer out{stream};
-    pack(out, Typed<Message>{&message});
+    pack_map(out, [&](auto& field) { field("type", message); });
     const Length length = htobe32(static_cast<Length>(stream.size() - start - sizeof(Length)));
     std::memcpy(&stream[start], &length, sizeof length);
 }

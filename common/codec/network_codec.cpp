@@ -11,16 +11,6 @@ namespace {
 constexpr std::string_view node_header = "\x82\xa1v\x02\xa4peer";
 static_assert(node_header[3] == node_protocol_version);
 
-template <class Message>
-struct Versioned {
-    const Message* message;
-
-    static void fields(const Versioned& self, auto& field) {
-        field("v", monitor_protocol_version);
-        field("type", *self.message);
-    }
-};
-
 std::string packed(const auto& write) {
     constexpr std::size_t usual_size = 512;
     std::string bytes;
@@ -30,9 +20,12 @@ std::string packed(const auto& write) {
     return bytes;
 }
 
-template <class Message>
-std::string encode_versioned(const Message& message) {
-    return packed([&](Packer& out) { pack(out, Versioned<Message>{&message}); });
+std::string encode_versioned(const auto& message) {
+    const auto list_fields = [&](auto& field) {
+        field("v", monitor_protocol_version);
+        field("type", message);
+    };
+    return packed([&](Packer& out) { pack_map(out, list_fields); });
 }
 
 void expect_version(FieldReader& field, std::uint64_t ours) {

@@ -56,17 +56,17 @@ struct EachPair {
 template <class Use>
 EachPair(Use) -> EachPair<Use>;
 
-template <class T>
-void pack_struct(Packer& out, const T& value) {
+// `list_fields(field)` calls `field(key, value)` for each, as a struct's `fields` does.
+void pack_map(Packer& out, const auto& list_fields) {
     std::size_t pairs = 0;
     EachPair count{[&](std::string_view, const auto&) { ++pairs; }};
-    T::fields(value, count);
+    list_fields(count);
     out.map(pairs);
     EachPair write{[&](std::string_view key, const auto& field) {
         out.text(key);
         pack(out, field);
     }};
-    T::fields(value, write);
+    list_fields(write);
 }
 
 inline void pack_incarnation(Packer& out, Incarnation who, std::optional<std::uint64_t> third = {}) {
@@ -115,7 +115,7 @@ void pack(Packer& out, const T& value) {
             pack(out, item);
         }
     } else {
-        pack_struct(out, value);
+        pack_map(out, [&](auto& field) { T::fields(value, field); });
     }
 }
 
