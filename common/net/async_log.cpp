@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <climits>
 #include <cstdint>
@@ -24,8 +23,8 @@ constexpr std::size_t most_waiting = limits::mib;
 constexpr auto pause_between_writes = 10ms;  // spares a busy node a wake-up for every line
 constexpr auto patience_at_exit = 500ms;
 
-// Returns errno, or 0.
-int write_lines(int descriptor, std::string_view lines) {
+// It gives up at an error, as there is nowhere to report one.
+void write_lines(int descriptor, std::string_view lines) {
     while (!lines.empty()) {
         // Whole lines, and no more than a pipe takes in one piece, so that nodes can share one.
         const std::size_t last_end = lines.rfind('\n', PIPE_BUF - 1);
@@ -36,10 +35,9 @@ int write_lines(int descriptor, std::string_view lines) {
             pollfd writable{descriptor, POLLOUT, 0};
             poll(&writable, 1, -1);
         } else if (errno != EINTR) {
-            return errno;
+            return;
         }
     }
-    return 0;
 }
 
 }  // namespace
@@ -56,13 +54,12 @@ struct AsyncLog::Buffer {
             lines += (dress ? dress(note) : note) + '\n';
         }
         guard.unlock();
-        if (const int failure = write_lines(descriptor, lines); error == 0) error = failure;
+        write_lines(descriptor, lines);
         std::this_thread::sleep_for(pause_between_writes);
     }
 
     int descriptor;
     Dress dress;
-    std::atomic<int> error;
     std::mutex mutex;
     std::string text;
     std::uint64_t dropped{};
@@ -72,7 +69,7 @@ AsyncLog::AsyncLog(int descriptor, Dress dress)
     : buffer_{std::make_shared<Buffer>(descriptor, std::move(dress))} {}
 
 AsyncLog::~AsyncLog() {
-    drain(patience_at_exit);
+    worker_.drain(patience_at_exit);
 }
 
 void AsyncLog::write(std::string_view line) {
@@ -88,10 +85,6 @@ void AsyncLog::write(std::string_view line) {
         });
     }
     buffer_->text.append(line).push_back('\n');
-}
-
-int AsyncLog::error() const {
-    return buffer_->error;
 }
 
 }  // namespace raa

@@ -21,11 +21,6 @@ public:
     // Adds the newline. Drops the line if too much is waiting, and the reader is told how many it missed.
     void write(std::string_view line);
 
-    // Waits until all is written, or has failed. False if some is left after `patience`.
-    bool drain(Duration patience) { return worker_.drain(patience); }
-
-    [[nodiscard]] int error() const;  // the errno of the first write that failed, or 0
-
 private:
     struct Buffer;
     std::shared_ptr<Buffer> buffer_;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include <array>
 #include <future>
 #include <vector>
 
@@ -52,13 +53,16 @@ TEST_CASE("a blocked job holds up neither a second thread nor the worker's end")
     gate.set_value();
 }
 
-TEST_CASE("an asynchronous log tells why it could not write") {
-    const Descriptor full{open("/dev/full", O_WRONLY | O_CLOEXEC)};
-    AsyncLog log{full.get()};
-    CHECK(log.error() == 0);
-    log.write("a line");
-    REQUIRE(log.drain(10s));
-    CHECK(log.error() == ENOSPC);
+TEST_CASE("an asynchronous log loses no line by ending") {
+    std::array<int, 2> ends{};
+    REQUIRE(pipe2(ends.data(), O_CLOEXEC) == 0);
+    const Descriptor reader{ends[0]};
+    const Descriptor writer{ends[1]};
+    AsyncLog{writer.get()}.write("a line");
+    REQUIRE(becomes_readable(reader.get()));
+    std::array<char, 16> text{};
+    REQUIRE(read(reader.get(), text.data(), text.size() - 1) > 0);
+    CHECK(std::string{text.data()} == "a line\n");
 }
 
 }  // namespace
