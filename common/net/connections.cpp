@@ -4,7 +4,6 @@
 #include <netinet/in.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -45,12 +44,6 @@ constexpr std::string_view revoked = "its key may have been taken out of the --c
 constexpr std::string_view too_many_bytes =
     "too much of what it sent is unfinished or unread; see what is sending to this port";
 constexpr std::string_view too_many_topics = "it subscribes to too much; a monitor needs only two topics";
-
-std::size_t descriptor_limit() {
-    rlimit files{};
-    getrlimit(RLIMIT_NOFILE, &files);
-    return files.rlim_cur;
-}
 
 std::size_t room_for_silent() {
     return std::min(most_silent, descriptor_limit() / 4);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -36,6 +37,12 @@ private:
 inline Descriptor above_standard_streams(Descriptor made) {
     if (!made || made.get() > STDERR_FILENO) return made;
     return Descriptor{fcntl(made.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+}
+
+inline std::size_t descriptor_limit() {
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    return files.rlim_cur;
 }
 
 inline std::string error_text(int error = errno) {

@@ -9,7 +9,6 @@ add_library(raa_server STATIC
   demo_loop.cpp
   history.cpp
   history_store.cpp
-  json_log.cpp
   listener.cpp
   log.cpp
   metrics.cpp
@@ -21,7 +20,6 @@ add_library(raa_server STATIC
   remote_clients.cpp
   requesters.cpp
   server.cpp
-  service_manager.cpp
   state_directory.cpp)
 target_link_libraries(raa_server PUBLIC raa_net PRIVATE raa_core raa_session raa_socket_path raa_codec raa_metrics
   nlohmann_json::nlohmann_json)

@@ -1,7 +1,6 @@
 #include "node/server/clients.hpp"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "common/clock/host.hpp"
@@ -21,10 +20,8 @@ constexpr Duration time_to_say_hello = 1s;  // it counts only while the node is 
 constexpr Duration pause_after_failed_accept = 100ms;
 
 std::size_t room_for_clients(std::size_t reserved) {
-    rlimit files{};
-    getrlimit(RLIMIT_NOFILE, &files);
-    const std::size_t left = files.rlim_cur - std::min<std::size_t>(reserved, files.rlim_cur * 3 / 4);
-    return std::min(left, limits::clients);
+    const std::size_t descriptors = descriptor_limit();
+    return std::min(descriptors - std::min(reserved, descriptors * 3 / 4), limits::clients);
 }
 
 // Empties a buffer, and frees it if one large message made it grow.
@@ -42,11 +39,6 @@ std::string unread(std::size_t bytes) {
 Clients::Clients(ClientSocket& socket, std::size_t reserved, Node& node, Poller& poller, Log& log)
     : socket_{&socket}, reserved_{reserved}, node_{&node}, poller_{&poller}, log_{&log}, requesters_{poller} {
     listen();
-}
-
-Clients::~Clients() {
-    for (const auto& [id, client] : connections_) poller_->forget(client.socket.get());
-    socket_->pause();
 }
 
 void Clients::listen() {
@@ -91,9 +83,12 @@ void Clients::accept() {
         return;
     }
     const ClientId id{++accepted_};
-    const int number = socket.get();
+    ucred peer{.uid = static_cast<uid_t>(-1)};
+    socklen_t size = sizeof peer;
+    getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
     connections_.emplace(id, Connection{id, std::move(socket), now});
-    requesters_.identify(number, [this, id](Requester who) { admit(id, std::move(who)); });
+    requesters_.identify(peer,
+                         [this, id, user = peer.uid](Requester who) { admit(id, std::move(who), user); });
 }
 
 bool Clients::make_room(Instant now) {
@@ -103,7 +98,7 @@ bool Clients::make_room(Instant now) {
     return true;
 }
 
-void Clients::admit(ClientId id, Requester who) {
+void Clients::admit(ClientId id, Requester who, uid_t user) {
     try {
         poller_->watch(connections_.at(id).socket.get(), [this, id] { on_ready(id); });
     } catch (const Failure& failure) {
@@ -112,10 +107,7 @@ void Clients::admit(ClientId id, Requester who) {
         return;
     }
     mute_.insert(id);
-    ucred peer{.uid = static_cast<uid_t>(-1)};
-    socklen_t size = sizeof peer;
-    getsockopt(connections_.at(id).socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
-    node_->connected(host_now(), id, std::move(who), {.privileged = peer.uid == 0 || peer.uid == geteuid()});
+    node_->connected(host_now(), id, std::move(who), {.privileged = user == 0 || user == geteuid()});
 }
 
 void Clients::on_ready(ClientId id) {
@@ -144,7 +136,7 @@ void Clients::serve(std::deque<ClientId>& queue) {
         if (found == connections_.end()) continue;
         Connection& client = found->second;
         for (int calls = 0; calls < calls_at_a_time && client.unfinished; ++calls) {
-            client.unfinished = !client.evicted && handle_call(calls == 0 ? now : host_now(), id, client);
+            client.unfinished = !client.evicted && handle_call(calls == 0 ? now : host_now(), client);
         }
         if (client.unfinished) {
             backlogged_.push_back(id);
@@ -155,17 +147,17 @@ void Clients::serve(std::deque<ClientId>& queue) {
 }
 
 // True if there may be another.
-bool Clients::handle_call(Now now, ClientId id, Connection& client) {
+bool Clients::handle_call(Now now, Connection& client) {
     std::string_view bytes = std::string_view{client.input}.substr(client.handled);
     try {
         const std::optional<call::Request> request = codec::take_request(bytes);
         if (!request) return false;
         client.handled = client.input.size() - bytes.size();
-        if (!std::exchange(client.spoke, true)) mute_.erase(id);
-        node_->receive(now, id, *request);
+        if (!std::exchange(client.spoke, true)) mute_.erase(client.id);
+        node_->receive(now, client.id, *request);
         return !bytes.empty();
     } catch (const codec::Malformed& malformed) {
-        evict(id, client, call::Error::invalid,
+        evict(client, call::Error::invalid,
               fmt::format("that is no message of raa's client protocol: {}", malformed.what()));
         write(client);
         return false;
@@ -178,7 +170,7 @@ void Clients::send(const std::vector<Outbox::Reply>& replies) {
         if (found == connections_.end() || found->second.evicted) continue;
         Connection& client = found->second;
         if (client.queued.empty() && !client.blocked) to_write_.push_back(&client);
-        enqueue(id, client, reply);
+        enqueue(client, reply);
     }
     for (Connection* client : to_write_) write(*client);
     to_write_.clear();
@@ -200,7 +192,7 @@ void Clients::shed_unread() {
     evicted_.push_back(id);
 }
 
-void Clients::enqueue(ClientId id, Connection& client, const call::Reply& reply) {
+void Clients::enqueue(Connection& client, const call::Reply& reply) {
     unsent_bytes_ -= client.queued.size();
     codec::append(client.queued, reply);
     unsent_bytes_ += client.queued.size();
@@ -211,7 +203,7 @@ void Clients::enqueue(ClientId id, Connection& client, const call::Reply& reply)
     } else if (unsent > most_unsent) {
         unsent_bytes_ -= client.queued.size();
         reset(client.queued);
-        evict(id, client, call::Error::limit, unread(unsent));
+        evict(client, call::Error::limit, unread(unsent));
     }
 }
 
@@ -235,12 +227,12 @@ void Clients::write(Connection& client) {
     }
 }
 
-void Clients::evict(ClientId id, Connection& client, call::Error error, const std::string& why) {
+void Clients::evict(Connection& client, call::Error error, const std::string& why) {
     log_->complain(name_of(error), "gave up on a client: " + why);
     reset(client.input);
     client.handled = 0;
-    enqueue(id, client, call::Failed{0, error, why});
-    evicted_.push_back(id);
+    enqueue(client, call::Failed{0, error, why});
+    evicted_.push_back(client.id);
 }
 
 void Clients::close(ClientId id) {

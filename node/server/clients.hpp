@@ -20,9 +20,6 @@ public:
     // `reserved` descriptors are left for the rest of the node, so that clients cannot cut it off from its
     // peers.
     Clients(ClientSocket& socket, std::size_t reserved, Node& node, Poller& poller, Log& log);
-    Clients(const Clients&) = delete;
-    Clients& operator=(const Clients&) = delete;
-    ~Clients();
 
     // One write for each client, whatever the number of its replies.
     void send(const std::vector<Outbox::Reply>& replies);
@@ -52,14 +49,14 @@ private:
     void listen();
     void accept();
     bool make_room(Instant now);
-    void admit(ClientId id, Requester who);
+    void admit(ClientId id, Requester who, uid_t user);
     void on_ready(ClientId id);
     void serve(std::deque<ClientId>& queue);
-    bool handle_call(Now now, ClientId id, Connection& client);
-    void enqueue(ClientId id, Connection& client, const call::Reply& reply);
+    bool handle_call(Now now, Connection& client);
+    void enqueue(Connection& client, const call::Reply& reply);
     void write(Connection& client);
     void shed_unread();
-    void evict(ClientId id, Connection& client, call::Error error, const std::string& why);
+    void evict(Connection& client, call::Error error, const std::string& why);
     void close(ClientId id);
 
     ClientSocket* socket_;

@@ -8,8 +8,8 @@
 #include "common/codec/codec.hpp"
 #include "common/codec/history_codec.hpp"
 #include "common/error.hpp"
-#include "common/net/descriptor.hpp"
 #include "common/text/text.hpp"
+#include "node/server/state_files.hpp"
 
 namespace raa::server {
 
@@ -57,7 +57,7 @@ private:
 class DiskShelf final : public HistoryStore::Shelf {
 public:
     explicit DiskShelf(const std::string& directory)
-        : newer_{directory + "/history"}, older_{newer_ + ".old"} {}
+        : newer_{directory + '/' + history_name}, older_{directory + '/' + old_history_name} {}
 
     std::uint64_t size() override {
         struct stat found {};
@@ -74,11 +74,7 @@ public:
                           fmt::format("the disk's last {} MiB are left for the node's state; make room",
                                       left_for_state / limits::mib));
         }
-        while (!bytes.empty()) {
-            const ssize_t count = ::write(file.get(), bytes.data(), bytes.size());
-            if (count < 0) throw failure("write", newer_, error_text());
-            bytes.remove_prefix(static_cast<std::size_t>(count));
-        }
+        if (!write_all(file, bytes)) throw failure("write", newer_, error_text());
     }
 
     void rotate() override {
@@ -121,10 +117,9 @@ private:
 
     // No descriptor if there is nothing to read.
     static Descriptor open_sound(const std::string& path, int flags) {
-        constexpr mode_t mode = 0600;
         constexpr std::size_t longest_header = 256;
         const std::string_view verb = flags == O_RDONLY ? "read" : "write";
-        Descriptor file{open(path.c_str(), flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, mode)};
+        Descriptor file{open(path.c_str(), flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, file_mode)};
         if (!file && errno == ENOENT && flags == O_RDONLY) return file;
         if (!file) throw failure(verb, path, error_text());
         try {

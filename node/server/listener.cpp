@@ -15,7 +15,7 @@ constexpr Duration between_checks_per_connection = 40us;
 }  // namespace
 
 Listener::Listener(net::Socket socket, Poller& poller, Log& log, int alarm_signal)
-    : socket_{std::move(socket)}, poller_{&poller}, log_{&log}, port_{socket_.port()}, alarm_{alarm_signal} {
+    : socket_{std::move(socket)}, log_{&log}, port_{socket_.port()}, alarm_{alarm_signal} {
     poller.watch(socket_.descriptor(), [this] { unread_ = true; });
     poller.watch(socket_.handshake_descriptor(), [this] {
         read_handshakes();
@@ -23,12 +23,6 @@ Listener::Listener(net::Socket socket, Poller& poller, Log& log, int alarm_signa
     });
     poller.watch(alarm_.descriptor(), [this] { check(); });
     alarm_.set(least_between_checks);
-}
-
-Listener::~Listener() {
-    poller_->forget(socket_.descriptor());
-    poller_->forget(socket_.handshake_descriptor());
-    poller_->forget(alarm_.descriptor());
 }
 
 void Listener::check() {

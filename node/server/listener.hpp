@@ -15,9 +15,6 @@ class Listener {
 public:
     // Each listener of a process needs a signal of its own.
     Listener(net::Socket socket, Poller& poller, Log& log, int alarm_signal = SIGRTMIN);
-    Listener(const Listener&) = delete;
-    Listener& operator=(const Listener&) = delete;
-    ~Listener();
 
     // Closes the connections that are past a limit, or whose key was revoked. A busy process does this by
     // itself, so that a flood is noticed in time. Call it now and then for the sake of an idle one.
@@ -48,7 +45,6 @@ private:
     void complain(std::string_view verb, std::string_view reason);
 
     net::Socket socket_;
-    Poller* poller_;
     Log* log_;
     std::uint16_t port_;
     CpuAlarm alarm_;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <nlohmann/json.hpp>
+
 #include "common/clock/host.hpp"
 #include "common/text/date.hpp"
 #include "common/text/text.hpp"
@@ -34,6 +36,24 @@ AsyncLog::Dress dress_for(LogFormat format, std::string_view node_name) {
 }
 
 }  // namespace
+
+std::string json_line(WallTime time, std::string_view node, Level level, std::string_view message,
+                      const Event* event) {
+    using Json = nlohmann::ordered_json;
+    Json line{{"time", utc_date(time)}, {"level", name_of(level)}, {"node", node}, {"message", message}};
+    if (event != nullptr) {
+        line["lamport"] = raw(event->lamport);
+        std::visit(
+            [&](const auto& it) {
+                line["event"] = it.tag;
+                if constexpr (requires { it.subject; }) line["lock"] = it.subject.lock;
+                if constexpr (requires { it.token; }) line["token"] = raw(it.token);
+            },
+            event->what);
+    }
+    // ASCII only, so that no name can steer a terminal.
+    return line.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
 
 Log::Log(Verbosity verbosity, LogFormat format, std::string_view node_name)
     : verbosity_{verbosity},

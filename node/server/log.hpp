@@ -7,7 +7,6 @@
 #include "common/protocol/narration.hpp"
 #include "common/protocol/replies.hpp"
 #include "node/core/base/outbox.hpp"
-#include "node/server/json_log.hpp"
 
 namespace raa::server {
 
@@ -19,6 +18,16 @@ enum class LogFormat : std::uint8_t {
     dated,
     json,
 };
+
+enum class Level : std::uint8_t { info, problem };
+constexpr auto names(Level /*unused*/) {
+    return name_list("info", "problem");
+}
+
+// A line of --log-format json. Scripts depend on its fields: add to them, and rename none.
+// `event` may be null. `node` is empty for an error that ends the process.
+std::string json_line(WallTime time, std::string_view node, Level level, std::string_view message,
+                      const Event* event = nullptr);
 
 class Log {
 public:

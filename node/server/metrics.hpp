@@ -3,11 +3,13 @@
 // nobody asks spends nothing.
 #pragma once
 
-#include <memory>
+#include <condition_variable>
+#include <mutex>
 
-#include "common/net/resolver.hpp"
+#include "common/metrics/http.hpp"
 #include "node/core/node.hpp"
 #include "node/server/history.hpp"
+#include "node/server/metrics_page.hpp"
 #include "node/server/poller.hpp"
 
 namespace raa::server {
@@ -24,8 +26,22 @@ public:
     void note(const std::vector<EventPtr>& events);
 
 private:
-    struct Parts;
-    std::unique_ptr<Parts> parts_;
+    using Response = metrics::HttpServer::Response;
+
+    Response answer(Response (*render)(const Sample&));    // on the HTTP thread
+    void take_sample(Node& node, const History& history);  // in the event loop
+
+    prometheus::Histogram waits_{metrics::buckets()};
+    prometheus::Histogram holds_{metrics::buckets()};
+    Sample::Counts counts_;
+
+    Descriptor bell_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::optional<Sample> latest_;
+    Instant rest_until_;
+    bool closed_{};
+    std::optional<metrics::HttpServer> server_;  // last, so that its thread ends before the rest goes
 };
 
 }  // namespace raa::server

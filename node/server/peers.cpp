@@ -32,9 +32,7 @@ Peers::Peers(net::Network& network, Poller& poller, Log& log)
 Peers::~Peers() {
     for (auto& [address, peer] : peers_) {
         if (peer.socket) peer.socket->linger(time_to_leave);
-        hang_up(peer);
     }
-    poller_->forget(resolver_.descriptor());
 }
 
 void Peers::send(Instant now, const Address& to, const PeerMessage& message) {

@@ -63,11 +63,7 @@ void Poller::wait(Instant deadline, bool answer_expected) {
 void Poller::set_alarm(Instant deadline) {
     alarm_ = deadline;
     itimerspec setting{};
-    if (deadline != never) {
-        const Duration time = deadline.time_since_epoch();
-        constexpr std::chrono::seconds second{1};
-        setting.it_value = {time / second, std::chrono::nanoseconds{time % second}.count()};
-    }
+    if (deadline != never) setting.it_value = to_timespec(deadline.time_since_epoch());
     timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 

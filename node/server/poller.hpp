@@ -20,7 +20,7 @@ public:
 
     void watch(int descriptor, Handler on_ready);  // for reading. Throws Failure.
     void also_for_writing(int descriptor, bool wanted);
-    void forget(int descriptor);  // before closing it
+    void forget(int descriptor);  // before closing it, unless wait() is never called again
 
     // Runs the handlers of all that is ready. If an answer is expected, it spins for a moment first.
     void wait(Instant deadline, bool answer_expected);

@@ -3,8 +3,12 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include <csignal>
+#include <cstddef>
+#include <cstdlib>
 
 namespace raa::server {
 
@@ -38,6 +42,23 @@ int take_signal(const Descriptor& signals) {
     signalfd_siginfo received{};
     while (read(signals.get(), &received, sizeof received) > 0) continue;
     return static_cast<int>(received.ssi_signo);
+}
+
+// The protocol is one datagram; see sd_notify(3). Installing libsystemd's headers would upgrade the init
+// system of a host that only builds raa.
+bool notify_started() {
+    const char* variable = std::getenv("NOTIFY_SOCKET");
+    if (variable == nullptr || *variable == '\0') return true;
+
+    sockaddr_un address{.sun_family = AF_UNIX};
+    const std::size_t length = std::string_view{variable}.copy(address.sun_path, sizeof address.sun_path);
+    if (address.sun_path[0] == '@') address.sun_path[0] = '\0';  // the abstract namespace
+
+    constexpr std::string_view message = "READY=1";
+    const Descriptor manager{socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
+    return sendto(manager.get(), message.data(), message.size(), 0,
+                  reinterpret_cast<const sockaddr*>(&address),
+                  static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + length)) >= 0;
 }
 
 }  // namespace raa::server

@@ -1,4 +1,4 @@
-// The process around the event loop: its signals and its descriptors.
+// The process around the event loop: its signals, its descriptors and its service manager.
 #pragma once
 
 #include "common/net/descriptor.hpp"
@@ -10,5 +10,10 @@ namespace raa::server {
 Descriptor prepare_process();
 
 int take_signal(const Descriptor& signals);  // the number of the last of those that are pending
+
+// Tells systemd, under Type=notify, that the node is up. That is once it listens: waiting until it grants
+// would hang the boot of a host whose peers are down.
+// Does nothing without $NOTIFY_SOCKET. False, with errno set, if the message could not be sent.
+[[nodiscard]] bool notify_started();
 
 }  // namespace raa::server

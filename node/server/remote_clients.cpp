@@ -1,7 +1,6 @@
 #include "node/server/remote_clients.hpp"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include "common/codec/codec.hpp"
 #include "common/text/text.hpp"
@@ -17,9 +16,7 @@ constexpr Duration between_writes = std::chrono::milliseconds{2};
 
 // Half of the descriptors, so that peers and local clients can still connect.
 std::size_t room_for_remote_clients() {
-    rlimit files{};
-    getrlimit(RLIMIT_NOFILE, &files);
-    return std::min<std::size_t>(files.rlim_cur / 2, limits::remote_clients);
+    return std::min(descriptor_limit() / 2, limits::remote_clients);
 }
 
 constexpr std::string_view key_taken_out =

@@ -1,7 +1,6 @@
 #include "node/server/requesters.hpp"
 
 #include <pwd.h>
-#include <sys/socket.h>
 #include <sys/utsname.h>
 
 #include "common/text/text.hpp"
@@ -33,10 +32,7 @@ Requesters::Requesters(Poller& poller) : host_{host_name()}, users_{{geteuid(), 
     poller.watch(worker_.descriptor(), [this] { worker_.run_completions(); });
 }
 
-void Requesters::identify(int connection, const std::function<void(Requester)>& then) {
-    ucred peer{};
-    socklen_t size = sizeof peer;
-    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+void Requesters::identify(const ucred& peer, const std::function<void(Requester)>& then) {
     const auto pid = static_cast<std::uint32_t>(peer.pid);
     if (const auto known = users_.find(peer.uid); known != users_.end()) {
         return then({host_, pid, known->second});

@@ -1,7 +1,7 @@
 // Who is at the other end of a connection, for `raa status` and the monitor.
 #pragma once
 
-#include <sys/types.h>
+#include <sys/socket.h>
 
 #include <map>
 
@@ -19,7 +19,7 @@ public:
 
     // Calls back at once for a user seen before. Another's name may have to come from a slow directory
     // server.
-    void identify(int connection, const std::function<void(Requester)>& then);
+    void identify(const ucred& peer, const std::function<void(Requester)>& then);
 
 private:
     std::string host_;

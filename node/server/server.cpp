@@ -21,7 +21,6 @@
 #include "node/server/process.hpp"
 #include "node/server/publisher.hpp"
 #include "node/server/remote_clients.hpp"
-#include "node/server/service_manager.hpp"
 #include "node/server/state_directory.hpp"
 
 namespace raa::server {

@@ -11,14 +11,10 @@
 #include "common/error.hpp"
 #include "common/net/private_directory.hpp"
 #include "common/text/text.hpp"
+#include "node/server/state_files.hpp"
 
 namespace raa::server {
 namespace {
-
-constexpr const char* state_name = "state";
-constexpr const char* draft_name = "draft";
-constexpr std::string_view checkpoint_prefix = "checkpoint-";
-constexpr mode_t file_mode = 0600;
 
 Failure unusable(const std::string& path, int error) {
     const bool denied = error == EACCES || error == EPERM || error == EROFS;
@@ -51,8 +47,8 @@ void make_files_private(const std::string& path) {
     std::error_code ignored;
     for (const auto& entry : std::filesystem::directory_iterator{path, ignored}) {
         const std::string name = entry.path().filename();
-        const bool ours = name == state_name || name == draft_name || name == "history" ||
-                          name == "history.old" || name.starts_with(checkpoint_prefix);
+        const bool ours = name == state_name || name == draft_name || name == history_name ||
+                          name == old_history_name || name.starts_with(checkpoint_prefix);
         const std::filesystem::file_status found = entry.symlink_status(ignored);
         if (ours && is_regular_file(found) && found.permissions() != std::filesystem::perms{file_mode})
             chmod(entry.path().c_str(), file_mode);
@@ -67,15 +63,6 @@ Descriptor open_locked(const std::string& path) {
     throw Failure{
         ExitCode::unavailable,
         fmt::format("the state directory {} is in use by another node; give each node its own", quote(path))};
-}
-
-bool write_all(const Descriptor& file, std::string_view bytes) {
-    while (!bytes.empty()) {
-        const ssize_t count = write(file.get(), bytes.data(), bytes.size());
-        if (count < 0) return false;
-        bytes.remove_prefix(static_cast<std::size_t>(count));
-    }
-    return true;
 }
 
 std::optional<StoredState> read_state(const std::string& directory_path, const Descriptor& directory) {
