@@ -15,7 +15,7 @@
 #include "common/text/text.hpp"
 #include "node/job/deputy.hpp"
 #include "node/job/descendants.hpp"
-#include "node/job/relay.hpp"
+#include "node/job/signal_forwarder.hpp"
 #include "node/job/signals.hpp"
 #include "node/job/supervisor.hpp"
 
@@ -61,7 +61,7 @@ bool take_reports(Line& supervisor, std::deque<JobReport>& reports) {
 }
 
 // Until the supervisor has made its last report or died.
-void stand_in(Relay& relay, Line& supervisor, int signals, Outcome& outcome) {
+void stand_in(SignalForwarder& forwarder, Line& supervisor, int signals, Outcome& outcome) {
     int stop_signal = 0;  // raised, but still blocked
     while (!supervisor.closed()) {
         std::array<pollfd, 2> readable{{{supervisor.get(), POLLIN}, {signals, POLLIN}}};
@@ -69,7 +69,7 @@ void stand_in(Relay& relay, Line& supervisor, int signals, Outcome& outcome) {
         // A SIGCONT that we pass on ends only the stops reported so far. After `bg`, another can follow.
         std::deque<JobReport> reports;
         take_reports(supervisor, reports);
-        if (relay.pass_on()) std::erase_if(reports, is_stop);
+        if (forwarder.pass_on()) std::erase_if(reports, is_stop);
 
         for (; take_reports(supervisor, reports); reports.pop_front()) {
             const JobReport report = reports.front();
@@ -84,13 +84,9 @@ void stand_in(Relay& relay, Line& supervisor, int signals, Outcome& outcome) {
                 raise(stop_signal);
                 continue;
             }
-            if (stop_signal != 0) {
-                const sigset_t raised = set_of({std::exchange(stop_signal, 0)});
-                const timespec no_wait{};
-                sigtimedwait(&raised, nullptr, &no_wait);
-            }
+            if (stop_signal != 0) take_pending(std::exchange(stop_signal, 0));
             if (report.kind == JobReport::Kind::running) continue;
-            relay.pass_on();  // The signal that ended the job may have come since we looked.
+            forwarder.pass_on();  // The signal that ended the job may have come since we looked.
             if (report.kind != JobReport::Kind::exited) {
                 outcome.last = report;
                 return;
@@ -143,10 +139,10 @@ Outcome run_supervised(Channel& channel, const Job& job, const CallerSignals& ca
 
     Outcome outcome;
     {
-        Relay relay{job, supervisor, to_supervisor, signals.get()};
-        stand_in(relay, to_supervisor, signals.get(), outcome);
-        outcome.asked_to_end = relay.asked_to_end();
-        outcome.typed_interrupt = relay.typed_interrupt();
+        SignalForwarder forwarder{job, supervisor, to_supervisor, signals.get()};
+        stand_in(forwarder, to_supervisor, signals.get(), outcome);
+        outcome.asked_to_end = forwarder.asked_to_end();
+        outcome.typed_interrupt = forwarder.typed_interrupt();
     }
     if (outcome.last && outcome.last->leftovers) {
         appoint({channel, job, cgroup, tether, to_supervisor, signals.get(), tripwire.get()});

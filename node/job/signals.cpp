@@ -39,6 +39,12 @@ sigset_t set_of(std::initializer_list<int> signals) {
     return set;
 }
 
+bool take_pending(int signal) {
+    const sigset_t set = set_of({signal});
+    const timespec no_wait{};
+    return sigtimedwait(&set, nullptr, &no_wait) == signal;
+}
+
 void catch_fatal_signals() {
     handle_fatal_signals(on_fatal_signal);
 }

@@ -1,4 +1,4 @@
-// Signals to a client command while no job runs.
+// Signals to a client command while no job runs, and helpers for the processes that run one.
 #pragma once
 
 #include <csignal>
@@ -9,6 +9,9 @@
 namespace raa::cli {
 
 sigset_t set_of(std::initializer_list<int> signals);
+
+// Discards the blocked signal if it is pending, and returns whether it was.
+bool take_pending(int signal);
 
 // Makes the signals that end a program end this one even as PID 1 of a container, where the kernel drops any
 // that has no handler. Those that the caller ignores stay ignored.

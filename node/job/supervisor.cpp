@@ -15,7 +15,7 @@
 #include "node/job/descendants.hpp"
 #include "node/job/job_process.hpp"
 #include "node/job/proc.hpp"
-#include "node/job/relay.hpp"
+#include "node/job/signal_forwarder.hpp"
 #include "node/job/signals.hpp"
 
 namespace raa::cli {
@@ -253,10 +253,7 @@ private:
 
     // If we were held up, our own copy of the signal is still pending, and the front has not heard of it.
     static Reach reach_of(const FrontMessage& message) {
-        const sigset_t set = set_of({message.signal});
-        const timespec no_wait{};
-        const bool ours_too =
-            message.signal != SIGCONT && sigtimedwait(&set, nullptr, &no_wait) == message.signal;
+        const bool ours_too = message.signal != SIGCONT && take_pending(message.signal);
         return ours_too && message.reach == Reach::group ? Reach::everyone : message.reach;
     }
 

@@ -10,9 +10,9 @@ bool play(Cluster& cluster, const Command& command, Detail detail) {
     cluster.apply(command);
     for (std::size_t step = before; step < cluster.trace().steps.size(); ++step)
         fmt::print("{}", tell_step(cluster.trace(), step, detail));
-    if (const std::optional<std::string> fact = contradiction(cluster, command)) {
+    if (const std::string fact = contradiction(cluster, command); !fact.empty()) {
         fmt::print("FAILED {}{}: {}\n", command.line == 0 ? "" : fmt::format("at line {}, ", command.line),
-                   command.text, *fact);
+                   command.text, fact);
         return false;
     }
     if (command.action == Action::expect) fmt::print(" ok  {}\n", command.text);
@@ -27,11 +27,12 @@ void print_state(const Cluster& cluster) {
 }
 
 void print_summary(const Cluster& cluster) {
-    std::vector<Incarnation> entered;
-    for (const LockRequest& entry : cluster.oracle().entries()) entered.push_back(entry.stamp.by);
+    const Narrator words{cluster.setup()};
+    std::vector<std::string> entered;
+    for (const LockRequest& entry : cluster.oracle().entries()) entered.push_back(words.name(entry.stamp.by));
     fmt::print("{} and {}. {} entered.\n", counted(cluster.trace().steps.size(), "step"),
                counted(cluster.trace().arrows.size(), "message"),
-               entered.empty() ? "Nobody" : Narrator{cluster.setup()}.list(entered));
+               entered.empty() ? "Nobody" : listed(entered));
 }
 
 }  // namespace raa::lab

@@ -22,21 +22,21 @@ std::string short_label(const std::string& body) {
     return excerpt(label.empty() ? body : label, 24);
 }
 
-Trace::Step told(const Trial::Step& step, const Trial::Post* received, std::span<const Trial::Post> sends) {
-    const Move& move = step.move;
-    Trace::Step shown{fmt::format("{} {}", name_of(move.type), raw(move.node)), move.node};
+Trace::Step told(const Trial::Step& step, std::span<const Trial::Post> sends) {
+    const Input& input = step.input;
+    Trace::Step shown{fmt::format("{} {}", name_of(input.type), raw(input.to)), input.to};
     const auto say = [&](const std::string& predicate) {
-        shown.sentences.push_back(fmt::format("Node {} {}.", raw(move.node), predicate));
+        shown.sentences.push_back(fmt::format("Node {} {}.", raw(input.to), predicate));
     };
-    if (received != nullptr) {
-        shown.command = fmt::format("deliver {} {}", raw(move.from), raw(move.node));
-        say(fmt::format("receives {} from {}", excerpt(received->send.body), raw(move.from)));
+    if (input.type == Stimulus::message) {
+        shown.command = fmt::format("deliver {} {}", raw(input.from), raw(input.to));
+        say(fmt::format("receives {} from {}", excerpt(input.body), raw(input.from)));
     } else {
-        shown.label = name_list("starts", "requests", "releases").at(raw(move.type));
+        shown.label = name_list("starts", "requests", "releases").at(raw(input.type));
         say(shown.label);
     }
     for (const Trial::Post& post : sends.first(std::min(sends.size(), sends_shown)))
-        say(fmt::format("sends {} to {}", excerpt(post.send.body), raw(post.send.to)));
+        say(fmt::format("sends {} to {}", excerpt(post.message.body), raw(post.message.to)));
     if (sends.size() > sends_shown) say(fmt::format("sends {} more", sends.size() - sends_shown));
     if (step.entered) {
         say("enters");
@@ -53,7 +53,7 @@ Trace::Step told(const Trial::Step& step, const Trial::Post* received, std::span
 
 Trace trace_of(const Trial& trial) {
     const std::vector<Trial::Step>& steps = trial.steps();
-    const Trial::Verdict& verdict = *trial.verdict();
+    const Misconduct& verdict = *trial.verdict();
     const std::size_t end = std::min(steps.size(), verdict.fault == Fault::starvation
                                                        ? trial.size() + starving_steps_shown
                                                        : trial.telling_steps() + endless_steps_shown);
@@ -62,26 +62,22 @@ Trace trace_of(const Trial& trial) {
                     fmt::format("{} among {}", name_of(verdict.fault), counted(trial.size(), "node"))};
     for (std::size_t node = 0; node < trial.size(); ++node) trace.nodes.push_back(std::to_string(node));
 
-    struct Arrival {
-        const Trial::Post* post{};
-        std::size_t arrow{};
-    };
-    std::map<std::size_t, Arrival> arrivals;  // by step
+    std::map<std::size_t, std::size_t> arrow_ending_at;  // by the index of a step of the trial
     for (std::size_t index = 0; index < end; ++index) {
         const auto found = std::ranges::equal_range(trial.messages(), index, {}, &Trial::Post::sent);
         const std::span<const Trial::Post> sends{found.begin(), found.end()};
-        if (steps[index].move.type == Stimulus::init && sends.empty() && index + 1 < steps.size()) continue;
+        if (steps[index].input.type == Stimulus::init && sends.empty() && index + 1 < steps.size()) continue;
 
-        const Arrival arrival = arrivals[index];
-        if (arrival.post != nullptr) trace.arrows.at(arrival.arrow).ended = trace.steps.size();
+        if (arrow_ending_at.contains(index))
+            trace.arrows.at(arrow_ending_at[index]).ended = trace.steps.size();
         for (std::size_t nth = 0; const Trial::Post& post : sends) {
             const bool arrives = post.delivered.value_or(end) < end;
             if (++nth > sends_shown && !arrives) continue;
-            if (arrives) arrivals[*post.delivered] = {&post, trace.arrows.size()};
-            trace.arrows.push_back({post.from, post.send.to, short_label(post.send.body),
+            if (arrives) arrow_ending_at[*post.delivered] = trace.arrows.size();
+            trace.arrows.push_back({post.message.from, post.message.to, short_label(post.message.body),
                                     Trace::Kind::request, trace.steps.size()});
         }
-        trace.steps.push_back(told(steps[index], arrival.post, sends));
+        trace.steps.push_back(told(steps[index], sends));
     }
 
     Trace::Step& last = trace.steps.back();

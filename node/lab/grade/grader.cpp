@@ -121,7 +121,7 @@ private:
         try {
             const Exploration found = explore(
                 submission_, {.requests = requests, .max_states = effort_.max_states, .go_on = go_on});
-            if (found.fault) return confirm(*found.fault, found.schedule);
+            if (found.fault) return confirm(found);
             grade_.searches.push_back({requests, found.coverage});
         } catch (const Nondeterministic& nondeterministic) {
             deterministic_ = false;
@@ -133,10 +133,10 @@ private:
     }
 
     // The search has no transcript, so its schedule is run again.
-    void confirm(Fault fault, const Schedule& schedule) {
-        const std::string misconduct = submission_.misconduct();
-        fail(fault, misconduct.empty() ? "The search through every order found it." : misconduct);
-        if (judge(replay(schedule))) note_unrepeatable();
+    void confirm(const Exploration& found) {
+        fail(*found.fault,
+             found.misconduct.empty() ? "The search through every order found it." : found.misconduct);
+        if (judge(replay(found.schedule))) note_unrepeatable();
     }
 
     Trial replay(const Schedule& schedule) {
@@ -160,13 +160,12 @@ private:
     void note_unrepeatable() {
         grade_.notes.emplace_back(
             "This did not happen again with the same schedule. Does `init` reset everything? Does the "
-            "program "
-            "use random numbers or the time?");
+            "program use random numbers or the time?");
     }
 
     Grade::Counterexample explain() {
         const Fault fault = failing_->verdict()->fault;
-        std::vector<std::string> errors = submission_.errors(failing_->steps().back().move.node);
+        std::vector<std::string> errors = submission_.errors(failing_->steps().back().input.to);
         submission_.set_deadline(host_instant() + effort_.duration / 4);
         try {
             // Each repeat of a hang would take a time-out, and a shorter schedule would not starve anybody.
@@ -175,7 +174,7 @@ private:
                 if (try_instead(failing_->schedule(), true)) {
                     shrink();
                     if (try_instead(failing_->schedule(), true))
-                        errors = submission_.errors(failing_->steps().back().move.node);
+                        errors = submission_.errors(failing_->steps().back().input.to);
                 } else {
                     note_unrepeatable();
                 }

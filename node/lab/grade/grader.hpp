@@ -16,7 +16,7 @@ struct Effort {
 
 struct Grade {
     struct Counterexample {
-        Trial::Verdict verdict;
+        Misconduct verdict;
         Trace trace;                      // with no steps, if there are none to show
         std::vector<std::string> errors;  // the stderr of the node that moved last
     };

@@ -9,20 +9,16 @@
 namespace raa::lab {
 namespace {
 
-enum class Property : std::uint8_t { safety, progress, protocol };
-constexpr auto names(Property /*unused*/) {
-    return name_list("safety", "progress", "protocol");
-}
-constexpr std::array properties{Property::safety, Property::progress, Property::protocol};
+constexpr auto properties = name_list("safety", "progress", "protocol");
 
-Property broken_by(Fault fault) {
-    if (fault == Fault::overlap || fault == Fault::stray_entry) return Property::safety;
+std::string_view broken_by(Fault fault) {
+    if (fault == Fault::overlap || fault == Fault::stray_entry) return "safety";
     const bool stalls = fault == Fault::deadlock || fault == Fault::livelock || fault == Fault::starvation;
-    return stalls ? Property::progress : Property::protocol;
+    return stalls ? "progress" : "protocol";
 }
 
 // Grading ends at the first fault, so the other properties are then open.
-std::string_view standing(const Grade& grade, Property property) {
+std::string_view standing(const Grade& grade, std::string_view property) {
     if (!grade.failure) return "pass";
     return broken_by(grade.failure->verdict.fault) == property ? "fail" : "unknown";
 }
@@ -44,7 +40,7 @@ std::string text_report(const Grade& grade) {
     const auto row = [&](std::string_view name, std::string_view value) {
         text += fmt::format("  {:<10}{}\n", name, value);
     };
-    for (const Property property : properties) row(name_of(property), standing(grade, property));
+    for (const std::string_view property : properties) row(property, standing(grade, property));
     row("messages", costs(grade));
     for (const auto& [requests, coverage] : grade.searches) {
         row("tried", fmt::format("every order{} with {} a node ({})",
@@ -73,8 +69,8 @@ std::string json_report(const Grade& grade, std::size_t nodes, const Effort& eff
     using Object = nlohmann::ordered_json;
     const auto or_null = [](const std::optional<double>& value) { return value ? Object(*value) : Object(); };
     Object report{{"verdict", grade.failure ? "fail" : "pass"}, {"nodes", nodes}};
-    for (const Property property : properties)
-        report[std::string{name_of(property)}] = standing(grade, property);
+    for (const std::string_view property : properties)
+        report[std::string{property}] = standing(grade, property);
     report["messages_per_entry"] = {{"uncontended", or_null(grade.uncontended)},
                                     {"contended", or_null(grade.contended)}};
     report["searches"] = Object::array();

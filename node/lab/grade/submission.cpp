@@ -17,16 +17,16 @@ using Json = nlohmann::ordered_json;
 constexpr std::size_t most_lines = 1'000;  // in one answer
 constexpr int deepest_nesting = 64;
 
-std::string line_for(Member node, std::size_t size, const Input& input) {
-    std::string line = fmt::format(R"({{"type":"{}")", name_of(input.type));
-    if (input.type == Stimulus::init) line += fmt::format(R"(,"id":{},"nodes":{})", raw(node), size);
+std::string line_for(const Input& input, std::size_t size) {
+    Json line{{"type", name_of(input.type)}};
+    if (input.type == Stimulus::init) line.update({{"id", raw(input.to)}, {"nodes", size}});
     if (input.type == Stimulus::message)
-        line += fmt::format(R"(,"from":{},"body":{})", raw(input.from), input.body);
-    return line + '}';
+        line.update({{"from", raw(input.from)}, {"body", Json::parse(input.body)}});
+    return line.dump();
 }
 
 // Returns false at `done`.
-bool add_to(Answer& answer, const std::string& line, std::size_t size) {
+bool add_to(Answer& answer, const std::string& line, Member from, std::size_t size) {
     const auto junk = [&](std::string_view why) {
         return Misconduct{Fault::junk, fmt::format("printed '{}', {}", excerpt(line), why)};
     };
@@ -51,7 +51,7 @@ bool add_to(Answer& answer, const std::string& line, std::size_t size) {
     if (!to.is_number_unsigned() || to.get<std::uint64_t>() >= size)
         throw junk(fmt::format(R"(whose "to" is not a number from 0 to {})", size - 1));
     if (!object.contains("body")) throw junk(R"(which has no "body")");
-    answer.sends.push_back({Member{to.get<std::uint8_t>()}, object["body"].dump()});
+    answer.sends.push_back({Stimulus::message, Member{to.get<std::uint8_t>()}, from, object["body"].dump()});
     return true;
 }
 
@@ -61,25 +61,26 @@ std::string excerpt(std::string_view text, std::size_t length) {
     return printable(clip(text, length)) + (text.size() > length ? "..." : "");
 }
 
-Answer Submission::tell(Member node, const Input& input) {
+Answer Submission::tell(const Input& input) {
     if (host_instant() >= deadline_) throw OutOfTime{};
     ++inputs_;
-    Copy& copy = children_.at(raw(node));
+    Copy& copy = children_.at(raw(input.to));
     const bool starts = !copy.child || copy.spoilt;
     if (starts) copy = {std::make_unique<Child>(command_)};
     if (input.type == Stimulus::init) copy.child->forget_errors();
 
-    const std::string line = line_for(node, size(), input);
+    const std::string line = line_for(input, size());
     try {
-        return converse(*copy.child, line, host_instant() + (starts ? 2 : 1) * timeout_);
+        return converse(input.to, line, host_instant() + (starts ? 2 : 1) * timeout_);
     } catch (const Misconduct& misconduct) {
         copy.spoilt = true;
-        misconduct_ = fmt::format("Given {}, node {} {}.", excerpt(line, 120), raw(node), misconduct.what());
-        throw Misconduct{misconduct.fault(), misconduct_};
+        throw Misconduct{misconduct.fault, fmt::format("Given {}, node {} {}.", excerpt(line, 120),
+                                                       raw(input.to), misconduct.text)};
     }
 }
 
-Answer Submission::converse(Child& child, const std::string& line, Instant deadline) const {
+Answer Submission::converse(Member node, const std::string& line, Instant deadline) const {
+    Child& child = *children_.at(raw(node)).child;
     const Duration allowed = deadline - host_instant();
     child.post(line);
     Answer answer;
@@ -101,7 +102,7 @@ Answer Submission::converse(Child& child, const std::string& line, Instant deadl
             throw Misconduct{Fault::flood, fmt::format("printed a line of more than {} bytes: '{}'",
                                                        Child::longest_line, excerpt(child.unread(), 40))};
         }
-        if (trim(printed).empty() || add_to(answer, printed, size())) continue;
+        if (trim(printed).empty() || add_to(answer, printed, node, size())) continue;
         if (trim(child.unread()).empty()) return answer;
         throw Misconduct{Fault::junk,
                          fmt::format(R"(printed '{}' after "done", which must come last, and once)",

@@ -18,7 +18,7 @@ public:
 
     [[nodiscard]] std::size_t size() const override { return children_.size(); }
     // From the deadline on, it throws OutOfTime and tells nothing.
-    Answer tell(Member node, const Input& input) override;
+    Answer tell(const Input& input) override;
 
     void set_deadline(Instant deadline) { deadline_ = deadline; }
     void stop();  // the next `init` of each node starts a new process
@@ -27,23 +27,19 @@ public:
     // The end of what it has written to stderr since its `init`, as printable lines.
     [[nodiscard]] std::vector<std::string> errors(Member node) const;
 
-    // The latest, for a fault that cannot be provoked again.
-    [[nodiscard]] const std::string& misconduct() const { return misconduct_; }
-
 private:
     struct Copy {
         std::unique_ptr<Child> child;
         bool spoilt{};  // by misconduct
     };
 
-    Answer converse(Child& child, const std::string& line, Instant deadline) const;
+    Answer converse(Member node, const std::string& line, Instant deadline) const;
 
     std::vector<std::string> command_;
     Duration timeout_;
     std::vector<Copy> children_;
     Instant deadline_ = never;
     std::size_t inputs_ = 0;
-    std::string misconduct_;
 };
 
 // At most `length` bytes of it, safe on a terminal.

@@ -17,7 +17,7 @@ constexpr std::size_t most_in_flight = 500;
 
 Trial::Trial(Nodes& nodes) : nodes_{nodes}, phases_(nodes.size()), overtaken_(nodes.size()) {
     for (std::size_t node = 0; node < size() && !verdict_; ++node)
-        tell({Stimulus::init, static_cast<Member>(node)}, "");
+        tell({Stimulus::init, static_cast<Member>(node)});
 }
 
 std::vector<Move> Trial::possible() const {
@@ -29,7 +29,7 @@ std::vector<Move> Trial::possible() const {
                          static_cast<Member>(node)});
     }
     for (const std::size_t index : in_flight_) {
-        const Move move{Stimulus::message, messages_[index].send.to, messages_[index].from};
+        const Move move{Stimulus::message, messages_[index].message.to, messages_[index].message.from};
         if (std::ranges::find(moves, move) == moves.end()) moves.push_back(move);
     }
     return moves;
@@ -39,35 +39,35 @@ void Trial::make(const Move& move) {
     if (verdict_) return;
     if (move.type == Stimulus::message) {
         const auto oldest = std::ranges::find_if(in_flight_, [&](std::size_t index) {
-            return messages_[index].from == move.from && messages_[index].send.to == move.node;
+            return messages_[index].message.from == move.from && messages_[index].message.to == move.node;
         });
         if (oldest == in_flight_.end()) return;
         Post& post = messages_[*oldest];
         in_flight_.erase(oldest);
         post.delivered = steps_.size();
-        return tell(move, std::string{post.send.body});
+        return tell(post.message);
     }
     const bool requests = move.type == Stimulus::request;
     Phase& phase = phases_.at(raw(move.node));
     if (phase != (requests ? Phase::idle : Phase::holding)) return;
     phase = requests ? Phase::waiting : Phase::idle;
     overtaken_[raw(move.node)] = 0;
-    tell(move, "");
+    tell({move.type, move.node});
 }
 
-void Trial::tell(const Move& move, const std::string& body) {
+void Trial::tell(Input input) {
     Answer answer;
     try {
-        answer = nodes_.tell(move.node, {move.type, move.from, body});
+        answer = nodes_.tell(input);
     } catch (const Misconduct& misconduct) {
-        fail(misconduct.fault(), misconduct.what());
+        fail(misconduct.fault, misconduct.text);
     }
-    for (Answer::Send& send : answer.sends) {
+    for (Input& message : answer.sends) {
         in_flight_.push_back(messages_.size());
-        messages_.push_back({move.node, std::move(send), steps_.size()});
+        messages_.push_back({std::move(message), steps_.size()});
     }
-    for (std::size_t entry = 0; entry < answer.entries; ++entry) enter(move.node);
-    steps_.push_back({move, answer.entries > 0, phases_});
+    for (std::size_t entry = 0; entry < answer.entries; ++entry) enter(input.to);
+    steps_.push_back({std::move(input), answer.entries > 0, phases_});
     judge_traffic();
 }
 
@@ -94,13 +94,13 @@ void Trial::judge_traffic() {
     }
     if (in_flight_.size() > most_in_flight * size())
         fail(Fault::flood,
-             fmt::format("More than {} messages are in flight.", grouped(most_in_flight * size())));
+             fmt::format("More than {} messages are in flight.", fmt::group_digits(most_in_flight * size())));
 }
 
 void Trial::deliver_round() {
     for (std::size_t left = in_flight_.size(); left > 0 && !verdict_; --left) {
-        const Post& oldest = messages_[in_flight_.front()];
-        make({Stimulus::message, oldest.send.to, oldest.from});
+        const Input& oldest = messages_[in_flight_.front()].message;
+        make({Stimulus::message, oldest.to, oldest.from});
     }
 }
 
@@ -113,9 +113,10 @@ void Trial::serve_next() {
     const std::size_t before = entries_;
     while (!verdict_ && entries_ == before && !any(Phase::holding)) {
         if (steps_.size() >= limit) {
-            return fail(Fault::livelock,
-                        fmt::format("Messages go round, but {} did not enter in {} deliveries.",
-                                    those(Phase::waiting), grouped(deliveries_to_livelock * size())));
+            return fail(
+                Fault::livelock,
+                fmt::format("Messages go round, but {} did not enter in {} deliveries.",
+                            those(Phase::waiting), fmt::group_digits(deliveries_to_livelock * size())));
         }
         deliver_round();
     }
@@ -149,8 +150,8 @@ void Trial::saturate(std::size_t rounds_held) {
 }
 
 std::size_t Trial::cost() const {
-    return static_cast<std::size_t>(
-        std::ranges::count_if(messages_, [](const Post& post) { return post.from != post.send.to; }));
+    return static_cast<std::size_t>(std::ranges::count_if(
+        messages_, [](const Post& post) { return post.message.from != post.message.to; }));
 }
 
 bool Trial::any(Phase phase) const {
@@ -173,7 +174,7 @@ std::size_t Trial::telling_steps() const {
     const bool endless =
         verdict_ && (verdict_->fault == Fault::livelock || in_flight_.size() > most_in_flight * size());
     const auto last = std::find_if(steps_.rbegin(), steps_.rend(), [&](const Step& step) {
-        return !endless || step.entered || step.move.type != Stimulus::message;
+        return !endless || step.entered || step.input.type != Stimulus::message;
     });
     return static_cast<std::size_t>(steps_.rend() - last);
 }
@@ -181,7 +182,10 @@ std::size_t Trial::telling_steps() const {
 Schedule Trial::schedule() const {
     Schedule moves;
     const std::size_t end = telling_steps();
-    for (std::size_t index = size(); index < end; ++index) moves.push_back(steps_[index].move);
+    for (std::size_t index = size(); index < end; ++index) {
+        const Input& input = steps_[index].input;
+        moves.push_back({input.type, input.to, input.from});
+    }
     return moves;
 }
 

@@ -11,19 +11,14 @@ namespace raa::lab {
 
 class Trial {
 public:
-    struct Verdict {
-        Fault fault{};
-        std::string text;
-    };
     // `sent` and `delivered` are indices of steps.
     struct Post {
-        Member from{};
-        Answer::Send send;
+        Input message;
         std::size_t sent{};
         std::optional<std::size_t> delivered;
     };
     struct Step {
-        Move move;
+        Input input;
         bool entered{};
         std::vector<Phase> after;
     };
@@ -39,7 +34,7 @@ public:
     // In this one, whoever leaves requests again at once. A hold lasts one round or more.
     void saturate(std::size_t rounds_held);
 
-    [[nodiscard]] const std::optional<Verdict>& verdict() const { return verdict_; }
+    [[nodiscard]] const std::optional<Misconduct>& verdict() const { return verdict_; }
     [[nodiscard]] std::size_t size() const { return phases_.size(); }
     [[nodiscard]] std::size_t entries() const { return entries_; }
     [[nodiscard]] std::size_t cost() const;  // messages, but for those to oneself
@@ -53,7 +48,7 @@ public:
     [[nodiscard]] Schedule schedule() const;
 
 private:
-    void tell(const Move& move, const std::string& body);
+    void tell(Input input);
     void enter(Member node);
     void judge_traffic();
     void deliver_round();
@@ -70,7 +65,7 @@ private:
     std::deque<std::size_t> in_flight_;  // oldest first
     std::vector<Step> steps_;
     std::size_t entries_ = 0;
-    std::optional<Verdict> verdict_;
+    std::optional<Misconduct> verdict_;
 };
 
 }  // namespace raa::lab

@@ -5,7 +5,7 @@ namespace raa::lab {
 Automaton::Automaton(Nodes& nodes) : nodes_{nodes}, current_(nodes.size(), unborn) {
     for (std::size_t node = 0; node < nodes.size(); ++node) {
         for (const Stimulus type : {Stimulus::init, Stimulus::request, Stimulus::release})
-            symbols_.push_back({static_cast<Member>(node), {type}});
+            symbols_.push_back({type, static_cast<Member>(node)});
     }
 }
 
@@ -14,7 +14,7 @@ const Automaton::Transition& Automaton::follow(StateId source, SymbolId input) {
     if (const auto known = transitions_.find(key); known != transitions_.end()) return known->second;
 
     const Member node = symbols_[input].to;
-    const Stimulus type = symbols_[input].input.type;
+    const Stimulus type = symbols_[input].type;
     restore(node, source);
     Transition& transition = transitions_.emplace(key, try_out(source, input)).first->second;
 
@@ -35,10 +35,9 @@ const Automaton::Transition& Automaton::follow(StateId source, SymbolId input) {
 }
 
 Automaton::Transition Automaton::try_out(StateId source, SymbolId input) {
-    const Member node = symbols_[input].to;
-    const Answer answer = nodes_.tell(node, symbols_[input].input);
+    const Answer answer = nodes_.tell(symbols_[input]);
     Transition transition{.source = source, .symbol = input, .entries = answer.entries, .rank = answer.rank};
-    for (const Answer::Send& send : answer.sends) transition.sends.push_back(intern(node, send));
+    for (const Input& message : answer.sends) transition.sends.push_back(intern(message));
     return transition;
 }
 
@@ -53,14 +52,13 @@ void Automaton::restore(Member node, StateId target) {
     }
 }
 
-Automaton::SymbolId Automaton::intern(Member from, const Answer::Send& send) {
-    const auto [message, is_new] =
-        messages_.try_emplace({from, send.to, send.body}, static_cast<SymbolId>(symbols_.size()));
+Automaton::SymbolId Automaton::intern(const Input& message) {
+    const auto [known, is_new] = messages_.try_emplace(message, static_cast<SymbolId>(symbols_.size()));
     if (is_new) {
-        symbols_.push_back({send.to, {Stimulus::message, from, send.body}});
-        bytes_ += 2 * send.body.size() + 160;
+        symbols_.push_back(message);
+        bytes_ += 2 * message.body.size() + 160;
     }
-    return message->second;
+    return known->second;
 }
 
 }  // namespace raa::lab

@@ -20,12 +20,8 @@ struct Nondeterministic {
 class Automaton {
 public:
     using StateId = std::uint32_t;
-    using SymbolId = std::uint32_t;
+    using SymbolId = std::uint32_t;  // the number of an Input
 
-    struct Symbol {
-        Member to{};
-        Input input;
-    };
     struct Transition {
         StateId source{};
         SymbolId symbol{};
@@ -46,7 +42,7 @@ public:
     explicit Automaton(Nodes& nodes);
 
     static SymbolId local(Member node, Stimulus type) { return raw(node) * 3U + raw(type); }
-    [[nodiscard]] const Symbol& symbol(SymbolId id) const { return symbols_[id]; }
+    [[nodiscard]] const Input& symbol(SymbolId id) const { return symbols_[id]; }
     [[nodiscard]] const State& state(StateId id) const { return states_[id]; }
     [[nodiscard]] std::size_t bytes() const { return bytes_; }  // roughly, of the messages that it knows
 
@@ -56,11 +52,11 @@ public:
 private:
     Transition try_out(StateId source, SymbolId input);
     void restore(Member node, StateId target);
-    SymbolId intern(Member from, const Answer::Send& send);
+    SymbolId intern(const Input& message);
 
     Nodes& nodes_;
-    std::vector<Symbol> symbols_;
-    std::map<std::tuple<Member, Member, std::string>, SymbolId> messages_;
+    std::vector<Input> symbols_;
+    std::map<Input, SymbolId> messages_;
     std::vector<State> states_{State{}};
     std::map<std::tuple<Member, std::size_t, std::string>, StateId> known_;
     std::unordered_map<std::uint64_t, Transition> transitions_;

@@ -2,7 +2,6 @@
 // algorithms and a student's programs are both driven through this.
 #pragma once
 
-#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -17,17 +16,14 @@ constexpr auto names(Stimulus /*unused*/) {
 
 struct Input {
     Stimulus type{};
-    Member from{};
+    Member to{};
+    Member from{};  // only a message has a sender and a body
     std::string body;
+    auto operator<=>(const Input&) const = default;
 };
 
 struct Answer {
-    struct Send {
-        Member to{};
-        std::string body;
-        bool operator==(const Send&) const = default;
-    };
-    std::vector<Send> sends;
+    std::vector<Input> sends;
     std::size_t entries{};
     std::uint32_t rank{};  // of the entry, in an order of grants that is promised; else 0
     bool operator==(const Answer&) const = default;
@@ -51,14 +47,10 @@ constexpr auto names(Fault /*unused*/) {
                      "crash", "flood", "junk", "slow");
 }
 
-// A node has given no proper answer. The text is printable.
-class Misconduct : public std::runtime_error {
-public:
-    Misconduct(Fault fault, const std::string& text) : std::runtime_error{text}, fault_{fault} {}
-    [[nodiscard]] Fault fault() const { return fault_; }
-
-private:
-    Fault fault_;
+// A fault, and what happened in printable words. It is thrown when a node gives no proper answer.
+struct Misconduct {
+    Fault fault{};
+    std::string text;
 };
 
 class Nodes {
@@ -67,7 +59,7 @@ public:
 
     [[nodiscard]] virtual std::size_t size() const = 0;
     // `init` resets the node. May throw Misconduct.
-    virtual Answer tell(Member node, const Input& input) = 0;
+    virtual Answer tell(const Input& input) = 0;
     // All that decides the node's further answers; empty if that is not known.
     [[nodiscard]] virtual std::string state(Member /*node*/) const { return ""; }
 };

@@ -30,7 +30,8 @@ public:
                 expand(static_cast<std::uint32_t>(index));
             }
         } catch (const Misconduct& misconduct) {
-            found(misconduct.fault());
+            found(misconduct.fault);
+            result_.misconduct = misconduct.text;
         }
         result_.coverage.states = visited_.size();
         return result_;
@@ -59,8 +60,8 @@ private:
     }
 
     [[nodiscard]] std::uint32_t link_of(SymbolId message) const {
-        const Automaton::Symbol& symbol = automaton_.symbol(message);
-        return raw(symbol.input.from) * 256U + raw(symbol.to);
+        const Input& symbol = automaton_.symbol(message);
+        return raw(symbol.from) * 256U + raw(symbol.to);
     }
     // Only the head of a queue can be delivered. Without FIFO, a message queues behind its equals alone.
     [[nodiscard]] std::uint32_t queue_of(SymbolId message) const {
@@ -113,7 +114,7 @@ private:
     void take(SymbolId input) {
         std::uint32_t& local = next_[raw(automaton_.symbol(input).to)];
         const bool waits = automaton_.state(local).phase == Phase::waiting ||
-                           automaton_.symbol(input).input.type == Stimulus::request;
+                           automaton_.symbol(input).type == Stimulus::request;
         const Automaton::Transition& transition = automaton_.follow(local, input);
         local = transition.target;
         for (const SymbolId sent : transition.sends) {
@@ -153,8 +154,8 @@ private:
         std::vector<SymbolId> in_flight;
         for (; !inputs.empty(); inputs.pop_back()) {
             const SymbolId input = inputs.back();
-            const Automaton::Symbol& symbol = automaton_.symbol(input);
-            Move move{symbol.input.type, symbol.to, symbol.input.from};
+            const Input& symbol = automaton_.symbol(input);
+            Move move{symbol.type, symbol.to, symbol.from};
             if (const auto message = std::ranges::find(in_flight, input); message != in_flight.end()) {
                 move.place +=
                     static_cast<std::size_t>(std::count_if(in_flight.begin(), message, [&](SymbolId other) {

@@ -29,6 +29,7 @@ struct Exploration {
     Coverage coverage;
     std::optional<Fault> fault;
     Schedule schedule;
+    std::string misconduct;  // its text, if the fault is a Misconduct that a node threw
 };
 
 // Throws Nondeterministic. Misconduct is a fault, with the schedule that provoked it.

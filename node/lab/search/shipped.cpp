@@ -5,12 +5,12 @@
 
 namespace raa::lab {
 
-Answer Shipped::tell(Member node, const Input& input) {
-    std::unique_ptr<Process>& process = processes_.at(raw(node));
+Answer Shipped::tell(const Input& input) {
+    std::unique_ptr<Process>& process = processes_.at(raw(input.to));
     Effects effects;
     switch (input.type) {
     case Stimulus::init:
-        process = Process::founder(setup_, node);
+        process = Process::founder(setup_, input.to);
         break;
     case Stimulus::request:
         effects = process->request({std::string{default_lock}});
@@ -29,7 +29,7 @@ Answer Shipped::tell(Member node, const Input& input) {
             const std::string body =
                 fmt::format("{} @{}", Narrator{setup_}.text(sent->message), raw(sent->message.timestamp));
             messages_.try_emplace(body, sent->message);
-            answer.sends.push_back({sent->to.member, body});
+            answer.sends.push_back({Stimulus::message, sent->to.member, input.to, body});
         } else if (const auto* entered = std::get_if<effect::Entered>(&each)) {
             ++answer.entries;
             if (setup_.grants_in_stamp_order())

@@ -13,7 +13,7 @@ public:
     explicit Shipped(const Setup& setup) : setup_{setup}, processes_(setup.nodes.size()) {}
 
     [[nodiscard]] std::size_t size() const override { return processes_.size(); }
-    Answer tell(Member node, const Input& input) override;
+    Answer tell(const Input& input) override;
     [[nodiscard]] std::string state(Member node) const override;
 
 private:

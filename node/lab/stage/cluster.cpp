@@ -23,12 +23,19 @@ Cluster::Cluster(Setup setup)
 }
 
 void Cluster::apply(const Command& command) {
-    if (!command.delivers_all()) return act(command);
+    if (command.action == Action::expect) return;
+    if (command.delivers_all()) return deliver_all();
+    act(command);
+    end();
+}
+
+void Cluster::deliver_all() {
     const bool overlapped = oracle_.overlap();
     while (!flights_.empty() && oracle_.overlap() == overlapped) {
         const Flight& oldest = flights_.front();
         deliver(flights_.begin(),
                 fmt::format("deliver {} {}", setup_.name(oldest.from.member), setup_.name(oldest.to.member)));
+        end();
     }
 }
 
@@ -85,7 +92,6 @@ void Cluster::request(const Command& command) {
     } else {
         begin(command.text, node, "must ask", who + " has kept no permission, and would have to ask.");
     }
-    end();
 }
 
 void Cluster::release(const Command& command) {
@@ -106,7 +112,6 @@ void Cluster::release(const Command& command) {
                       words_.text(own->request)));
     oracle_.leave(own->request.stamp);
     take(it, it.release(own->request.stamp));
-    end();
 }
 
 void Cluster::deliver(const Flights::iterator& place, const std::string& command) {
@@ -135,7 +140,6 @@ void Cluster::deliver(const Flights::iterator& place, const std::string& command
                 sentences.push_back(fmt::format("{} still waits for {}.", who, words_.awaited(it, request)));
         }
     }
-    end();
 }
 
 void Cluster::lose(const Command& command) {
@@ -146,7 +150,6 @@ void Cluster::lose(const Command& command) {
     trace_.steps.back().is_event = false;
     end_arrow(*place, true);
     flights_.erase(place);
-    end();
 }
 
 void Cluster::set_clock(const Command& command) {
@@ -160,7 +163,6 @@ void Cluster::set_clock(const Command& command) {
     begin(command.text, command.nodes[0], "clock set",
           fmt::format("The clock of {} is set to {}.", who, command.number));
     it.set_clock(LamportTime{command.number});
-    end();
 }
 
 void Cluster::crash(const Command& command) {
@@ -177,7 +179,6 @@ void Cluster::crash(const Command& command) {
     std::erase_if(flights_, cut_off);
     for (const Process::Own& own : it.open()) oracle_.leave(own.request.stamp);
     crashed_.insert(command.nodes[0]);
-    end();
 }
 
 void Cluster::evict(const Command& command) {
@@ -191,7 +192,6 @@ void Cluster::evict(const Command& command) {
           fmt::format("{} takes {} for dead{}, and waits for it no more.", who, words_.name(*peer),
                       is_up(*peer) ? ", wrongly" : ""));
     take(it, it.evict(*peer));
-    end();
 }
 
 void Cluster::restart(const Command& command) {
@@ -204,7 +204,6 @@ void Cluster::restart(const Command& command) {
                       words_.name(successor)));
     processes_.at(raw(node)) = std::make_unique<Process>(setup_, successor);
     crashed_.erase(node);
-    end();
 }
 
 void Cluster::meet(const Command& command) {
@@ -217,7 +216,6 @@ void Cluster::meet(const Command& command) {
     begin(command.text, command.nodes[0], "meets " + words_.name(peer),
           fmt::format("{} adds {} to its view.", who, words_.name(peer)));
     take(it, it.meet(peer));
-    end();
 }
 
 void Cluster::join(const Command& command) {
@@ -226,7 +224,6 @@ void Cluster::join(const Command& command) {
     if (it.joined()) throw wrong_line(who + " has joined already");
     begin(command.text, command.nodes[0], "joins", who + " joins: it may now request, and vote.");
     take(it, it.join());
-    end();
 }
 
 bool Cluster::is_up(Incarnation who) const {
@@ -268,7 +265,7 @@ void Cluster::end_arrow(const Flight& flight, bool lost) {
 void Cluster::begin(const std::string& command, Member node, std::string label, std::string sentence) {
     if (trace_.steps.size() == most_steps || trace_.arrows.size() > most_messages) {
         throw wrong_line(fmt::format("a run has at most {} steps and {} messages; split the script",
-                                     grouped(most_steps), grouped(most_messages)));
+                                     fmt::group_digits(most_steps), fmt::group_digits(most_messages)));
     }
     trace_.steps.push_back({command, node, std::move(label), {std::move(sentence)}});
 }

@@ -44,6 +44,7 @@ private:
     };
     using Flights = std::deque<Flight>;
 
+    void deliver_all();
     void act(const Command& command);
     void request(const Command& command);
     void release(const Command& command);
@@ -61,7 +62,7 @@ private:
     Flights::iterator find(const Command& command);
     void end_arrow(const Flight& flight, bool lost);
 
-    // A step is begun, takes its effects, and is ended.
+    // Each action above begins a step and takes its effects. Its caller ends the step.
     void begin(const std::string& command, Member node, std::string label, std::string sentence);
     void take(const Process& at, const Effects& effects);
     void end();

@@ -54,7 +54,10 @@ std::string against_settled(const Cluster& cluster) {
     return "";
 }
 
-std::string against(const Cluster& cluster, const Command& command) {
+}  // namespace
+
+std::string contradiction(const Cluster& cluster, const Command& command) {
+    if (command.action != Action::expect) return "";
     const std::vector<Member>& nodes = command.nodes;
     switch (command.claim) {
     case Claim::holds:
@@ -83,14 +86,6 @@ std::string against(const Cluster& cluster, const Command& command) {
         break;
     }
     return cluster.oracle().disorder();
-}
-
-}  // namespace
-
-std::optional<std::string> contradiction(const Cluster& cluster, const Command& command) {
-    if (command.action != Action::expect) return std::nullopt;
-    std::string fact = against(cluster, command);
-    return fact.empty() ? std::nullopt : std::optional{std::move(fact)};
 }
 
 }  // namespace raa::lab

@@ -4,7 +4,7 @@
 
 namespace raa::lab {
 
-// What is so instead, if the command is an `expect` that fails.
-std::optional<std::string> contradiction(const Cluster& cluster, const Command& command);
+// What is so instead, if the command is an `expect` that fails; else empty.
+std::string contradiction(const Cluster& cluster, const Command& command);
 
 }  // namespace raa::lab

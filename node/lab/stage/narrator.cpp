@@ -24,23 +24,13 @@ std::string Narrator::name(Incarnation who) const {
     return setup_.name(who.member) + std::string(who.number, '\'');
 }
 
-std::vector<std::string> Narrator::names_of(const std::vector<Incarnation>& nodes) const {
-    std::vector<std::string> each;
-    each.reserve(nodes.size());
-    for (const Incarnation node : nodes) each.push_back(name(node));
-    return each;
-}
-
-std::string Narrator::list(const std::vector<Incarnation>& nodes) const {
-    return listed(names_of(nodes));
-}
-
 std::string Narrator::awaited(const Process& at, const LockRequest& request) const {
-    std::vector<Incarnation> nodes;
-    std::ranges::unique_copy(at.awaited(request), std::back_inserter(nodes));
-    const bool awaits_itself = std::erase(nodes, at.id()) != 0;
-    std::vector<std::string> each = names_of(nodes);
-    if (awaits_itself) each.emplace_back(setup_.votes() ? "its own vote" : "itself");
+    const std::multiset<Incarnation> nodes = at.awaited(request);
+    std::vector<std::string> each;
+    for (const Incarnation node : std::set(nodes.begin(), nodes.end())) {
+        if (node != at.id()) each.push_back(name(node));
+    }
+    if (nodes.contains(at.id())) each.emplace_back(setup_.votes() ? "its own vote" : "itself");
     return listed(each);
 }
 
@@ -81,7 +71,7 @@ void Narrator::tell(const Process& at, const Effects& effects, Trace::Step& step
 
     // One sentence tells of all the copies of a message.
     std::string sending;
-    std::vector<Incarnation> addressees;
+    std::vector<std::string> addressees;
     const Overloaded teller{[&](const effect::Sent& it) {
                                 if (text(it.message) == sending) {
                                     step.sentences.pop_back();
@@ -89,8 +79,8 @@ void Narrator::tell(const Process& at, const Effects& effects, Trace::Step& step
                                     addressees.clear();
                                 }
                                 sending = text(it.message);
-                                addressees.push_back(it.to);
-                                say(fmt::format("sends {} to {}", sending, list(addressees)));
+                                addressees.push_back(name(it.to));
+                                say(fmt::format("sends {} to {}", sending, listed(addressees)));
                             },
                             [&](const effect::Withheld& it) {
                                 say(fmt::format("would ask {} for its vote back, but there is no INQUIRE",

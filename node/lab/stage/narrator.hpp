@@ -14,7 +14,6 @@ public:
     explicit Narrator(const Setup& setup) : setup_{setup} {}
 
     [[nodiscard]] std::string name(Incarnation who) const;  // A, and A' once it has restarted
-    [[nodiscard]] std::string list(const std::vector<Incarnation>& nodes) const;
     [[nodiscard]] std::string awaited(const Process& at, const LockRequest& request) const;
     [[nodiscard]] std::string text(const LockRequest& request) const;  // "(1,A)"
     [[nodiscard]] std::string text(const Message& message) const;      // "REPLY for (1,A)"
@@ -27,7 +26,6 @@ public:
     [[nodiscard]] Trace::Status status(const Process& process) const;
 
 private:
-    [[nodiscard]] std::vector<std::string> names_of(const std::vector<Incarnation>& nodes) const;
     [[nodiscard]] std::string decision(Incarnation by, const effect::Decided& decided) const;
     [[nodiscard]] std::string_view why_it_enters() const;
 

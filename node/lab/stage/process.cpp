@@ -51,10 +51,7 @@ Effects Process::release(Stamp stamp) {
 }
 
 Effects Process::receive(Incarnation from, const Message& message) {
-    if (setup_.has(Rule::clock_update)) {
-        clock_.reach(message.timestamp);
-        clock_.tick();
-    }
+    if (setup_.has(Rule::clock_update)) clock_.receive(message.timestamp);
     if (const auto* hello = std::get_if<PeerHello>(&message.content)) {
         if (!has_met(from)) greet(from);
         std::vector<LockRequest> holds;
@@ -88,11 +85,6 @@ Effects Process::evict(Incarnation peer) {
     std::erase(view_, inward(peer));
     algorithm_->peer_left(inward(peer));
     return finish();
-}
-
-void Process::set_clock(LamportTime time) {
-    clock_ = {};
-    clock_.reach(time);
 }
 
 std::vector<Incarnation> Process::peers() const {

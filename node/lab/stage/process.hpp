@@ -63,7 +63,7 @@ public:
     Effects meet(Incarnation peer);
     Effects join();
     Effects evict(Incarnation peer);
-    void set_clock(LamportTime time);
+    void set_clock(LamportTime time) { clock_ = LamportClock{time}; }
 
     [[nodiscard]] Incarnation id() const { return id_; }
     [[nodiscard]] LamportTime clock() const { return clock_.time(); }

@@ -1,6 +1,5 @@
 #include "node/lab/view/drawing.hpp"
 
-#include <array>
 #include <set>
 
 #include "node/lab/view/geometry.hpp"
@@ -27,13 +26,7 @@ constexpr double radius = 12;
 constexpr double font = 14;
 
 std::string escaped(std::string_view text) {
-    std::string safe;
-    for (const char byte : text) {
-        const std::size_t special = std::string_view{"<>&"}.find(byte);
-        safe += special == std::string_view::npos ? std::string_view{&byte, 1}
-                                                  : name_list("&lt;", "&gt;", "&amp;").at(special);
-    }
-    return safe;
+    return replaced(replaced(replaced(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
 }
 
 // An estimate: the font is the viewer's.
@@ -275,8 +268,7 @@ std::string html_page(const Trace& trace) {
     std::string run = fmt::format("<main>{}</main>\n", Picture{trace, true}.svg());
     for (std::size_t index = 0; index < trace.steps.size(); ++index)
         run += fmt::format("<pre>{}</pre>\n", escaped(tell_step(trace, index, Detail::tables)));
-    constexpr std::string_view placeholder = "@RUN@";
-    return std::string{page_template}.replace(page_template.find(placeholder), placeholder.size(), run);
+    return replaced(page_template, "@RUN@", run);
 }
 
 }  // namespace raa::lab

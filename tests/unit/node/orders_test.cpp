@@ -17,11 +17,11 @@ public:
     explicit Unmerged(const Setup& setup) : shipped_{setup} {}
 
     [[nodiscard]] std::size_t size() const override { return shipped_.size(); }
-    Answer tell(Member node, const Input& input) override {
-        const std::string before = input.type == Stimulus::init ? "" : shipped_.state(node);
-        Answer answer = shipped_.tell(node, input);
-        const std::pair outcome{answer, shipped_.state(node)};
-        const auto known = outcomes_.try_emplace({node, before, input.type, input.from, input.body}, outcome);
+    Answer tell(const Input& input) override {
+        const std::string before = input.type == Stimulus::init ? "" : shipped_.state(input.to);
+        Answer answer = shipped_.tell(input);
+        const std::pair outcome{answer, shipped_.state(input.to)};
+        const auto known = outcomes_.try_emplace({before, input}, outcome);
         if (known.first->second != outcome) ambiguous.insert(before);
         return answer;
     }
@@ -30,8 +30,7 @@ public:
 
 private:
     Shipped shipped_;
-    std::map<std::tuple<Member, std::string, Stimulus, Member, std::string>, std::pair<Answer, std::string>>
-        outcomes_;
+    std::map<std::pair<std::string, Input>, std::pair<Answer, std::string>> outcomes_;
 };
 
 void replay(Cluster& cluster, const Schedule& schedule) {
@@ -39,7 +38,7 @@ void replay(Cluster& cluster, const Schedule& schedule) {
 }
 
 bool bears_out(const Cluster& cluster, std::string_view expectation) {
-    return !contradiction(cluster, parse_command(cluster.setup(), expectation));
+    return contradiction(cluster, parse_command(cluster.setup(), expectation)).empty();
 }
 
 // With no memory of states, and no Automaton.

@@ -1,4 +1,4 @@
-#include "node/job/relay.hpp"
+#include "node/job/signal_forwarder.hpp"
 
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -37,11 +37,8 @@ Bystander::Bystander(const Job& job, Line& supervisor, std::pair<Line, Line> lin
     supervisor.send(FrontMessage{FrontMessage::Kind::ready});
     supervisor.close();  // whose closing must mean that the front has died
     line_.close();
-    while (const std::optional<int> signal = line.second.await<int>()) {
-        const sigset_t set = set_of({*signal});
-        const timespec no_wait{};
-        line.second.send(sigtimedwait(&set, nullptr, &no_wait) == *signal);
-    }
+    while (const std::optional<int> signal = line.second.await<int>())
+        line.second.send(take_pending(*signal));
     _exit(EXIT_SUCCESS);
 }
 
@@ -59,7 +56,7 @@ void Bystander::dismiss() {
     waitpid(std::exchange(pid_, -1), nullptr, 0);
 }
 
-bool Relay::pass_on() {
+bool SignalForwarder::pass_on() {
     std::vector<Arrival> arrivals;
     if (collect(arrivals)) {
         pollfd ended{supervisor_->get(), POLLRDHUP};
@@ -79,7 +76,7 @@ bool Relay::pass_on() {
 }
 
 // Returns whether a sender may still be going from process to process.
-bool Relay::collect(std::vector<Arrival>& arrivals) {
+bool SignalForwarder::collect(std::vector<Arrival>& arrivals) {
     bool spreading = false;
     signalfd_siginfo got{};
     while (read(signals_, &got, sizeof got) > 0) {

@@ -34,10 +34,10 @@ private:
     pid_t pid_;
 };
 
-class Relay {
+class SignalForwarder {
 public:
     // `signals` is a signalfd.
-    Relay(const Job& job, pid_t supervisor_pid, Line& supervisor, int signals)
+    SignalForwarder(const Job& job, pid_t supervisor_pid, Line& supervisor, int signals)
         : supervisor_pid_{supervisor_pid},
           supervisor_{&supervisor},
           signals_{signals},
