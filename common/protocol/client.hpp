@@ -499,20 +499,20 @@ struct Status {
     std::uint64_t entries{};
     std::map<std::string, std::uint64_t> messages;  // first sends of the algorithm's messages, by kind
     std::uint64_t remembered{};                     // requests, anybody's, in this node's queues
-    std::optional<std::uint64_t> noted;             // and in its notes
-    std::optional<bool> draining;
-    std::optional<std::vector<Member>> passed_over;  // members that requests here do not wait for just now
-    std::optional<Member> self;                      // once the group has formed
-    std::optional<bool> holding;                     // a lock is held through this node
-    std::optional<bool> joined;                      // a restarted node is ready before it has
-    std::optional<bool> reclaims;                    // holds can outlive a restart of their node
+    std::optional<std::uint64_t> noted;             // and in its notes, if its algorithm keeps any
+    bool draining{};
+    std::vector<Member> passed_over;  // members that requests here do not wait for just now
+    std::optional<Member> self;       // once the group has formed
+    bool holding{};                   // a lock is held through this node
+    bool joined{};                    // a restarted node is ready before it has
+    bool reclaims{};                  // holds can outlive a restart of their node
     std::optional<std::vector<std::string>> restart_obstacles;  // to doing without any one member
-    std::optional<Epoch> epoch;                                 // of the list of members
-    std::optional<std::vector<Address>> applicants;             // nodes that wait to be added
+    Epoch epoch{};                                              // of the list of members
+    std::vector<Address> applicants;                            // nodes that wait to be added
     std::optional<std::vector<raa::Record>> records;  // the latest of the latest names, as this node has them
     std::optional<bool> watching;                     // more will follow
     std::optional<bool> skipped;                      // changes before this one were left out of the watch
-    std::optional<std::int64_t> clock_ahead_us;       // `time`, less the wall clock of the node's host
+    std::int64_t clock_ahead_us{};                    // `time`, less the wall clock of the node's host
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);

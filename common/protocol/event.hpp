@@ -98,7 +98,7 @@ struct Exit {
     Token token{};
     Duration held{};
     Reason reason{};
-    std::optional<Breaker> broken;  // no Reason of its own, which an older monitor would refuse
+    std::optional<Breaker> broken;  // who broke the hold, whatever `reason` then ended it
     std::optional<bool> unused;     // its client never acted on the grant
 
     static void fields(auto& self, auto& field) {

@@ -38,8 +38,7 @@ call::Status claims_on(Channel& channel, const std::string& lock) {
 // reclaim them.
 std::optional<Failure> doubt(const call::Status& status, const std::string& lock,
                              const std::optional<std::set<std::string>>& members) {
-    for (const std::vector<Member>& unsure :
-         {status.unanswered, status.passed_over.value_or(std::vector<Member>{})}) {
+    for (const std::vector<Member>& unsure : {status.unanswered, status.passed_over}) {
         for (const Member member : unsure) {
             const std::string name = name_of_member(names_in(status), member);
             if (members && !members->contains(name)) continue;

@@ -39,7 +39,7 @@ inline call::Status glance(Channel& channel) {
 
 // A drained node says that it is ready, and that it is draining.
 inline bool grants(const call::Status& status) {
-    return status.readiness == Readiness::ready && !status.draining.value_or(false);
+    return status.readiness == Readiness::ready && !status.draining;
 }
 
 }  // namespace raa::cli

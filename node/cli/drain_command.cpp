@@ -50,11 +50,11 @@ int await_holders(Channel& channel, std::optional<Duration> wait) {
     const Instant until = wait ? host_instant() + *wait : never;
     for (Instant report_at{};; poll_until({}, std::min(until, host_instant() + between_looks))) {
         const call::Status status = glance(channel);
-        if (!status.draining.value_or(false)) {
+        if (!status.draining) {
             say("the drain was undone, or the node has restarted; run `raa drain` again");
             return 1;
         }
-        if (!status.holding.value_or(true)) return 0;
+        if (!status.holding) return 0;
         if (host_instant() >= report_at) {
             say_what_is_held(channel);
             report_at = host_instant() + between_reports;

@@ -104,15 +104,14 @@ Json records_of(const call::Status& status) {
 
 Json applicants_of(const call::Status& status) {
     Json all = Json::array();
-    for (const Address& applicant : status.applicants.value_or(std::vector<Address>{}))
-        all.push_back(applicant.text());
+    for (const Address& applicant : status.applicants) all.push_back(applicant.text());
     return all;
 }
 
 }  // namespace
 
 std::string members_to_json(const call::Status& status) {
-    return text_of({{"epoch", raw(status.epoch.value_or(Epoch{}))},
+    return text_of({{"epoch", raw(status.epoch)},
                     {"members", members_of(status)},
                     {"applicants", applicants_of(status)}});
 }
@@ -140,7 +139,7 @@ std::string to_json(const call::Status& status, const std::vector<Deadlock>& dea
                {"lease_us", status.settings.lease.count()},
                {"ephemeral", status.settings.ephemeral.has_value()},
                {"members", members_of(status)},
-               {"epoch", raw(status.epoch.value_or(Epoch{}))},
+               {"epoch", raw(status.epoch)},
                {"applicants", applicants_of(status)},
                {"quorum", names_of(status.quorum, names)},
                {"locks", locks_of(status.claims, names)},
@@ -153,12 +152,12 @@ std::string to_json(const call::Status& status, const std::vector<Deadlock>& dea
                {"entries", status.entries},
                {"messages", status.messages},
                {"remembered", status.remembered},
-               {"draining", status.draining.value_or(false)},
-               {"passed_over", names_of(status.passed_over.value_or(std::vector<Member>{}), names)},
-               {"reclaims", status.reclaims.value_or(false)},
+               {"draining", status.draining},
+               {"passed_over", names_of(status.passed_over, names)},
+               {"reclaims", status.reclaims},
                {"safe_to_restart", status.restart_obstacles && status.restart_obstacles->empty()},
-               {"restart_obstacles", status.restart_obstacles.value_or(std::vector<std::string>{})}});
-    if (status.clock_ahead_us) json["clock_ahead_us"] = *status.clock_ahead_us;
+               {"restart_obstacles", status.restart_obstacles.value_or(std::vector<std::string>{})},
+               {"clock_ahead_us", status.clock_ahead_us}});
     // Absent otherwise, so that a search of the output for the word finds only a real one.
     if (!deadlocks.empty()) json["deadlocks"] = deadlocks_of(deadlocks, names);
     return text_of(json);

@@ -59,7 +59,7 @@ std::optional<Claim> enclosing_claim(Channel& channel, const std::string& lock) 
             claim.token = hold->second;
             return claim;
         }
-        if (!again || status.joined.value_or(true)) return std::nullopt;
+        if (!again || status.joined) return std::nullopt;
         await_joining(channel);
     }
 }

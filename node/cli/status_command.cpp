@@ -136,7 +136,7 @@ int status_command(Words words) {
     }
     if (!watch.lacking().empty())
         throw Failure{ExitCode::unavailable, "not safe to restart a member: " + watch.lacking()};
-    if (!status.reclaims.value_or(false)) {
+    if (!status.reclaims) {
         say(fmt::format(
             "the group can do without any one member, but a restart ends that member's own jobs under {}; "
             "let them end first",

@@ -81,12 +81,12 @@ void print_members(const call::Status& status) {
                 "{0} is leaving; `raa member remove {1}` finishes that, and `raa member add {1}` undoes it\n",
                 printable(member.name), printable(member.address.text()));
     }
-    for (const Address& applicant : status.applicants.value_or(std::vector<Address>{}))
+    for (const Address& applicant : status.applicants)
         fmt::print("{0} waits for `raa member add {0}`\n", printable(applicant.text()));
-    if (status.passed_over && !status.passed_over->empty()) {
+    if (!status.passed_over.empty()) {
         fmt::print(
             "passing over a silent node of {}: only locks that it holds or awaits wait for its lease\n",
-            list_members(status, *status.passed_over));
+            list_members(status, status.passed_over));
     }
 }
 

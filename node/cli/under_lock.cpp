@@ -85,7 +85,7 @@ Notice wait_for_lock(Channel& channel, const LockOptions& options) {
     const Instant asked = host_instant();
     const auto explain = [&](const call::Status& status) {
         for (const Member silent : status.unanswered) {
-            if (status.passed_over && std::ranges::count(*status.passed_over, silent) != 0) {
+            if (std::ranges::count(status.passed_over, silent) != 0) {
                 say(fmt::format("no answer from {}; only locks that it holds or awaits wait for its lease",
                                 printable(name_of_member(names_in(status), silent))));
                 continue;

@@ -47,7 +47,7 @@ bool await_joining(Channel& channel) {
     for (bool waited = false;; waited = true) {
         const Notice answer = channel.call(call::Inspect{.lock = "raa joining"});  // no claims are wanted
         const auto* status = std::get_if<call::Status>(&answer.what);
-        if (status == nullptr || status->readiness != Readiness::ready || status->joined.value_or(true) ||
+        if (status == nullptr || status->readiness != Readiness::ready || status->joined ||
             host_instant() > start + 2 * status->settings.lease) {
             return waited;
         }

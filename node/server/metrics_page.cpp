@@ -84,7 +84,7 @@ metrics::Page page_of(const Sample& sample) {
         page.family(name, MetricType::Counter, help).series(value);
     };
     flag("raa_ready", "1 while this node can grant locks.", sample.grants());
-    flag("raa_draining", "1 while it is drained, and grants nothing new.", status.draining.value_or(false));
+    flag("raa_draining", "1 while it is drained, and grants nothing new.", status.draining);
     flag("raa_disk_fault", "1 while it cannot write its state.",
          status.self && status.members.at(raw(*status.self)).disk_fault);
     flag("raa_history_fault", "1 while it cannot write its history.", sample.history_fault);

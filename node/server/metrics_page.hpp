@@ -19,9 +19,7 @@ struct Sample {
     prometheus::ClientMetric holds;
     Counts counts;
 
-    [[nodiscard]] bool grants() const {
-        return status.readiness == Readiness::ready && !status.draining.value_or(false);
-    }
+    [[nodiscard]] bool grants() const { return status.readiness == Readiness::ready && !status.draining; }
 };
 
 metrics::Page page_of(const Sample& sample);

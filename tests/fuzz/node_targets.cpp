@@ -185,8 +185,7 @@ bool run_remote(std::string_view input) {
         expect(exit == nullptr || !exit->broken || raw(event->by.member) == 1,
                "a key breaks no local user's hold");
     }
-    expect(trio.checkpoints.empty() && !trio.nodes[1]->own_status(trio.now).draining.value(),
-           "no key runs the node");
+    expect(trio.checkpoints.empty() && !trio.nodes[1]->own_status(trio.now).draining, "no key runs the node");
     return decoded;
 }
 

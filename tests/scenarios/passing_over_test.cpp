@@ -19,7 +19,7 @@ TEST_CASE("a free lock is granted within the patience when a minority has died, 
     CHECK((waited >= patience && waited < patience + 5ms));
     const Client& second = scenario.waiter(2, "b");
     CHECK(scenario.await([&] { return second.holding(); }) < 5ms);
-    CHECK(scenario.call(2, call::Inspect{}).status->passed_over->size() == size / 2U);
+    CHECK(scenario.call(2, call::Inspect{}).status->passed_over.size() == size / 2U);
 }
 
 TEST_CASE("waiters on several nodes wait out their patience together, not in turn") {

@@ -34,7 +34,7 @@ function roomFor(step) {
  * @param {Scene} scene @param {boolean[]} shown
  */
 function logicalPositions({ run, lives, bars, cuts }, shown) {
-  // A node of an older release takes its state at some time below T, and may have other events at T.
+  // In an older recording a node may have taken its state at some time below T, and have other events at T.
   const cutBands = new Map(cuts.map(({ at, events }) =>
     [at, [...events.values()].every((event) => run.events[event].lamport === at) ? at : at - 0.5]));
   // A client carries a hold to its next node, and that is no message either.

@@ -45,7 +45,7 @@ void renumber(call::Status& status, const Members& members) {
     };
     std::erase_if(status.members, std::mem_fn(&MemberView::removed));
     renumber_all(status.unanswered);
-    if (status.passed_over) renumber_all(*status.passed_over);
+    renumber_all(status.passed_over);
     status.self = members.place(*status.self);
     std::erase_if(status.claims, [&](const Claim& claim) { return removed(claim.member); });
     for (Claim& claim : status.claims) {
