@@ -19,7 +19,8 @@ constexpr Duration without_margin(Duration span) {
 struct Timing {
     Duration lease;
 
-    [[nodiscard]] constexpr Duration heartbeat() const { return lease / 10; }
+    // A node starts a round of PINGs this often, and a client renews its holds.
+    [[nodiscard]] constexpr Duration renewal_interval() const { return lease / 10; }
 
     // How far back a witness remembers.
     [[nodiscard]] constexpr Duration memory() const { return 3 * lease; }
@@ -45,18 +46,18 @@ struct Timing {
     // A node grants only while this much of its lease is left.
     [[nodiscard]] constexpr Duration useful_lease() const { return lease / 2; }
 
-    // After three missed heartbeats a peer is reported as silent.
-    [[nodiscard]] constexpr Duration suspicion() const { return heartbeat() * 7 / 2; }
+    // After three missed rounds a peer is reported as silent.
+    [[nodiscard]] constexpr Duration suspicion() const { return renewal_interval() * 7 / 2; }
 
     // In a large group a member may be asked only in every other round.
-    [[nodiscard]] constexpr Duration between_light_pings() const { return heartbeat() * 5 / 2; }
+    [[nodiscard]] constexpr Duration between_light_pings() const { return renewal_interval() * 5 / 2; }
 
     // A light round with no majority by then is followed by a full one, before the lease counts as stalled.
-    [[nodiscard]] constexpr Duration light_round_patience() const { return heartbeat() / 2; }
+    [[nodiscard]] constexpr Duration light_round_patience() const { return renewal_interval() / 2; }
 
     // With slower answers, less than half of the lease is left before each renewal, and the node does not
     // grant.
-    [[nodiscard]] constexpr Duration longest_round_trip() const { return lease / 2 - heartbeat(); }
+    [[nodiscard]] constexpr Duration longest_round_trip() const { return lease / 2 - renewal_interval(); }
 
     [[nodiscard]] constexpr Duration retransmission() const {
         return std::min<Duration>(lease / 20, std::chrono::milliseconds{200});
@@ -75,12 +76,12 @@ struct Timing {
 
     // A permission that is kept for longer would stall its lock if this node crashed.
     [[nodiscard]] constexpr Duration retention() const {
-        return std::min<Duration>(heartbeat(), std::chrono::milliseconds{500});
+        return std::min<Duration>(renewal_interval(), std::chrono::milliseconds{500});
     }
 
     // A node whose lease has not grown for this long sends its remote clients away, while they can still
     // reclaim.
-    [[nodiscard]] constexpr Duration stalled_lease() const { return heartbeat() * 7 / 4; }
+    [[nodiscard]] constexpr Duration stalled_lease() const { return renewal_interval() * 7 / 4; }
 
     // How long an acknowledgement waits for a message to ride on.
     [[nodiscard]] constexpr Duration ack_delay() const { return retransmission() / 4; }

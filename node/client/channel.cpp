@@ -74,7 +74,7 @@ CallId Channel::ask(Session::Question question) {
 void Channel::release(CallId id, bool unused) {
     session_.release(id, unused);
     write();
-    if (tunnel_) tunnel_->await_departure(Timing{session_.lease()}.heartbeat());
+    if (tunnel_) tunnel_->await_departure(Timing{session_.lease()}.renewal_interval());
 }
 
 void Channel::report_leftovers() {

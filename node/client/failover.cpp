@@ -190,9 +190,9 @@ bool Failover::is_present(const Target& target) const {
     return present() != ConnectionId{} && target.numbers == present_.target.numbers;
 }
 
-// The unit of a search's waits. A hold has between three and four heartbeats in which to move.
+// The unit of a search's waits. A hold has between three and four renewal intervals in which to move.
 Duration Failover::pace() const {
-    return lease_ ? std::min(Timing{*lease_}.heartbeat(), slowest_pace) : slowest_pace;
+    return lease_ ? std::min(Timing{*lease_}.renewal_interval(), slowest_pace) : slowest_pace;
 }
 
 Duration Failover::allowance(Duration least) const {

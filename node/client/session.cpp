@@ -224,15 +224,15 @@ Instant Session::last_chance(const Call& call) const {
 
 void Session::ask_again(Instant now, CallId id, Call& call) {
     call.state = State::unsent;
-    // Once a heartbeat at most: a node near the end of its lease would answer the same way at once.
-    const Instant at = call.asked_at + timing_.heartbeat();
+    // Once in a renewal interval at most: a node near the end of its lease would answer the same way at once.
+    const Instant at = call.asked_at + timing_.renewal_interval();
     if (at <= now) return send(now, id, call);
     timers_.set(id, at);
 }
 
 void Session::renew(Instant now) {
     renewal_ = Renewal{++last_id_, now};
-    renew_at_ = now + timing_.heartbeat();
+    renew_at_ = now + timing_.renewal_interval();
     call::Renew request{renewal_->wire_id};
     if (leftovers_) request.leftovers = true;
     if (!resumed_.empty()) {
@@ -286,7 +286,7 @@ void Session::on_not_reclaimed(Instant now, CallId id, bool for_now) {
     if (!orphans_.contains(id)) return;
     Call& call = calls_.at(id);
     by_wire_id_.erase(std::exchange(call.wire_id, 0));
-    if (for_now) return reclaim_at_.set(id, std::max(now, call.asked_at + timing_.heartbeat()));
+    if (for_now) return reclaim_at_.set(id, std::max(now, call.asked_at + timing_.renewal_interval()));
     orphans_.erase(id);
     call.ticket.reset();
 }
@@ -304,7 +304,7 @@ void Session::hold_until(Instant now, CallId id, Call& call, const call::Granted
     denied_.reset();
     fresh_.insert(id);
     timers_.set(id, warning_time(call.deadline));
-    renew_at_ = std::min(renew_at_, now + timing_.heartbeat());
+    renew_at_ = std::min(renew_at_, now + timing_.renewal_interval());
 }
 
 void Session::on_granted(Instant now, CallId id, const call::Granted& granted) {

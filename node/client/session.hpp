@@ -139,7 +139,7 @@ private:
     [[nodiscard]] Instant warning_time(Instant deadline) const { return deadline - timing_.client_warning(); }
     // With no time for a renewal before the warning, work begun now would only be cut short.
     [[nodiscard]] bool too_short(Instant now, Instant deadline) const {
-        return now + timing_.heartbeat() >= warning_time(deadline);
+        return now + timing_.renewal_interval() >= warning_time(deadline);
     }
 
     call::Hello hello_;
@@ -154,7 +154,7 @@ private:
     bool has_held_back_{};  // whether hold_back() has left calls unsent
     // Why the key was last refused, unless a node has granted a hold since.
     std::optional<std::string> denied_;
-    bool keeps_in_touch_{};  // A remote client renews at every heartbeat, even if it holds nothing.
+    bool keeps_in_touch_{};  // A remote client goes on renewing, even if it holds nothing.
 
     std::uint64_t last_id_{};
     std::map<CallId, Call> calls_;

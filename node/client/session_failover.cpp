@@ -123,7 +123,8 @@ Need Session::need_at(Instant now) const {
 
 Instant Session::silent_at() const {
     if (!welcomed_) return failover_->welcome_due();
-    return renewal_ && can_move() ? renewal_->asked_at + failover_->allowance(timing_.heartbeat()) : never;
+    return renewal_ && can_move() ? renewal_->asked_at + failover_->allowance(timing_.renewal_interval())
+                                  : never;
 }
 
 bool Session::wants_better_node() const {
@@ -150,7 +151,7 @@ bool Session::can_move() const {
 
 void Session::on_directory(Instant now, const call::Directory& directory) {
     keeps_in_touch_ = true;
-    renew_at_ = std::min(renew_at_, now + timing_.heartbeat());
+    renew_at_ = std::min(renew_at_, now + timing_.renewal_interval());
     if (!failover_) return;
     failover_->learn(directory);
     told_to_leave_ = directory.leave;

@@ -172,7 +172,7 @@ void SharedChannel::deliver(Notice notice) {
     }
 }
 
-// The timer is only ever brought forward, so a busy client sets it once a heartbeat, not once a lock.
+// The timer is only ever brought forward, so a busy client sets it once for each renewal, not for each lock.
 void SharedChannel::wake_by(Instant at) {
     if (at >= timer_at_) return;
     timer_at_ = at;

@@ -32,7 +32,7 @@ using namespace std::chrono_literals;
 constexpr Duration same_signal_within = 1s;
 
 // How soon a removed socket or state file is noticed, or a revoked key. A look costs an idle node a third of
-// a heartbeat's work.
+// the work of a round of PINGs.
 Duration between_file_checks(const Options& options) {
     return options.clients_file ? 500ms : std::clamp<Duration>(options.node.settings.lease / 2, 500ms, 5s);
 }
@@ -215,7 +215,7 @@ private:
 
     void check_files() {
         const Instant now = host_instant();
-        // A little early, if a heartbeat has woken the node anyway.
+        // A little early, if a round of PINGs has woken the node anyway.
         if (now < check_files_at_ - between_file_checks_ / 6) return;
         check_files_at_ = now + between_file_checks_;
         socket_.check();

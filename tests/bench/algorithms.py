@@ -13,8 +13,8 @@ def measure_algorithm(name: str, size: int, options: Namespace,
     """Its rate and its messages an entry: with one client, and with one on every node."""
     say(f"measuring {name} on {size} nodes")
     measured = []
-    # One algorithm at a time, or the others' heartbeats would be measured too. Each start waits out a lease,
-    # so that is as short as the heartbeats allow.
+    # One algorithm at a time, or the others' PINGs would be measured too. Each start waits out a lease,
+    # so that is as short as the PINGs allow.
     with Servers() as servers:
         groups = [Group(servers, build, size, "--lease", max(2, size // 3), "-a", name, "--no-retention")
                   for build in options.builds]

@@ -41,7 +41,7 @@ TEST_CASE("a node that cannot follow the list is dropped (answer-earlier-epochs)
     group.isolate(2);
     group.await([&] { return group.epoch_at(0) == 1 && group.epoch_at(1) == 1; });
     const Frame ping = std::get<Frame>(*stale);
-    for (int heartbeat = 0; heartbeat < 40; ++heartbeat) {
+    for (int round = 0; round < 40; ++round) {
         for (std::size_t host = 0; host < 2; ++host)
             group.input(host, group.hosts[host].process,
                         [ping](Node& node, Now now) { node.receive(now, ping); });

@@ -213,7 +213,7 @@ TEST_CASE("rule 5: the margin covers a slow clock at the holder and fast ones at
     scenario.start(0);
     scenario.run_for(GENERATE(range(0, 10)) * lease / 100);
     scenario.start_group();
-    scenario.run_for(GENERATE(range(0, 5)) * lease);  // the heartbeats drift through every phase
+    scenario.run_for(GENERATE(range(0, 5)) * lease);  // the rounds of PINGs drift through every phase
     scenario.holder(0);
     scenario.run_for(lease);
     scenario.isolate(0);

@@ -27,7 +27,7 @@ TEST_CASE_METHOD(Fleet,
                  "a remote holder keeps its lock and token when its node fails it, and waiters follow") {
     const std::string fault =
         GENERATE("crash", "freeze", "cut from the client", "cut from the group", "drain", "stop");
-    const int phase = GENERATE(range(0, 10));  // of the heartbeats, and of the renewals among them
+    const int phase = GENERATE(range(0, 10));  // of the rounds of PINGs, and of the renewals among them
     CAPTURE(fault, phase);
     run_for(phase * lease / 70);
     Client& holder = remote();

@@ -158,7 +158,7 @@ void Waiters::fail_for_silence(ClientRequest& request) {
 
 // Publishes an event for each request of a silent peer that is in a waiter's way, for `-v` and the diagram.
 void Waiters::report_obstacles() {
-    report_at_ = io_.now.steady + Timing{config_.settings.lease}.heartbeat();
+    report_at_ = io_.now.steady + Timing{config_.settings.lease}.renewal_interval();
     const auto suspected = [&](Incarnation peer) { return group_.detector().suspects(peer); };
     if (!journal_.tracing() || std::ranges::none_of(group_.view().peers(), suspected)) {
         return reported_.clear();

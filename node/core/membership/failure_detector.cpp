@@ -17,7 +17,7 @@ constexpr std::size_t many_incarnations = 3;  // within a witness's memory
 
 void FailureDetector::on_round(const Ping& ours) {
     // A process that was paused could not ask for its lease, so this round gets the usual time to extend it.
-    if (was_paused()) lease_extended_ = io_.now.steady - timing_.heartbeat();
+    if (was_paused()) lease_extended_ = io_.now.steady - timing_.renewal_interval();
     if (rounds_.size() == rounds_remembered) rounds_.pop_back();
     rounds_.push_front({ours.from, ours.round, io_.now.steady});
     report();
@@ -115,7 +115,7 @@ bool FailureDetector::unheard(const OfPeer& peer) const {
 bool FailureDetector::missed_ping(Incarnation peer) const {
     const auto found = peers_.find(peer);
     const Duration usual =
-        mailer_.members().large() ? timing_.between_light_pings() : timing_.heartbeat() * 3 / 2;
+        mailer_.members().large() ? timing_.between_light_pings() : timing_.renewal_interval() * 3 / 2;
     return found != peers_.end() && io_.now.steady - found->second.heard > usual;
 }
 
@@ -132,9 +132,9 @@ bool FailureDetector::lease_stalled() const {
     return !was_paused() && io_.now.steady - lease_extended_ > timing_.stalled_lease();
 }
 
-// A process that is running starts a round at every heartbeat.
+// A process that is running starts a round in every renewal interval.
 bool FailureDetector::was_paused() const {
-    return rounds_.empty() || io_.now.steady - rounds_.front().started > timing_.heartbeat() * 5 / 4;
+    return rounds_.empty() || io_.now.steady - rounds_.front().started > timing_.renewal_interval() * 5 / 4;
 }
 
 bool FailureDetector::is_majority(const std::function<bool(Member)>& counts) const {

@@ -156,8 +156,8 @@ void Group::on_pong(Member witness, const Pong& pong) {
         if (sighting.bye) on_bye({sighting.of, *sighting.bye, sighting.bye_timestamp});
     }
     View::Findings findings = view_.weigh(now, witness, pong, *round);
-    if (findings.until_more < timing_.heartbeat()) {
-        next_round_ = std::min(next_round_, now + findings.until_more + timing_.heartbeat() / 20);
+    if (findings.until_more < timing_.renewal_interval()) {
+        next_round_ = std::min(next_round_, now + findings.until_more + timing_.renewal_interval() / 20);
     }
     if (!findings.to_drop.empty() && would_wait_for_disks(round->highest_ceiling)) findings.to_drop.clear();
     // Rule 9: a witness in this majority knows a ceiling above all that a silent node may have granted.

@@ -22,7 +22,8 @@ std::optional<std::vector<Member>> LightRounds::witnesses(Instant now) const {
     MemberSet expected;  // to answer. This node is not counted, so one answer may be lost.
     std::vector<Member> asked;
     for (const Member member : others) {
-        if (members.is_majority(expected) && last_asked(member) > now - timing_.heartbeat() * 3 / 2) break;
+        if (members.is_majority(expected) && last_asked(member) > now - timing_.renewal_interval() * 3 / 2)
+            break;
         asked.push_back(member);
         const bool prompt = last_asked(member) > now - timing_.between_light_pings() &&
                             detector_.round_trip(member) < timing_.light_round_patience();
@@ -33,10 +34,10 @@ std::optional<std::vector<Member>> LightRounds::witnesses(Instant now) const {
 
 // The members' clocks agree, so their rounds fall together, and a node wakes once for many PINGs.
 Duration LightRounds::interval(WallTime time) const {
-    const Duration heartbeat = timing_.heartbeat();
-    if (!mailer_.members().large()) return heartbeat;
-    const Duration to_next_beat = heartbeat - (time.time_since_epoch() % heartbeat + heartbeat) % heartbeat;
-    return to_next_beat < heartbeat / 20 ? to_next_beat + heartbeat : to_next_beat;
+    const Duration interval = timing_.renewal_interval();
+    if (!mailer_.members().large()) return interval;
+    const Duration to_next_multiple = interval - (time.time_since_epoch() % interval + interval) % interval;
+    return to_next_multiple < interval / 20 ? to_next_multiple + interval : to_next_multiple;
 }
 
 }  // namespace raa
