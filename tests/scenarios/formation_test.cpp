@@ -1,5 +1,5 @@
 // Rule 0.
-#include "tests/scenarios/scenario.hpp"
+#include "tests/scenarios/changing.hpp"
 
 namespace raa::sim {
 namespace {
@@ -100,6 +100,70 @@ TEST_CASE("rule 0: a replaced host that comes back cannot win a member for the o
     scenario.heal();
     scenario.await([&] { return scenario.ready(0); });
     CHECK(holder.holding());
+}
+
+// Host 2 is down while hosts 3 and 4 are added, so it still has the founders' list.
+void grow_without_host_2(Changing& group) {
+    group.crash(2);
+    group.run_for(3 * lease);
+    REQUIRE(group.change(0, group.adding(group.applicant())) == "4");
+    REQUIRE(group.change(0, group.adding(group.applicant())) == "5");
+}
+
+void restart_among_the_founders(Changing& group, std::size_t host) {
+    group.crash(host);
+    group.hosts[host].config.peers = group.list().founders;
+    group.hosts[host].config.new_group = true;
+    group.start(host);
+}
+
+TEST_CASE("rule F6: a founder that missed every change is not taken for the new group of the founders") {
+    Changing group{3};
+    grow_without_host_2(group);
+    const Client& old = group.holder(1);
+
+    for (const std::size_t other : {1U, 3U, 4U}) group.cut(2, other);
+    restart_among_the_founders(group, 0);
+    restart_among_the_founders(group, 2);
+    const Client& rival = group.waiter(0);
+    group.run_for(5 * lease);
+    CHECK(old.holding());
+
+    group.heal();
+    restart_among_the_founders(group, 1);  // Hosts 3 and 4 are left running, and are no majority.
+    group.await([&] { return rival.holding(); }, 5 * lease);
+    CHECK(old.lost);
+}
+
+TEST_CASE("rule F6: a vote for the old group's first change is not carried out in the new group") {
+    Changing group{3};
+    const std::size_t added = group.applicant();
+    const Client& terminal = group.begin(0, group.adding(added));
+    group.await([&] { return group.hosts[2].disk->promise && group.hosts[2].disk->promise->vote; });
+    group.crash(2);
+    group.await([&] { return !terminal.busy(); }, 6 * lease);
+    REQUIRE(group.epoch() > 0);
+    REQUIRE_FALSE(group.hosts[2].disk->list);
+
+    group.crash(added);
+    group.replace_group(*group.hosts[2].disk->agreement);
+    for (const std::size_t host : {0U, 1U}) group.crash(host);
+    for (const std::size_t host : {0U, 1U, 2U}) restart_among_the_founders(group, host);
+    group.await([&] { return group.ready(0) && group.ready(1) && group.ready(2); }, 5 * lease);
+    CHECK_FALSE((group.hosts[2].disk->promise && group.hosts[2].disk->promise->vote));
+}
+
+TEST_CASE("rule F6: a node that asks for another group does not keep a founder from catching up") {
+    Changing group{3};
+    grow_without_host_2(group);
+    for (const std::size_t other : {1U, 3U, 4U}) group.cut(2, other);
+    group.hosts[0].config.settings.lease = lease / 2;
+    restart_among_the_founders(group, 0);
+    group.start(2);
+    group.run_for(lease);
+
+    group.heal();
+    group.await([&] { return group.epoch_at(2) == group.epoch(); });
 }
 
 TEST_CASE("rule 0: a new group with a shorter lease waits out the old one") {

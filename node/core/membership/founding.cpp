@@ -58,10 +58,10 @@ std::optional<Membership> Founding::meet_member(const Introduce& theirs) {
         return std::nullopt;
     }
     legacy_.merge(theirs.legacy);
-    if (!left_ || left_ == offer) return membership(offer, *theirs.list);
+    if (!left_ || (left_ == offer && !config_.stored->list)) return membership(offer, *theirs.list);
 
-    // The sender may be a host that was replaced long ago, and the rest of its group may still be running in
-    // the one that we leave. So its word is not enough, and every member must say the same.
+    // The sender may be a host that was replaced long ago, or a founder that has missed every change, and the
+    // others may still be running in the group that we leave. So every member must say the same.
     for (const Address& member : offer.members) introductions_.hear_of(member);
     if (!committed_ && (lists_exactly(config_, offer.members) || all_say(offer, true))) commit(offer, false);
     return consider();

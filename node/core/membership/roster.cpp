@@ -41,16 +41,23 @@ void Roster::receive(const Introduce& theirs) {
     }
     if (theirs.standing == Standing::applying) return hear_applicant(theirs);
 
-    // Rule F6. We may have missed every change of the old group, and so be running with its first list.
-    const MemberList& list = membership_.list;
-    std::optional<std::uint64_t>& abandoned = membership_.legacy.abandoned;
-    if (!list.changed() && !theirs.has_changed_list() && !abandoned && theirs.legacy.abandoned)
-        storage_.edit().abandoned = abandoned = theirs.legacy.abandoned;
-
     if (const std::string why = misfit(theirs); !why.empty())
         return introductions_.complain(theirs, fmt::format("refused {}: {}", theirs.address.text(), why));
+    const MemberList& list = membership_.list;
+    if (!list.changed() && !theirs.has_changed_list() && theirs.legacy.abandoned)
+        abandon(*theirs.legacy.abandoned);
     if (list.find(theirs.address)) introductions_.remember(theirs);
     if (theirs.list && theirs.list->epoch > list.epoch) later_list_ = theirs.list;
+}
+
+// Rule F6. We may have missed every change of the old group, and so be running with its first list. If we
+// voted for its first change, the next proposer would find that vote, and choose a list of the old group.
+void Roster::abandon(std::uint64_t lineage) {
+    if (membership_.legacy.abandoned) return;
+    StoredState& state = storage_.edit();
+    state.abandoned = membership_.legacy.abandoned = lineage;
+    if (state.promise && state.promise->vote && state.promise->vote->list.lineage == lineage)
+        state.promise->vote.reset();
 }
 
 // Why the sender is not of this group; empty if it is.

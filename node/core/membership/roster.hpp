@@ -29,6 +29,7 @@ public:
 private:
     [[nodiscard]] Introduce introduction() const;
     [[nodiscard]] std::string misfit(const Introduce& theirs) const;
+    void abandon(std::uint64_t lineage);
     void hear_applicant(const Introduce& theirs);
     void greet(const std::set<Address>& addresses);
     void check_command_line();
