@@ -40,8 +40,9 @@ std::vector<Setting> from_environment(const std::vector<Setting>& higher, const 
         const std::string variable = variable_for(option.key());
         const char* value = std::getenv(variable.c_str());
         if (!option.set || value == nullptr || trim(value).empty()) continue;
-        // People export this one for the monitor and keygen too, so --insecure does not contradict it.
-        if (option.key() == "secret-file" && chosen("insecure", higher, line)) continue;
+        // People export this one for the monitor and keygen too, so it is only a default, which
+        // net::load_secret applies.
+        if (option.key() == "secret-file") continue;
         if (is_overridden(option.key(), higher, line)) continue;
         settings.push_back({std::string{option.key()}, std::string{trim(value)}, variable});
     }

@@ -56,9 +56,8 @@ gid_t group_named(const std::string& name) {
     const char* end = name.data() + name.size();
     const auto parsed = std::from_chars(name.data(), end, number);
     if (parsed.ec == std::errc{} && parsed.ptr == end) return number;
-    throw Failure{
-        ExitCode::usage,
-        fmt::format("--socket-group: this host has no group {}; `getent group` lists them", quote(name))};
+    throw Failure{ExitCode::usage,
+                  fmt::format("this host has no group {}; `getent group` lists them", quote(name))};
 }
 
 ClientSocket::ClientSocket(std::string path, const std::optional<std::string>& group, Poller& poller,

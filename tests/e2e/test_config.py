@@ -115,18 +115,19 @@ def test_a_higher_source_makes_a_choice_between_two_options(shared_lab):
     assert "valid" in check(shared_lab, PLAIN + b"quiet = true", RAA_QUIET="0").out
 
 
-def test_only_the_command_line_may_set_a_secret_in_the_environment_aside(shared_lab):
+def test_the_secret_in_the_environment_is_only_a_default(shared_lab):
+    assert "'missing'" in check(shared_lab, PLAIN, RAA_SECRET_FILE="missing").err
+    assert "'other'" in check(shared_lab, PLAIN + b"secret-file = other", RAA_SECRET_FILE="missing").err
     assert check(shared_lab, PLAIN, "--insecure", RAA_SECRET_FILE="missing").code == 0
-    for done in [check(shared_lab, PLAIN + b"insecure = true", RAA_SECRET_FILE="missing"),
-                 check(shared_lab, PLAIN, RAA_INSECURE="1", RAA_SECRET_FILE="missing"),
-                 check(shared_lab, PLAIN + b"secret-file = missing", RAA_INSECURE="1")]:
-        assert done.code == 64 and "contradict" in done.err and done.err.startswith("raa: with RAA_")
+    assert check(shared_lab, PLAIN + b"insecure = true", RAA_SECRET_FILE="missing").code == 0
+    done = check(shared_lab, PLAIN + b"secret-file = missing", RAA_INSECURE="1")
+    assert done.code == 64 and "contradict" in done.err and done.err.startswith("raa: with RAA_")
 
 
 def test_every_option_has_a_variable_that_errors_name(shared_lab):
     names = node_options(shared_lab)
     assert {"listen", "peers", "config", "quiet"} < set(names)
-    for variable in ["RAA_" + name.upper().replace("-", "_") for name in names]:
+    for variable in ["RAA_" + name.upper().replace("-", "_") for name in names if name != "secret-file"]:
         # No option takes this: as a path, it leads through a file.
         env = {"RAA_LISTEN": "1234", "RAA_CHECK": "true", variable: "/etc/passwd/" + "x" * 300}
         done = shared_lab.run("raa", env=env)
