@@ -50,7 +50,8 @@ class Connection:
 
     def close(self) -> None:
         self._closed, self._client = True, None
-        for request in _requests.copy():
+        # Waits end first, or one could be granted the lock that a hold has just given up.
+        for request in sorted(_requests.copy(), key=lambda it: it.owner is not None):
             if request.connection is self:
                 end(request)
 
