@@ -224,7 +224,9 @@ def test_a_key_at_its_limit_leaves_room_for_the_others(lab):
             second.send(type="inspect", id=number, lock=f"watched {number}", watch=True)
         assert second.receive("failed")["id"] == 130
         second.send(type="drain", id=2, undo=False)  # whose refusal must not free that watch's place
-        assert second.receive("failed")["id"] == 0
+        assert second.receive("failed")["error"] == "denied"
+        second.send(type="inspect", id=131, lock="one more", watch=True)
+        assert second.receive("failed")["error"] == "limit"
         assert modest.at(node).client("lock", "x", "true").code == 0
         modest.at(node).start_client("status", "x", "--watch").wait_for("is free")
 

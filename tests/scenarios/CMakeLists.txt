@@ -7,4 +7,4 @@ raa_catch_test(raa_scenario_tests
 # The oracle can fail, by itself and in a whole run.
 target_sources(raa_scenario_tests PRIVATE oracle_test.cpp)
 add_test(NAME sim-none COMMAND raa-sim none)
-set_tests_properties(sim-none PROPERTIES PASS_REGULAR_EXPRESSION "seed [0-9]+: mutual exclusion broken")
+set_tests_properties(sim-none PROPERTIES PASS_REGULAR_EXPRESSION "seed [0-9]+: (mutual exclusion broken|.* while .* held it)")
