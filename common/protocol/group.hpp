@@ -1,8 +1,9 @@
 // What several kinds of message share.
 //
 // Every struct under protocol/ lists its fields once, in `fields`, which both reads and writes it. A reader
-// skips keys that it does not know and insists on all but std::optional ones, so a field added later must be
-// optional.
+// skips fields that it does not know and insists on all but std::optional ones, so a field added later must
+// be optional. Between nodes fields go by position, so it must also be the last of the outermost struct:
+// where one `fields` calls another, a field added to the inner one would move those after it.
 #pragma once
 
 #include <algorithm>

@@ -194,13 +194,7 @@ Node::~Node() = default;
 
 void Node::receive(Now now, const Frame& frame) {
     Parts& p = *parts_;
-    p.handle(now, [&] {
-        if (!p.formation.formed()) {
-            p.formation.receive(frame);
-            p.react();
-        }
-        if (p.group.started()) p.receive(frame);
-    });
+    p.handle(now, [&] { p.group.started() ? p.receive(frame) : p.formation.receive(frame); });
 }
 
 void Node::receive(Now now, const Introduce& introduce) {
