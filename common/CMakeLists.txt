@@ -9,10 +9,12 @@ add_library(raa_common STATIC
   protocol/replies.cpp
   protocol/wait_graph.cpp
   text/duration.cpp
+  text/static_fmt.cpp
   text/text.cpp
   text/values.cpp
   version.cpp)
 target_link_libraries(raa_common PUBLIC fmt::fmt)
+set_source_files_properties(text/static_fmt.cpp PROPERTIES COMPILE_OPTIONS -fno-inline SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS RAA_VERSION="${PROJECT_VERSION}")
 
 find_package(CLI11 REQUIRED)

@@ -22,7 +22,7 @@ function(raa_use_precompiled directory)
   foreach(target IN LISTS targets)
     get_target_property(options ${target} COMPILE_OPTIONS)
     get_target_property(type ${target} TYPE)
-    if(type MATCHES "UTILITY|INTERFACE_LIBRARY" OR target MATCHES "_headers$|_static_fmt$")
+    if(type MATCHES "UTILITY|INTERFACE_LIBRARY" OR target MATCHES "_headers$")
       continue()
     endif()
     # Programs get the libraries' flags. With other flags yet, g++ warns and reads the headers themselves.

@@ -47,10 +47,6 @@ add_library(raa_client_commands STATIC
   waiting.cpp)
 target_link_libraries(raa_client_commands PUBLIC raa_options raa_channel raa_job PRIVATE raa_core nlohmann_json::nlohmann_json)
 
-add_library(raa_static_fmt OBJECT static_fmt.cpp)
-target_link_libraries(raa_static_fmt PRIVATE fmt::fmt-header-only)
-target_compile_options(raa_static_fmt PRIVATE -O1 -fno-inline)
-
 function(raa_program target helpers)
   add_executable(${target} main.cpp)
   target_compile_definitions(${target} PRIVATE RAA_HELPER_DIRECTORY="${helpers}")
@@ -68,7 +64,6 @@ add_dependencies(raa raa_installed raa-node raa-bridge)
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   # Each shared library adds to the time of `raa lock x true`, and to the memory of an idle node.
   foreach(program raa raa_installed raa-node raa-bridge)
-    target_link_libraries(${program} PRIVATE raa_static_fmt)
     target_link_options(${program} PRIVATE LINKER:--gc-sections LINKER:-z,pack-relative-relocs
       LINKER:--undefined=crc32_z -l:libz.a)
   endforeach()
@@ -77,8 +72,4 @@ if(CMAKE_BUILD_TYPE STREQUAL "Release")
   foreach(program raa raa_installed)
     target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,now)
   endforeach()
-  # This code runs once. Compiled for size, it takes fewer pages, and a third of the time to build.
-  set_target_properties(raa_options raa-node PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
-  target_compile_options(raa_options PRIVATE -Os)
-  target_compile_options(raa-node PRIVATE -Os)
 endif()
