@@ -65,12 +65,14 @@ auto from_bytes(std::string_view bytes) {
     if (bytes.size() != sizeof(Packed))
         throw Malformed{"a stamp or an incarnation is cut short, or too long"};
     Packed value{};
-    std::memcpy(&value, bytes.data(), sizeof value);
+    std::memcpy(&value, bytes.data(), bytes.size());
     return unpacked(value);
 }
 
 void put_packed(Packer& out, Incarnation who, std::uint64_t time) {
-    out.write(bytes_of(PackedStamp{packed_form(who), htobe64(time)}).data(), sizeof(PackedStamp));
+    const PackedStamp stamp{packed_form(who), htobe64(time)};
+    const std::string_view bytes = bytes_of(stamp);
+    out.write(bytes.data(), bytes.size());
 }
 
 void put_stamps(Packer& out, std::span<const Stamp> stamps) {

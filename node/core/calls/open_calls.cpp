@@ -72,7 +72,9 @@ std::size_t OpenCalls::count_of(const Share& share) const {
 
 void OpenCalls::count(const Entry& entry, int change) {
     const auto add = [&](const Share& share) {
-        if ((counts_[share] += change) == 0) counts_.erase(share);
+        std::size_t& open = counts_[share];
+        open += change;
+        if (open == 0) counts_.erase(share);
     };
     add({entry.kind, {}});
     if (entry.key) add({entry.kind, entry.key});
