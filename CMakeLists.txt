@@ -27,6 +27,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # Only clang counts the first under -Wconversion, and finds the second inside libstdc++ 12's own algorithms.
   add_compile_options(-Wno-sign-conversion -Wno-deprecated-declarations)
 endif()
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  # A target's files are compiled together, so without these the linker could drop none of its unused code.
+  add_compile_options(-ffunction-sections -fdata-sections)
+endif()
 if(RAA_WERROR)
   add_compile_options(-Werror)
 endif()
