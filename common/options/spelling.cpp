@@ -62,7 +62,8 @@ std::string likely_meant(std::string_view word, const std::vector<Option>& optio
             if (!name.starts_with("--") || typed.size() < 2) continue;
             const std::string_view bare = name.substr(2);
             const bool shortened = typed.size() > 2 && bare.starts_with(typed) && bare != typed;
-            const std::size_t distance = shortened ? 1 : edit_distance(typed, bare);
+            const bool shuffled = std::ranges::is_permutation(typed, bare) && bare != typed;
+            const std::size_t distance = shortened || shuffled ? 1 : edit_distance(typed, bare);
             if (distance >= least) continue;
             least = distance;
             best = name;

@@ -1,6 +1,9 @@
 #include "node/cli/check_command.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
 
 #include "common/clock/host.hpp"
 #include "common/text/duration.hpp"
@@ -40,14 +43,18 @@ void check_node(const server::Options& options) {
     const std::string state =
         options.state_dir ? "; its state goes in " + quote(*options.state_dir) : "; it is ephemeral";
     if (options.verbosity == server::Verbosity::problems) return;
+    std::set<std::string> sorted;  // so that the lines of two hosts can be compared
+    for (const Address& peer : options.node.peers) sorted.insert(peer.text());
+    const std::string peers =
+        sorted.empty() ? "" : fmt::format("; it is given the peers {}", fmt::join(sorted, ", "));
     const Settings& settings = options.node.settings;
     if (options.node.join) {
-        return fmt::print("the options are valid: {} would join its peers' group{}{}\n",
-                          options.node.address.text(), secrets, state);
+        return fmt::print("the options are valid: {} would join its peers' group{}{}{}\n",
+                          options.node.address.text(), secrets, peers, state);
     }
-    fmt::print("the options are valid: {} would run {} in the group {} of {}, with a lease of {}{}{}\n",
+    fmt::print("the options are valid: {} would run {} in the group {} of {}, with a lease of {}{}{}{}\n",
                options.node.address.text(), name_of(settings.algorithm), quote(settings.group), settings.size,
-               exactly(settings.lease), secrets, state);
+               exactly(settings.lease), secrets, peers, state);
 }
 
 }  // namespace raa::cli

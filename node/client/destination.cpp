@@ -9,9 +9,22 @@
 #include "common/text/text.hpp"
 
 namespace raa {
+namespace {
+
+// `origin` goes before an error, since whoever typed no address would wonder where it came from.
+std::vector<Address> addresses_in(const std::string& text, bool is_list, std::string_view origin) try {
+    std::vector<Address> addresses = is_list ? parse_addresses({text}) : std::vector<Address>{};
+    if (addresses.empty()) addresses = {parse_address(text)};
+    return addresses;
+} catch (const Failure& failure) {
+    throw Failure{failure.code(), fmt::format("{}{}", origin, failure.what())};
+}
+
+}  // namespace
 
 Destination destination_of(std::optional<std::string> node, const std::optional<std::string>& key_file,
                            StartBridge start_bridge) {
+    const std::string_view origin = node ? "" : "RAA_NODE: ";
     if (!node) {
         const char* variable = std::getenv("RAA_NODE");
         node = variable != nullptr && !trim(variable).empty() ? variable : std::to_string(default_port);
@@ -31,8 +44,7 @@ Destination destination_of(std::optional<std::string> node, const std::optional<
                         quote(text))};
     }
 
-    std::vector<Address> addresses = names_host || path ? parse_addresses({text}) : std::vector<Address>{};
-    if (addresses.empty()) addresses = {parse_address(text)};
+    std::vector<Address> addresses = addresses_in(text, names_host || path, origin);
     if (addresses.size() > limits::members)
         throw Failure{
             ExitCode::usage,

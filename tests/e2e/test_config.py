@@ -40,7 +40,8 @@ def check(lab, text, *options, **env):
 def test_a_file_as_people_save_it(shared_lab, text):
     assert check(shared_lab, text).output == (
         "the options are valid: [::1]:1234 would run ricart-agrawala in the group 'shop #1' of 4, "
-        f"with a lease of 120s; its state goes in '{shared_lab.dir}/xdg/raa/[::1]:1234'\n")
+        "with a lease of 120s; it is given the peers [::1]:1236, localhost:1235; "
+        f"its state goes in '{shared_lab.dir}/xdg/raa/[::1]:1234'\n")
     assert "names 3 members" in check(shared_lab, text, "-n2").err
 
 
