@@ -102,9 +102,10 @@ struct PeerHello {
     static constexpr std::string_view tag = "HELLO";
     std::vector<LockRequest> holds;  // the sender's open requests, as rules 10 and 11 ask
     std::vector<Ownership> ownership;
-    std::string ticket_key;  // rule 17: the sender signs its tickets with this
+    std::string ticket_key;                     // rule 17: the sender signs its tickets with this
+    std::optional<std::uint8_t> hellos_needed;  // `ownership` may have gaps until the sender has had so many
 
-    RAA_FIELDS_IN_ORDER(holds, ownership, ticket_key);
+    RAA_FIELDS_IN_ORDER(holds, ownership, ticket_key, hellos_needed);
 };
 
 // A caller has one advance open at a time, numbers them upwards, and repeats the number on a retry.
@@ -141,16 +142,17 @@ enum class CountVerb : std::uint8_t {
     full,
     ownership,
     noted,
-    unsure
+    unsure,
+    elsewhere
 };
 constexpr auto names(CountVerb /*unused*/) {
-    return name_list("ADVANCE", "READ", "AWAIT", "FORGET", "VALUE", "LOST", "FULL", "DEED", "NOTED",
-                     "UNSURE");
+    return name_list("ADVANCE", "READ", "AWAIT", "FORGET", "VALUE", "LOST", "FULL", "DEED", "NOTED", "UNSURE",
+                     "ELSEWHERE");
 }
 
 constexpr bool is_answer(CountVerb verb) {
     return verb == CountVerb::value || verb == CountVerb::lost || verb == CountVerb::full ||
-           verb == CountVerb::unsure;
+           verb == CountVerb::unsure || verb == CountVerb::elsewhere;
 }
 
 struct CountMessage {
@@ -160,9 +162,10 @@ struct CountMessage {
     std::uint64_t call{};  // the asker's sequence number, which the answer repeats
     std::int64_t value{};
     std::optional<AdvanceId> advance;
-    std::optional<bool> retry;  // the advance has been sent before, and may have counted
+    std::optional<bool> retry;    // the advance has been sent before, and may have counted
+    std::optional<Member> share;  // in ELSEWHERE: what the sender's ownership record says
 
-    RAA_FIELDS_IN_ORDER(verb, name, call, value, advance, retry);
+    RAA_FIELDS_IN_ORDER(verb, name, call, value, advance, retry, share);
 };
 
 enum class CutVerb : std::uint8_t {

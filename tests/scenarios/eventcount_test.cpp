@@ -178,6 +178,77 @@ TEST_CASE("eventcounts: new members that outnumber the old do not start a value 
     CHECK(client.value == 2);
 }
 
+TEST_CASE("eventcounts: a new member that loses its disk does not start a value afresh either") {
+    Scenario scenario{1};
+    for (int more = 0; more < 3; ++more) scenario.add_host();
+    scenario.give_disks();
+    scenario.start(0);
+    call::Count count = advance(1);
+    while (digest(count.name) % 4 == 0) count.name += "+";
+    const std::size_t newcomer = digest(count.name) % 4;  // who would own a new eventcount of that name
+    REQUIRE(scenario.call(0, count).value == 1);
+    scenario.crash(0);
+    for (Host& host : scenario.hosts) {
+        host.config.settings.size = 4;
+        host.config.new_group = true;
+    }
+    scenario.start_all();
+    scenario.run_for(1s);
+    scenario.crash(0);  // the group has formed, and no HELLO is out yet
+    scenario.run_for(5 * lease);
+    scenario.crash(newcomer);
+    scenario.hosts[newcomer].disk.reset();
+    scenario.hosts[newcomer].config.new_group = false;
+    scenario.start(newcomer);
+
+    Client& client = scenario.add_client(newcomer);
+    ++count.advance->number;
+    client.ask(count);
+    scenario.run_for(5 * lease);
+    scenario.start(0);
+    scenario.await([&] { return !client.busy(); });
+    CHECK(client.value == 2);
+}
+
+TEST_CASE("eventcounts: a member that remembers an owner whom a majority forgot is told of the loss") {
+    Scenario scenario{2};
+    scenario.add_host();
+    scenario.add_host();
+    scenario.give_disks();
+    scenario.start(0);
+    scenario.start(1);
+    call::Count count = advance(1);
+    while (digest(count.name) % 4 < 2) count.name += "+";  // among four members, a newcomer would own it
+    const std::size_t owner = digest(count.name) % 2;
+    const std::size_t witness = 1 - owner;
+    REQUIRE(scenario.call(owner, count).value == 1);
+
+    scenario.crash(0);
+    scenario.crash(1);
+    for (Host& host : scenario.hosts) {
+        host.config.settings.size = 4;
+        host.config.new_group = true;
+    }
+    scenario.start_all();
+    scenario.run_for(1s);
+    scenario.crash(witness);  // the group has formed, and no HELLO is out yet
+    scenario.run_for(lease * 3 / 2);
+    for (const std::size_t host : {owner, std::size_t{2}, std::size_t{3}}) {
+        scenario.crash(host);
+        scenario.hosts[host].disk.reset();
+        scenario.hosts[host].config.new_group = false;
+        scenario.start(host);
+        scenario.run_for(1s);
+    }
+    ++count.advance->number;
+    REQUIRE(scenario.call(owner, count).value == 1);  // with a majority's memory gone, it starts from 0
+
+    scenario.start(witness);
+    ++count.advance->number;
+    const Client& client = scenario.call(witness, count);
+    CHECK((client.failed && client.failed->error == call::Error::value_lost));
+}
+
 TEST_CASE("eventcounts: nobody is told a value that is not on disk") {
     Counting scenario{true};
     scenario.hosts[scenario.owner].disk_full = true;

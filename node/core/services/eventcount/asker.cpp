@@ -75,19 +75,15 @@ void EventcountAsker::dispatch(Call& call) {
     for (const Incarnation peer : group_.view().peers()) offer(peer);
 }
 
-void EventcountAsker::receive(const CountMessage& answer) {
+void EventcountAsker::receive(Incarnation from, const CountMessage& answer) {
     const auto found = calls_.find(answer.call);
     if (found == calls_.end()) return;
     Call& call = found->second;
     const std::string& name = call.message.name;
     if (answer.verb == CountVerb::lost) {
-        fail(call, call::Error::value_lost,
-             fmt::format("the value of {} is lost: its owner, {}, {}; use a new name", quote(name),
-                         group_.label(ownership_.owner(name)),
-                         group_.formation().agreement().settings.ephemeral
-                             ? "has restarted, and only a group with a --state-dir keeps values through that"
-                             : "has lost its state directory, or took over from a member that was removed "
-                               "while down"));
+        report_loss(call);
+    } else if (answer.verb == CountVerb::elsewhere) {
+        redirect(call, from, {name, answer.share});
     } else if (answer.verb == CountVerb::full) {
         fail(call, call::Error::limit,
              fmt::format("the group already has {} eventcounts, which is the limit; use one of those",
@@ -104,6 +100,26 @@ void EventcountAsker::receive(const CountMessage& answer) {
         call.open.reply(call::Value{.value = answer.value});
         finish(call, answer.value);
     }
+}
+
+// `from` has dropped the call, because its ownership record names another member.
+void EventcountAsker::redirect(Call& call, Incarnation from, const Ownership& theirs) {
+    ownership_.learn(theirs);
+    // Two records of a name differ only if a majority forgot the first, and the name was created anew.
+    if (ownership_.owner(theirs.name) == from.member && ownership_.owner(theirs) != from.member)
+        return report_loss(call);
+    std::erase(call.asked, from);
+    dispatch(call);
+}
+
+void EventcountAsker::report_loss(Call& call) {
+    fail(call, call::Error::value_lost,
+         fmt::format("the value of {} is lost: its owner, {}, {}; use a new name", quote(call.message.name),
+                     group_.label(ownership_.owner(call.message.name)),
+                     group_.formation().agreement().settings.ephemeral
+                         ? "has restarted, and only a group with a --state-dir keeps values through that"
+                         : "has lost its state directory, or took over from a member that was removed "
+                           "while down"));
 }
 
 bool EventcountAsker::reachable(const Call& call) const {

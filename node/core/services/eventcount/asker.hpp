@@ -11,10 +11,10 @@ namespace raa {
 
 class EventcountAsker {
 public:
-    EventcountAsker(Core& core, const OwnershipTable& ownership) : core_{core}, ownership_{ownership} {}
+    EventcountAsker(Core& core, OwnershipTable& ownership) : core_{core}, ownership_{ownership} {}
 
     void ask(OpenCall open, const call::Count& call);
-    void receive(const CountMessage& answer);
+    void receive(Incarnation from, const CountMessage& answer);
     void view_grew();
     void expired();
 
@@ -31,6 +31,8 @@ private:
     };
 
     void dispatch(Call& call);
+    void redirect(Call& call, Incarnation from, const Ownership& theirs);
+    void report_loss(Call& call);
     void finish(Call& call, std::optional<std::int64_t> value);
     void fail(Call& call, call::Error error, std::string text);
     void time_out(Call& call);
@@ -39,7 +41,7 @@ private:
 
     Core& core_;
     Group& group_ = core_.group;
-    const OwnershipTable& ownership_;
+    OwnershipTable& ownership_;
     std::map<std::uint64_t, Call> calls_;  // by the sequence number that the answer repeats
     std::uint64_t calls_made_ = 0;
 };

@@ -15,7 +15,7 @@ public:
 
     void on_call(OpenCall call, const call::Count& asked) { asker_.ask(call, asked); }
     void on_message(Incarnation from, const CountMessage& message) {
-        is_answer(message.verb) ? asker_.receive(message) : owner_.receive(from, message);
+        is_answer(message.verb) ? asker_.receive(from, message) : owner_.receive(from, message);
     }
     void on_message(Incarnation from, const HandoverMessage& message) { handover_.receive(from, message); }
 
@@ -57,7 +57,7 @@ public:
             {"eventcounts", fmt::format("the value of the eventcount {}{}", quote(names.front()), more)});
     }
 
-    void add_to_hello(PeerHello& hello) const override { hello.ownership = ownership_.all(); }
+    void add_to_hello(PeerHello& hello) const override { ownership_.add_to_hello(hello); }
     void add_to_state(StoredState& state) const override { owner_.store(state); }
     void add_to_checkpoint(LocalState& state) const override { state.eventcounts = owner_.values(); }
     void add_to_status(call::Status& status) const override {

@@ -38,9 +38,12 @@ void EventcountOwner::serve(Incarnation from, const CountMessage& message) {
     const auto found = counts_.find(message.name);
     const bool known = found != counts_.end() && found->second.counted > 0;
     if (!known && ownership_.has(message.name)) {
-        if (ownership_.owner(message.name) != group_.self().member)
-            return;  // the asker will learn of the real owner, and ask there
-        return group_.transport().send(from, CountMessage{CountVerb::lost, message.name, message.call});
+        CountMessage answer{CountVerb::lost, message.name, message.call};
+        if (ownership_.owner(message.name) != group_.self().member) {
+            answer.verb = CountVerb::elsewhere;
+            answer.share = ownership_.record_of(message.name).owner;
+        }
+        return group_.transport().send(from, answer);
     }
     switch (message.verb) {
     case CountVerb::read:

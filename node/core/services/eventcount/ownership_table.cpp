@@ -57,7 +57,15 @@ void OwnershipTable::learn(const Ownership& record) {
 void OwnershipTable::learn(Member from, const PeerHello& hello) {
     for (const Ownership& record : hello.ownership) learn(record);
     if (from != group_.self().member) told_by_.insert(from);
+    // A peer that still waits for everybody after --new-group may lack a record, so we must wait as it does.
+    if (const auto needed = storage_.draft().hellos_needed; needed && hello.hellos_needed > needed)
+        storage_.edit().hellos_needed = hello.hellos_needed;
     count_hellos();
+}
+
+void OwnershipTable::add_to_hello(PeerHello& hello) const {
+    hello.ownership = all();
+    hello.hellos_needed = storage_.draft().hellos_needed;
 }
 
 // The group may have grown or shrunk since `hellos_needed` was set, so the present voters bound it.
@@ -75,10 +83,15 @@ Member OwnershipTable::hashed_share(const std::string& name) const {
     return static_cast<Member>(digest(name) % group_.members().list().homes.size());
 }
 
-Member OwnershipTable::owner(const std::string& name) const {
+Ownership OwnershipTable::record_of(const std::string& name) const {
     const auto found = owners_.find(name);
-    const Member share = found != owners_.end() && found->second ? *found->second : hashed_share(name);
-    return group_.members().list().homes[raw(share)];
+    return {name, found == owners_.end() ? std::nullopt : found->second};
+}
+
+Member OwnershipTable::owner(const Ownership& record) const {
+    const std::vector<Member>& homes = group_.members().list().homes;
+    const bool names_share = record.owner && raw(*record.owner) < homes.size();
+    return homes[raw(names_share ? *record.owner : hashed_share(record.name))];
 }
 
 std::vector<std::string> OwnershipTable::names_of(Member member) const {

@@ -21,11 +21,14 @@ public:
     void learn(const std::string& name, Member owner);
     void learn(Member from, const PeerHello& hello);
     void members_changed() { count_hellos(); }
+    void add_to_hello(PeerHello& hello) const;
 
     [[nodiscard]] bool has(const std::string& name) const { return owners_.contains(name); }
     [[nodiscard]] std::size_t size() const { return owners_.size(); }
     [[nodiscard]] Member hashed_share(const std::string& name) const;  // where a new eventcount goes
-    [[nodiscard]] Member owner(const std::string& name) const;
+    [[nodiscard]] Ownership record_of(const std::string& name) const;
+    [[nodiscard]] Member owner(const Ownership& record) const;
+    [[nodiscard]] Member owner(const std::string& name) const { return owner(record_of(name)); }
     [[nodiscard]] std::vector<std::string> names_of(Member member) const;  // whose values it has
     [[nodiscard]] std::vector<Ownership> all() const;
 
