@@ -105,7 +105,8 @@ void EventcountAsker::receive(Incarnation from, const CountMessage& answer) {
 // `from` has dropped the call, because its ownership record names another member.
 void EventcountAsker::redirect(Call& call, Incarnation from, const Ownership& theirs) {
     ownership_.learn(theirs);
-    // Two records of a name differ only if a majority forgot the first, and the name was created anew.
+    // The records differ if a majority forgot ours and the name was created anew, or if ours is from before
+    // a removal that we missed. We cannot tell which, and in the first case the value would fall.
     if (ownership_.owner(theirs.name) == from.member && ownership_.owner(theirs) != from.member)
         return report_loss(call);
     std::erase(call.asked, from);

@@ -57,8 +57,9 @@ void OwnershipTable::learn(const Ownership& record) {
 void OwnershipTable::learn(Member from, const PeerHello& hello) {
     for (const Ownership& record : hello.ownership) learn(record);
     if (from != group_.self().member) told_by_.insert(from);
-    // A peer that still waits for everybody after --new-group may lack a record, so we must wait as it does.
-    if (const auto needed = storage_.draft().hellos_needed; needed && hello.hellos_needed > needed)
+    // A voter that still waits for everybody after --new-group may lack a record, so we must wait as it does.
+    const std::optional<std::uint8_t> needed = storage_.draft().hellos_needed;
+    if (needed && hello.hellos_needed > needed && group_.members().voters().contains(from))
         storage_.edit().hellos_needed = hello.hellos_needed;
     count_hellos();
 }
