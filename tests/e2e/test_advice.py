@@ -27,7 +27,7 @@ def test_a_wait_may_have_several_parts_or_whole_words(node, typed):
     ("raa localhost:PORT", "run: raa -l localhost:PORT"),
     ("raa -l PORT --insecure=maybe", "true or false"),
     ("raa lock --node PORT -wait 5 x true", "did you mean --wait"),
-    ("raa status --node PORT --jsno", "did you mean --json"),
+    ("raa status --node PORT --jsno", "'--jsno' is not an option of raa status (did you mean --json?)"),
     ("env RAA_NODE=99999 raa status", "RAA_NODE: '99999' is not an address"),
     ("raa-monitor --recrod file PORT", "did you mean --record")])
 def test_a_slip_is_named(shared_lab, line, advice):

@@ -151,6 +151,36 @@ TEST_CASE("eventcounts: an owner that lost its disk and restarts again still rep
     CHECK((reader.failed && reader.failed->error == call::Error::value_lost));
 }
 
+// Forms a new group of all the hosts. `victim` crashes once it has formed, and before any HELLO is out.
+void re_form_and_crash(Scenario& scenario, std::size_t victim) {
+    for (Host& host : scenario.hosts) {
+        host.config.settings.size = static_cast<std::uint8_t>(scenario.hosts.size());
+        host.config.new_group = true;
+    }
+    scenario.start_all();
+    scenario.run_for(1s);
+    scenario.crash(victim);
+}
+
+void restart_with_empty_disk(Scenario& scenario, std::size_t host) {
+    scenario.crash(host);
+    scenario.hosts[host].disk.reset();
+    scenario.hosts[host].config.new_group = false;
+    scenario.start(host);
+}
+
+// Asks for the advance that follows `count`, and starts n0 five leases later. Returns the answer.
+std::optional<std::int64_t> advance_while_n0_is_down(Scenario& scenario, std::size_t host,
+                                                     call::Count count) {
+    Client& client = scenario.add_client(host);
+    ++count.advance->number;
+    client.ask(count);
+    scenario.run_for(5 * lease);
+    scenario.start(0);
+    scenario.await([&] { return !client.busy(); });
+    return client.value;
+}
+
 TEST_CASE("eventcounts: new members that outnumber the old do not start a value afresh") {
     Scenario scenario{1};
     scenario.add_host();
@@ -161,21 +191,9 @@ TEST_CASE("eventcounts: new members that outnumber the old do not start a value 
     count.name = GENERATE("x", "y", "z");
     REQUIRE(scenario.call(0, count).value == 1);
     scenario.crash(0);
-    for (Host& host : scenario.hosts) {
-        host.config.settings.size = 3;
-        host.config.new_group = true;
-    }
-    scenario.start_all();
-    scenario.run_for(1s);
-    scenario.crash(0);  // the group has formed, and no HELLO is out yet
+    re_form_and_crash(scenario, 0);
 
-    Client& client = scenario.add_client(1);
-    ++count.advance->number;
-    client.ask(count);
-    scenario.run_for(5 * lease);
-    scenario.start(0);
-    scenario.await([&] { return !client.busy(); });
-    CHECK(client.value == 2);
+    CHECK(advance_while_n0_is_down(scenario, 1, count) == 2);
 }
 
 TEST_CASE("eventcounts: a new member that loses its disk does not start a value afresh either") {
@@ -188,26 +206,11 @@ TEST_CASE("eventcounts: a new member that loses its disk does not start a value 
     const std::size_t newcomer = digest(count.name) % 4;  // who would own a new eventcount of that name
     REQUIRE(scenario.call(0, count).value == 1);
     scenario.crash(0);
-    for (Host& host : scenario.hosts) {
-        host.config.settings.size = 4;
-        host.config.new_group = true;
-    }
-    scenario.start_all();
-    scenario.run_for(1s);
-    scenario.crash(0);  // the group has formed, and no HELLO is out yet
+    re_form_and_crash(scenario, 0);
     scenario.run_for(5 * lease);
-    scenario.crash(newcomer);
-    scenario.hosts[newcomer].disk.reset();
-    scenario.hosts[newcomer].config.new_group = false;
-    scenario.start(newcomer);
+    restart_with_empty_disk(scenario, newcomer);
 
-    Client& client = scenario.add_client(newcomer);
-    ++count.advance->number;
-    client.ask(count);
-    scenario.run_for(5 * lease);
-    scenario.start(0);
-    scenario.await([&] { return !client.busy(); });
-    CHECK(client.value == 2);
+    CHECK(advance_while_n0_is_down(scenario, newcomer, count) == 2);
 }
 
 TEST_CASE("eventcounts: a member that remembers an owner whom a majority forgot is told of the loss") {
@@ -225,19 +228,10 @@ TEST_CASE("eventcounts: a member that remembers an owner whom a majority forgot 
 
     scenario.crash(0);
     scenario.crash(1);
-    for (Host& host : scenario.hosts) {
-        host.config.settings.size = 4;
-        host.config.new_group = true;
-    }
-    scenario.start_all();
-    scenario.run_for(1s);
-    scenario.crash(witness);  // the group has formed, and no HELLO is out yet
+    re_form_and_crash(scenario, witness);
     scenario.run_for(lease * 3 / 2);
     for (const std::size_t host : {owner, std::size_t{2}, std::size_t{3}}) {
-        scenario.crash(host);
-        scenario.hosts[host].disk.reset();
-        scenario.hosts[host].config.new_group = false;
-        scenario.start(host);
+        restart_with_empty_disk(scenario, host);
         scenario.run_for(1s);
     }
     ++count.advance->number;
