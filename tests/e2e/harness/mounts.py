@@ -16,11 +16,11 @@ class Mounts:
     def __init__(self, lab, script, host=None):
         if os.geteuid() != 0:
             pytest.skip("mount namespaces need root")
-        keeper = lab.start("unshare", "--mount", "sh", "-ec", f"{script}\necho made; exec sleep infinity",
-                           host=host)
+        keeper = lab.start("unshare", "--mount", "--uts", "sh", "-ec",
+                           f"{script}\necho made; exec sleep infinity", host=host)
         wait_until(lambda: keeper.out or not keeper.running, "a mount namespace")
         if not keeper.out:
             pytest.skip(f"cannot make a mount namespace: {keeper.err.strip()}")
         self.ip = host and host.ip
         self.root = f"/proc/{keeper.pid}/root"
-        self.prefix = ["nsenter", "--target", keeper.pid, "--net", "--mount", f"--wdns={lab.dir}"]
+        self.prefix = ["nsenter", "--target", keeper.pid, "--net", "--mount", "--uts", f"--wdns={lab.dir}"]
