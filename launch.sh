@@ -45,8 +45,11 @@ Examples:
 END
 }
 
-# build TARGET...
-build() {
+# build TARGET...: waits for any other launch.sh that is building, since CMake does not.
+build() (
+    mkdir -p "$root/build"
+    exec 9>"$root/build/launch.lock"
+    flock 9
     local testing=ON
     if command -v dpkg-query >/dev/null && ! is_installed catch2; then testing=OFF; fi
     say "building in $root/build"
@@ -54,7 +57,7 @@ build() {
         -DRAA_PRECOMPILE=ON ${RAA_WERROR:+"-DRAA_WERROR=$RAA_WERROR"} >&2
     cmake --build "$root/build" --parallel "$(nproc)" --target "$@" >&2
     install "$root/build/raa" "$root/build/raa-monitor" "$root"
-}
+)
 
 command=demo
 if [[ ${1:--} != -* ]]; then
