@@ -2,7 +2,7 @@
 //
 // A struct is a list of its fields in their order, an enum is its value's number, and a variant is a list
 // of its alternative's number and fields. So all those orders are part of the protocol: add only to the end
-// of each. docs/wire-format.md says what a node does with additions that it does not know.
+// of each. docs/design/formats.md says what a node does with additions that it does not know.
 #pragma once
 
 #include "common/codec/codec.hpp"

@@ -1,4 +1,4 @@
-// The list of members, which changes from epoch to epoch: docs/changing-members.md.
+// The list of members, which changes from epoch to epoch: docs/design/changing-members.md.
 #pragma once
 
 #include "common/protocol/group.hpp"

@@ -1,5 +1,5 @@
 // What a link delivers, exactly once and in order. Add fields, kinds and verbs only at the ends of their
-// lists: docs/wire-format.md says why.
+// lists: docs/design/formats.md says why.
 #pragma once
 
 #include <string_view>
@@ -11,7 +11,7 @@
 
 // Nodes send each other a struct by position, so one that only they exchange lists its fields with this, as
 // with msgpack's MSGPACK_DEFINE. A struct that clients, monitors or files also have names them in `fields`.
-// `field_names` lets a test compare the order with docs/node-messages.txt.
+// `field_names` lets a test compare the order with docs/design/node-messages.txt.
 #define RAA_FIELDS_IN_ORDER(...)      \
     auto fields_in_order() {          \
         return std::tie(__VA_ARGS__); \

@@ -1,5 +1,5 @@
 // What nodes send each other. Any of it may be lost, repeated or late. Add fields and kinds only at the ends
-// of their lists: docs/wire-format.md says why.
+// of their lists: docs/design/formats.md says why.
 #pragma once
 
 #include "common/protocol/surveys.hpp"
@@ -20,7 +20,7 @@ struct Legacy {
     RAA_FIELDS_IN_ORDER(old_lease, ceiling, abandoned);
 };
 
-// How far a process has come in finding its group. docs/forming.md has the picture.
+// How far a process has come in finding its group. docs/design/forming.md has the picture.
 enum class Standing : std::uint8_t { searching, committed, applying, formed };
 constexpr auto names(Standing /*unused*/) {
     return name_list("searching", "committed", "applying", "formed");

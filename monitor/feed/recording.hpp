@@ -1,5 +1,5 @@
 // A recording is what the checker was given, as JSON Lines, in the order in which it was checked.
-// docs/monitor.md has the format.
+// docs/design/formats.md has the format.
 #pragma once
 
 #include <iosfwd>

@@ -11,7 +11,7 @@ USUAL_MIN_DELAY = 1e-6
 
 
 def skew_bound(heartbeat: float, slowest: float, min_delay: float) -> float:
-    """docs/clocks.md derives it."""
+    """docs/course/clocks.md derives it."""
     return 2 * DRIFT * heartbeat / (1 - DRIFT) + slowest * (1 + DRIFT) - min_delay
 
 

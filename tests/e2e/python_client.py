@@ -1,4 +1,4 @@
-"""A client by docs/client-protocol.md, sharing no code with raa. It has one call open at a time."""
+"""A client by docs/reference/client-protocol.md, sharing no code with raa. It has one call open at a time."""
 import itertools
 import socket
 import struct

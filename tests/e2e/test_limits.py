@@ -1,4 +1,4 @@
-"""Past each limit of docs/limits.md comes a refusal, and the node still grants."""
+"""Past each limit of docs/reference/limits.md comes a refusal, and the node still grants."""
 import contextlib
 import re
 import resource

@@ -1,5 +1,5 @@
-// Changes the members at random, from two terminals at once, and keeps to what docs/changing-members.md asks
-// of an operator.
+// Changes the members at random, from two terminals at once, and keeps to what
+// docs/design/changing-members.md asks of an operator.
 #pragma once
 
 #include "tests/sim/client.hpp"

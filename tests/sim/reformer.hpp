@@ -1,6 +1,6 @@
-// An operator who forms a new group with --new-group, at random. It is less careful than docs/operating.md
-// asks: it restarts one host at a time while the old group runs, and may leave a minority of that group
-// running.
+// An operator who forms a new group with --new-group, at random. It is less careful than
+// docs/design/forming.md asks: it restarts one host at a time while the old group runs, and may leave a
+// minority of that group running.
 #pragma once
 
 #include "tests/sim/plan.hpp"

@@ -221,7 +221,7 @@ private:
         promises.records_kept &= promises.counts_kept && !plan_.changes;
     }
 
-    // The bound that docs/clocks.md derives.
+    // The bound that docs/course/clocks.md derives.
     void measure_skew() {
         std::vector<WallTime> readings;
         readings.reserve(size_);

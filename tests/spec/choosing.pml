@@ -1,4 +1,4 @@
-/* Rules 25 and 26 of docs/changing-members.md: the voters of one list choose the next.
+/* Rules 25 and 26 of docs/design/changing-members.md: the voters of one list choose the next.
  *
  * An attempt is one ballot of one proposer, with a list of its own. Any step may be put off for ever, which covers
  * lost messages, proposers that die, and acceptors that have adopted the next list and so answer no more. */
@@ -40,11 +40,20 @@
 #define REMOVED nothing
 #endif
 
+/* -DREMOVED=NAME takes one safeguard out. Each comment gives its rule, and what happens without it. */
 mtype:safeguard = {
     nothing,
-    promise_not_stored, vote_not_stored, found_vote_ignored, equal_ballot_promised,           /* rule 25 */
-    promises_asked_once, successor_votes, any_majority_votes,
-    forgetful_promise_counts, forgetful_not_stored, recover_on_majority, recover_on_forgetful /* rule 26 */
+    promise_not_stored,       /* 25: a restart loses a promise */
+    vote_not_stored,          /* 25: a restart loses a vote */
+    found_vote_ignored,       /* 25: a proposer that finds a vote keeps to its own list */
+    equal_ballot_promised,    /* 25: an acceptor promises one ballot to two proposers */
+    promises_asked_once,      /* 25: a proposer asks for votes without asking for the promises again */
+    successor_votes,          /* 25: a vote counts from a later incarnation than the one that promised */
+    any_majority_votes,       /* 25: a vote counts from a member whose promise was not counted */
+    forgetful_promise_counts, /* 26: a forgetful member's promise counts like any other */
+    forgetful_not_stored,     /* 26: a forgetful process stores a list, restarts, and is forgetful no more */
+    recover_on_majority,      /* 26: it recovers when a majority, counting itself, shows no promise */
+    recover_on_forgetful      /* 26: it takes the word of another member that is forgetful */
 };
 #define MUTANT(name) (REMOVED == name)
 #define EVERYBODY BELOW(MEMBERS)

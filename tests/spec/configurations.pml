@@ -12,6 +12,7 @@
 /* With leases as an oracle. */
 
 #if defined contention
+/* A and B ask, with shared holds, time-outs and retention. */
 #define ASKERS(i) (i == 0 -> A : A | B)
 #define SHARED true
 #define TIME_OUTS true
@@ -19,29 +20,34 @@
 #define TOKENS true
 
 #elif defined three_requests
+/* Anybody makes any of three requests. */
 #define STAMPS 3
 #define TOKENS true
 #define BACKLOG 7
 
 #elif defined three_shared
+/* Each member asks, shared or exclusive. */
 #define STAMPS 3
 #define ASKERS(i) ONLY(i)
 #define SHARED true
 #define TOKENS true
 
 #elif defined late_start
+/* A starts late, A and B ask, and C crashes. */
 #define LATE A
 #define MORTAL C
 #define ASKERS(i) (i == 0 -> A : B)
 #define TOKENS true
 
 #elif defined restart
+/* B and C ask while A restarts. */
 #define RESTARTS 1
 #define MORTAL A
 #define ASKERS(i) (i == 0 -> B : C)
 #define RELEASES false
 
 #elif defined restart_retained
+/* The same, with retention, and with B cut off from C. */
 #define RESTARTS 1
 #define MORTAL A
 #define ASKERS(i) (i == 0 -> B : C)
@@ -51,6 +57,7 @@
 #define TOKENS true
 
 #elif defined restart_and_ask
+/* A restarts, and A, A2 and B ask. */
 #define RESTARTS 1
 #define MORTAL A
 #define ASKERS(i) (A | A2 | B)
@@ -58,12 +65,14 @@
 #define TOKENS true
 
 #elif defined reclaim
+/* A's hold is reclaimed at B, while A or C asks. */
 #define RECLAIMS 1
 #define ASKERS(i) (i == 0 -> A : A | C)
 #define RECLAIMERS(i) B
 #define TOKENS true
 
 #elif defined reclaim_mixed
+/* The same, with shared holds, time-outs and retention. */
 #define RECLAIMS 1
 #define ASKERS(i) (i == 0 -> A : A | C)
 #define RECLAIMERS(i) B
@@ -73,6 +82,7 @@
 #define TOKENS true
 
 #elif defined reclaim_anywhere
+/* A crashes, and its hold is reclaimed at any member. */
 #define RECLAIMS 1
 #define MORTAL A
 #define ASKERS(i) (A | C)
@@ -80,6 +90,7 @@
 #define BACKLOG 7
 
 #elif defined reclaim_twice
+/* A's hold is reclaimed at B and then at A, while C asks. */
 #define RECLAIMS 2
 #define ASKERS(i) (i == 0 -> A : C)
 #define RECLAIMERS(i) (i == 0 -> B : A)
@@ -87,6 +98,7 @@
 #define BACKLOG 8
 
 #elif defined reclaim_after_restart
+/* A's hold is reclaimed at A2, while C asks. */
 #define RECLAIMS 1
 #define RESTARTS 1
 #define MORTAL A
@@ -95,6 +107,7 @@
 #define RELEASES false
 
 #elif defined five_members
+/* A starts late and is cut off from E, and both ask. */
 #define MEMBERS 5
 #define LATE A
 #define CUT(pair) ((pair) == (A | E))
@@ -103,6 +116,7 @@
 #define BACKLOG 3
 
 #elif defined five_members_crash
+/* A starts late, E is cut off from everybody, both ask, and the other three crash. */
 #define MEMBERS 5
 #define LATE A
 #define MORTAL (B | C | D)
@@ -114,6 +128,7 @@
 /* With clocks, and no requests: the lemmas alone. */
 
 #elif defined leases
+/* A lease lasts three ticks. A is flaky, and B crashes. */
 #define TIMED 1
 #define LEASE_TICKS 3
 #define FLAKY A
@@ -122,6 +137,7 @@
 #define BACKLOG 1
 
 #elif defined leases_expiry
+/* A is flaky, and so is A2, which starts when A's lease runs out. */
 #define TIMED 1
 #define RESTARTS 1
 #define FLAKY (A | A2)
@@ -129,6 +145,7 @@
 #define BACKLOG 1
 
 #elif defined leases_restart
+/* A restarts, and B is flaky. */
 #define TIMED 1
 #define RESTARTS 1
 #define MORTAL A
@@ -137,6 +154,7 @@
 #define BACKLOG 1
 
 #elif defined leases_newcomers
+/* A and B both start late, and are flaky. */
 #define TIMED 1
 #define LATE (A | B)
 #define FLAKY (A | B)
@@ -146,12 +164,14 @@
 /* With clocks and requests. */
 
 #elif defined timed_passing_over
+/* A is flaky, and A and C ask. */
 #define TIMED 1
 #define FLAKY A
 #define ASKERS(i) (A | C)
 #define RELEASES false
 
 #elif defined timed_passing_over_finer
+/* A is flaky and has the earlier stamp, and C asks. A lease lasts two ticks. */
 #define TIMED 1
 #define LEASE_TICKS 2
 #define FLAKY A
@@ -159,6 +179,7 @@
 #define RELEASES false
 
 #elif defined timed_reclaim
+/* A crashes, and its hold is reclaimed at B, while C asks. */
 #define TIMED 1
 #define RECLAIMS 1
 #define MORTAL A
@@ -167,6 +188,7 @@
 #define RELEASES false
 
 #elif defined timed_reclaim_flaky
+/* A is flaky, and its hold is reclaimed at B, while A or C asks. */
 #define TIMED 1
 #define RECLAIMS 1
 #define FLAKY A
@@ -175,6 +197,7 @@
 #define RELEASES false
 
 #elif defined timed_restart
+/* A restarts. A or A2 asks, and so does C. */
 #define TIMED 1
 #define RESTARTS 1
 #define MORTAL A
@@ -183,6 +206,7 @@
 #define BACKLOG 4
 
 #elif defined timed_reclaim_after_restart
+/* A's hold is reclaimed at A2, while C asks. A's messages reach only B. */
 #define TIMED 1
 #define RECLAIMS 1
 #define RESTARTS 1

@@ -1,20 +1,32 @@
-/* Rules 20 to 24 of docs/changing-members.md: leases, passing over and tokens while the voters change.
+/* Rules 20 to 24 of docs/design/changing-members.md: leases, passing over and tokens while the voters change.
  * There is one list for each epoch, as choosing.pml shows.
  *
  * There are no clocks. A lease may end at any moment. Until then, the witnesses of the round that last renewed it list
- * it, and all others report it silent. That is the least that leases.pml lets one rely on. */
+ * it, and all others report it silent. That is the least that leases.pml lets one rely on.
+ *
+ * Every member keeps its disk. There are two exclusive requests, with no reclaims and no retention. A round's PINGs
+ * arrive in one step, and so do a request and its REPLY. A link delivers all that has been sent on it at once, and
+ * nothing from an incarnation that has ended. Whether a change ever finishes is not checked. */
 
 #include "sets.pml"
 #include "lists.pml"
 
+/* -DREMOVED=NAME takes one safeguard out. Each comment gives its rule, and what happens without it. */
 mtype:safeguard = {
     nothing,
-    two_voters_at_once,
-    adopt_before_store,                                                                       /* rule 20 */
-    ping_from_earlier, ping_from_later, message_from_later, open_round_kept,                  /* rule 21 */
-    leap,                                                                                     /* rule 22 */
-    settle_without_read, settle_without_jump, settle_without_ceiling, settle_without_adopted, /* rule 23 */
-    propose_unsettled, propose_without_settled                                                /* rule 24 */
+    two_voters_at_once,      /* one change adds two voters */
+    adopt_before_store,      /* 20: a member restarts with the list before the one that it had adopted */
+    ping_from_earlier,       /* 21: a witness answers a PING of an earlier epoch, and its PONG counts */
+    ping_from_later,         /* 21: a witness answers a PING of a later epoch */
+    message_from_later,      /* 21: a link's message from a later epoch is accepted; no configuration fails by it */
+    open_round_kept,         /* 21: PONGs of one epoch count under the next */
+    leap,                    /* 22: an incarnation goes on, though it had not settled on the list before */
+    settle_without_read,     /* 23: it settles with no quorum read under this list */
+    settle_without_jump,     /* 23: its counter does not jump to that read's ceiling */
+    settle_without_ceiling,  /* 23: it settles without having a higher ceiling confirmed */
+    settle_without_adopted,  /* 23: it settles without every peer's ADOPTED */
+    propose_unsettled,       /* 24: a proposer does not wait until it has settled */
+    propose_without_settled  /* 24: a proposer does not wait until its peers have settled */
 };
 #define MUTANT(name) (REMOVED == name)
 

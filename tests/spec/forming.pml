@@ -1,8 +1,11 @@
-/* Rules F1 to F8 of docs/forming.md: no two groups that share a member have leases at once.
+/* Rules F1 to F8 of docs/design/forming.md: no two groups that share a member have leases at once.
  *
  * A group is its set of members. The operator gives each the options for the next group and restarts it, one at a
  * time, and leaves the host that is replaced running. A process may crash before it has stored its group. What one
- * process has heard from another stays believed, though that one may have restarted since. */
+ * process has heard from another stays believed, though that one may have restarted since.
+ *
+ * It leaves out lost disks, lineages, ceilings, and an INTRODUCE that arrives after its sender has formed yet another
+ * group. */
 
 #include "sets.pml"
 
@@ -28,12 +31,15 @@
 #define REMOVED nothing
 #endif
 
+/* -DREMOVED=NAME takes one safeguard out. Each comment gives its rule, and what happens without it. */
 mtype:safeguard = {
     nothing,
-    commit_twice,                                /* rule F3 */
-    form_on_majority,                            /* rule F4 */
-    new_group_joins_any, one_member_suffices,    /* rule F6 */
-    old_lease_ignored, old_lease_not_stored      /* rules F7 and F8 */
+    commit_twice,         /* F3: a process changes its commitment */
+    form_on_majority,     /* F4: a process forms when only a majority has committed */
+    new_group_joins_any,  /* F6: under --new-group, it joins a group that its options do not describe */
+    one_member_suffices,  /* F6: it leaves its stored group on one member's word */
+    old_lease_ignored,    /* F7: a witness does not wait for the old group's lease */
+    old_lease_not_stored  /* F8: a restart ends that wait */
 };
 #define MUTANT(name) (REMOVED == name)
 

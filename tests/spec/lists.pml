@@ -14,11 +14,13 @@
 #define REPLACING(e) OF_EPOCH(e, A | B | C, A | B | C | D, B | C | D)
 
 #if defined grow
+/* A and C ask while the group grows. */
 #define VOTERS GROWING
 #define AT_WORK (A | B | C)
 #define ASKERS (A | C)
 
 #elif defined grow_leases
+/* Nobody asks. Any lease may end, and A's and C's PONGs may be late. */
 #define VOTERS GROWING
 #define AT_WORK (A | B | C)
 #define MORTAL (A | B | C)
@@ -26,6 +28,7 @@
 #define HEARTBEATS true
 
 #elif defined shrink
+/* A and C ask while the group shrinks. C starts late, and B restarts as a witness only. */
 #define VOTERS SHRINKING
 #define AT_WORK (A | B)
 #define LATE C
@@ -34,6 +37,7 @@
 #define MORTAL B
 
 #elif defined move
+/* Both ask while the group moves from A to B. B starts late, and either lease may end. */
 #define MEMBERS 2
 #define VOTERS MOVING
 #define AT_WORK A
@@ -43,6 +47,7 @@
 #define TOKENS true
 
 #elif defined move_restart
+/* The same, but B restarts, and its successor asks. */
 #define MEMBERS 2
 #define VOTERS MOVING
 #define AT_WORK (A | B)
@@ -53,6 +58,7 @@
 #define TOKENS true
 
 #elif defined move_newcomer
+/* A has asked. C, which never votes, starts late and asks too. */
 #define VOTERS MOVING
 #define AT_WORK (A | B)
 #define LATE C
@@ -60,6 +66,7 @@
 #define ASKED A
 
 #elif defined move_tokens
+/* C starts late, asks and may die. B asks under the last list. */
 #define VOTERS MOVING
 #define AT_WORK (A | B)
 #define LATE C
@@ -69,6 +76,7 @@
 #define TOKENS true
 
 #elif defined replace
+/* D replaces A, which has asked. D asks under the last list, and C is only a witness. */
 #define MEMBERS 4
 #define VOTERS REPLACING
 #define AT_WORK (A | B | D)
@@ -77,6 +85,7 @@
 #define ASKS_LAST D
 
 #elif defined replace_leases
+/* Nobody asks. D starts late, any lease may end, and C is only a witness. */
 #define MEMBERS 4
 #define VOTERS REPLACING
 #define AT_WORK (A | B)
@@ -85,6 +94,7 @@
 #define HEARTBEATS true
 
 #elif defined three_changes
+/* The group grows, and then loses A. Nobody asks, B and C start late, and any lease may end. */
 #define VOTERS(e) ((e) == 3 -> B | C : GROWING(e))
 #define CHANGES 3
 #define AT_WORK A

@@ -1,4 +1,4 @@
-// Whether a client's request for a lock is well formed, and within the limits of docs/limits.md.
+// Whether a client's request for a lock is well formed, and within the limits of docs/reference/limits.md.
 #pragma once
 
 #include "node/core/locks/request_table.hpp"

@@ -1,6 +1,7 @@
-// Rule 0, which docs/forming.md gives in full: how a process comes to its group. It is restored from the
-// state directory (stored_group.hpp), founds or finds one (founding.hpp), or applies to one (applying.hpp).
-// From then on it has a Roster. This class only passes each input to the part whose turn it is.
+// Rule 0, which docs/design/forming.md gives in full: how a process comes to its group. It is restored from
+// the state directory (stored_group.hpp), founds or finds one (founding.hpp), or applies to one
+// (applying.hpp). From then on it has a Roster. This class only passes each input to the part whose turn it
+// is.
 #pragma once
 
 #include "node/core/membership/founding.hpp"

@@ -1,6 +1,6 @@
 // What an algorithm can do beyond its paper, so that locks outlast a silent or restarted node: rules 11 to 19
-// of docs/staying-up.md. StayingUp implements it. The defaults describe every other algorithm, which notes no
-// requests, passes nobody over and issues no tickets.
+// of docs/design/staying-up.md. StayingUp implements it. The defaults describe every other algorithm, which
+// notes no requests, passes nobody over and issues no tickets.
 #pragma once
 
 #include <set>

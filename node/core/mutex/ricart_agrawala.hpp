@@ -3,8 +3,8 @@
 // Cost: 2(N-1) messages an entry: a REQUEST to each other node, and its REPLY.
 // Assumes: every message arrives.
 //
-// Beyond the paper (rules 7 and 8 of docs/protocol.md): many lock names, several requests per node, shared
-// requests, tries (BUSY), giving up (CANCEL), and keeping a permission that nobody else has asked for.
+// Beyond the paper (rules 7 and 8 of docs/design/protocol.md): many lock names, several requests per node,
+// shared requests, tries (BUSY), giving up (CANCEL), and keeping a permission that nobody else has asked for.
 // A node also asks itself, so its own clients queue by the same three rules as everybody else.
 // StayingUp builds on this class, to enter without the REPLY of a node that has died.
 #pragma once

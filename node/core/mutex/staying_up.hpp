@@ -1,4 +1,4 @@
-// Ricart-Agrawala that goes on when a node dies: rules 11 to 19 of docs/staying-up.md.
+// Ricart-Agrawala that goes on when a node dies: rules 11 to 19 of docs/design/staying-up.md.
 //
 // A REPLY says "I let you go first", and here also who else has asked. If a majority knows of no request by a
 // silent node, then that node is not inside, and it cannot get in: its own majority would tell it of us. So

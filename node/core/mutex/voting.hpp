@@ -1,5 +1,5 @@
 // Maekawa, "A sqrt(N) Algorithm for Mutual Exclusion in Decentralized Systems" (1985), by rule 10 of
-// docs/protocol.md. This is the requester's half; every node is an Arbiter too. With the quorum
+// docs/design/protocol.md. This is the requester's half; every node is an Arbiter too. With the quorum
 // {self, member 0} it is the central coordinator.
 //
 // Cost: 3(K-1) messages an uncontended entry, for a quorum of K: REQUEST, VOTE (the paper's LOCKED) and

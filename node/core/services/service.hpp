@@ -1,4 +1,4 @@
-// A service is one feature of a node beside the lock itself. docs/architecture.md says how to add one.
+// A service is one feature of a node beside the lock itself. docs/design/architecture.md says how to add one.
 #pragma once
 
 #include "node/core/calls/open_calls.hpp"
@@ -49,7 +49,7 @@ public:
 
     virtual void before_frame(const Frame& /*frame*/) {}  // the node is about to handle it
 
-    // A change of members (docs/changing-members.md) begins with members_changed. Then:
+    // A change of members (docs/design/changing-members.md) begins with members_changed. Then:
     // Every peer has adopted the list too, and what their services sent on links in members_changed has
     // arrived.
     virtual void peers_adopted() {}

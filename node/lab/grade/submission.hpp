@@ -1,4 +1,4 @@
-// A student's program as Nodes: a copy runs for each, and speaks the JSON lines of docs/lab.md.
+// A student's program as Nodes: a copy runs for each, and speaks the JSON lines of docs/course/lab.md.
 #pragma once
 
 #include <memory>

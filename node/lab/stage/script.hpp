@@ -1,4 +1,4 @@
-// The language of scripts, which docs/lab.md describes.
+// The language of scripts, which docs/course/lab.md describes.
 #pragma once
 
 #include "common/error.hpp"

@@ -10,7 +10,15 @@
         assert group[1].client("lock", "x", "true").code == 0
         assert monitor.stop() == 0
 
-The programs come from the directory that RAA_BUILD names, by default build/.
+The programs come from the directory that RAA_BUILD names, by default build/. The `lab` fixture owns what a
+test starts, and kills it afterwards. It also gives terminals (`pane`), hosts in network namespaces
+(`network`), and ports that no other test uses (`port`). A test that speaks to a node's ports by hand gives
+that node `--insecure`.
+
+Wait with `wait_until`, never for a fixed time. Ask a node only once, since asking again would hide a node
+that sometimes fails to answer. A loaded machine may stall a live member for longer than the default
+patience, and a try then takes it for silent. So a group that must answer tries with "busy" needs `*PATIENT`
+and a lease of 2 s or more. A wait that is meant to run out should last `BRIEF_WAIT`.
 """
 from .group import BRIEF_WAIT, PATIENT, Group, Node
 from .keys import Conversation, Keys

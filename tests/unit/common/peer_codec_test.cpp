@@ -122,15 +122,15 @@ struct Layout {
 
 }  // namespace
 
-// If this fails, compare what it prints with docs/node-messages.txt. Where lines have only been added, or
-// have grown at their ends, update that file. Nodes of the last release would misread any other change, so
+// If this fails, compare what it prints with docs/design/node-messages.txt. Where lines have only been added,
+// or have grown at their ends, update that file. Nodes of the last release would misread any other change, so
 // that needs a new node_protocol_version too.
 TEST_CASE("the messages between nodes keep their layout") {
     Layout layout;
     layout.add("peer", PeerMessage{});
     std::string text;
     for (const std::string& line : layout.lines) text += line + '\n';
-    const bool as_documented = text == contents(RAA_SAMPLES "/../../docs/node-messages.txt");
+    const bool as_documented = text == contents(RAA_SAMPLES "/../../docs/design/node-messages.txt");
     if (!as_documented) std::cout << text;  // Catch2 would wrap its lines
     CHECK(as_documented);
 }

@@ -1,4 +1,4 @@
-// What a change of members means for eventcounts (rules 23 and 27 of docs/changing-members.md).
+// What a change of members means for eventcounts (rules 23 and 27 of docs/design/changing-members.md).
 //
 // On every new list, the members exchange their ownership tables. A member that is leaving sends its values
 // and receipts, its bequest, to its heir. The heir stores the bequest, and counts on from it once the member

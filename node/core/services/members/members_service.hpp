@@ -1,5 +1,5 @@
-// Changes of members, rules 20 to 27 of docs/changing-members.md. This wires their parts together, and ends a
-// node that has been removed.
+// Changes of members, rules 20 to 27 of docs/design/changing-members.md. This wires their parts together, and
+// ends a node that has been removed.
 #pragma once
 
 #include "node/core/services/members/commands.hpp"

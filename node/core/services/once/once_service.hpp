@@ -1,4 +1,5 @@
-// `raa once`, by rule 28 of docs/once.md: a client's record is written to a majority, or looked for at one.
+// `raa once`, by rule 28 of docs/design/services.md: a client's record is written to a majority, or looked
+// for at one.
 //
 // This is the register of Attiya, Bar-Noy and Dolev (1995), with a set for its value. A set only grows, so it
 // needs no timestamps, and a write that comes late does no harm.

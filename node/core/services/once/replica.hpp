@@ -1,5 +1,5 @@
 // This member's copy of the records: it answers for them once they are on disk, and copies those that it
-// lacks (rules 29 and 30 of docs/once.md).
+// lacks (rules 29 and 30 of docs/design/services.md).
 #pragma once
 
 #include "node/core/services/once/table.hpp"
