@@ -12,13 +12,14 @@ OPENING = """# Commands
 
 <!-- Do not edit: node/packaging/commands_page.py writes this page from the programs' own options. -->
 
-Every command also has `--version`, and `--help`, which adds examples. A duration `D` is like `500ms`, `2s` or `1m30s`, and
-a bare number is seconds. An option that several commands share is described under the first of them."""
+Every command also has `--version`, and `--help`, which adds examples. A duration `D` is like `500ms`, `2s`
+or `1m30s`, and a bare number is seconds. An option that several commands share is described under the first
+of them."""
 
 
 def ask(build: Path, command: str, option: str) -> str:
     program, *words = command.split()
-    return subprocess.run([build / program, *words, option], check=True, capture_output=True, text=True).stdout
+    return subprocess.check_output([build / program, *words, option], text=True)
 
 
 def commands(build: Path, program: str) -> list[str]:

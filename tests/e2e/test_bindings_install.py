@@ -1,4 +1,4 @@
-"""The examples of docs/c.md and docs/python.md, installed in each way that they name."""
+"""The C library and the Python package, installed in each way that they can be."""
 import os
 import re
 import shutil
@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from harness import BUILD, ROOT
+from harness.pages import Page
 from jobs import SANITIZED, claims
 
 pytestmark = [pytest.mark.skipif(SANITIZED, reason="nobody installs a sanitized build"),
@@ -17,10 +18,6 @@ pytestmark = [pytest.mark.skipif(SANITIZED, reason="nobody installs a sanitized 
 FROM_BUILD = [] if os.environ.get("RAA_PIP_COMPILES") else ["--config-settings", f"build-dir={BUILD}"]
 PIP = {"env": {"PIP_NO_INDEX": 1, "PIP_NO_CACHE_DIR": 1, "PYTHONDONTWRITEBYTECODE": 1, "PYTHONPATH": None},
        "check": True, "timeout": 900}
-
-
-def example(page, language):
-    return re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +32,7 @@ def prefix(shared_lab):
 
 
 def test_a_c99_program_holds_a_lock_and_learns_of_its_loss(lab, node, prefix):
-    (lab.dir / "orders.c").write_text(example("c.md", "c"))
+    shutil.copy(ROOT / "tests/e2e/orders.c", lab.dir)
     libraries = next(prefix.rglob("raa.pc")).parents[1]
     env = {"PKG_CONFIG_PATH": libraries / "pkgconfig", "LD_LIBRARY_PATH": libraries, "RAA_NODE": node.socket}
     lab.run("sh", "-c", "cc -std=c99 -pedantic -Wall -Wextra -Wstrict-prototypes -Werror orders.c "
@@ -51,10 +48,11 @@ def test_a_c99_program_holds_a_lock_and_learns_of_its_loss(lab, node, prefix):
 
 
 def check_example(lab, node, python, below, **env):
-    """Runs it, and checks that the library came from below that directory."""
-    source = example("python.md", "python").replace('"1234"', repr(str(node.socket)))
-    source += "print(open('/proc/self/maps').read())"
-    out = lab.run(python, "-Bc", source, env={"PYTHONPATH": None} | env, check=True).out
+    """Runs the manual's example, and checks that the library came from below that directory."""
+    [example] = Page("docs/manual/programs.md").blocks("python")
+    source = example.text + "print(open('/proc/self/maps').read())"
+    env = {"PYTHONPATH": None, "RAA_NODE": node.socket} | env
+    out = lab.run(python, "-Bc", source, env=env, check=True).out
     assert re.match(r"writing with token [1-9]", out)
     assert re.search(r"\S+libraa-client", out)[0].startswith(str(below))
 

@@ -7,8 +7,9 @@ import stat
 
 import pytest
 
-from harness import BUILD, MONITOR, RAA, ROOT, Group, Keys
+from harness import BUILD, MONITOR, RAA, Group, Keys
 from harness.mounts import OWN_SOCKETS, Mounts
+from harness.pages import Page
 from jobs import hold
 
 NOBODY = 65534
@@ -196,28 +197,37 @@ def test_files_that_are_open_to_every_user_are_refused(lab):
         lab.run(*node, check=True)
 
 
-def readme_blocks(heading):
-    section = (ROOT / "README.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    shell = re.search(r"\n\n((?:    .*\n)+)", section)[1]
-    python = re.search(r"```python\n(.*?)```", section, re.DOTALL)
-    return shell, python and python[1]
+# A remote client, as the README of a release showed it.
+WITH_A_KEY = """
+[ -e secret ] || ./raa keygen secret
+[ -e web.key ] || ./raa keygen --client web --secret-file secret web.key >>clients
+for port in 1234 1235 1236; do
+    ./raa serve -q --lease 2s --secret-file secret --clients clients -l $port 1234 1235 1236 &
+done
+PYTHONPATH=build/python python3 -c '
+import raa
+client = raa.Client("localhost:1234,localhost:1235", key_file="web.key")
+with client.lock("orders", timeout=30) as hold:
+    print(hold.token)'
+kill $(jobs -p); wait"""
 
 
-def test_the_readmes_examples_work_twice_in_any_order(lab):
+def test_the_examples_on_one_host_work_twice_in_any_order(lab):
     host = Mounts(lab, OWN_SOCKETS, lab.network(1)[0])
     for name, target in [("raa", RAA), ("raa-monitor", MONITOR), ("build", BUILD)]:
         (lab.dir / name).symlink_to(target)
 
     def lock():
-        done = lab.run("bash", "-ec", readme_blocks("Lock something")[0], host=host, check=True)
+        [lines] = Page("README.md").section("Lock something").blocks()
+        done = lab.run("bash", "-ec", lines.text, host=host, check=True)
         assert re.search(r"^my turn, with token \d+$", done.out, re.MULTILINE)
 
     def program():
-        shell, python = readme_blocks("From a program, on any host")
-        assert lab.run("bash", "-ec", shell, input=python, host=host, check=True).out.strip().isdigit()
+        assert lab.run("bash", "-ec", WITH_A_KEY, host=host, check=True).out.strip().isdigit()
 
     def study():
-        *nodes, monitor = readme_blocks("Study it")[0].splitlines()
+        [lines] = Page("docs/course/README.md").section("Start nodes by hand").blocks()
+        *nodes, monitor = lines.text.splitlines()
         started = [lab.start(*line.split(), host=host) for line in nodes]
         lab.run(*monitor.split(), "--entries", 1, host=host, check=True)
         assert [node.stop() for node in started] == [0] * 3

@@ -1,4 +1,5 @@
-"""raa-lab play and check. The examples and the lab's two pages are run as they stand."""
+"""raa-lab play and check. The examples and the course's pages are run as they stand."""
+import json
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ import pytest
 from selenium.webdriver.common.keys import Keys
 
 from harness import BUILD, ROOT, wait_until
+from harness.pages import Page
 from jobs import SANITIZED
 
 RAA_LAB = BUILD / "raa-lab"
@@ -42,22 +44,32 @@ def test_each_example_gives_its_transcript(lab):
 
 
 @pytest.mark.skipif(SANITIZED, reason="whole searches take minutes there")
-@pytest.mark.parametrize("page", ["lab.md", "exercises.md"])
+@pytest.mark.parametrize("name, folder", [("README", "."), ("lab", "node/lab"), ("answers", "node/lab")])
 @pytest.mark.xdist_group("computing")
-def test_the_page_shows_what_its_commands_print(lab, page):
-    """In a console block, `...` stands for any text, and `>` continues a command."""
-    shutil.copytree(ROOT / "node/lab", lab.dir / "lab")
-    text = (ROOT / "docs" / page).read_text()
-    for name, script in re.findall(r"^```text\n# (\S+\.lab)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
-        (lab.dir / "lab" / name).write_text(script)
-    sessions = "".join(re.findall(r"^```console\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
-    commands = re.findall(r"^\$ (.*(?:\n> .*)*)\n((?:(?!\$ ).*\n)*)", sessions, re.MULTILINE)
-    assert commands
-    for command, shown in commands:
-        done = lab.run("bash", "-c", command.replace("\n> ", "\n"), cwd=lab.dir / "lab", timeout=300)
-        pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
-        assert re.fullmatch(pattern, done.out, re.DOTALL), f"{command}\n{done.output}"
-        assert done.code == (1 if re.search("^FAIL|OVERLAP", done.out, re.MULTILINE) else 0), command
+def test_the_page_shows_what_its_commands_print(lab, name, folder):
+    shutil.copytree(ROOT / "node/lab", lab.dir / "node/lab")
+    page, here = Page(f"docs/course/{name}.md"), lab.dir / folder
+    for block in page.blocks("text"):
+        if script := re.match(r"# (\S+\.lab)\n", block.text):
+            (here / script[1]).write_text(block.text)
+    assert page.steps
+    for step in page.steps:
+        done = lab.run("bash", "-c", step.command, cwd=here, timeout=300)
+        assert step.shows(done.out, exactly=True), f"{step.command}\n{done.output}"
+        assert done.code == (1 if re.search("^FAIL|OVERLAP", done.out, re.MULTILINE) else 0), step.command
+
+
+@pytest.mark.skipif(SANITIZED, reason="whole searches take minutes there")
+@pytest.mark.xdist_group("computing")
+def test_a_lecturer_marks_a_class(lab):
+    submitted = {"good": "answers/ricart_agrawala.py", "left undone": "starter/node.py"}
+    for student, source in submitted.items():
+        shutil.copytree(ROOT / "node/lab/starter", lab.dir / "submissions" / student)
+        shutil.copy(ROOT / "node/lab" / source, lab.dir / "submissions" / student / "node.py")
+    [loop] = Page("docs/course/README.md").section("Set the homework").blocks("sh")
+    lab.run("sh", "-c", loop.text, timeout=300)
+    reports = [json.loads((lab.dir / "submissions" / it / "report.json").read_text()) for it in submitted]
+    assert [report["verdict"] for report in reports] == ["pass", "fail"]
 
 
 def test_the_first_format_of_scripts_still_plays(lab):

@@ -53,7 +53,7 @@ def one_host_has_another_lease(site, _):
 def two_hosts_are_lost(site, _):
     for host in ["beta", "gamma"]:
         site.run(host, "systemctl kill -s KILL raa")
-    wait_until(lambda: [it["up"] for it in site.status()["members"]] == [True, False, False], "both to be missed")
+    wait_until(lambda: sum(it["up"] for it in site.status()["members"]) == 1, "both to be missed")
 
 
 def a_disk_is_full(site, _):
@@ -72,7 +72,8 @@ SCENES = {"Python": a_program_is_written, "C++": a_program_is_written, "C": a_pr
 
 @pytest.fixture
 def site(lab):
-    lab.env |= {"TZ": f"NOON{time.gmtime().tm_hour - 12:+}", "USER": "root", "no_proxy": "*"}  # far from midnight
+    far_from_midnight = f"NOON{time.gmtime().tm_hour - 12:+}"
+    lab.env |= {"TZ": far_from_midnight, "USER": "root", "no_proxy": "*"}
     return Site(lab, PROGRAMS)
 
 

@@ -1,6 +1,5 @@
 """raa member and --join."""
 import json
-import re
 import shutil
 from itertools import pairwise
 
@@ -11,11 +10,6 @@ from jobs import CHECKED, OVERLAP, hold, queue
 
 JOB = CHECKED + "echo $RAA_TOKEN $(date +%s.%N) >>grants; sleep 0.02"
 AGAIN_AND_AGAIN = 'until [ -e enough-$1 ]; do raa lock x -c "$0"; echo $? >>codes-$1; sleep 0.05; done'
-
-
-def procedure(title):
-    section = (ROOT / "docs/operating.md").read_text().split(f"\n### {title}\n")[1].split("\n#")[0]
-    return "".join(re.findall(r"^ {4}(\S.*\n)", section, re.MULTILINE))
 
 
 def members(node):
@@ -34,12 +28,6 @@ def test_the_members_change_under_load(lab):
         path = lab.dir / f"codes-{node.port}"
         return path.read_text().split() if path.exists() else []
 
-    def follow(title, at, **hosts):
-        lines = procedure(title)
-        for name, node in hosts.items():
-            lines = lines.replace(f"{name}:1234", node.address)
-        lab.run("sh", "-ec", 'sudo() { "$@"; }\n' + lines, env={"RAA_NODE": at.socket}, check=True)
-
     def runs_a_job(node):
         before = codes(node).count("0")
         wait_until(lambda: codes(node).count("0") > before, f"a job on {node.address}")
@@ -51,12 +39,12 @@ def test_the_members_change_under_load(lab):
     d, e, f = (lab.applicant(a) for _ in range(3))
     for new, at in (d, b), (e, d):
         new.start()
-        follow("Adding a host", at, delta=new)
+        at.client("member", "add", new.address, check=True)
         loops[new] = load(new)
         runs_a_job(new)
     assert members(c) == addresses(a, b, c, d, e)
     for old, at in (c, c), (d, a):
-        follow("Removing a host", at, gamma=old)
+        at.client("member", "remove", old.address, check=True)
         assert old.process.wait() == 0
         (lab.dir / f"enough-{old.port}").touch()
         runs_a_job(e)
@@ -66,7 +54,7 @@ def test_the_members_change_under_load(lab):
     loops[b].wait()
     b.kill()
     f.start()
-    follow("Replacing a host", e, beta=b, epsilon=f)
+    e.client("member", "replace", b.address, f.address, check=True)
     loops[f] = load(f)
     runs_a_job(f)
     assert members(f) == addresses(a, e, f)

@@ -1,4 +1,7 @@
-"""Runs the blocks of docs/recipes.md as they stand there, with stand-ins for the programs that they name."""
+"""Runs the manual's recipes as they stand there, with stand-ins for the programs that they name.
+
+The lines that are written out here are from the docs of a release, so they must keep working too.
+"""
 import configparser
 import ctypes
 import os
@@ -10,16 +13,18 @@ import time
 
 import pytest
 
-from harness import PATIENT, ROOT, wait_until
+from harness import PATIENT, wait_until
+from harness.pages import Page
 from harness.prometheus import RULES, promtool
 from jobs import CHECKED, claims, hold, supervisor_of
 
 PTRACE_ATTACH, PTRACE_DETACH = 16, 17
+RECIPES = Page("docs/manual/recipes.md")
 
 
-def recipe(heading, index=0):
-    section = (ROOT / "docs/recipes.md").read_text().split(f"\n## {heading}")[1].split("\n## ")[0]
-    return re.findall(r"^```\w*\n(.*?)^```", section, re.DOTALL | re.MULTILINE)[index]
+def recipe(opening, index=0):
+    [heading] = [it for it in RECIPES.headings() if it.startswith(opening)]
+    return RECIPES.section(heading).blocks()[index].text
 
 
 @pytest.fixture
@@ -52,7 +57,8 @@ def test_a_cron_job_runs_once(lab):
     lab.env["PATH"] = f"{lab.dir}:{lab.env['PATH']}"
     program(lab, "nightly-report", "echo ran >>log")
     lab.env["TZ"] = f"NOON{time.gmtime().tm_hour - 12:+}"  # far from midnight
-    command = recipe("A cron job").split(maxsplit=5)[5]
+    [crontab] = Page("docs/manual/scheduled-jobs.md").blocks("crontab")
+    command = crontab.text.split(maxsplit=5)[5]
     runs = [start(node, command) for node in group]
     assert [(run.wait(), run.output) for run in runs] == [(0, "")] * 3
     assert start(group[1], command).wait() == 0
@@ -101,24 +107,27 @@ def test_a_standby_s_unit_outlasts_a_node_that_is_down(lab):
 
 def test_two_go_at_a_time(lab, group):
     program(lab, "reindex", 'echo $2 >>log; until [ $(wc -l <log) -ge 2 ]; do sleep 0.02; done')
-    assert [run.wait() for run in [start(node, recipe("Two at a time")) for node in group]] == [0] * 3
+    line = "raa lock --limit 2 reindex -c 'reindex --scratch /scratch/$RAA_SLOT'"
+    assert [run.wait() for run in [start(node, line) for node in group]] == [0] * 3
     assert sorted(lines(lab.dir / "log")[:2]) == ["/scratch/1", "/scratch/2"]
 
 
 def test_a_job_is_bounded_or_broken(lab, group):
     program(lab, "compact-database", "echo inside; exec sleep 600")
-    assert start(group[0], recipe("A job that must not"), LIMIT="200ms").wait() == 124
-    job = start(group[0], recipe("A job that must not"), LIMIT="2h")
+    line = 'raa lock --max-hold "$LIMIT" --kill-after 1m --label "$HOST" compact compact-database'
+    assert start(group[0], line, LIMIT="200ms").wait() == 124
+    job = start(group[0], line, LIMIT="2h")
     job.wait_for("inside")
     assert claims(group[1], "compact", "holders")[0]["label"] == str(group[0].port)
-    assert (start(group[1], recipe("A job that must not", 1)).wait(), job.wait()) == (0, 75)
+    breaker = start(group[1], "raa break compact --reason 'the disk is filling up'")
+    assert (breaker.wait(), job.wait()) == (0, 75)
     assert "filling up" in job.err
 
 
 def test_opposite_moves_do_not_deadlock(lab, group):
     program(lab, "move-rows", "flock -n moving sleep 0.05")
-    moves = [start(node, recipe("A job that needs"), FROM=names[0], TO=names[1])
-             for node in group for names in ("ab", "ba")]
+    line = 'raa lock --also "$TO" "$FROM" raa lock --reentrant "$FROM" move-rows'
+    moves = [start(node, line, FROM=names[0], TO=names[1]) for node in group for names in ("ab", "ba")]
     assert [move.wait() for move in moves] == [0] * 6
 
 
@@ -193,7 +202,8 @@ def test_a_deadlock_is_found_and_ended(shared_group):
     group = shared_group
 
     def victims():
-        search = start(group[2], recipe("Finding and ending"))
+        youngest = r'.deadlocks[]?.cycle | min_by(.age_us) | "\(.host) \(.pid)"'
+        search = start(group[2], f"raa status --json | jq -r '{youngest}'")
         assert search.wait() == 0
         return search.out.splitlines()
 
@@ -212,22 +222,25 @@ def test_history_shows_who_had_a_lock_and_what_ended_badly(lab):
     file = node.state_dir / "history"
     wait_until(lambda: file.exists() and b"report" in file.read_bytes(), "it to be written")
     node.restart().process.wait_for("listens")
-    who = start(node, recipe("Finding who"))
+    who = start(node, "raa history backup --since 12h")
     assert who.wait() == 0 and re.fullmatch(r".*  backup  .*\(true\) on .*; released\n", who.out)
-    badly = start(node, recipe("Finding who", 1))
-    assert badly.wait() == 0 and badly.out.split("\t")[:3] == ["report", node.address, "node_gone"]
+    query = 'select(.reason | IN("released", "held", "unused") | not) | [.lock, .node, .reason] | @tsv'
+    badly = start(node, f"raa history --since 12h --json | jq -r '{query}'")
+    assert badly.wait() == 0 and badly.out.split() == ["report", node.address, "node_gone"]
 
 
 def test_alerts_are_set_up_and_the_health_check_follows_the_node(lab):
+    alerts = Page("docs/manual/operating.md").section("Get alerts")
+    settings, prometheus = (block.text for block in alerts.blocks("toml", "yaml"))
     port = str(lab.port())
-    (lab.dir / "raa.conf").write_text(recipe("Alerts").replace("0.0.0.0:9464", port))
+    (lab.dir / "raa.conf").write_text(settings.replace("0.0.0.0:9464", port) + 'log-format = "json"')
     node, = lab.group(1, "--config", "raa.conf")
-    check = recipe("Alerts", 2).replace("9464", port)
+    check = alerts.steps[-1].command.replace("9464", port)
     wait_until(lambda: start(node, check, no_proxy="*").wait() == 0, "the check to pass")
     node.client("drain", check=True)
     assert start(node, check, no_proxy="*").wait() == 22
     assert wait_until(node.process.json_lines)
 
-    config = recipe("Alerts", 1).replace("/usr/share/raa/alerts.yml", str(RULES))
+    config = prometheus.replace("/usr/share/raa/alerts.yml", str(RULES))
     (lab.dir / "prometheus.yml").write_text(config)
     assert "1 rule files found" in promtool(lab, "check", "config", "prometheus.yml").out

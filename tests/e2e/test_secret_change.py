@@ -4,6 +4,7 @@ import subprocess
 from itertools import pairwise
 
 from harness import BRIEF_WAIT, ROOT, wait_until
+from harness.pages import Page
 from jobs import CHECKED, OVERLAP, hold
 
 JOB = CHECKED + "echo $RAA_TOKEN $(date +%s.%N) >>${RAA_LOCK%-*}.grants; sleep 0.02"
@@ -11,11 +12,6 @@ AGAIN_AND_AGAIN = 'until [ -e enough ]; do raa lock {} -c "$0"; echo $? >>codes;
 
 # The test plays systemd, and closes stdin once it has.
 STAND_INS = 'sudo() { "$@"; }; systemctl() { echo "systemctl $*"; cat; }\n'
-
-
-def procedure():
-    section = (ROOT / "docs/operating.md").read_text().split("\n### Changing the secret")[1].split("\n#")[0]
-    return re.findall(r"(?:^ {7}\S.*\n)+", section, re.MULTILINE)
 
 
 def fingerprints(node):
@@ -42,7 +38,8 @@ def test_the_secret_changes_under_load(lab):
         entries = [it for it in monitor.json_lines() if it["event"] == "enter" and it["lock"] == lock]
         return len({it["node"] for it in entries}) == 3
 
-    keygen, watch, *rounds = procedure()
+    procedure = Page("docs/manual/operating.md").section("Change the secret")
+    keygen, *rounds = (block.steps[0].command for block in procedure.blocks("console"))
     group = lab.group(3, lease="3s", state=True, start=False)
     first = group[0]
     lab.run("raa", "keygen", "old", check=True)
@@ -53,13 +50,13 @@ def test_the_secret_changes_under_load(lab):
         node.options += ["--config", f"etc-{node.port}/raa.conf"]
     group.start().wait_ready()
 
-    assert run(f"{keygen} cp -p /etc/raa/secret.new new", first).wait() == 0
+    assert run(f"{keygen}; cp -p /etc/raa/secret.new new", first).wait() == 0
     for node in group[1:]:
         assert run("cp -p new /etc/raa/secret.new", node).wait() == 0
     old, new = fingerprint(lab, "old"), fingerprint(lab, "new")
     assert old != new and fingerprints(first) == [(old, None)] * 3
 
-    monitor = run(watch.replace("sudo", "exec").replace("alpha:1234", f"--json {first.address}"), first)
+    monitor = lab.monitor("--secret-file", "new", "--also-secret-file", "old", "--json", first.address)
     wait_until(lambda: monitor_sees_all("before"), "the monitor to see every node")
     long_job = hold(first, "long")
     # A lock that was held through a restart waits for the old lease. A fresh one shows any other outage.

@@ -1,4 +1,4 @@
-"""The secret, the socket's permissions, and the operator's page from top to bottom."""
+"""The secret, the socket's permissions, and what a packaged group shows to the network."""
 import grp
 import os
 import re
@@ -14,6 +14,7 @@ import zmq
 from harness import ROOT, wait_until
 from harness.mounts import OWN_SOCKETS, Mounts
 from harness.wire import zmq_socket
+from harness.pages import Page
 
 
 def keygen(lab, name):
@@ -132,15 +133,16 @@ def test_the_socket_is_for_the_user_and_the_socket_group(lab):
 
 
 @pytest.mark.parametrize("secure", [True, False], ids=["secret", "insecure"])
-def test_the_operators_page(lab, secure):
+def test_only_an_insecure_group_shows_its_lock_names_on_the_wire(lab, secure):
     if not shutil.which("tcpdump"):
         pytest.skip("the capture needs the package tcpdump")
-    page = (ROOT / "docs/operating.md").read_text().replace("/etc/raa/secret", "secret")
+    blocks = Page("docs/manual/getting-started.md").blocks() + Page("docs/reference/monitor.md").blocks()
+    page = "".join(block.text for block in blocks).replace("/etc/raa/secret", "secret")
     unit = (ROOT / "node/packaging/raa.service.in").read_text()
 
     def command(start):
-        """The page's first line that has it, from there on."""
-        line = re.search(f"^    .*?({start}.*)", page, re.MULTILINE)[1]
+        """The pages' first line that has it, from there on."""
+        line = re.search(f"{start}.*", page)[0]
         return line if secure else line.replace("--secret-file secret", "")
 
     network = lab.network(4)
@@ -174,10 +176,10 @@ def test_the_operators_page(lab, secure):
     if secure:
         keygen(lab, "wrong")
         refused = lab.monitor("--secret-file", "wrong", "--json", "alpha:1234", host=outside)
-        assert refused.wait() == 77 and "nightly" not in refused.output
+        assert refused.wait() == 77 and "backup" not in refused.output
         lab.start("raa", "serve", "-l", f"{outside.ip}:1234", "--secret-file", "wrong", "alpha:1234",
                   host=outside).wait_for("secrets differ")
-        assert lab.run("raa", "lock", "-n", "nightly", "true", host=outside).code == 69
+        assert lab.run("raa", "lock", "-n", "backup", "true", host=outside).code == 69
     capture.stop()
     packets = capture.out_path.read_bytes()
-    assert (b"CURVE" in packets, b"nightly" in packets) == (secure, not secure)
+    assert (b"CURVE" in packets, b"backup" in packets) == (secure, not secure)
