@@ -62,10 +62,13 @@ def test_the_page_shows_what_its_commands_print(lab, name, folder):
 @pytest.mark.skipif(SANITIZED, reason="whole searches take minutes there")
 @pytest.mark.xdist_group("computing")
 def test_a_lecturer_marks_a_class(lab):
-    submitted = {"good": "answers/ricart_agrawala.py", "left undone": "starter/node.py"}
+    starter = (ROOT / "node/lab/starter/node.py").read_text()
+    answer = (ROOT / "node/lab/answers/ricart_agrawala.py").read_text()
+    solved = starter.split("if __name__")[0] + answer.replace("from node import", "# uses")
+    submitted = {"good": solved, "left undone": starter}
     for student, source in submitted.items():
-        shutil.copytree(ROOT / "node/lab/starter", lab.dir / "submissions" / student)
-        shutil.copy(ROOT / "node/lab" / source, lab.dir / "submissions" / student / "node.py")
+        (lab.dir / "submissions" / student).mkdir(parents=True)
+        (lab.dir / "submissions" / student / "node.py").write_text(source)
     [loop] = Page("docs/course/README.md").section("Set the homework").blocks("sh")
     lab.run("sh", "-c", loop.text, timeout=300)
     reports = [json.loads((lab.dir / "submissions" / it / "report.json").read_text()) for it in submitted]

@@ -8,7 +8,7 @@ from .process import ROOT
 
 # What differs from run to run in a command's output.
 VARYING = [(r"(?<![\w.])\d+(\.\d+)? (ms|s|min)\b", "DURATION"), (r"\b[0-9a-f]{8,}\b|\d[\d,]*", "N"),
-           (r" +", " ")]
+           (r"the records of \w+", "the records of HOST"), (r" +", " ")]
 
 
 @dataclass
