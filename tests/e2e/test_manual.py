@@ -2,13 +2,11 @@
 
 RAA_REWRITE=1 runs them with the default settings, and writes their output into the pages.
 """
-import time
-
 import pytest
 
 from harness import BUILD, wait_until
 from harness.pages import pages
-from harness.site import Site
+from harness.site import Site, zone_far_from_midnight
 
 LONG_JOBS = ["run-backup", "run-reindex", "run-server", "read-catalog"]
 PROGRAMS = dict.fromkeys(LONG_JOBS, "exec sleep 600") | {"nightly-report": "echo the report is sent"}
@@ -72,8 +70,7 @@ SCENES = {"Python": a_program_is_written, "C++": a_program_is_written, "C": a_pr
 
 @pytest.fixture
 def site(lab):
-    far_from_midnight = f"NOON{time.gmtime().tm_hour - 12:+}"
-    lab.env |= {"TZ": far_from_midnight, "USER": "root", "no_proxy": "*"}
+    lab.env |= {"TZ": zone_far_from_midnight(), "USER": "root", "no_proxy": "*"}
     return Site(lab, PROGRAMS)
 
 

@@ -9,13 +9,13 @@ import re
 import shutil
 import signal
 import sqlite3
-import time
 
 import pytest
 
 from harness import PATIENT, wait_until
 from harness.pages import Page
 from harness.prometheus import RULES, promtool
+from harness.site import write_program, zone_far_from_midnight
 from jobs import CHECKED, claims, hold, supervisor_of
 
 PTRACE_ATTACH, PTRACE_DETACH = 16, 17
@@ -40,8 +40,7 @@ def shared_group(shared_lab):
 
 
 def program(lab, name, line):
-    (lab.dir / name).write_text(f"#!/bin/sh\n{line}\n")
-    (lab.dir / name).chmod(0o755)
+    write_program(lab.dir / name, line)
 
 
 def start(node, script, **env):
@@ -56,7 +55,7 @@ def test_a_cron_job_runs_once(lab):
     group = lab.group(3, *PATIENT, lease="2s")
     lab.env["PATH"] = f"{lab.dir}:{lab.env['PATH']}"
     program(lab, "nightly-report", "echo ran >>log")
-    lab.env["TZ"] = f"NOON{time.gmtime().tm_hour - 12:+}"  # far from midnight
+    lab.env["TZ"] = zone_far_from_midnight()
     [crontab] = Page("docs/manual/scheduled-jobs.md").blocks("crontab")
     command = crontab.text.split(maxsplit=5)[5]
     runs = [start(node, command) for node in group]
@@ -224,9 +223,10 @@ def test_history_shows_who_had_a_lock_and_what_ended_badly(lab):
     node.restart().process.wait_for("listens")
     who = start(node, "raa history backup --since 12h")
     assert who.wait() == 0 and re.fullmatch(r".*  backup  .*\(true\) on .*; released\n", who.out)
-    query = 'select(.reason | IN("released", "held", "unused") | not) | [.lock, .node, .reason] | @tsv'
+    query = ('select(.reason | IN("released", "held", "unused") | not) | '
+             '[.lock, .node, .reason, .command] | @tsv')
     badly = start(node, f"raa history --since 12h --json | jq -r '{query}'")
-    assert badly.wait() == 0 and badly.out.split() == ["report", node.address, "node_gone"]
+    assert badly.wait() == 0 and badly.out.split("\t")[:3] == ["report", node.address, "node_gone"]
 
 
 def test_alerts_are_set_up_and_the_health_check_follows_the_node(lab):

@@ -11,10 +11,11 @@ import msgpack
 import pytest
 import zmq
 
-from harness import ROOT, wait_until
+from harness import wait_until
 from harness.mounts import OWN_SOCKETS, Mounts
 from harness.wire import zmq_socket
 from harness.pages import Page
+from harness.site import service_command
 
 
 def keygen(lab, name):
@@ -138,7 +139,6 @@ def test_only_an_insecure_group_shows_its_lock_names_on_the_wire(lab, secure):
         pytest.skip("the capture needs the package tcpdump")
     blocks = Page("docs/manual/getting-started.md").blocks() + Page("docs/reference/monitor.md").blocks()
     page = "".join(block.text for block in blocks).replace("/etc/raa/secret", "secret")
-    unit = (ROOT / "node/packaging/raa.service.in").read_text()
 
     def command(start):
         """The pages' first line that has it, from there on."""
@@ -155,12 +155,11 @@ def test_only_an_insecure_group_shows_its_lock_names_on_the_wire(lab, secure):
     capture.wait_for("listening on")
 
     lab.run("sh", "-c", command("raa keygen"), check=True)
-    service = re.search(r'ExecStart="@bin_dir@/raa"(.*)', unit)[1].replace("-group raa", "-group root")
-    service = service.replace("@config_file@", "raa.conf")
+    service = service_command("raa.conf").replace("-group raa", "-group root")
     settings = [command(f"{key} = ") for key in ("listen", "peers", "secret-file")]
     (lab.dir / "raa.conf").write_text("\n".join(settings if secure else settings[:2]))
     for host in members:
-        lab.start("sh", "-c", f"RAA_OPTIONS='--lease 1s'; exec raa {service}"
+        lab.start("sh", "-c", f"RAA_OPTIONS='--lease 1s'; exec {service}"
                   + ("" if secure else " --insecure"), host=host)
     for host in members:
         lab.run("sh", "-c", command("raa status"), host=host, check=True)

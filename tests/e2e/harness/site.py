@@ -8,6 +8,7 @@ import json
 import os
 import re
 import textwrap
+import time
 from pathlib import Path
 
 from .mounts import OWN_SOCKETS, Mounts
@@ -27,6 +28,22 @@ grep -q ^raa: /etc/group || echo raa:x:4711: >>/etc/group
 mount -t tmpfs -o size=32m,mode=755 state /var/lib"""
 
 
+def write_program(path, line):
+    path.write_text(f"#!/bin/sh\n{line}\n")
+    path.chmod(0o755)
+
+
+def zone_far_from_midnight():
+    """A value for TZ in which it is now about noon, so that the day does not change during a test."""
+    return f"NOON{time.gmtime().tm_hour - 12:+}"
+
+
+def service_command(config_file):
+    """The line by which the package's unit starts a node."""
+    unit = (ROOT / "node/packaging/raa.service.in").read_text()
+    return "raa" + re.search(r'ExecStart="@bin_dir@/raa"(.*)', unit)[1].replace("@config_file@", config_file)
+
+
 class Site:
     def __init__(self, lab, programs):
         """`programs` maps the name of each program that the manual makes up to a line of shell."""
@@ -42,15 +59,12 @@ class Site:
         for name in ["sudo", "systemctl", "reboot", "scp", "apt", "adduser"]:
             (lab.dir / "bin" / name).symlink_to(Path(__file__).with_name("stand-in"))
         for name, line in programs.items():
-            (lab.dir / "bin" / name).write_text(f"#!/bin/sh\n{line}\n")
-            (lab.dir / "bin" / name).chmod(0o755)
+            write_program(lab.dir / "bin" / name, line)
         for name, host in self._hosts.items():
             (lab.dir / "roots" / name).symlink_to(host.root)
 
-        unit = (ROOT / "node/packaging/raa.service.in").read_text()
-        options = re.search(r'ExecStart="@bin_dir@/raa"(.*)', unit)[1]
         self._env = {"PATH": f"{lab.dir}/bin:{lab.env['PATH']}", "SITE_ROOTS": lab.dir / "roots",
-                     "SITE_EXEC_START": "raa" + options.replace("@config_file@", "/etc/raa/raa.conf")}
+                     "SITE_EXEC_START": service_command("/etc/raa/raa.conf")}
         if not REWRITING:
             self._env |= {"RAA_LEASE": "3s", "RAA_PATIENCE": "1s"}
 
