@@ -67,6 +67,7 @@ struct Enter {
     Duration waited{};
     std::optional<std::vector<Incarnation>> passed_over;  // who had not replied
     std::optional<bool> retained;                         // rule 8: it asked nobody
+    std::optional<std::uint8_t> slot;                     // of a semaphore
 
     static void fields(auto& self, auto& field) {
         Subject::fields(self.subject, field);
@@ -74,6 +75,7 @@ struct Enter {
         field("waited_us", self.waited);
         field("passed_over", self.passed_over);
         field("retained", self.retained);
+        field("slot", self.slot);
     }
 };
 
@@ -85,11 +87,13 @@ enum class Reason : std::uint8_t {
     timeout,
     unavailable,
     lease_lost,
-    stopping
+    stopping,
+    stored,   // the request has made a durable hold, which goes on
+    expired,  // of a durable hold
 };
 constexpr auto names(Reason /*unused*/) {
     return name_list("released", "client_gone", "client_silent", "busy", "timeout", "unavailable",
-                     "lease_lost", "stopping");
+                     "lease_lost", "stopping", "stored", "expired");
 }
 
 struct Exit {
@@ -100,6 +104,8 @@ struct Exit {
     Reason reason{};
     std::optional<Breaker> broken;  // who broke the hold, whatever `reason` then ended it
     std::optional<bool> unused;     // its client never acted on the grant
+    std::optional<JobOutcome> outcome;
+    std::optional<std::string> owner;  // of the durable hold that it has `stored`
 
     static void fields(auto& self, auto& field) {
         Subject::fields(self.subject, field);
@@ -108,6 +114,37 @@ struct Exit {
         field("reason", self.reason);
         field("broken", self.broken);
         field("unused", self.unused);
+        field("outcome", self.outcome);
+        field("owner", self.owner);
+    }
+};
+
+// This member's copy of a lock's register has a new value. Every member publishes its own, and the highest
+// ballot is the latest. A new incarnation repeats those that have holds.
+struct Stored {
+    static constexpr std::string_view tag = "stored";
+    std::string lock;
+    Ballot ballot;
+    std::vector<DurableHold> holds;
+
+    static void fields(auto& self, auto& field) {
+        field("lock", self.lock);
+        field("ballot", self.ballot);
+        field("holds", self.holds);
+    }
+};
+
+// This node has had a majority remove a durable hold. If it crashes just then, only Stored tells of that.
+struct Freed {
+    static constexpr std::string_view tag = "freed";
+    std::string lock;
+    DurableHold hold;
+    Reason reason{};  // released, expired, or client_gone if its caller hung up before the answer
+
+    static void fields(auto& self, auto& field) {
+        field("lock", self.lock);
+        field("hold", self.hold);
+        field("reason", self.reason);
     }
 };
 
@@ -272,8 +309,9 @@ struct ClockJump {
     }
 };
 
-using What = std::variant<Request, Enter, Exit, Withdraw, Park, Start, Join, Add, Drop, LeaseExpired, Bye,
-                          Send, Receive, Decide, Advance, Await, Awaited, Checkpoint, ClockJump>;
+using What =
+    std::variant<Request, Enter, Exit, Withdraw, Park, Start, Join, Add, Drop, LeaseExpired, Bye, Send,
+                 Receive, Decide, Advance, Await, Awaited, Checkpoint, ClockJump, Stored, Freed>;
 
 }  // namespace event
 

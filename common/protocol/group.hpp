@@ -119,7 +119,7 @@ struct MemberView {
     }
 };
 
-// What a client says of one request. It informs people and decides nothing.
+// What a client says of one request. It informs people, and decides nothing but a semaphore's slots.
 struct Remarks {
     std::optional<std::string> label;
     std::optional<std::uint8_t> limit;  // of a semaphore
@@ -127,6 +127,7 @@ struct Remarks {
     std::optional<std::vector<std::uint64_t>>
         within;                           // the hold_id of each hold that lasts until this one has ended
     std::optional<std::string> given_as;  // the name that the user gave, if the lock is its resolved path
+    std::optional<bool> job;  // the hold is for a command of `raa lock` or `raa once`, and not for a program
 
     bool operator==(const Remarks&) const = default;
     static void fields(auto& self, auto& field) {
@@ -135,6 +136,7 @@ struct Remarks {
         field("slot", self.slot);
         field("within", self.within);
         field("given_as", self.given_as);
+        field("job", self.job);
     }
 };
 
@@ -171,6 +173,19 @@ struct Requester {
 };
 using RequesterPtr = std::shared_ptr<const Requester>;  // never null
 
+// What a durable hold, or a request for one, has beyond an ordinary one.
+struct DurableClaim {
+    std::string owner;
+    std::optional<Duration> left;  // of its TTL; none if it never expires
+    std::optional<Breaker> broken;
+
+    static void fields(auto& self, auto& field) {
+        field("owner", self.owner);
+        field("left_us", self.left);
+        field("broken", self.broken);
+    }
+};
+
 // A client's request for a lock: a holder if it has a token, else a waiter.
 struct Claim {
     std::string lock;
@@ -183,6 +198,7 @@ struct Claim {
     std::optional<Duration> kept;  // its client is done, and `--at-least` keeps the lock for this much longer
     std::optional<std::vector<Stamp>> blocked_by;  // silent members' requests that a waiter cannot pass over
     std::optional<bool> leftovers;  // its command has ended, and what that left running keeps the lock
+    std::optional<DurableClaim> durable;
 
     static void fields(auto& self, auto& field) {
         field("lock", self.lock);
@@ -195,6 +211,7 @@ struct Claim {
         field("kept_us", self.kept);
         field("blocked_by", self.blocked_by);
         field("leftovers", self.leftovers);
+        field("durable", self.durable);
     }
 };
 

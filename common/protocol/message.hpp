@@ -7,7 +7,7 @@
 #include <variant>
 
 #include "common/clock/vector.hpp"
-#include "common/protocol/member_list.hpp"
+#include "common/protocol/registers.hpp"
 
 // Nodes send each other a struct by position, so one that only they exchange lists its fields with this, as
 // with msgpack's MSGPACK_DEFINE. A struct that clients, monitors or files also have names them in `fields`.
@@ -196,50 +196,6 @@ struct CutMessage {
     LamportTime at{};
 
     RAA_FIELDS_IN_ORDER(verb, at);
-};
-
-enum class Per : std::uint8_t { minute, hour, day, week, month };
-constexpr auto names(Per /*unused*/) {
-    return name_list("minute", "hour", "day", "week", "month");
-}
-
-// A run of `raa once --per`.
-struct Run {
-    Per per{};
-    WallTime at;  // when its command was typed, by the caller's clock
-
-    bool operator==(const Run&) const = default;
-    static void fields(auto& self, auto& field) {
-        field("per", self.per);
-        field("at_us", self.at);
-    }
-};
-
-// A minute, hour, day, week or month of some caller's time zone.
-struct Period {
-    WallTime begin;
-    WallTime end;  // the beginning of the next
-
-    [[nodiscard]] bool contains(WallTime time) const { return begin <= time && time < end; }
-    static void fields(auto& self, auto& field) {
-        field("begin_us", self.begin);
-        field("end_us", self.end);
-    }
-};
-
-// `raa once` has run the job `name` for `key`, under a hold with this token.
-struct Record {
-    std::string name;
-    std::string key;
-    Token token{};
-    std::optional<Run> run;  // none under --key, and in the records of release 1.1
-
-    static void fields(auto& self, auto& field) {
-        field("name", self.name);
-        field("key", self.key);
-        field("token", self.token);
-        field("run", self.run);
-    }
 };
 
 // The eventcounts of a member that is leaving, for its heir.

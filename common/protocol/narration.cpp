@@ -33,6 +33,10 @@ std::string_view because(event::Reason reason) {
         return ": the lease is lost";
     case event::Reason::stopping:
         return ": the node is stopping";
+    case event::Reason::stored:
+        return "";
+    case event::Reason::expired:
+        return ": its time is up";
     }
     return "";
 }
@@ -84,6 +88,9 @@ public:
                            it.retained ? ", by retention, with no messages" : "");
     }
     std::string operator()(const event::Exit& it) const {
+        if (it.owner)
+            return fmt::format("has stored a durable hold of {} for {}", lock_of(it.subject),
+                               quote(*it.owner));
         return fmt::format("leaves {} after {}{}", lock_of(it.subject), approximately(it.held),
                            because(it.reason));
     }
@@ -143,6 +150,18 @@ public:
     std::string operator()(const event::ClockJump& it) const {
         return fmt::format("sets its clock forward {} to follow {}", approximately(it.jump),
                            name(it.following));
+    }
+    std::string operator()(const event::Stored& it) const {
+        std::vector<std::string> holds;
+        holds.reserve(it.holds.size());
+        for (const DurableHold& hold : it.holds) holds.push_back(fmt::format("token {}", raw(hold.token)));
+        return fmt::format("accepts {} in the register of {}, at ballot {}",
+                           holds.empty() ? "no hold" : listed(holds), printable(it.lock), it.ballot.number);
+    }
+    std::string operator()(const event::Freed& it) const {
+        return fmt::format("ends the {} of {} (token {}){}",
+                           it.hold.is_at_least() ? "--at-least" : "durable hold", printable(it.lock),
+                           raw(it.hold.token), it.hold.broken ? ": it was broken" : because(it.reason));
     }
 
 private:

@@ -32,6 +32,19 @@ struct Promise {
     }
 };
 
+// Rule 36: a clock that goes on through restarts, and never counts more time than has passed.
+struct Uptime {
+    Duration total{};
+    std::string boot;       // names the host's boot in which `total` was read
+    Duration since_boot{};  // the host's steady clock at that moment
+
+    static void fields(auto& self, auto& field) {
+        field("total_us", self.total);
+        field("boot", self.boot);
+        field("since_boot_us", self.since_boot);
+    }
+};
+
 struct StoredState {
     static constexpr std::string_view format = "raa-state";
     static constexpr std::uint32_t latest_version = 3;
@@ -54,8 +67,11 @@ struct StoredState {
     std::optional<Bequest> bequest;
     std::optional<bool> bequeathed;  // so its own eventcounts must stay as they are
     std::optional<bool> removed;
-    std::optional<std::vector<Record>> records;
-    std::optional<bool> lacks_records;  // rule 29
+    std::optional<std::vector<Record>> records;  // from a state file, until they have become registers
+    std::optional<bool> lacks_records;           // rule 30: it has yet to copy the registers
+    std::optional<std::uint64_t> floor;          // rule 32
+    std::optional<std::uint64_t> collected;
+    std::optional<Uptime> uptime;
 
     [[nodiscard]] std::uint32_t version() const {
         const auto dated_run = [](const Record& record) { return record.run.has_value(); };
@@ -84,6 +100,9 @@ struct StoredState {
         field("removed", self.removed);
         field("records", self.records);
         field("lacks_records", self.lacks_records);
+        field("floor", self.floor);
+        field("collected", self.collected);
+        field("uptime", self.uptime);
     }
 };
 

@@ -188,7 +188,8 @@ public:
     bool handing_over = false;
 };
 
-Node::Node(NodeConfig config, Now now) : parts_{std::make_unique<Parts>(std::move(config), now)} {}
+Node::Node(NodeConfig config, Now now, std::vector<Register> /*registers*/)
+    : parts_{std::make_unique<Parts>(std::move(config), now)} {}
 
 Node::~Node() = default;
 

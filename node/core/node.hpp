@@ -15,7 +15,8 @@ namespace raa {
 class Node {
 public:
     // Throws Failure{settings} if the stored state belongs to another member or group.
-    Node(NodeConfig config, Now now);
+    // `registers` are those that its state directory held.
+    Node(NodeConfig config, Now now, std::vector<Register> registers = {});
     Node(const Node&) = delete;
     Node& operator=(const Node&) = delete;
     ~Node();

@@ -23,7 +23,7 @@ bool is_any(const event::What& what) {
 
 Verbosity needed_for(const event::What& what) {
     using namespace event;
-    if (is_any<Send, Receive, Decide>(what)) return Verbosity::messages;
+    if (is_any<Send, Receive, Decide, Stored>(what)) return Verbosity::messages;
     if (is_any<Start, Join, Add, Drop, LeaseExpired, event::Bye>(what)) return Verbosity::membership;
     return Verbosity::locks;
 }

@@ -23,6 +23,7 @@ struct NodeConfig {
     Duration patience = usual_patience;  // rule 15
 
     std::optional<StoredState> stored;  // what its state directory held
+    std::string boot;  // changes whenever the host's steady clock starts again; empty if that is unknown
     bool new_group{};
     bool join{};  // it founds no group, and waits until that of its peers has a seat for it
 

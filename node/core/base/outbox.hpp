@@ -54,6 +54,9 @@ struct Outbox {
 
     // To be written durably, and answered by Node::saved. The next comes only after that answer.
     std::optional<StoredState> save;
+    // To be written in one transaction with `save`. One that does not exist is to be erased.
+    std::vector<Register> registers;
+    bool all_registers{};  // there are no others, as after Node::state_lost
     // Each to be written durably, and answered by Node::checkpoint_written.
     std::vector<LocalState> checkpoints;
     // Each to be answered by Node::history_read, or dropped.
@@ -78,6 +81,8 @@ struct Outbox {
         events.clear();
         log_lines.clear();
         save.reset();
+        registers = {};
+        all_registers = false;
         checkpoints.clear();
         history_reads.clear();
         members_left = false;
