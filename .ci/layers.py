@@ -10,7 +10,7 @@ def stack(base: str, *layers: str) -> dict[str, list[str]]:
     return {upper: [lower] for lower, upper in pairwise([base, *layers])}
 
 
-CORE = ["base", "transport", "membership", "mutex", "locks", "calls", "services"]
+CORE = ["base", "transport", "membership", "registers", "mutex", "locks", "calls", "services"]
 # Each folder under services is a layer of its own: no service may include another, except as said below.
 SERVICES = [f"node/core/services/{folder.name}"
             for folder in (Path(__file__).parents[1] / "node/core/services").iterdir() if folder.is_dir()]

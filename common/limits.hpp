@@ -36,8 +36,13 @@ inline constexpr std::size_t eventcounts = 1'024;
 // Owners that create eventcounts at the same moment can pass that limit. This many still fit a HELLO.
 inline constexpr std::size_t eventcounts_at_worst = 5 * eventcounts;
 inline constexpr std::size_t eventcount_callers = 4'096;  // whose last advance an owner can recognise
-inline constexpr std::size_t records = 4'096;             // of `raa once`
-inline constexpr std::size_t records_per_name = 128;
+inline constexpr std::size_t recorded_keys = 1'000'000;   // of `raa once`; and as many names of jobs
+inline constexpr std::size_t runs_per_job = 10;
+inline constexpr std::size_t periods_per_schedule = 32;
+inline constexpr std::size_t schedules_per_job = 8;
+inline constexpr std::size_t durable_locks = 65'536;  // that have a durable hold
+inline constexpr std::size_t durable_holds_per_lock = 1'024;
+inline constexpr std::size_t empty_registers = 1'000'000;  // that wait for a member that is down
 inline constexpr std::size_t status_records = 32;
 inline constexpr std::size_t link_backlog = 65'536;    // unacknowledged messages to one peer
 inline constexpr std::size_t history_events = 16'384;  // kept for a monitor that fell behind
@@ -50,6 +55,7 @@ inline constexpr std::size_t requests_per_key = requests_per_node / 4;
 
 inline constexpr std::size_t unwritten_holds = 16'384;  // records that wait for a slow or faulty disk
 inline constexpr std::size_t labelled_locks = 32;       // in a node's metrics
+inline constexpr std::size_t labelled_jobs = 1'024;
 
 // Exact in a JSON reader's double, and far from overflow.
 inline constexpr std::uint64_t checkpoint_time = std::uint64_t{1} << 52U;

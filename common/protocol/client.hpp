@@ -25,6 +25,7 @@ struct Rules {
     Role role;
     std::string_view does;  // completes "no client's key may ..." and "an ephemeral group cannot ..."
     bool needs_state{};     // an ephemeral group refuses it
+    bool needs_marks{};     // so does any algorithm but Ricart-Agrawala
 
     // Limits on the open calls of one kind on a node. Requests for locks have theirs in common/limits.hpp.
     std::string_view kind;  // in the plural
@@ -64,14 +65,20 @@ struct Acquire {
     Mode mode{};
     std::optional<Duration> wait;      // none: as long as it takes; 0: a try
     std::optional<Duration> at_least;  // from the grant; a Release or the client's end does not shorten it
-    Remarks remarks;
+    // Random, and the same when the call is repeated. It then replaces an `at_least` whose grant was lost.
+    std::optional<std::uint64_t> caller;
+    Remarks remarks;  // with a `limit` and no `slot`, the hold comes with a slot
+    // The semaphores in which it takes that slot, if not just in `lock`. Its client holds the others shared.
+    std::optional<std::vector<std::string>> slots_of;
     // It fails, and does not wait, on a drained node: its client has other locks that it should give back.
     std::optional<bool> yields;
 
     [[nodiscard]] Rules rules() const {
+        const bool stored = at_least > Duration::zero();
         return {.role = Role::lock,
                 .does = "keep a lock for --at-least",
-                .needs_state = at_least > Duration::zero()};
+                .needs_state = stored,
+                .needs_marks = stored};
     }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
@@ -80,6 +87,8 @@ struct Acquire {
         field("wait_us", self.wait);
         field("yields", self.yields);
         field("at_least_us", self.at_least);
+        field("caller", self.caller);
+        field("slots_of", self.slots_of);
         Remarks::fields(self.remarks, field);
     }
 };
@@ -95,7 +104,9 @@ struct Reclaim {
     Duration wait{};                   // until the hold's old deadline
     std::optional<Duration> held;      // so far; shown by `raa status`
     std::optional<Duration> at_least;  // what is left of it
-    Remarks remarks;
+    Remarks remarks;                   // with the slot, if it has one
+    std::optional<std::vector<std::string>> slots_of;
+    std::optional<std::vector<Ticket>> slot_tickets;
 
     static constexpr Rules rules() { return {.role = Role::lock}; }
     static void fields(auto& self, auto& field) {
@@ -105,6 +116,8 @@ struct Reclaim {
         field("ticket", self.ticket);
         field("wait_us", self.wait);
         field("held_us", self.held);
+        field("slots_of", self.slots_of);
+        field("slot_tickets", self.slot_tickets);
         field("at_least_us", self.at_least);
         Remarks::fields(self.remarks, field);
     }
@@ -114,11 +127,56 @@ struct Reclaim {
 struct Release {
     static constexpr std::string_view tag = "release";
     std::uint64_t id{};
-    std::optional<bool> unused;  // the grant was never acted on, so `at_least` does not apply
+    std::optional<bool> unused;         // the grant was never acted on, so `at_least` does not apply
+    std::optional<JobOutcome> outcome;  // for the history
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("unused", self.unused);
+        field("outcome", self.outcome);
+    }
+};
+
+enum class DurableOperation : std::uint8_t { acquire, renew, release };
+constexpr auto names(DurableOperation /*unused*/) {
+    return name_list("acquire", "renew", "release");
+}
+
+// Takes, renews or releases a durable hold. Answered by Stored, by Failed, or by Value: 1 if it has released
+// the hold, and 0 if the hold is gone. To renew or release needs the token (rule 37). With only an owner,
+// the call changes nothing, and Stored gives the token.
+struct Durable {
+    static constexpr std::string_view tag = "durable";
+    std::uint64_t id{};
+    DurableOperation operation{};
+    std::string lock;
+    std::optional<std::string> owner;  // to acquire, it is required, so that the call can be repeated
+    std::optional<Token> token;
+    std::optional<Duration> wait;  // as in Acquire
+    // To acquire.
+    std::optional<Mode> mode;     // exclusive, unless it says otherwise
+    std::optional<Duration> ttl;  // none: it never expires
+    Remarks remarks;
+
+    static constexpr Duration longest_ttl = std::chrono::days{3650};
+    static constexpr Rules rules() {
+        return {.role = Role::lock,
+                .does = "keep a durable hold",
+                .needs_state = true,
+                .needs_marks = true,
+                .kind = "calls on durable holds",
+                .most_open = 4'096};
+    }
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("operation", self.operation);
+        field("lock", self.lock);
+        field("owner", self.owner);
+        field("token", self.token);
+        field("wait_us", self.wait);
+        field("mode", self.mode);
+        field("ttl_us", self.ttl);
+        Remarks::fields(self.remarks, field);
     }
 };
 
@@ -288,6 +346,7 @@ struct Break {
     std::string lock;
     Token token{};
     std::optional<std::string> reason;
+    std::optional<bool> force;  // a durable hold ends at once, and not at its TTL
 
     static constexpr Rules rules() { return {.role = Role::lock, .kind = "breaks", .most_open = 256}; }
     static void fields(auto& self, auto& field) {
@@ -295,6 +354,7 @@ struct Break {
         field("lock", self.lock);
         field("token", self.token);
         field("reason", self.reason);
+        field("force", self.force);
     }
 };
 
@@ -307,6 +367,12 @@ struct Record {
     bool write{};
     std::optional<Duration> wait;
     std::optional<Period> period;  // with the record's `run`: look for a run in this period, whatever its key
+    std::optional<bool>
+        starts;                 // unless it is found done, the job is about to run, and `raa jobs` shows that
+    std::optional<bool> force;  // it is not found done, even if it is
+    // The job has run. Without `write`, the call only tells `raa jobs` how it ended.
+    std::optional<JobOutcome> outcome;
+    std::optional<Duration> took;
 
     static constexpr Rules rules() {
         return {.role = Role::lock,
@@ -320,13 +386,53 @@ struct Record {
         raa::Record::fields(self.record, field);
         field("write", self.write);
         field("period", self.period);
+        field("starts", self.starts);
+        field("force", self.force);
+        field("outcome", self.outcome);
+        field("took_us", self.took);
         field("wait_us", self.wait);
     }
 };
 
+// Removes a job's records, or those of one key or period. Answered by Value, with their number, or by Failed.
+struct Forget {
+    static constexpr std::string_view tag = "forget";
+    std::uint64_t id{};
+    std::string name;
+    std::optional<std::string> key;
+
+    static constexpr Rules rules() { return Record::rules(); }
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("name", self.name);
+        field("key", self.key);
+    }
+};
+
+// Answered by JobList or Failed.
+struct Jobs {
+    static constexpr std::string_view tag = "jobs";
+    std::uint64_t id{};
+    std::optional<std::string> name;   // only this one
+    std::optional<std::string> after;  // only those whose names sort after this
+
+    static constexpr Rules rules() {
+        return {.role = Role::watch,
+                .does = "remember that a job has run",
+                .needs_state = true,
+                .kind = "lists of jobs",
+                .most_open = 16};
+    }
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("name", self.name);
+        field("after", self.after);
+    }
+};
+
 // The calls that a client's Session can be asked to make. It sends the other requests by itself.
-using Question =
-    std::variant<Acquire, Renew, Inspect, Count, Checkpoint, Drain, Change, Break, Record, History>;
+using Question = std::variant<Acquire, Renew, Inspect, Count, Checkpoint, Drain, Change, Break, Record,
+                              History, Durable, Forget, Jobs>;
 using Request = EitherOf<std::variant<Release, Hello, Reclaim>, Question>;
 
 struct Welcome {
@@ -371,6 +477,8 @@ struct Granted {
     std::optional<Ticket> ticket;  // where the hold can be reclaimed
     // To a remote client that has sent a Renew since: `span` counts from the sending of this one, its latest.
     std::optional<std::uint64_t> renewal;
+    std::optional<std::uint8_t> slot;
+    std::optional<std::vector<Ticket>> slot_tickets;  // which a Reclaim needs too
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
@@ -378,6 +486,48 @@ struct Granted {
         field("span_us", self.span);
         field("ticket", self.ticket);
         field("renewal", self.renewal);
+        field("slot", self.slot);
+        field("slot_tickets", self.slot_tickets);
+    }
+};
+
+// A durable hold. The caller may rely on it for `span` of its own clock, from when it sent the call. A
+// Session passes on what is left of that.
+struct Stored {
+    static constexpr std::string_view tag = "stored";
+    std::uint64_t id{};
+    Token token{};
+    std::string owner;
+    std::optional<std::uint8_t> slot;
+    std::optional<Duration> ttl;
+    std::optional<Duration> span;  // none if it never expires
+
+    // Rule 36: the caller's clock may be 10.5% slow.
+    static Stored of(const DurableHold& hold) {
+        return {{},         hold.token,
+                hold.owner, hold.client->remarks.slot,
+                hold.ttl,   hold.ttl ? std::optional{*hold.ttl / 1000 * 895} : std::nullopt};
+    }
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("token", self.token);
+        field("owner", self.owner);
+        field("slot", self.slot);
+        field("ttl_us", self.ttl);
+        field("span_us", self.span);
+    }
+};
+
+struct JobList {
+    static constexpr std::string_view tag = "job_list";
+    std::uint64_t id{};
+    std::vector<JobHistory> jobs;  // by name
+    bool more{};
+
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("jobs", self.jobs);
+        field("more", self.more);
     }
 };
 
@@ -458,7 +608,7 @@ enum class Error : std::uint8_t {
     limit,        // past a stated limit
     value_lost,   // the eventcount's owner no longer has its value
     denied,       // the call is beyond this user's rights, or this key's role
-    broken,       // never sent: a Session says it of a Compound
+    broken,       // the durable hold has been broken; a Session says it of a Compound too
 };
 constexpr auto names(Error /*unused*/) {
     return name_list("busy", "unavailable", "invalid", "limit", "value_lost", "denied", "broken");
@@ -549,7 +699,7 @@ struct Status {
 };
 
 // The replies that a Session passes on to whoever has made the call. It deals with the others by itself.
-using Result = std::variant<Value, Failed, Status, Progress, Holds>;
+using Result = std::variant<Value, Failed, Status, Progress, Holds, Stored, JobList>;
 using Reply = EitherOf<std::variant<Granted, Renewed, Welcome, Revoked, Lost, Directory>, Result>;
 
 }  // namespace raa::call

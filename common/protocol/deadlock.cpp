@@ -15,27 +15,17 @@ using Vertex = WaitGraph::Vertex;
 
 auto waiter_key(const Claim& claim) {
     const Requester& client = *claim.client;
-    return std::tuple{LockName{claim.lock}.own, claim.member, std::string_view{client.host}, client.pid,
-                      claim.mode == Mode::shared || LockName{claim.lock}.internal()};
+    return std::tuple{std::string_view{claim.lock}, claim.member, std::string_view{client.host}, client.pid,
+                      claim.mode};
 }
 
 // Those that can be part of a cycle, in an order that is the same on every node.
 std::vector<Claim> settled_claims(const std::vector<Claim>& claims) {
     std::vector<Claim> settled;
-    std::set<decltype(waiter_key(claims.front()))> callers;
-    for (const Claim& claim : claims) {
-        const LockName name{claim.lock};
-        if (claim.token ? name.internal() : !claim.stamp || claim.age < shortest_deadlock) continue;
-        if (name.internal() && (!claim.client->remarks.limit || !callers.insert(waiter_key(claim)).second))
-            continue;
-        Claim& kept = settled.emplace_back(claim);
-        if (!name.internal()) continue;
-        Requester client = *claim.client;
-        client.remarks.slot.reset();
-        kept.client = std::make_shared<const Requester>(std::move(client));
-        kept.lock = name.own;
-        kept.mode = Mode::shared;
-    }
+    std::ranges::copy_if(claims, std::back_inserter(settled), [](const Claim& claim) {
+        return !LockName{claim.lock}.internal() &&
+               (claim.token || (claim.stamp && claim.age >= shortest_deadlock));
+    });
     std::ranges::sort(settled, {}, [](const Claim& claim) {
         return std::tuple{std::string_view{claim.lock}, claim.stamp, claim.member};
     });
@@ -104,10 +94,8 @@ private:
         Queue& queue = queues_.at(claim.lock);
         if (claim.mode == Mode::exclusive || queue.held_alone) return graph_.link(waiter, queue.holders);
         const Remarks& remarks = claim.client->remarks;
-        const bool needs_slot = remarks.limit && !remarks.slot;  // so it has yet to join this queue
-        if (queue.first_writer && (needs_slot || *queue.first_writer < waiter))
-            graph_.link(waiter, *queue.first_writer);
-        if (needs_slot) graph_.link(waiter, any_slot(queue, *remarks.limit));
+        if (queue.first_writer && *queue.first_writer < waiter) graph_.link(waiter, *queue.first_writer);
+        if (remarks.limit && !remarks.slot) graph_.link(waiter, any_slot(queue, *remarks.limit));
     }
 
     Vertex any_slot(Queue& queue, unsigned limit) {

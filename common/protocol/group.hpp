@@ -17,6 +17,7 @@
 #include "common/clock/time.hpp"
 #include "common/limits.hpp"
 #include "common/protocol/address.hpp"
+#include "common/text/text.hpp"
 #include "common/types.hpp"
 
 namespace raa {
@@ -153,6 +154,11 @@ struct Breaker {
     }
 };
 
+// "broken by", whom and why, in one printable line.
+inline std::string tell(const Breaker& by) {
+    return printable("broken by " + by.user + '@' + by.host + (by.reason.empty() ? "" : ": ") + by.reason);
+}
+
 // Who asked for a lock. It informs people and decides nothing.
 struct Requester {
     std::string host;
@@ -200,6 +206,8 @@ struct Claim {
     std::optional<bool> leftovers;  // its command has ended, and what that left running keeps the lock
     std::optional<DurableClaim> durable;
 
+    // A watch reports a change of this.
+    [[nodiscard]] auto holder() const { return std::pair{token, durable && durable->broken}; }
     static void fields(auto& self, auto& field) {
         field("lock", self.lock);
         field("mode", self.mode);

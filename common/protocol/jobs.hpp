@@ -98,6 +98,11 @@ struct JobRun {
     }
 };
 
+inline const JobRun* last_success(const std::vector<JobRun>& runs) {
+    const auto found = std::find_if(runs.rbegin(), runs.rend(), std::mem_fn(&JobRun::succeeded));
+    return found == runs.rend() ? nullptr : &*found;
+}
+
 struct JobHistory {
     std::string name;
     std::vector<JobRun> runs;  // the latest ones, oldest first; the last success is always among them

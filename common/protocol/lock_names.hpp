@@ -1,5 +1,5 @@
-// A semaphore is made of internal locks, whose names are its own, a NUL, and a part. No command line can
-// spell those.
+// A slot of a semaphore is an internal lock, whose name is the semaphore's, a NUL, and a part. No command
+// line can spell that.
 #pragma once
 
 #include <string>
@@ -19,7 +19,7 @@ inline std::string slot_of(std::string_view semaphore, unsigned slot) {
 
 struct LockName {
     std::string_view own;   // as its user gave it
-    std::string_view part;  // "turnstile", "slot 2", or empty for a plain lock
+    std::string_view part;  // "slot 2", or empty for a plain lock; in recordings, also "turnstile"
 
     explicit LockName(std::string_view whole) : own{whole} {
         const std::size_t nul = whole.rfind('\0');

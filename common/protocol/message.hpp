@@ -29,6 +29,7 @@ struct LockRequest {
     Mode mode{};
     bool trying{};                  // refuse it rather than make it wait
     std::optional<Stamp> reclaims;  // the request that first granted the hold which this one takes over
+    std::optional<bool> durable;    // rule 33: it may add a hold to the lock's register
 
     [[nodiscard]] Stamp hold() const { return reclaims.value_or(stamp); }
 
@@ -38,6 +39,7 @@ struct LockRequest {
         field("mode", self.mode);
         field("try", self.trying);
         field("reclaims", self.reclaims);
+        field("durable", self.durable);
     }
 };
 
@@ -85,8 +87,26 @@ struct LockMessage {
     // Rule 17: a RECLAIM shows its ticket, and a REPLY says whether the sender found it good.
     std::optional<Ticket> ticket;
     bool honours{};
+    bool marked{};  // rule 34, in a REPLY
 
-    RAA_FIELDS_IN_ORDER(verb, about, noted, vouches, ticket, honours);
+    RAA_FIELDS_IN_ORDER(verb, about, noted, vouches, ticket, honours, marked);
+};
+
+enum class SlotVerb : std::uint8_t { waits, takes, leaves };
+constexpr auto names(SlotVerb /*unused*/) {
+    return name_list("SLOT_WANTED", "SLOT_TAKEN", "SLOT_LEFT");
+}
+
+// Rule 38: how one of the sender's callers of a semaphore stands now.
+struct SlotMessage {
+    static constexpr std::string_view tag = "SLOT";
+    SlotVerb verb{};
+    LamportTime request{};                // the time of the caller's stamp
+    std::vector<std::string> semaphores;  // it needs the same slot in each
+    std::uint8_t limit{};
+    std::uint8_t slot{};  // 0 while it waits
+
+    RAA_FIELDS_IN_ORDER(verb, request, semaphores, limit, slot);
 };
 
 // An eventcount that has been advanced, and the founder to whose share it belongs.
@@ -271,7 +291,7 @@ struct UnknownMessage {
 };
 
 using Payload = std::variant<UnknownMessage, LockMessage, PeerHello, CountMessage, CutMessage, ChangeMessage,
-                             PaxosMessage, HandoverMessage>;
+                             PaxosMessage, HandoverMessage, SlotMessage>;
 
 struct Message {
     LamportTime timestamp{};

@@ -18,6 +18,7 @@ struct DurableHold {
     Ballot renewal;               // rule 36: of the round that added it, or last renewed it
     Duration age{};               // since that renewal
     std::optional<Breaker> broken;
+    std::optional<std::uint64_t> caller;  // of an --at-least, as in call::Acquire
 
     [[nodiscard]] bool is_at_least() const { return owner.empty(); }
     // Until its TTL has passed. It is removed a little later.
@@ -42,6 +43,7 @@ struct DurableHold {
         field("renewal", self.renewal);
         field("age_us", self.age);
         field("broken", self.broken);
+        field("caller", self.caller);
     }
 };
 
@@ -51,6 +53,10 @@ enum class RegisterKind : char {
     job = 'J',   // `runs` and `periods`; the job's name follows
     key = 'K',   // `done`; the length of the job's name in one byte, that name and a --key follow
 };
+
+inline std::string register_key(RegisterKind kind, std::string_view name = {}) {
+    return std::string(1, raw(kind)).append(name);
+}
 
 struct RegisterValue {
     std::vector<DurableHold> holds;

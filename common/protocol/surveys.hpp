@@ -40,23 +40,64 @@ struct HistoryQuery {
     static void fields(auto& self, auto& field) { HistoryFilter::fields(self.filter, field); }
 };
 
-struct RecordReport {
-    static constexpr std::string_view tag = "RECORDED";
-    bool whole{};                 // its member has lost none
-    std::vector<Record> records;  // of those that were asked for
+struct RoundReport {
+    static constexpr std::string_view tag = "VOTE";
+    Register copy;            // without its key; and without its value, in answer to an ACCEPT
+    std::uint64_t highest{};  // ballot number that the member has seen
+    Token counter{};
+    bool refused{};
 
-    RAA_FIELDS_IN_ORDER(whole, records);
+    RAA_FIELDS_IN_ORDER(copy, highest, counter, refused);
 };
 
-// Rule 28. With no record, it asks for a copy of them all.
-struct RecordQuery {
-    static constexpr std::string_view tag = "RECORD";
-    using Report = RecordReport;
-    std::optional<Record> record;
-    bool write{};
-    std::optional<Period> period;  // as in call::Record
+enum class RoundVerb : std::uint8_t { read, prepare, accept };
+constexpr auto names(RoundVerb /*unused*/) {
+    return name_list("READ", "PREPARE", "ACCEPT");
+}
 
-    RAA_FIELDS_IN_ORDER(record, write, period);
+// Rules 28 and 29.
+struct RoundQuery {
+    static constexpr std::string_view tag = "ROUND";
+    using Report = RoundReport;
+    RoundVerb verb{};
+    std::string key;
+    Ballot ballot;
+    RegisterValue value;
+    Token counter{};  // so that the next hold in this register gets a higher token, even if both are shared
+
+    RAA_FIELDS_IN_ORDER(verb, key, ballot, value, counter);
+};
+
+// How many changes one process has made to its copy of the registers.
+struct ChangeCount {
+    std::uint64_t process{};
+    std::uint64_t changes{};
+
+    bool operator==(const ChangeCount&) const = default;
+    RAA_FIELDS_IN_ORDER(process, changes);
+};
+
+struct SweepReport {
+    static constexpr std::string_view tag = "COPY";
+    std::vector<Register> registers;
+    ChangeCount up_to;
+    std::uint64_t floor{};  // rule 32
+    std::uint64_t complete{};
+    bool whole{};         // rule 30
+    bool carried_over{};  // rule 31
+    bool more{};
+
+    RAA_FIELDS_IN_ORDER(registers, up_to, floor, complete, whole, carried_over, more);
+};
+
+// Asks for the registers that have changed.
+struct SweepQuery {
+    static constexpr std::string_view tag = "SWEEP";
+    using Report = SweepReport;
+    std::vector<ChangeCount> copied;  // so far, by Member
+    std::uint64_t floor{};
+
+    RAA_FIELDS_IN_ORDER(copied, floor);
 };
 
 enum class BreakOutcome : std::uint8_t { not_held, broken, denied };
@@ -92,7 +133,7 @@ struct QueryList {
     using Query = std::variant<Queries...>;
     using Report = std::variant<typename Queries::Report...>;
 };
-using Queries = QueryList<StatusQuery, HistoryQuery, RecordQuery, BreakOrder>;
+using Queries = QueryList<StatusQuery, HistoryQuery, RoundQuery, BreakOrder, SweepQuery>;
 
 using SurveyId = std::uint64_t;
 

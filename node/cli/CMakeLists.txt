@@ -28,9 +28,11 @@ add_library(raa_client_commands STATIC
   claims.cpp
   deadlocks.cpp
   drain_command.cpp
+  durable_commands.cpp
   eventcount_command.cpp
   helpers.cpp
   history_command.cpp
+  jobs_command.cpp
   json_output.cpp
   lock_command.cpp
   lock_options.cpp

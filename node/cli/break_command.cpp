@@ -23,8 +23,11 @@ The holder's job is ended as for a lost lock, and is dead before the lock moves 
 exits 75. What is left of an --at-least ends too. Root, the node's user and an admin's key may
 break any hold, and others their own.
 
-Exit code: 0 broken; 1 nobody holds the lock, or not with that token; 64 wrong usage; 69 no node,
-or the holder's node does not answer; 77 it is another user's hold.
+Nobody can stop the owner of a durable hold. So that hold can no longer be renewed, and ends at its
+TTL; this command does not wait for that. With --force it ends at once.
+
+Exit code: 0 broken; 1 nobody holds the lock, or not with that token; 64 wrong usage, or a hold with
+no TTL and no --force; 69 no node, or the holder's node does not answer; 77 it is another user's hold.
 
 Example:
   raa break backup --reason 'stuck on the NFS mount'
@@ -51,6 +54,24 @@ std::optional<Failure> doubt(const call::Status& status, const std::string& lock
     return std::nullopt;
 }
 
+// The other locks that the same job's --at-least keeps. Each of a job's locks names the ones taken before it.
+void add_kept_with(Channel& channel, const Claim& first, std::map<std::string, std::set<Token>>& tokens) {
+    const auto is_within = [](const Claim& inner, const Claim& outer) {
+        const auto& within = inner.client->remarks.within;
+        return within && std::ranges::count(*within, hold_id(outer.lock, *outer.token)) > 0;
+    };
+    const auto all = expect<call::Status>(channel.call(call::Inspect{}));
+    for (std::vector<const Claim*> unvisited{&first}; !unvisited.empty();) {
+        const Claim& part = *unvisited.back();
+        unvisited.pop_back();
+        for (const Claim& other : all.claims) {
+            const bool same_job = other.kept && other.client->pid == part.client->pid &&
+                                  (is_within(other, part) || is_within(part, other));
+            if (same_job && tokens[other.lock].insert(*other.token).second) unvisited.push_back(&other);
+        }
+    }
+}
+
 // The order is repeated, since a node that restarts meanwhile forgets it.
 void end_holds(Channel& channel, call::Break order, std::set<Token> tokens,
                const std::set<std::string>& members, Duration lease) {
@@ -66,8 +87,10 @@ void end_holds(Channel& channel, call::Break order, std::set<Token> tokens,
             return failed != nullptr;
         });
         const call::Status status = claims_on(channel, order.lock);
-        const auto left = std::ranges::find_if(
-            status.claims, [&](const Claim& claim) { return claim.token && tokens.contains(*claim.token); });
+        const auto left = std::ranges::find_if(status.claims, [&](const Claim& claim) {
+            return claim.token && tokens.contains(*claim.token) &&
+                   (order.force || !claim.durable || !claim.durable->broken);
+        });
         const std::optional<Failure> unsure = doubt(status, order.lock, members);
         if (left == status.claims.end() && (!unsure || tokens.empty())) break;
         if (host_instant() >= until) {
@@ -91,6 +114,8 @@ int break_command(Words words) {
     line.option("--token", "T", "only the hold with this token, as `raa status` shows it", only,
                 integer_from<Token>(1, INT64_MAX));
     line.option("--reason", "TEXT", "for the holder's error, and for `raa history`", order.reason);
+    line.flag("--force", "end a durable hold at once, although its owner may still be at work",
+              [&] { order.force = true; });
     const std::vector<std::string> operands = line.parse(words);
     if (operands.size() != 1)
         throw line.misuse("give the name of one lock, and quote a reason of several words");
@@ -105,13 +130,17 @@ int break_command(Words words) {
     std::string broken;
     for (const Claim& claim : status.claims) {
         if (!claim.token || (only && claim.token != only)) continue;
-        if (!tokens[claim.lock].insert(*claim.token).second && only) {
+        tokens[claim.lock].insert(*claim.token);
+        if (only && !broken.empty()) {
             throw line.misuse(
                 "several holders that share the lock have that token; break them all, with no --token, or "
                 "end one on its host");
         }
-        members.insert(name_of_member(names_in(status), claim.member));
+        if (!claim.durable && !claim.kept) members.insert(name_of_member(names_in(status), claim.member));
         broken += fmt::format("broke {}, {}\n", quote(claim.lock), describe(claim, names_in(status)));
+        if (claim.durable && !order.force)
+            broken += "  it can no longer be renewed, and ends when that time is up\n";
+        if (claim.kept) add_kept_with(channel, claim, tokens);
     }
     if (tokens.empty()) {
         if (const std::optional<Failure> unsure = doubt(status, order.lock, std::nullopt))

@@ -26,6 +26,9 @@ std::string describe(const Claim& claim, const Names& names) {
     if (claim.kept) {
         text = fmt::format("kept{} for {} more by --at-least of {}@{} ({}, ended)", shared,
                            approximately(*claim.kept), client.user, client.host, client.command);
+    } else if (claim.durable) {
+        text = fmt::format("{}{} for {} by the owner '{}' ({}@{})", claim.token ? "held" : "awaited", shared,
+                           age, claim.durable->owner, client.user, client.host);
     } else if (claim.leftovers) {
         text = fmt::format("held{} for {}, now only by leftover processes of {}@{} ({}, ended)", shared, age,
                            client.user, client.host, client.command);
@@ -33,18 +36,23 @@ std::string describe(const Claim& claim, const Names& names) {
         text = fmt::format("{}{} for {} by {}@{} pid {} ({})", claim.token ? "held" : "awaited", shared, age,
                            client.user, client.host, client.pid, client.command);
     }
-    text += " on " + name_of_member(names, claim.member);
+    if (!claim.durable || !claim.token) {
+        text += " on " + name_of_member(names, claim.member);
+    } else {
+        text += claim.durable->left ? fmt::format(", {} left", approximately(*claim.durable->left))
+                                    : ", until released";
+    }
     const Remarks& remarks = client.remarks;
-    if (remarks.limit && claim.token)
-        text += fmt::format(", slot {} of {}", remarks.slot.value_or(0), *remarks.limit);
-    if (remarks.limit && !claim.token) text += fmt::format(", as one of {}", *remarks.limit);
+    if (remarks.limit && remarks.slot) text += fmt::format(", slot {} of {}", *remarks.slot, *remarks.limit);
+    if (remarks.limit && !remarks.slot) text += fmt::format(", as one of {}", *remarks.limit);
     if (remarks.label) text += fmt::format(", label '{}'", *remarks.label);
     if (claim.token) text += fmt::format(", token {}", raw(*claim.token));
     for (const Stamp& request : claim.blocked_by.value_or(std::vector<Stamp>{})) {
         text += fmt::format("; behind the request t={} of {}, which is silent", raw(request.time),
                             name_of_member(names, request.by.member));
     }
-    return printable(text);
+    return printable(text) +
+           (claim.durable && claim.durable->broken ? "; " + tell(*claim.durable->broken) : "");
 }
 
 std::set<unsigned> limits_on(const std::vector<Claim>& claims, const std::string& lock) {

@@ -1,5 +1,5 @@
-// The table of the commands that talk to a node. The command NAME is the function NAME_command, in
-// NAME_command.cpp, which returns its exit code or throws Failure. `raa --help`, the man page and completion
+// The table of the commands that talk to a node. The command NAME is the function NAME_command,
+// which returns its exit code or throws Failure. `raa --help`, the man page and completion
 // follow this table.
 #pragma once
 
@@ -8,6 +8,10 @@
 #define RAA_CLIENT_COMMANDS(COMMAND)                                        \
     COMMAND(lock, "run a command under a lock, like flock")                 \
     COMMAND(once, "run it once a day, whichever hosts ask")                 \
+    COMMAND(jobs, "how those runs went")                                    \
+    COMMAND(acquire, "take a hold that outlives this process")              \
+    COMMAND(renew, "start such a hold's TTL again")                         \
+    COMMAND(release, "end such a hold")                                     \
     COMMAND(break, "end somebody's hold")                                   \
     COMMAND(status, "members, holders and waiters")                         \
     COMMAND(history, "who held what, and how it ended")                     \

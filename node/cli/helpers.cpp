@@ -45,7 +45,7 @@ void become_node(std::span<char*> words) {
     throw cannot_run_helper(program);
 }
 
-std::unique_ptr<Line> start_bridge_process(const net::ClientKeyFile& key) {
+std::unique_ptr<raa::Line> start_bridge_process(const net::ClientKeyFile& key) {
     std::string program = find_helper("raa-bridge");
     std::array<int, 2> ends{-1, -1};
     socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data());

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/text/date.hpp"
 #include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
 
@@ -13,6 +14,10 @@ using Json = nlohmann::ordered_json;
 // ASCII only, so that no name can steer a terminal.
 std::string text_of(const Json& json) {
     return json.dump(-1, ' ', true);
+}
+
+Json microseconds_or_null(const std::optional<Duration>& span) {
+    return span ? Json(span->count()) : Json(nullptr);
 }
 
 // `claims` are sorted by lock.
@@ -42,6 +47,12 @@ Json locks_of(const std::vector<Claim>& claims, const Names& names) {
         if (claim.token) entry["token"] = raw(*claim.token);
         if (claim.kept) entry["kept_us"] = claim.kept->count();
         if (claim.leftovers) entry["leftovers"] = true;
+        if (const std::optional<DurableClaim>& durable = claim.durable) {
+            entry["owner"] = durable->owner;
+            entry["left_us"] = microseconds_or_null(durable->left);
+            if (const std::optional<Breaker>& by = durable->broken)
+                entry["broken"] = {{"user", by->user}, {"host", by->host}, {"reason", by->reason}};
+        }
         for (const Stamp& request : claim.blocked_by.value_or(std::vector<Stamp>{})) {
             entry["blocked_by"].push_back(
                 {{"node", name_of_member(names, request.by.member)}, {"lamport", raw(request.time)}});
@@ -180,6 +191,37 @@ std::string to_json(const GlobalState& global) {
                     {"eventcounts", eventcounts_of(global.eventcounts)},
                     {"in_flight", in_flight},
                     {"links", std::move(links)}});
+}
+
+std::string to_json(const std::string& lock, const call::Stored& hold) {
+    Json line{{"lock", lock},
+              {"token", raw(hold.token)},
+              {"owner", hold.owner},
+              {"ttl_us", microseconds_or_null(hold.ttl)},
+              {"valid_for_us", microseconds_or_null(hold.span)}};
+    if (hold.slot) line["slot"] = *hold.slot;
+    return text_of(line);
+}
+
+std::string to_json(const JobHistory& job, bool latest_is_running) {
+    Json runs = Json::array();
+    for (const JobRun& run : job.runs) {
+        const bool running = latest_is_running && &run == &job.runs.back();
+        Json entry{{"key", run.key},
+                   {"token", raw(run.token)},
+                   {"ended", run.outcome ? name_of(run.outcome->end)
+                             : running   ? "running"
+                                         : "unknown"}};
+        if (run.outcome) entry["exit_code"] = run.outcome->exit_code;
+        if (run.run) entry["period_us"] = run.run->period_length().count();
+        if (run.began)
+            entry.update({{"host", run.host},
+                          {"began", utc_date(*run.began)},
+                          {"began_us", run.began->time_since_epoch().count()}});
+        if (run.took) entry["took_us"] = run.took->count();
+        runs.push_back(std::move(entry));
+    }
+    return text_of({{"name", job.name}, {"runs", std::move(runs)}});
 }
 
 }  // namespace raa::cli

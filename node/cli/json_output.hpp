@@ -11,5 +11,7 @@ std::string to_json(const call::Status& status, const std::vector<Deadlock>& dea
 std::string holders_to_json(const std::string& lock, const call::Status& status);
 std::string members_to_json(const call::Status& status);
 std::string to_json(const GlobalState& global);
+std::string to_json(const std::string& lock, const call::Stored& hold);
+std::string to_json(const JobHistory& job, bool latest_is_running);
 
 }  // namespace raa::cli

@@ -20,14 +20,28 @@ std::string LockOptions::shown() const {
     return clip(program, limits::name_bytes);
 }
 
-void parse_lock_options(CommandLine& line, Words words, LockOptions& options) {
-    bool trying = false;
-    std::optional<std::string>& label = options.acquire.remarks.label;
-    line.flag("-n,--nb,--nonblock,--nonblocking", "fail if somebody holds or awaits the lock", trying);
-    line.option("-w,--wait,--timeout", "D", "fail after this long, such as 500ms, 2s or 1m30s; 0 is -n",
-                options.acquire.wait, parse_duration);
+void add_queue_options(CommandLine& line, std::optional<Duration>& wait, int& conflict_code,
+                       Remarks& remarks) {
+    line.flag("-n,--nb,--nonblock,--nonblocking", "fail if somebody holds or awaits the lock",
+              [&wait] { wait = Duration::zero(); });
+    line.option("-w,--wait,--timeout", "D", "fail after this long, such as 500ms, 2s or 1m30s; 0 is -n", wait,
+                [&wait](std::string_view text) {
+                    const Duration given = parse_duration(text);
+                    return wait == Duration::zero() ? *wait : given;  // -n wins in either order
+                });
     line.option("-E,--conflict-exit-code", "CODE", "the exit code of those two failures (default 1)",
-                options.conflict_code, integer_from<int>(0, 255));
+                conflict_code, integer_from<int>(0, 255));
+    line.option("--label", "TEXT", "shown with the hold, such as this host's address", remarks.label,
+                [](std::string_view text) {
+                    if (text.size() <= limits::label_bytes && is_utf8(text)) return std::string{text};
+                    throw Failure{ExitCode::usage,
+                                  fmt::format("a label is UTF-8 text of at most {} bytes; give a shorter one",
+                                              limits::label_bytes)};
+                });
+}
+
+void parse_lock_options(CommandLine& line, Words words, LockOptions& options) {
+    add_queue_options(line, options.acquire.wait, options.conflict_code, options.acquire.remarks);
     line.option("-c,--command", "LINE", "run LINE with $SHELL, or /bin/sh", options.shell_line);
     line.flag("-o,--close", "free the lock when the command ends, whatever it leaves running",
               [&] { options.bounds.waits_for_leftovers = false; });
@@ -35,7 +49,6 @@ void parse_lock_options(CommandLine& line, Words words, LockOptions& options) {
                 parse_duration);
     line.option("--kill-after", "D", "the time between TERM and KILL, where the lease allows it",
                 options.bounds.kill_after, parse_duration);
-    line.option("--label", "TEXT", "shown with the hold, such as this host's address", label);
     line.flag("--show-command", "show the command's arguments in status and history too",
               options.show_command);
     line.flag("--verbose", "say who is ahead, and how long the wait took", options.verbose);
@@ -45,11 +58,7 @@ void parse_lock_options(CommandLine& line, Words words, LockOptions& options) {
     check_name(operands.front(), "a lock name");
     options.name = options.acquire.lock = operands.front();
     options.spellings = spellings_of(options.name);
-    if (trying) options.acquire.wait = Duration::zero();
     if (options.bounds.max_hold == Duration::zero()) options.bounds.max_hold.reset();  // as for timeout(1)
-    if (label && (label->size() > limits::label_bytes || !is_utf8(*label)))
-        throw line.misuse(fmt::format("a label is UTF-8 text of at most {} bytes; give a shorter one",
-                                      limits::label_bytes));
 
     options.command.assign(operands.begin() + 1, operands.end());
     if (options.shell_line) {

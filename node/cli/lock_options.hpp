@@ -21,6 +21,10 @@ struct LockOptions {
     [[nodiscard]] std::string shown() const;  // in `raa status`
 };
 
+// Declares -n, -w, -E and --label, which `raa acquire` has too.
+void add_queue_options(CommandLine& line, std::optional<Duration>& wait, int& conflict_code,
+                       Remarks& remarks);
+
 // Declares the options that both commands have, after the caller has declared its own, and parses the line.
 void parse_lock_options(CommandLine& line, Words words, LockOptions& options);
 

@@ -22,6 +22,7 @@ It takes the lock NAME. If the period or key is recorded as done, it exits 0 and
 Otherwise it runs the command, and records a success at a majority before the lock moves on. After
 a failure, the next host tries. The command gets RAA_KEY, RAA_LOCK and RAA_TOKEN. The hold's label
 is the period or key by default, and --verbose also says whether it was done already.
+`raa jobs` shows how the latest runs went.
 
 Exit code: as for `raa lock`; 75 also if the command exited 0 and that was not recorded in time.
 
@@ -40,8 +41,9 @@ std::vector<call::Record> under_each(const std::vector<std::string>& spellings,
 
 // Whether it is recorded now, under any spelling; nothing if the hold went bad meanwhile.
 std::optional<bool> consult(Channel& channel, const Job& job, const std::vector<call::Record>& questions) {
-    bool recorded = false;
-    for (const call::Record& question : questions) {
+    for (call::Record question : questions) {
+        // It is not about to run until the last spelling has been looked up.
+        if (!question.write && question.record.name != questions.back().record.name) question.starts.reset();
         const CallId asked = channel.ask(question);
         Notice answer = next_notice_or_withdraw(channel, job.hold);
         while (answer.call != asked && answer.call != job.hold)
@@ -51,9 +53,9 @@ std::optional<bool> consult(Channel& channel, const Job& job, const std::vector<
             throw Failure{ExitCode::lock_lost,
                           fmt::format("lost the lock {}: it was {}", quote(job.lock), *ending->broken)};
         if (answer.call != asked) return std::nullopt;
-        recorded |= expect<call::Value>(answer).value != 0;
+        if (expect<call::Value>(answer).value != 0 && !question.write) return true;
     }
-    return recorded;
+    return questions.front().write;
 }
 
 }  // namespace
@@ -63,15 +65,16 @@ int once_command(Words words) {
     std::optional<Run> run;
     std::optional<std::string> key;
     bool at_most_once = false;
+    bool force = false;
     // The run is dated now, by the clock that told cron to start us, and not when it gets the lock or ends.
     // So it lies in the period that it is for, and never in the next.
-    line.option("--per", one_of<Per>(), "the period, in this host's calendar", run,
-                [](std::string_view text) {
-                    return Run{parse_named<Per>(text, "a period"), host_now().wall};
-                });
+    line.option("--per", "PERIOD",
+                "minute, hour, day, week or month in this host's calendar, or a length such as 15m", run,
+                [](std::string_view text) { return parse_period(text, host_now().wall); });
     line.option("--key", "TEXT", "any text, such as a version or a batch's number", key);
     line.flag("--at-most-once", "record it before the command runs, and not when it has succeeded",
               at_most_once);
+    line.flag("--force", "run it even if it is recorded as done", force);
     LockOptions options;
     parse_lock_options(line, words, options);
     if (run.has_value() == key.has_value()) throw line.misuse("give either --per PERIOD or --key TEXT");
@@ -88,6 +91,8 @@ int once_command(Words words) {
     return run_under_lock(channel, options, words, [&](Job& job) -> std::optional<Intercepted> {
         call::Record question{.record = {job.lock, *key, job.token, run}, .wait = 3 * status.settings.lease};
         if (run) question.period = period_of(*run);
+        question.starts = true;
+        if (force) question.force = true;
         const std::optional<bool> done = consult(channel, job, under_each(options.spellings, question));
         if (!done) return Intercepted{};
         if (*done && recorded_here) {
@@ -104,7 +109,8 @@ int once_command(Words words) {
         recorded_here = at_most_once;
         if (at_most_once && !consult(channel, job, under_each(options.spellings, question)))
             return Intercepted{};
-        if (!at_most_once) job.records = under_each(options.spellings, question);
+        question.write = !at_most_once;
+        job.records = under_each(options.spellings, question);
         job.environment.emplace_back("RAA_KEY", *key);
         return std::nullopt;
     });

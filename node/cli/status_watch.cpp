@@ -45,7 +45,7 @@ public:
         const bool news =
             !shown_ || status.skipped.value_or(false) || status.omitted != shown_->omitted ||
             (unsure_ && !unsure) ||
-            !std::ranges::equal(status.claims, shown_->claims, {}, &Claim::token, &Claim::token);
+            !std::ranges::equal(status.claims, shown_->claims, {}, &Claim::holder, &Claim::holder);
         if (news) {
             unsure_ = unsure;
             const bool replaces_one = unprinted_.has_value();

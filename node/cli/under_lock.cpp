@@ -77,7 +77,7 @@ void say_why_busy(Channel& channel, const LockOptions& options, const call::Fail
 Notice wait_for_lock(Channel& channel, const LockOptions& options) {
     const std::optional<std::string> resolved =
         options.spellings.size() > 1 ? std::optional{options.spellings.back()} : std::nullopt;
-    const bool plain = !resolved && options.also.empty() && !options.acquire.remarks.limit;
+    const bool plain = !resolved && options.also.empty();
     const Session::Question question = plain ? Session::Question{options.acquire}
                                              : Compound{options.acquire, options.also, options.spellings};
     if (!options.verbose && !somebody_watches())
@@ -122,6 +122,8 @@ int run_under_lock(Channel& channel, LockOptions options, Words words, const Bef
     }
     if (std::vector<std::uint64_t> within = enclosing_holds(); !within.empty())
         options.acquire.remarks.within = std::move(within);
+    options.acquire.remarks.job = true;
+    if (options.acquire.at_least) options.acquire.caller = new_caller().caller;
     const std::optional<Duration> wait = options.acquire.wait;
     const Instant start = host_instant();
 

@@ -1,4 +1,4 @@
-add_library(raa_session STATIC address_book.cpp compound.cpp failover.cpp session.cpp session_compounds.cpp
+add_library(raa_session STATIC address_book.cpp compound.cpp failover.cpp session.cpp session_compounds.cpp session_durable.cpp
   session_failover.cpp)
 target_link_libraries(raa_session PUBLIC raa_common)
 

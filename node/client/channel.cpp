@@ -1,5 +1,6 @@
 #include "node/client/channel.hpp"
 
+#include <fmt/format.h>
 #include <sys/socket.h>
 
 #include <cstdlib>
@@ -29,6 +30,10 @@ AdvanceId new_caller() {
     AdvanceId id;
     arc4random_buf(&id.caller, sizeof id.caller);
     return id;
+}
+
+std::string new_owner() {
+    return fmt::format("anonymous-{:016x}", new_caller().caller);
 }
 
 void poll_until(std::span<pollfd> descriptors, Instant until) {
@@ -71,8 +76,8 @@ CallId Channel::ask(Session::Question question) {
     return id;
 }
 
-void Channel::release(CallId id, bool unused) {
-    session_.release(id, unused);
+void Channel::release(CallId id, bool unused, const std::optional<JobOutcome>& outcome) {
+    session_.release(id, unused, outcome);
     write();
     if (tunnel_) tunnel_->await_departure(Timing{session_.lease()}.renewal_interval());
 }

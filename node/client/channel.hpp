@@ -23,7 +23,7 @@ public:
     // instead, because a job that succeeds while its node restarts must still be recorded as done.
     CallId ask(Session::Question question);
     // When this returns, the release will reach the node even if the process ends at once.
-    void release(CallId id, bool unused = false);
+    void release(CallId id, bool unused = false, const std::optional<JobOutcome>& outcome = {});
     void report_leftovers();
 
     // Never blocks: reads what has arrived, reconnects for those who wait, runs what is due, and writes. Call
@@ -76,6 +76,9 @@ private:
     Instant write_at_ = never;
     bool dialling_again_{};  // After start_afresh(), a call waits for a missing node and does not fail.
 };
+
+// An owner for a durable hold whose caller names none, so that no other call shares it.
+std::string new_owner();
 
 // A new, random identity under which to advance eventcounts.
 AdvanceId new_caller();

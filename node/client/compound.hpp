@@ -1,17 +1,10 @@
-// Several locks that are taken one after another, and then held as one: a semaphore, or `--also`.
+// Several locks that are taken one after another, and then held as one: `--also`, or the spellings of a path.
 //
-// A semaphore of K is K slots, which are exclusive locks, behind a turnstile, which is another. Whoever has
-// the turnstile asks for every slot and keeps the first, so callers go in order and none idles beside a free
-// slot. It then takes the semaphore's own name shared, which is how an exclusive holder keeps them all out.
-// Counting replies would need fewer messages, but a member that is passed over has not said whether it is
-// inside.
-//
-// A semaphore with several spellings is one under each of them, and a caller has the same slot in all. So
-// that no two callers wait for each other, the slots come first, and then all the names in one order.
+// So that no two callers wait for each other, the names are taken in one order, and a semaphore's slot comes
+// with the last of them. A semaphore with two spellings is one under each, with the same slot in both.
 #pragma once
 
 #include <functional>
-#include <map>
 
 #include "node/client/notice.hpp"
 
@@ -45,17 +38,7 @@ public:
     [[nodiscard]] const std::vector<CallId>& holds() const { return holds_; }
 
 private:
-    struct Slot {
-        std::uint8_t number{};
-        std::vector<CallId> held;  // under the first so many of spellings_
-    };
-
-    [[nodiscard]] call::Acquire request(const Calls& calls, std::string lock, Mode mode) const;
     void ask_next(const Calls& calls);
-    void ask_for_slot(const Calls& calls, Slot slot);
-    void give_up_slots(const Calls& calls);
-    void on_held(const Calls& calls, CallId call, Token token);
-    std::optional<call::Failed> on_failed(const Calls& calls, CallId call, call::Failed failed);
 
     call::Acquire acquire_;
     Instant until_;
@@ -63,10 +46,7 @@ private:
     std::vector<std::string> spellings_;  // those of them that name its own lock
 
     std::size_t next_ = 0;
-    std::optional<CallId> asked_;        // for locks_[next_]
-    std::optional<CallId> turnstile_;    // awaited, or held
-    std::map<CallId, Slot> slots_;       // by the call that is awaited
-    std::optional<call::Failed> doubt_;  // about a slot, from a silent member
+    std::optional<CallId> asked_;  // for locks_[next_]
     std::vector<CallId> holds_;
     notice::Held held_;
 };

@@ -88,7 +88,6 @@ Session::Question Hold::question() const {
     Session::Question question{request_};
     auto& request = std::get<call::Acquire>(question);
     if (request.wait) request.wait = time_left();
-    if (request.remarks.limit) question = Compound{request};
     return question;
 }
 

@@ -47,12 +47,13 @@ CallId Session::ask(Instant now, Question question) {
     return id;
 }
 
-void Session::release(CallId id, bool unused) {
-    if (auto whole = assemblies_.extract(id)) return whole.mapped().release(calls_of({}, id), unused);
+void Session::release(CallId id, bool unused, const std::optional<JobOutcome>& outcome) {
+    if (auto whole = assemblies_.extract(id))
+        return whole.mapped().release(calls_of({}, id, outcome), unused);
     const auto found = calls_.find(id);
     if (found == calls_.end()) return;
     // A grant that is still on its way will never be used, and neither will the grant of a reclaim.
-    withdraw(found->second, unused || found->second.state == State::asked || orphans_.contains(id));
+    withdraw(found->second, unused || found->second.state == State::asked || orphans_.contains(id), outcome);
     forget(id);
 }
 
@@ -148,6 +149,12 @@ void Session::receive(Instant now, call::Reply reply) {
                        });
                        about(failed.id, State::asked,
                              [&](CallId id) { on_failed(now, id, std::move(failed)); });
+                   },
+                   [&](const call::Stored& stored) {
+                       about(stored.id, State::asked, [&](CallId id) { on_stored(now, id, stored); });
+                   },
+                   [&](const call::Value& value) {
+                       about(value.id, State::asked, [&](CallId id) { on_value(id, value); });
                    },
                    [&](const auto& result) {
                        about(result.id, State::asked, [&](CallId id) { finish(id, result); });
@@ -264,6 +271,9 @@ void Session::reclaim(Instant now, CallId id) {
     call::Reclaim request{call.wire_id, acquire.lock,        acquire.mode,
                           *call.ticket, call.deadline - now, now - call.held_since};
     request.remarks = acquire.remarks;
+    if (call.slot) request.remarks.slot = call.slot;
+    request.slots_of = acquire.slots_of;
+    request.slot_tickets = call.slot_tickets;
     if (acquire.at_least > request.held) request.at_least = *acquire.at_least - *request.held;
     output_.requests.emplace_back(std::move(request));
 }
@@ -301,6 +311,8 @@ Instant Session::deadline_by(const Call& call, const call::Granted& granted) con
 void Session::hold_until(Instant now, CallId id, Call& call, const call::Granted& granted) {
     call.deadline = deadline_by(call, granted);
     call.ticket = granted.ticket;
+    call.slot = granted.slot;
+    call.slot_tickets = granted.slot_tickets;
     denied_.reset();
     fresh_.insert(id);
     timers_.set(id, warning_time(call.deadline));
@@ -321,7 +333,7 @@ void Session::on_granted(Instant now, CallId id, const call::Granted& granted) {
     call.held_since = now;
     ++holds_;
     hold_until(now, id, call, granted);
-    notify(id, notice::Held{granted.token});
+    notify(id, notice::Held{granted.token, granted.slot});
 }
 
 void Session::on_renewed(Instant now, Instant until) {
@@ -406,9 +418,10 @@ void Session::finish(CallId id, decltype(Notice::what) what) {
     notify(id, std::move(what));
 }
 
-void Session::withdraw(Call& call, bool unused) {
+void Session::withdraw(Call& call, bool unused, const std::optional<JobOutcome>& outcome) {
     if (call.wire_id == 0) return;
-    output_.requests.emplace_back(call::Release{call.wire_id, unused ? std::optional{true} : std::nullopt});
+    output_.requests.emplace_back(
+        call::Release{call.wire_id, unused ? std::optional{true} : std::nullopt, outcome});
     by_wire_id_.erase(std::exchange(call.wire_id, 0));
 }
 

@@ -18,7 +18,8 @@ class Session {
 public:
     // The session fills in a question's `id`. Its `wait` covers the whole call, across connections, and a
     // question that has no such field does not wait for a node. An advance keeps its AdvanceId when it is
-    // asked again. A Renew only asks for a sign of life, and is answered by a Value.
+    // asked again. A Renew only asks for a sign of life, and is answered by a Value. A Durable that has an
+    // owner and no token is asked again with the token.
     using Question = EitherOf<call::Question, std::variant<Compound>>;
 
     // Any method may add to these. Send the requests in order, act on the notices, and clear both.
@@ -36,7 +37,7 @@ public:
 
     CallId ask(Instant now, Question question);
     // Ends a hold, or gives a call up; no notice follows. `unused` says that a hold was never acted on.
-    void release(CallId id, bool unused = false);
+    void release(CallId id, bool unused = false, const std::optional<JobOutcome>& outcome = {});
 
     // From now on, `raa status` says that the command has ended, and that processes it left keep the holds.
     void report_leftovers(Instant now);
@@ -85,6 +86,9 @@ private:
         Instant deadline{};
         Instant held_since{};
         std::optional<Ticket> ticket;
+        std::optional<std::uint8_t> slot;
+        std::optional<std::vector<Ticket>> slot_tickets;
+        bool renews_grant{};  // a durable hold has come with too little time left
     };
     struct Renewal {
         std::uint64_t wire_id{};
@@ -100,6 +104,8 @@ private:
     void reclaim(Instant now, CallId id);
 
     void on_granted(Instant now, CallId id, const call::Granted& granted);
+    void on_stored(Instant now, CallId id, call::Stored stored);
+    void on_value(CallId id, const call::Value& value);
     void on_welcome(Instant now, const call::Welcome& welcome);
     void on_reclaimed(Instant now, CallId id, const call::Granted& granted);
     void on_not_reclaimed(Instant now, CallId id, bool for_now);
@@ -122,7 +128,7 @@ private:
     [[nodiscard]] bool can_move() const;
     void on_directory(Instant now, const call::Directory& directory);
 
-    Assembly::Calls calls_of(Instant now, CallId whole);
+    Assembly::Calls calls_of(Instant now, CallId whole, const std::optional<JobOutcome>& outcome = {});
     void tell_assemblies(Instant now);
     [[nodiscard]] std::optional<Instant> deadline_of(const Assembly& assembly) const;
 
@@ -132,7 +138,7 @@ private:
             std::move(what);
     }
     void finish(CallId id, decltype(Notice::what) what);
-    void withdraw(Call& call, bool unused);
+    void withdraw(Call& call, bool unused, const std::optional<JobOutcome>& outcome = {});
     void forget(CallId id);
     [[nodiscard]] Instant deadline_by(const Call& call, const call::Granted& granted) const;
     void hold_until(Instant now, CallId id, Call& call, const call::Granted& granted);

@@ -6,16 +6,16 @@
 
 namespace raa {
 
-Assembly::Calls Session::calls_of(Instant now, CallId whole) {
+Assembly::Calls Session::calls_of(Instant now, CallId whole, const std::optional<JobOutcome>& outcome) {
     return {now,
             [this, now, whole](call::Acquire part) {
                 const CallId id = ask(now, std::move(part));
                 whole_of_.emplace(id, whole);
                 return id;
             },
-            [this](CallId part, bool unused) {
+            [this, outcome](CallId part, bool unused) {
                 whole_of_.erase(part);
-                release(part, unused);
+                release(part, unused, outcome);
             }};
 }
 

@@ -4,14 +4,18 @@ add_library(raa_core STATIC
   base/storage.cpp
   calls/gate.cpp
   calls/open_calls.cpp
-  calls/surveys.cpp
   locks/admission.cpp
   locks/algorithm_host.cpp
+  locks/clearance.cpp
   locks/directions.cpp
   locks/locks.cpp
+  locks/marks.cpp
   locks/readiness.cpp
   locks/request_table.cpp
+  locks/semaphores.cpp
   locks/session_table.cpp
+  locks/slot_dealer.cpp
+  locks/stored_holds.cpp
   locks/waiters.cpp
   membership/applying.cpp
   membership/failure_detector.cpp
@@ -24,6 +28,7 @@ add_library(raa_core STATIC
   membership/responder.cpp
   membership/roster.cpp
   membership/stored_group.cpp
+  membership/surveys.cpp
   membership/view.cpp
   membership/witness.cpp
   membership/wording.cpp
@@ -38,11 +43,16 @@ add_library(raa_core STATIC
   mutex/ticket.cpp
   mutex/voting.cpp
   node.cpp
+  registers/replica.cpp
+  registers/rounds.cpp
+  registers/sweeps.cpp
   services/breaks/break_service.cpp
   services/checkpoint/coordinator.cpp
   services/checkpoint/global_state.cpp
   services/checkpoint/participant.cpp
   services/deadlock/deadlock_service.cpp
+  services/durable/durable_service.cpp
+  services/durable/expiry_service.cpp
   services/eventcount/asker.cpp
   services/eventcount/handover.cpp
   services/eventcount/owner.cpp
@@ -57,9 +67,9 @@ add_library(raa_core STATIC
   services/members/plan.cpp
   services/members/proposer.cpp
   services/members/settling.cpp
+  services/once/job_record.cpp
+  services/once/jobs_service.cpp
   services/once/once_service.cpp
-  services/once/replica.cpp
-  services/once/table.cpp
   services/status/census.cpp
   services/status/descriptions.cpp
   services/status/restart_check.cpp

@@ -6,9 +6,12 @@
 #include "node/core/services/breaks/break_service.hpp"
 #include "node/core/services/checkpoint/checkpoint_service.hpp"
 #include "node/core/services/deadlock/deadlock_service.hpp"
+#include "node/core/services/durable/durable_service.hpp"
+#include "node/core/services/durable/expiry_service.hpp"
 #include "node/core/services/eventcount/eventcount_service.hpp"
 #include "node/core/services/history/history_service.hpp"
 #include "node/core/services/members/members_service.hpp"
+#include "node/core/services/once/jobs_service.hpp"
 #include "node/core/services/once/once_service.hpp"
 #include "node/core/services/service_list.hpp"
 #include "node/core/services/status/descriptions.hpp"
@@ -18,12 +21,17 @@
 namespace raa {
 
 // Every service of a node. They hear each piece of news after the locks, in this order.
-using Services = ServiceList<EventcountService, CheckpointService, OnceService, MembersService, BreakService,
-                             HistoryService, DeadlockService, StatusService, WatchService>;
+using Services =
+    ServiceList<EventcountService, CheckpointService, OnceService, JobsService, DurableService, ExpiryService,
+                MembersService, BreakService, HistoryService, DeadlockService, StatusService, WatchService>;
 
 class Node::Parts final : public Locks::Listener {
 public:
-    Parts(NodeConfig given, Now now) : config{std::move(given)}, io{now} { react(); }
+    Parts(NodeConfig given, Now now, std::vector<Register> stored)
+        : config{std::move(given)}, io{now}, registers{io,      config,           group, storage, tokens,
+                                                       surveys, std::move(stored)} {
+        react();
+    }
 
     // Every input goes through here, so that a lease expiry is noticed before anything is handled.
     void handle(Now now, auto input) {
@@ -37,9 +45,22 @@ public:
     // Runs the parts until none has anything left for another.
     void react() {
         if (formation.formed() && !group.started()) group.start();
-        while (group.transport().deliver_own_messages() || locks.react() || services_react() ||
-               storage.run_actions()) {
+        while (group.transport().deliver_own_messages() || tell_of_registers() || locks.react() ||
+               services_react() || storage.run_actions()) {
         }
+    }
+
+    // This comes before the locks react, so that a monitor hears of a durable hold's end before the next
+    // entry.
+    bool tell_of_registers() {
+        if (!registers.replica.has_news() || !group.started()) return false;
+        for (const std::string& key : registers.replica.take_news()) {
+            const auto kind = static_cast<RegisterKind>(key.front());
+            const std::string name = key.substr(1);
+            services.each([&](auto& service) { service.register_changed(kind, name); });
+            if (kind == RegisterKind::lock) locks.register_changed(name);
+        }
+        return true;
     }
 
     bool services_react() {
@@ -57,7 +78,8 @@ public:
         if (!members.admit(frame)) return;
         services.each([&](auto& service) { service.before_frame(frame); });
         group.receive(frame);
-        std::visit(Overloaded{[](const OneOf<Segment, Ping, Pong, Bye> auto& /*for the group alone*/) {},
+        std::visit(Overloaded{[](const OneOf<Segment, Ping, Bye> auto& /*for the group alone*/) {},
+                              [&](const Pong& it) { registers.sweeps.hear(frame.sender, it); },
                               [&](const SurveyQuestion& it) { answer(frame.sender, it); },
                               [&](const SurveyAnswer& it) { surveys.receive(frame.sender, it); },
                               [&](const auto& it) { services.on_mail(frame.sender, it); }},
@@ -65,11 +87,11 @@ public:
     }
 
     void answer(std::optional<Member> from, const SurveyQuestion& question) {
-        std::visit(
-            [&](const auto& it) {
-                services.on_question({from, question.survey}, it);
-            },
-            question.query);
+        const Questioner asker{from, question.survey};
+        std::visit(Overloaded{[&](const RoundQuery& it) { registers.rounds.answer(asker, it); },
+                              [&](const SweepQuery& it) { registers.sweeps.answer(asker, it); },
+                              [&](const auto& it) { services.on_question(asker, it); }},
+                   question.query);
     }
 
     void receive(ClientId client, const call::Request& request) {
@@ -79,7 +101,7 @@ public:
         if (admission != SessionTable::Admission::serve) return;
         std::visit(Overloaded{[](const call::Hello& /*the table of sessions has answered it*/) {},
                               [&](const call::Release& it) {
-                                  locks.release({client, it.id}, it.unused.value_or(false));
+                                  locks.release(client, it);
                                   calls.give_up({client, it.id});
                               },
                               [&](const call::Inspect& it) {
@@ -120,13 +142,19 @@ public:
         if (readiness.announce()) locks.refuse_tries();
         react();
         services.each([](auto& service) { service.step(); });
-        surveys.step();
         calls.step();
-        react();
+        // A round may go on to its next phase, or end and be followed by another, without leaving this node.
+        do {
+            registers.step();
+            surveys.step();
+            react();
+        } while (std::min(surveys.next_step(), registers.rounds.next_step()) <= io.now.steady);
         if (handing_over) locks.hand_over();  // again, since a release may have left a permission
         group.transport().flush(handing_over);
-        if (StoredState* state = storage.step(); state != nullptr && group.started())
-            services.each([&](const auto& service) { service.add_to_state(*state); });
+        if (StoredState* state = storage.step()) {
+            registers.replica.add_to_save(io.out);
+            if (group.started()) services.each([&](const auto& service) { service.add_to_state(*state); });
+        }
         end_if_done();
     }
 
@@ -144,8 +172,9 @@ public:
     }
 
     [[nodiscard]] Instant next_step() const {
-        Instant next = std::min({formation.next_step(), group.next_step(), storage.next_step(),
-                                 locks.next_step(), surveys.next_step(), calls.next_step()});
+        Instant next =
+            std::min({formation.next_step(), group.next_step(), storage.next_step(), locks.next_step(),
+                      registers.next_step(), surveys.next_step(), calls.next_step()});
         services.each([&](const auto& service) { next = std::min(next, service.next_step()); });
         return next;
     }
@@ -154,6 +183,7 @@ public:
         std::visit(Overloaded{[](const PeerHello& /*the group has reported it as peer_joined*/) {},
                               [](const UnknownMessage& /*of a later release*/) {},
                               [&](const LockMessage& it) { locks.host().receive(from, it); },
+                              [&](const SlotMessage& it) { locks.receive(from, it); },
                               [&](const auto& it) { services.on_message(from, it); }},
                    payload);
     }
@@ -166,6 +196,8 @@ public:
         services.each([&](auto& service) { service.holders_changed(request); });
     }
 
+    void serve_again(ClientId client, const call::Durable& call) override { serve(client, call); }
+
     const NodeConfig config;
     Io io;
     Storage storage{io, config};
@@ -175,21 +207,25 @@ public:
     Formation formation{io, config, storage};
     Group group{io,    config,  formation, storage,
                 clock, journal, tokens,    std::bind_front(&Parts::deliver, this)};
+    Surveys surveys{io, config, group, [this](const SurveyQuestion& it) { answer(std::nullopt, it); }};
+    Registers registers;
     SessionTable sessions{io, config};
-    Locks locks{io, config, group, journal, tokens, sessions, *this, [this] { return readiness.summary(); }};
+    Locks locks{io,       config, group,
+                journal,  tokens, registers,
+                sessions, *this,  [this] { return readiness.summary(); }};
     ReadinessTracker readiness{io, config, group, locks};
     Directions directions{io, config, group, sessions, locks};
     OpenCalls calls{io};
-    Surveys surveys{io, config, group, [this](const SurveyQuestion& it) { answer(std::nullopt, it); }};
-    Core core{config, io, storage, clock, journal, formation, group, sessions, locks, readiness, surveys};
+    Core core{config, io,       storage, clock,     journal, formation,
+              group,  sessions, locks,   readiness, surveys, registers};
     Services services{core};
     // It decides which frames belong to this node's group, and when the node is no member any more.
     MembersService& members = services.get<MembersService>();
     bool handing_over = false;
 };
 
-Node::Node(NodeConfig config, Now now, std::vector<Register> /*registers*/)
-    : parts_{std::make_unique<Parts>(std::move(config), now)} {}
+Node::Node(NodeConfig config, Now now, std::vector<Register> registers)
+    : parts_{std::make_unique<Parts>(std::move(config), now, std::move(registers))} {}
 
 Node::~Node() = default;
 
@@ -230,11 +266,17 @@ void Node::set_congested(ClientId client, bool congested) {
 }
 
 void Node::saved(Now now, const std::optional<std::string>& error) {
-    parts_->handle(now, [&] { parts_->storage.saved(error); });
+    parts_->handle(now, [&] {
+        if (!error) parts_->registers.replica.saved();
+        parts_->storage.saved(error);
+    });
 }
 
 void Node::state_lost(Now now) {
-    parts_->handle(now, [&] { parts_->storage.lost(); });
+    parts_->handle(now, [&] {
+        parts_->registers.replica.lost();
+        parts_->storage.lost();
+    });
 }
 
 void Node::history_read(Now now, Questioner asked_by, HistoryPage page) {
@@ -287,8 +329,13 @@ call::Status Node::own_status(Now now) {
     parts_->handle(now, [] {});
     call::Status status = local_status(parts_->core);
     status.claims = parts_->locks.claims();
+    add_durable_claims(parts_->core, std::nullopt, status.claims);
     if (status.self) status.members.at(raw(*status.self)).disk_fault = parts_->storage.fault();
     return status;
+}
+
+std::vector<JobHistory> Node::jobs() const {
+    return parts_->services.get<JobsService>().some_jobs();
 }
 
 void Node::trace(bool on) {

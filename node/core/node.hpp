@@ -59,8 +59,10 @@ public:
     [[nodiscard]] Settings settings() const;  // with the present number of members
     [[nodiscard]] WallTime time() const;      // the synchronised physical clock, at the latest input
 
-    // For metrics: it asks nobody, so it has only this node's claims. Removed members keep their places.
+    // For metrics: it asks nobody, so it has only this node's claims and the durable holds. Removed members
+    // keep their places.
     [[nodiscard]] call::Status own_status(Now now);
+    [[nodiscard]] std::vector<JobHistory> jobs() const;
 
     // For monitors.
     void trace(bool on);

@@ -41,7 +41,8 @@ struct Job {
     std::span<char> own_command_line;  // the memory that `ps` shows of `raa lock`
     JobBounds bounds;
     std::vector<std::pair<std::string, std::string>> environment;
-    std::vector<call::Record> records;  // to write if it succeeds, before the lock moves on
+    // Each is told how the job ended. With `write`, a success is recorded before the lock moves on.
+    std::vector<call::Record> records;
 };
 
 // The signal state that the caller gave us, which the job gets in turn.

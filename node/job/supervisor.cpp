@@ -64,6 +64,7 @@ public:
             return cause_.empty() ? JobReport{JobReport::Kind::too_late} : report(*loss_, 0, cause_);
         }
         front_->send(JobReport{JobReport::Kind::starting});
+        started_at_ = host_instant();
         process.line.send(true);
         if (job_->bounds.max_hold) overdue_at_ = host_instant() + *job_->bounds.max_hold;
         watch();
@@ -71,9 +72,17 @@ public:
         if (survivors_ > 0) return report(*loss_, survivors_, cause_);
         const bool reached_exec = process.line.take<int>().has_value();
         const std::optional<int> error = process.line.take<int>();
-        channel_->release(job_->hold, !reached_exec || error);
+        const JobReport last = error ? JobReport{JobReport::Kind::not_run, *error} : verdict();
+        channel_->release(job_->hold, !reached_exec || error, outcome_of(last));
+        send_records(outcome_of(last));
+        // A script that goes on to `raa jobs` should see this run's end, but that is not worth a long wait.
+        for (const Instant until = host_instant() + timing().renewal_interval();
+             !recording_.empty() && host_instant() < until; read_node()) {
+            pollfd readable{channel_->descriptor(), POLLIN};
+            poll_until({&readable, 1}, std::min(until, channel_->next_exchange()));
+        }
         channel_->hang_up();
-        return error ? JobReport{JobReport::Kind::not_run, *error} : verdict();
+        return last;
     }
 
 private:
@@ -96,7 +105,38 @@ private:
         return {overdue_ ? JobReport::Kind::overdue : JobReport::Kind::ended, *status_};
     }
 
-    [[nodiscard]] bool wants_record() const { return !job_->records.empty() && status_ == 0; }
+    [[nodiscard]] JobOutcome outcome_of(const JobReport& last) const {
+        const auto outcome = [](auto code, JobEnd end = {}) {
+            return JobOutcome{static_cast<std::uint8_t>(code), end};
+        };
+        switch (last.kind) {
+        case JobReport::Kind::ended:
+            return outcome(WIFEXITED(last.value) ? WEXITSTATUS(last.value) : 128 + WTERMSIG(last.value));
+        case JobReport::Kind::not_run:
+            return outcome(cannot_run({}, last.value).code());
+        case JobReport::Kind::overdue:
+            return outcome(ExitCode::timed_out, JobEnd::max_hold);
+        case JobReport::Kind::unrecorded:
+            return outcome(ExitCode::lock_lost, overdue_ ? JobEnd::max_hold : JobEnd::exited);
+        default:
+            return outcome(ExitCode::lock_lost, JobEnd::lock_lost);
+        }
+    }
+
+    // It sends them only once.
+    void send_records(JobOutcome outcome) {
+        if (std::exchange(records_sent_, true)) return;
+        for (call::Record record : job_->records) {
+            record.write &= outcome.succeeded();
+            record.outcome = outcome;
+            record.took = std::min(exited_at_, host_instant()) - started_at_;
+            recording_.insert(channel_->ask(record));
+        }
+    }
+
+    [[nodiscard]] bool wants_record() const {
+        return !job_->records.empty() && job_->records.front().write && status_ == 0;
+    }
     [[nodiscard]] bool ending() const { return kill_at_ != never; }
     [[nodiscard]] Duration grace(Duration usual) const { return job_->bounds.kill_after.value_or(usual); }
 
@@ -155,7 +195,7 @@ private:
                 }
             }
 
-            if (!recording_.empty()) continue;
+            if (!recording_.empty() && wants_record()) continue;
             if (ending() ? !children : finished_ && !tether_->held()) return;
             if (finished_ && !ending() && !front_dismissed_) dismiss_front();
         }
@@ -171,8 +211,7 @@ private:
         const bool cut_short = interrupted_ || !WIFEXITED(*status_);
         if (!cut_short) {
             finished_ = caught_up_;
-            if (!finished_ || !wants_record()) return;
-            for (const call::Record& record : job_->records) recording_.insert(channel_->ask(record));
+            if (finished_ && wants_record()) send_records({});
             return;
         }
         // A TERM to every process may have reached the job, and not yet the front.
@@ -195,6 +234,7 @@ private:
         channel_->report_leftovers();
         close_inherited_descriptors();
         JobReport last = verdict();
+        send_records(outcome_of(last));
         last.leftovers = true;
         front_->send(last);
     }
@@ -236,6 +276,7 @@ private:
 
     // We wait for this even after the hold is lost: a late record is still true, and stops later runs.
     void on_recorded(const call::Failed* failed) {
+        if (!wants_record()) return;
         if (failed != nullptr) {
             unrecorded_ = failed->text;
         } else if (host_instant() >= channel_->session().deadline(job_->hold).value_or(Instant{})) {
@@ -354,6 +395,7 @@ private:
     std::optional<Descendants> descendants_;
 
     pid_t pid_{};
+    Instant started_at_;
     std::optional<int> status_;  // once the job's own process has ended
     bool stopped_{};
     bool interrupted_{};  // somebody has asked it to end
@@ -365,6 +407,7 @@ private:
     bool finished_{};  // it has exited, and nobody had asked it to
     bool front_dismissed_{};
 
+    bool records_sent_{};
     std::set<CallId> recording_;
     std::optional<std::string> unrecorded_;  // why its success may not be on record
 

@@ -50,6 +50,16 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} lost its lease; `raa history --since 1h` shows the jobs that ended"
 
+      # It allows a quarter of the period, or an hour at most. Leave out a job that skips periods, with name!="NAME".
+      - alert: RaaJobOverdue
+        expr: >
+          time() - max by (name) (raa_job_due_timestamp_seconds{job="raa"})
+          > clamp_max(max by (name) (raa_job_period_seconds{job="raa"}) / 4, 3600)
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "the job {{ $labels.name }} has not succeeded for more than its period; see `raa jobs`"
+
       # Fit these two to your jobs. Leave out the lock of an active and its standbys, with lock!="NAME".
       - alert: RaaLongWait
         expr: raa_lock_oldest_wait_seconds{job="raa"} > 3600

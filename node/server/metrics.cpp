@@ -54,7 +54,8 @@ void NodeMetrics::take_sample(Node& node, const History& history) {
     eventfd_t rings = 0;
     if (eventfd_read(bell_.get(), &rings) != 0) return;
     const Now now = host_now();
-    Sample sample{node.own_status(now), history.faulty(), waits_.Collect(), holds_.Collect(), counts_};
+    Sample sample{node.own_status(now), history.faulty(), waits_.Collect(),
+                  holds_.Collect(),     counts_,          node.jobs()};
     const std::lock_guard guard{mutex_};
     const Instant done = host_instant();
     rest_until_ = done + std::min(10 * (done - now.steady), longest_rest);
@@ -67,7 +68,8 @@ void NodeMetrics::note(const std::vector<EventPtr>& events) {
         if (const auto* enter = std::get_if<event::Enter>(&event->what)) {
             if (!LockName{enter->subject.lock}.internal()) waits_.Observe(metrics::seconds(enter->waited));
         } else if (const auto* exit = std::get_if<event::Exit>(&event->what)) {
-            if (!LockName{exit->subject.lock}.internal()) holds_.Observe(metrics::seconds(exit->held));
+            if (!LockName{exit->subject.lock}.internal() && !exit->owner)
+                holds_.Observe(metrics::seconds(exit->held));
         } else if (const auto* request = std::get_if<event::Request>(&event->what)) {
             const bool resumed = request->reclaim && request->reclaim->resumed;
             if (resumed && !LockName{request->subject.lock}.internal()) ++counts_.reclaims;

@@ -1,6 +1,5 @@
 #include "node/server/metrics_page.hpp"
 
-#include "common/protocol/lock_names.hpp"
 #include "common/text/text.hpp"
 
 namespace raa::server {
@@ -43,12 +42,8 @@ void add_claims(metrics::Page& page, const std::vector<Claim>& claims) {
     Ages holds;
     Ages waits;
     for (const Claim& claim : claims) {
-        const LockName name{claim.lock};
-        if (!name.internal()) {
-            (claim.token ? holds : waits).add(name.own, claim.age);
-        } else if (claim.lock == turnstile_of(name.own)) {
-            waits.add(name.own, claim.age);  // whoever holds a turnstile waits for a slot
-        }
+        if (!claim.token || (!claim.durable && !claim.kept))
+            (claim.token ? holds : waits).add(claim.lock, claim.age);
     }
     const auto gauge = [&](const char* name, const char* help) -> metrics::Page& {
         return page.family(name, MetricType::Gauge, help);
@@ -59,6 +54,58 @@ void add_claims(metrics::Page& page, const std::vector<Claim>& claims) {
     gauge("raa_oldest_wait_seconds", "The age of the oldest wait here, or 0.").series(waits.oldest());
     holds.add_oldest_locks(gauge("raa_lock_oldest_hold_seconds", "The same, for the locks held longest."));
     waits.add_oldest_locks(gauge("raa_lock_oldest_wait_seconds", "The same, for the locks awaited longest."));
+}
+
+// These are the whole group's, so every node reports the same.
+void add_durable_holds(metrics::Page& page, std::vector<Claim> claims) {
+    std::erase_if(claims, [](const Claim& claim) { return !claim.token || !claim.durable; });
+    page.family("raa_durable_holds", MetricType::Gauge, "Durable holds in the group.").series(claims.size());
+    std::ranges::sort(claims, std::greater{}, &Claim::age);
+    claims.resize(std::min(claims.size(), limits::labelled_locks));
+    const auto add = [&](const char* name, const char* help, auto value) {
+        page.family(name, MetricType::Gauge, help);
+        for (const Claim& claim : claims) {
+            page.series(value(claim), {{"lock", printable(claim.lock)},
+                                       {"owner", printable(claim.durable->owner)},
+                                       {"user", printable(claim.client->user)}});
+        }
+    };
+    add("raa_durable_hold_seconds", "The age of each of the oldest durable holds.",
+        [](const Claim& claim) { return metrics::seconds(claim.age); });
+    add("raa_durable_hold_left_seconds", "What is left of its TTL, or +Inf.", [](const Claim& claim) {
+        return claim.durable->left ? metrics::seconds(*claim.durable->left)
+                                   : std::numeric_limits<double>::infinity();
+    });
+}
+
+// Likewise.
+void add_jobs(metrics::Page& page, const std::vector<JobHistory>& jobs) {
+    const auto add = [&](const char* name, const char* help, auto value_of) {
+        page.family(name, MetricType::Gauge, help);
+        for (const JobHistory& job : jobs) {
+            const std::optional<Duration> value = job.runs.empty() ? std::nullopt : value_of(job.runs);
+            if (value) page.series(metrics::seconds(*value), {{"name", printable(job.name)}});
+        }
+    };
+    using Runs = std::vector<JobRun>;
+    const auto end_of = [](const JobRun* run) -> std::optional<Duration> {
+        if (run == nullptr || !run->began) return std::nullopt;
+        return run->began->time_since_epoch() + run->took.value_or(Duration::zero());
+    };
+    const auto period_of = [](const Runs& runs) {
+        return runs.back().run ? std::optional{runs.back().run->period_length()} : std::nullopt;
+    };
+    add("raa_job_last_success_timestamp_seconds", "When a job of raa once last succeeded.",
+        [&](const Runs& runs) { return end_of(last_success(runs)); });
+    add("raa_job_period_seconds", "The length of its --per.", period_of);
+    add("raa_job_due_timestamp_seconds",
+        "One period after its last success, or after its first run if it has had none.",
+        [&](const Runs& runs) -> std::optional<Duration> {
+            const JobRun* success = last_success(runs);
+            const std::optional<Duration> last = end_of(success != nullptr ? success : runs.data());
+            if (!last || !period_of(runs)) return std::nullopt;
+            return *last + *period_of(runs);
+        });
 }
 
 void add_membership(metrics::Page& page, std::vector<MemberView> members, std::size_t size) {
@@ -90,6 +137,8 @@ metrics::Page page_of(const Sample& sample) {
     flag("raa_history_fault", "1 while it cannot write its history.", sample.history_fault);
     add_membership(page, status.members, status.settings.size);
     add_claims(page, status.claims);
+    add_durable_holds(page, status.claims);
+    add_jobs(page, sample.jobs);
     counter("raa_entries_total", "Grants by this node.", sample.waits.histogram.sample_count);
     counter("raa_lost_leases_total", "Leases that it failed to renew.", sample.counts.lost_leases);
     counter("raa_reclaims_total", "Holds that went on here after a restart.", sample.counts.reclaims);

@@ -18,6 +18,7 @@ struct Sample {
     prometheus::ClientMetric waits;
     prometheus::ClientMetric holds;
     Counts counts;
+    std::vector<JobHistory> jobs;
 
     [[nodiscard]] bool grants() const { return status.readiness == Readiness::ready && !status.draining; }
 };

@@ -70,7 +70,7 @@ TEST_CASE_METHOD(Calls, "calls: one that gets no answer ends at its time, and is
 
     std::size_t questions = 0;
     network = [&](std::size_t, std::size_t, const PeerMessage& message) {
-        questions += body<SurveyQuestion>(message) != nullptr ? 1U : 0U;
+        questions += question<RoundQuery>(message) != nullptr ? 1U : 0U;
         return Delays{1ms};
     };
     run_for(2 * lease);
@@ -82,7 +82,7 @@ TEST_CASE_METHOD(Calls,
     holder(1);
     std::array<std::size_t, 3> questions{};
     network = [&](std::size_t, std::size_t to, const PeerMessage& message) {
-        const bool lost = body<SurveyQuestion>(message) != nullptr && ++questions.at(to) == 1 && to == 1;
+        const bool lost = question<StatusQuery>(message) != nullptr && ++questions.at(to) == 1 && to == 1;
         return lost ? Delays{} : Delays{1ms};
     };
     const call::Status status = call(0, call::Inspect{}).status.value();

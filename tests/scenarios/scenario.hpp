@@ -17,6 +17,12 @@ const Body* body(const PeerMessage& message) {
     return frame == nullptr ? nullptr : std::get_if<Body>(&frame->body);
 }
 
+template <class Query>
+const Query* question(const PeerMessage& message) {
+    const auto* asked = body<SurveyQuestion>(message);
+    return asked == nullptr ? nullptr : std::get_if<Query>(&asked->query);
+}
+
 class Scenario : public World {
 public:
     explicit Scenario(std::uint8_t size, Algorithm algorithm = Algorithm::ricart_agrawala)

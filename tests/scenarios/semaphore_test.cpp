@@ -7,7 +7,7 @@ namespace {
 
 Client& one_of(Scenario& group, std::size_t host, std::uint8_t limit, std::optional<Duration> wait = {}) {
     Client& client = group.add_client(host);
-    client.ask(Compound{{.lock = "a", .wait = wait, .remarks = {.limit = limit}}});
+    client.ask(call::Acquire{.lock = "a", .wait = wait, .remarks = {.limit = limit}});
     group.run_for(100ms);
     return client;
 }
@@ -52,7 +52,7 @@ TEST_CASE("tries that come together fill a semaphore, and the largest limit boun
     std::vector<Client*> tries;
     for (std::size_t host = 0; host < 3; ++host) {
         tries.push_back(&group.add_client(host));
-        tries.back()->ask(Compound{{.lock = "a", .wait = 0s, .remarks = {.limit = 2}}});
+        tries.back()->ask(call::Acquire{.lock = "a", .wait = 0s, .remarks = {.limit = 2}});
     }
     group.run_for(100ms);
     CHECK(std::ranges::count_if(tries, &Client::holding) == 2);
@@ -61,7 +61,78 @@ TEST_CASE("tries that come together fill a semaphore, and the largest limit boun
     CHECK(group.stays_out(one_of(group, 1, 3)));
 }
 
-TEST_CASE("a caller on a drained node gives the turnstile back") {
+TEST_CASE("rule 38: an entry costs the same messages whatever the limit") {
+    const auto messages_of_entries = [](std::uint8_t limit) {
+        Scenario group{3};
+        group.start_group();
+        for (std::uint8_t taken = 1; taken < limit; ++taken) one_of(group, taken % 3, limit);
+        const auto sent = [&] {
+            return group.call(0, call::Inspect{}).status.value().messages.at("REQUEST");
+        };
+        const std::uint64_t before = sent();
+        for (int entry = 0; entry < 10; ++entry) {
+            Client& client = one_of(group, 0, limit, entry % 2 == 0 ? std::optional{0s} : std::nullopt);
+            REQUIRE(client.slot == limit);
+            client.release();
+            one_of(group, 1, limit).release();
+        }
+        return sent() - before;
+    };
+    CHECK(messages_of_entries(2) == 10 * 2 * 2);
+    CHECK(messages_of_entries(128) == 10 * 2 * 2);
+}
+
+TEST_CASE("rule 38: while callers come and go, a try is refused only if every slot is taken") {
+    constexpr std::size_t limit = 6;
+    Scenario group{3};
+    group.start_group();
+    group.network = [&](std::size_t, std::size_t, const PeerMessage&) {
+        return Delays{100us + group.random.up_to(5ms)};
+    };
+    std::size_t entries = 0;
+    for (std::size_t caller = 0; caller < limit; ++caller) {
+        Client& client = group.add_client(caller % 3);
+        const call::Acquire asked{
+            .lock = "a", .wait = caller < 4 ? std::optional{0s} : std::nullopt, .remarks = {.limit = limit}};
+        client.on_notice = [&, asked](const Notice& /*notice*/) {
+            REQUIRE(client.holding());
+            ++entries;
+            group.after(group.random.up_to(10ms), [&client, asked] {
+                client.release();
+                client.ask(asked);
+            });
+        };
+        client.ask(asked);
+    }
+    group.await([&] { return entries > 3'000; }, 10 * lease);
+}
+
+TEST_CASE("rule 38: a slot that is taken with no news of it is passed by, and used once it is free") {
+    Scenario group{3};
+    group.start_group();
+    Client& unannounced = group.holder(0, slot_of("a", 1));
+    CHECK(one_of(group, 1, 2, 0s).slot == 2);
+    CHECK(one_of(group, 2, 2, 0s).failed.value().error == call::Error::busy);
+    const Client& waiter = one_of(group, 2, 2);
+    CHECK(group.stays_out(waiter));
+    unannounced.release();
+    CHECK(group.await([&] { return waiter.holding(); }) < 300ms);
+}
+
+TEST_CASE("rule 38: a dead node keeps only the slots of its holders from the others") {
+    Scenario group{3};
+    group.start_group();
+    Client& first = one_of(group, 0, 2);
+    one_of(group, 1, 2);
+    one_of(group, 1, 2);
+    const Client& behind_the_dead = one_of(group, 2, 2);
+    group.crash(1);
+    first.release();
+    CHECK(group.await([&] { return behind_the_dead.holding(); }) < lease / 2);
+    CHECK(one_of(group, 0, 2, 0s).failed.value().error == call::Error::unavailable);
+}
+
+TEST_CASE("a caller on a drained node leaves the queue") {
     Scenario group{3};
     group.start_group();
     Client& holder = one_of(group, 0, 1);
@@ -74,7 +145,7 @@ TEST_CASE("a caller on a drained node gives the turnstile back") {
     CHECK(group.call(1, call::Drain{}).value == 0);
 }
 
-TEST_CASE("a drain fails no caller that has a slot and awaits another lock") {
+TEST_CASE("a caller that awaits another lock has no slot yet, and a drain does not fail it") {
     Scenario group{3};
     group.start_group();
     group.holder(0, "a");
@@ -109,12 +180,13 @@ TEST_CASE("--at-least keeps nothing of a caller that dies while it waits") {
     group.start_group();
     Client& before = GENERATE(true, false) ? one_of(group, 0, 1) : group.holder(0);
     Client& caller = group.add_client(1);
-    caller.ask(Compound{{.lock = "a", .at_least = 24h, .remarks = {.limit = 1}}});
+    caller.ask(Compound{{.lock = "a", .at_least = 24h, .remarks = {.limit = 1}}, {"A"}});
     group.run_for(100ms);
     caller.die();
     group.run_for(100ms);
     before.release();
     CHECK(one_of(group, 2, 1).holding());
+    CHECK(group.holder(2, "A").holding());
 }
 
 TEST_CASE("a semaphore's holder keeps its slot through a restart of its node") {

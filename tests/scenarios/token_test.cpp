@@ -31,7 +31,6 @@ TEST_CASE("rule 9: a drop by silence jumps past all that the dead node may have 
 
 TEST_CASE("rule 9: the wall clock stands in for a witness that has forgotten a ceiling") {
     Scenario scenario{3};
-    if (GENERATE(true, false)) scenario.give_disks();
     scenario.start_group();
     scenario.run_for(lease);
     // Only n1 confirms the ceilings of n0, which rise when n1 comes back with a later clock.
@@ -40,7 +39,6 @@ TEST_CASE("rule 9: the wall clock stands in for a witness that has forgotten a c
     scenario.hosts[1].wall_error = 1min;
     const auto lose_memory = [&] {
         scenario.crash(1);
-        scenario.hosts[1].disk.reset();
         scenario.start(1);
     };
     lose_memory();

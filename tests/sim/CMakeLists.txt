@@ -1,4 +1,4 @@
-add_library(raa_world STATIC client.cpp client_connections.cpp clock_condition.cpp observe.cpp operator.cpp oracle.cpp plan.cpp reformer.cpp run.cpp staying_up.cpp user.cpp world.cpp)
+add_library(raa_world STATIC client.cpp client_connections.cpp clock_condition.cpp observe.cpp operator.cpp oracle.cpp owner.cpp plan.cpp reformer.cpp run.cpp staying_up.cpp user.cpp world.cpp)
 target_link_libraries(raa_world PUBLIC raa_core raa_session raa_model raa_codec)
 
 add_executable(raa-sim main.cpp)

@@ -10,6 +10,7 @@ void Client::ask(Session::Question question) {
     failed.reset();
     value.reset();
     status.reset();
+    stored.reset();
     progress.clear();
     broken.reset();
     question_ = std::move(question);
@@ -146,7 +147,9 @@ void Client::notice(const Notice& notice) {
                               session_.release(notice.call);  // the other parts of a Compound
                               world_.after(0us, [this] { pump(); });
                           },
-                          [](const call::Holds&) {}, [&](const call::Value& it) { value = it.value; },
+                          [](const call::Holds&) {}, [&](const call::Stored& it) { stored = it; },
+                          [&](const call::JobList& it) { jobs = it.jobs; },
+                          [&](const call::Value& it) { value = it.value; },
                           [&](const call::Failed& it) {
                               world_.log("{} is told: {}", name_, it.text);
                               failed = it;

@@ -43,6 +43,8 @@ public:
     std::optional<call::Failed> failed;
     std::optional<std::int64_t> value;
     std::optional<call::Status> status;
+    std::optional<call::Stored> stored;
+    std::vector<JobHistory> jobs;
     std::vector<std::string> progress;
 
     bool remote = false;

@@ -9,7 +9,6 @@ enum class Path : std::uint8_t {
     entry,
     shared_entry,
     reentry,
-    lingering,
     refused_try,
     timeout,
     stale_grant,
@@ -70,11 +69,24 @@ enum class Path : std::uint8_t {
     promised_grant,
     promised_reclaim,
     holder_failed_over,
+    at_least,
+    durable_hold,
+    durable_slot,
+    durable_renewed,
+    durable_found_again,
+    durable_released,
+    durable_expired,
+    durable_broken,
+    durable_cleaned_up,
+    durable_kept_through_lost_disk,
+    marked_reply,
+    round_refused,
+    register_erased,
 };
 constexpr auto names(Path /*unused*/) {
     return name_list(
-        "entry", "shared entry", "re-entry by retention", "hold kept by --at-least", "try refused",
-        "time-out", "grant given back unused", "silent client's hold expired", "holder outlived its node",
+        "entry", "shared entry", "re-entry by retention", "try refused", "time-out",
+        "grant given back unused", "silent client's hold expired", "holder outlived its node",
         "lease expired", "lease expired under a holder", "drop by silence", "drop by BYE",
         "dead incarnation added again", "segment relayed", "disk write failed", "clock past 2^32", "CANCEL",
         "INQUIRE", "RELINQUISH", "HOLDING", "HELLO with holds", "advance", "await", "lost value reported",
@@ -87,7 +99,11 @@ constexpr auto names(Path /*unused*/) {
         "removed member refused", "removed host added again", "silent peer passed over",
         "entry before joining", "hold reclaimed", "hold reclaimed at another member", "reclaim abandoned",
         "waiter asked again after an expiry", "grant with a silent minority, in time",
-        "hold kept through a restart, as promised", "holder left its node");
+        "hold kept through a restart, as promised", "holder left its node", "hold kept by --at-least",
+        "durable hold", "durable slot", "durable hold renewed", "owner found its hold again",
+        "durable hold released", "durable hold expired", "durable hold broken",
+        "hold removed after a hang-up", "durable hold renewed after a disk was lost", "REPLY with a mark",
+        "ballot refused", "empty register erased");
 }
 
 struct Coverage {

@@ -13,6 +13,7 @@ std::optional<Path> path_of(const Payload& payload) {
         return Path::checkpoint_overtaken;
     const auto* message = std::get_if<LockMessage>(&payload);
     if (message == nullptr) return std::nullopt;
+    if (message->marked) return Path::marked_reply;
     if (message->verb == Verb::cancel) return Path::cancel;
     if (message->verb == Verb::inquire) return Path::inquire;
     if (message->verb == Verb::relinquish) return Path::relinquish;
@@ -28,6 +29,7 @@ std::string describe(const Payload& payload) {
                        std::string text =
                            fmt::format("{}({}, t={}{}", name_of(it.verb), printable(it.about.lock),
                                        raw(it.about.stamp.time), it.vouches ? ", vouches" : "");
+                       if (it.marked) text += ", marked";
                        for (const Stamp& stamp : it.noted.value_or(std::vector<Stamp>{}))
                            text += fmt::format(", noted n{} t={}", raw(stamp.by.member), raw(stamp.time));
                        return text + ')';
@@ -82,6 +84,13 @@ void World::observe(std::size_t host, const Outbox& out) {
                                   if (withdrawal.reason == event::Reason::timeout)
                                       coverage.reach(Path::timeout);
                               },
+                              [&](const event::Freed& freed) {
+                                  if (freed.hold.is_at_least()) return;
+                                  if (freed.reason == event::Reason::expired)
+                                      coverage.reach(Path::durable_expired);
+                                  if (freed.reason == event::Reason::client_gone)
+                                      coverage.reach(Path::durable_cleaned_up);
+                              },
                               [&](const event::LeaseExpired&) { coverage.reach(Path::expiry); },
                               [&](const event::Drop& drop) {
                                   coverage.reach(drop.bye ? Path::drop_by_bye : Path::drop_by_silence);
@@ -125,6 +134,10 @@ void World::observe_staying_up(const Event& event) {
 void World::observe(std::size_t from, std::size_t to, const PeerMessage& message, bool lost) {
     const auto* frame = std::get_if<Frame>(&message);
     const auto* segment = frame == nullptr ? nullptr : std::get_if<Segment>(&frame->body);
+    if (const auto* answer = frame == nullptr ? nullptr : std::get_if<SurveyAnswer>(&frame->body)) {
+        const auto* report = std::get_if<RoundReport>(&answer->report);
+        if (report != nullptr && report->refused) coverage.reach(Path::round_refused);
+    }
     if (segment == nullptr) return;
     if (frame->sender != segment->from.member) coverage.reach(Path::relay);
     std::uint64_t number = segment->first;

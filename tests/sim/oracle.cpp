@@ -20,11 +20,41 @@ void Oracle::enter(const std::string& client, const std::string& lock, bool excl
         throw Violation{
             fmt::format("{} entered {} with token {}, after a hold with {}", client, lock, token, to_beat)};
     }
-    if (now < state.kept_until)
+    if (now < state.kept_until && promises.registers_kept)
         throw Violation{fmt::format("{} entered {} within another's --at-least", client, lock)};
     state.inside[client] = exclusive;
     state.highest_token = std::max(state.highest_token, token);
     if (exclusive) state.highest_exclusive_token = token;
+}
+
+void Oracle::enter_durably(const std::string& owner, const std::string& lock, bool exclusive,
+                           std::int64_t token, Duration now) {
+    if (!promises.registers_kept) return;
+    Lock& state = locks_[lock];
+    // An owner that finds its hold again must find that no conflicting one has come in between.
+    if (std::exchange(state.owners[owner], token) == token && exclusive && state.highest_token == token)
+        --state.highest_token;
+    enter(owner, lock, exclusive, token, now);
+}
+
+void Oracle::told_gone(const std::string& owner, const std::string& lock, std::int64_t token) {
+    Lock& state = locks_[lock];
+    if (state.inside.contains(owner) && state.owners[owner] == token)
+        throw Violation{fmt::format("{}'s hold of {} is gone before its time", owner, lock)};
+    state.gone.emplace(owner, token);
+}
+
+void Oracle::told_held(const std::string& owner, const std::string& lock, std::int64_t token) const {
+    const auto state = locks_.find(lock);
+    if (promises.registers_kept && state != locks_.end() && state->second.gone.contains({owner, token}))
+        throw Violation{fmt::format("{}'s hold of {} with token {} has come back", owner, lock, token)};
+}
+
+void Oracle::lose_registers() {
+    promises.registers_kept = false;
+    for (const auto& [lock, state] : locks_) {
+        for (const auto& [owner, token] : state.owners) leave(owner, lock);
+    }
 }
 
 void Oracle::take_slot(const std::string& client, const std::string& lock, int slot, int limit) {
@@ -42,7 +72,7 @@ void Oracle::leave(const std::string& client, const std::string& lock) {
 void Oracle::told_of_record(const std::string& key, bool found, bool was_recorded) {
     if (found && !begun_.contains(key))
         throw Violation{fmt::format("{} is recorded, and nobody wrote it", key)};
-    if (!found && was_recorded && promises.records_kept)
+    if (!found && was_recorded && promises.registers_kept)
         throw Violation{fmt::format("the record of {} is lost", key)};
     if (found) recorded_.insert(key);
 }

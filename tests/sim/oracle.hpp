@@ -22,14 +22,20 @@ public:
     struct Promises {
         bool tokens_rise = true;
         bool stamp_order = false;
-        bool counts_kept = true;  // no value restarts from 0
-        bool counts_safe = true;  // and none is lost
-        bool records_kept = true;
+        bool counts_kept = true;     // no value restarts from 0
+        bool counts_safe = true;     // and none is lost
+        bool registers_kept = true;  // records, durable holds and --at-least
     };
     Promises promises;
 
     void enter(const std::string& client, const std::string& lock, bool exclusive, std::int64_t token,
                Duration now);
+    // The same for an owner, which may come to rely on one hold more than once.
+    void enter_durably(const std::string& owner, const std::string& lock, bool exclusive, std::int64_t token,
+                       Duration now);
+    void told_gone(const std::string& owner, const std::string& lock, std::int64_t token);
+    void told_held(const std::string& owner, const std::string& lock, std::int64_t token) const;
+    void lose_registers();  // too many disks are lost for any promise about them
     void take_slot(const std::string& client, const std::string& lock, int slot, int limit);
     void leave(const std::string& client, const std::string& lock);
     void keep_until(const std::string& lock, Duration until) { locks_[lock].kept_until = until; }
@@ -53,6 +59,8 @@ private:
     struct Lock {
         std::map<std::string, bool> inside;  // whether exclusively
         std::map<int, std::string> slots;
+        std::map<std::string, std::int64_t> owners;  // and the token that each last had
+        std::set<std::pair<std::string, std::int64_t>> gone;
         std::int64_t highest_token{};
         std::int64_t highest_exclusive_token{};
         Duration kept_until{};

@@ -32,6 +32,10 @@ Plan::Plan(Algorithm algorithm, bool with_changes, Random& random)
     new_group = disks != Disks::none && random.chance(0.15);
     new_lease = new_group ? random.pick<Duration>({1s, 1s, 3s, 10s, settings.lease}) : settings.lease;
     clients = 2 + random.below(hosts + 2U);
+    owners = disks != Disks::none && algorithm == Algorithm::ricart_agrawala && random.chance(0.5)
+                 ? 1 + random.below(3)
+                 : 0;
+    clients -= std::min(owners, clients - 1);
     lock_names = 1 + random.below(2);
     latency = shorter_lease() / random.pick({2000, 200, 50});
 
@@ -86,6 +90,7 @@ std::string Plan::describe() const {
                                    {drains, "drains"},
                                    {compounds, "semaphores"},
                                    {records, "records"},
+                                   {owners > 0, "durable holds"},
                                    {breaks, "breaks"}}) {
         if (on) text += fmt::format(", {}", name);
     }

@@ -34,6 +34,7 @@ struct Plan {
     bool checkpoints{};
     bool compounds{};  // semaphores, and two locks together
     bool records{};
+    std::size_t owners{};  // of durable holds
     bool slow_disks{};     // a write may take longer than a lease
     bool new_group{};      // at the end, with --new-group and under the same faults
     Duration new_lease{};  // of that group

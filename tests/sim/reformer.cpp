@@ -61,7 +61,8 @@ void Reformer::form(const Hosts& members, Duration lease) {
     Oracle::Promises& promises = world_.oracle.promises;
     promises.stamp_order = false;
     promises.tokens_rise &= minority;  // only a majority is sure to know the ceiling
-    if (!left_out.empty()) promises.counts_kept = promises.counts_safe = promises.records_kept = false;
+    if (!left_out.empty()) promises.counts_kept = promises.counts_safe = false;
+    if (2 * left_out.size() >= old.size()) world_.oracle.lose_registers();
     world_.replace_group(agreement);
 
     // A quick operator meets the old group's leases, and a slow one its majority.

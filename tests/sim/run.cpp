@@ -2,6 +2,7 @@
 
 #include "common/protocol/timing.hpp"
 #include "tests/sim/operator.hpp"
+#include "tests/sim/owner.hpp"
 #include "tests/sim/reformer.hpp"
 #include "tests/sim/staying_up.hpp"
 #include "tests/sim/user.hpp"
@@ -30,6 +31,7 @@ public:
         expect_no_lease_lost();
         expect_everybody_served(lease_);
         expect_nothing_left();
+        if (plan_.owners > 0 && random_.chance(0.25)) expect_registers_erased();
         if (!plan_.new_group) expect_staying_up();
         expect_quiet_monitor();  // a monitor watches only one group
         if (plan_.new_group) expect_new_groups();
@@ -64,12 +66,14 @@ private:
             host.disk = StoredState{.last_checkpoint = LamportTime{first_time}};
             if (plan_.drift) host.rate = some_rate();
             if (plan_.wall_steps) host.wall_error = random_.up_to(2h) - 1h;
-            if (plan_.bad_disks) host.disk_latency = random_.up_to(lease_ / 10);
+            if (plan_.bad_disks) host.disk_latency = random_.up_to(plan_.shorter_lease() / 10);
             if (plan_.slow_disks && random_.chance(0.6))
                 world_.after(random_.up_to(3 * lease_), [this, &host] { host.disk_latency = outage(); });
             world_.after(random_.up_to(lease_ / 10), [this, index] { world_.start(index); });
         }
         while (users_.size() < plan_.clients) users_.emplace_back(world_, plan_, random_.below(size_));
+        while (owners_.size() < plan_.owners)
+            owners_.emplace_back(world_, plan_, fmt::format("owner{}", owners_.size()));
         if (plan_.changes) operator_.emplace(world_, plan_);
     }
 
@@ -162,8 +166,7 @@ private:
         if (!world_.hosts[host].node || !world_.hosts[host].disk) return;
         world_.log("n{}'s state file is REMOVED", host);
         world_.coverage.reach(Path::state_file_lost);
-        world_.hosts[host].disk.reset();
-        emptied_.insert(host);
+        lose_disk(host);
         world_.after(random_.up_to(lease_ / 2), [this, host, process = world_.hosts[host].process] {
             world_.input(host, process, [](Node& node, Now now) { node.state_lost(now); });
         });
@@ -178,8 +181,8 @@ private:
         if (!cleanly) world_.crash(host);
         if (cleanly) random_.chance(0.5) ? world_.stop(host) : world_.hand_over(host);
         const bool wipe = !cleanly && may_forget && plan_.disks == Disks::unreliable && random_.chance(0.5);
-        if (wipe) world_.hosts[host].disk.reset();
-        if (wipe) emptied_.insert(host);
+        if (wipe) lose_disk(host);
+        if (!cleanly && random_.chance(0.3)) world_.hosts[host].config.boot += '+';  // the host has rebooted
         if (wipe || plan_.disks == Disks::none) lose_memory(host);
         restart(host, downtime);
     }
@@ -217,8 +220,21 @@ private:
         promises.tokens_rise &= plan_.disks == Disks::none && !plan_.wall_steps && lease_ >= 3s;
         promises.counts_safe = false;
         promises.counts_kept &= amnesiacs_.size() == 1 && plan_.settings.size > 1 && !reformer_;
-        // A removal may take away the only other copy.
-        promises.records_kept &= promises.counts_kept && !plan_.changes;
+    }
+
+    // Registers are kept while the members that have yet to copy what they lost are a minority.
+    void lose_disk(std::size_t host) {
+        world_.hosts[host].disk.reset();
+        emptied_.insert(host);
+        std::size_t voters = 0;
+        std::size_t lacking = 0;
+        for (const Seat& seat : world_.list().seats) {
+            const std::optional<StoredState>& disk = world_.hosts[seat.address.port - 1U].disk;
+            // A member that is leaving may be gone from the next list, which some may have chosen already.
+            voters += seat.role == Role::voter ? 1 : 0;
+            lacking += seat.taken() && (!disk || !disk->agreement || disk->lacks_records) ? 1 : 0;
+        }
+        if (2 * lacking >= voters || reformer_) world_.oracle.lose_registers();
     }
 
     // The bound that docs/course/clocks.md derives.
@@ -249,6 +265,7 @@ private:
             if (plan_.drains) drain(host, true);
         }
         for (User& user : users_) user.wind_down();
+        for (Owner& owner : owners_) owner.wind_down();
     }
 
     void expect_nobody_wrongly_dead() {
@@ -264,10 +281,13 @@ private:
 
     void expect_everybody_served(Duration lease) {
         for (User& user : users_) user.leave_if_removed();
-        const auto served = [&] { return std::ranges::all_of(users_, &User::done); };
+        const auto served = [&] {
+            return std::ranges::all_of(users_, &User::done) && std::ranges::all_of(owners_, &Owner::done);
+        };
         if (world_.run_until(served, 14 * lease)) return;
+        const auto user = std::ranges::find_if_not(users_, &User::done);
         throw Violation{fmt::format("{} is still waiting, 14 leases after the last fault",
-                                    std::ranges::find_if_not(users_, &User::done)->name())};
+                                    user != users_.end() ? user->name() : "an owner")};
     }
 
     void expect_nothing_left() {
@@ -288,6 +308,18 @@ private:
         }
         throw Violation{
             fmt::format("{} finds its node not ready, or requests left on it", inspectors.front()->name())};
+    }
+
+    void expect_registers_erased() {
+        const auto has_one = [&](std::size_t host) {
+            const auto& rows = world_.hosts[host].registers;
+            return rows.lower_bound(register_key(RegisterKind::lock)) != rows.end();  // these sort last
+        };
+        for (int attempt = 0; std::ranges::any_of(world_.members(), has_one); ++attempt) {
+            if (attempt == 24)
+                throw Violation{"a lock's register is still on a disk, long after its last hold"};
+            world_.run_for(lease_ / 4);
+        }
     }
 
     void expect_staying_up() {
@@ -331,7 +363,8 @@ private:
 
     void expect_quiet_monitor() {
         const monitor::Summary& summary = world_.monitor_summary();
-        if (summary.overlaps > 0 || summary.missed > 0 ||
+        const bool may_overlap = plan_.owners > 0 && !world_.oracle.promises.registers_kept;
+        if ((summary.overlaps > 0 && !may_overlap) || summary.missed > 0 ||
             (summary.token_faults > 0 && world_.oracle.promises.tokens_rise)) {
             throw Violation{fmt::format(
                 "the monitor reports {} overlaps, {} token faults and {} missed events{}", summary.overlaps,
@@ -349,6 +382,7 @@ private:
     std::optional<Operator> operator_;
     std::optional<Reformer> reformer_;
     std::deque<User> users_;
+    std::deque<Owner> owners_;
     std::set<std::size_t> emptied_;  // since they last started
     std::set<std::size_t> amnesiacs_;
     bool faulty_ = true;

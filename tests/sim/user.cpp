@@ -95,15 +95,16 @@ void User::ask_for_lock() {
     call::Acquire options{.lock = std::string(1, static_cast<char>('a' + random_.below(plan_.lock_names))),
                           .mode = random_.chance(0.3) ? Mode::shared : Mode::exclusive};
     if (!last_ && random_.chance(0.35)) options.wait = random_.chance(0.5) ? 0us : random_.up_to(lease_);
-    if (!last_ && !plan_.settings.ephemeral && random_.chance(0.1))
-        options.at_least = random_.up_to(lease_ / 3);
+    if (!last_ && plan_.owners > 0 && random_.chance(0.15)) {
+        options.at_least = 1us + random_.up_to(lease_ / 3);
+        options.caller = random_.next();
+    }
     question_ = options;
     if (!plan_.compounds || random_.chance(0.4)) return;
-    Compound compound{options};
-    if (random_.chance(0.3)) compound.also = {options.lock == "a" ? "b" : "a"};
-    if (compound.also.empty() || random_.chance(0.3))
-        compound.acquire.remarks.limit = random_.pick<std::uint8_t>({1, 2, 2, 2, 3});
-    question_ = compound;
+    const bool together = random_.chance(0.3);
+    if (!together || random_.chance(0.3)) options.remarks.limit = random_.pick<std::uint8_t>({1, 2, 2, 2, 3});
+    question_ = options;
+    if (together) question_ = Compound{options, {options.lock == "a" ? "b" : "a"}};
 }
 
 const call::Acquire* User::acquire() const {
@@ -207,11 +208,10 @@ void User::on_held() {
     if (compound != nullptr && !compound->also.empty()) world_.coverage.reach(Path::locks_together);
     if (plan_.breaks && !winding_down_ && random_.chance(0.3))
         later(random_.up_to(lease_ / 10), [this] { break_own_hold(); });
-    if (options.at_least) world_.coverage.reach(Path::lingering);
-    if (options.at_least && plan_.calm && options.mode == Mode::exclusive && compound == nullptr) {
-        world_.oracle.keep_until(options.lock,
-                                 world_.now() - 50us + *options.at_least * (plan_.drift ? 89 : 98) / 100);
-    }
+    if (options.at_least) world_.coverage.reach(Path::at_least);
+    // It was stored after it was asked for, and a fast clock may count it short.
+    if (options.at_least && !plan_.breaks && options.mode == Mode::exclusive && !options.remarks.limit)
+        world_.oracle.keep_until(options.lock, asked_ + *options.at_least * (plan_.drift ? 89 : 99) / 100);
     // Long holds are the ones that faults catch.
     const bool brief = winding_down_ || random_.chance(0.75);
     later(random_.up_to(brief ? lease_ / 20 : lease_ * 5 / 2), [this] {

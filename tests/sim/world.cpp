@@ -34,7 +34,8 @@ World::~World() = default;
 Host& World::add_host() {
     NodeConfig config{.address = {"host", static_cast<std::uint16_t>(hosts.size() + 1)},
                       .name = fmt::format("n{}", hosts.size()),
-                      .settings = settings_};
+                      .settings = settings_,
+                      .boot = "the first"};
     if (!hosts.empty()) {
         config.peers = {hosts.back().config.address};
         config.settings.ephemeral = hosts.back().config.settings.ephemeral;
@@ -125,8 +126,13 @@ void World::start(std::size_t host) {
     it.config.seed = random.next();
     it.config.ticket_key = fmt::format("{:032x}", random.next());
     it.config.stored = it.config.settings.ephemeral ? std::nullopt : it.disk;
+    it.expects_disk = it.disk.has_value();
+    if (!it.disk) it.registers.clear();
+    std::vector<Register> registers;
+    registers.reserve(it.registers.size());
+    for (const auto& [key, row] : it.registers) registers.push_back(row);
     try {
-        it.node = std::make_unique<Node>(it.config, clock(host));
+        it.node = std::make_unique<Node>(it.config, clock(host), std::move(registers));
     } catch (const Failure& refusal) {
         if (!it.disk || !it.disk->removed) throw;
         it.refusal = refusal;
@@ -294,31 +300,46 @@ void World::post(std::size_t from, Outbox::Mail mail) {
     }
 }
 
+// As the server does, it refuses to add some registers to a database that has been removed.
+bool World::save(Host& host, const StoredState& state, const std::vector<Register>& rows, bool all) {
+    if (!host.disk && host.expects_disk && !all) return false;
+    host.expects_disk = true;
+    host.disk = through_codec ? codec::decode_state(codec::encode(state)) : state;
+    if (all) host.registers.clear();
+    for (const Register& row : rows) {
+        if (row.exists()) host.registers[row.key] = row;
+        if (!row.exists() && host.registers.erase(row.key) != 0) coverage.reach(Path::register_erased);
+    }
+    return true;
+}
+
 void World::store(std::size_t host, Outbox& out) {
-    const auto write_to_disk = [&](Action change,
+    const auto write_to_disk = [&](std::function<bool()> change,
                                    std::function<void(Node&, Now, std::optional<std::string>)> done) {
         after(hosts[host].disk_latency, [this, host, change = std::move(change), done = std::move(done),
                                          process = hosts[host].process] {
             if (hosts[host].process != process) return;
-            const bool full = hosts[host].disk_full;
-            full ? coverage.reach(Path::failed_write) : change();
+            const bool full = hosts[host].disk_full || !change();
+            if (full) coverage.reach(Path::failed_write);
             input(host, process, [done, full](Node& node, Now now) {
                 done(node, now, full ? std::optional<std::string>{"No space left on device"} : std::nullopt);
             });
         });
     };
     if (out.save) {
-        write_to_disk(
-            [this, host, state = std::move(*out.save)] {
-                hosts[host].disk = through_codec ? codec::decode_state(codec::encode(state)) : state;
-            },
-            [](Node& node, Now now, const auto& error) { node.saved(now, error); });
+        write_to_disk([this, host, state = std::move(*out.save), rows = std::move(out.registers),
+                       all = out.all_registers] { return save(hosts[host], state, rows, all); },
+                      [](Node& node, Now now, const auto& error) { node.saved(now, error); });
     }
     for (const LocalState& state : out.checkpoints) {
-        write_to_disk([this, host, state] { checkpoints[state.at][host] = state; },
-                      [at = state.at](Node& node, Now now, const auto& error) {
-                          node.checkpoint_written(now, at, error);
-                      });
+        write_to_disk(
+            [this, host, state] {
+                checkpoints[state.at][host] = state;
+                return true;
+            },
+            [at = state.at](Node& node, Now now, const auto& error) {
+                node.checkpoint_written(now, at, error);
+            });
     }
 }
 

@@ -31,7 +31,9 @@ struct Host {
     Duration wall_error{};
     Duration stood_still{};  // time that its monotonic clock failed to count, against the model
     std::optional<StoredState> disk;
-    std::optional<MemberList> knows;  // the latest that it has spoken of
+    std::map<std::string, Register> registers;  // on that disk, and lost with it
+    bool expects_disk = false;                  // its process has read or written it
+    std::optional<MemberList> knows;            // the latest that it has spoken of
     bool disk_full = false;
     Duration disk_latency = 1ms;
 
@@ -125,6 +127,7 @@ private:
     void run_next();
     void step(std::size_t host);
     void post(std::size_t from, Outbox::Mail mail);
+    bool save(Host& host, const StoredState& state, const std::vector<Register>& rows, bool all);
     void store(std::size_t host, Outbox& out);
     void observe(std::size_t host, const Outbox& out);
     void observe(std::size_t from, std::size_t to, const PeerMessage& message, bool lost);

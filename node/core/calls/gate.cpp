@@ -21,6 +21,13 @@ std::optional<call::Failed> refusal_of(const call::Rules& rules, const ClientSes
     }
     if (rules.needs_state && config.settings.ephemeral)
         return call::Failed{{}, call::Error::invalid, rules.why_not_ephemeral()};
+    if (rules.needs_marks && !config.stays_up()) {
+        return call::Failed{
+            {},
+            call::Error::invalid,
+            fmt::format("this group runs {}, so it cannot {}; use one that runs {}",
+                        name_of(config.settings.algorithm), rules.does, name_of(Algorithm::ricart_agrawala))};
+    }
     if (rules.role == call::Role::local_owner && !session.origin.privileged)
         return deny(fmt::format("only root and the node's own user may {}; use sudo", rules.does));
     return std::nullopt;

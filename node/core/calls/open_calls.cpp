@@ -14,6 +14,10 @@ void OpenCall::send(call::Reply reply, bool ends) const {
     if (ends) table_->close(caller_);
 }
 
+void OpenCall::pass_on() const {
+    table_->close(caller_);
+}
+
 void OpenCall::time_out_at(Instant time, std::function<void()> action) const {
     OpenCalls::Entry& entry = table_->at(caller_);
     table_->timers_.erase({std::exchange(entry.due, time), caller_});

@@ -25,6 +25,8 @@ public:
         send(std::move(answer), true);
     }
     void fail(call::Error error, std::string text) const { reply(call::Failed{{}, error, std::move(text)}); }
+    // This one ends it with no answer, because Locks takes it over.
+    void pass_on() const;
     // This one sends news, and the call stays open.
     void tell(auto news) const {
         news.id = caller_.id;

@@ -23,6 +23,18 @@ std::optional<call::Failed> refusal_of(const ClientRequest& request, const Remar
     }
     if (!LockName{request.asked.lock}.valid())
         return failed(call::Error::invalid, "a lock's name is 1 to 255 bytes; choose another");
+    const bool slots_fit =
+        request.limit > 0 && request.limit <= limits::slots && request.slot <= request.limit &&
+        request.slots_of.size() <= 2 && std::ranges::all_of(request.slots_of, is_name) &&
+        std::ranges::adjacent_find(request.slots_of) == request.slots_of.end() &&
+        (!request.ticket || (request.slot > 0 && request.slot_tickets.size() == request.slots_of.size()));
+    if (!request.slots_of.empty() && !slots_fit) {
+        return failed(
+            call::Error::invalid,
+            fmt::format("a semaphore has 1 to {} slots and one or two names, and a reclaim shows the slot "
+                        "and its tickets; give those",
+                        limits::slots));
+    }
     if (request.ticket && !session.reclaims) {
         return failed(call::Error::invalid, "a hold can be reclaimed only where the welcome says `reclaims`");
     }
@@ -48,7 +60,7 @@ std::optional<call::Failed> refusal_of(const ClientRequest& request, const Remar
                     alone ? limits::requests_per_key : limits::remote_requests));
         }
     }
-    if (table.all().size() >= limits::requests_per_node) {
+    if (table.count() + request.slots_of.size() >= limits::requests_per_node) {
         return failed(
             call::Error::limit,
             fmt::format(

@@ -41,11 +41,17 @@ std::vector<Member> AlgorithmHost::passed_over() const {
 
 void AlgorithmHost::receive(Incarnation from, const LockMessage& message) {
     if (message.about.stamp.by != (sent_by_requester(message.verb) ? from : self())) return;
+    // Rule 33. Waiters tells the marks of this node's own requests.
+    if (message.verb == Verb::request && from != self()) marks_.note(message.about);
+    if (message.verb == Verb::finished) marks_.finish(message.about.stamp);
     algorithm_->receive(from, message);
 }
 
 void AlgorithmHost::add_to_hello(PeerHello& hello) const {
     hello.holds = algorithm_->holds();
+    for (LockRequest& request : hello.holds) {
+        if (marks_.is_open(request.stamp)) request.durable = true;
+    }
     hello.ticket_key = config_.ticket_key;
 }
 
@@ -65,6 +71,8 @@ std::optional<AlgorithmHost::Verdict> AlgorithmHost::take_verdict() {
 
 void AlgorithmHost::transmit(Incarnation to, LockMessage&& message) {
     if (to != self() && message.verb != Verb::finished) ++sent_.at(raw(message.verb));
+    // Rule 34. This node's own mark is looked at when its request is permitted.
+    if (to != self() && message.verb == Verb::reply) message.marked = marks_.has(message.about.lock);
     group_.transport().send(to, std::move(message));
 }
 

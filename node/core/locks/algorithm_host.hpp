@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "node/core/membership/group.hpp"
+#include "node/core/locks/marks.hpp"
 #include "node/core/mutex/staying_up.hpp"
 
 namespace raa {
@@ -15,10 +15,11 @@ public:
         Stamp stamp;
         Outcome outcome{};
         std::vector<Incarnation> passed_over;
+        bool must_read{};  // rule 34
     };
 
-    AlgorithmHost(const Io& io, const NodeConfig& config, Group& group, Journal& journal)
-        : io_{io}, config_{config}, group_{group}, journal_{journal} {
+    AlgorithmHost(const Io& io, const NodeConfig& config, Group& group, Journal& journal, Marks& marks)
+        : io_{io}, config_{config}, group_{group}, journal_{journal}, marks_{marks} {
         group.add_listener(*this);
     }
 
@@ -67,23 +68,28 @@ private:
         return group_.detector().round_trip(peer.member);
     }
     void transmit(Incarnation to, LockMessage&& message) override;
-    void passing_over(const std::vector<Incarnation>& peers) override { passed_over_ = peers; }
+    void entering(const std::vector<Incarnation>& passed_over, bool must_read) override {
+        next_verdict_ = {.passed_over = passed_over, .must_read = must_read};
+    }
     void unanswered(const LockRequest& request) override { judge(request, Outcome::unanswered); }
 
     void judge(const LockRequest& request, Outcome outcome) {
         RAA_INVARIANT(request.stamp.by == self(), "the algorithm has decided another node's request");
-        verdicts_.push_back({request.stamp, outcome, std::exchange(passed_over_, {})});
+        next_verdict_.stamp = request.stamp;
+        next_verdict_.outcome = outcome;
+        verdicts_.push_back(std::exchange(next_verdict_, {}));
     }
 
     const Io& io_;
     const NodeConfig& config_;
     Group& group_;
     Journal& journal_;
+    Marks& marks_;
     std::unique_ptr<mutex::MutexAlgorithm> algorithm_;
     mutex::Resilience no_resilience_;
     mutex::Resilience* resilience_ = &no_resilience_;  // or the algorithm itself
     std::deque<Verdict> verdicts_;
-    std::vector<Incarnation> passed_over_;  // by the request that is about to be permitted
+    Verdict next_verdict_;  // what `entering` has said of it
     std::array<std::uint64_t, names(Verb{}).size()> sent_{};
 };
 

@@ -26,7 +26,8 @@ using event::Reason;
 using Phase = ClientRequest::Phase;
 
 Locks::Locks(Io& io, const NodeConfig& config, Group& group, Journal& journal, Tokens& tokens,
-             SessionTable& sessions, Listener& listener, std::function<std::string()> why_not_ready)
+             Registers& registers, SessionTable& sessions, Listener& listener,
+             std::function<std::string()> why_not_ready)
     : io_{io},
       config_{config},
       group_{group},
@@ -34,17 +35,32 @@ Locks::Locks(Io& io, const NodeConfig& config, Group& group, Journal& journal, T
       tokens_{tokens},
       sessions_{sessions},
       listener_{listener},
-      host_{io, config, group, journal},
+      marks_{config, group, registers},
+      host_{io, config, group, journal, marks_},
       table_{sessions},
-      waiters_{io, config, group, journal, host_, table_, std::move(why_not_ready)} {
+      waiters_{io, config, group, journal, host_, marks_, table_, *this, std::move(why_not_ready)},
+      semaphores_{io, config, group, registers.replica, table_, waiters_},
+      clearance_{io,      config, group,
+                 journal, tokens, registers,
+                 marks_,  table_, std::bind_front(&Locks::on_finding, this)} {
     group.add_listener(*this);
 }
 
 void Locks::on_call(ClientId client, const call::Acquire& call) {
     admit({.caller = {client, call.id},
            .asked = {.lock = call.lock, .mode = call.mode, .trying = call.wait == Duration::zero()},
+           .yields = call.yields.value_or(false),
            .at_least = call.at_least.value_or(Duration::zero()),
-           .yields = call.yields.value_or(false)},
+           .at_least_caller = call.caller},
+          call.wait, call.remarks, call.slots_of);
+}
+
+void Locks::queue(ClientId client, const call::Durable& call) {
+    admit({.caller = {client, call.id},
+           .asked = {.lock = call.lock,
+                     .mode = call.mode.value_or(Mode::exclusive),
+                     .trying = call.wait == Duration::zero()},
+           .durable = std::make_shared<const call::Durable>(call)},
           call.wait, call.remarks);
 }
 
@@ -55,12 +71,27 @@ void Locks::on_call(ClientId client, const call::Reclaim& call) {
     admit({.caller = {client, call.id},
            .asked = {.lock = call.lock, .mode = call.mode, .reclaims = call.ticket.hold},
            .ticket = call.ticket,
-           .at_least = call.at_least.value_or(Duration::zero()),
-           .held_before = std::min(call.held.value_or(Duration::zero()), longest_hold)},
-          std::min(call.wait, config_.settings.lease), call.remarks);
+           .held_before = std::min(call.held.value_or(Duration::zero()), longest_hold),
+           .slot = call.remarks.slot.value_or(0),
+           .slot_tickets = call.slot_tickets.value_or(std::vector<Ticket>{}),
+           .at_least = call.at_least.value_or(Duration::zero())},
+          std::min(call.wait, config_.settings.lease), call.remarks, call.slots_of);
 }
 
-void Locks::admit(ClientRequest request, std::optional<Duration> wait, const Remarks& remarks) {
+void Locks::admit(ClientRequest request, std::optional<Duration> wait, Remarks remarks,
+                  const std::optional<std::vector<std::string>>& slots_of) {
+    const bool takes_slot = request.ticket
+                                ? !request.slot_tickets.empty()
+                                : remarks.limit && !remarks.slot && !LockName{request.asked.lock}.internal();
+    if (takes_slot) request.slots_of = slots_of.value_or(std::vector{request.asked.lock});
+    request.limit = remarks.limit.value_or(0);
+    if (request.takes_slot_of(request.asked.lock)) {
+        request.asked.mode = Mode::shared;
+    } else if (!request.slots_of.empty()) {
+        remarks.limit = remarks.slot = std::nullopt;  // they are not about this lock
+    }
+    if (!request.ticket && (request.durable || request.at_least > Duration::zero()))
+        request.asked.durable = true;
     if (std::optional<call::Failed> failed = refusal_of(request, remarks, sessions_.at(request.caller.client),
                                                         table_, group_.transport().congested()))
         return io_.reply(request.caller.client, std::move(*failed));
@@ -81,15 +112,65 @@ bool Locks::react() {
     while (group_.has_useful_lease()) {
         ClientRequest* request = waiters_.take_permitted(tokens_.available());
         if (request == nullptr) break;
-        if (seems_gone(*request)) {
-            waiters_.fail(*request, Reason::unavailable,
-                          "the client was silent when its turn came; ask again");
-        } else {
-            grant(*request);
-        }
+        advance(*request);
         acted = true;
     }
-    return acted;
+    return semaphores_.react() || acted;
+}
+
+// The algorithm has permitted the request. It comes back here after each further step towards its grant.
+void Locks::advance(ClientRequest& request) {
+    if (request.whole) return semaphores_.part_permitted(request);
+    if (seems_gone(request))
+        return waiters_.fail(request, Reason::unavailable,
+                             "the client was silent when its turn came; ask again");
+    if (!semaphores_.has_slot(request)) return semaphores_.want_slot(request);
+    if (!clearance_.is_needed(request)) return grant(request);
+    if (request.asked.trying) waiters_.time_out_at(request, io_.now.steady + config_.settings.lease);
+    clearance_.begin(request);
+}
+
+void Locks::on_finding(ClientRequest& request, Clearance::Finding finding) {
+    request.kept_out = finding == Clearance::Finding::held;
+    switch (finding) {
+    case Clearance::Finding::clear:
+        return waiters_.hand_over_again(request);
+    case Clearance::Finding::no_token:
+        return;
+    case Clearance::Finding::slot_taken:
+        return semaphores_.miss(request, false);
+    case Clearance::Finding::held:
+        if (!request.asked.trying) return;
+        return waiters_.fail(request, Reason::busy,
+                             fmt::format("{} is held or awaited", quote(request.asked.lock)));
+    case Clearance::Finding::owner_holds: {
+        const ClientId client = request.caller.client;
+        call::Durable again = *request.durable;
+        if (again.wait)
+            again.wait = std::max(request.arrived + *again.wait - io_.now.steady, Duration::zero());
+        waiters_.withdraw(request, Reason::stored);
+        return listener_.serve_again(client, again);
+    }
+    case Clearance::Finding::full:
+        io_.reply(request.caller.client,
+                  call::Failed{
+                      request.caller.id, call::Error::limit,
+                      fmt::format("a group keeps durable holds of at most {} locks, and {} of each; release "
+                                  "some, and bring back or remove any member that is down",
+                                  limits::durable_locks, limits::durable_holds_per_lock)});
+        return waiters_.withdraw(request, Reason::unavailable);
+    }
+}
+
+void Locks::losing_permission(ClientRequest& request) {
+    clearance_.cancel(request);
+    semaphores_.leave(request);
+    request.kept_out = false;
+}
+
+void Locks::register_changed(const std::string& lock) {
+    semaphores_.dealer().register_changed(lock);
+    clearance_.register_changed(lock);
 }
 
 // A remote client renews while it waits, so a silent one has probably moved away. A grant to it would stall
@@ -108,24 +189,44 @@ bool Locks::can_move(const ClientRequest& request) const {
            group_.detector().majority_without_us();
 }
 
-void Locks::grant(ClientRequest& request) {
-    const Instant end = group_.lease_end().value_or(Instant::min());
-    RAA_INVARIANT(io_.now.steady < end, "{} would be granted without a lease", quote(request.asked.lock));
+void Locks::enter(ClientRequest& request) {
     RAA_INVARIANT(request.phase == Phase::permitted, "{} would be granted without the algorithm's permission",
                   quote(request.asked.lock));
     count_holder(request, +1);
+    waiters_.stop_waiting(request);
     request.phase = Phase::holding;
     request.granted = request.ticket ? request.arrived - request.held_before : io_.now.steady;
-    request.token =
-        request.ticket ? request.ticket->token : tokens_.take();  // rule 9: the token is issued here
-    if (!request.ticket) {
-        event::Enter entry{request.subject(), request.token, request.granted - request.arrived};
-        if (!request.passed_over.empty()) entry.passed_over = std::move(request.passed_over);
-        if (request.retained) entry.retained = true;
-        request.entered = journal_.record(std::move(entry));
-        ++entries_;
-        listener_.holders_changed(request);
+    if (request.ticket) return;
+    event::Enter entry{request.subject(), request.token, request.granted - request.arrived};
+    if (!request.passed_over.empty()) entry.passed_over = std::move(request.passed_over);
+    if (request.retained) entry.retained = true;
+    entry.slot = request.who->remarks.slot;
+    request.entered = journal_.record(std::move(entry));
+}
+
+void Locks::grant(ClientRequest& request) {
+    const Instant end = group_.lease_end().value_or(Instant::min());
+    RAA_INVARIANT(io_.now.steady < end, "{} would be granted without a lease", quote(request.asked.lock));
+    // Rule 9: the token is issued here, unless the request has stored one with its hold.
+    if (!request.asked.durable) request.token = request.ticket ? request.ticket->token : tokens_.take();
+    table_.show_slot(request);
+    for (const RequestNumber part : request.parts) {
+        table_.at(part).token = request.token;
+        enter(table_.at(part));
     }
+    enter(request);
+    if (!request.ticket) ++entries_;
+    if (request.durable) {
+        call::Stored stored = call::Stored::of({.token = request.token,
+                                                .owner = *request.durable->owner,
+                                                .client = request.who,
+                                                .ttl = request.durable->ttl});
+        stored.id = request.caller.id;
+        io_.reply(request.caller.client, std::move(stored));
+        request.client_left = true;
+        return end_hold(request, Reason::stored);
+    }
+    if (!request.ticket) listener_.holders_changed(request);
 
     ClientSession& session = sessions_.at(request.caller.client);
     session.deadline = end;
@@ -138,15 +239,23 @@ void Locks::grant(ClientRequest& request) {
         granted.span = span_for(session, session.renewal->arrived);
         granted.renewal = session.renewal->id;
     }
-    if (session.reclaims)
-        granted.ticket = host_.resilience().issue_ticket(request.asked, request.token, request.caller.client);
+    const auto ticket_for = [&](const ClientRequest& it) {
+        return host_.resilience().issue_ticket(it.asked, it.token, it.caller.client);
+    };
+    if (session.reclaims) granted.ticket = ticket_for(request);
+    if (!request.parts.empty()) granted.slot = request.slot;
+    if (!request.parts.empty() && granted.ticket) {
+        granted.slot_tickets.emplace();
+        for (const RequestNumber part : request.parts)
+            granted.slot_tickets->push_back(*ticket_for(table_.at(part)));
+    }
     io_.reply(request.caller.client, granted);
 }
 
 // The invariant has two exceptions. A reclaim may stand beside the earlier request for the same hold, and the
 // algorithm `none` exists to show overlaps.
 void Locks::count_holder(const ClientRequest& request, int change) {
-    change > 0 ? ++holders_ : --holders_;
+    if (!request.whole) change > 0 ? ++holders_ : --holders_;
     if (request.ticket || config_.settings.algorithm == Algorithm::none) return;
     const auto inside = inside_.try_emplace(request.asked.lock).first;
     int& sharers = inside->second;  // or -1, for an exclusive hold
@@ -177,16 +286,22 @@ void Locks::on_call(ClientId client, const call::Renew& call) {
 // Rule 18: the client has taken the grant of a reclaim in time, so the hold goes on here.
 void Locks::resume(ClientRequest& request) {
     if (!request.inside() || request.entered) return;
+    for (const RequestNumber part : request.parts) resume(table_.at(part));
     request.entered = journal_.record(request.request_event(true));
-    listener_.holders_changed(request);
+    if (!request.whole) listener_.holders_changed(request);
 }
 
-void Locks::release(Caller caller, bool unused) {
-    ClientRequest* request = table_.find(caller);
-    if (request == nullptr) return;  // it failed or was lost meanwhile
-    // This applies to a lingering hold too, since a client that was frozen finds its grant only after the
-    // deadline.
-    if (unused) request->at_least = Duration::zero();
+void Locks::release(ClientId client, const call::Release& call) {
+    ClientRequest* request = table_.find({client, call.id});
+    const bool unused = call.unused.value_or(false);
+    if (request == nullptr) {  // it failed or was lost meanwhile
+        ClientSession& session = sessions_.at(client);
+        if (const auto lost = session.lost.extract(call.id); lost && unused)
+            clearance_.take_out(lost.mapped(), session.who);
+        return;
+    }
+    if (unused && request->entered) clearance_.take_out(request->stored_at_least(), request->who);
+    request->outcome = call.outcome;
     if (unused && !request->ticket) request->unused = true;
     if (!unused) resume(*request);
     // A client that did not use its reclaim may still be inside, under the request that granted the hold
@@ -200,7 +315,6 @@ void Locks::client_stopped(ClientId client) {
     if (session == nullptr || session->origin.remote) return;
     for (const RequestNumber number : table_.of(client)) {
         ClientRequest& request = table_.at(number);
-        if (request.phase == Phase::lingering) continue;
         request.client_left = request.entered != nullptr;
         let_go(request, Reason::client_gone);
     }
@@ -208,52 +322,54 @@ void Locks::client_stopped(ClientId client) {
 
 void Locks::client_evicted(ClientId client) {
     const std::vector<RequestNumber> numbers = table_.of(client);
-    // If the client was still taking the other locks of a semaphore or an `--also`, then no job has run, and
+    // If the client was still taking the other locks of an `--also`, then no job has run, and
     // `at_least` must not keep the locks that it had so far.
     const bool incomplete = std::ranges::any_of(numbers, [&](RequestNumber number) {
         return table_.at(number).yields && !table_.at(number).inside();
     });
     for (const RequestNumber number : numbers) {
         ClientRequest& request = table_.at(number);
-        if (incomplete && request.phase == Phase::holding) request.at_least = Duration::zero();
+        if (incomplete && request.inside()) clearance_.take_out(request.stored_at_least(), request.who);
         if (!request.inside()) waiters_.withdraw(request, Reason::client_gone);
     }
 }
 
 // The client is done with the request.
 void Locks::let_go(ClientRequest& request, Reason reason) {
-    if (!request.inside()) return waiters_.withdraw(request, reason);
-    if (!request.entered || waiters_.stopping() || io_.now.steady >= request.kept_until())
-        return end_hold(request, reason);
-    request.phase = Phase::lingering;
-    lingering_.set(request.number, request.kept_until());
+    request.inside() ? end_hold(request, reason) : waiters_.withdraw(request, reason);
 }
 
 void Locks::end_hold(ClientRequest& request, Reason reason) {
     RAA_INVARIANT(request.inside(), "a hold of {} would end that has not begun", quote(request.asked.lock));
+    for (const RequestNumber part : std::exchange(request.parts, {})) {
+        table_.at(part).client_left = request.client_left;
+        end_hold(table_.at(part), reason == Reason::stored ? Reason::released : reason);
+    }
+    semaphores_.leave(request);
     if (request.entered) {
         journal_.record(event::Exit{request.subject(), request.token, io_.now.steady - request.granted,
-                                    reason, request.broken, request.unused});
-        listener_.holders_changed(request);
+                                    reason, request.broken, request.unused, request.outcome,
+                                    request.durable ? request.durable->owner : std::nullopt});
+        if (!request.whole && !request.durable) listener_.holders_changed(request);
     } else {
         journal_.record(event::Withdraw{request.subject(), reason});
     }
     count_holder(request, -1);
     waiters_.retract(request, request.client_left);
-    lingering_.cancel(request.number);
     table_.erase(request);
 }
 
 void Locks::step() {
     waiters_.step(ready());
-    while (const std::optional<RequestNumber> number = lingering_.pop(io_.now.steady)) {
-        end_hold(table_.at(*number), Reason::released);
-    }
+    marks_.step();
+    semaphores_.dealer().step();
+    clearance_.step();
     if (io_.now.steady >= next_expiry_) expire_silent_clients();
 }
 
 Instant Locks::next_step() const {
-    return std::min({holders_ > 0 ? next_expiry_ : never, lingering_.next(), waiters_.next_step(),
+    return std::min({holders_ > 0 ? next_expiry_ : never, waiters_.next_step(),
+                     semaphores_.dealer().next_step(), clearance_.next_step(),
                      host_.resilience().next_step()});
 }
 
@@ -268,10 +384,18 @@ void Locks::expire_silent_clients() {
             next_expiry_ = std::min(next_expiry_, deadline);
             return;
         }
-        io_.reply(request.caller.client,
-                  call::Lost{request.caller.id, "the client did not renew it in time"});
-        let_go(request, Reason::client_silent);
+        lose(request, Reason::client_silent, "the client did not renew it in time");
     });
+}
+
+void Locks::lose(ClientRequest& request, Reason reason, std::string text) {
+    io_.reply(request.caller.client, call::Lost{request.caller.id, std::move(text)});
+    if (request.asked.durable) {
+        std::map<std::uint64_t, StoredAtLeast>& lost = sessions_.at(request.caller.client).lost;
+        if (lost.size() == 2 * limits::locks_together) lost.erase(lost.begin());
+        lost.emplace(request.caller.id, request.stored_at_least());
+    }
+    end_hold(request, reason);
 }
 
 void Locks::started(bool /*first*/) {
@@ -282,12 +406,8 @@ void Locks::started(bool /*first*/) {
 void Locks::expired() {
     waiters_.park_all(Reason::lease_lost);
     table_.for_each([&](ClientRequest& request) {
-        if (request.phase == Phase::holding) {
-            io_.reply(
-                request.caller.client,
-                call::Lost{request.caller.id, "no majority of the group renewed the node's lease in time"});
-        }
-        if (request.inside()) end_hold(request, Reason::lease_lost);
+        if (request.inside())
+            lose(request, Reason::lease_lost, "no majority of the group renewed the node's lease in time");
     });
     RAA_INVARIANT(holders_ == 0, "{} holds would outlive the lease", holders_);
 }
@@ -335,13 +455,10 @@ BreakOutcome Locks::obey(const BreakOrder& order) {
 // The hold lasts until its client has left, or has passed the deadline that it was last told.
 void Locks::take_back(ClientRequest& request, const Breaker& by) {
     request.broken = by;
-    request.at_least = Duration::zero();
-    const std::string text = printable(
-        fmt::format("broken by {}@{}{}{}", by.user, by.host, by.reason.empty() ? "" : ": ", by.reason));
-    if (!LockName{request.asked.lock}.internal())
-        io_.info(fmt::format("the hold of {} with token {} was {}", quote(request.asked.lock),
-                             raw(request.token), text));
-    if (request.phase == Phase::lingering) return end_hold(request, Reason::released);
+    clearance_.take_out(request.stored_at_least(), request.who);
+    const std::string text = tell(by);
+    io_.info(fmt::format("the hold of {} with token {} was {}", quote(request.asked.lock), raw(request.token),
+                         text));
     request.last_deadline = sessions_.at(request.caller.client).deadline;
     io_.reply(request.caller.client, call::Revoked{request.caller.id, text});
 }
@@ -352,7 +469,6 @@ void Locks::revoke() {
     table_.for_each([&](ClientRequest& request) {
         if (request.phase == Phase::holding && !can_move(request))
             io_.reply(request.caller.client, call::Revoked{request.caller.id});
-        if (request.phase == Phase::lingering) end_hold(request, Reason::stopping);
     });
 }
 
@@ -376,20 +492,15 @@ std::vector<Claim> Locks::claims(const std::optional<std::string>& only) const {
     const bool suspects_any = std::ranges::any_of(
         group_.view().peers(), [&](Incarnation peer) { return group_.detector().suspects(peer); });
     for (const auto& [number, request] : table_.all()) {
-        // Whoever is at a semaphore's turnstile waits for the semaphore, and its slots show in its holders.
-        const LockName name{request.asked.lock};
-        if ((only && *only != name.own) || (name.internal() && name.part != "turnstile")) continue;
-        const bool holds = request.entered && !name.internal();
-        Claim& claim = claims.emplace_back(Claim{std::string{name.own},
-                                                 name.internal() ? Mode::shared : request.asked.mode,
-                                                 group_.self().member, request.who});
+        if ((only && *only != request.asked.lock) || LockName{request.asked.lock}.internal()) continue;
+        const bool holds = request.entered != nullptr;
+        Claim& claim = claims.emplace_back(
+            Claim{request.asked.lock, request.asked.mode, group_.self().member, request.who});
+        if (request.durable) claim.durable = {*request.durable->owner, request.durable->ttl};
         if (request.phase != Phase::parked) claim.stamp = request.asked.stamp.time;
         if (holds) claim.token = request.token;
         claim.age = io_.now.steady - (holds ? request.granted : request.arrived);
-        if (holds && request.phase == Phase::holding && sessions_.at(request.caller.client).leftovers)
-            claim.leftovers = true;
-        if (request.phase == Phase::lingering)
-            claim.kept = std::max(request.kept_until() - io_.now.steady, Duration::zero());
+        if (holds && sessions_.at(request.caller.client).leftovers) claim.leftovers = true;
         if (request.phase != Phase::asking || !suspects_any) continue;
         std::vector<Stamp> obstacles = host_.resilience().silent_obstacles(request.asked);
         obstacles.resize(std::min<std::size_t>(obstacles.size(), 2));  // so that a status fits a message

@@ -3,11 +3,12 @@
 #pragma once
 
 #include "node/core/locks/break_orders.hpp"
-#include "node/core/locks/waiters.hpp"
+#include "node/core/locks/clearance.hpp"
+#include "node/core/locks/semaphores.hpp"
 
 namespace raa {
 
-class Locks final : private Group::Listener {
+class Locks final : private Group::Listener, private Waiters::Listener {
 public:
     class Listener {
     public:
@@ -15,20 +16,29 @@ public:
         virtual void requested(const ClientRequest& request) = 0;  // it has just arrived
         // Its hold has just begun or ended, which is the latest event of this node.
         virtual void holders_changed(const ClientRequest& request) = 0;
+        // The call's owner seems to have the hold already, so the call must begin again.
+        virtual void serve_again(ClientId client, const call::Durable& call) = 0;
     };
 
     Locks(Io& io, const NodeConfig& config, Group& group, Journal& journal, Tokens& tokens,
-          SessionTable& sessions, Listener& listener, std::function<std::string()> why_not_ready);
+          Registers& registers, SessionTable& sessions, Listener& listener,
+          std::function<std::string()> why_not_ready);
 
     // From clients.
     void on_call(ClientId client, const call::Acquire& call);
     void on_call(ClientId client, const call::Reclaim& call);
     void on_call(ClientId client, const call::Renew& call);
     void on_call(ClientId client, const call::Drain& call);
-    void release(Caller caller, bool unused);
+    void queue(ClientId client, const call::Durable& call);  // an acquire whose owner has no hold yet
+    void release(ClientId client, const call::Release& call);
     BreakOutcome break_hold(const BreakOrder& order);
     void client_stopped(ClientId client);
     void client_evicted(ClientId client);  // it may still be inside
+
+    void receive(Incarnation from, const SlotMessage& message) {
+        semaphores_.dealer().receive(from, message);
+    }
+    void register_changed(const std::string& lock);
 
     AlgorithmHost& host() { return host_; }
     [[nodiscard]] const AlgorithmHost& host() const { return host_; }
@@ -63,9 +73,18 @@ private:
     void started(bool first) override;
     void expired() override;
 
-    void admit(ClientRequest request, std::optional<Duration> wait, const Remarks& remarks);
+    void losing_permission(ClientRequest& request) override;
+    void part_failed(ClientRequest& part, event::Reason reason, std::string text) override {
+        semaphores_.part_failed(part, reason, std::move(text));
+    }
+
+    void admit(ClientRequest request, std::optional<Duration> wait, Remarks remarks,
+               const std::optional<std::vector<std::string>>& slots_of = {});
+    void advance(ClientRequest& request);
+    void on_finding(ClientRequest& request, Clearance::Finding finding);
     [[nodiscard]] bool seems_gone(const ClientRequest& request) const;
     [[nodiscard]] bool can_move(const ClientRequest& request) const;
+    void enter(ClientRequest& request);
     void grant(ClientRequest& request);
     void count_holder(const ClientRequest& request, int change);
     void resume(ClientRequest& request);
@@ -73,6 +92,7 @@ private:
     BreakOutcome obey(const BreakOrder& order);
     void take_back(ClientRequest& request, const Breaker& by);
     void end_hold(ClientRequest& request, event::Reason reason);
+    void lose(ClientRequest& request, event::Reason reason, std::string text);
     void expire_silent_clients();
 
     Io& io_;
@@ -82,12 +102,14 @@ private:
     Tokens& tokens_;
     SessionTable& sessions_;
     Listener& listener_;
+    Marks marks_;
     AlgorithmHost host_;
     RequestTable table_;
     Waiters waiters_;
+    Semaphores semaphores_;
+    Clearance clearance_;
     BreakOrders break_orders_{config_.settings.lease};
 
-    TimerQueue<RequestNumber> lingering_;
     Instant next_expiry_ = never;  // no holder's deadline is earlier
     std::uint64_t entries_ = 0;
     std::size_t holders_ = 0;

@@ -1,5 +1,7 @@
 #include "node/core/locks/request_table.hpp"
 
+#include <fmt/format.h>
+
 #include "common/protocol/lock_names.hpp"
 #include "common/text/text.hpp"
 
@@ -19,11 +21,17 @@ event::Request ClientRequest::request_event(bool resumed) const {
     return made;
 }
 
+std::string ClientRequest::all_slots_taken() const {
+    return fmt::format("all {} slots of {} are held or awaited", limit, quote(slots_of.front()));
+}
+
 ClientRequest& RequestTable::add(ClientRequest request, const Remarks& remarks) {
     const RequestNumber number = request.number = RequestNumber{++arrivals_};
     ClientSession& session = sessions_.at(request.caller.client);
     session.requests[request.caller.id] = number;
     request.who = session.who;
+    count_ += 1 + request.slots_of.size();
+    if (request.durable) by_owner_.emplace(std::pair{*request.durable->owner, request.asked.lock}, number);
     if (session.origin.remote) {
         ++remote_;
         ++by_key_[session.who->user];
@@ -40,9 +48,25 @@ ClientRequest& RequestTable::add(ClientRequest request, const Remarks& remarks) 
     return requests_.emplace_hint(requests_.end(), number, std::move(request))->second;
 }
 
+ClientRequest& RequestTable::add_part(ClientRequest& whole, LockRequest asked) {
+    const RequestNumber number = whole.parts.emplace_back(RequestNumber{++arrivals_});
+    ClientRequest part{number, whole.caller, whole.who, std::move(asked)};
+    part.arrived = whole.arrived;
+    part.held_before = whole.held_before;
+    part.whole = whole.number;
+    return requests_.emplace_hint(requests_.end(), number, std::move(part))->second;
+}
+
 void RequestTable::erase(const ClientRequest& request) {
+    const auto erased = requests_.extract(request.number);  // `request` lasts as long as this
+    if (request.whole) return;
+    count_ -= 1 + request.slots_of.size();
+    if (request.durable) {
+        const auto [first, end] = by_owner_.equal_range({*request.durable->owner, request.asked.lock});
+        by_owner_.erase(
+            std::find_if(first, end, [&](const auto& it) { return it.second == request.number; }));
+    }
     const Caller caller = request.caller;
-    requests_.erase(RequestNumber{request.number});
     ClientSession& session = sessions_.at(caller.client);
     session.requests.erase(caller.id);
     if (session.origin.remote) {
@@ -50,6 +74,21 @@ void RequestTable::erase(const ClientRequest& request) {
         if (--by_key_.at(session.who->user) == 0) by_key_.erase(session.who->user);
     }
     sessions_.prune(caller.client);
+}
+
+void RequestTable::show_slot(const ClientRequest& request) {
+    if (request.slots_of.empty()) return;
+    const auto show = [&](ClientRequest& it) {
+        if (!request.takes_slot_of(it.asked.lock) || it.who->remarks.slot) return;
+        Requester who = *it.who;
+        who.remarks.slot = request.slot;
+        it.who = std::make_shared<const Requester>(std::move(who));
+    };
+    show(at(request.number));
+    if (request.slots_of == std::vector{request.asked.lock}) return;
+    for (const RequestNumber other : of(request.caller.client)) {
+        if (at(other).inside() && is_within(request, at(other))) show(at(other));
+    }
 }
 
 std::size_t RequestTable::count_of_key(const std::string& name) const {
@@ -71,25 +110,26 @@ std::vector<RequestNumber> RequestTable::of(ClientId client) const {
     return numbers;
 }
 
+std::vector<RequestNumber> RequestTable::of_owner(const std::string& lock, const std::string& owner) const {
+    std::vector<RequestNumber> numbers;
+    for (auto [next, end] = by_owner_.equal_range({owner, lock}); next != end; ++next)
+        numbers.push_back(next->second);
+    return numbers;
+}
+
 std::set<RequestNumber> RequestTable::broken_with(const ClientRequest& hold) const {
     std::set<RequestNumber> parts{hold.number};
-    std::set<std::string> slots;
     const std::vector<RequestNumber> numbers = of(hold.caller.client);
     // A request names only the last few holds that it is within, so the rest are found through those.
     for (std::vector<const ClientRequest*> unvisited{&hold}; !unvisited.empty();) {
         const ClientRequest& part = *unvisited.back();
         unvisited.pop_back();
-        if (part.who->remarks.slot) slots.insert(slot_of(part.asked.lock, *part.who->remarks.slot));
         for (const RequestNumber number : numbers) {
             const ClientRequest& other = requests_.at(number);
             const bool kept_with_it = other.entered && other.at_least > Duration::zero() &&
                                       (is_within(other, part) || is_within(part, other));
             if (kept_with_it && parts.insert(number).second) unvisited.push_back(&other);
         }
-    }
-    for (const RequestNumber number : numbers) {
-        const ClientRequest& other = requests_.at(number);
-        if (other.entered && slots.contains(other.asked.lock)) parts.insert(number);
     }
     return parts;
 }

@@ -9,11 +9,12 @@ namespace raa {
 
 struct ClientRequest {
     enum class Phase : std::uint8_t {
-        parked,     // the node cannot ask the group
-        asking,     // the algorithm has it
-        permitted,  // the algorithm allows it, but the node may still lack a token or a majority
+        parked,  // the node cannot ask the group
+        asking,  // the algorithm has it
+        // The algorithm allows it, but it may still lack a slot, a look at the register, a token or a
+        // majority.
+        permitted,
         holding,
-        lingering,  // its client is done, and `at_least` keeps the lock
     };
 
     RequestNumber number{};
@@ -21,10 +22,26 @@ struct ClientRequest {
     RequesterPtr who;
     LockRequest asked;
     std::optional<Ticket> ticket;  // of a reclaim
-    Duration at_least{};           // for a reclaim, what was left of it
     Duration held_before{};        // by a reclaim's client
     bool yields{};
     Instant arrived;
+
+    // A caller of a semaphore. The request for its slot in each of `slots_of` is a part of this one.
+    std::vector<std::string> slots_of;
+    std::uint8_t limit{};
+    std::uint8_t slot{};  // that it has or tries; 0 until then
+    std::vector<Ticket> slot_tickets;
+    std::vector<RequestNumber> parts;
+    std::optional<RequestNumber> whole;  // of a part
+
+    // A request that adds a hold to the register has one of the first two.
+    std::shared_ptr<const call::Durable> durable;
+    Duration at_least{};  // for a reclaim, what was left of it
+    std::optional<std::uint64_t> at_least_caller;
+    std::set<std::pair<Token, Ballot>> added;  // each hold that it has put in a round, by token and renewal
+    bool must_read{};                          // rule 34
+    bool cleared{};                            // no durable hold is in its way, and its own is stored
+    bool kept_out{};                           // it is permitted, and waits for a slot or for a durable hold
 
     Phase phase = Phase::parked;
     std::vector<Incarnation> passed_over;
@@ -32,14 +49,27 @@ struct ClientRequest {
     Instant granted;
     Token token{};
     std::optional<bool> unused;
+    std::optional<JobOutcome> outcome;
     std::optional<Breaker> broken;
     Instant last_deadline = never;  // that its client was told before the break
     bool client_left{};             // the client has said so, or its socket has closed (rule 19)
     EventPtr opened;                // Park or Request
     EventPtr entered;               // for a reclaim, only once its client has taken the grant
 
-    [[nodiscard]] bool inside() const { return phase >= Phase::holding; }
-    [[nodiscard]] Instant kept_until() const { return granted + held_before + at_least; }
+    [[nodiscard]] bool inside() const { return phase == Phase::holding; }
+    [[nodiscard]] bool takes_slot_of(const std::string& name) const {
+        return std::ranges::count(slots_of, name) > 0;
+    }
+    // The locks whose registers matter to it.
+    [[nodiscard]] std::vector<std::string> registers() const {
+        std::vector<std::string> names = slots_of;
+        if (!takes_slot_of(asked.lock)) names.push_back(asked.lock);
+        return names;
+    }
+    [[nodiscard]] StoredAtLeast stored_at_least() const {
+        return at_least > Duration::zero() ? StoredAtLeast{token, registers()} : StoredAtLeast{};
+    }
+    [[nodiscard]] std::string all_slots_taken() const;  // in words
     [[nodiscard]] event::Subject subject() const { return {raw(number), asked.lock, asked.mode}; }
     [[nodiscard]] event::Request request_event(bool resumed) const;
 };
@@ -49,21 +79,30 @@ public:
     explicit RequestTable(SessionTable& sessions) : sessions_{sessions} {}
 
     ClientRequest& add(ClientRequest request, const Remarks& remarks);  // gives it its number
+    ClientRequest& add_part(ClientRequest& whole, LockRequest asked);
     void erase(const ClientRequest& request);
+    // Puts a caller's slot in the remarks of all its requests for that semaphore, where status finds it.
+    void show_slot(const ClientRequest& request);
 
     ClientRequest& at(RequestNumber number) { return requests_.at(number); }
     ClientRequest* find(Caller caller);
     [[nodiscard]] std::vector<RequestNumber> of(ClientId client) const;
-    // What a break of this hold ends: itself, the job's other locks that `--at-least` would keep, and their
-    // slots of a semaphore.
+    [[nodiscard]] std::vector<RequestNumber> of_owner(const std::string& lock,
+                                                      const std::string& owner) const;
+    // What a break of this hold ends: itself, and the job's other locks that `--at-least` would keep.
     [[nodiscard]] std::set<RequestNumber> broken_with(const ClientRequest& hold) const;
+    [[nodiscard]] std::size_t count() const { return count_; }  // with the parts that they may yet have
     [[nodiscard]] std::size_t count_remote() const { return remote_; }
     [[nodiscard]] std::size_t count_of_key(const std::string& name) const;
     [[nodiscard]] const std::map<RequestNumber, ClientRequest>& all() const { return requests_; }
 
-    // `use` may end the request that it is given.
+    // It leaves out parts. `use` may end the request that it is given.
     void for_each(auto use) {
-        for (auto entry = requests_.begin(); entry != requests_.end();) use((entry++)->second);
+        for (auto entry = requests_.begin(); entry != requests_.end();) {
+            const RequestNumber number = entry->first;
+            if (!entry->second.whole) use(entry->second);
+            entry = requests_.upper_bound(number);
+        }
     }
 
     [[nodiscard]] std::vector<EventPtr> open_events() const;
@@ -72,6 +111,8 @@ private:
     SessionTable& sessions_;
     std::map<RequestNumber, ClientRequest> requests_;  // in order of arrival
     std::uint64_t arrivals_ = 0;
+    std::multimap<std::pair<std::string, std::string>, RequestNumber> by_owner_;  // and lock
+    std::size_t count_ = 0;
     std::size_t remote_ = 0;
     std::map<std::string, std::size_t> by_key_;
 };

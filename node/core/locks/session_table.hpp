@@ -12,6 +12,12 @@ namespace raa {
 
 enum class RequestNumber : std::uint64_t {};
 
+// What a hold's --at-least has put in the registers of these locks.
+struct StoredAtLeast {
+    Token token{};
+    std::vector<std::string> locks;
+};
+
 struct ClientSession {
     RequesterPtr who;
     Origin origin;
@@ -21,6 +27,8 @@ struct ClientSession {
     bool congested{};  // replies are waiting for its client to read them
     std::map<std::uint64_t, RequestNumber> requests;  // by the client's id
     Instant deadline = Instant::min();                // the latest that it has been told
+    // By the client's id, for its latest lost holds. It may have been frozen, and yet release them as unused.
+    std::map<std::uint64_t, StoredAtLeast> lost;
 
     // Of a remote client.
     struct Renewal {

@@ -6,6 +6,7 @@
 #include "common/protocol/lock_names.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
+#include "node/core/locks/stored_holds.hpp"
 #include "node/core/membership/wording.hpp"
 
 namespace raa {
@@ -33,9 +34,12 @@ void Waiters::ask(ClientRequest& request) {
     const bool is_new = asking_.emplace(request.asked.stamp.time, request.number).second;
     RAA_INVARIANT(is_new, "two requests would have the stamp {}", raw(request.asked.stamp.time));
 
+    marks_.note(request.asked);
     if (request.ticket) return host_.resilience().reclaim(request.asked, *request.ticket);
     host_.resilience().give_up_unless_for(request.asked.lock, request.caller.client);
-    request.retained = config_.retention && host_.algorithm().reenter(request.asked);  // rule 8
+    // Rule 8. By rule 35 a durable request always asks, so that the others mark the lock.
+    request.retained =
+        config_.retention && !request.asked.durable && host_.algorithm().reenter(request.asked);
     if (request.retained) return on_verdict(request, {});
     host_.algorithm().request(request.asked);
 }
@@ -63,6 +67,7 @@ void Waiters::on_verdict(ClientRequest& request, AlgorithmHost::Verdict verdict)
         asking_.erase(request.asked.stamp.time);
         request.phase = Phase::permitted;
         request.passed_over = std::move(verdict.passed_over);
+        request.must_read = verdict.must_read;
         permitted_.insert(place(request));
         return;
     case AlgorithmHost::Outcome::refused:
@@ -73,32 +78,39 @@ void Waiters::on_verdict(ClientRequest& request, AlgorithmHost::Verdict verdict)
                                       quote(LockName{request.asked.lock}.own))
                         : fmt::format("{} is held or awaited", quote(LockName{request.asked.lock}.own)));
     case AlgorithmHost::Outcome::unanswered:
-        return fail_for_silence(request);
+        return fail(request, Reason::unavailable, silence_about(request));
     }
 }
 
 ClientRequest* Waiters::take_permitted(bool has_tokens) {
     if (permitted_.empty() || (permitted_.begin()->first && !has_tokens)) return nullptr;
-    const RequestNumber number = permitted_.extract(permitted_.begin()).value().second;
-    timeouts_.cancel(number);
-    return &table_.at(number);
+    return &table_.at(permitted_.extract(permitted_.begin()).value().second);
+}
+
+void Waiters::stop_waiting(const ClientRequest& request) {
+    permitted_.erase(place(request));
+    timeouts_.cancel(request.number);
 }
 
 void Waiters::retract(const ClientRequest& request, bool client_left) {
     if (group_.stage() == Group::Stage::expired) return;  // rule 3: an expired node sends nothing
-    if (client_left) return host_.algorithm().release(request.asked);
-
+    marks_.finish(request.asked.stamp);
     // Rule 19. This node's own conflicting requests are taken back first. `react` asks for them again, once
     // the request whose client may still be inside has ended.
-    for (const Stamp& rival : host_.resilience().rivals(request.asked))
-        park(table_.at(asking_.at(rival.time)));
+    if (!client_left) {
+        for (const Stamp& rival : host_.resilience().rivals(request.asked))
+            park(table_.at(asking_.at(rival.time)));
+    }
     host_.algorithm().release(request.asked);
-    // Another node may have reclaimed the hold, so its permission must not be retained here.
-    host_.resilience().give_up(request.asked.lock);
+    // The permission must not be retained if another node may have reclaimed the hold. Nor must it be if a
+    // durable hold may stand in the way of the next client, which would not hear of that (rule 35).
+    if (!client_left || request.asked.durable || !request.inside())
+        host_.resilience().give_up(request.asked.lock);
 }
 
 void Waiters::park(ClientRequest& request) {
     if (request.phase == Phase::parked) return;
+    if (request.phase == Phase::permitted && !request.whole) listener_.losing_permission(request);
     retract(request, !request.ticket);
     asking_.erase(request.asked.stamp.time);
     permitted_.erase(place(request));
@@ -117,6 +129,7 @@ void Waiters::withdraw(ClientRequest& request, Reason reason) {
 }
 
 void Waiters::fail(ClientRequest& request, Reason reason, std::string text) {
+    if (request.whole) return listener_.part_failed(request, reason, std::move(text));
     const call::Error error = reason == Reason::unavailable ? call::Error::unavailable : call::Error::busy;
     io_.reply(request.caller.client, call::Failed{request.caller.id, error, std::move(text)});
     withdraw(request, reason);
@@ -129,31 +142,36 @@ void Waiters::step(bool ready) {
 }
 
 void Waiters::time_out(ClientRequest& request, bool ready) {
-    if (request.phase != Phase::asking || !ready) return fail(request, Reason::unavailable, why_not_ready_());
-    const std::vector<Incarnation> awaited = host_.algorithm().awaited(request.asked);
-    if (std::ranges::all_of(awaited,
-                            [&](Incarnation node) { return group_.detector().unresponsive(node); })) {
-        return fail_for_silence(request);
+    if (request.phase == Phase::parked || !ready) return fail(request, Reason::unavailable, why_not_ready_());
+    if (request.phase == Phase::permitted && !request.kept_out) {
+        if (!request.parts.empty() && table_.at(request.parts.back()).phase == Phase::asking)
+            return fail(request, Reason::unavailable, silence_about(table_.at(request.parts.back())));
+        return fail(request, Reason::unavailable, no_answer_about_register(request.asked.lock));
     }
+    if (request.phase == Phase::asking &&
+        std::ranges::all_of(host_.algorithm().awaited(request.asked),
+                            [&](Incarnation node) { return group_.detector().unresponsive(node); })) {
+        return fail(request, Reason::unavailable, silence_about(request));
+    }
+    if (request.kept_out && !request.slots_of.empty() && request.parts.empty())
+        return fail(request, Reason::timeout, request.all_slots_taken());
     fail(request, Reason::timeout,
          fmt::format("{} is still held or awaited after {}", quote(LockName{request.asked.lock}.own),
                      approximately(io_.now.steady - request.arrived)));
 }
 
-void Waiters::fail_for_silence(ClientRequest& request) {
+std::string Waiters::silence_about(const ClientRequest& request) const {
     std::vector<std::string> silent;
     for (const Incarnation node : host_.algorithm().awaited(request.asked)) {
         if (std::string name = group_.label(node.member); std::ranges::count(silent, name) == 0) {
             silent.push_back(std::move(name));
         }
     }
-    fail(request, Reason::unavailable,
-         fmt::format(
-             "no answer about {} from {} in {}; a silent member is dropped after about {}, so wait longer",
-             quote(LockName{request.asked.lock}.own),
-             silent.empty() ? "a majority that has joined" : listed(silent),
-             approximately(io_.now.steady - request.arrived),
-             approximately(with_margin(config_.settings.lease))));
+    return fmt::format(
+        "no answer about {} from {} in {}; a silent member is dropped after about {}, so wait longer",
+        quote(LockName{request.asked.lock}.own),
+        silent.empty() ? "a majority that has joined" : listed(silent),
+        approximately(io_.now.steady - request.arrived), approximately(with_margin(config_.settings.lease)));
 }
 
 // Publishes an event for each request of a silent peer that is in a waiter's way, for `-v` and the diagram.

@@ -11,23 +11,38 @@ namespace raa {
 
 class Waiters {
 public:
+    class Listener {
+    public:
+        virtual ~Listener() = default;
+        // The request was permitted, and is about to lose that without a grant.
+        virtual void losing_permission(ClientRequest& request) = 0;
+        // A part has no client to tell. It must be withdrawn in this call.
+        virtual void part_failed(ClientRequest& part, event::Reason reason, std::string text) = 0;
+    };
+
     // `why_not_ready` says why the node is not ready, for a client that cannot wait.
     Waiters(Io& io, const NodeConfig& config, const Group& group, Journal& journal, AlgorithmHost& host,
-            RequestTable& table, std::function<std::string()> why_not_ready)
+            Marks& marks, RequestTable& table, Listener& listener, std::function<std::string()> why_not_ready)
         : io_{io},
           config_{config},
           group_{group},
           journal_{journal},
           host_{host},
+          marks_{marks},
           table_{table},
+          listener_{listener},
           why_not_ready_{std::move(why_not_ready)} {}
 
     void add(ClientRequest& request, std::optional<Duration> wait, bool ready);
+    void ask(ClientRequest& request);  // in place of `add`, for a part
     void withdraw(ClientRequest& request, event::Reason reason);
     void fail(ClientRequest& request, event::Reason reason, std::string text);  // and tells its client
     bool react();  // asks for what can be asked, and acts on verdicts; false if there was nothing to do
     // Hands over a request that the algorithm has permitted; without tokens, only a reclaim.
     ClientRequest* take_permitted(bool has_tokens);
+    void hand_over_again(const ClientRequest& request) { permitted_.insert(place(request)); }
+    void time_out_at(const ClientRequest& request, Instant time) { timeouts_.set(request.number, time); }
+    void stop_waiting(const ClientRequest& request);  // it has been granted
     // Ends a request, or a hold, for the algorithm.
     void retract(const ClientRequest& request, bool client_left);
 
@@ -49,11 +64,10 @@ private:
     static Place place(const ClientRequest& request) { return {!request.ticket, request.number}; }
 
     [[nodiscard]] bool may_ask(bool reclaim) const;
-    void ask(ClientRequest& request);
     void park(ClientRequest& request);
     void on_verdict(ClientRequest& request, AlgorithmHost::Verdict verdict);
     void time_out(ClientRequest& request, bool ready);
-    void fail_for_silence(ClientRequest& request);
+    [[nodiscard]] std::string silence_about(const ClientRequest& request) const;
     void report_obstacles();
 
     Io& io_;
@@ -61,7 +75,9 @@ private:
     const Group& group_;
     Journal& journal_;
     AlgorithmHost& host_;
+    Marks& marks_;
     RequestTable& table_;
+    Listener& listener_;
     std::function<std::string()> why_not_ready_;
 
     std::set<Place> parked_;

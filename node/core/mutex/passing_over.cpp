@@ -78,6 +78,7 @@ void StayingUp::count(Incarnation from, const LockMessage& reply) {
     Tally& tally = found->second;
     if (reply.vouches) tally.vouchers.insert(from.member);
     tally.honoured |= reply.honours;
+    tally.marked |= reply.marked;
     if (!reply.noted) return;
     const std::vector<Incarnation>& view = host_.view();
     for (const auto& [time, owner] : *reply.noted) {
@@ -171,13 +172,14 @@ bool StayingUp::out_of_patience(const Waiter& waiter, Duration patience) {
 }
 
 void StayingUp::pass_over(Waiter& waiter) {
-    RAA_INVARIANT(waiter.outstanding.empty() ||
-                      host_.members().is_majority(tallies_.at(waiter.request.stamp.time).vouchers),
+    const Tally& tally = tallies_.at(waiter.request.stamp.time);
+    const bool vouched = host_.members().is_majority(tally.vouchers);
+    RAA_INVARIANT(waiter.outstanding.empty() || vouched,
                   "request {} would pass a peer over without a majority of vouchers",
                   raw(waiter.request.stamp.time));
     passed_over_.insert(waiter.outstanding.begin(), waiter.outstanding.end());
+    host_.entering(waiter.outstanding, tally.marked || !vouched);
     stop_waiting(waiter.request);
-    host_.passing_over(waiter.outstanding);
     enter(waiter);
 }
 

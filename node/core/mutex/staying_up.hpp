@@ -32,7 +32,8 @@ public:
         [[nodiscard]] virtual Duration round_trip(Incarnation peer) const = 0;
 
         virtual void transmit(Incarnation to, LockMessage&& message) = 0;
-        virtual void passing_over(const std::vector<Incarnation>& peers) = 0;  // just before `permitted`
+        // Just before `permitted`. `must_read` is rule 34: the REPLYs do not rule out a durable hold.
+        virtual void entering(const std::vector<Incarnation>& passed_over, bool must_read) = 0;
         // The verdict on a try that a silent node's request keeps out.
         virtual void unanswered(const LockRequest& request) = 0;
     };
@@ -71,6 +72,7 @@ private:
         std::optional<Instant> patient_since;
         std::optional<Ticket> ticket;  // of a reclaim
         bool honoured{};               // some member has found that ticket good
+        bool marked{};                 // rule 34
     };
     // Rule 8. The other nodes still see the retained request as open, so a re-entry counts as part of it.
     struct Retained {

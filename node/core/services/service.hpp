@@ -2,8 +2,8 @@
 #pragma once
 
 #include "node/core/calls/open_calls.hpp"
-#include "node/core/calls/surveys.hpp"
 #include "node/core/locks/readiness.hpp"
+#include "node/core/membership/surveys.hpp"
 
 namespace raa {
 
@@ -28,6 +28,7 @@ struct Core {
     Locks& locks;
     const ReadinessTracker& readiness;
     Surveys& surveys;
+    Registers& registers;
     std::vector<Service*> services;  // all of them, in the order of the list
 };
 
@@ -66,6 +67,9 @@ public:
     virtual void requested(const ClientRequest& /*request*/) {}
     virtual void holders_changed(const ClientRequest& /*request*/) {}
 
+    // This member's copy of the register of a lock or a job has a new value.
+    virtual void register_changed(RegisterKind /*kind*/, const std::string& /*name*/) {}
+
     // Runs after every input, and again for as long as any part of the node returns true for having acted.
     virtual bool react() { return false; }
     // Runs once after a batch of inputs, and at next_step().
@@ -86,6 +90,7 @@ protected:
     Group& group_ = core_.group;
     Locks& locks_ = core_.locks;
     Surveys& surveys_ = core_.surveys;
+    Registers& registers_ = core_.registers;
 };
 
 }  // namespace raa

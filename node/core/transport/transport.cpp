@@ -67,7 +67,9 @@ bool Transport::stalled(const Peer& peer) const {
 
 void Transport::hold_back(Peer& peer, Payload&& payload) {
     const auto* message = std::get_if<LockMessage>(&payload);
-    const LamportTime time = message != nullptr ? message->about.stamp.time : LamportTime{};
+    const auto* slot = std::get_if<SlotMessage>(&payload);
+    LamportTime time = message != nullptr ? message->about.stamp.time : LamportTime{};
+    if (slot != nullptr) time = slot->request;
     const bool unsent = peer.held_back_requests.contains(time);
     if (unsent && says(payload, Verb::finished)) {
         while (const auto sibling = peer.held_back_requests.extract(time))
@@ -75,7 +77,7 @@ void Transport::hold_back(Peer& peer, Payload&& payload) {
         return;
     }
     const auto place = peer.held_back.insert(peer.held_back.end(), std::move(payload));
-    if (says(*place, Verb::request) || (unsent && says(*place, Verb::cancel)))
+    if (says(*place, Verb::request) || (unsent && (slot != nullptr || says(*place, Verb::cancel))))
         peer.held_back_requests.emplace(time, place);
 }
 

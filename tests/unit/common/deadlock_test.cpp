@@ -88,11 +88,9 @@ TEST_CASE("a nested reader is stuck behind an earlier writer, and not behind a l
 }
 
 TEST_CASE("a semaphore's waiter is stuck only if every slot's holder is") {
-    const std::string lock = GENERATE(std::string{"s"}, turnstile_of("s"), slot_of("s", 2));
     Claims claims;
     const auto first = claims.holds("s", Mode::shared, {.limit = 2, .slot = 1});
-    claims.waits(lock, lock == "s" ? Mode::shared : Mode::exclusive,
-                 {.limit = 2, .within = std::vector{first}});
+    claims.waits("s", Mode::shared, {.limit = 2, .within = std::vector{first}});
     CHECK(claims.cycles().empty());
     const auto second = claims.holds("s", Mode::shared, {.limit = 2, .slot = 2});
     const auto other = claims.holds("x");

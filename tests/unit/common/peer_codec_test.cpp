@@ -160,8 +160,9 @@ TEST_CASE("a node's message is its fields in order, without the absent and false
 }
 
 TEST_CASE("fields that a later release adds at the end of any list are ignored") {
-    const OrderedJson longer{
-        1, 0, {"x", at(17), 0, false, nullptr, "later"}, nullptr, false, nullptr, false, {1, 2.5}};
+    const OrderedJson longer{1,       0,     {"x", at(17), 0, false, nullptr, nullptr, "later"},
+                             nullptr, false, nullptr,
+                             false,   false, {1, 2.5}};
     OrderedJson message = segment({longer});
     message["peer"][4].push_back("later");
     message["peer"].push_back("later");
@@ -184,7 +185,7 @@ TEST_CASE("a frame of an unknown kind is no junk") {
 TEST_CASE("a segment is written again with all that was unknown in it") {
     const OrderedJson message =
         segment({request(), GENERATE(OrderedJson{99, "later"}, OrderedJson{1, 99, {"x", at(17), 0}},
-                                     OrderedJson{1, 0, {"x", at(17), 0, false, nullptr, "later"}})});
+                                     OrderedJson{1, 0, {"x", at(17), 0, false, nullptr, nullptr, "later"}})});
     CHECK(written(frame_in(message)) == message);
 }
 

@@ -257,7 +257,7 @@ TEST_CASE("the longest state file can be read again") {
     StoredState state{.address = address, .receipts = receipts};
     state.eventcounts.assign(limits::eventcounts_at_worst, {name, address, INT64_MAX});
     state.bequest = {.values = {limits::eventcounts_at_worst, {name, INT64_MAX}}, .receipts = receipts};
-    state.records.emplace(limits::records, Record{name, name, Token{std::int64_t{1} << 58U}, Run{}});
+    state.records.emplace(4'096, Record{name, name, Token{std::int64_t{1} << 58U}, Run{}});
     const std::string bytes = codec::encode(state);
     CHECK(bytes.size() < limits::message_bytes);
     CHECK(codec::decode_state(bytes).eventcounts.size() == limits::eventcounts_at_worst);

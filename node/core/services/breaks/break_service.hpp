@@ -1,4 +1,5 @@
-// `raa break`: takes the order to every member, since only the holder's node knows whose hold it is.
+// `raa break`: takes the order to every member, since only the holder's node knows whose hold it is. If no
+// member has the hold, it may be a durable one.
 //
 // An order names a token, so one that is repeated or late harms no later holder.
 #pragma once
@@ -15,6 +16,9 @@ public:
     void on_question(Questioner from, const BreakOrder& order) {
         surveys_.answer(from, BreakReport{locks_.break_hold(order)});
     }
+
+private:
+    void break_durable(OpenCall call, const BreakOrder& order, bool force);
 };
 
 }  // namespace raa

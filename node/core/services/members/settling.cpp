@@ -40,6 +40,7 @@ bool Settling::step() {
     if (news) std::ranges::for_each(core_.services, &Service::peers_adopted);
 
     const bool ready = all_adopted && group_.joined() && group_.has_carried_over() &&
+                       core_.registers.sweeps.has_carried_over() &&
                        std::ranges::all_of(core_.services, &Service::has_carried_over);
     ready ? store_and_settle() : stop_storing();
     return news;

@@ -1,6 +1,7 @@
 #include "node/core/services/status/census.hpp"
 
 #include "node/core/base/claims.hpp"
+#include "node/core/locks/stored_holds.hpp"
 #include "node/core/services/status/descriptions.hpp"
 
 namespace raa {
@@ -64,6 +65,20 @@ StatusReport own_claims(const Locks& locks, const std::optional<std::string>& lo
     return report;
 }
 
+void add_durable_claims(const Core& core, const std::optional<std::string>& lock,
+                        std::vector<Claim>& claims) {
+    std::set<std::pair<std::string, std::optional<Token>>> running;
+    std::vector<Claim> durable =
+        durable_claims(core.registers.replica, core.group, core.journal.time(), lock);
+    if (durable.empty()) return;
+    for (const Claim& claim : claims) running.emplace(claim.lock, claim.token);
+    // While its job runs, an --at-least is part of the job's own hold.
+    std::erase_if(durable, [&](const Claim& claim) {
+        return claim.kept && running.contains({claim.lock, claim.token});
+    });
+    std::ranges::move(durable, std::back_inserter(claims));
+}
+
 void take_census(Core& core, const std::optional<std::string>& lock, std::function<void(Census)> done) {
     StatusReport own = own_claims(core.locks, lock);
     const auto census = std::make_shared<Census>(Census{std::move(own.claims), own.omitted});
@@ -83,7 +98,12 @@ void take_census(Core& core, const std::optional<std::string>& lock, std::functi
         census->omitted += report.omitted + trim(census->claims);
         return true;
     };
-    survey.on_end = [census, done = std::move(done)] {
+    // The durable holds come from this member's copy. The sweep is sent first, and so is usually answered
+    // first.
+    core.registers.sweeps.request(Sweeps::When::at_once);
+    survey.on_end = [&core, lock, census, done = std::move(done)] {
+        add_durable_claims(core, lock, census->claims);
+        census->omitted += trim(census->claims);
         sort_claims(census->claims);
         drop_superseded(census->claims);
         done(std::move(*census));

@@ -15,6 +15,7 @@ struct Census {
 
 // A null `lock` stands for all of them.
 StatusReport own_claims(const Locks& locks, const std::optional<std::string>& lock);
+void add_durable_claims(const Core& core, const std::optional<std::string>& lock, std::vector<Claim>& claims);
 void take_census(Core& core, const std::optional<std::string>& lock, std::function<void(Census)> done);
 
 // The status that a client is shown: what this node says of itself, and the census.

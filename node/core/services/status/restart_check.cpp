@@ -11,8 +11,8 @@ std::string RestartCheck::own_lack() const {
     if (readiness_.now() == Readiness::stopping) return "is stopping";
     if (!group_.joined()) return "has yet to join";
     if (!group_.has_useful_lease()) return "is not in contact with a majority";
-    if (storage_.draft().lacks_records) return "has yet to copy the records of `raa once`";
     if (storage_.fault()) return "cannot write its state directory";
+    if (!sweeps_.has_caught_up()) return "has yet to copy the durable holds and the records of `raa once`";
     if (!storage_.covers(storage_.draft().ceiling)) return "is still writing its state directory";
     if (const std::optional<MemberList>& list = storage_.draft().list;
         list && list->epoch > group_.members().epoch())

@@ -10,9 +10,9 @@ namespace raa {
 
 class RestartCheck {
 public:
-    RestartCheck(const NodeConfig& config, const Group& group, const Storage& storage,
+    RestartCheck(const NodeConfig& config, const Group& group, const Storage& storage, const Sweeps& sweeps,
                  const ReadinessTracker& readiness)
-        : config_{config}, group_{group}, storage_{storage}, readiness_{readiness} {}
+        : config_{config}, group_{group}, storage_{storage}, sweeps_{sweeps}, readiness_{readiness} {}
 
     // Why the others cannot count on this node, to follow its name. Empty if they can.
     [[nodiscard]] std::string own_lack() const;
@@ -28,6 +28,7 @@ private:
     const NodeConfig& config_;
     const Group& group_;
     const Storage& storage_;
+    const Sweeps& sweeps_;
     const ReadinessTracker& readiness_;
 };
 

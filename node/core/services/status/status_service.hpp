@@ -41,7 +41,7 @@ private:
     void queue(Call call);
     bool serve(const Call& call);
 
-    RestartCheck restart_check_{config_, group_, core_.storage, core_.readiness};
+    RestartCheck restart_check_{config_, group_, core_.storage, registers_.sweeps, core_.readiness};
     FairQueue<Source, Task> tasks_;
     std::set<Questioner> queued_questions_;
     Pacer pacer_;

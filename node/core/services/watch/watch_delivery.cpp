@@ -22,7 +22,7 @@ Item take_next(std::set<Item>& items, Item& last) {
 
 bool look_alike(const WatchedState& one, const WatchedState& other) {
     return one.omitted == other.omitted && one.unanswered == other.unanswered &&
-           std::ranges::equal(one.holders, other.holders, {}, &Claim::token, &Claim::token);
+           std::ranges::equal(one.holders, other.holders, {}, &Claim::holder, &Claim::holder);
 }
 
 }  // namespace
@@ -118,7 +118,12 @@ std::size_t WatchDelivery::serve(Caller caller, Log& log) {
 
 call::Status WatchDelivery::status_of(const WatchedState& state) const {
     call::Status status = status_with(core_, {state.holders, state.omitted, state.unanswered});
-    for (Claim& claim : status.claims) claim.age += io_.now.steady - state.at;
+    const Duration since = io_.now.steady - state.at;
+    for (Claim& claim : status.claims) {
+        claim.age += since;
+        std::optional<Duration>& left = claim.durable ? claim.durable->left : claim.kept;
+        if (left) left = std::max(*left - since, Duration::zero());
+    }
     status.eventcounts.clear();
     status.records.reset();
     status.watching = true;

@@ -69,6 +69,13 @@ void WatchService::view_changed() {
     }
 }
 
+void WatchService::register_changed(RegisterKind kind, const std::string& name) {
+    for (const auto& [number, topic] : topics_) {
+        if (kind == RegisterKind::lock && topic.lock == name)
+            timers_.set(number, std::max(io_.now.steady, topic.rest_until));
+    }
+}
+
 void WatchService::step() {
     while (const std::optional<std::uint64_t> number = timers_.pop(io_.now.steady))
         serve(*number, topics_.at(*number));
@@ -131,9 +138,7 @@ void WatchService::apply(Topic& topic, Report report) {
     std::set<Token> tokens;
     for (const Claim& claim : report.holders) {
         tokens.insert(*claim.token);
-        topic.highest = std::max(topic.highest, *claim.token);
-        if (claim.mode == Mode::exclusive)
-            topic.highest_exclusive = std::max(topic.highest_exclusive, *claim.token);
+        note_token(topic, claim);
     }
     // A hold that was reclaimed has left its old node.
     for (auto& [node, other] : topic.reports)
@@ -148,20 +153,28 @@ bool WatchService::may_hold(Incarnation node) const {
     return !group_.view().quorum_read() || group_.view().entries().contains(node);
 }
 
+void WatchService::note_token(Topic& topic, const Claim& claim) {
+    topic.highest = std::max(topic.highest, *claim.token);
+    if (claim.mode == Mode::exclusive)
+        topic.highest_exclusive = std::max(topic.highest_exclusive, *claim.token);
+}
+
 // Rule 9: a conflicting hold with a higher token shows that this one is over.
 bool WatchService::is_over(const Topic& topic, const Claim& claim) {
     return *claim.token < (claim.mode == Mode::exclusive ? topic.highest : topic.highest_exclusive);
 }
 
-WatchedState WatchService::sum_of(const Topic& topic) const {
+WatchedState WatchService::sum_of(Topic& topic) const {
     WatchedState sum{.at = io_.now.steady, .skipped = topic.skipped};
     for (const auto& [node, report] : topic.reports) {
         sum.omitted += report.omitted;
         for (const Claim& claim : report.holders) {
-            if (is_over(topic, claim)) continue;
             sum.holders.emplace_back(claim).age += io_.now.steady - report.arrived;
         }
     }
+    add_durable_claims(core_, topic.lock, sum.holders);
+    for (const Claim& claim : sum.holders) note_token(topic, claim);
+    std::erase_if(sum.holders, [&](const Claim& claim) { return is_over(topic, claim); });
     std::ranges::sort(sum.holders, {}, [](const Claim& claim) { return *claim.token; });
 
     std::set<Member> unanswered;

@@ -23,6 +23,7 @@ public:
     void peer_joined(Incarnation /*peer*/, const PeerHello& /*hello*/) override { view_changed(); }
     void peer_left(Incarnation /*peer*/) override { view_changed(); }
     void holders_changed(const ClientRequest& request) override { feed_.holders_changed(request); }
+    void register_changed(RegisterKind kind, const std::string& name) override;
     void step() override;
     [[nodiscard]] Instant next_step() const override;
 
@@ -49,8 +50,9 @@ private:
     void subscribe(std::uint64_t number, Topic& topic);
     static void apply(Topic& topic, Report report);
     [[nodiscard]] bool may_hold(Incarnation node) const;
+    static void note_token(Topic& topic, const Claim& claim);
     static bool is_over(const Topic& topic, const Claim& claim);
-    [[nodiscard]] WatchedState sum_of(const Topic& topic) const;
+    [[nodiscard]] WatchedState sum_of(Topic& topic) const;
     void publish(std::uint64_t number, Topic& topic);
 
     HolderFeed feed_{io_, group_, core_.clock, locks_,

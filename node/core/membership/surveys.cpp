@@ -1,4 +1,4 @@
-#include "node/core/calls/surveys.hpp"
+#include "node/core/membership/surveys.hpp"
 
 namespace raa {
 

@@ -1,0 +1,29 @@
+// Follows the durable holds in this member's copy of the registers: publishes them for monitors, and removes
+// them when their time is up (rule 36 of docs/design/durable-holds.md).
+#pragma once
+
+#include "node/core/services/service.hpp"
+
+namespace raa {
+
+class ExpiryService final : public Service {
+public:
+    using Service::Service;
+
+    void started(bool first) override;
+    void register_changed(RegisterKind kind, const std::string& name) override;
+    void step() override;
+    [[nodiscard]] Instant next_step() const override { return due_.next(); }
+    void add_to_snapshot(Snapshot& snapshot) const override;
+
+private:
+    void set_timer(const std::string& lock, const RegisterValue& value);
+    void expire(const std::string& lock);
+
+    std::map<std::string, EventPtr> published_;  // by lock, if it has holds
+    TimerQueue<std::string> due_;
+    std::set<std::string> expiring_;
+    Instant store_uptime_at_;
+};
+
+}  // namespace raa
