@@ -158,6 +158,7 @@ struct Durable {
     std::optional<Duration> ttl;  // none: it never expires
     Remarks remarks;
 
+    static constexpr Duration usual_wait = std::chrono::seconds{30};  // to renew or release
     static constexpr Duration longest_ttl = std::chrono::days{3650};
     static constexpr Rules rules() {
         return {.role = Role::lock,

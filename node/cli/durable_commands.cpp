@@ -60,8 +60,6 @@ Example:
   raa release reboot --owner "$HOSTNAME" -E 0
 )";
 
-constexpr Duration patience_with_group = std::chrono::seconds{30};
-
 std::optional<Duration> parse_ttl(std::string_view text) {
     if (lower_case(trim(text)) == "never") return std::nullopt;
     const Duration ttl = parse_duration(text);
@@ -79,7 +77,7 @@ void parse_lock_name(ClientLine& line, Words words, call::Durable& asked) {
 
 // Renews or releases. If the hold is gone, it returns a sentence that says so.
 std::optional<std::string> change_hold(ClientLine& line, Words words, call::DurableOperation operation) {
-    call::Durable asked{.operation = operation, .wait = patience_with_group};
+    call::Durable asked{.operation = operation, .wait = call::Durable::usual_wait};
     line.option("--token", "T", "the hold's token, as `raa acquire` printed it", asked.token,
                 integer_from<Token>(1, INT64_MAX));
     line.option("--owner", "TEXT", "the hold's owner, as `raa acquire` was given it", asked.owner);

@@ -158,6 +158,53 @@ raa_result use_hold(raa_hold* handle, raa_result (*action)(Hold&)) {
     });
 }
 
+// Returns nothing if `cancel` was set first.
+std::optional<Notice> call_unless(const volatile int* cancel, SharedChannel& channel,
+                                  SharedChannel::Guard& guard, const call::Durable& asked) {
+    if (cancel == nullptr) return channel.call(guard, asked);
+    std::optional<Notice> answer;
+    std::condition_variable answered;
+    const CallId id = channel.start(asked, [&](const Notice& notice) {
+        answer = notice;
+        answered.notify_one();
+    });
+    while (!answer && __atomic_load_n(cancel, __ATOMIC_RELAXED) == 0)
+        answered.wait_for(guard, std::chrono::milliseconds{20});
+    if (!answer) channel.release(id, true);
+    return answer;
+}
+
+raa_result ask_durable(raa_client* client, const call::Durable& asked, const volatile int* cancel,
+                       raa_durable* hold) {
+    SharedChannel& channel = *given(client, "client")->channel;
+    return guarded(channel, [&](SharedChannel::Guard& guard) {
+        const std::optional<Notice> answer = call_unless(cancel, channel, guard, asked);
+        if (!answer)
+            return fail(RAA_CANCELLED, fmt::format("the wait for {} was cancelled", quote(asked.lock)));
+        if (const auto* failed = std::get_if<call::Failed>(&answer->what)) return fail(*failed);
+        const auto* stored = std::get_if<call::Stored>(&answer->what);
+        if (stored == nullptr && std::get<call::Value>(answer->what).value == 0)
+            return fail(RAA_LOST, fmt::format("{} has no such durable hold; it has expired or been released",
+                                              quote(asked.lock)));
+        if (stored != nullptr && hold != nullptr) {
+            *hold = {raw(stored->token),
+                     stored->span ? *stored->span / std::chrono::milliseconds{1} : RAA_FOREVER,
+                     stored->slot.value_or(0)};
+        }
+        return RAA_OK;
+    });
+}
+
+raa_result change_durable(call::DurableOperation operation, raa_client* client, const char* name,
+                          std::int64_t token, const char* owner, raa_durable* hold) {
+    return reported([&] {
+        if ((token != 0) == (owner != nullptr))
+            throw std::invalid_argument{"name the hold by either its token or its owner"};
+        const Client::TokenOrOwner which = owner != nullptr ? Client::TokenOrOwner{owner} : token;
+        return ask_durable(client, durable_change(operation, lock_named(name), which), nullptr, hold);
+    });
+}
+
 }  // namespace
 }  // namespace raa
 
@@ -266,4 +313,32 @@ raa_result raa_same_group(raa_client* client, raa_hold* hold, int* same) {
         *same = raa::given(hold, "hold")->hold.is_held_in_group_of(channel) ? 1 : 0;
         return RAA_OK;
     });
+}
+
+raa_result raa_acquire(raa_client* client, const char* name, const char* owner, int64_t ttl_ms,
+                       int64_t timeout_ms, const raa_options* options, const volatile int* cancel,
+                       raa_durable* hold) {
+    using namespace raa;
+    return reported([&] {
+        *given(hold, "hold") = {};
+        const call::Acquire plain =
+            request_for(name, timeout_ms, options != nullptr ? *options : raa_options{});
+        const auto ttl =
+            ttl_ms == RAA_FOREVER ? std::nullopt : std::optional<Timeout>{std::chrono::milliseconds{ttl_ms}};
+        call::Durable asked = durable_acquire(
+            plain.lock, ttl, {.owner = owner != nullptr ? checked_name(owner, "an owner") : ""});
+        asked.wait = plain.wait;
+        asked.mode = plain.mode;
+        asked.remarks = plain.remarks;
+        return ask_durable(client, asked, cancel, hold);
+    });
+}
+
+raa_result raa_renew(raa_client* client, const char* name, int64_t token, const char* owner,
+                     raa_durable* hold) {
+    return raa::change_durable(raa::call::DurableOperation::renew, client, name, token, owner, hold);
+}
+
+raa_result raa_release(raa_client* client, const char* name, int64_t token, const char* owner) {
+    return raa::change_durable(raa::call::DurableOperation::release, client, name, token, owner, nullptr);
 }

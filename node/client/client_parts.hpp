@@ -36,6 +36,12 @@ auto translated(const auto& action) try { return action(); } catch (const Failur
     throw_exception(failed_of(failure));
 }
 
+// The calls about durable holds, with their arguments checked.
+call::Durable durable_acquire(const std::string& name, std::optional<Timeout> ttl,
+                              const Client::Terms& terms);
+call::Durable durable_change(call::DurableOperation operation, const std::string& name,
+                             const Client::TokenOrOwner& hold);
+
 // These check a program's arguments, and throw std::invalid_argument.
 std::string checked_name(std::string name, std::string_view what);  // `what` reads like "a lock name"
 std::uint8_t checked_limit(int limit);

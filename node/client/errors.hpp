@@ -27,7 +27,7 @@ constexpr ErrorForms forms_of(call::Error error) {
     case call::Error::value_lost:
         return {ExitCode::damaged, RAA_UNAVAILABLE, Thrown::value_lost};
     case call::Error::broken:
-        return {ExitCode::lock_lost, RAA_UNAVAILABLE, Thrown::unavailable};
+        return {ExitCode::lock_lost, RAA_LOST, Thrown::unavailable};
     case call::Error::unavailable:
     case call::Error::limit:
         break;

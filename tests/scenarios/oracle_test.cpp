@@ -54,6 +54,22 @@ TEST_CASE_METHOD(Observed, "the oracle fails a token that is not above those of 
     CHECK_NOTHROW(visit("b", exclusive, 1));
 }
 
+TEST_CASE_METHOD(Observed,
+                 "the oracle fails a durable hold that ends early, comes back, or outlasts a rival") {
+    enter_durably("ann", "x", exclusive, 5, {});
+    CHECK_THROWS_AS(visit("b", shared, 6), Violation);
+    CHECK_THROWS_WITH(told_gone("ann", "x", 5), "ann's hold of x is gone before its time");
+    leave("ann", "x");
+    CHECK_NOTHROW(enter_durably("ann", "x", exclusive, 5, {}));
+    leave("ann", "x");
+    visit("b", shared, 6);
+    CHECK_THROWS_AS(enter_durably("ann", "x", exclusive, 5, {}), Violation);
+
+    CHECK_NOTHROW(told_held("ann", "x", 5));
+    told_gone("ann", "x", 5);
+    CHECK_THROWS_WITH(told_held("ann", "x", 5), "ann's hold of x with token 5 has come back");
+}
+
 TEST_CASE_METHOD(Observed, "the oracle fails an entry within another's --at-least") {
     keep_until("x", 5s);
     CHECK_THROWS_WITH(visit("b", exclusive, 1, 5s - 1us), "b entered x within another's --at-least");

@@ -39,6 +39,11 @@ public:
             return question<SweepQuery>(it) != nullptr;
         });
     }
+    void lose_sweeps_of(std::size_t source) {
+        lose_if([source](std::size_t, std::size_t to, const PeerMessage& it) {
+            return to == source && question<SweepQuery>(it) != nullptr;
+        });
+    }
     // Its link to the other carries nothing, by any path.
     void lose_link(std::size_t from, std::size_t to) {
         lose_if([from, to](std::size_t, std::size_t, const PeerMessage& it) {
@@ -48,6 +53,11 @@ public:
     }
 
     void hold_back_if(Picker picker) { held_back_ = std::move(picker); }
+    void hold_back_prepares_from(std::size_t host) {
+        hold_back_if([host](std::size_t from, std::size_t, const PeerMessage& it) {
+            return from == host && is(RoundVerb::prepare, it);
+        });
+    }
     void deliver_held_back() {
         held_back_ = {};
         for (const auto& [to, message] : std::exchange(kept_, {})) {

@@ -42,6 +42,7 @@ void Sweeps::add_to_pong(Pong& pong) const {
 }
 
 void Sweeps::answer(Questioner from, const SweepQuery& query) {
+    if (!from.member || pages_waiting_.contains(*from.member)) return;
     raise_floor(query.floor);
     const std::size_t self = raw(group_.self().member);
     SweepReport page{.floor = stored_floor_,
@@ -49,7 +50,14 @@ void Sweeps::answer(Questioner from, const SweepQuery& query) {
                      .whole = replica_.whole(),
                      .carried_over = has_carried_over()};
     replica_.list_changes(self < query.copied.size() ? query.copied[self] : ChangeCount{}, page);
-    surveys_.answer(from, std::move(page));
+    // Rule 32. A value that a crash took back could live on in a page, unknown to members that are complete.
+    const auto is_stored = [&](const Register& copy) { return replica_.is_stored(copy.key); };
+    if (std::ranges::all_of(page.registers, is_stored)) return surveys_.answer(from, std::move(page));
+    pages_waiting_.insert(*from.member);
+    storage_.when_stored(this, [this, from, stored = std::move(page)] {
+        pages_waiting_.erase(*from.member);
+        surveys_.answer(from, stored);
+    });
 }
 
 void Sweeps::raise_floor(std::uint64_t number) {

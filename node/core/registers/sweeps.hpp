@@ -71,6 +71,7 @@ private:
     Replica& replica_;
 
     std::map<Member, Source> sources_;
+    MemberSet pages_waiting_;  // the members whose answers wait for our disk
     std::optional<Sweep> sweep_;
     SweepNumber begun_{};
     SweepNumber reached_{};

@@ -7,13 +7,14 @@
 The C library does the talking, and renews holds on a thread of its own while Python is busy.
 """
 from ._client import Client
+from ._durable import DurableHold
 from ._errors import Deadlock, Denied, Error, LockLost, NoAnswer, NotHeld, Timeout, Unavailable
 from ._hold import Hold
 from ._library import library as _c
 from ._lock import Lock
 
-__all__ = ["Client", "Deadlock", "Denied", "Error", "Hold", "Lock", "LockLost", "NoAnswer", "NotHeld",
-           "Timeout", "Unavailable"]
+__all__ = ["Client", "Deadlock", "Denied", "DurableHold", "Error", "Hold", "Lock", "LockLost", "NoAnswer",
+           "NotHeld", "Timeout", "Unavailable"]
 __version__: str = _c.raa_version().decode()
 
 # So that tracebacks and help() say raa.Timeout.

@@ -1,9 +1,11 @@
 import os
 
+from . import _durable
 from ._connection import Connection
-from ._library import c_text
+from ._durable import DurableHold
+from ._library import c_options, c_text
 from ._lock import Lock
-from ._waiting import Seconds
+from ._waiting import Seconds, milliseconds
 
 
 class Client:
@@ -32,8 +34,26 @@ class Client:
         return Lock(self._connection, name, timeout=timeout, blocking=blocking, shared=shared, limit=limit,
                     label=label)
 
+    def acquire(self, name: str, *, ttl: Seconds | None, owner: str | None = None,
+                timeout: Seconds | None = None, shared: bool = False, limit: int | None = None,
+                label: str | None = None) -> DurableHold:
+        """Takes a hold that outlives this process, until it is released or `ttl` has passed; None is never.
+
+        If this user's `owner` has the hold already, it is renewed. The rest is as for lock().
+        """
+        return _durable.acquire(self._connection, name, owner, milliseconds(ttl), milliseconds(timeout),
+                                c_options(shared, limit, label))
+
+    def renew(self, name: str, *, token: int | None = None, owner: str | None = None) -> DurableHold:
+        """Starts a durable hold's TTL again. Raises LockLost if the hold is gone or broken."""
+        return _durable.renew(self._connection, name, token, owner)
+
+    def release(self, name: str, *, token: int | None = None, owner: str | None = None) -> bool:
+        """Ends a durable hold, and returns False if it was gone already."""
+        return _durable.release(self._connection, name, token, owner)
+
     def close(self) -> None:
-        """Releases every hold of this Client and ends its waits, those of other threads too."""
+        """Releases every Lock of this Client and ends its waits, those of other threads too."""
         self._connection.close()
 
     def __enter__(self) -> "Client":

@@ -34,19 +34,28 @@ class Connection:
 
     def ask(self, request: Request, milliseconds: int) -> None:
         """Fills in `request`. Call end() afterwards, even if this raises."""
-        self._call(library.raa_request, request.name, milliseconds, byref(request.options), request.address)
+        self.call(library.raa_request, request.name, milliseconds, byref(request.options), request.address)
         _requests.add(request)
         self.check_open()  # Another thread's close() may have missed it.
 
     def is_locked(self, name: bytes) -> bool:
         locked = c_int()
-        self._call(library.raa_is_locked, name, byref(locked))
+        self.call(library.raa_is_locked, name, byref(locked))
         return bool(locked)
 
     def is_held_in_group(self, request: Request) -> bool:
         same = c_int()
-        self._call(library.raa_same_group, request, byref(same))
+        self.call(library.raa_same_group, request, byref(same))
         return bool(same)
+
+    def call(self, function: Callable[..., int], *arguments: object) -> None:
+        client = self._client
+        self.check_open()
+        result = function(client, *arguments)
+        if result == Result.FORKED:
+            self._client = client = self._open()
+            result = function(client, *arguments)
+        raise_for(result)
 
     def close(self) -> None:
         self._closed, self._client = True, None
@@ -54,6 +63,10 @@ class Connection:
         for request in sorted(_requests.copy(), key=lambda it: it.owner is not None):
             if request.connection is self:
                 end(request)
+
+    @property
+    def closed(self) -> bool:
+        return self._closed
 
     def check_open(self) -> None:
         if self._closed:
@@ -63,15 +76,6 @@ class Connection:
         client = Handle(library.raa_close)
         raise_for(library.raa_open(self._node, self._key_file, client.address))
         return client
-
-    def _call(self, function: Callable[..., int], *arguments: object) -> None:
-        client = self._client
-        self.check_open()
-        result = function(client, *arguments)
-        if result == Result.FORKED:
-            self._client = client = self._open()
-            result = function(client, *arguments)
-        raise_for(result)
 
 
 def note_grant(request: Request, owner: Owner) -> None:

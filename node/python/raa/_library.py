@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_uint, c_void_p
 from enum import IntEnum
 from functools import partial
-from operator import attrgetter
+from operator import attrgetter, index
 
 from ._errors import Denied, Error, LockLost, Timeout, Unavailable
 
@@ -28,6 +28,10 @@ class Result(IntEnum):
 
 class Options(ctypes.Structure):
     _fields_ = [("flags", c_uint), ("limit", c_int), ("label", c_char_p)]
+
+
+class Durable(ctypes.Structure):
+    _fields_ = [("token", c_int64), ("valid_for_ms", c_int64), ("slot", c_int)]
 
 
 class Handle:
@@ -69,6 +73,10 @@ def _load() -> ctypes.CDLL:
     declare("raa_unlock", c_int, c_void_p)
     declare("raa_is_locked", c_int, c_void_p, c_char_p, POINTER(c_int))
     declare("raa_same_group", c_int, c_void_p, c_void_p, POINTER(c_int))
+    declare("raa_acquire", c_int, c_void_p, c_char_p, c_char_p, c_int64, c_int64, POINTER(Options),
+            POINTER(c_int), POINTER(Durable))
+    declare("raa_renew", c_int, c_void_p, c_char_p, c_int64, c_char_p, POINTER(Durable))
+    declare("raa_release", c_int, c_void_p, c_char_p, c_int64, c_char_p)
     return loaded
 
 
@@ -95,3 +103,11 @@ def c_text(text: str, what: str) -> bytes:
     if "\0" in text:
         raise ValueError(f"{what} cannot have a NUL character, as {text[:80]!r} has")
     return text.encode(errors="surrogateescape")
+
+
+def c_options(shared: bool, limit: int | None, label: str | None) -> Options:
+    options = Options(SHARED if shared else 0, 0, c_text("" if label is None else label, "a label"))
+    if limit is not None:
+        # The library refuses -1. It would take 0 for no limit, and ctypes would wrap a huge one.
+        options.limit = limit if 0 < index(limit) < 2 ** 31 else -1
+    return options

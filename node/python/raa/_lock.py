@@ -1,6 +1,5 @@
 import functools
 import inspect
-import operator
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from types import AsyncGeneratorType, GeneratorType, TracebackType
@@ -10,7 +9,7 @@ from ._blocks import Blocks
 from ._connection import Connection, Request, end, granted, note_grant
 from ._errors import Deadlock, NotHeld, Timeout
 from ._hold import Hold
-from ._library import FOREVER, SHARED, Options, c_text, library
+from ._library import FOREVER, c_options, c_text, library
 from ._owner import Owner, current_owner, is_whole_task, may_be_a_job
 from ._waiting import Seconds, Wait, milliseconds
 
@@ -36,10 +35,7 @@ class Lock:
                  shared: bool, limit: int | None, label: str | None) -> None:
         self._connection, self._name, self._encoded_name = connection, name, c_text(name, "a lock name")
         self._timeout_ms, self._blocking = milliseconds(timeout), blocking
-        self._options = Options(SHARED if shared else 0, 0, c_text("" if label is None else label, "a label"))
-        if limit is not None:
-            # The library refuses -1. It would take 0 for no limit, and ctypes would wrap a huge one.
-            self._options.limit = limit if 0 < operator.index(limit) < 2 ** 31 else -1
+        self._options = c_options(shared, limit, label)
         self._holds: dict[Hold, None] = {}  # latest last
         self._blocks = Blocks(name)
 

@@ -42,6 +42,26 @@ bool last_error_has(std::string_view words) {
     return std::string_view{raa_last_error()}.find(words) != std::string_view::npos;
 }
 
+TEST_CASE("C: a durable hold is taken, renewed and released, and the wait for one can be cancelled") {
+    const OpenClient here = open_client(healthy(), 0);
+    const OpenClient there = open_client(healthy(), 1);
+    raa_durable hold{};
+    REQUIRE(raa_acquire(here.get(), "c-durable", "ann", RAA_FOREVER, 0, nullptr, nullptr, &hold) == RAA_OK);
+    CHECK((hold.token > 0 && hold.valid_for_ms == RAA_FOREVER));
+
+    raa_durable other{};
+    CHECK(raa_acquire(there.get(), "c-durable", nullptr, 1000, 0, nullptr, nullptr, &other) == RAA_BUSY);
+    const int cancel = 1;
+    CHECK(raa_acquire(there.get(), "c-durable", nullptr, RAA_FOREVER, RAA_FOREVER, nullptr, &cancel,
+                      &other) == RAA_CANCELLED);
+    CHECK(raa_renew(there.get(), "c-durable", 0, "ann", &other) == RAA_OK);
+    CHECK(other.token == hold.token);
+    CHECK(raa_release(there.get(), "c-durable", hold.token, "ann") == RAA_INVALID);
+    CHECK(raa_release(there.get(), "c-durable", hold.token, nullptr) == RAA_OK);
+    CHECK(raa_renew(here.get(), "c-durable", hold.token, nullptr, &other) == RAA_LOST);
+    CHECK_NOTHROW(take(raa_lock, here, "c-durable", 5000));
+}
+
 TEST_CASE("C: a request's descriptor tells of its grant, and is then quiet") {
     const OpenClient here = open_client(healthy(), 0);
     const OpenClient there = open_client(healthy(), 1);

@@ -372,6 +372,24 @@ TEST_CASE("a stopping node revokes a hold, and a waiter carries on after the res
     CHECK(waiter.get());
 }
 
+TEST_CASE("a durable hold outlives its client, and any node renews and releases it") {
+    const raa::Client::Durable hold = healthy().client(0).acquire("durable", 1h, {.owner = "ann"}).value();
+    CHECK((hold.valid_for > 53min && hold.valid_for < 54min));
+    const raa::Client other = healthy().client(1);
+    CHECK_FALSE(raa::Mutex(other, "durable").try_lock());
+    CHECK_FALSE(other.acquire("durable", std::nullopt, {.timeout = 0s}));
+    CHECK(other.acquire("durable", 1h, {.owner = "ann"}).value().token == hold.token);
+    CHECK(other.renew("durable", "ann").value().token == hold.token);
+    CHECK(healthy().client(2).release("durable", hold.token));
+    CHECK_FALSE(other.renew("durable", hold.token));
+    CHECK_FALSE(other.release("durable", "ann"));
+
+    const raa::Client::Durable slot = other.acquire("durable", std::nullopt, {.limit = 2}).value();
+    CHECK((slot.slot == 1 && !slot.valid_for && slot.token > hold.token));
+    CHECK_THROWS_AS(other.acquire("durable", 0s, {}), std::invalid_argument);
+    CHECK_THROWS_AS(other.release("durable", -1), std::invalid_argument);
+}
+
 TEST_CASE("without a majority a try throws, and lock waits until it is back") {
     const std::unique_ptr<Group> group = fresh_group();
     const raa::Client client = group->client(0);

@@ -33,8 +33,8 @@ typedef enum raa_result {
     RAA_OK = 0,
     RAA_PENDING = 1,     /* the request still waits */
     RAA_BUSY = 2,        /* the time ran out while somebody else held or awaited the lock */
-    RAA_LOST = 3,        /* the hold can no longer be trusted: stop working, and unlock */
-    RAA_CANCELLED = 4,   /* raa_cancel has ended it */
+    RAA_LOST = 3,        /* the hold can no longer be trusted: stop working, and unlock or release */
+    RAA_CANCELLED = 4,   /* raa_cancel, or the `cancel` of raa_acquire, has ended it */
     RAA_UNAVAILABLE = 5, /* there is no node, its group gave no answer in time, or a limit is reached */
     RAA_DENIED = 6,      /* this user or key may not do that */
     RAA_INVALID = 7,     /* a wrong argument */
@@ -108,6 +108,26 @@ RAA_EXPORT raa_result raa_is_locked(raa_client* client, const char* name, int* l
 /* Whether `hold` is held in the group of `client`, so that a request through that client could wait for it.
  * It asks the group unless the hold is that client's own, and says no if the group cannot answer. */
 RAA_EXPORT raa_result raa_same_group(raa_client* client, raa_hold* hold, int* same);
+
+/* A durable hold has no handle. It outlives this process, until it is released or its TTL has passed. */
+typedef struct raa_durable {
+    int64_t token;
+    int64_t valid_for_ms; /* rely on it for this long from the call's return; RAA_FOREVER with no TTL */
+    int slot;             /* of a semaphore */
+} raa_durable;
+
+/* As `raa acquire`. `ttl_ms` may be RAA_FOREVER. If this user's `owner` has the hold already, it is renewed;
+ * a null owner is shared with no other call. Unless `cancel` is null, the wait ends with RAA_CANCELLED soon
+ * after a signal handler or another thread has set it to something other than 0. */
+RAA_EXPORT raa_result raa_acquire(raa_client* client, const char* name, const char* owner, int64_t ttl_ms,
+                                  int64_t timeout_ms, const raa_options* options, const volatile int* cancel,
+                                  raa_durable* hold);
+
+/* These name the hold by its token, or by 0 and its owner. RAA_LOST if it is gone, and for a renewal also if
+ * it is broken. They wait up to 30 seconds for the group. */
+RAA_EXPORT raa_result raa_renew(raa_client* client, const char* name, int64_t token, const char* owner,
+                                raa_durable* hold);
+RAA_EXPORT raa_result raa_release(raa_client* client, const char* name, int64_t token, const char* owner);
 
 #undef RAA_EXPORT
 

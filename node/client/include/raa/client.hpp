@@ -20,6 +20,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <variant>
 
 #define RAA_PUBLIC __attribute__((visibility("default")))
 
@@ -84,6 +85,30 @@ public:
     // or held() has turned false, the next caller tries; in the second case this throws Unavailable.
     bool once(const std::string& name, const std::string& key,
               const std::function<void(const Mutex&)>& job) const;
+
+    // A durable hold outlives this process, until it is released or its TTL has passed.
+    struct Durable {
+        std::int64_t token{};
+        int slot{};  // of a semaphore
+        // Rely on it for this long from the call's return. It is empty if the hold never expires.
+        std::optional<std::chrono::microseconds> valid_for;
+    };
+    struct Terms {
+        std::string owner;  // if this user's owner has the hold already, it is renewed; empty for a new one
+        std::optional<Timeout> timeout;  // for the wait; 0 is a try
+        bool shared{};
+        int limit{};  // from 1 to 128 for a semaphore
+        std::string label;
+    };
+    // As `raa acquire`; a TTL of std::nullopt never ends. It returns nothing if the time ran out while
+    // somebody else had the lock, and throws Unavailable if the owner's hold has been broken.
+    [[nodiscard]] std::optional<Durable> acquire(const std::string& name, std::optional<Timeout> ttl,
+                                                 const Terms& terms) const;
+    // These name the hold by its token or its owner, and wait up to 30 seconds for the group. A renewal
+    // returns nothing if the hold is gone or broken, and a release returns false if it is gone.
+    using TokenOrOwner = std::variant<std::int64_t, std::string>;
+    [[nodiscard]] std::optional<Durable> renew(const std::string& name, const TokenOrOwner& hold) const;
+    bool release(const std::string& name, const TokenOrOwner& hold) const;
 
 private:
     friend class Mutex;

@@ -1,0 +1,217 @@
+// Rules 28 to 32, shown with the register of the lock "a".
+#include "tests/scenarios/storing.hpp"
+
+namespace raa::sim {
+namespace {
+
+// Only member 0 accepts the hold, and then it crashes.
+void leave_half_stored(Storing& group) {
+    group.lose_sweeps();
+    for (std::size_t host = 1; host < group.hosts.size(); ++host) group.lose_accepts_to(host);
+    Client& caller = group.begin_call(0, Storing::acquiring("ann"));
+    group.await([&] { return group.holds_at(0) == 1; });
+    group.crash(0);
+    caller.die();
+    group.lose_nothing();
+}
+
+TEST_CASE("rule 29: a half-stored hold is discarded before anybody enters [read-ignores-promises]") {
+    Storing group{3};
+    leave_half_stored(group);
+    group.holder(1);
+    group.start(0);
+    const Client& again = group.begin_call(0, Storing::acquiring("ann"));
+    group.run_for(3 * lease);
+    CHECK_FALSE(again.stored);
+}
+
+TEST_CASE("rule 29: a value that one reader has found is found by every later one [read-ignores-ballots]") {
+    Storing group{5};
+    const Token token = group.acquire(0);
+    group.run_for(1s);
+    // The release is promised by 0, 3 and 4, and accepted by 0 alone.
+    group.lose_sweeps();
+    for (const std::size_t host : {1U, 2U}) group.keep_ignorant(host);
+    for (const std::size_t host : {3U, 4U}) group.lose_accepts_to(host);
+    Client& caller = group.begin_call(
+        0, call::Durable{.operation = call::DurableOperation::release, .lock = "a", .token = token});
+    group.await([&] { return group.holds_at(0) == 0; });
+    caller.die();
+    group.restart(0);
+    group.lose_nothing();
+    group.lose_sweeps();
+    for (const std::size_t host : {3U, 4U}) group.keep_ignorant(host);
+    const call::Durable look_up{.operation = call::DurableOperation::renew, .lock = "a", .owner = "ann"};
+    REQUIRE(group.call(1, look_up).value == 0);
+
+    group.crash(0);
+    group.crash(1);
+    group.lose_nothing();
+    CHECK_FALSE(group.renew(2, token));
+}
+
+TEST_CASE("rule 28: nodes that change one register at the same time all finish, however slow their disks") {
+    Storing group{5};
+    for (Host& host : group.hosts) host.disk_latency = GENERATE(1ms, 300ms);
+    std::vector<const Client*> callers;
+    for (std::size_t owner = 0; owner < 40; ++owner) {
+        call::Durable asked = Storing::acquiring(std::to_string(owner));
+        asked.mode = Mode::shared;
+        callers.push_back(&group.begin_call(owner % 5, asked));
+    }
+    group.await([&] { return std::ranges::none_of(callers, &Client::busy); }, 6 * lease);
+    std::set<Token> tokens;
+    for (const Client* caller : callers) tokens.insert(caller->stored.value().token);
+    CHECK(tokens.size() == callers.size());
+}
+
+TEST_CASE("rule 30: a round counts on no member that has lost its disk since [no-wait] [endless-round]") {
+    Storing group{5};
+    // Members 0 and 1 accept, and the third ACCEPT is slow. Meanwhile 1 loses its disk, and cannot copy from
+    // 0.
+    group.lose_sweeps_of(0);
+    for (const std::size_t host : {3U, 4U}) group.lose_accepts_to(host);
+    group.hold_back_if([](std::size_t, std::size_t to, const PeerMessage& it) {
+        return to == 2 && Storing::is(RoundVerb::accept, it);
+    });
+    const Client& caller = group.begin_call(0, Storing::acquiring("ann"));
+    group.await([&] { return group.holds_at(1) == 1; });
+    group.run_for(10ms);
+    group.lose_accepts_to(1);
+    group.replace_disk(1);
+    group.run_for(GENERATE(lease / 2, 2 * lease));
+    group.deliver_held_back();
+    group.run_for(10ms);
+    const bool told = caller.stored.has_value();
+
+    group.crash(0);
+    group.crash(2);
+    group.lose_nothing();
+    const Client& rival = group.waiter(3);
+    group.run_for(4 * lease);
+    CHECK(told != rival.holding());
+}
+
+TEST_CASE(
+    "rule 30: during a change, a lost disk is copied only from members that have carried over "
+    "[stale-source]") {
+    Storing group{3};
+    // A fourth member gets its vote, but nobody can make the copy for that list.
+    group.lose_if([](std::size_t, std::size_t to, const PeerMessage& it) {
+        return to == 1 && question<SweepQuery>(it) != nullptr && std::get<Frame>(it).epoch > Epoch{1};
+    });
+    group.hold_back_if([](std::size_t, std::size_t, const PeerMessage& it) {
+        const auto* segment = body<Segment>(it);
+        return segment != nullptr && std::get<Frame>(it).epoch == Epoch{1} &&
+               std::ranges::any_of(segment->messages, [](const auto& one) {
+                   return std::holds_alternative<PaxosMessage>(one->payload);
+               });
+    });
+    group.begin(0, group.adding(group.applicant()));
+    group.await(
+        [&] { return group.epoch() == 1 && group.hosts[3].disk && !group.hosts[3].disk->lacks_records; });
+    group.run_for(2s);
+    // Members 0 and 1 are still a majority, and they alone get the record.
+    for (const std::size_t host : {2U, 3U}) {
+        group.lose_if([host](std::size_t from, std::size_t to, const PeerMessage& it) {
+            return (to == host && question<RoundQuery>(it) != nullptr) ||
+                   (from == host && to < 2 && question<SweepQuery>(it) != nullptr);
+        });
+    }
+    const call::Record record{.record = {"job", "monday"}, .write = true, .wait = lease};
+    REQUIRE(group.call(0, record).value == 1);
+    group.deliver_held_back();
+    group.await([&] { return group.epoch() == 2; });
+
+    group.run_for(1s);
+    group.replace_disk(0);
+    group.run_for(3 * lease);
+    group.crash(1);
+    group.lose_nothing();
+    CHECK(group.call(2, call::Record{.record = record.record, .wait = lease}).value != 0);
+}
+
+TEST_CASE(
+    "rule 31: the members do not change again until they have copied the registers [no-copy-for-list]") {
+    Storing group{3};
+    group.keep_ignorant(2);
+    group.acquire(0);
+    group.begin(2, group.removing(0));
+    group.run_for(4 * lease);
+    CHECK(group.is_member(0));
+    group.lose_nothing();
+    group.await([&] { return !group.is_member(0); });
+    CHECK(group.holds_at(2) == 1);
+}
+
+TEST_CASE(
+    "a member that has missed a hold is not safe to restart until it has copied that [no-catching-up]") {
+    Storing group{3};
+    group.keep_ignorant(2);
+    group.acquire(0);
+    group.run_for(lease);
+    CHECK_THAT(group.call(0, call::Inspect{}).status.value().restart_obstacles.value().at(0),
+               Catch::StartsWith("n2 has yet to copy"));
+    group.lose_nothing();
+    group.await([&] { return group.holds_at(2) == 1; });
+    group.await_safe_to_restart();
+}
+
+TEST_CASE("rule 32: a member passes on only what it has stored [unstored-page]") {
+    Storing group{3};
+    for (std::size_t host = 1; host < 3; ++host) group.lose_accepts_to(host);
+    group.hosts[0].disk_full = true;
+    group.begin_call(0, Storing::acquiring("ann"));
+    group.run_for(lease / 2);
+    CHECK(group.holds_at(1) == 0);
+    group.hosts[0].disk_full = false;
+    group.await([&] { return group.holds_at(1) == 1; });
+}
+
+TEST_CASE(
+    "rule 32: a release is not erased while a member lacks it [erase-at-majority] [erase-before-complete]") {
+    Storing group{3};
+    const Token token = group.acquire(0);
+    group.run_for(1s);
+    group.keep_ignorant(2);
+    if (GENERATE(true, false)) group.crash(2);
+    REQUIRE(group.release(0, token));
+    group.run_for(5 * lease);
+    CHECK(group.hosts[0].registers.contains("La"));
+
+    group.start(2);
+    group.lose_nothing();
+    group.await([&] {
+        return std::ranges::all_of(group.hosts, [](const Host& it) { return it.registers.empty(); });
+    });
+    CHECK_FALSE(group.renew(2, token));
+}
+
+TEST_CASE("rule 32: an ACCEPT that comes after its register was erased is refused [no-floor]") {
+    Storing group{3};
+    group.hold_back_if([](std::size_t, std::size_t to, const PeerMessage& it) {
+        return to == 2 && Storing::is(RoundVerb::accept, it) && !question<RoundQuery>(it)->value.empty();
+    });
+    REQUIRE(group.release(0, group.acquire(0)));
+    group.await([&] {
+        return std::ranges::all_of(group.hosts, [](const Host& it) { return it.registers.empty(); });
+    });
+    group.restart(2);
+    group.deliver_held_back();
+    group.run_for(100ms);
+    CHECK(group.hosts[2].registers.empty());
+}
+
+TEST_CASE("a database that is removed under its node is written again with every register") {
+    Storing group{1};
+    const Token token = group.acquire(0);
+    group.hosts[0].disk.reset();
+    group.hosts[0].registers.clear();
+    group.input(0, group.hosts[0].process, [](Node& node, Now now) { node.state_lost(now); });
+    group.run_for(1s);
+    group.restart(0);
+    CHECK(group.renew(0, token));
+}
+
+}  // namespace
+}  // namespace raa::sim
