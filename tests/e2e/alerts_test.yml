@@ -50,3 +50,21 @@ tests:
         exp_alerts:
           - exp_labels: {job: raa, instance: a, lock: x, severity: warning}
             exp_annotations: {summary: "x has been awaited on a for over an hour; see `raa status`"}
+  # Three jobs are due at 10m, by the word of two nodes. Only the last succeeds again.
+  - interval: 1m
+    input_series:
+      - {series: 'raa_job_due_timestamp_seconds{job="raa", instance="a", name="often"}', values: 600x90}
+      - {series: 'raa_job_period_seconds{job="raa", instance="a", name="often"}', values: 900x90}
+      - {series: 'raa_job_due_timestamp_seconds{job="raa", instance="a", name="daily"}', values: 600x90}
+      - {series: 'raa_job_period_seconds{job="raa", instance="a", name="daily"}', values: 86400x90}
+      - {series: 'raa_job_due_timestamp_seconds{job="raa", instance="a", name="fine"}', values: 600x90}
+      - {series: 'raa_job_due_timestamp_seconds{job="raa", instance="b", name="fine"}', values: 87000x90}
+      - {series: 'raa_job_period_seconds{job="raa", instance="b", name="fine"}', values: 86400x90}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 13m, exp_samples: []}
+      - expr: count by (alertname, name) (ALERTS{alertstate="firing"})
+        eval_time: 65m
+        exp_samples: [{labels: '{alertname="RaaJobOverdue", name="often"}', value: 1}]
+      - expr: count by (name) (ALERTS{alertstate="firing"})
+        eval_time: 75m
+        exp_samples: [{labels: '{name="often"}', value: 1}, {labels: '{name="daily"}', value: 1}]

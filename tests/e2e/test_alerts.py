@@ -37,6 +37,8 @@ def test_health_and_metrics_follow_the_group(lab):
     assert get(port, "/other")[0] == 404
 
     hold(a, HOSTILE, line=SLEEP)
+    b.client("once", "--per", "day", "job", "true", check=True)
+    wait_until(lambda: 'raa_job_period_seconds{name="job"}' in scrape(port))
     queue(a, HOSTILE, line="true")
     with socket.create_connection(("127.0.0.1", port)):  # an idle connection holds nobody up
         values = await_metrics(port, holders=1, waiters=1, entries_total=1)

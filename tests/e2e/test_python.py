@@ -665,3 +665,31 @@ def test_a_missing_node_is_a_connection_error(lab):
     with pytest.raises(ConnectionError, match="raa serve") as raised:
         raa.Client(lab.dir / "none.sock")
     assert raised.type is raa.Unavailable
+
+
+def test_a_durable_hold_outlives_its_client(where, other, request):
+    name = request.node.name
+    with raa.Client(*where(0).values()) as client:
+        hold = client.acquire(name, ttl=timedelta(hours=1), owner="ann", limit=1, label="web")
+    assert hold.slot == 1 and 3000 < hold.valid_for < 3600
+    with pytest.raises(raa.Timeout):
+        other.acquire(name, ttl=None, timeout=0)
+    assert other.renew(name, owner="ann").token == hold.token
+    assert other.release(name, token=hold.token) and not other.release(name, owner="ann")
+    with pytest.raises(raa.LockLost):
+        other.renew(name, token=hold.token)
+    with pytest.raises(ValueError):
+        other.release(name)
+    assert other.acquire(name, ttl=None).valid_for is None
+
+
+def test_ctrl_c_ends_the_wait_for_a_durable_hold(shared_lab, group, where, client, request):
+    name = request.node.name
+    with client.lock(name):
+        waiter = shared_lab.start(sys.executable, "-Bc", f"import raa; raa.Client().acquire({name!r}, ttl=None)",
+                                  env=where(1) | {"PYTHONPATH": BUILD / "python"})
+        wait_until(lambda: claims(group[0], name, "waiters"))
+        waiter.stop(signal.SIGINT)
+        assert "KeyboardInterrupt" in waiter.err
+        wait_until(lambda: not claims(group[0], name, "waiters"))
+    client.lock(name, timeout=PATIENCE).acquire().release()

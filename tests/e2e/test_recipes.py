@@ -78,6 +78,37 @@ def test_a_rolling_restart_never_has_two_services_down(lab, group):
     assert lines(lab.dir / "log") == ["down", "up"] * 3
 
 
+def test_a_rolling_reboot_takes_two_hosts_down_and_waits_for_their_health(lab, group):
+    program(lab, "systemctl", "echo $HOST >>rebooted")
+    program(lab, "curl", "[ -e healthy ]")
+    before = {host: start(group[0], recipe("A rolling reboot"), HOST=host) for host in "abc"}
+    wait_until(lambda: len(lines(lab.dir / "rebooted")) == 2 and claims(group[1], "reboot", "waiters"))
+    for node in group:
+        node.restart()
+    first = lines(lab.dir / "rebooted")[0]
+    booted = start(group[1], recipe("A rolling reboot", 1), HOST=first)
+    group.wait_ready()
+    wait_until(lambda: any("lamport" in claim for claim in claims(group[1], "reboot", "waiters")))
+    assert len(lines(lab.dir / "rebooted")) == 2
+    (lab.dir / "healthy").touch()
+    assert [run.wait() for run in (booted, *before.values())] == [0] * 4
+    assert sorted(lines(lab.dir / "rebooted")) == list("abc")
+
+
+def test_a_pipeline_keeps_its_lock_from_step_to_step(lab, group):
+    def step(number, node, pipeline):
+        return start(node, recipe("A lock across", number), CI_PIPELINE_ID=pipeline)
+
+    program(lab, "run-step", "echo $CI_PIPELINE_ID >>steps")
+    assert step(0, group[0], 1).wait() == 0
+    second = step(0, group[1], 2)
+    wait_until(lambda: claims(group[0], "staging", "waiters"))
+    assert [step(1, group[2], 1).wait(), step(1, group[2], 2).wait(), second.running] == [0, 75, True]
+    assert [step(2, group[1], 1).wait(), second.wait(), step(1, group[0], 2).wait()] == [0, 0, 0]
+    assert [step(1, group[0], 1).wait(), step(2, group[0], 1).wait()] == [75, 0]
+    assert lines(lab.dir / "steps") == ["1", "2"]
+
+
 def test_a_standby_takes_over_and_the_old_active_stands_by(lab, group):
     program(lab, "scheduler", f"({CHECKED} echo $HOST >>log; exec sleep 600) || echo $? >>exits")
     start(group[0], recipe("An active"))
