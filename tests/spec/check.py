@@ -13,7 +13,8 @@ from pathlib import Path
 SPEC = Path(__file__).resolve().parent
 # Each model, and the file that has its configurations.
 MODELS = {"raa.pml": "configurations.pml", "epochs.pml": "lists.pml", "choosing.pml": "choosing.pml",
-          "forming.pml": "forming.pml"}
+          "forming.pml": "forming.pml", "registers.pml": "rounds.pml", "marks.pml": "marks.pml",
+          "expiry.pml": "expiry.pml"}
 # Each configuration, and its model.
 CONFIGURATIONS = {name: model for model, source in MODELS.items()
                   for name in re.findall(r"^#(?:el)?if defined (\w+)", (SPEC / source).read_text(), re.M)}
@@ -79,12 +80,75 @@ SAFEGUARDS = {
     "one-member-suffices": ("re_form", "one_group"),
     "old-lease-ignored": ("re_form", "one_group"),
     "old-lease-not-stored": ("re_form", "one_group"),
+    "promise-before-store": ("register_restart", "atomic_register"),
+    "accept-before-store": ("register_restart", "atomic_register"),
+    "round-across-epochs": ("register_grow", "atomic_register"),
+    "round-outlasts-lease": ("register_lost_disk", "atomic_register"),
+    "read-before-store": ("register_restart", "atomic_register"),
+    "read-ignores-ballots": ("register_copies", "atomic_register"),
+    "read-ignores-promises": ("register_copies", "atomic_register"),
+    "copy-without-promise": ("register_lost_disk", "atomic_register"),
+    "sweep-across-epochs": ("register_grow", "atomic_register"),
+    "sweep-outlasts-lease": ("register_lost_pages", "atomic_register"),
+    "page-before-store": ("register_slow_disks", "atomic_register"),
+    "page-omits-unstored": ("register_lost_release", "no_old_hold"),
+    "late-page-merged": ("register_lost_pages", "atomic_register"),
+    "empty-disk-answers": ("register_lost_disk", "atomic_register"),
+    "empty-disk-counts": ("register_lost_disk", "mark_kept"),
+    "copy-without-wait": ("register_lost_disk", "atomic_register"),
+    "copy-from-majority": ("register_lost_disk", "atomic_register"),
+    "copy-from-empty-disk": ("register_of_five", "mark_kept"),
+    "copy-from-unsettled": ("register_grow_lost", "mark_kept"),
+    "settle-without-copy": ("register_grow", "atomic_register"),
+    "floor-ignored": ("register_delete", "atomic_register"),
+    "floor-not-copied": ("register_delete_lost", "atomic_register"),
+    "floor-before-store": ("register_slow_round", "mark_kept"),
+    "complete-on-majority": ("register_slow_round", "mark_kept"),
+    "complete-on-empty-disk": ("register_lost_release", "no_old_hold"),
+    "complete-after-one-wait": ("register_of_four", "no_old_hold"),
+    "complete-before-store": ("register_delete_lost", "atomic_register"),
+    "collect-when-complete": ("register_delete_lost", "atomic_register"),
+    "collect-without-joining": ("register_join", "atomic_register"),
+    "erase-despite-promise": ("register_slow_round", "atomic_register"),
+    "old-copy-taken": ("register_slow_sweep", "atomic_register"),
+    "request-leaves-no-mark": ("marks_of_two_nodes", "no_overlap"),
+    "hello-leaves-no-mark": ("marks_of_two_nodes", "no_overlap"),
+    "own-request-leaves-no-mark": ("marks_of_one_node", "no_overlap"),
+    "finished-clears-mark": ("marks_of_two_nodes", "no_overlap"),
+    "older-sweep-clears-mark": ("marks_of_two_nodes", "no_overlap"),
+    "minority-clears-mark": ("marks_of_two_nodes", "no_overlap"),
+    "promise-leaves-no-mark": ("marks_of_two_nodes", "no_overlap"),
+    "starts-unmarked": ("marks_of_two_nodes", "no_overlap"),
+    "sweep-before-joining": ("marks_of_two_nodes", "no_overlap"),
+    "marked-reply-ignored": ("marks_of_two_nodes", "no_overlap"),
+    "own-mark-ignored": ("marks_of_two_nodes", "no_overlap"),
+    "unvouched-without-read": ("marks_of_two_nodes", "no_overlap"),
+    "add-after-end": ("marks_of_two_nodes", "no_overlap"),
+    "durable-uses-retained": ("marks_of_ordinary", "no_overlap"),
+    "durable-retained": ("marks_of_two_nodes", "no_overlap"),
+    "ungranted-retained": ("marks_of_two_nodes", "no_overlap"),
+    "expiry-without-margin": ("expiry_renewed", "never_early"),
+    "rely-without-margin": ("expiry_two_ttls", "held_while_relied_on"),
+    "rely-from-answer": ("expiry_renewed", "held_while_relied_on"),
+    "named-by-counter": ("expiry_renewed", "never_early"),
+    "age-kept-on-renewal": ("expiry_renewed", "never_early"),
+    "expiry-ignores-name": ("expiry_renewed", "never_early"),
+    "count-across-reboot": ("expiry_renewed", "never_early"),
+    "renewal-shortens": ("expiry_two_ttls", "held_while_relied_on"),
+    "renewal-ignores-token": ("expiry_late_renewal", "held_while_relied_on"),
+    "release-ignores-token": ("expiry_late_release", "held_while_relied_on"),
+    "token-repeated": ("expiry_late_release", "held_while_relied_on"),
+    "clean-up-ignores-name": ("expiry_renewed", "held_while_relied_on"),
+    "clean-up-after-renewal": ("expiry_two_ttls", "held_while_relied_on"),
+    "retry-renames": ("expiry_two_ttls", "held_while_relied_on"),
 }
 
 QUICK_CONFIGURATIONS = ["contention", "restart", "reclaim", "timed_passing_over", "timed_reclaim",
-                        "move", "choose_of_three", "re_form"]
+                        "move", "choose_of_three", "re_form", "register_restart", "register_lost_release",
+                        "marks_of_two_nodes", "expiry_two_ttls"]
 QUICK_SAFEGUARDS = ["threshold-without-round-trip", "hold-without-margin", "ignore-lists",
-                    "expiry-keeps-replies", "settle-without-ceiling", "old-lease-ignored"]
+                    "expiry-keeps-replies", "settle-without-ceiling", "old-lease-ignored",
+                    "complete-on-majority", "promise-leaves-no-mark", "retry-renames"]
 
 
 @dataclass(frozen=True)
