@@ -17,7 +17,7 @@ void record_without_member_2(Changing& group) {
     REQUIRE(consult(group, 0, true) == 1);
 }
 
-TEST_CASE("a record is on the disks of a majority before it is confirmed") {
+TEST_CASE("a record is on the disks of a majority before it is confirmed [answer-before-store]") {
     Changing group{3};
     for (Host& host : group.hosts) host.disk_latency = 1s;
     record_without_member_2(group);
@@ -40,7 +40,8 @@ TEST_CASE("a record is confirmed while later ones keep the disks busy") {
     CHECK(writers.front()->value == 1);
 }
 
-TEST_CASE("a member that has lost its disk vouches for no record until it has copied them") {
+TEST_CASE(
+    "a member that has lost its disk vouches for no record until it has copied them [empty-disk-answers]") {
     Changing group{3};
     record_without_member_2(group);
     group.crash(0);

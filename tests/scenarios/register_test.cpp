@@ -67,6 +67,12 @@ TEST_CASE("rule 28: nodes that change one register at the same time all finish, 
 
 TEST_CASE("rule 30: a round counts on no member that has lost its disk since [no-wait] [endless-round]") {
     Storing group{5};
+    // The register is never empty, so no floor refuses the slow round.
+    call::Durable shared = Storing::acquiring("bob");
+    shared.mode = Mode::shared;
+    group.call(0, shared);
+    group.run_for(2s);
+    shared.owner = "ann";
     // Members 0 and 1 accept, and the third ACCEPT is slow. Meanwhile 1 loses its disk, and cannot copy from
     // 0.
     group.lose_sweeps_of(0);
@@ -74,8 +80,8 @@ TEST_CASE("rule 30: a round counts on no member that has lost its disk since [no
     group.hold_back_if([](std::size_t, std::size_t to, const PeerMessage& it) {
         return to == 2 && Storing::is(RoundVerb::accept, it);
     });
-    const Client& caller = group.begin_call(0, Storing::acquiring("ann"));
-    group.await([&] { return group.holds_at(1) == 1; });
+    const Client& caller = group.begin_call(0, shared);
+    group.await([&] { return group.holds_at(1) == 2; });
     group.run_for(10ms);
     group.lose_accepts_to(1);
     group.replace_disk(1);
@@ -87,9 +93,10 @@ TEST_CASE("rule 30: a round counts on no member that has lost its disk since [no
     group.crash(0);
     group.crash(2);
     group.lose_nothing();
-    const Client& rival = group.waiter(3);
-    group.run_for(4 * lease);
-    CHECK(told != rival.holding());
+    const call::Durable look_up{
+        .operation = call::DurableOperation::renew, .lock = "a", .owner = "ann", .wait = 2 * lease};
+    const bool gone = group.call(3, look_up).value == 0;
+    CHECK(told != gone);
 }
 
 TEST_CASE(
