@@ -1,17 +1,18 @@
 # Pure: no socket, thread, file, clock or random source.
 add_library(raa_model STATIC
   model/board.cpp
-  model/board_callers.cpp
   model/board_locks.cpp
   model/causal_order.cpp
   model/chains.cpp
   model/checker.cpp
   model/deaths.cpp
+  model/durable_detector.cpp
   model/findings.cpp
   model/forgotten.cpp
   model/group.cpp
   model/holds.cpp
   model/overlap_detector.cpp
+  model/registers.cpp
   model/statistics.cpp
   model/waiters.cpp)
 target_link_libraries(raa_model PUBLIC raa_common)

@@ -83,9 +83,9 @@ public:
         std::string passing;
         for (const Incarnation silent : it.passed_over.value_or(std::vector<Incarnation>{}))
             passing += (passing.empty() ? ", passing over " : " and ") + peer(silent);
-        return fmt::format("enters {} after waiting {}{} (token {}){}", lock_of(it.subject),
-                           approximately(it.waited), passing, raw(it.token),
-                           it.retained ? ", by retention, with no messages" : "");
+        return fmt::format("enters {}{} after waiting {}{} (token {}){}", lock_of(it.subject),
+                           it.slot ? fmt::format(" in slot {}", *it.slot) : "", approximately(it.waited),
+                           passing, raw(it.token), it.retained ? ", by retention, with no messages" : "");
     }
     std::string operator()(const event::Exit& it) const {
         if (it.owner)
@@ -152,16 +152,17 @@ public:
                            name(it.following));
     }
     std::string operator()(const event::Stored& it) const {
-        std::vector<std::string> holds;
-        holds.reserve(it.holds.size());
-        for (const DurableHold& hold : it.holds) holds.push_back(fmt::format("token {}", raw(hold.token)));
-        return fmt::format("accepts {} in the register of {}, at ballot {}",
-                           holds.empty() ? "no hold" : listed(holds), printable(it.lock), it.ballot.number);
+        std::string holds = it.holds.empty() ? "no hold" : fmt::format("{} holds", it.holds.size());
+        if (it.holds.size() == 1)
+            holds = fmt::format("token {} ({})", raw(it.holds[0].token), tell(it.holds[0]));
+        return fmt::format("accepts {} in the register of {}, at ballot {}", holds, printable(it.lock),
+                           it.ballot.number);
     }
     std::string operator()(const event::Freed& it) const {
-        return fmt::format("ends the {} of {} (token {}){}",
+        return fmt::format("ends the {} of {}{} (token {}){}",
                            it.hold.is_at_least() ? "--at-least" : "durable hold", printable(it.lock),
-                           raw(it.hold.token), it.hold.broken ? ": it was broken" : because(it.reason));
+                           it.hold.is_at_least() ? "" : " for " + quote(it.hold.owner), raw(it.hold.token),
+                           it.hold.broken ? ": it was broken" : because(it.reason));
     }
 
 private:
@@ -191,6 +192,13 @@ std::string tell(const event::Passage& message) {
     if (message.call) text += fmt::format(" (call {})", *message.call);
     if (message.at) text += fmt::format(" for the checkpoint at T={}", raw(*message.at));
     return text;
+}
+
+std::string tell(const DurableHold& hold) {
+    const std::optional<Duration> left = hold.time_left();
+    return fmt::format("{}{}, {}", hold.broken ? "broken, " : "",
+                       hold.is_at_least() ? "kept by --at-least" : "owner " + quote(hold.owner),
+                       left ? approximately(*left) + " left" : "never expires");
 }
 
 std::string reason_for(const event::Decide& decision, Member decider, const NameOf& name_of_member) {

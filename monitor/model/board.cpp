@@ -1,7 +1,5 @@
 #include "monitor/model/board.hpp"
 
-#include "common/protocol/lock_names.hpp"
-
 namespace raa::monitor {
 namespace {
 
@@ -39,6 +37,7 @@ void Board::on_group(const Group& group) {
                                    &MemberView::address)) {
         nodes_.assign(group.members.size(), Node{});
         eventcounts_.clear();
+        registers_ = {};
         // They name members by their places in the old list.
         std::erase_if(news_, [](const auto& news) { return !std::holds_alternative<std::string>(news); });
     }
@@ -113,6 +112,7 @@ void Board::on_eventcount(Member owner, const EventcountValue& count) {
 void Board::on_gap(const Gap& gap) {
     if (gap.why != Absence::early) add_news(gap);
     holds_.note(gap);
+    registers_.forget(gap.of);
     Node* node = find(gap.of.member);
     if (node == nullptr || node->incarnation != gap.of || gap.why != Absence::missed) return;
     node->clear();
@@ -121,10 +121,10 @@ void Board::on_gap(const Gap& gap) {
 
 void Board::on_event(const EventPtr& event) {
     Node* node = find(event->by.member);
-    if (node == nullptr || is<event::Send, event::Receive, event::Decide>(*event)) return;
+    if (node == nullptr || (is_detail(*event) && !is<event::Stored>(*event))) return;
     latest_ = std::max(latest_, event->time);
     if (!concerns(*event, only_lock_)) return;
-    if (!holds_.outdated(*event)) add_news(event);
+    if (!is_detail(*event) && !holds_.outdated(*event)) add_news(event);
     holds_.note(event);
 
     // After a lease expiry, the next incarnation starts at the same instant.
@@ -165,16 +165,16 @@ void Board::count_entry(Node& node, const event::Enter& enter, WallTime time) {
 void Board::follow(Node& node, const EventPtr& event) {
     node.latest = std::max(node.latest, event->time);
     node.lamport = std::max(node.lamport, event->lamport);
+    registers_.note(event);
     const Activity before = node.activity();
     if (const event::Subject* subject = subject_of(*event)) {
         Open& open = node.open[subject->request];
-        const bool counts = !LockName{subject->lock}.internal();  // at a turnstile, a caller still waits
-        node.holds -= open.entered && counts ? 1U : 0U;
+        node.holds -= open.entered ? 1U : 0U;
         if (is<event::Exit, event::Withdraw>(*event)) {
             node.open.erase(subject->request);
         } else {
             (goes_inside(*event) ? open.entered : open.asked) = event;
-            node.holds += open.entered && counts ? 1U : 0U;
+            node.holds += open.entered ? 1U : 0U;
         }
     } else if (const auto* await = std::get_if<event::Await>(&event->what)) {
         node.awaits[await->call] = event;

@@ -5,6 +5,7 @@
 
 #include "monitor/model/holds.hpp"
 #include "monitor/model/picture.hpp"
+#include "monitor/model/registers.hpp"
 
 namespace raa::monitor {
 
@@ -72,8 +73,8 @@ private:
     void draw_nodes(Picture& picture) const;
     void draw_locks(Picture& picture) const;
     void draw_request(Picture& picture, const Node& node, const Open& open) const;
+    void draw_register(Picture& picture, const EventPtr& stored) const;
     void explain(Picture::Lock& lock, const Picture& picture) const;
-    static void fold_semaphores(Picture& picture);
     static void mark_deadlocks(Picture& picture);
 
     std::optional<std::string> only_lock_;
@@ -82,6 +83,7 @@ private:
     Group group_;
     std::vector<Node> nodes_;
     Holds holds_;
+    Registers registers_;
     std::map<std::string, Picture::Eventcount> eventcounts_;
     std::deque<Picture::News> news_;
 };

@@ -1,5 +1,6 @@
 // The Board's table of locks: who holds, who waits, and why.
-#include "common/protocol/lock_names.hpp"
+#include <set>
+
 #include "monitor/model/board.hpp"
 
 namespace raa::monitor {
@@ -23,6 +24,12 @@ private:
     const Picture::Row* writer_ = nullptr;
 };
 
+// Whether the waiter is a semaphore's caller, and the holders have all of its slots.
+bool lacks_slot(const Claim& waiter, const std::set<std::uint8_t>& taken) {
+    const std::optional<std::uint8_t> limit = waiter.client->remarks.limit;
+    return limit && std::distance(taken.begin(), taken.upper_bound(*limit)) >= *limit;
+}
+
 }  // namespace
 
 // Its requests stand in the way for as long as some node still lists it.
@@ -40,14 +47,14 @@ void Board::draw_locks(Picture& picture) const {
         }
         for (const auto& [request, open] : node.open) draw_request(picture, node, open);
     }
+    for (const EventPtr& stored : registers_.held()) draw_register(picture, stored);
     for (auto& [name, lock] : picture.locks) explain(lock, picture);
-    fold_semaphores(picture);
     mark_deadlocks(picture);
     for (auto news = news_.rbegin(); news != news_.rend() && picture.locks.size() < free_locks_shown;
          ++news) {
         const auto* event = std::get_if<EventPtr>(&*news);
         if (const auto* subject = event != nullptr ? subject_of(**event) : nullptr)
-            picture.locks[std::string{LockName{subject->lock}.own}];
+            picture.locks[subject->lock];
     }
 }
 
@@ -63,9 +70,11 @@ void Board::draw_request(Picture& picture, const Node& node, const Open& open) c
         last.by != node.incarnation,
         reclaims};
     row.claim.age = std::max(Duration{}, time_at(node) - (reclaims ? holds_.since(last) : last.time));
-    // A turnstile's holder is still waiting, for a slot.
-    if (open.asked && LockName{subject.lock}.internal())
-        row.claim.age = std::max(Duration{}, time_at(node) - open.asked->time);
+    if (const auto* enter = std::get_if<event::Enter>(&last.what); enter != nullptr && enter->slot) {
+        Requester client = *row.claim.client;
+        client.remarks.slot = enter->slot;
+        row.claim.client = std::make_shared<const Requester>(std::move(client));
+    }
     if (open.asked && is<event::Request>(*open.asked)) row.claim.stamp = open.asked->lamport;
     if (open.entered) row.claim.token = hold_of(last).token;
     if (row.former && !open.entered && !row.claim.stamp) return;  // the group never heard of it
@@ -74,6 +83,22 @@ void Board::draw_request(Picture& picture, const Node& node, const Open& open) c
      : holds_.outdated(last) ? lock.old_claims
                              : lock.holders)
         .push_back(std::move(row));
+}
+
+void Board::draw_register(Picture& picture, const EventPtr& stored) const {
+    const event::Stored& value = value_of(stored);
+    const WallTime now = time_at(nodes_[raw(stored->by.member)]);
+    std::vector<Picture::Row>& holders = picture.locks[value.lock].holders;
+    // A job that runs under --at-least has an ordinary hold too, and is shown once.
+    std::set<std::pair<Token, std::uint32_t>> running;
+    for (const Picture::Row& row : holders) running.emplace(*row.claim.token, row.claim.client->pid);
+    for (DurableHold hold : value.holds) {
+        if (running.contains({hold.token, hold.client->pid})) continue;
+        hold.age += std::max(Duration{}, now - stored->time);
+        // The hold may be from before the group was formed again with fewer members.
+        if (!group_.has_seat(hold.grantor.member)) hold.grantor = stored->by;
+        holders.push_back({.claim = hold.as_claim(value.lock, now), .stored = hold});
+    }
 }
 
 void Board::explain(Picture::Lock& lock, const Picture& picture) const {
@@ -89,7 +114,11 @@ void Board::explain(Picture::Lock& lock, const Picture& picture) const {
     FirstConflict holders;
     FirstConflict old_claims;
     FirstConflict silent_requests;  // even a later one: for all that the group knows, it has entered
-    for (const Picture::Row& row : lock.holders) holders.add(row);
+    std::set<std::uint8_t> slots;
+    for (const Picture::Row& row : lock.holders) {
+        holders.add(row);
+        if (row.claim.client->remarks.slot) slots.insert(*row.claim.client->remarks.slot);
+    }
     for (const Picture::Row& row : lock.old_claims) old_claims.add(row);
     for (const Picture::Row& row : lock.waiters) {
         if (row.claim.stamp && gone(row)) silent_requests.add(row);
@@ -114,6 +143,9 @@ void Board::explain(Picture::Lock& lock, const Picture& picture) const {
                                   : Picture::Obstacle{Kind::earlier_request, earlier->claim.member};
         } else if (const Picture::Row* holder = holders.with(claim.mode)) {
             waiter.obstacle = {gone(*holder) ? Kind::silent_holder : Kind::holder, holder->claim.member};
+            if (holder->stored) waiter.obstacle.kind = holder->claim.kept ? Kind::kept : Kind::durable_hold;
+        } else if (lacks_slot(claim, slots)) {
+            waiter.obstacle = {Kind::slot};
         } else if (const Picture::Row* old = old_claims.with(claim.mode)) {
             waiter.obstacle = {Kind::old_claim, old->claim.member};
         } else if (const Picture::Row* request = silent_requests.with(claim.mode);
@@ -127,6 +159,26 @@ void Board::explain(Picture::Lock& lock, const Picture& picture) const {
         }
         last_waiter = &waiter;
         if (exclusive) last_writer = &waiter;
+    }
+}
+
+// Events come in causal order, so one look is enough. What a silent node left open may have ended, though.
+void Board::mark_deadlocks(Picture& picture) {
+    std::vector<Claim> claims;
+    for (const auto& [name, lock] : picture.locks) {
+        for (const std::vector<Picture::Row>* rows : {&lock.holders, &lock.waiters}) {
+            for (const Picture::Row& row : *rows) {
+                if (row.stored || (!row.former && picture.nodes[raw(row.claim.member)].up()))
+                    claims.push_back(row.claim);
+            }
+        }
+    }
+    picture.deadlocks = find_deadlocks(claims);
+    for (const Deadlock& deadlock : picture.deadlocks) {
+        for (const Deadlock::Wait& wait : deadlock.waits) {
+            for (Picture::Row& row : picture.locks[wait.waiter.lock].waiters)
+                row.deadlocked = row.deadlocked || same_waiter(row.claim, wait.waiter);
+        }
     }
 }
 

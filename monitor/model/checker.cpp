@@ -1,19 +1,11 @@
 #include "monitor/model/checker.hpp"
 
-#include "common/protocol/lock_names.hpp"
-
 namespace raa::monitor {
 namespace {
 
 // Forged numbers must not wrap a count of missed events round to 0.
 void add_to(std::uint64_t& count, std::uint64_t more) {
     count += std::min(more, std::numeric_limits<std::uint64_t>::max() - count);
-}
-
-void close_if_its_exit(Section& section, const EventPtr& event) {
-    const auto* exit = std::get_if<event::Exit>(&event->what);
-    if (exit == nullptr || section.exit || event->by != section.by()) return;
-    if (exit->subject.request == section.subject().request) section = {section.enter, event, event->seq};
 }
 
 }  // namespace
@@ -91,9 +83,7 @@ const Summary& Checker::finish(std::optional<Cause> cause) {
     if (order_.positions().empty() && summary_.unwatched.empty()) see(BlindSpot::never_formed);
     summary_.waiting = waiters_.list();
     std::erase_if(summary_.waiting, [&](const Waiting& it) {
-        // A semaphore's caller awaits every slot, and is one waiter.
-        const LockName name{subject_of(*it.asked)->lock};
-        return !concerns(*it.asked, scope_.lock) || (name.part.starts_with("slot ") && name.part != "slot 1");
+        return !concerns(*it.asked, scope_.lock) || is_internal(*it.asked);
     });
     for (const auto& [of, last] : order_.positions()) {
         for (Observer* observer : observers_) observer->on_close(of, last);
@@ -112,13 +102,15 @@ void Checker::deliver() {
 
 void Checker::check(const EventPtr& event) {
     ++summary_.events;
-    if (std::holds_alternative<event::Enter>(event->what) && concerns(*event, scope_.lock))
-        ++summary_.entries;
-    const auto [alarms, doubt] = detector_.check(event);
+    const bool in_scope = concerns(*event, scope_.lock);
+    if (in_scope && is<event::Enter>(*event) && !is_internal(*event)) ++summary_.entries;
+    auto [alarms, doubt] = detector_.check(event);
+    if (auto alarm = in_scope ? durable_detector_.check(event) : std::nullopt)
+        alarms.push_back(std::move(*alarm));
     waiters_.note(event);
     if (summary_.alarm) {
-        close_if_its_exit(summary_.alarm->first, event);
-        if (summary_.alarm->second) close_if_its_exit(*summary_.alarm->second, event);
+        summary_.alarm->first.close_if_its_exit(event);
+        if (summary_.alarm->second) summary_.alarm->second->close_if_its_exit(event);
     }
     for (Observer* observer : observers_) observer->on_event(event);
     for (const Alarm& alarm : alarms) {
@@ -139,6 +131,7 @@ void Checker::check(const Gap& gap) {
     if (gap.why == Absence::missed) add_to(summary_.missed, gap.size());
     if (gap.why == Absence::lost) add_to(summary_.lost, gap.size());
     detector_.note(gap);
+    durable_detector_.forget(gap.of);  // any of its copies may have changed in the gap
     waiters_.note(gap);
     for (Observer* observer : observers_) observer->on_gap(gap);
     if (gap.first == 1) count_newcomer();
@@ -148,6 +141,7 @@ void Checker::count_newcomer() {
     if (!scope_.endless || ++newcomers_ % (idle_incarnations / 4) != 0) return;
     for (const auto& [of, last] : order_.retire(idle_incarnations)) {
         detector_.forget(of);
+        durable_detector_.forget(of);
         waiters_.forget(of);
         for (Observer* observer : observers_) observer->on_close(of, last);
     }

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "monitor/model/causal_order.hpp"
+#include "monitor/model/durable_detector.hpp"
 #include "monitor/model/overlap_detector.hpp"
 #include "monitor/model/waiters.hpp"
 
@@ -69,6 +70,7 @@ public:
     [[nodiscard]] const Group& group() const { return group_; }
     [[nodiscard]] std::size_t held_back() const { return order_.held_back(); }
     [[nodiscard]] std::size_t sections_kept() const { return detector_.sections_kept(); }
+    [[nodiscard]] std::size_t registers_kept() const { return durable_detector_.registers_kept(); }
 
 private:
     void deliver();
@@ -79,6 +81,7 @@ private:
     Scope scope_;
     CausalOrder order_;
     OverlapDetector detector_;
+    DurableDetector durable_detector_;
     Waiters waiters_;
     Group group_;
     Summary summary_;

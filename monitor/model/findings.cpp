@@ -13,6 +13,15 @@ const event::Subject* subject_of(const Event& event) {
         event.what);
 }
 
+bool is_internal(const Event& event) {
+    const event::Subject* subject = subject_of(event);
+    return subject != nullptr && LockName{subject->lock}.internal();
+}
+
+bool is_detail(const Event& event) {
+    return is<event::Send, event::Receive, event::Decide, event::Stored>(event) || is_internal(event);
+}
+
 const event::Reclaim* reclaim_of(const Event& event) {
     const auto* request = std::get_if<event::Request>(&event.what);
     return request != nullptr && request->reclaim ? &*request->reclaim : nullptr;
@@ -28,6 +37,11 @@ HoldName hold_of(const Event& entry) {
         return {reclaim->grantor, reclaim->token, std::get<event::Request>(entry.what).subject.lock};
     const auto& enter = std::get<event::Enter>(entry.what);
     return {entry.by, enter.token, enter.subject.lock};
+}
+
+void Section::close_if_its_exit(const EventPtr& event) {
+    if (exit || durable || !is<event::Exit>(*event) || event->by != by()) return;
+    if (subject_of(*event)->request == subject().request) *this = {enter, event, event->seq};
 }
 
 const event::Subject& Section::subject() const {

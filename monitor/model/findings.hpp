@@ -61,11 +61,13 @@ struct HoldName {
 struct Section {
     static constexpr std::uint64_t unended = std::numeric_limits<std::uint64_t>::max();
 
-    EventPtr enter;                // an Enter, or the Request that resumes a hold
-    EventPtr exit;                 // null while it is open, or if the Exit is in a gap
-    std::uint64_t end = unended;   // the earliest event of its node that can have ended it
-    std::uint64_t deaths_known{};  // how many its node had had word of when it began
+    EventPtr enter;                              // an Enter, or the Request that resumes a hold
+    EventPtr exit;                               // null while it is open, or if the Exit is in a gap
+    std::uint64_t end = unended;                 // the earliest event of its node that can have ended it
+    std::uint64_t deaths_known{};                // how many its node had had word of when it began
+    std::shared_ptr<const DurableHold> durable;  // if it is one; `enter` is then no event of the run
 
+    void close_if_its_exit(const EventPtr& event);
     [[nodiscard]] Incarnation by() const { return enter->by; }
     [[nodiscard]] bool resumed() const { return std::holds_alternative<event::Request>(enter->what); }
     [[nodiscard]] bool began_after(const Section& other) const {
@@ -178,6 +180,11 @@ bool is(const Event& event) {
 
 // The request that an event is about, or null.
 const event::Subject* subject_of(const Event& event);
+
+// Whether the event is about a slot of a semaphore. The semaphore's own events tell of the same caller.
+bool is_internal(const Event& event);
+// Whether the views leave the event out, unless they are asked for every message.
+bool is_detail(const Event& event);
 
 // What a Request reclaims, or null.
 const event::Reclaim* reclaim_of(const Event& event);

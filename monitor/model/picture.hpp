@@ -48,6 +48,8 @@ struct Picture {
         enum class Kind : std::uint8_t {
             replies,
             holder,
+            durable_hold,
+            kept,  // by --at-least
             silent_holder,
             earlier_request,
             silent_request,
@@ -69,6 +71,7 @@ struct Picture {
         bool reclaimed{};   // a hold that came from another node, or from before a restart
         Obstacle obstacle;  // of a waiter
         bool deadlocked{};
+        std::optional<DurableHold> stored;  // with its present age
     };
     struct Lock {
         std::vector<Row> holders;

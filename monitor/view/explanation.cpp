@@ -56,9 +56,10 @@ void Explanation::on_event(const EventPtr& event) {
         say(time_, fmt::format("{} {}", who, deed));
     }
     if (is<event::Enter>(*event)) tell_order(*event);
-    if (is<event::Exit>(*event)) {
+    if (const auto* exit = std::get_if<event::Exit>(&event->what)) {
         if (last_exits_.size() == exits_remembered) last_exits_.clear();
-        last_exits_[subject_of(*event)->lock] = event;
+        last_exits_[exit->subject.lock] = event;
+        if (exit->reason == event::Reason::stored) last_exits_.erase(exit->subject.lock);  // its hold goes on
     }
 }
 
@@ -71,7 +72,7 @@ bool Explanation::is_routine(const Event& event) const {
         return housekeeping(*send) || says(*send, Verb::reply, Verb::vote);
     if (const auto* receive = std::get_if<event::Receive>(&event.what))
         return housekeeping(*receive) || says(*receive, Verb::request, Verb::reclaim);
-    return !everything_ && is<event::Add>(event);
+    return !everything_ && is<event::Add, event::Stored>(event);
 }
 
 void Explanation::add_to_multicast(const EventPtr& event, const event::Send& send) {
@@ -115,8 +116,8 @@ void Explanation::tell_order(const Event& entry) {
 void Explanation::on_alarm(const Alarm& alarm) {
     end_multicast();
     say(time_, fmt::format("{}: {}", label_of(alarm), tell(alarm, group_)));
-    if (alarm.fault != Fault::overlap || alarm.first.resumed() || alarm.second->resumed() ||
-        alarm.first.by() == alarm.second->by()) {
+    if (alarm.fault != Fault::overlap || alarm.first.durable || alarm.first.resumed() ||
+        alarm.second->resumed() || alarm.first.by() == alarm.second->by()) {
         for (const std::string& line : evidence(alarm, group_)) add(line);
     } else if (alarm.first.enter->time <= alarm.second->enter->time) {
         tell_missing_chain(alarm.first, *alarm.second);

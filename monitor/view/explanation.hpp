@@ -10,7 +10,7 @@ namespace raa::monitor {
 
 class Explanation : public Observer {
 public:
-    // `everything` adds HELLO, FINISHED and who meets whom.
+    // `everything` adds HELLO, FINISHED, who meets whom, and each member's copy of a register.
     Explanation(std::string& out, std::optional<std::string> only_lock, bool everything)
         : out_{&out}, only_lock_{std::move(only_lock)}, everything_{everything} {}
 

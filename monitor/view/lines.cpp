@@ -21,7 +21,8 @@ json::Object fields_of(const Section& section, const Group& group) {
     field("incarnation", section.by());
     field("mode", section.subject().mode);
     field("token", section.token());
-    field("enter_seq", section.enter->seq);
+    if (section.durable) field("owner", section.durable->owner);
+    if (!section.durable) field("enter_seq", section.enter->seq);
     if (section.resumed()) field("grantor", hold_of(*section.enter).grantor);
     if (section.exit) field("exit_seq", section.exit->seq);
     return field;
@@ -71,8 +72,7 @@ void PlainLines::write(Member member, std::string_view text) {
 
 void PlainLines::on_event(const EventPtr& event) {
     time_ = event->time;
-    const bool message = is<event::Send, event::Receive, event::Decide>(*event);
-    if ((message && !with_messages_) || !concerns(*event, only_lock_)) return;
+    if ((is_detail(*event) && !with_messages_) || !concerns(*event, only_lock_)) return;
     std::string text = holds_.narrate(event, group_);
     if (with_messages_) {
         text = fmt::format("clock {:<4} {}", raw(event->lamport), text);

@@ -1,6 +1,5 @@
 #include "monitor/view/metrics.hpp"
 
-#include "common/protocol/lock_names.hpp"
 #include "common/text/text.hpp"
 
 namespace raa::monitor {
@@ -73,13 +72,18 @@ Metrics::Metrics(const net::Endpoint& endpoint, std::optional<std::string> only_
 }
 
 void Metrics::on_event(const EventPtr& event) {
-    if (!concerns(*event, only_lock_)) return;
+    if (!concerns(*event, only_lock_) || is_internal(*event)) return;
     if (const auto* enter = std::get_if<event::Enter>(&event->what)) {
         wait_times_.Observe(seconds(enter->waited));
         const std::string& lock = enter->subject.lock;
         ++entries_[entries_.size() < labelled_locks || entries_.contains(lock) ? lock : ""];
     } else if (const auto* exit = std::get_if<event::Exit>(&event->what)) {
-        if (!holds_.outdated(*event)) hold_times_.Observe(seconds(exit->held));
+        if (!holds_.outdated(*event) && exit->reason != event::Reason::stored)
+            hold_times_.Observe(seconds(exit->held));
+    } else if (const auto* freed = std::get_if<event::Freed>(&event->what)) {
+        // The job of an --at-least has had an Exit.
+        if (!freed->hold.is_at_least())
+            hold_times_.Observe(seconds(std::max(Duration{}, event->time - freed->hold.granted)));
     } else if (goes_inside(*event)) {
         ++reclaims_;
     } else if (std::holds_alternative<event::LeaseExpired>(event->what)) {
@@ -121,7 +125,7 @@ void Metrics::publish(const Picture& picture, const Summary& summary) {
         .series(hold_times_.Collect());
     page.family("raa_lock_entries_total", MetricType::Counter,
                 "Entries by lock; an empty name stands for the rest.");
-    for (const auto& [lock, count] : entries_) page.series(count, {{"lock", printable_lock(lock)}});
+    for (const auto& [lock, count] : entries_) page.series(count, {{"lock", printable(lock)}});
     add_members(page, picture);
     const std::lock_guard guard{mutex_};
     latest_ = std::move(page);

@@ -66,13 +66,13 @@ Line lock_row(const Picture& picture, const LockRow& row, int lock_width, int co
                         Style::faint);
 
     const bool holds = row.place < holders;
-    const auto& [claim, former, reclaimed, obstacle, deadlocked] =
+    const auto& [claim, former, reclaimed, obstacle, deadlocked, stored] =
         holds ? row.lock->holders[static_cast<std::size_t>(row.place)]
               : row.lock->waiters[static_cast<std::size_t>(row.place - holders)];
     const Remarks& remarks = claim.client->remarks;
     const bool shared = claim.mode == Mode::shared && !remarks.limit;
     const bool clash = holds && holders > 1 && claim.mode == Mode::exclusive;
-    const bool down = picture.nodes[raw(claim.member)].health == Health::down;
+    const bool down = !stored && picture.nodes[raw(claim.member)].health == Health::down;
     const Style style = clash || down || former || deadlocked ? Style::trouble
                         : holds                               ? Style::holding
                                                               : Style::waiting;
@@ -86,6 +86,7 @@ Line lock_row(const Picture& picture, const LockRow& row, int lock_width, int co
     std::string detail = tell(*claim.client);
     // These come first, as a narrow screen cuts the rest.
     if (remarks.label) detail = fmt::format("[{}]  {}", printable(*remarks.label), detail);
+    if (stored) detail = fmt::format("{}  {}", tell(*stored), detail);
     if (remarks.limit && remarks.slot)
         detail = fmt::format("slot {} of {}  {}", *remarks.slot, *remarks.limit, detail);
     if (down) {

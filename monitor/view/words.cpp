@@ -12,10 +12,15 @@ namespace raa::monitor {
 namespace {
 
 std::string name_of(const Section& section, const Group& group) {
+    if (section.durable && !section.durable->is_at_least()) return "owner " + quote(section.durable->owner);
     return group.printable_name(section.by().member);
 }
 
 std::string tell(const Section& section, const Group& group) {
+    if (section.durable) {
+        return fmt::format("{} granted token {} at {}: {}", group.printable_name(section.by().member),
+                           raw(section.token()), clock_text(section.enter->time), tell(*section.durable));
+    }
     const std::string end =
         section.exit ? fmt::format("to {} (#{})", clock_text(section.exit->time), section.exit->seq)
                      : "with no exit yet";
@@ -74,6 +79,10 @@ std::vector<std::string> evidence(const Alarm& alarm, const Group& group) {
     if (alarm.second) lines.push_back(tell(*alarm.second, group));
     switch (alarm.fault) {
     case Fault::overlap:
+        if (alarm.first.durable) {
+            lines.emplace_back("a durable hold lasts until it has left the lock's register");
+            break;
+        }
         if (alarm.first.resumed() || alarm.second->resumed()) {
             lines.emplace_back("a reclaimed hold lasts from its first entry to its last exit");
             break;
@@ -163,6 +172,10 @@ std::string tell(const Picture::Obstacle& obstacle, const Group& group) {
     switch (obstacle.kind) {
     case Kind::holder:
         return fmt::format("behind holder {}", who);
+    case Kind::durable_hold:
+        return "behind a durable hold";
+    case Kind::kept:
+        return "for an --at-least to end";
     case Kind::silent_holder:
         return fmt::format("behind silent holder {}", who);
     case Kind::earlier_request:

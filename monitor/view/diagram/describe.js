@@ -60,13 +60,24 @@ function describeMessage(run, message) {
   return [...lines, ...inFlight.map((at) => `In flight at the checkpoint at T=${at}`)];
 }
 
+/** @param {Bar} bar */
+function captionOf(bar) {
+  const { step, durable } = bar;
+  if (!bar.holding) return step.kind === "await" ? shorten(step.label || "", 30) : "";
+  const held = shorten(`${isShared(bar) ? "shares" : "holds"} ${step.lock}`, 30);
+  if (!durable) return held;
+  const left = bar.to >= 0 ? "" : durable.left ? `, ${durable.left} left at the end` : ", and never expires";
+  return `${shorten(durable.owner || "--at-least", 24)} ${held}${durable.broken ? " (broken)" : ""}${left}`;
+}
+
 /**
  * What the overlap button says.
  * @param {Scene} scene @param {number} shown the one that the reader went to last, or -1
  */
 function describeOverlap({ run, overlaps }, shown) {
   const { pair } = overlaps[Math.max(0, shown)];
-  const holders = [...new Set(pair)].map((bar) => nameOf(run, bar.step.life)).join(" and ");
+  const holders = [...new Set(pair)]
+    .map(({ durable, step }) => (durable && durable.owner) || nameOf(run, step.life)).join(" and ");
   if (shown < 0 || overlaps.length === 1) return `Show the overlap of ${holders}`;
   return `Overlap ${shown + 1} of ${overlaps.length}, of ${holders}: show the next`;
 }

@@ -204,14 +204,14 @@ class Drawing {
       const thickness = Math.min(bar.holding ? 22 : 14, 36 / tracks);
       const pitch = Math.min(22, 36 / tracks);
       const y = this.y(step.life) + pitch * (track - (tracks - 1) / 2) - thickness / 2;
-      const group = shape(this.plot, "g", { class: style + (step.shared ? " shared" : ""), "data-event": bar.from });
+      const kinds = `${isShared(bar) ? " shared" : ""}${bar.durable ? " durable" : ""}`;
+      const group = shape(this.plot, "g", { class: style + kinds, "data-event": bar.from });
       shape(group, "rect", { x, y, width: Math.max(2, end - x), height: thickness, rx: 2 });
-      const verb = step.shared ? "shares" : "holds";
-      const text = bar.holding ? `${verb} ${step.lock}` : step.kind === "await" && step.label;
+      const text = captionOf(bar);
       const [from, to] = [Math.max(0, x), Math.min(this.width, end)];
       if (!text || to - from < 16) continue;
       const lane = this.y(step.life);
-      this.write(style.replace("bar", "caption"), shorten(text, 30), (from + to) / 2, [lane - 24, lane + 25]);
+      this.write(style.replace("bar", "caption"), text, (from + to) / 2, [lane - 24, lane + 25]);
     }
   }
 

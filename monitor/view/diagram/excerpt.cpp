@@ -40,6 +40,7 @@ void Excerpt::forget_oldest() {
     const EventPtr event = std::move(window_.front());
     window_.pop_front();
     ++forgotten_;
+    registers_.note(event);
     Life& life = lives_[event->by];
     life.before_window = std::max(life.before_window, event->seq);
 
@@ -65,9 +66,13 @@ void Excerpt::forget_oldest() {
 std::vector<EventPtr> Excerpt::events() const {
     std::set<EventPtr> earlier;
     for (const auto& [call, event] : open_) earlier.insert(event);
+    const std::vector<EventPtr> held = registers_.held();
+    earlier.insert(held.begin(),
+                   held.begin() + static_cast<std::ptrdiff_t>(std::min(held.size(), capacity_ / 5)));
     if (!alarms_.empty()) {
         const Alarm& alarm = alarms_.front();
-        earlier.insert({alarm.first.enter, alarm.first.exit, alarm.second ? alarm.second->enter : nullptr});
+        if (!alarm.first.durable) earlier.insert({alarm.first.enter, alarm.first.exit});
+        if (alarm.second && !alarm.second->durable) earlier.insert(alarm.second->enter);
         earlier.erase(nullptr);
         for (const EventPtr& event : window_) earlier.erase(event);
     }

@@ -6,7 +6,7 @@
 #include <map>
 #include <tuple>
 
-#include "monitor/model/findings.hpp"
+#include "monitor/model/registers.hpp"
 
 namespace raa::monitor {
 
@@ -54,6 +54,7 @@ private:
     Summary summary_;
     std::deque<EventPtr> window_;
     std::map<Call, EventPtr> open_;  // forgotten events that began something which the window may end
+    Registers registers_;            // as they were when the window began
     std::deque<Alarm> alarms_;
     std::map<Incarnation, Life> lives_;
     std::map<Member, Incarnation> first_;

@@ -32,6 +32,11 @@ std::string_view label(Fault fault) {
     return "OVERLAP";
 }
 
+std::string id_of(const HoldName& hold) {
+    return fmt::format("{}-{} {} {}", raw(hold.grantor.member), hold.grantor.number, raw(hold.token),
+                       printable_lock(hold.lock));
+}
+
 class RunWriter {
 public:
     explicit RunWriter(const Excerpt& excerpt) : excerpt_{&excerpt}, events_{excerpt.events()} {
@@ -41,6 +46,7 @@ public:
         for (const EventPtr& event : events_) born.emplace(event->by, event->time);
         for (const EventPtr& event : events_) {
             for (const auto& entry : event->vector.entries()) born.emplace(entry.of, WallTime{});
+            end_ = std::max({end_, event->time, excerpt.life(event->by).heard});
         }
         std::vector<std::pair<WallTime, Incarnation>> order;
         order.reserve(born.size());
@@ -99,6 +105,7 @@ private:
         const Causality causality{events_};
         Json steps = Json::array();
         Holds holds;
+        Registers registers;
         for (const EventPtr& event : events_) {
             Json step;
             step["life"] = life(event->by);
@@ -117,11 +124,8 @@ private:
                 step["lock"] = printable_lock(subject->lock);
                 if (subject->mode == Mode::shared) step["shared"] = true;
             }
-            if (goes_inside(*event)) {
-                const HoldName hold = hold_of(*event);
-                step["hold"] =
-                    fmt::format("{} {} {}", life(hold.grantor), raw(hold.token), printable_lock(hold.lock));
-            }
+            if (goes_inside(*event)) step["hold"] = id_of(hold_of(*event));
+            if (registers.note(event)) add_holds(step, value_of(event), event->time);
             std::visit(
                 [&](const auto& what) {
                     step["kind"] = what.tag;
@@ -136,12 +140,15 @@ private:
     [[nodiscard]] Json alarms() const {
         std::map<EventPtr, std::size_t> index;
         for (const EventPtr& event : events_) index.emplace(event, index.size());
+        const auto bar_of = [&](const Section& section) -> Json {
+            if (section.durable) return id_of(hold_of(*section.enter));
+            return index.contains(section.enter) ? Json(index.at(section.enter)) : Json{};
+        };
         Json alarms = Json::array();
         for (const Alarm& alarm : excerpt_->alarms()) {
-            const auto first = index.find(alarm.first.enter);
-            const auto second = alarm.second ? index.find(alarm.second->enter) : first;
-            if (first == index.end() || second == index.end()) continue;
-            alarms.push_back({{"label", label(alarm.fault)}, {"enters", {first->second, second->second}}});
+            const Json bars = Json::array({bar_of(alarm.first), bar_of(alarm.second.value_or(alarm.first))});
+            if (!bars[0].is_null() && !bars[1].is_null())
+                alarms.push_back({{"label", label(alarm.fault)}, {"enters", bars}});
         }
         return alarms;
     }
@@ -188,6 +195,29 @@ private:
         step["deferred"] = it.deferred;
         if (excerpt_->group().uses_votes() && it.stamp.by == by && !it.deferred) step["ownVote"] = true;
     }
+    void add(Json& step, Incarnation by, const event::Stored& it) {
+        step["lock"] = printable(it.lock);
+        for (const DurableHold& hold : it.holds) {
+            if (hold.renewal == it.ballot && it.ballot.by == by && hold.ttl)
+                step["label"] = approximately(*hold.time_left()) + " left";
+        }
+    }
+    // For the first copy of a register's latest value.
+    void add_holds(Json& step, const event::Stored& it, WallTime time) const {
+        Json& holds = step["stored"] = Json::array();
+        for (DurableHold hold : it.holds) {
+            hold.age += end_ - time;
+            holds.push_back({{"hold", id_of({hold.grantor, hold.token, it.lock})},
+                             {"owner", printable(hold.owner)},
+                             {"shared", hold.mode == Mode::shared},
+                             {"broken", hold.broken.has_value()},
+                             {"left", hold.ttl ? approximately(*hold.time_left()) : ""}});
+        }
+    }
+    void add(Json& step, Incarnation /*by*/, const event::Freed& it) {
+        step["lock"] = printable(it.lock);
+        step["label"] = it.hold.broken ? "broken" : name_of(it.reason);
+    }
     void add(Json& step, Incarnation by, const event::Drop& it) {
         step["peer"] = life(it.peer);
         step["bye"] = it.bye;
@@ -225,6 +255,7 @@ private:
     const Excerpt* excerpt_;
     std::vector<EventPtr> events_;
     WallTime origin_;
+    WallTime end_;  // the latest sign of any node
     std::map<Incarnation, std::size_t> life_of_;
     std::map<Member, int> ordinals_;
     Json lives_ = Json::array();

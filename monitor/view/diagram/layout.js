@@ -39,6 +39,9 @@ function logicalPositions({ run, lives, bars, cuts }, shown) {
     [at, [...events.values()].every((event) => run.events[event].lamport === at) ? at : at - 0.5]));
   // A client carries a hold to its next node, and that is no message either.
   const carried = new Map(bars.map((bar) => [bar.resumed, bar.from]));
+  // Nor does Lamport time count the messages of a register, so these keep the order in which they were checked.
+  const ends = new Map(bars.filter((bar) => bar.durable && bar.to > bar.from).map((bar) => [bar.to, bar.from]));
+  /** @type {Map<string | undefined, number>} */ const lastEnds = new Map();
   /** @type {number[]} */ const band = [];
   /** @type {number[]} */ const offset = [];
   /** @type {Map<number, number>} */ const widths = new Map();
@@ -48,8 +51,10 @@ function logicalPositions({ run, lives, bars, cuts }, shown) {
     const dropped = step.kind === "drop" && step.peer !== undefined ? lives[step.peer].last : -1;
     const restarted = lives[step.life].first === index && run.lives[step.life].ordinal > 1;
     const death = restarted ? latest : dropped < index ? dropped : -1;
-    const reclaimed = carried.get(index);
-    const before = [...step.after, death, reclaimed === undefined ? -1 : reclaimed].filter((cause) => cause >= 0);
+    const freed = step.hold || step.kind === "freed" ? lastEnds.get(step.lock) : -1;
+    if (ends.has(index)) lastEnds.set(step.lock, index);
+    const unsent = [death, carried.get(index), ends.get(index), freed].map(Number);
+    const before = [...step.after, ...unsent].filter((cause) => cause >= 0);
     const own = cutBands.get(Number(step.at)) || step.lamport;
     const time = Math.max(own, ...before.map((cause) => band[cause]));
     const taken = Math.max(0, ...before.filter((cause) => band[cause] === time).map((cause) => offset[cause]));
@@ -103,7 +108,7 @@ function stackBars({ run, bars }, layout) {
 
 /** @param {Bar} bar @param {Layout} layout */
 function barEnd(bar, layout) {
-  const end = bar.to >= 0 ? layout.at[bar.to] : layout.ends[bar.step.life];
+  const end = bar.to >= 0 ? layout.at[bar.to] : bar.durable ? Infinity : layout.ends[bar.step.life];
   return bar.resumed >= 0 ? Math.min(end, layout.at[bar.resumed]) : end;
 }
 

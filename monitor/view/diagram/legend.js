@@ -23,8 +23,9 @@ function legendEntries({ run, messages, bars, lives, cuts, overlaps }, logical) 
   const arrows = messages.filter(({ step }) => step.verb);
 
   add(bars.some((bar) => !bar.holding), "waiting", "bar waiting", box);
-  add(bars.some((bar) => bar.holding), "holding", "bar holding", box);
-  add(bars.some((bar) => bar.holding && bar.step.shared), "sharing", "bar holding shared", box);
+  add(bars.some((bar) => bar.holding && !bar.durable), "holding", "bar holding", box);
+  add(bars.some((bar) => bar.holding && !bar.durable && isShared(bar)), "sharing", "bar holding shared", box);
+  add(bars.some((bar) => bar.durable), "durable hold", "bar holding durable", box);
   add(bars.some((bar) => bar.resumed >= 0), "held through a reclaim", "reclaim", line);
   add(overlaps.length, "overlap", "bar holding overlap", box);
   add(overlaps.length, "joins two such holds", "clash", sample("polygon", { points: "1 2 25 2 33 16 9 16" }));

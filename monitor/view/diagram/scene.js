@@ -25,6 +25,10 @@
  * @property {boolean} [deferred]
  * @property {boolean} [ownVote] a node votes for its own request, which takes no message
  * @property {boolean} [bye]
+ * @property {Durable[]} [stored] the lock's durable holds, on the first copy of a higher ballot
+ *
+ * @typedef {{hold: string, owner: string, shared: boolean, broken: boolean, left: string}} Durable
+ *   `owner` is empty for --at-least; `left` is its time at the end of the run, or empty if it never expires
  *
  * @typedef {object} Run
  * @property {string} algorithm
@@ -36,13 +40,14 @@
  * @property {string[]} roles of the nodes when the run ended; empty for a voter
  * @property {{node: number, ordinal: number, heard: number}[]} lives incarnations, and their last sign of life
  * @property {Step[]} events
- * @property {{label: string, enters: number[]}[]} alarms
+ * @property {{label: string, enters: (number | string)[]}[]} alarms a durable hold is named by its `hold`
  *
  * In what follows, a number names an event, and -1 one that the run does not have.
  * @typedef {{from: number, to: number, step: Step, deferral: number, inFlight: number[]}} Message
  *   `inFlight` has the times of the checkpoints that found it so; an own vote is a message from an event to itself
  * @typedef {{at: number, events: Map<number, number>}} Cut where each life took its state
- * @typedef {{from: number, to: number, holding: boolean, step: Step, overlap: boolean, resumed: number}} Bar
+ * @typedef {{from: number, to: number, holding: boolean, step: Step, overlap: boolean, resumed: number,
+ *   durable?: Durable}} Bar
  *   `resumed` is where the hold goes on after a reclaim
  * @typedef {{first: number, last: number, crashed: boolean, ended: boolean, drop: number}} Life
  *
@@ -110,6 +115,39 @@ function findBars(events) {
 }
 
 /**
+ * A durable hold is drawn from its entry, or else from the first copy that has it, until it leaves the register.
+ * @param {Step[]} events @param {Bar[]} bars
+ */
+function addDurableBars(events, bars) {
+  const entries = new Map(bars.filter((bar) => bar.step.kind === "enter").map((bar) => [bar.step.hold, bar]));
+  /** @type {Map<string, Bar>} */
+  const known = new Map();
+  /** @type {Map<string | undefined, Bar[]>} */
+  const open = new Map();
+  events.forEach((step, index) => {
+    if (!step.stored) return;
+    for (const bar of open.get(step.lock) || []) bar.to = index;
+    open.set(step.lock, step.stored.map((durable) => {
+      const entry = entries.get(durable.hold);
+      let bar = known.get(durable.hold) || (durable.owner ? entry : undefined); // a job keeps its own bar
+      if (!bar) {
+        const from = entry ? entry.from : index;
+        bar = { from, to: -1, holding: true, step: events[from], overlap: false, resumed: -1 };
+        bars.push(bar);
+      }
+      known.set(durable.hold, bar);
+      return Object.assign(bar, { to: -1, durable });
+    }));
+  });
+  bars.sort((one, other) => one.from - other.from);
+}
+
+/** @param {Bar} bar */
+function isShared({ step, durable }) {
+  return (durable || step).shared;
+}
+
+/**
  * A life crashed if it never said that it ended, yet was dropped or replaced.
  * @param {Run} run
  */
@@ -167,7 +205,10 @@ function findCuts(events, messages) {
 /** @param {Run} run @returns {Scene} */
 function makeScene(run) {
   const bars = findBars(run.events);
+  /** @type {Map<number | string, Bar>} */
   const barFrom = new Map(bars.map((bar) => [bar.from, bar]));
+  addDurableBars(run.events, bars);
+  for (const bar of bars) if (bar.durable) barFrom.set(bar.durable.hold, bar);
   /** @type {Scene["overlaps"]} */
   const overlaps = [];
   for (const { label, enters } of run.alarms) {

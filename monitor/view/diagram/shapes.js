@@ -34,10 +34,11 @@ function namesWidth(run, width) {
   return 16 + 10 * Math.max(5, ...run.nodes.map((name) => fitName(name, width).length));
 }
 
-/** The fills that the style sheet names; `slant` is 1 for "/" and 0 for upright. */
+/** The fills that the style sheet names; `slant` is 1 for "/", 0 for upright and 2 for level. */
 const STRIPES = [
   { id: "waiting", ground: "#fff", ink: "#a9b3c0", width: 1.6, slant: 1 },
   { id: "alarm", ground: "#d21f26", ink: "#fff", width: 1.6, slant: -1 },
+  { id: "durable", ground: "#0f6b6b", ink: "#bfe3e0", width: 1.2, slant: 2 },
   { id: "future", ground: "#fff3dc", ink: "#f0b95c", width: 1.2, slant: 0 },
 ];
 
@@ -82,6 +83,7 @@ const MARKS = {
   answer: { path: circlePath(3), meaning: "decides to answer" },
   deferred: { path: "m0-8 7 8-7 8-7-8z", meaning: "defers" },
   meeting: { path: "m-2.5-2.5h5v5h-5z", meaning: "meets a peer" },
+  stored: { path: "m-2-6h4v12h-4z", meaning: "stores its copy of the durable holds" },
   milestone: { path: "m-5-5h10v10h-10z", meaning: "starts, joins, drops, stops or takes its state" },
   advance: { path: "m0-8 7 13h-14z", meaning: "advances an eventcount" },
   clock: { path: "m0 8 7-13h-14z", meaning: "sets its clock forward" },
@@ -90,7 +92,7 @@ const MARKS = {
 /** @param {Step} step @returns {keyof MARKS} */
 function markOf({ kind, verb, deferred }) {
   if (kind === "decide") return deferred ? "deferred" : "answer";
-  if (kind === "advance" || kind === "clock") return kind;
+  if (kind === "advance" || kind === "clock" || kind === "stored") return kind;
   if (kind === "add") return "meeting";
   if (["start", "join", "drop", "lapse", "bye", "checkpoint"].includes(kind)) return "milestone";
   return verb ? "passage" : "call";

@@ -78,6 +78,20 @@ TEST_CASE("a short run is shown whole, and a long one by its latest events and t
     CHECK(excerpt.events().size() == 10);
 }
 
+TEST_CASE("a durable hold from before the window is in the diagram, with its time left at the end") {
+    Excerpt excerpt{std::nullopt, 10};
+    const DurableHold hold{
+        .owner = "<web1>", .client = std::make_shared<const Requester>(), .ttl = std::chrono::seconds{30}};
+    excerpt.on_event(event_at({{b, 1}}, event::Stored{"x", {1}, {hold}}));
+    for (std::uint64_t seq = 1; seq <= 20; ++seq) excerpt.on_event(event_at({{a, seq}}, event::Advance{}));
+    excerpt.on_heartbeat({.by = a, .time = WallTime{std::chrono::seconds{12}}});
+    CHECK(html_page(excerpt).find(R"("left":"18.0 s","owner":"\u003cweb1>")") != std::string::npos);
+
+    excerpt.on_event(event_at({{c, 1}}, event::Stored{"x", {2}}));
+    for (std::uint64_t seq = 21; seq <= 30; ++seq) excerpt.on_event(event_at({{a, seq}}, event::Advance{}));
+    CHECK(excerpt.events().size() == 10);
+}
+
 TEST_CASE("a start is a restart even if the window has forgotten the incarnation before it") {
     Excerpt excerpt{std::nullopt, 2};
     pass(excerpt, a, 1, 3);

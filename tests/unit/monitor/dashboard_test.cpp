@@ -1,5 +1,6 @@
 #include "monitor/view/dashboard.hpp"
 
+#include "common/protocol/lock_names.hpp"
 #include "tests/unit/catch.hpp"
 #include "tests/unit/monitor/watched.hpp"
 
@@ -153,6 +154,63 @@ TEST_CASE_METHOD(Watched, "the dashboard fits any size, whatever the names") {
             }
         }
     }
+}
+
+TEST_CASE_METHOD(Watched, "a durable hold is one row, whose time runs down, and which outlives its node") {
+    DurableHold hold = a.acquire(1);
+    b.hear(a).store(1, {hold});
+    b.request();
+    pass(2s, {b.heartbeat(Readiness::ready, {a.id.member}), c.heartbeat(Readiness::ready, {a.id.member})});
+    CHECK(shows("x HOLDS a 2.0 s owner 'web1', 28.0 s left ann@host pid 7: raa \n next b"));
+    CHECK(shows("behind a durable hold"));
+    CHECK_FALSE(shows("accepts"));
+    b.drop(a);
+    hold.broken = Breaker{"root", "host"};
+    hold.owner = "\x1b[2J";
+    hold.ttl.reset();
+    b.store(2, {hold});
+    CHECK(shows("HOLDS a 2.0 s broken, owner '\\x1b[2J', never expires"));
+    b.store(3);
+    c.store(1, {hold});
+    CHECK_FALSE(shows("HOLDS"));
+}
+
+TEST_CASE_METHOD(Watched, "a job under --at-least is one row while it runs, and after it") {
+    const EventPtr asked = a.request();
+    const Token token = std::get<event::Enter>(a.enter()->what).token;
+    a.store(1, {{.token = token, .client = client_of(*asked), .grantor = a.id, .granted = time, .ttl = 9s}});
+    b.hear(a).request();
+    CHECK(shows("ann@host pid 7: backup \n next b"));
+    CHECK_FALSE(shows("kept"));
+    a.exit();
+    pass(2s, {a.heartbeat(), b.heartbeat(), c.heartbeat()});
+    CHECK(shows("x HOLDS a 2.0 s kept by --at-least, 7.0 s left"));
+    CHECK(shows("for an --at-least to end"));
+}
+
+TEST_CASE_METHOD(Watched, "the holds of a group go with it, though the next one has lower ballots") {
+    DurableHold hold = a.acquire(100);
+    Actor& next = restart(b, {});
+    CHECK_FALSE(shows("HOLDS"));
+    hold.grantor.member = Member{9};
+    next.store(1, {hold});
+    CHECK(shows("x HOLDS b"));
+}
+
+TEST_CASE_METHOD(Watched, "a semaphore shows its slots, and not the locks that it is made of") {
+    a.acquire(1, Mode::shared, {.limit = 2, .slot = 1});
+    const auto caller = std::make_shared<const Requester>(Requester{"host", 8, "bob", "job", {.limit = 2}});
+    const event::Subject subject{9, "x", Mode::shared};
+    b.hear(a).record(event::Request{subject, caller});
+    CHECK(shows("for replies"));
+    b.enter(slot_of("x", 2));
+    b.record(event::Enter{.subject = subject, .token = Token{last_token}, .slot = 2});
+    c.hear(b).record(event::Request{subject, caller});
+    CHECK(shows("slot 1 of 2 owner 'web1'"));
+    CHECK(shows("slot 2 of 2 bob@host"));
+    CHECK(shows("for one of 2 slots"));
+    CHECK(shows("NO OVERLAP 2 entries"));
+    CHECK_FALSE(shows("(slot"));
 }
 
 TEST_CASE("percentiles are right to within 3%") {

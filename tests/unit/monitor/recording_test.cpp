@@ -87,6 +87,19 @@ TEST_CASE("a recording of version 1 is read") {
     CHECK(replayed.summary.events == static_cast<std::size_t>(std::ranges::count_if(sample(), is_event)));
 }
 
+TEST_CASE_METHOD(Script, "a recording has the events of a durable hold, and a replay checks them") {
+    const DurableHold hold = a.acquire(1);
+    b.hear(a).store(1, {hold});
+    b.visit();
+    c.record(event::Freed{"x", hold, event::Reason::expired});
+    const Replay replayed{recorded(events)};
+    CHECK(replayed.summary.overlaps == 1);
+    CHECK(has(replayed.json, R"("event":"stored","node":"b","seq":3,"lock":"x","ballot":{"number":1,)"));
+    CHECK(has(replayed.json, R"("ttl_us":30000000,)"));
+    CHECK(has(replayed.json, R"("reason":"expired")"));
+    CHECK(has(replayed.json, R"("mode":"exclusive","token":1,"owner":"web1"},{"node":"b")"));
+}
+
 TEST_CASE("CRLF, blank lines, a byte order mark and the order of lines change nothing") {
     Lines lines = sample();
     const std::string expected = Replay{lines}.json;

@@ -75,6 +75,25 @@ public:
         exit(lock);
     }
 
+    EventPtr store(std::uint64_t ballot, std::vector<DurableHold> holds = {}, const std::string& lock = "x") {
+        return record(event::Stored{lock, {ballot}, std::move(holds)});
+    }
+    // Takes a durable hold of `x` for 30 s. Only this node's copy has it so far.
+    DurableHold acquire(std::uint64_t ballot, Mode mode = Mode::exclusive, Remarks remarks = {}) {
+        const auto client =
+            std::make_shared<const Requester>(Requester{"host", 7, "ann", "raa", std::move(remarks)});
+        DurableHold hold{mode,    Token{stage_->last_token + 1}, "web1", client, id, stage_->time, 30s,
+                         {ballot}};
+        request("x", mode);
+        store(ballot, {hold});
+        enter("x", mode);
+        record(event::Exit{.subject = asked_.extract("x").mapped(),
+                           .token = hold.token,
+                           .reason = event::Reason::stored,
+                           .owner = hold.owner});
+        return hold;
+    }
+
     [[nodiscard]] Heartbeat heartbeat(Readiness readiness = Readiness::ready,
                                       std::vector<Member> silent = {}) const {
         return {id, lamport_, vector_, stage_->time + clock_offset, readiness, std::move(silent)};
