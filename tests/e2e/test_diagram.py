@@ -191,6 +191,30 @@ def test_a_reclaimed_hold_is_one_section_and_passing_over_is_named(browser, lab)
     assert "resumes the hold of x" in replay.out and "passing over c" in replay.out
 
 
+def test_a_durable_hold_is_one_bar_from_its_grant_to_its_end(browser, lab):
+    a, b, c = group = lab.group(3, lease="2s", state=True, start=False)
+    run = watch(lab, group)
+    group.wait_ready()
+    a.client("acquire", "x", "--ttl", "1h", "--owner", "<b>one", check=True)
+    waiter = b.start_client("acquire", "x", "--ttl", "1h", "--owner", "two")
+    run.monitor.wait_for(r"(?s)requests x.*requests x")
+    c.client("release", "x", "--owner", "<b>one", check=True)
+    assert waiter.wait() == 0
+    run.monitor.wait_for("for 'two'")
+    assert run.monitor.stop() == 0
+
+    browser.show(run)
+    entries = [index for index, event in enumerate(recorded(run)) if event["event"] == "enter"]
+    assert browser.marked(".bar.holding") == browser.marked(".bar.durable") == set(entries)
+    (_, first_end), (second, _) = browser.select_all(
+        "main .bar.durable rect", "[it.x.baseVal.value, it.x.baseVal.value + it.width.baseVal.value]")
+    assert browser.places()[entries[0]] < first_end <= second
+    first, last = browser.select_all("main .caption.holding")
+    assert first == "<b>one holds x" and re.fullmatch(r"two holds x, 59 min \d\d s left at the end", last)
+    assert not browser.select_all("b")
+    assert not browser.unexplained()
+
+
 def test_an_overlap_is_red_and_one_click_away(browser, lab):
     run = watch(lab, lab.group(2, "-a", "none", "--hold", "200ms", "--rest", "0", loop=True, start=False),
                 "--entries", 10)

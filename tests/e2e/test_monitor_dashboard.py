@@ -70,6 +70,35 @@ def test_it_shows_a_crash_and_why_a_request_waits(lab):
     assert "NO OVERLAP" in pane.wait_for(r"^a +resting ↻1")
 
 
+def test_it_shows_a_durable_hold_through_a_restart_of_every_node(lab):
+    a, b, c = group = named_group(lab, "abc", lease="2s", state=True).start().wait_ready()
+    a.client("acquire", "reboot", "--ttl", "1h", "--owner", "web\x1b[2J", check=True)
+    held = r"^reboot +HOLDS +a .*owner 'web\\x1b\[2J', 59 min \d\d s left"
+    pane = lab.pane(MONITOR, a.address)
+    pane.wait_for(held)
+    for node in group:
+        node.kill()
+    group.start().wait_ready()
+    waiter = b.start_client("lock", "reboot", "true")
+    pane.wait_for(rf"(?s){held}.*next +b [^\n]*behind a durable hold")
+    c.client("release", "reboot", "--owner", "web\x1b[2J", check=True)
+    assert waiter.wait() == 0
+    assert "NO OVERLAP" in pane.wait_for(r"^reboot +free")
+
+
+def test_it_shows_a_semaphore_by_its_slots_and_what_at_least_keeps(lab):
+    a, b, c = named_group(lab, "abc", lease="2s", state=True).start().wait_ready()
+    pane = lab.pane(MONITOR, a.address, height=30)
+    a.client("acquire", "pool", "--limit", 2, "--ttl", "never", "--owner", "web", check=True)
+    b.start_client("lock", "--limit", 2, "pool", "sleep", 60)
+    pane.wait_for(r"HOLDS +a .*slot \d of 2 +owner 'web', never expires")
+    pane.wait_for(r"HOLDS +b .*slot \d of 2 ")
+    c.start_client("lock", "--limit", 2, "pool", "true")
+    assert "(slot" not in pane.wait_for(r"next +c .*for one of 2 slots")
+    c.client("lock", "--at-least", "1h", "report", "true", check=True)
+    pane.wait_for(r"^report +HOLDS +c .*kept by --at-least, 59 min")
+
+
 def test_it_shows_eventcounts_and_their_waiters(lab):
     a, b = named_group(lab, "ab").start().wait_ready()
     assert a.client("eventcount", "advance", "full").code == 0

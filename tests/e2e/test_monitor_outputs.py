@@ -141,6 +141,23 @@ def test_metrics_agree_with_the_summary_and_stay_bounded(lab):
     wait_until(lambda: series(replay_port).items() >= expected.items())
 
 
+def test_metrics_count_a_durable_hold_once_and_time_it_to_its_end(lab):
+    port = lab.port()
+    a, b, _ = lab.group(3, lease="2s", state=True).wait_ready()
+    monitor = lab.monitor("--plain", "--record", "run.jsonl", "--metrics", port, a.address)
+    monitor.wait_for("watching group")
+    a.client("acquire", "pool", "--limit", 2, "--ttl", "never", "--owner", "web", check=True)
+    monitor.wait_for("has stored a durable hold of pool")
+    expected = {"raa_entries_total": 1, "raa_holders": 1, "raa_hold_seconds_count": 0}
+    wait_until(lambda: series(port).items() >= expected.items())
+    b.client("release", "pool", "--owner", "web", check=True)
+    expected |= {"raa_holders": 0, "raa_hold_seconds_count": 1}
+    wait_until(lambda: series(port).items() >= expected.items())
+    assert monitor.stop() == 0
+    assert "register" not in monitor.out
+    assert "ends the durable hold of pool for 'web'" in lab.run(MONITOR, "--replay", "run.jsonl", check=True).out
+
+
 def test_metrics_count_a_reclaimed_hold_once_and_name_a_failing_disk(lab):
     port = lab.port()
     a, b, c = group = lab.group(3, lease="4s", state=True, start=False)

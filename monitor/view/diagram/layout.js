@@ -39,9 +39,9 @@ function logicalPositions({ run, lives, bars, cuts }, shown) {
     [at, [...events.values()].every((event) => run.events[event].lamport === at) ? at : at - 0.5]));
   // A client carries a hold to its next node, and that is no message either.
   const carried = new Map(bars.map((bar) => [bar.resumed, bar.from]));
-  // Nor does Lamport time count the messages of a register, so these keep the order in which they were checked.
-  const ends = new Map(bars.filter((bar) => bar.durable && bar.to > bar.from).map((bar) => [bar.to, bar.from]));
-  /** @type {Map<string | undefined, number>} */ const lastEnds = new Map();
+  // Lamport time does not count a register's messages, so its changes keep the order in which they were checked.
+  const grants = new Set(bars.filter((bar) => bar.durable).map((bar) => bar.from));
+  /** @type {Map<string | undefined, number>} */ const lastChanges = new Map();
   /** @type {number[]} */ const band = [];
   /** @type {number[]} */ const offset = [];
   /** @type {Map<number, number>} */ const widths = new Map();
@@ -51,9 +51,9 @@ function logicalPositions({ run, lives, bars, cuts }, shown) {
     const dropped = step.kind === "drop" && step.peer !== undefined ? lives[step.peer].last : -1;
     const restarted = lives[step.life].first === index && run.lives[step.life].ordinal > 1;
     const death = restarted ? latest : dropped < index ? dropped : -1;
-    const freed = step.hold || step.kind === "freed" ? lastEnds.get(step.lock) : -1;
-    if (ends.has(index)) lastEnds.set(step.lock, index);
-    const unsent = [death, carried.get(index), ends.get(index), freed].map(Number);
+    const change = step.hold || step.kind === "stored" || step.kind === "freed" ? lastChanges.get(step.lock) : -1;
+    if (step.stored || grants.has(index)) lastChanges.set(step.lock, index);
+    const unsent = [death, carried.get(index), change].map(Number);
     const before = [...step.after, ...unsent].filter((cause) => cause >= 0);
     const own = cutBands.get(Number(step.at)) || step.lamport;
     const time = Math.max(own, ...before.map((cause) => band[cause]));
