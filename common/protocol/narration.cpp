@@ -34,7 +34,7 @@ std::string_view because(event::Reason reason) {
     case event::Reason::stopping:
         return ": the node is stopping";
     case event::Reason::stored:
-        return "";
+        return ": its owner holds it already";
     case event::Reason::expired:
         return ": its time is up";
     }
