@@ -199,7 +199,8 @@ private:
         step["lock"] = printable(it.lock);
         for (const DurableHold& hold : it.holds) {
             if (hold.renewal == it.ballot && it.ballot.by == by && hold.ttl)
-                step["label"] = approximately(*hold.time_left()) + " left";
+                step["label"] =
+                    fmt::format("{}: {} left", printable(it.lock), approximately(*hold.time_left()));
         }
     }
     // For the first copy of a register's latest value.
@@ -216,7 +217,8 @@ private:
     }
     void add(Json& step, Incarnation /*by*/, const event::Freed& it) {
         step["lock"] = printable(it.lock);
-        step["label"] = it.hold.broken ? "broken" : name_of(it.reason);
+        step["label"] =
+            fmt::format("{}: {}", printable(it.lock), it.hold.broken ? "broken" : name_of(it.reason));
     }
     void add(Json& step, Incarnation by, const event::Drop& it) {
         step["peer"] = life(it.peer);
