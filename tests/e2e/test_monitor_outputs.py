@@ -155,7 +155,8 @@ def test_metrics_count_a_durable_hold_once_and_time_it_to_its_end(lab):
     wait_until(lambda: series(port).items() >= expected.items())
     assert monitor.stop() == 0
     assert "register" not in monitor.out
-    assert "ends the durable hold of pool for 'web'" in lab.run(MONITOR, "--replay", "run.jsonl", check=True).out
+    replay = lab.run(MONITOR, "--replay", "run.jsonl", check=True)
+    assert "ends the durable hold of pool for 'web'" in replay.out
 
 
 def test_metrics_count_a_reclaimed_hold_once_and_name_a_failing_disk(lab):
