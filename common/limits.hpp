@@ -57,6 +57,8 @@ inline constexpr std::size_t unwritten_holds = 16'384;  // records that wait for
 inline constexpr std::size_t labelled_locks = 32;       // in a node's metrics
 inline constexpr std::size_t labelled_jobs = 1'024;
 
+inline constexpr std::int64_t token = std::int64_t{1} << 62U;
+
 // Exact in a JSON reader's double, and far from overflow.
 inline constexpr std::uint64_t checkpoint_time = std::uint64_t{1} << 52U;
 

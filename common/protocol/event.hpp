@@ -334,4 +334,17 @@ struct Event {
 };
 using EventPtr = std::shared_ptr<const Event>;  // never null
 
+// For limits on memory and messages: a durable hold takes as much room as a whole event.
+inline std::size_t weight_of(const Event& event) {
+    const auto* stored = std::get_if<event::Stored>(&event.what);
+    return stored != nullptr ? 1 + stored->holds.size() : 1;
+}
+
+// The end of the first events that together reach `most`.
+template <class Iterator>
+Iterator after_weight(Iterator first, Iterator end, std::size_t most) {
+    for (std::size_t weight = 0; first != end && weight < most; ++first) weight += weight_of(**first);
+    return first;
+}
+
 }  // namespace raa

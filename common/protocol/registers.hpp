@@ -51,7 +51,8 @@ struct DurableHold {
 enum class RegisterKind : char {
     lock = 'L',  // `holds`; the lock's name follows
     job = 'J',   // `runs` and `periods`; the job's name follows
-    key = 'K',   // `done`; the length of the job's name in one byte, that name and a --key follow
+    key =
+        'K',  // `done`; the length of the job's name in two hexadecimal digits, that name and a --key follow
 };
 
 inline std::string register_key(RegisterKind kind, std::string_view name = {}) {
@@ -76,7 +77,7 @@ struct RegisterValue {
 
 // One member's copy of a register.
 struct Register {
-    std::string key;  // any bytes
+    std::string key;
     Ballot promised;  // never below `accepted`, but zero if the member has no such register
     Ballot accepted;
     RegisterValue value;

@@ -70,7 +70,6 @@ struct StoredState {
     std::optional<std::vector<Record>> records;  // from a state file, until they have become registers
     std::optional<bool> lacks_records;           // rule 30: it has yet to copy the registers
     std::optional<std::uint64_t> floor;          // rule 32
-    std::optional<std::uint64_t> collected;
     std::optional<Uptime> uptime;
 
     [[nodiscard]] std::uint32_t version() const {
@@ -101,7 +100,6 @@ struct StoredState {
         field("records", self.records);
         field("lacks_records", self.lacks_records);
         field("floor", self.floor);
-        field("collected", self.collected);
         field("uptime", self.uptime);
     }
 };

@@ -83,11 +83,12 @@ struct SweepReport {
     ChangeCount up_to;
     std::uint64_t floor{};  // rule 32
     std::uint64_t complete{};
-    bool whole{};         // rule 30
-    bool carried_over{};  // rule 31
+    bool whole{};                // rule 30
+    bool carried_over{};         // rule 31
+    bool counts_for_deleting{};  // rule 32
     bool more{};
 
-    RAA_FIELDS_IN_ORDER(registers, up_to, floor, complete, whole, carried_over, more);
+    RAA_FIELDS_IN_ORDER(registers, up_to, floor, complete, whole, carried_over, counts_for_deleting, more);
 };
 
 // Asks for the registers that have changed.

@@ -112,7 +112,7 @@ int break_command(Words words) {
     call::Break order;
     std::optional<Token> only;
     line.option("--token", "T", "only the hold with this token, as `raa status` shows it", only,
-                integer_from<Token>(1, INT64_MAX));
+                integer_from<Token>(1, limits::token));
     line.option("--reason", "TEXT", "for the holder's error, and for `raa history`", order.reason);
     line.flag("--force", "end a durable hold at once, although its owner may still be at work",
               [&] { order.force = true; });

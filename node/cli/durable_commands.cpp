@@ -79,7 +79,7 @@ void parse_lock_name(ClientLine& line, Words words, call::Durable& asked) {
 std::optional<std::string> change_hold(ClientLine& line, Words words, call::DurableOperation operation) {
     call::Durable asked{.operation = operation, .wait = call::Durable::usual_wait};
     line.option("--token", "T", "the hold's token, as `raa acquire` printed it", asked.token,
-                integer_from<Token>(1, INT64_MAX));
+                integer_from<Token>(1, limits::token));
     line.option("--owner", "TEXT", "the hold's owner, as `raa acquire` was given it", asked.owner);
     parse_lock_name(line, words, asked);
     if (asked.token.has_value() == asked.owner.has_value())

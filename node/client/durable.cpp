@@ -35,7 +35,7 @@ call::Durable durable_change(call::DurableOperation operation, const std::string
         return asked;
     }
     asked.token = Token{std::get<std::int64_t>(hold)};
-    if (asked.token <= Token{} || asked.token > Token{std::int64_t{1} << 62U})
+    if (asked.token <= Token{} || asked.token > Token{limits::token})
         throw std::invalid_argument{"that is no token; give the one that came with the hold"};
     return asked;
 }

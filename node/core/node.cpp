@@ -268,7 +268,7 @@ void Node::set_congested(ClientId client, bool congested) {
 void Node::saved(Now now, const std::optional<std::string>& error) {
     parts_->handle(now, [&] {
         if (!error) parts_->registers.replica.saved();
-        parts_->storage.saved(error);
+        parts_->storage.saved(error, parts_->registers.replica.size_of_save());
     });
 }
 

@@ -9,7 +9,7 @@ using namespace std::chrono_literals;
 
 // A publication wakes two I/O threads and the monitor, which costs more than a hand-over.
 constexpr Duration between_batches = 20ms;
-constexpr std::ptrdiff_t largest_batch = 512;
+constexpr std::size_t largest_batch = 512;
 constexpr Duration time_to_flush = 250ms;
 
 }  // namespace
@@ -65,7 +65,7 @@ void Publisher::finish() {
 
 void Publisher::flush() {
     for (auto first = waiting_.begin(); first != waiting_.end();) {
-        const auto last = first + std::min(largest_batch, waiting_.end() - first);
+        const auto last = after_weight(first, waiting_.end(), largest_batch);
         send(Batch{{first, last}});
         first = last;
     }

@@ -1,4 +1,5 @@
 // Durable holds as their owners see them, and rules 36 and 37.
+#include "common/protocol/lock_names.hpp"
 #include "tests/scenarios/storing.hpp"
 
 namespace raa::sim {
@@ -87,6 +88,7 @@ TEST_CASE("durable and ordinary callers of a semaphore get different slots [slot
     group.await([&] { return ordinary.holding(); });
     CHECK((first.slot == 1 && ordinary.slot == 2));
     CHECK(group.call(1, trying).failed.value().error == call::Error::busy);
+    CHECK(group.call(1, call::Acquire{.lock = slot_of("a", 1), .wait = 0s}).failed);
 
     // Member 2 misses the release too, and its try still finds the slot.
     REQUIRE(group.release(0, first.token));
@@ -154,6 +156,27 @@ TEST_CASE("rule 36: the clock of another boot says nothing about a hold's age [a
     group.start(0);
     group.run_for(2 * lease);
     CHECK(group.renew(0, token));
+}
+
+TEST_CASE("a wait that is shorter than the disks need gets a free lock") {
+    Storing group{3};
+    for (Host& host : group.hosts) host.disk_latency = 100ms;
+    call::Durable hasty = Storing::acquiring("ann");
+    hasty.wait = 20ms;
+    CHECK(group.call(0, hasty).stored);
+    hasty.owner = "bob";
+    CHECK(group.call(1, hasty).failed.value().error == call::Error::busy);
+}
+
+TEST_CASE("a caller that gives up while its grant is on the way leaves no hold") {
+    Storing group{3};
+    Client& caller = group.add_client(0);
+    caller.socket_delay = [] { return 1s; };
+    caller.ask(Storing::acquiring("ann"));
+    group.run_for(1500ms);
+    REQUIRE((group.holds_at(0) == 1 && caller.busy()));
+    caller.release();
+    CHECK(group.holder(1).holding());
 }
 
 TEST_CASE("after a long wait, the caller may rely on most of the TTL") {

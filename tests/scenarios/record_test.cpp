@@ -27,6 +27,16 @@ TEST_CASE("a record is on the disks of a majority before it is confirmed [answer
     CHECK(consult(group, 2) == 1);
 }
 
+TEST_CASE("the longest name and key are recorded like any other") {
+    Changing group{3};
+    group.through_codec = true;
+    const std::string longest(limits::name_bytes, 'x');
+    call::Record asked{.record = {longest, longest}, .write = true};
+    CHECK(group.call(0, asked).value == 1);
+    asked.write = false;
+    CHECK(group.call(1, asked).value == 1);
+}
+
 TEST_CASE("a record is confirmed while later ones keep the disks busy") {
     Changing group{3};
     for (Host& host : group.hosts) host.disk_latency = 100ms;
@@ -151,7 +161,7 @@ TEST_CASE("at the limit on keys, a new one is refused before it runs, and no old
     Changing group{1};
     group.crash(0);
     for (std::size_t key = 0; key < limits::recorded_keys; ++key) {
-        const std::string name = fmt::format("K\3job{:07}", key);
+        const std::string name = fmt::format("K03job{:07}", key);
         group.hosts[0].registers.emplace_hint(group.hosts[0].registers.end(), name,
                                               Register{name, {1}, {1}, {.done = true}});
     }

@@ -194,6 +194,31 @@ TEST_CASE(
     CHECK_FALSE(group.renew(2, token));
 }
 
+TEST_CASE("rule 32: nothing is erased on the word of a member that has only just started [young-counts]") {
+    Storing group{3};
+    group.run_for(2 * lease);
+    group.replace_disk(2);
+    REQUIRE(group.release(0, group.acquire(0)));
+    CHECK(group.await([&] { return group.hosts[0].registers.empty(); }, 4 * lease) > lease * 24 / 10);
+}
+
+TEST_CASE("a member that cannot write does not slow down another's copying") {
+    Storing group{5};
+    group.hosts[4].disk_full = true;
+    group.acquire(0);
+    group.crash(3);
+    for (std::size_t host = 0; host < 3; ++host) {
+        group.crash(host);
+        for (int key = 0; key < 20'000; ++key) {
+            const std::string name = fmt::format("K03job{}", key);
+            group.hosts[host].registers[name] = {name, {1}, {1}, {.done = true}};
+        }
+        group.start(host);
+    }
+    group.start(3);
+    CHECK(group.await([&] { return group.hosts[3].registers.size() > 20'000; }) < lease / 2);
+}
+
 TEST_CASE("rule 32: an ACCEPT that comes after its register was erased is refused [no-floor]") {
     Storing group{3};
     group.hold_back_if([](std::size_t, std::size_t to, const PeerMessage& it) {

@@ -43,9 +43,7 @@ mtype:safeguard = {
     complete_before_store,    /* 32: it says that it is complete before it has stored what the sweep brought */
     collect_when_complete,    /* 32: it collects as far as it is complete itself */
     collect_without_joining,  /* 32: deleting waits only for the voters */
-    collected_not_stored,     /* 32: a restart forgets how far it has collected; no configuration fails by it */
     erase_despite_promise,    /* 32: it erases an empty register whose promise is not below what it has collected */
-    lacking_is_oldest,        /* 32: a register that it lacks has ballot 0; no configuration fails by it */
     old_copy_taken            /* 32: it merges an old result, though it has erased the register since */
 };
 #define MUTANT(name) (REMOVED == name)
@@ -70,12 +68,11 @@ byte epoch[MEMBERS], latest;
 byte whole = SEATED(0);
 byte waiting;             /* who is in the wait of rule 30 */
 byte settled = EVERYBODY; /* who has copied for the list that it works by */
-#define ACCEPTED(m) (promise[m] -> accepted[m] : (MUTANT(lacking_is_oldest) -> 0 : collected[m]))
 #define ANSWERS(m) ((HAS(whole, m) || MUTANT(empty_disk_answers)) && HAS(VOTERS(epoch[m]), m))
 #define ADMITS(m, r) (BALLOT(r) >= promise[m] && (BALLOT(r) > floor_of[m] || MUTANT(floor_ignored)))
 
 /* The disks of the LAZY members. All others store each change at once. */
-byte stored_promise[MEMBERS], stored_accepted[MEMBERS], stored_floor[MEMBERS], stored_collected[MEMBERS];
+byte stored_promise[MEMBERS], stored_accepted[MEMBERS], stored_floor[MEMBERS];
 #define SHOWN_PROMISE(m) (HAS(LAZY, m) && MUTANT(page_omits_unstored) -> stored_promise[m] : promise[m])
 #define SHOWN_ACCEPTED(m) (HAS(LAZY, m) && MUTANT(page_omits_unstored) -> stored_accepted[m] : accepted[m])
 #define SHOWN_FLOOR(m) (HAS(LAZY, m) && !MUTANT(floor_before_store) -> stored_floor[m] : floor_of[m])
@@ -142,7 +139,7 @@ inline count(r, m) { insert(counted[r], m); include(used[r], ONLY(m) & FALLIBLE)
 
 inline store_register(m) {
     when(HAS(LAZY, m),
-        stored_promise[m] = promise[m]; stored_accepted[m] = accepted[m]; stored_collected[m] = collected[m])
+        stored_promise[m] = promise[m]; stored_accepted[m] = accepted[m])
 }
 
 inline store(m) { store_register(m); when(HAS(LAZY, m), stored_floor[m] = floor_of[m]) }
@@ -151,7 +148,7 @@ inline merge(m, new_promise, new_accepted) {
     if
     :: !promise[m] && new_promise && MUTANT(old_copy_taken) -> accepted[m] = new_accepted; promise[m] = new_promise
     :: new_promise && (promise[m] || new_promise >= collected[m] && !MUTANT(old_copy_taken)) ->
-        accepted[m] = HIGHER(ACCEPTED(m), new_accepted);
+        accepted[m] = HIGHER(accepted[m], new_accepted);
         raise(promise[m], new_promise)
     :: else
     fi
@@ -169,9 +166,8 @@ inline merge_result(m) {
 #define MAY_PREPARE(m, r) (r >= STARTS_HELD && REACHES(r, m) && ADMITS(m, r) && \
     (promise[m] != BALLOT(r) || !HAS(applied | ended, r) && !HAS(counted[r], m)))
 inline prepare(m, r) {
-    printf("%d promises ballot %d, and has accepted ballot %d\n", m, BALLOT(r), ACCEPTED(m));
+    printf("%d promises ballot %d, and has accepted ballot %d\n", m, BALLOT(r), accepted[m]);
     when(!HAS(begun, r), begin(r, m));
-    accepted[m] = ACCEPTED(m);
     promise[m] = BALLOT(r);
     when(!MUTANT(promise_before_store), store(m));
     when(!HAS(applied, r) && COUNTS(r, m), count(r, m); raise(found[r], accepted[m]))
@@ -208,29 +204,27 @@ inline accept_value(m, r, answers) {
         end(r))
 }
 
-/* Rule 29. A member that lacks the register reports what it has collected. If all of them lack it, they may differ.
- * `lacking` says whether that is so for all the answers so far, and `differ` whether their ballots have differed. */
-bit lacking, differ;
-#define UNPROMISED(m) (promise[m] <= ACCEPTED(m) || MUTANT(read_ignores_promises))
+/* Rule 29. `differ` says whether the ballots of the answers so far have differed. */
+bit differ;
+#define UNPROMISED(m) (promise[m] <= accepted[m] || MUTANT(read_ignores_promises))
 #define MAY_READ(m) (REACHES(READ, m) && (COUNTS(READ, m) || !HAS(begun, READ)) && UNPROMISED(m) && \
     !HAS(counted[READ], m))
-inline end_read() { end(READ); lacking = 0; differ = 0 }
+inline end_read() { end(READ); differ = 0 }
 inline answer_read(m) {
-    printf("%d shows ballot %d to a read\n", m, ACCEPTED(m));
+    printf("%d shows ballot %d to a read\n", m, accepted[m]);
     when(!MUTANT(read_before_store), store(m));
-    when(!HAS(begun, READ), begin(READ, m); lacking = 1; found[READ] = ACCEPTED(m));
-    when(promise[m], lacking = 0);
-    when(ACCEPTED(m) != found[READ] && !MUTANT(read_ignores_ballots), differ = 1);
-    raise(found[READ], ACCEPTED(m));
+    when(!HAS(begun, READ), begin(READ, m); found[READ] = accepted[m]);
+    when(accepted[m] != found[READ] && !MUTANT(read_ignores_ballots), differ = 1);
+    raise(found[READ], accepted[m]);
     count(READ, m);
     if
-    :: differ && !lacking -> end_read()
-    :: (!differ || lacking) && QUORUM(counted[READ], made_in[READ]) ->
+    :: differ -> end_read()
+    :: !differ && QUORUM(counted[READ], made_in[READ]) ->
         seen = VALUE(found[READ]);
         printf("the read returns value %d\n", seen);
         observe(seen, allowed[READ]);
         exclude(possible, older[READ] & ~ONLY(seen));
-        when(LEARNER < MEMBERS && !lacking, result = found[READ]);
+        when(LEARNER < MEMBERS, result = found[READ]);
         end_read()
     :: else
     fi
@@ -238,12 +232,12 @@ inline answer_read(m) {
 
 /* A short read whose answers are all given at one moment, and agree with that of member m. */
 #define AGREES(o, m) (ANSWERS(o) && epoch[o] == epoch[m] && UNPROMISED(o) && \
-    ACCEPTED(o) == ACCEPTED(m) && (!HAS(LAZY, o) || stored_accepted[o] == accepted[o]))
+    accepted[o] == accepted[m] && (!HAS(LAZY, o) || stored_accepted[o] == accepted[o]))
 inline read_at_once(m) {
     list = 0;
     each(q, EVERYBODY, when(AGREES(q, m), insert(list, q)));
     when(QUORUM(list, epoch[m]),
-        seen = VALUE(ACCEPTED(m));
+        seen = VALUE(accepted[m]);
         when(possible != ONLY(seen), printf("a read at the set %d returns value %d\n", list, seen));
         observe(seen, possible);
         possible = ONLY(seen))
@@ -359,8 +353,7 @@ inline restart(m) {
     promise[m] = stored_promise[m];
     accepted[m] = stored_accepted[m];
     floor_of[m] = stored_floor[m];
-    when(MUTANT(collected_not_stored), stored_collected[m] = 0);
-    collected[m] = stored_collected[m]
+    collected[m] = 0
 }
 
 /* Rule 30. */

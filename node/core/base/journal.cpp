@@ -33,8 +33,9 @@ EventPtr Journal::publish(event::What what) {
     vector_.set(self_, ++seq_);
     auto made =
         std::make_shared<const Event>(Event{self_, seq_, clock_.time(), vector_, time(), std::move(what)});
-    if (history_.size() == limits::history_events) history_.pop_front();
     history_.push_back(made);
+    for (history_weight_ += weight_of(*made); history_weight_ > limits::history_events; history_.pop_front())
+        history_weight_ -= weight_of(*history_.front());
     io_.out.events.push_back(made);
     return made;
 }
@@ -52,6 +53,8 @@ Fetched Journal::fetch(const Fetch& query) const {
         if (past->by == query.of && past->seq >= query.from) fetched.events.push_back(past);
         if (fetched.events.size() == most) break;
     }
+    std::vector<EventPtr>& events = fetched.events;
+    events.erase(after_weight(events.begin(), events.end(), most), events.end());
     return fetched;
 }
 

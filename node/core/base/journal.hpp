@@ -39,6 +39,7 @@ private:
     Incarnation self_;
     std::uint64_t seq_ = 0;
     std::deque<EventPtr> history_;
+    std::size_t history_weight_ = 0;
     bool tracing_ = false;
 };
 

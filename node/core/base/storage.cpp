@@ -55,7 +55,7 @@ StoredState* Storage::step() {
     return &io_.out.save.emplace(draft_);
 }
 
-void Storage::saved(const std::optional<std::string>& error) {
+void Storage::saved(const std::optional<std::string>& error, std::size_t registers) {
     if (!writing_) return;
     fault_ = error ? std::optional{clip(*error, limits::name_bytes)} : std::nullopt;
     if (error) {
@@ -65,7 +65,9 @@ void Storage::saved(const std::optional<std::string>& error) {
                 "tokens and confirms no advances",
                 *error));
         }
-        retry_at_ = io_.now.steady + std::chrono::milliseconds{200};
+        // The event loop copies every register for each try, which must stay a small part of its time.
+        retry_at_ =
+            io_.now.steady + std::chrono::milliseconds{200} + std::chrono::microseconds{10} * registers;
     } else {
         if (retry_at_) io_.info("the state directory can be written again");
         retry_at_.reset();

@@ -34,7 +34,7 @@ public:
     // Puts the draft in the outbox if a write is due, and returns it there.
     StoredState* step();
     [[nodiscard]] Instant next_step() const;
-    void saved(const std::optional<std::string>& error);
+    void saved(const std::optional<std::string>& error, std::size_t registers = 0);  // so many were in it
     void lost();  // the state file has vanished
 
 private:

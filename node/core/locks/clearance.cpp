@@ -20,8 +20,11 @@ Finding examine(const ClientRequest& request, const std::string& name, const Reg
     for (const DurableHold& hold : value.holds) {
         if (is_replaced_by(request, hold)) continue;
         if (conflict(hold.mode, mode)) return Finding::held;
-        if (request.takes_slot_of(name) && hold.client->remarks.slot == request.slot)
-            worst = Finding::slot_taken;
+        const std::optional<std::uint8_t> slot = hold.client->remarks.slot;
+        if (!slot) continue;
+        if (slot_of(name, *slot) == request.asked.lock)
+            return Finding::held;  // its client asks for the slot itself
+        if (request.takes_slot_of(name) && slot == request.slot) worst = Finding::slot_taken;
     }
     return worst;
 }
@@ -146,10 +149,11 @@ void Clearance::on_value(ClientRequest& request, const std::string& name, const 
     if (finding == Finding::held || finding == Finding::no_token) {
         checks_.try_emplace(request.number);
         waiting_.emplace(name, request.number);
-        // It may also miss the round that ends the hold.
-        look_again_.set(
-            request.number,
-            io_.now.steady + (finding == Finding::held ? timing_.renewal_interval() : timing_.ack_delay()));
+        // This member may miss the round that ends the hold, or have had it while this one was under way.
+        const bool still_held =
+            examine(request, name, registers_.replica.peek(register_of_lock(name))) == Finding::held;
+        look_again_.set(request.number,
+                        io_.now.steady + (still_held ? timing_.renewal_interval() : timing_.ack_delay()));
     }
     listener_(request, finding);
 }
@@ -158,23 +162,20 @@ void Clearance::cancel(ClientRequest& request) {
     if (const auto check = checks_.extract(request.number))
         registers_.rounds.cancel(check.mapped().operation);
     stop_waiting(request);
+    if (!request.added.empty())
+        take_out({{}, request.registers(), std::exchange(request.added, {})}, request.who);
     request.cleared = false;
     request.token = {};
-    if (request.added.empty()) return;
-    // Rule 37: if the hold has been renewed, then its owner has found it, and relies on it.
-    const auto unrenewed = [added = std::exchange(request.added, {})](const DurableHold& hold) {
-        return added.contains({hold.token, hold.renewal});
-    };
-    for (const std::string& name : request.registers())
-        remove_holds(registers_, journal_, name, event::Reason::client_gone, unrenewed);
 }
 
-void Clearance::take_out(const StoredAtLeast& stored, const RequesterPtr& who) {
-    const auto its_own = [token = stored.token, who](const DurableHold& hold) {
-        return hold.is_at_least() && hold.token == token && is_same_user(*hold.client, *who);
+// Rule 37: if a durable hold has been renewed, then its owner has found it, and relies on it.
+void Clearance::take_out(const StoredGrant& stored, const RequesterPtr& who) {
+    const auto its_own = [stored, who](const DurableHold& hold) {
+        return stored.added.contains({hold.token, hold.renewal}) ||
+               (hold.is_at_least() && hold.token == stored.token && is_same_user(*hold.client, *who));
     };
     for (const std::string& name : stored.locks)
-        remove_holds(registers_, journal_, name, event::Reason::released, its_own);
+        remove_holds(registers_, journal_, name, event::Reason::client_gone, its_own);
 }
 
 void Clearance::stop_waiting(const ClientRequest& request) {

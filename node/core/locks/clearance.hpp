@@ -25,7 +25,7 @@ public:
     [[nodiscard]] bool is_needed(const ClientRequest& request) const;
     void begin(ClientRequest& request);
     void cancel(ClientRequest& request);  // it will not be granted as it is, so what it has added goes too
-    void take_out(const StoredAtLeast& stored, const RequesterPtr& who);
+    void take_out(const StoredGrant& stored, const RequesterPtr& who);  // since nobody will use it
 
     void register_changed(const std::string& lock);
     void step();

@@ -62,6 +62,7 @@ void Locks::queue(ClientId client, const call::Durable& call) {
                      .trying = call.wait == Duration::zero()},
            .durable = std::make_shared<const call::Durable>(call)},
           call.wait, call.remarks);
+    clearance_.register_changed(call.lock);  // its owner's hold may have come while it was being looked for
 }
 
 void Locks::on_call(ClientId client, const call::Reclaim& call) {
@@ -138,9 +139,10 @@ void Locks::on_finding(ClientRequest& request, Clearance::Finding finding) {
     case Clearance::Finding::no_token:
         return;
     case Clearance::Finding::slot_taken:
+        if (request.out_of_time) waiters_.time_out_at(request, io_.now.steady);
         return semaphores_.miss(request, false);
     case Clearance::Finding::held:
-        if (!request.asked.trying) return;
+        if (!request.asked.trying && !request.out_of_time) return;
         return waiters_.fail(request, Reason::busy,
                              fmt::format("{} is held or awaited", quote(request.asked.lock)));
     case Clearance::Finding::owner_holds: {
@@ -296,11 +298,11 @@ void Locks::release(ClientId client, const call::Release& call) {
     const bool unused = call.unused.value_or(false);
     if (request == nullptr) {  // it failed or was lost meanwhile
         ClientSession& session = sessions_.at(client);
-        if (const auto lost = session.lost.extract(call.id); lost && unused)
-            clearance_.take_out(lost.mapped(), session.who);
+        if (const auto ended = session.ended.extract(call.id); ended && unused)
+            clearance_.take_out(ended.mapped(), session.who);
         return;
     }
-    if (unused && request->entered) clearance_.take_out(request->stored_at_least(), request->who);
+    if (unused && request->entered) clearance_.take_out(request->stored_grant(), request->who);
     request->outcome = call.outcome;
     if (unused && !request->ticket) request->unused = true;
     if (!unused) resume(*request);
@@ -329,7 +331,7 @@ void Locks::client_evicted(ClientId client) {
     });
     for (const RequestNumber number : numbers) {
         ClientRequest& request = table_.at(number);
-        if (incomplete && request.inside()) clearance_.take_out(request.stored_at_least(), request.who);
+        if (incomplete && request.inside()) clearance_.take_out(request.stored_grant(), request.who);
         if (!request.inside()) waiters_.withdraw(request, Reason::client_gone);
     }
 }
@@ -353,6 +355,11 @@ void Locks::end_hold(ClientRequest& request, Reason reason) {
         if (!request.whole && !request.durable) listener_.holders_changed(request);
     } else {
         journal_.record(event::Withdraw{request.subject(), reason});
+    }
+    if (request.asked.durable && !request.whole && reason != Reason::released) {
+        std::map<std::uint64_t, StoredGrant>& ended = sessions_.at(request.caller.client).ended;
+        if (ended.size() == 2 * limits::locks_together) ended.erase(ended.begin());
+        ended.emplace(request.caller.id, request.stored_grant());
     }
     count_holder(request, -1);
     waiters_.retract(request, request.client_left);
@@ -390,11 +397,6 @@ void Locks::expire_silent_clients() {
 
 void Locks::lose(ClientRequest& request, Reason reason, std::string text) {
     io_.reply(request.caller.client, call::Lost{request.caller.id, std::move(text)});
-    if (request.asked.durable) {
-        std::map<std::uint64_t, StoredAtLeast>& lost = sessions_.at(request.caller.client).lost;
-        if (lost.size() == 2 * limits::locks_together) lost.erase(lost.begin());
-        lost.emplace(request.caller.id, request.stored_at_least());
-    }
     end_hold(request, reason);
 }
 
@@ -455,7 +457,7 @@ BreakOutcome Locks::obey(const BreakOrder& order) {
 // The hold lasts until its client has left, or has passed the deadline that it was last told.
 void Locks::take_back(ClientRequest& request, const Breaker& by) {
     request.broken = by;
-    clearance_.take_out(request.stored_at_least(), request.who);
+    clearance_.take_out(request.stored_grant(), request.who);
     const std::string text = tell(by);
     io_.info(fmt::format("the hold of {} with token {} was {}", quote(request.asked.lock), raw(request.token),
                          text));

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "common/protocol/lock_names.hpp"
 #include "node/core/locks/session_table.hpp"
 
 namespace raa {
@@ -42,6 +43,7 @@ struct ClientRequest {
     bool must_read{};                          // rule 34
     bool cleared{};                            // no durable hold is in its way, and its own is stored
     bool kept_out{};                           // it is permitted, and waits for a slot or for a durable hold
+    bool out_of_time{};  // its wait is over, and it goes on only until the register has answered
 
     Phase phase = Phase::parked;
     std::vector<Incarnation> passed_over;
@@ -63,11 +65,12 @@ struct ClientRequest {
     // The locks whose registers matter to it.
     [[nodiscard]] std::vector<std::string> registers() const {
         std::vector<std::string> names = slots_of;
-        if (!takes_slot_of(asked.lock)) names.push_back(asked.lock);
+        if (!takes_slot_of(asked.lock)) names.emplace_back(LockName{asked.lock}.own);
         return names;
     }
-    [[nodiscard]] StoredAtLeast stored_at_least() const {
-        return at_least > Duration::zero() ? StoredAtLeast{token, registers()} : StoredAtLeast{};
+    [[nodiscard]] StoredGrant stored_grant() const {
+        return asked.durable || at_least > Duration::zero() ? StoredGrant{token, registers(), added}
+                                                            : StoredGrant{};
     }
     [[nodiscard]] std::string all_slots_taken() const;  // in words
     [[nodiscard]] event::Subject subject() const { return {raw(number), asked.lock, asked.mode}; }

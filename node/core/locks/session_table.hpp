@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "node/core/base/config.hpp"
@@ -12,10 +13,11 @@ namespace raa {
 
 enum class RequestNumber : std::uint64_t {};
 
-// What a hold's --at-least has put in the registers of these locks.
-struct StoredAtLeast {
+// What a request has put in the registers of these locks.
+struct StoredGrant {
     Token token{};
     std::vector<std::string> locks;
+    std::set<std::pair<Token, Ballot>> added;  // as in ClientRequest; a reclaim does not know that
 };
 
 struct ClientSession {
@@ -27,8 +29,9 @@ struct ClientSession {
     bool congested{};  // replies are waiting for its client to read them
     std::map<std::uint64_t, RequestNumber> requests;  // by the client's id
     Instant deadline = Instant::min();                // the latest that it has been told
-    // By the client's id, for its latest lost holds. It may have been frozen, and yet release them as unused.
-    std::map<std::uint64_t, StoredAtLeast> lost;
+    // By the client's id, its latest requests that have ended here. It may yet release one as unused, because
+    // it was frozen, or gave the call up while the answer was on its way.
+    std::map<std::uint64_t, StoredGrant> ended;
 
     // Of a remote client.
     struct Renewal {

@@ -146,6 +146,9 @@ void Waiters::time_out(ClientRequest& request, bool ready) {
     if (request.phase == Phase::permitted && !request.kept_out) {
         if (!request.parts.empty() && table_.at(request.parts.back()).phase == Phase::asking)
             return fail(request, Reason::unavailable, silence_about(table_.at(request.parts.back())));
+        // A short wait is for the lock, and must not fail on a free one because a disk takes longer.
+        if (!request.asked.trying && !std::exchange(request.out_of_time, true))
+            return time_out_at(request, io_.now.steady + config_.settings.lease / 2);
         return fail(request, Reason::unavailable, no_answer_about_register(request.asked.lock));
     }
     if (request.phase == Phase::asking &&

@@ -105,7 +105,6 @@ void store(Storage& storage, const NodeConfig& config, const Membership& members
     state.removed.reset();
     state.forgetful = true;
     state.lacks_records = true;
-    state.collected.reset();  // the other members may bring registers that it has never seen
 }
 
 bool lists_exactly(const NodeConfig& config, const std::vector<Address>& members) {

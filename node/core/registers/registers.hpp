@@ -16,6 +16,7 @@ struct Registers {
     void step() {
         rounds.step();
         sweeps.step();
+        replica.erase_some();
     }
     [[nodiscard]] Instant next_step() const { return std::min(rounds.next_step(), sweeps.next_step()); }
 

@@ -5,6 +5,7 @@ namespace {
 
 // Registers, holds and runs. With as many more in its last register, a page still fits a message.
 constexpr std::size_t items_in_a_page = 2'048;
+constexpr std::size_t most_erased_at_once = 8'192;
 
 // Rule 36. The steady clock went on while this member was down, unless the host has rebooted.
 Duration uptime_at_start(const std::optional<Uptime>& stored, const std::string& boot, Instant now) {
@@ -37,10 +38,9 @@ Register Replica::copy_of(Entries::const_iterator entry) const {
     return copy;
 }
 
-// Rule 32: a register that may have been erased must outrank the old values of members that answer slowly.
 Register Replica::read(const std::string& key) const {
     const auto entry = entries_.find(key);
-    return entry != entries_.end() ? copy_of(entry) : Register{key, {}, Ballot{collected()}};
+    return entry != entries_.end() ? copy_of(entry) : Register{key};
 }
 
 const RegisterValue& Replica::peek(const std::string& key) const {
@@ -62,7 +62,7 @@ std::size_t Replica::count_in_use(RegisterKind kind) const {
 }
 
 Replica::Entries::iterator Replica::find_or_add(const std::string& key) {
-    const auto [entry, added] = entries_.try_emplace(key, Entry{.accepted = {collected()}});
+    const auto [entry, added] = entries_.try_emplace(key);
     if (added) empty_.insert(entry->first);
     return entry;
 }
@@ -82,6 +82,7 @@ bool Replica::accept(const std::string& key, Ballot ballot, RegisterValue value)
 }
 
 void Replica::merge(Register copy) {
+    // Rule 32: the result of a slow read may be older than the release that has been erased.
     if (!copy.exists() || (copy.promised.number < collected() && !contains(copy.key))) return;
     const auto entry = find_or_add(copy.key);
     if (entry->second.promised < copy.promised) {
@@ -151,18 +152,26 @@ void Replica::raise_floor(std::uint64_t number) {
 }
 
 void Replica::collect(std::uint64_t number) {
-    if (number <= collected()) return;
-    storage_.edit().collected = number;
-    for (auto key = empty_.begin(); key != empty_.end();) {
+    if (number <= collected_) return;
+    collected_ = number;
+    erase_from_.emplace();
+}
+
+void Replica::erase_some() {
+    if (!erase_from_) return;
+    auto key = empty_.lower_bound(*erase_from_);
+    for (std::size_t seen = 0; key != empty_.end() && seen < most_erased_at_once; ++seen) {
         const auto entry = entries_.find(std::string{*key});
-        if (entry->second.promised.number >= number) {
+        if (entry->second.promised.number >= collected_) {
             ++key;
             continue;
         }
         key = empty_.erase(key);
         by_change_.erase(entry->second.change);
         unsaved_.insert(std::move(entries_.extract(entry).key()));
+        storage_.edit();
     }
+    erase_from_ = key == empty_.end() ? std::nullopt : std::optional{std::string{*key}};
 }
 
 bool Replica::is_stored(const std::string& key) const {

@@ -38,14 +38,16 @@ public:
 
     // Rule 32.
     [[nodiscard]] std::uint64_t floor() const { return storage_.draft().floor.value_or(0); }
-    [[nodiscard]] std::uint64_t collected() const { return storage_.draft().collected.value_or(0); }
+    [[nodiscard]] std::uint64_t collected() const { return collected_; }
     void raise_floor(std::uint64_t number);
     void collect(std::uint64_t number);
+    void erase_some();  // of those that are collected; a million at once would cost the node its lease
 
     [[nodiscard]] bool whole() const { return !storage_.draft().lacks_records; }  // rule 30
     [[nodiscard]] bool is_stored(const std::string& key) const;
     void add_to_save(Outbox& out);
     void saved();  // that save has succeeded
+    [[nodiscard]] std::size_t size_of_save() const { return saving_all_ ? entries_.size() : saving_.size(); }
     void lost() { all_unsaved_ = true; }
 
 private:
@@ -78,6 +80,8 @@ private:
     std::map<char, std::size_t> in_use_;
     std::uint64_t changes_{};
     std::uint64_t highest_{};
+    std::uint64_t collected_{};
+    std::optional<std::string> erase_from_;
     std::set<std::string> news_;
 
     std::set<std::string> unsaved_;

@@ -114,8 +114,7 @@ void Rounds::count(Round& round, Member from, const RoundReport& report) {
     if (report.refused) return back_off(round);
 
     const Register& copy = report.copy;
-    const bool same = !round.latest || copy.accepted == round.latest->accepted ||
-                      (!copy.exists() && !round.latest->exists());
+    const bool same = !round.latest || copy.accepted == round.latest->accepted;
     round.unanimous &= same && copy.promised <= copy.accepted;
     if (!round.latest || round.latest->accepted < copy.accepted) round.latest = copy;
     round.answered.insert(from);

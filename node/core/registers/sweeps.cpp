@@ -48,7 +48,8 @@ void Sweeps::answer(Questioner from, const SweepQuery& query) {
     SweepReport page{.floor = stored_floor_,
                      .complete = complete_,
                      .whole = replica_.whole(),
-                     .carried_over = has_carried_over()};
+                     .carried_over = has_carried_over(),
+                     .counts_for_deleting = counts_for_deleting()};
     replica_.list_changes(self < query.copied.size() ? query.copied[self] : ChangeCount{}, page);
     // Rule 32. A value that a crash took back could live on in a page, unknown to members that are complete.
     const auto is_stored = [&](const Register& copy) { return replica_.is_stored(copy.key); };
@@ -58,6 +59,12 @@ void Sweeps::answer(Questioner from, const SweepQuery& query) {
         pages_waiting_.erase(*from.member);
         surveys_.answer(from, stored);
     });
+}
+
+// Rule 32. A page from a predecessor that lost its disk may have had the only copy of a release. A sweep that
+// this member answers now began after every such page had been merged or given up.
+bool Sweeps::counts_for_deleting() const {
+    return replica_.whole() && io_.now.steady >= started_at_ + 2 * with_margin(timing_.lease);
 }
 
 void Sweeps::raise_floor(std::uint64_t number) {
@@ -78,18 +85,18 @@ bool Sweeps::is_wanted() const {
             return true;
         }
     }
-    return everybody && replica_.collected() < replica_.floor();
+    return everybody && counts_for_deleting() && replica_.collected() < replica_.floor();
 }
 
 Instant Sweeps::next_turn() const {
     if (!sweep_) return std::max(urgent_ ? io_.now.steady : due_, not_before_);
-    // A member that has just frozen must not keep an urgent sweep waiting behind one that has its majority.
-    return urgent_ && reached_ == begun_ ? sweep_->began + timing_.retransmission() : never;
+    // A member that has just frozen, or cannot write, must not keep an urgent sweep or the next page waiting.
+    return (urgent_ && reached_ == begun_) || sweep_->more ? sweep_->began + timing_.retransmission() : never;
 }
 
 // Other sweeps can wait until a PING wakes the node.
 Instant Sweeps::next_step() const {
-    return urgent_ || reached_ < wanted_ ? next_turn() : never;
+    return urgent_ || sweep_ || reached_ < wanted_ ? next_turn() : never;
 }
 
 void Sweeps::step() {
@@ -124,7 +131,8 @@ void Sweeps::begin() {
         return true;
     };
     survey.on_end = [this] { end(); };
-    sweep_ = {surveys_.begin(std::move(query), std::move(survey)), now, {}, {}, {}, stored_floor_, complete_};
+    sweep_ = {surveys_.begin(std::move(query), std::move(survey)), now,      {}, {}, {},
+              counts_for_deleting() ? stored_floor_ : 0,           complete_};
 }
 
 void Sweeps::take(Member from, const SweepReport& report) {
@@ -138,7 +146,7 @@ void Sweeps::take(Member from, const SweepReport& report) {
     sweep_->finished.insert(from);
     if (report.whole) sweep_->whole_ones.insert(from);
     if (report.carried_over) sweep_->up_to_date.insert(from);
-    sweep_->lowest_floor = std::min(sweep_->lowest_floor, report.floor);
+    sweep_->lowest_floor = std::min(sweep_->lowest_floor, report.counts_for_deleting ? report.floor : 0);
     sweep_->lowest_complete = std::min(sweep_->lowest_complete, report.complete);
     storage_.when_stored(this, [this, from, count = report.up_to, began = sweep_->began] {
         sources_[from].stored = count;
@@ -184,7 +192,9 @@ bool Sweeps::has_caught_up() const {
     if (config_.settings.ephemeral) return true;
     return has_carried_over() && std::ranges::all_of(group_.members().ids(), [&](Member member) {
                const auto found = sources_.find(member);
-               if (found == sources_.end() || !group_.detector().in_touch(member)) return true;
+               const FailureDetector& detector = group_.detector();
+               if (found == sources_.end() || !detector.in_touch(member) || detector.disk_fault(member))
+                   return true;
                // In a busy group there is always something new, so a recent copy must do.
                const Source& source = found->second;
                return !source.announced || source.announced == source.stored ||

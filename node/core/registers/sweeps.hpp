@@ -60,6 +60,7 @@ private:
     void conclude();
     [[nodiscard]] bool has_copied_enough() const;
     void end();
+    [[nodiscard]] bool counts_for_deleting() const;
     void raise_floor(std::uint64_t number);
 
     Io& io_;
@@ -77,6 +78,7 @@ private:
     SweepNumber reached_{};
     SweepNumber wanted_{};
     SweepNumber for_list_{};  // rule 31
+    Instant started_at_ = io_.now.steady;
     Instant not_before_ = never;
     Instant due_;
     bool urgent_{};

@@ -43,7 +43,7 @@ void ExpiryService::set_timer(const std::string& lock, const RegisterValue& valu
 }
 
 void ExpiryService::step() {
-    while (const std::optional<std::string> lock = due_.pop(io_.now.steady)) expire(*lock);
+    while (next_step() <= io_.now.steady) expire(*due_.pop(io_.now.steady));
     // Every save has the uptime. Without one now and then, a host that reboots daily would never count a
     // week.
     if (due_.size() == 0 || io_.now.steady < store_uptime_at_) return;

@@ -13,10 +13,14 @@ public:
     void started(bool first) override;
     void register_changed(RegisterKind kind, const std::string& name) override;
     void step() override;
-    [[nodiscard]] Instant next_step() const override { return due_.next(); }
+    [[nodiscard]] Instant next_step() const override {
+        return expiring_.size() < most_expiring ? due_.next() : never;
+    }
     void add_to_snapshot(Snapshot& snapshot) const override;
 
 private:
+    static constexpr std::size_t most_expiring = 256;  // after an outage, every hold may be overdue
+
     void set_timer(const std::string& lock, const RegisterValue& value);
     void expire(const std::string& lock);
 

@@ -1,5 +1,7 @@
 #include "node/core/services/once/job_record.hpp"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 namespace raa {
@@ -9,7 +11,7 @@ std::string register_of_job(std::string_view name) {
 }
 
 std::string register_of_key(std::string_view name, std::string_view key) {
-    return register_key(RegisterKind::key).append(1, static_cast<char>(name.size())).append(name).append(key);
+    return register_key(RegisterKind::key, fmt::format("{:02x}{}{}", name.size(), name, key));
 }
 
 PeriodState state_of(const RegisterValue& job, const call::Record& asked) {

@@ -12,13 +12,17 @@ constexpr Duration census_patience = std::chrono::milliseconds{500};  // beside 
 // Cuts the claims down to the limit, and returns how many it has cut. It keeps the holders where it can, as
 // they are what people look for.
 std::uint64_t trim(std::vector<Claim>& claims) {
-    if (claims.size() <= limits::status_claims) return 0;
-    const auto end = claims.begin() + limits::status_claims;
+    // A durable claim may be twice as long as another.
+    const bool long_ones =
+        std::ranges::any_of(claims, [](const Claim& it) { return it.durable.has_value(); });
+    const std::size_t most = limits::status_claims / (long_ones ? 2 : 1);
+    if (claims.size() <= most) return 0;
+    const auto end = claims.begin() + static_cast<std::ptrdiff_t>(most);
     std::ranges::nth_element(claims, end, {}, [](const Claim& claim) {
         return std::tuple{!claim.token, std::string_view{claim.lock}, !claim.stamp, claim.stamp,
                           claim.member};
     });
-    const std::uint64_t excess = claims.size() - limits::status_claims;
+    const std::uint64_t excess = claims.size() - most;
     claims.erase(end, claims.end());
     return excess;
 }

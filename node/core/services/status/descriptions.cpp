@@ -62,7 +62,9 @@ Description description_of(const Core& core, const Describe& query) {
     const auto end =
         snapshot.page && snapshot.page->more ? open.begin() + SnapshotPage::most_events : open.end();
     std::ranges::partial_sort(open, end, {}, [](const EventPtr& event) { return event->seq; });
-    open.erase(end, open.end());
+    const auto fitting = snapshot.page ? after_weight(open.begin(), end, SnapshotPage::most_events) : end;
+    if (fitting != end) snapshot.page->more = true;
+    open.erase(fitting, open.end());
     return description;
 }
 
