@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034  # for those who source this
 build_packages=(g++ cmake ninja-build pkg-config libzmq3-dev libsodium-dev cppzmq-dev libmsgpack-cxx-dev libmicrohttpd-dev
     libfmt-dev nlohmann-json3-dev libsimdjson-dev libncurses-dev prometheus-cpp-dev libutfcpp-dev zlib1g-dev
-    libcli11-dev)
+    libcli11-dev libsqlite3-dev)
 
 # shellcheck disable=SC2034
 test_packages=(catch2 python3-pytest python3-pytest-xdist python3-psutil python3-msgpack python3-zmq

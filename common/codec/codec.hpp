@@ -54,7 +54,16 @@ void append(std::string& stream, const call::Reply& reply);
 std::optional<call::Request> take_request(std::string_view& stream);
 std::optional<call::Reply> take_reply(std::string_view& stream);
 
-// Whole files, with format, version and checksum.
+// CRC-32. `before` is that of the bytes which come before these.
+std::uint32_t checksum(std::string_view bytes, std::uint32_t before = 0);
+
+// The body of a row in the state's database: a Register, StoredEventcount, Receipt or StoredTotals.
+template <class Row>
+std::string encode_row(const Row& row);
+template <class Row>
+void decode_row(std::string_view bytes, Row& row);
+
+// With format, version and checksum. A state is one row of the database, and was a file in earlier releases.
 std::string encode(const StoredState& state);
 std::string encode(const LocalState& state);
 StoredState decode_state(std::string_view bytes);

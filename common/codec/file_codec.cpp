@@ -1,23 +1,17 @@
-// Files in a state directory: a map of `format`, `version`, `crc32` and `body`. One changed bit in a token
-// ceiling would still parse, hence the checksum.
+// What is in a state directory. A state or a checkpoint is a map of `format`, `version`, `crc32` and `body`.
+// One changed bit in a token ceiling would still parse, hence the checksum.
 #include <fmt/format.h>
 #include <zlib.h>
 
 #include "common/codec/schema.hpp"
+#include "common/protocol/registers.hpp"
 
 namespace raa::codec {
 namespace {
 
-std::uint64_t checksum(std::string_view body) {
-    return crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size());
-}
-
 template <class Contents>
 std::string encode_file(const Contents& contents) {
-    std::string body;
-    Packer inner{body};
-    pack(inner, contents);
-
+    const std::string body = encode_row(contents);
     std::string bytes;
     Packer out{bytes};
     out.map(4);
@@ -51,8 +45,7 @@ Contents decode_file(std::string_view bytes) {
         const std::optional<Value> body = root.find("body", next);
         if (!body) refuse_missing("body");
         if (checksum(body->binary()) != expected) throw Malformed{"its checksum does not match"};
-        unpack(
-            body->binary(), [&](Value inner) { read(inner, contents); }, Bulk::by_size);
+        decode_row(body->binary(), contents);
     });
     return contents;
 }
@@ -63,6 +56,34 @@ void check(const Agreement& agreement, const std::optional<MemberList>& list) {
 }
 
 }  // namespace
+
+std::uint32_t checksum(std::string_view bytes, std::uint32_t before) {
+    return static_cast<std::uint32_t>(
+        crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+template <class Row>
+std::string encode_row(const Row& row) {
+    std::string bytes;
+    Packer out{bytes};
+    pack(out, row);
+    return bytes;
+}
+
+template <class Row>
+void decode_row(std::string_view bytes, Row& row) {
+    unpack(
+        bytes, [&](Value root) { read(root, row); }, Bulk::by_size);
+}
+
+template std::string encode_row(const Register&);
+template void decode_row(std::string_view, Register&);
+template std::string encode_row(const StoredEventcount&);
+template void decode_row(std::string_view, StoredEventcount&);
+template std::string encode_row(const Receipt&);
+template void decode_row(std::string_view, Receipt&);
+template std::string encode_row(const StoredTotals&);
+template void decode_row(std::string_view, StoredTotals&);
 
 std::string encode(const StoredState& state) {
     return encode_file(state);

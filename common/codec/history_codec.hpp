@@ -1,5 +1,5 @@
-// A history file is a header and then records and marks, each in a frame of its own. A reader finds the next
-// frame after any damage, so a torn write loses only itself.
+// History as a sequence of frames, each with a checksum. A reader finds the next frame after any damage.
+// A row of the database has only records. A file of version 1 or 2 has a header, marks and a seal too.
 #pragma once
 
 #include <optional>
@@ -11,17 +11,8 @@
 
 namespace raa::codec {
 
-inline constexpr std::uint32_t history_version = 2;
-inline constexpr std::size_t longest_history_frame = 32 * limits::kib;
-
-std::string history_header();
-// Throws OtherVersion if a file that starts so is of a later release.
-void check_history_header(std::string_view start);
-
-// Ends the newer file of a node that has stopped with everything written.
-std::string history_seal();
-
-// Says where the records from before `time` are: some are lost, or else all are in the older file.
+// In a file, this says where the records from before `time` are: some are lost, or else all are in the older
+// file.
 struct HistoryMark {
     WallTime time;
     bool lost{};
@@ -31,13 +22,22 @@ struct HistoryMark {
         field("lost", self.lost);
     }
 };
-struct HistoryDamage {};  // bytes that are no frame
-using HistoryEntry = std::variant<HoldRecord, HistoryMark, HistoryDamage>;
 
-void append(std::string& file, const HoldRecord& record);
-void append(std::string& file, const HistoryMark& mark);
-// Takes the next entry off the front. With none, it leaves only what more bytes could complete, and nothing
-// if these are the file's `last`.
-std::optional<HistoryEntry> take_entry(std::string_view& bytes, bool last);
+// Ends the newer file of a node that stopped with everything written.
+struct HistorySeal {
+    bool sealed{};
+
+    static void fields(auto& self, auto& field) { field("sealed", self.sealed); }
+};
+
+struct HistoryDamage {};  // bytes that are no frame
+using HistoryEntry = std::variant<HoldRecord, HistoryMark, HistorySeal, HistoryDamage>;
+
+// Starts every frame. It is never in UTF-8, so no user's text can spell one.
+inline constexpr char frame_mark = '\xC1';
+
+void append(std::string& frames, const HoldRecord& record);
+// Takes the next entry off the front, or returns none at the end.
+std::optional<HistoryEntry> take_entry(std::string_view& frames);
 
 }  // namespace raa::codec

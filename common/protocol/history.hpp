@@ -6,7 +6,8 @@
 namespace raa {
 
 // One hold, as one node knew it at `time`. A hold may have several records: of its beginning and its end, and
-// again wherever it was reclaimed. The latest tells how it stands.
+// again wherever it was reclaimed. The latest tells how it stands. A durable hold has one whose reason is
+// `stored` at its grantor, and one of its end at whichever node removed it.
 struct HoldRecord {
     std::string lock;
     Mode mode{};
@@ -19,8 +20,10 @@ struct HoldRecord {
     std::optional<event::Reason> reason;  // once it has ended
     std::optional<Breaker> broken;
     std::optional<bool> reclaimed;
-    std::optional<bool> holding;  // in a page, never in a file: it goes on
+    std::optional<bool> holding;  // in a page, never on disk: it goes on
     std::optional<bool> unused;
+    std::optional<JobOutcome> outcome;
+    std::optional<std::string> owner;  // of a durable hold
 
     static void fields(auto& self, auto& field) {
         field("lock", self.lock);
@@ -36,10 +39,13 @@ struct HoldRecord {
         field("broken", self.broken);
         field("reclaimed", self.reclaimed);
         field("holding", self.holding);
+        field("outcome", self.outcome);
+        field("owner", self.owner);
     }
 };
 
-// Where a page ended. Only the process that gave it out can read it.
+// Where a page ended. Only the member that gave it out can read it. The numbers are the `time` and the `id`
+// of a row, under the names that the protocol has always had for them.
 struct HistoryCursor {
     std::uint64_t file{};
     std::uint64_t offset{};
@@ -69,14 +75,19 @@ struct HistoryPage {
     // Holds that ended earlier may be missing. The latest that any of a member's pages gives is the one that
     // counts.
     std::optional<WallTime> complete_from;
+    std::optional<WallTime> commands_complete_from;  // the same, for only the holds that have Remarks::job
 
-    void may_lack_before(WallTime time) { complete_from = std::max(complete_from.value_or(time), time); }
+    void may_lack_before(WallTime time, bool commands_too = true) {
+        complete_from = std::max(complete_from.value_or(time), time);
+        if (commands_too) commands_complete_from = std::max(commands_complete_from.value_or(time), time);
+    }
 
     static void fields(auto& self, auto& field) {
         field("records", self.records);
         field("next", self.next);
         field("gap", self.gap);
         field("complete_from_us", self.complete_from);
+        field("commands_complete_from_us", self.commands_complete_from);
     }
 };
 

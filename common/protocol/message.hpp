@@ -134,6 +134,7 @@ struct AdvanceId {
     std::uint64_t number{};
     std::optional<WallTime> began;  // by the caller's clock, and the same in each retry
 
+    bool operator==(const AdvanceId&) const = default;
     static void fields(auto& self, auto& field) {
         field("caller", self.caller);
         field("number", self.number);
@@ -146,6 +147,7 @@ struct Receipt {
     AdvanceId id;
     std::int64_t value{};
 
+    bool operator==(const Receipt&) const = default;
     static void fields(auto& self, auto& field) {
         AdvanceId::fields(self.id, field);
         field("value", self.value);

@@ -1,6 +1,4 @@
-// What a state directory holds. A file has the lowest version that can hold its contents, so an earlier
-// release refuses only what it would misread. Version 2 added records and changes of members, and version 3
-// the instants of runs and advances.
+// What a state directory holds: docs/design/formats.md.
 #pragma once
 
 #include "common/protocol/message.hpp"
@@ -12,6 +10,7 @@ struct StoredEventcount {
     std::optional<Address> owner;       // not a Member, which --new-group renumbers; none if it has left
     std::optional<std::int64_t> value;  // at its owner
 
+    auto operator<=>(const StoredEventcount&) const = default;
     static void fields(auto& self, auto& field) {
         field("name", self.name);
         field("owner", self.owner);
@@ -73,13 +72,7 @@ struct StoredState {
     std::optional<std::uint64_t> collected;
     std::optional<Uptime> uptime;
 
-    [[nodiscard]] std::uint32_t version() const {
-        const auto dated_run = [](const Record& record) { return record.run.has_value(); };
-        const auto dated_advance = [](const Receipt& receipt) { return receipt.id.began.has_value(); };
-        if (records && std::ranges::any_of(*records, dated_run)) return 3;
-        if (std::ranges::any_of(receipts, dated_advance)) return 3;
-        return list || promise || records ? 2 : 1;
-    }
+    [[nodiscard]] static std::uint32_t version() { return latest_version; }
     static void fields(auto& self, auto& field) {
         field("address", self.address);
         field("agreement", self.agreement);
@@ -103,6 +96,27 @@ struct StoredState {
         field("floor", self.floor);
         field("collected", self.collected);
         field("uptime", self.uptime);
+    }
+};
+
+// Covers all the other rows of the state's database, so that one which is missing or stale is noticed.
+struct StoredTotals {
+    std::uint64_t saves{};
+    std::uint64_t rows{};
+    std::uint64_t sum{};  // of their checksums
+
+    void add(std::uint32_t checksum) {
+        ++rows;
+        sum += checksum;
+    }
+    void remove(std::uint32_t checksum) {
+        --rows;
+        sum -= checksum;
+    }
+    static void fields(auto& self, auto& field) {
+        field("saves", self.saves);
+        field("rows", self.rows);
+        field("sum", self.sum);
     }
 };
 
@@ -135,6 +149,7 @@ struct LocalState {
     std::vector<LinkCounts> links;
     std::optional<MemberList> list;  // once it has changed
 
+    // The lowest that can hold it, so that an earlier release refuses only what it would misread.
     [[nodiscard]] std::uint32_t version() const { return list ? 2 : 1; }
     [[nodiscard]] MemberList members() const { return list.value_or(MemberList::of(agreement)); }
     static void fields(auto& self, auto& field) {

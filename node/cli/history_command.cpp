@@ -27,18 +27,19 @@ are listed; 77 no permission.
 
 Examples:
   raa history backup --since 12h
-  raa history --json | jq -c 'select(.reason != "released")'
+  raa history --json | jq -c 'select(.reason != "released" or .exit_code > 0)'
 )";
 
 struct Gathered {
     PastHolds holds;
     bool all_answered = true;
-    WallTime complete_from;  // of those that answered
-    std::string shortest;    // the member whose history goes back no further than that
+    Completeness complete_from;  // of those that answered
+    std::string shortest;        // the member whose history goes back no further than that
 };
 
 // Asks all members at once, and each for one page after another.
-Gathered gather_history(Channel& channel, const call::Status& status, const HistoryFilter& filter) {
+Gathered gather_history(Channel& channel, const call::Status& status,
+                        const std::vector<HistoryFilter>& filters) {
     Gathered gathered;
     std::map<CallId, std::pair<const MemberView*, HistoryFilter>> asked;
     std::set<std::string> remarks;
@@ -47,9 +48,6 @@ Gathered gather_history(Channel& channel, const call::Status& status, const Hist
             "the group has yet to form, so the holds of the members that have not called are missing");
         gathered.all_answered = false;
     }
-    std::vector<HistoryFilter> filters{filter};
-    if (const auto spellings = spellings_of(filter.lock.value_or("")); spellings.size() > 1)
-        filters.push_back({spellings.back(), filter.since});
     for (const MemberView& member : status.members) {
         for (const HistoryFilter& one : filters)
             asked[channel.ask(call::History{.member = member.address, .filter = one})] = {&member, one};
@@ -70,20 +68,35 @@ Gathered gather_history(Channel& channel, const call::Status& status, const Hist
             asked[channel.ask(call::History{.member = member.address, .filter = next})] = {&member, next};
         if (page.gap)
             remarks.insert(printable(fmt::format("holds may be missing: {} {}", member.name, *page.gap)));
-        if (page.complete_from > gathered.complete_from) {
-            gathered.complete_from = *page.complete_from;
+        auto& [all, commands] = gathered.complete_from;
+        if (page.complete_from > all) {
+            all = *page.complete_from;
             gathered.shortest = member.name;
         }
+        // An earlier release has one time for all holds.
+        commands =
+            std::max(commands, page.commands_complete_from.value_or(page.complete_from.value_or(commands)));
         for (HoldRecord& record : page.records) gathered.holds.add(std::move(record), member.name);
     }
     for (const std::string& remark : remarks) say(remark);
     return gathered;
 }
 
+// Only a status shows that a durable hold goes on.
+std::vector<call::Status> ask_holders(Channel& channel, const std::vector<HistoryFilter>& filters) {
+    std::vector<call::Status> statuses;
+    statuses.reserve(filters.size());
+    for (const HistoryFilter& filter : filters)
+        statuses.push_back(expect<call::Status>(channel.call(call::Inspect{.lock = filter.lock})));
+    return statuses;
+}
+
 // It says that there was no such hold only about a time for which every member vouches.
 std::string verdict(const Gathered& gathered, std::optional<WallTime> since, bool found_any) {
-    const std::string complete = "complete from " + local_date(gathered.complete_from);
-    if (since >= gathered.complete_from)
+    const auto [all, commands] = gathered.complete_from;
+    std::string complete = "complete from " + local_date(all);
+    if (commands < all) complete += ", and for commands from " + local_date(commands);
+    if (since >= all)
         return (found_any ? "the history is " : "no such hold is on record; the history is ") + complete;
     return fmt::format("{}the history is {}, by the records of {}; holds that ended earlier may be missing",
                        found_any ? "" : "found none; ", complete, printable(gathered.shortest));
@@ -110,11 +123,25 @@ int history_command(Words words) {
     if (!operands.empty()) check_name(filter.lock.emplace(operands.front()), "a lock name");
 
     Channel channel{line.node(), "raa history"};
-    const call::Status status = glance(channel);
-    if (since) filter.since = status.time - *since;  // the records go by the group's clock
+    std::vector<HistoryFilter> filters{filter};
+    if (const auto spellings = spellings_of(filter.lock.value_or("")); spellings.size() > 1)
+        filters.push_back({spellings.back()});
+    const std::vector<call::Status> before = ask_holders(channel, filters);
+    const call::Status& status = before.front();
+    for (HistoryFilter& one : filters) {
+        if (since) one.since = status.time - *since;  // the records go by the group's clock
+    }
 
-    Gathered gathered = gather_history(channel, status, filter);
-    const std::optional<WallTime> complete_from =
+    Gathered gathered = gather_history(channel, status, filters);
+    for (const call::Status& one : before) gathered.holds.add_durable_holders(one);
+    if (gathered.holds.has_unexplained()) {  // they may have begun since the first status
+        for (const call::Status& one : ask_holders(channel, filters)) gathered.holds.add_durable_holders(one);
+    }
+    if (status.omitted > 0)
+        say("there are too many holders to list, so some durable holds are missing or shown as no longer "
+            "held; "
+            "ask about one lock");
+    const std::optional<Completeness> complete_from =
         gathered.all_answered ? std::optional{gathered.complete_from} : std::nullopt;
     std::vector<PastHold> holds = gathered.holds.take();
     if (filter.lock) drop_first_spellings(holds, &PastHold::latest, add_wait);
@@ -123,7 +150,7 @@ int history_command(Words words) {
     std::fflush(stdout);  // so that the verdict comes last where both streams go to one file
     if (!gathered.all_answered)
         throw Failure{ExitCode::unavailable, "the history is incomplete; ask again when every member is up"};
-    say(verdict(gathered, filter.since, !holds.empty()));
+    say(verdict(gathered, filters.front().since, !holds.empty()));
     return 0;
 }
 

@@ -1,13 +1,16 @@
 find_package(nlohmann_json REQUIRED)
+find_package(SQLite3 3.35 REQUIRED)
 
 add_library(raa_server STATIC
   client_list.cpp
   client_socket.cpp
   clients.cpp
   cpu_alarm.cpp
+  database.cpp
   delay_line.cpp
   demo_loop.cpp
   history.cpp
+  history_files.cpp
   history_store.cpp
   listener.cpp
   log.cpp
@@ -20,6 +23,8 @@ add_library(raa_server STATIC
   remote_clients.cpp
   requesters.cpp
   server.cpp
-  state_directory.cpp)
+  state_database.cpp
+  state_directory.cpp
+  state_files.cpp)
 target_link_libraries(raa_server PUBLIC raa_net PRIVATE raa_core raa_session raa_socket_path raa_codec raa_metrics
-  nlohmann_json::nlohmann_json)
+  nlohmann_json::nlohmann_json SQLite::SQLite3)

@@ -15,8 +15,8 @@ constexpr int history_writes_in_a_burst = 64;
 constexpr Duration between_history_retries = std::chrono::seconds{1};
 constexpr Duration patience_for_last_write = std::chrono::seconds{1};
 
-// The repeated beginnings of holds take well under a file.
-constexpr std::size_t history_bytes_per_repeat = 4 * limits::kib;
+// So the beginnings of open holds, which are never dropped, take a small part of the room.
+constexpr std::size_t history_bytes_per_open_hold = 4 * limits::kib;
 
 }  // namespace
 
@@ -25,11 +25,11 @@ History::History(const std::optional<std::string>& directory, std::uint64_t most
     : node_{&node},
       log_{&log},
       most_bytes_{most_bytes},
-      store_{
-          std::make_shared<HistoryStore>(directory, most_bytes, host_now().wall.time_since_epoch().count())} {
+      ledger_{most_bytes / history_bytes_per_open_hold},
+      store_{std::make_shared<HistoryStore>(directory, most_bytes)} {
     poller.watch(worker_.descriptor(), [this] { worker_.run_completions(); });
     worker_.submit([store = store_, now = node.time()] {
-        store->open(now);
+        store->start(now);
         return Worker::Completion{};
     });
     if (most_bytes_ > 0) write(host_instant());
@@ -49,33 +49,30 @@ History::~History() {
 void History::carry_out(Instant now, const Outbox& outbox) {
     if (most_bytes_ > 0) {
         for (const EventPtr& event : outbox.events) ledger_.note(*event);
-        members_left_ |= outbox.members_left;
+        if (outbox.members_left) ledger_.note_loss();
     }
     if (now >= next_due()) write(now);
     for (const Outbox::HistoryRead& asked : outbox.history_reads) {
         // A survey repeats its question, so a read that is left out here is asked for again.
         if (reads_.size() >= call::History::rules().most_open || !reads_.insert(asked.asked_by).second)
             continue;
-        if (has_news()) write(now);  // so that the page has all that has happened
+        if (most_bytes_ > 0) write(now);  // so that the page has all that has happened
         read(asked);
     }
 }
 
 Instant History::next_due() const {
-    return writes_ == 0 && (has_news() || faulty()) ? write_at_ : never;
+    return writes_ == 0 && (ledger_.has_news() || faulty()) ? write_at_ : never;
 }
 
 void History::write(Instant now) {
     write_at_ = std::max(write_at_, now - history_writes_in_a_burst * between_history_writes);
     write_at_ = std::min(write_at_, now) + between_history_writes;
     ++writes_;
-    const bool dropped = ledger_.take_dropped();
-    const bool some_lost = std::exchange(members_left_, false) || dropped;
-    worker_.submit(
-        [this, store = store_, records = ledger_.take(), time = node_->time(), some_lost]() mutable {
-            return Worker::Completion{
-                [this, written = store->write(std::move(records), time, some_lost)] { on_written(written); }};
-        });
+    worker_.submit([this, store = store_, news = ledger_.take(), time = node_->time()]() mutable {
+        return Worker::Completion{
+            [this, written = store->write(std::move(news), time)] { on_written(written); }};
+    });
 }
 
 void History::on_written(HistoryStore::Written written) {
@@ -84,15 +81,13 @@ void History::on_written(HistoryStore::Written written) {
     if (written.fault && written.fault != written_.fault)
         log_->problem(fmt::format("{}; history is held back, and locks go on", *written.fault));
     if (!written.fault && written_.fault) log_->info("writes its history again");
-    if (written.repeat_open) ledger_.repeat_open(most_bytes_ / history_bytes_per_repeat);
+    if (written.repeat_open) ledger_.repeat_open();
     written_ = std::move(written);
 }
 
 void History::read(const Outbox::HistoryRead& asked) {
-    worker_.submit([this, store = most_bytes_ > 0 ? store_ : nullptr, asked,
-                    open = ledger_.open_holds(node_->time())]() mutable {
-        HistoryPage found = store ? store->read(asked.filter, open.time) : HistoryPage{};
-        open.complete(found, asked.filter.since);
+    worker_.submit([this, store = store_, asked, time = node_->time()] {
+        HistoryPage found = store->read(asked.filter, time);
         return Worker::Completion{[this, asked, page = std::move(found)]() mutable {
             reads_.erase(asked.asked_by);
             if (!page.gap && !page.next) page.gap = gap();
@@ -105,7 +100,8 @@ void History::read(const Outbox::HistoryRead& asked) {
 std::optional<std::string> History::gap() const {
     if (most_bytes_ == 0) return "keeps no history, as its --history-size is 0";
     if (written_.fault) return written_.fault;
-    if (ledger_.has_unrepeated()) return "has more open holds than its --history-size can keep; raise that";
+    if (ledger_.has_too_many_open())
+        return "has more open holds than its --history-size can keep; raise that";
     return std::nullopt;
 }
 

@@ -29,7 +29,6 @@ public:
     [[nodiscard]] bool faulty() const { return written_.fault.has_value(); }
 
 private:
-    [[nodiscard]] bool has_news() const { return ledger_.has_news() || members_left_; }
     void write(Instant now);
     void on_written(HistoryStore::Written written);
     void read(const Outbox::HistoryRead& asked);
@@ -39,7 +38,6 @@ private:
     Log* log_;
     std::uint64_t most_bytes_;
     Ledger ledger_;
-    bool members_left_{};  // since the last write
     HistoryStore::Written written_;
     Instant write_at_{};
     std::size_t writes_{};                 // under way

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstddef>
 #include <cstdlib>
+#include <fstream>
 
 namespace raa::server {
 
@@ -46,6 +47,15 @@ int take_signal(const Descriptor& signals) {
 
 // The protocol is one datagram; see sd_notify(3). Installing libsystemd's headers would upgrade the init
 // system of a host that only builds raa.
+// A time namespace shifts the steady clock. A kernel that has none lacks the second file.
+std::string boot_name() {
+    std::string name;
+    if (!(std::ifstream{"/proc/sys/kernel/random/boot_id"} >> name)) return "";
+    std::ifstream offsets{"/proc/self/timens_offsets"};
+    for (std::string word; offsets >> word;) name += ' ' + word;
+    return name;
+}
+
 bool notify_started() {
     const char* variable = std::getenv("NOTIFY_SOCKET");
     if (variable == nullptr || *variable == '\0') return true;

@@ -11,6 +11,9 @@ Descriptor prepare_process();
 
 int take_signal(const Descriptor& signals);  // the number of the last of those that are pending
 
+// Changes whenever the host's steady clock may have started again, or been shifted. Empty if that is unknown.
+std::string boot_name();
+
 // Tells systemd, under Type=notify, that the node is up. That is once it listens: waiting until it grants
 // would hang the boot of a host whose peers are down.
 // Does nothing without $NOTIFY_SOCKET. False, with errno set, if the message could not be sent.

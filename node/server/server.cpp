@@ -113,8 +113,8 @@ public:
           network_{options.secrets, options.node.settings.lease},
           router_{listen_for_callers(network_, options), poller_, log_},
           publisher_{listen_for_monitors(network_, options), poller_, log_},
-          state_{options.state_dir ? std::make_unique<StateDirectory>(*options.state_dir, poller_) : nullptr},
-          node_{completed(options.node), host_now()},
+          state_{options.state_dir ? open_state(*options.state_dir) : nullptr},
+          node_{make_node(options.node)},
           history_{options.state_dir, options.history_bytes, node_, poller_, log_},
           socket_{options.socket_path ? *options.socket_path : prepare_socket_path(options.listen.port),
                   options.socket_group, poller_, log_},
@@ -171,16 +171,26 @@ public:
     }
 
 private:
-    NodeConfig completed(NodeConfig config) {
+    std::unique_ptr<StateDirectory> open_state(const std::string& path) {
+        return std::make_unique<StateDirectory>(path, poller_, [this] {
+            log_.problem(fmt::format("the state in {} was removed or changed; writing it again",
+                                     quote(state_->path())));
+            node_.state_lost(host_now());
+        });
+    }
+
+    Node make_node(NodeConfig config) {
+        config.boot = boot_name();
         config.seed = random_number();
         config.ticket_key = fmt::format("{:016x}{:016x}", random_number(), random_number());
         config.events_port = publisher_.port();
-        if (state_) config.stored = state_->load();
+        std::vector<Register> registers;
+        if (state_) config.stored = state_->load(registers);
         if (config.join && config.stored && config.stored->agreement) {
             const Settings& stored = config.stored->agreement->settings;
             if (!stored.same_but_for_size(config.settings)) throw GroupSettings{stored};
         }
-        return config;
+        return Node{std::move(config), host_now(), std::move(registers)};
     }
 
     void introduce(const Options& options) {
@@ -225,12 +235,7 @@ private:
         router_.check();
         publisher_.check();
         if (client_list_) client_list_->check();
-        if (!state_) return;
-        state_->check([this] {
-            log_.problem(fmt::format("the state in {} was removed or changed; writing it again",
-                                     quote(state_->path())));
-            node_.state_lost(host_now());
-        });
+        if (state_) state_->check();
     }
 
     void on_signal(const Descriptor& signals) {
@@ -330,7 +335,7 @@ private:
         if (loop_) loop_->hear(outbox.replies);
 
         if (outbox.save && state_) {
-            state_->save(std::move(*outbox.save),
+            state_->save(Save{std::move(*outbox.save), std::move(outbox.registers), outbox.all_registers},
                          [this](const auto& error) { node_.saved(host_now(), error); });
         }
         for (LocalState& checkpoint : outbox.checkpoints) {

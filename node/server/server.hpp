@@ -17,7 +17,7 @@ struct Options {
         bool group{}, algorithm{}, lease{};
     };
 
-    NodeConfig node;  // run() adds what it finds out: seed, ticket_key, events_port and the stored state
+    NodeConfig node;  // run() adds what it finds out: boot, seed, ticket_key, events_port and stored
     Given given;
     std::optional<LoopTimes> loop;
     Delay delay;

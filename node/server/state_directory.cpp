@@ -7,10 +7,7 @@
 
 #include <filesystem>
 
-#include "common/codec/codec.hpp"
-#include "common/error.hpp"
 #include "common/net/private_directory.hpp"
-#include "common/text/text.hpp"
 #include "node/server/state_files.hpp"
 
 namespace raa::server {
@@ -47,8 +44,9 @@ void make_files_private(const std::string& path) {
     std::error_code ignored;
     for (const auto& entry : std::filesystem::directory_iterator{path, ignored}) {
         const std::string name = entry.path().filename();
-        const bool ours = name == state_name || name == draft_name || name == history_name ||
-                          name == old_history_name || name.starts_with(checkpoint_prefix);
+        bool ours = name == saves_name || name == old_history_name || name.starts_with(checkpoint_prefix);
+        for (const std::string database : {state_name, history_name})
+            ours |= name == database || name == database + log_suffix || name == database + index_suffix;
         const std::filesystem::file_status found = entry.symlink_status(ignored);
         if (ours && is_regular_file(found) && found.permissions() != std::filesystem::perms{file_mode})
             chmod(entry.path().c_str(), file_mode);
@@ -65,30 +63,29 @@ Descriptor open_locked(const std::string& path) {
         fmt::format("the state directory {} is in use by another node; give each node its own", quote(path))};
 }
 
-std::optional<StoredState> read_state(const std::string& directory_path, const Descriptor& directory) {
-    const std::string path = std::filesystem::path{directory_path} / state_name;
-    const Descriptor file{openat(directory.get(), state_name, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
-    if (!file && errno == ENOENT) return std::nullopt;
-    struct stat found {};
-    if (!file || fstat(file.get(), &found) != 0) throw unusable(path, errno);
+bool write_all(const Descriptor& file, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t count = write(file.get(), bytes.data(), bytes.size());
+        if (count < 0) return false;
+        bytes.remove_prefix(static_cast<std::size_t>(count));
+    }
+    return true;
+}
+
+// It sets `database`, unless the state is in the plain file of an earlier release, or there is none.
+std::optional<StoredState> read_state(const std::string& directory, std::optional<StateDatabase>& database,
+                                      std::vector<Register>* registers) {
+    const std::string path = std::filesystem::path{directory} / state_name;
+    if (faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0 && errno != ENOENT)
+        throw unusable(path, errno);
     try {
-        const auto size = static_cast<std::size_t>(found.st_size);
-        if (!S_ISREG(found.st_mode)) throw codec::Malformed{"it is no regular file"};
-        if (size > limits::message_bytes) throw codec::Malformed{"it is larger than any that raa writes"};
-        std::string bytes(size, '\0');
-        if (read(file.get(), bytes.data(), size) < 0) throw unusable(path, errno);
-        return codec::decode_state(bytes);
-    } catch (const codec::OtherVersion& other) {
-        throw Failure{
-            ExitCode::damaged,
-            fmt::format("{} has format version {}, and this raa reads up to version {}; run the newer raa "
-                        "that wrote it",
-                        quote(path), other.theirs(), StoredState::latest_version)};
-    } catch (const codec::Malformed& malformed) {
-        throw Failure{ExitCode::damaged,
-                      fmt::format("{} is damaged: {}; move it away to start without this node's tokens and "
-                                  "eventcounts",
-                                  quote(path), malformed.what())};
+        const std::optional<std::string> start = read_start(path, Database::magic.size());
+        if (!start) return std::nullopt;
+        if (start == Database::magic) return database.emplace(directory).read(registers);
+        if (start->empty()) throw codec::Malformed{"it is empty"};
+        return codec::decode_state(read_start(path, limits::message_bytes).value_or(""));
+    } catch (const codec::Malformed& fault) {
+        throw unreadable(path, fault, "move it away to start without this node's tokens and eventcounts");
     }
 }
 
@@ -97,66 +94,106 @@ std::optional<StoredState> read_state(const std::string& directory_path, const D
 std::optional<StoredState> check_state_directory(const std::string& path) {
     // The node makes a missing one, or its service manager does.
     if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) return std::nullopt;
-    return read_state(path, open_usable(path));
+    open_usable(path);
+    std::optional<StateDatabase> unused;
+    return read_state(path, unused, nullptr);
 }
 
-StateDirectory::StateDirectory(std::string path, Poller& poller)
-    : path_{std::move(path)}, directory_{open_locked(path_)} {
+StateDirectory::StateDirectory(std::string path, Poller& poller, std::function<void()> on_loss)
+    : path_{std::move(path)}, on_loss_{std::move(on_loss)}, directory_{open_locked(path_)} {
     make_files_private(path_);
     poller.watch(worker_.descriptor(), [this] { worker_.run_completions(); });
 }
 
 StateDirectory::~StateDirectory() {
     worker_.drain();
+    if (database_ && !abandoned_) database_->file().remove_log_on_close();
 }
 
-std::optional<StoredState> StateDirectory::load() {
-    stored_ = version_of(state_name);
-    std::optional<StoredState> state = read_state(path_, directory_);
+std::optional<StoredState> StateDirectory::load(std::vector<Register>& registers) {
+    std::optional<StoredState> state = read_state(path_, database_, &registers);
     if (state) owner_ = state->address;
+    if (database_) database_->open();
+    // If the disk is full, the old file stays, and the first save makes the database or reports the fault.
+    if (state && !database_) std::ignore = store({*state});
     return state;
 }
 
-void StateDirectory::save(StoredState state, Done done) {
-    worker_.submit([this, contents = std::move(state), then = std::move(done)] {
-        owner_ = contents.address;
-        const std::optional<std::string> error = replace(state_name, codec::encode(contents));
-        return Worker::Completion{[then, error] { then(error); }};
-    });
-}
-
-void StateDirectory::save(LocalState checkpoint, Done done) {
-    worker_.submit([this, contents = std::move(checkpoint), then = std::move(done)] {
-        const std::optional<std::string> error =
-            replace(fmt::format("{}{}", checkpoint_prefix, raw(contents.at)), codec::encode(contents));
-        return Worker::Completion{[then, error] { then(error); }};
-    });
-}
-
-void StateDirectory::check(std::function<void()> on_loss) {
-    if (std::exchange(checking_, true)) return;
-    worker_.submit([this, then = std::move(on_loss)] {
-        const bool lost = stored_ && (version_of(state_name) != stored_ || id_of(path_) != id_of(directory_));
-        if (lost) stored_.reset();
-        return Worker::Completion{[this, then, lost] {
-            checking_ = false;
-            if (lost) then();
+void StateDirectory::save(Save save, Done done) {
+    worker_.submit([this, contents = std::move(save), then = std::move(done)]() mutable {
+        const bool partial = !contents.all_registers;
+        const std::optional<std::string> error = store(std::move(contents));
+        return Worker::Completion{[this, then, error, lost = lost_ && partial] {
+            if (lost) on_loss_();
+            then(error);
         }};
     });
 }
 
-std::optional<StateDirectory::Version> StateDirectory::version_of(const char* name) const {
-    struct stat found {};
-    if (fstatat(directory_.get(), name, &found, 0) != 0) return std::nullopt;
-    return Version{{found.st_dev, found.st_ino}, {found.st_mtim.tv_sec, found.st_mtim.tv_nsec}};
+std::optional<std::string> StateDirectory::store(Save save) try {
+    owner_ = save.state.address;
+    notice_loss();
+    // A new database with only some of the registers would look whole to the next process.
+    if (lost_ && !save.all_registers) throw codec::Malformed{"it was removed or changed"};
+    if (abandoned_) return "the node is stopping";
+    if (database_) {
+        database_->write(std::move(save));
+    } else {
+        follow_path();
+        StateDatabase made{path_};
+        made.create(std::move(save), abandoned_);
+        database_ = std::move(made);
+        lost_ = false;
+    }
+    return std::nullopt;
+} catch (const codec::Malformed& fault) {
+    database_.reset();
+    lost_ = true;
+    return cannot("write", std::filesystem::path{path_} / state_name, fault.what()).what();
+} catch (const Failure& failure) {
+    return failure.what();
 }
 
-// What this process remembers is at least as new as any copy of its own file, and may replace one. Another
-// node's file, or one that cannot be read, may be the only record of its tokens.
+void StateDirectory::save(LocalState checkpoint, Done done) {
+    worker_.submit([this, contents = std::move(checkpoint), then = std::move(done)] {
+        const bool lost = notice_loss();
+        std::optional<std::string> error;
+        try {
+            write_file(fmt::format("{}{}", checkpoint_prefix, raw(contents.at)), codec::encode(contents));
+        } catch (const Failure& failure) {
+            error = failure.what();
+        }
+        return Worker::Completion{[this, then, error, lost] {
+            if (lost) on_loss_();
+            then(error);
+        }};
+    });
+}
+
+void StateDirectory::check() {
+    if (std::exchange(checking_, true)) return;
+    worker_.submit([this] {
+        if (database_ && !abandoned_) database_->file().give_back_space();
+        return Worker::Completion{[this, lost = notice_loss()] {
+            checking_ = false;
+            if (lost) on_loss_();
+        }};
+    });
+}
+
+bool StateDirectory::notice_loss() {
+    if (!database_ || (database_->file().intact() && id_of(path_) == id_of(directory_))) return false;
+    database_.reset();
+    lost_ = true;
+    return true;
+}
+
+// What this process remembers is at least as new as any copy of its own state, and may replace one. Another
+// node's state, or one that cannot be read, may be the only record of its tokens.
 void StateDirectory::follow_path() {
     if (id_of(path_) == id_of(directory_)) return;
     Descriptor directory = open_locked(path_);
-    if (const std::optional<StoredState> found = read_state(path_, directory);
+    if (const std::optional<StoredState> found = check_state_directory(path_);
         found && found->address != owner_) {
         throw Failure{ExitCode::settings, fmt::format("{} now holds the state of {}; move that away",
                                                       quote(path_), printable(found->address.text()))};
@@ -164,26 +201,17 @@ void StateDirectory::follow_path() {
     directory_ = std::move(directory);
 }
 
-std::optional<std::string> StateDirectory::replace(const std::string& name, std::string_view bytes) {
-    try {
-        follow_path();
-    } catch (const Failure& failure) {
-        return failure.what();
-    }
+void StateDirectory::write_file(const std::string& name, std::string_view bytes) {
+    follow_path();
     const int directory = directory_.get();
     const Descriptor draft{
         openat(directory, draft_name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, file_mode)};
-    if (draft && write_all(draft, bytes) && !abandoned_ && fsync(draft.get()) == 0 && !abandoned_) {
-        // Before it has its name, or a removal just after would be taken for what we stored.
-        const std::optional<Version> written = version_of(draft_name);
-        if (renameat(directory, draft_name, directory, name.c_str()) == 0 && fsync(directory) == 0) {
-            if (name == state_name) stored_ = written;
-            return std::nullopt;
-        }
-    }
+    if (draft && write_all(draft, bytes) && !abandoned_ && fsync(draft.get()) == 0 && !abandoned_ &&
+        renameat(directory, draft_name, directory, name.c_str()) == 0 && fsync(directory) == 0)
+        return;
     const std::string why = error_text();
     unlinkat(directory, draft_name, 0);
-    return fmt::format("cannot write {}: {}", quote((std::filesystem::path{path_} / name).string()), why);
+    throw cannot("write", std::filesystem::path{path_} / name, why);
 }
 
 }  // namespace raa::server

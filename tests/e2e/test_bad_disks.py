@@ -1,22 +1,25 @@
 """A member that cannot write its state directory is still a witness, for the tokens that it has stored."""
 import pytest
 
-from harness import wait_until
+from harness import BUILD, wait_until
+from harness.database import rewrite
 from harness.mounts import Mounts
-from test_state_directory import FAR_FUTURE, rewrite, token
+from test_state_directory import FAR_FUTURE, token
 
 
 class Disk:
     """A small file system as the state directory of one node."""
 
     FAULTS = {"full": ("cat /dev/zero >filler || true", "rm filler", "No space left on device"),
-              "read-only": ("mount -o remount,ro .", "mount -o remount,rw .", "Read-only file system")}
+              "failing": ("touch fault", "rm fault", "Input/output error")}
 
     def __init__(self, node, fault):
         self.node = node
         self._spoil, self._mend, self.cause = self.FAULTS[fault]
         node.state_dir.mkdir()
-        node.host = Mounts(node.lab, f"mount -t tmpfs -o size=64k,mode=700 disk {node.state_dir}")
+        node.host = Mounts(node.lab, f"mount -t tmpfs -o size=4m,mode=700 disk {node.state_dir}")
+        node.start(env={"LD_PRELOAD": BUILD / "raa_test_faults.so",
+                        "RAA_TEST_DISK_FAULT": node.state_dir / "fault"})
 
     def _run(self, script):
         self.node.lab.run("sh", "-ec", f"cd {self.node.state_dir}; {script}", host=self.node.host, check=True)
@@ -40,7 +43,9 @@ def trio(lab, request):
     """Two sound nodes, and the spoilt disk of the third."""
     a, b, c = group = lab.group(3, lease="2s", state=True, start=False)
     disk = Disk(c, request.param)
-    group.start().wait_ready()
+    a.start()
+    b.start()
+    group.wait_ready()
     for node in group:
         token(node)  # so that every first ceiling is stored
     disk.spoil()

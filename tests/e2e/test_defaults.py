@@ -76,7 +76,7 @@ def test_files_that_were_open_to_others_are_made_private(lab):
     for path in node.state_dir.iterdir():
         path.chmod(0o644)
     node.start().wait_ready()
-    assert [mode(path) for path in ours] == [0o600] * 3 and mode(node.state_dir / "notes") == 0o644
+    assert {mode(path) for path in ours} == {0o600} and mode(node.state_dir / "notes") == 0o644
 
 
 @pytest.mark.parametrize("loop, options", [(False, ["--ephemeral"]), (True, [])], ids=["serve", "loop"])

@@ -1,12 +1,11 @@
 """raa history, and the files that it comes from."""
+import itertools
 import shutil
-import struct
-import zlib
 
-import msgpack
 import pytest
 
-from harness import ROOT, wait_until
+from harness import BUILD, ROOT, wait_until
+from harness.database import opened
 from harness.prometheus import scrape
 from harness.wire import Connection
 from jobs import claims, hold
@@ -126,7 +125,7 @@ def test_a_break_and_a_wait_for_a_semaphore_are_told(lab):
     first = hold(node, "pool", "--limit", "1", "--label", HOSTILE)
     second = node.start_client("lock", "--limit", "1", "pool", "true")
     waiter, = wait_until(lambda: [it for it in claims(node, "pool", "waiters") if it["age_us"] > 300_000])
-    values = wait_until(lambda: scrape(port))  # its turnstile and slots are no holds
+    values = wait_until(lambda: scrape(port))  # its slots are no holds
     assert [values[f"raa_{name}"] for name in ("holders", "waiters", "entries_total")] == [1, 1, 1]
     assert values['raa_lock_oldest_wait_seconds{lock="pool"}'] > 0
     node.client("break", "pool", "--reason", HOSTILE, check=True)
@@ -142,20 +141,64 @@ def test_it_is_bounded_and_keeps_the_latest_and_what_is_still_held(lab):
     in_memory = alone(lab, "--history-size=256K", "--ephemeral", state=False).start()
     for node in (on_disk, in_memory):
         hold(node.wait_ready(), "leader", line="echo inside; exec sleep 600")
-        tokens = take_turns(node, ["x" * 255] * 700)
-        wait_until(lambda: history(node, "leader"), "the oldest hold to be recorded anew")
+        tokens = take_turns(node, ["x" * 255] * 1000)
         leader, *rest = history(node)
         assert (leader["lock"], leader["reason"]) == ("leader", "held")
-        assert 100 < len(rest) < 700 and [past["token"] for past in rest] == tokens[-len(rest):]
+        assert 100 < len(rest) < 1000 and [past["token"] for past in rest] == tokens[-len(rest):]
         assert {past["reason"] for past in rest[1:]} == {"released"}
         since = complete_from(node)
-        assert rest[0]["began_us"] <= since == complete_from(node)
+        assert leader["began_us"] < since <= rest[0]["began_us"] + rest[0]["held_us"]
         dropped, covered = (node.client("history", "y", "--since", span).err for span in ("1h", "0"))
         assert "no such hold" not in dropped and "holds that ended earlier may be missing" in dropped
         assert "no such hold is on record; the history is complete from 2" in covered
     assert sum(path.stat().st_size for path in on_disk.state_dir.glob("history*")) <= 256 * 1024
     in_memory.kill()
     assert history(started(in_memory)) == []
+
+
+def test_a_flood_of_programs_holds_leaves_the_commands(lab):
+    node = alone(lab, "--history-size=128K").start().wait_ready()
+    node.client("lock", "backup", "true", check=True)
+    node.client("acquire", "reboot", "--ttl", "1h", "--owner", "ann", check=True)
+    node.client("release", "reboot", "--owner", "ann", check=True)
+    take_turns(node, [f"row {number}" for number in range(2000)])
+    backup, reboot, *rest = history(node)
+    assert (backup["lock"], reboot["lock"]) == ("backup", "reboot") and 50 < len(rest) < 2000
+    assert backup["commands_complete_from_us"] < backup["began_us"] < backup["complete_from_us"]
+    assert ", and for commands from 2" in node.client("history", "backup").err
+
+
+def test_it_tells_how_a_command_ended(lab):
+    node = alone(lab).start().wait_ready()
+    for words in (["x", "true"], ["x", "-c", "exit 3"], ["--max-hold", "100ms", "x", "sleep", "600"]):
+        node.client("lock", *words)
+    assert [(past["reason"], past["ended"], past["exit_code"]) for past in history(node)] == [
+        ("released", "exited", 0), ("released", "exited", 3), ("released", "max_hold", 124)]
+    assert [line.split("; ")[-1] for line in node.client("history").out.splitlines()] == [
+        "released, exit code 0", "released, exit code 3", "released, ended by --max-hold, exit code 124"]
+
+
+def test_a_durable_hold_has_one_line_whichever_nodes_know_of_it(lab):
+    a, b, c = lab.group(3, lease="2s", state=True)
+    for lock, ttl in [("released", "1h"), ("expired", "1s"), ("broken", "never"), ("held", "1h"),
+                      ("unknown", "1h")]:
+        a.client("acquire", lock, "--ttl", ttl, "--owner", "ann", check=True)
+    a.client("acquire", "held", "--ttl", "1h", "--owner", "ann", check=True)
+    b.client("release", "released", "--owner", "ann", check=True)
+    b.client("break", "--force", "broken", check=True)
+    wait_until(lambda: endings(c, "expired") == [("expired", "expired")], "it to expire")
+    c.stop()
+    c.start("--history-size=0").wait_ready().client("release", "unknown", "--owner", "ann", check=True)
+
+    holds = history(b)
+    assert [(past["lock"], past["reason"], past["owner"], past["node"]) for past in holds] == [
+        (lock, lock, "ann", a.address) for lock in ("released", "expired", "broken", "held", "unknown")]
+    assert holds[1]["held_us"] >= 10**6 and 0 < holds[3]["left_us"] < 3600 * 10**6
+    assert "held_us" not in holds[4]
+    assert endings(b, "--since", "0") == [("held", "held")]
+    *_, held, unknown = b.client("history").out.splitlines()
+    assert ", owner ann, " in held and "; still held, " in held and held.endswith(" left")
+    assert unknown.endswith("; no longer held, and its end is not on record")
 
 
 def test_a_clean_restart_keeps_it_complete(lab):
@@ -183,14 +226,22 @@ def remove_the_file(node):
     (node.state_dir / "history").unlink()
 
 
+def remove_the_log(node):
+    node.stop()
+    (node.state_dir / "history-wal").unlink()
+    node.start()
+
+
 def damage_a_record(node):
     take_turns(node, ["second"])
-    history(node)
-    file = node.state_dir / "history"
-    file.write_bytes(file.read_bytes().replace(b"second", b"sekond"))
+    node.stop()
+    with opened(node.state_dir / "history") as database:
+        database.execute("UPDATE holds SET records = substr(records, 2) WHERE lock = ?", [b"second"])
+    node.start()
 
 
 def stop_with_records_unwritten(node):
+    history(node)
     file = node.state_dir / "history"
     aside = file.rename(node.lab.dir / "aside")
     file.mkdir()
@@ -208,7 +259,7 @@ def form_a_new_group(node):
     node.start("--new-group")
 
 
-@pytest.mark.parametrize("lose", [crash, pause_the_history, remove_the_file, damage_a_record,
+@pytest.mark.parametrize("lose", [crash, pause_the_history, remove_the_file, remove_the_log, damage_a_record,
                                   stop_with_records_unwritten, form_a_new_group])
 def test_it_is_complete_only_from_the_last_moment_when_records_can_have_been_lost(lab, lose):
     node = alone(lab).start().wait_ready()
@@ -258,27 +309,53 @@ def test_the_sample_of_version_2_says_from_when_it_is_complete(lab):
     assert began(node, "before the crash") < complete_from(node) < began(node, "after it")
 
 
-def test_the_sample_opens_and_a_damaged_or_newer_file_costs_little(lab):
-    port = lab.port()
-    node = alone(lab, "--metrics", port)
+SAMPLE_ENDINGS = [("backup", "released"), ("schema", "broken"), ("pool", "released"), ("report", "node_gone")]
+
+
+def test_the_sample_of_version_1_is_migrated_and_damage_costs_only_itself(lab):
+    node = alone(lab)
     shutil.copytree(SAMPLE, node.state_dir)
-    whole = [("backup", "released"), ("schema", "broken"), ("pool", "released"), ("report", "node_gone")]
-    assert endings(started(node)) == whole
+    assert endings(started(node)) == SAMPLE_ENDINGS
     assert history(node, "schema")[0]["broken"] == {"user": "ann", "host": "beta", "reason": "stuck\n"}
     assert node.client("history", "schema").out.endswith("; broken by ann@beta: stuck\\n\n")
 
     node.kill()
+    shutil.copytree(SAMPLE, node.state_dir, dirs_exist_ok=True)
     file = node.state_dir / "history"
-    file.write_bytes((SAMPLE / "history").read_bytes().replace(b"schema", b"scheme")[:-20])
+    file.write_bytes(file.read_bytes().replace(b"schema", b"scheme")[:-20])
     started(node).wait_ready().client("lock", "later", "true", check=True)
-    assert endings(node) == [whole[0], whole[2], ("later", "released")]
+    assert endings(node) == [SAMPLE_ENDINGS[0], SAMPLE_ENDINGS[2], ("later", "released")]
 
-    header = msgpack.packb({"format": "raa-history", "version": 3})
-    newer = b"\xc1" + struct.pack(">II", len(header), zlib.crc32(header)) + header
-    file.write_bytes(newer)
-    node.client("lock", "x", "true", check=True)
-    node.process.wait_for("format version 3")
-    assert "format version 3" in node.client("history", check=True).err and file.read_bytes() == newer
+
+def test_a_crash_at_any_step_of_the_migration_loses_nothing(lab):
+    node = alone(lab)
+    for step in itertools.count(1):
+        shutil.copytree(SAMPLE, node.state_dir)
+        node.start(env={"LD_PRELOAD": BUILD / "raa_test_faults.so", "RAA_TEST_CRASH_AT": str(step)})
+        wait_until(lambda: not node.process.running or node.client("history").code == 0, "a crash or an answer")
+        survived = node.process.running
+        node.kill()
+        assert endings(started(node)) == SAMPLE_ENDINGS and not (node.state_dir / "history.old").exists()
+        node.kill()
+        shutil.rmtree(node.state_dir)
+        if survived:
+            break
+    assert step > 10
+
+
+@pytest.mark.parametrize("change, complaint", [("PRAGMA user_version = 4", "format version 4"),
+                                               ("DROP TABLE holds", "is damaged")])
+def test_a_damaged_or_newer_database_is_reported_and_left_alone_while_locks_go_on(lab, change, complaint):
+    port = lab.port()
+    node = alone(lab, "--metrics", port).start().wait_ready()
+    node.stop()
+    file = node.state_dir / "history"
+    with opened(file) as database:
+        database.execute(change)
+    before = file.read_bytes()
+    node.start().wait_ready().client("lock", "x", "true", check=True)
+    node.process.wait_for(complaint)
+    assert complaint in node.client("history", check=True).err and file.read_bytes() == before
     wait_until(lambda: scrape(port).get("raa_history_fault") == 1, "the metric to show it")
     file.unlink()
     wait_until(lambda: endings(node, "x") == [("x", "released")], "the record to be written after all")

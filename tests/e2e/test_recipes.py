@@ -249,8 +249,7 @@ def test_history_shows_who_had_a_lock_and_what_ended_badly(lab):
     node, = lab.group(1, state=True)
     node.client("lock", "backup", "true", check=True)
     hold(node, "report", line="echo inside; exec sleep 600")
-    file = node.state_dir / "history"
-    wait_until(lambda: file.exists() and b"report" in file.read_bytes(), "it to be written")
+    node.client("history", check=True)  # so that all is written
     node.restart().process.wait_for("listens")
     who = start(node, "raa history backup --since 12h")
     assert who.wait() == 0 and re.fullmatch(r".*  backup  .*\(true\) on .*; released\n", who.out)

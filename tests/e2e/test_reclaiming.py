@@ -172,7 +172,7 @@ def test_a_member_with_a_full_disk_is_named_and_makes_a_restart_unsafe(lab):
     group = lab.group(3, lease="2s", state=True, start=False)
     full = group[2]
     full.host = Mounts(lab, f"""mkdir {full.state_dir}
-                                mount -t tmpfs -o size=64k,mode=700 disk {full.state_dir}
+                                mount -t tmpfs -o size=1m,mode=700 disk {full.state_dir}
                                 cat /dev/zero >{full.state_dir}/filler || true""")
     group.start()[0].wait_ready()
     assert "No space left" in wait_until(lambda: group[0].status()["members"][2].get("disk_fault"))

@@ -27,7 +27,7 @@ class SlowDisk:
     def has_let_a_vote_through(self):
         """Call it until it is true. The disk then hangs on what follows the vote, which is the new list."""
         if not self._voted and self._gate.read_text():
-            self._voted = b"vote" in (self.node.state_dir / "state").read_bytes()
+            self._voted = b"vote" in (self.node.state_dir / "state-wal").read_bytes()  # before its sync
             self.finish_one_sync()
         return self._voted
 

@@ -1,12 +1,13 @@
 """--state-dir and --new-group."""
+import itertools
 import shutil
-import zlib
 from pathlib import Path
 
 import msgpack
 import pytest
 
-from harness import ROOT, Group, Node
+from harness import BUILD, ROOT, Group, Node
+from harness.database import STATE, opened, rewrite, rows, state_in
 from harness.mounts import Mounts
 
 FAR_FUTURE = 4 * 10**15  # a token that no wall clock explains
@@ -16,10 +17,20 @@ def token(node):
     return int(node.client("lock", "x", "-c", "echo $RAA_TOKEN", check=True).out)
 
 
-def rewrite(path, **fields):
-    file = msgpack.unpackb(path.read_bytes())
-    body = msgpack.packb(msgpack.unpackb(file["body"]) | fields)
-    path.write_bytes(msgpack.packb(file | {"body": body, "crc32": zlib.crc32(body)}))
+def files(node):
+    """SQLite's index of the log holds nothing of its own."""
+    return {path.name: path.read_bytes() for path in node.state_dir.iterdir() if path.name != "state-shm"}
+
+
+def advance(node, name="jobs"):
+    return int(node.client("eventcount", "advance", name, check=True).out)
+
+
+def with_sample(lab, sample):
+    node, = lab.group(1, state=True, hosts=lab.network(1), start=False)
+    node.listen, node.peers = 1234, []  # the sample's address
+    shutil.copytree(ROOT / "tests/samples" / sample, node.state_dir)
+    return node
 
 
 def stop_and_raise_ceilings(group):
@@ -44,19 +55,75 @@ def test_members_tokens_and_eventcounts_outlive_the_whole_group(lab):
     assert group[1].client("eventcount", "read", "jobs").out == "1\n"
 
 
-def test_a_damaged_or_newer_file_is_refused_and_left_alone(lab):
+def assert_refused(node, complaint):
+    before = files(node)
+    for options in ([], ["--new-group"], ["--check"]):
+        assert node.start(*options).process.wait() == 65
+        assert complaint in node.process.err and str(node.state_dir / "state") in node.process.err
+        assert files(node) == before
+
+
+def test_a_damaged_or_newer_database_is_refused_and_left_alone(lab):
     node, = lab.group(1, state=True)
+    advance(node)
     node.stop()
     path = node.state_dir / "state"
     good = path.read_bytes()
-    newer = msgpack.packb(msgpack.unpackb(good) | {"version": 4})
-    for bad, complaint in [(b"", "damaged"), (good[:-3], "damaged"), (newer, "format version 4"),
-                           (good[:-1] + bytes([good[-1] ^ 1]), "checksum"), (bytes(8 * 2**20 + 1), "larger")]:
+    for bad, complaint in [(b"", "it is empty"), (good[:15], "damaged"), (good[:-4096], "damaged"),
+                           (good[:-3], "damaged"), (b"s" + good[1:], "damaged"),
+                           (good.replace(b"jobs", b"jabs"), "checksum")]:
         path.write_bytes(bad)
-        for options in ([], ["--new-group"]):
-            assert node.start(*options).process.wait() == 65
-            assert complaint in node.process.err and str(path) in node.process.err
-            assert path.read_bytes() == bad
+        assert_refused(node, complaint)
+    for change, complaint in [("PRAGMA user_version = 5", "format version 5"),
+                              ("PRAGMA application_id = 1", "some other database"),
+                              ("DELETE FROM state WHERE key > x'45'", "rows are missing"),
+                              ("DELETE FROM state", "rows are missing"), ("DROP TABLE state", "damaged")]:
+        path.write_bytes(good)
+        with opened(path) as database:
+            database.execute(change)
+        assert_refused(node, complaint)
+
+
+def test_a_damaged_log_never_gives_an_older_state(lab):
+    node, = lab.group(1, state=True)
+    assert [advance(node) for _ in range(3)] == [1, 2, 3]
+    assert {path.stat().st_mode & 0o777 for path in node.state_dir.iterdir()} == {0o600}
+    node.kill()
+    log = node.state_dir / "state-wal"
+    good = log.read_bytes()
+    for bad in (b"", good[:-100], good.replace(b"jobs", b"jabs", 1)):
+        log.write_bytes(bad)
+        assert_refused(node, "'state-wal' is missing or damaged")
+    log.unlink()
+    assert_refused(node, "'state-wal' is missing or damaged")
+    log.write_bytes(good)
+    assert advance(node.start().wait_ready()) == 4
+
+
+def test_a_log_that_is_left_behind_does_not_reach_a_new_database(lab):
+    node, = lab.group(1, state=True)
+    advance(node)
+    node.kill()
+    (node.state_dir / "state").unlink()
+    assert advance(node.start().wait_ready(), "other") == 1
+    node.restart().wait_ready()
+    assert [count["name"] for count in node.status()["eventcounts"]] == ["other"]
+
+
+def test_an_advance_writes_only_its_own_rows(lab):
+    node, = lab.group(1, state=True)
+    names = [f"{number:0250}" for number in range(100)]
+    for name in names:
+        advance(node, name)
+    node.stop()
+    log = node.state_dir / "state-wal"
+    advance(node.start().wait_ready(), names[0])
+    before = log.stat().st_size
+    assert advance(node, names[50]) == 2
+    assert 0 < log.stat().st_size - before < 32 * 1024  # the eventcounts alone take 50 KiB
+    node.kill()
+    stored = rows(node.state_dir / "state")
+    assert [body["value"] for key, body in sorted(stored.items()) if key[:1] == b"C"] == [1] * 100 + [2, 2]
 
 
 def test_a_directory_serves_one_node(lab):
@@ -72,19 +139,45 @@ def test_a_directory_serves_one_node(lab):
 
 
 def test_the_sample_of_version_1_is_taken_up(lab):
-    node, = lab.group(1, state=True, hosts=lab.network(1), start=False)
-    node.listen, node.peers = 1234, []  # the sample's address
-    shutil.copytree(ROOT / "tests/samples/state-dir-1", node.state_dir)
-    node.start().wait_ready()
+    node = with_sample(lab, "state-dir-1").start().wait_ready()
     assert token(node) > FAR_FUTURE
     assert node.client("eventcount", "read", "jobs").out == "2\n"
+
+
+@pytest.mark.parametrize("sample", ["state-dir-1", "state-dir-2", "state-dir-2-records", "state-dir-3"])
+def test_a_crash_at_any_step_of_a_migration_loses_nothing(lab, sample):
+    node, = lab.group(1, state=True, start=False)  # whose address is another, so it ends once it has migrated
+    path = node.state_dir / "state"
+    old = state_in(msgpack.unpackb((ROOT / "tests/samples" / sample / "state").read_bytes()))
+    for step in itertools.count(1):
+        shutil.copytree(ROOT / "tests/samples" / sample, node.state_dir)
+        code = node.start(env={"LD_PRELOAD": BUILD / "raa_test_faults.so", "RAA_TEST_CRASH_AT": str(step),
+                               "ASAN_OPTIONS": "verify_asan_link_order=0"}).process.wait()
+        assert node.start().process.wait() == 78
+        stored = rows(path)
+        lists = {field: [body for key, body in sorted(stored.items()) if key[:1] == kind]
+                 for field, kind in [("eventcounts", b"E"), ("receipts", b"C")]}
+        assert state_in(stored[STATE]) | lists == old
+        shutil.rmtree(node.state_dir)
+        if code == 78:
+            break
+    assert step > 5
+
+
+def test_a_damaged_file_of_an_earlier_release_is_refused_and_left_alone(lab):
+    node, = lab.group(1, state=True, start=False)
+    node.state_dir.mkdir()
+    good = (ROOT / "tests/samples/state-dir-3/state").read_bytes()
+    for bad, complaint in [(good[:-3], "damaged"), (good[:-1] + bytes([good[-1] ^ 1]), "checksum")]:
+        (node.state_dir / "state").write_bytes(bad)
+        assert_refused(node, complaint)
 
 
 def test_a_full_disk_stops_grants_and_never_lowers_a_token(lab):
     node, = group = lab.group(1, state=True)
     stop_and_raise_ceilings(group)
     node.host = Mounts(lab, f"""cp {node.state_dir}/state .
-                                mount -t tmpfs -o size=64k,mode=700 disk {node.state_dir}
+                                mount -t tmpfs -o size=1m,mode=700 disk {node.state_dir}
                                 cp state {node.state_dir}; cat /dev/zero >{node.state_dir}/filler || true""")
     disk = Path(f"{node.host.root}{node.state_dir}")
     node.start().process.wait_for("No space left on device")

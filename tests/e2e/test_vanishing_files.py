@@ -19,6 +19,11 @@ def with_node_frozen(node, action):
     node.thaw()
 
 
+def is_whole(state):
+    """A database that has just been made has its rows in the main file."""
+    return state.exists() and b"jobs" in state.read_bytes()
+
+
 def recreate(directory):
     shutil.rmtree(directory)
     directory.mkdir()
@@ -30,16 +35,23 @@ def recreate(directory):
     pytest.param(lambda directory: directory.rename(f"{directory}.old"), id="moved"),
     pytest.param(lambda directory: (directory / "state").unlink(), id="file removed"),
     pytest.param(lambda directory: os.truncate(directory / "state", 0), id="file emptied"),
+    pytest.param(lambda directory: (directory / "state-wal").unlink(), id="log removed"),
+    pytest.param(lambda directory: os.truncate(directory / "state-wal", 0), id="log emptied"),
 ])
-def test_the_state_comes_back_unasked(lab, harm):
-    node, = lab.group(1, lease="300ms", state=True)
-    state = node.state_dir / "state"
+@pytest.mark.parametrize("found_by", ["a look", "a save"])
+def test_the_whole_state_comes_back(lab, harm, found_by):
+    node, = lab.group(1, lease="300ms" if found_by == "a look" else "2s", state=True)
     assert advance(node) == "1"
+    assert node.client("once", "--key", "k", "job", "echo", "ran", check=True).out == "ran\n"
     with_node_frozen(node, lambda: harm(node.state_dir))
-    wait_until(lambda: state.exists() and state.stat().st_size, "the state to be written again")
+    if found_by == "a save":
+        node.client("eventcount", "advance", "other", "-w", "10s", check=True)
+    node.process.wait_for("was removed or changed")
+    wait_until(lambda: is_whole(node.state_dir / "state"), "the new state")
     other, = lab.group(1, start=False)
     assert other.start("--state-dir", node.state_dir).process.wait() == 69
     assert advance(node.restart().wait_ready()) == "2"
+    assert node.client("once", "--key", "k", "job", "echo", "ran", check=True).out == ""
 
 
 def test_another_nodes_state_is_not_written_over(lab):

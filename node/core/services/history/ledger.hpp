@@ -8,49 +8,51 @@
 
 namespace raa {
 
-// The holds that went on at one moment. A page must be judged by the moment up to which the store had been
-// written, or a hold that has ended since would seem cut off.
-struct OpenHolds {
-    WallTime time;
-    std::vector<std::pair<Token, Incarnation>> holds;
+// What a store of history has yet to learn. It keeps a hold's beginning until the hold has ended, so that a
+// crash leaves a trace. A hold that begins and ends between two takes has only its end here.
+struct HistoryNews {
+    std::vector<HoldRecord> ended;
+    std::vector<std::uint64_t> closed;  // the requests whose beginnings are to go, which is done first
+    std::map<std::uint64_t, HoldRecord> begun;  // by request
+    bool some_lost{};                           // there were holds that no record covers
 
-    // Marks those that go on, and leaves out the beginnings that the store could not judge by `since`.
-    void complete(HistoryPage& page, std::optional<WallTime> since);
+    [[nodiscard]] bool empty() const {
+        return ended.empty() && closed.empty() && begun.empty() && !some_lost;
+    }
 };
 
 class Ledger {
 public:
+    // The store has room for the beginnings of `most_open` holds. The oldest come first.
+    explicit Ledger(std::size_t most_open) : most_open_{most_open} {}
+
     void note(const Event& event);
+    void note_loss() { news_.some_lost = true; }
 
-    // What has happened since the last take. A hold that began and ended meanwhile has one record. The
-    // beginning of any other is recorded too, so that a crash leaves a trace.
-    [[nodiscard]] bool has_news() const { return !ended_.empty() || !begun_.empty(); }
-    std::vector<HoldRecord> take();
-    bool take_dropped();  // whether records were dropped since the last call, as nobody took them
+    [[nodiscard]] bool has_news() const { return !news_.empty() || (!untold_.empty() && has_room()); }
+    [[nodiscard]] bool has_too_many_open() const { return !untold_.empty() && !has_room(); }
+    HistoryNews take();
 
-    // Has the oldest holds recorded again, since they may outlast the file that has their beginning.
-    void repeat_open(std::size_t most);
-    [[nodiscard]] bool has_unrepeated() const { return !unrepeated_.empty(); }  // past `most`, and still open
-
-    [[nodiscard]] OpenHolds open_holds(WallTime now) const;
+    void repeat_open();  // to a store that has lost their beginnings
 
 private:
     struct Open {
         RequesterPtr client;
-        std::optional<WallTime> queued;  // at a semaphore's turnstile
         std::optional<HoldRecord> hold;
     };
 
+    [[nodiscard]] bool has_room() const { return told_.size() < most_open_; }
     void on_request(const Event& event, const event::Request& request);
     void on_enter(const Event& event, const event::Enter& enter);
     void on_exit(const Event& event, const event::Exit& exit);
+    void on_freed(const Event& event, const event::Freed& freed);
+    void add_end(HoldRecord record);
 
-    std::map<std::uint64_t, Open> open_;  // by request, and so oldest first
-    std::set<std::uint64_t> begun_;
-    std::set<std::uint64_t> unrepeated_;
-    std::map<std::string, std::uint64_t> turnstiles_;  // the request that holds each
-    std::vector<HoldRecord> ended_;
-    bool dropped_{};
+    std::size_t most_open_;
+    std::map<std::uint64_t, Open> open_;  // by request
+    std::set<std::uint64_t> told_;        // the holds whose beginnings the store has been given
+    std::set<std::uint64_t> untold_;
+    HistoryNews news_;
 };
 
 }  // namespace raa
