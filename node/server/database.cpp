@@ -75,14 +75,15 @@ Database::Pointer Database::in_memory(const Format& format) {
     return database;
 }
 
-// Without these options, even a reader would make a log, and rebuild the log's index.
 Database::Pointer Database::to_read(const std::string& path, const Format& format) {
-    const char* options = !id_of(path + log_suffix)    ? "immutable=1"
-                          : id_of(path + index_suffix) ? "readonly_shm=1"
-                                                       : "";
-    Pointer database{new Database{path, SQLITE_OPEN_READONLY, options}};
+    const bool has_log = id_of(path + log_suffix).has_value();
+    // Without that option, even a reader would make a log.
+    Pointer database{new Database{path, SQLITE_OPEN_READONLY, has_log ? "" : "immutable=1"}};
     database->run_script("BEGIN");  // so that all its queries see one moment
     database->check_format(format);
+    // SQLite reads the missing part of a page as zeros.
+    if (!has_log && database->file_ && database->file_->size % database->run("PRAGMA page_size") != 0)
+        throw codec::Malformed{"it is cut short"};
     return database;
 }
 

@@ -51,7 +51,7 @@ public:
     static constexpr std::string_view magic = "SQLite format 3";  // with which every file starts
 
     static Pointer in_memory(const Format& format);
-    // It changes no file, and another process may be writing.
+    // It changes nothing but the index of the log, and another process may be writing.
     static Pointer to_read(const std::string& path, const Format& format);
     // It reads and writes nothing until the first query.
     static Pointer to_write(const std::string& path, const Format& format);

@@ -19,7 +19,7 @@ class StateDatabase {
 public:
     explicit StateDatabase(std::string directory) : directory_{std::move(directory)} {}
 
-    // Checks every row, and changes no file. The registers are kept only if there is a place for them.
+    // Checks every row, and changes none. The registers are kept only if there is a place for them.
     StoredState read(std::vector<Register>* registers);
     void open();  // for writing, after read()
 

@@ -111,9 +111,11 @@ StateDirectory::~StateDirectory() {
 }
 
 std::optional<StoredState> StateDirectory::load(std::vector<Register>& registers) {
-    std::optional<StoredState> state = read_state(path_, database_, &registers);
+    std::optional<StateDatabase> found;
+    std::optional<StoredState> state = read_state(path_, found, &registers);
     if (state) owner_ = state->address;
-    if (database_) database_->open();
+    if (found) found->open();
+    database_ = std::move(found);
     // If the disk is full, the old file stays, and the first save makes the database or reports the fault.
     if (state && !database_) std::ignore = store({*state});
     return state;
