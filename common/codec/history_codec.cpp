@@ -57,7 +57,6 @@ std::optional<HistoryEntry> take_entry(std::string_view& frames) {
         if (!body) return HistoryDamage{};
         if (std::optional<HoldRecord> record = contents_of<HoldRecord>(*body)) return std::move(*record);
         if (const std::optional<HistoryMark> mark = contents_of<HistoryMark>(*body)) return *mark;
-        if (const std::optional<HistorySeal> seal = contents_of<HistorySeal>(*body)) return *seal;
     }
     return std::nullopt;
 }

@@ -23,15 +23,11 @@ struct HistoryMark {
     }
 };
 
-// Ends the newer file of a node that stopped with everything written.
-struct HistorySeal {
-    bool sealed{};
-
-    static void fields(auto& self, auto& field) { field("sealed", self.sealed); }
-};
+// The frame of {"sealed": true}. It ends the newer file of a node that stopped with everything written.
+inline constexpr std::string_view history_seal{"\xC1\0\0\0\x09\xE6\xFE\x98\xD2\x81\xA6sealed\xC3", 18};
 
 struct HistoryDamage {};  // bytes that are no frame
-using HistoryEntry = std::variant<HoldRecord, HistoryMark, HistorySeal, HistoryDamage>;
+using HistoryEntry = std::variant<HoldRecord, HistoryMark, HistoryDamage>;
 
 // Starts every frame. It is never in UTF-8, so no user's text can spell one.
 inline constexpr char frame_mark = '\xC1';

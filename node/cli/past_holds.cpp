@@ -146,7 +146,7 @@ std::string line_of(const PastHold& hold) {
     if (!length_unknown(record)) text += ", held " + approximately(record.held);
     if (hold.reclaimed) text += client.remote ? " across a change of node" : " across a restart";
     text += "; " + (hold.durable ? words_for(*hold.durable) : ending_of(record));
-    if (record.outcome) text += words_for(*record.outcome);
+    if (record.outcome && !record.unused) text += words_for(*record.outcome);
     return fmt::format("{}  {}  {}", local_date(hold.began), printable(record.lock), printable(text));
 }
 

@@ -5,6 +5,14 @@
 
 namespace raa::server {
 
+bool unseal_history_file(const std::string& path) {
+    const Descriptor file{open(path.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC)};
+    std::string end(codec::history_seal.size(), '\0');
+    const off_t length = lseek(file.get(), -std::ssize(end), SEEK_END);
+    return length >= 0 && read(file.get(), end.data(), end.size()) > 0 && end == codec::history_seal &&
+           ftruncate(file.get(), length) == 0 && fdatasync(file.get()) == 0;
+}
+
 WallTime read_history_files(const std::string& directory, WallTime now,
                             const std::function<void(const std::vector<HoldRecord>&)>& use) {
     constexpr std::size_t records_at_a_time = 1024;
@@ -12,15 +20,12 @@ WallTime read_history_files(const std::string& directory, WallTime now,
     WallTime complete_from;
     bool oldest = true;    // a file's first mark counts only if there is no older file
     bool damaged = false;  // and nothing since has shown how late the lost records can be
-    bool sealed = false;
     const auto reach = [&](WallTime time, bool lost) {
         if (std::exchange(damaged, false) || lost) complete_from = std::max(complete_from, time);
     };
     for (const char* name : {old_history_name, history_name}) {
         const std::string file = read_start(directory + '/' + name, SIZE_MAX).value_or("");
-        sealed = false;
         for (std::string_view rest = file; auto entry = codec::take_entry(rest);) {
-            sealed = std::holds_alternative<codec::HistorySeal>(*entry);
             damaged |= std::holds_alternative<codec::HistoryDamage>(*entry);
             if (const auto* mark = std::get_if<codec::HistoryMark>(&*entry))
                 reach(mark->time, mark->lost || oldest);
@@ -34,7 +39,7 @@ WallTime read_history_files(const std::string& directory, WallTime now,
         oldest = file.empty();
     }
     use(records);
-    reach(now, !sealed);
+    reach(now, false);
     return complete_from;
 }
 

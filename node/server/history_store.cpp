@@ -188,6 +188,7 @@ Database::Pointer HistoryStore::open_file(WallTime now) {
         database = Database::to_write(path_, format_);
     } else {
         if (!start.empty() && start.front() != codec::frame_mark) throw codec::Malformed{"it is no history"};
+        const bool sealed = unseal_history_file(path_);
         check_free_space();
         // Old records do not say which were commands, so they all get that room.
         database =
@@ -196,7 +197,7 @@ Database::Pointer HistoryStore::open_file(WallTime now) {
                     add_records(draft, records, Room::commands, row_bytes_within(most_bytes_), true);
                 });
                 mark(draft, Room::open, microseconds(complete_from));
-                draft.run("INSERT INTO seal VALUES (1)");
+                if (sealed) draft.run("INSERT INTO seal VALUES (1)");
             });
     }
     database->check_format(format_);

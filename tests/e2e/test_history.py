@@ -90,7 +90,7 @@ def test_the_members_records_are_merged_across_reclaims_and_crashes(lab):
     assert endings(a, "--since", "0") == [("open", "held")]
     assert len(history(a, "--since", "1h")) == 6
     text = b.client("history", HOSTILE, check=True).out
-    assert text[:-1].isprintable() and ", shared, " in text and text.endswith("; released\n")
+    assert text[:-1].isprintable() and ", shared, " in text and text.endswith("; released, exit code 0\n")
 
     a.client("status", "--wait", "20s", "--safe-to-restart", check=True)
     job = hold(a, "kept", line="echo inside; until [ -e done ]; do sleep 0.05; done")
@@ -332,7 +332,7 @@ def test_a_crash_at_any_step_of_the_migration_loses_nothing(lab):
     for step in itertools.count(1):
         shutil.copytree(SAMPLE, node.state_dir)
         node.start(env={"LD_PRELOAD": BUILD / "raa_test_faults.so", "RAA_TEST_CRASH_AT": str(step)})
-        wait_until(lambda: not node.process.running or node.client("history").code == 0, "a crash or an answer")
+        wait_until(lambda: not node.process.running or node.client("history").code == 0, "a crash or a page")
         survived = node.process.running
         node.kill()
         assert endings(started(node)) == SAMPLE_ENDINGS and not (node.state_dir / "history.old").exists()

@@ -168,7 +168,7 @@ def package(shared_lab):
 
 def test_the_package_depends_on_libraries_alone(lab, package):
     depends = lab.run("dpkg-deb", "--field", package, "Depends").out
-    assert "libzmq5" in depends and "libncursesw" in depends and "-dev" not in depends
+    assert all(name in depends for name in ("libzmq5", "libsqlite3", "libncursesw")) and "-dev" not in depends
 
 
 def test_lintian_accepts_the_package(lab, package):

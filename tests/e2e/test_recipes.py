@@ -252,7 +252,7 @@ def test_history_shows_who_had_a_lock_and_what_ended_badly(lab):
     node.client("history", check=True)  # so that all is written
     node.restart().process.wait_for("listens")
     who = start(node, "raa history backup --since 12h")
-    assert who.wait() == 0 and re.fullmatch(r".*  backup  .*\(true\) on .*; released\n", who.out)
+    assert who.wait() == 0 and re.fullmatch(r".*  backup  .*\(true\) on .*; released, exit code 0\n", who.out)
     query = ('select(.reason | IN("released", "held", "unused") | not) | '
              '[.lock, .node, .reason, .command] | @tsv')
     badly = start(node, f"raa history --since 12h --json | jq -r '{query}'")
