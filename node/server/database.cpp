@@ -11,7 +11,7 @@
 namespace raa::server {
 namespace {
 
-constexpr off_t short_log = 256 * limits::kib;
+constexpr off_t small_files = 256 * limits::kib;
 
 std::string uri_of(const std::string& path, std::string_view options) {
     if (path.empty()) return ":memory:";
@@ -219,8 +219,9 @@ void Database::copy_log(bool truncate) {
     if (result == SQLITE_CORRUPT) file_.reset();
 }
 
+// The main file shrinks only when the log is copied, and a short log may have freed most of it.
 void Database::give_back_space() {
-    if (log_ && log_->size > short_log && intact()) copy_log(true);
+    if (log_ && log_->size > 0 && intact() && log_->size + file_->size > small_files) copy_log(true);
 }
 
 void Database::remove_log_on_close() {

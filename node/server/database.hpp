@@ -77,7 +77,7 @@ public:
     // Whether the path still names the files as this connection left them.
     [[nodiscard]] bool intact() const;
     void copy_log(bool truncate = false);  // into the main file, with syncs
-    void give_back_space();                // that a long log takes
+    void give_back_space();                // that the log and any deleted rows take
     // Has closing copy the log into the main file and remove it, which takes two syncs.
     void remove_log_on_close();
 

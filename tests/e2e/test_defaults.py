@@ -62,7 +62,7 @@ def test_each_address_has_a_private_state_directory(lab, xdg, place):
     own = lab.dir / place
     assert {path.name for path in own.iterdir()} == {"secret", *group.addresses}
     files = {path.name for path in (own / group[0].address).iterdir()}
-    assert files == {"state", "history", f"checkpoint-{at}"}
+    assert files == {"state", "saves", "history", "history-wal", f"checkpoint-{at}"}
     assert all(mode(path) == (0o700 if path.is_dir() else 0o600) for path in [own, *own.rglob("*")])
 
 

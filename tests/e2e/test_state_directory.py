@@ -6,9 +6,10 @@ from pathlib import Path
 import msgpack
 import pytest
 
-from harness import BUILD, ROOT, Group, Node
+from harness import BUILD, ROOT, Group, Node, wait_until
 from harness.database import STATE, opened, rewrite, rows, state_in
 from harness.mounts import Mounts
+from harness.wire import Connection
 
 FAR_FUTURE = 4 * 10**15  # a token that no wall clock explains
 
@@ -142,6 +143,39 @@ def test_the_sample_of_version_1_is_taken_up(lab):
     node = with_sample(lab, "state-dir-1").start().wait_ready()
     assert token(node) > FAR_FUTURE
     assert node.client("eventcount", "read", "jobs").out == "2\n"
+
+
+def test_the_sample_of_version_4_is_taken_up(lab):
+    node = with_sample(lab, "state-dir-4").start().wait_ready()
+    assert node.client("eventcount", "read", "jobs").out == "2\n"
+    for name in ("migrate", "m" * 200):  # whose length, in the register's key, is no UTF-8
+        assert node.client("once", "--key", "v7", name, "echo", "ran", check=True).out == ""
+    assert [(past["lock"], past["reason"], past.get("owner"), past.get("exit_code"))
+            for past in node.client("history", "--json").json_lines()[:4]] == [
+        ("reboot", "held", "alpha", None), ("staging", "held", "ann", None),
+        ("deploy", "released", "ci", None), ("backup", "released", None, 3)]
+    assert node.client("lock", "-n", "staging", "true").code == 1
+    assert node.client("release", "reboot", "--owner", "alpha").code == 0
+
+
+def test_the_space_of_released_holds_is_given_back(lab):
+    node, = lab.group(1, "--history-size=0", state=True)
+    client = Connection(node)
+    locks = [f"{number:0250}" for number in range(3000)]
+
+    def call_all(operation, tokens):
+        for number, lock in enumerate(locks):
+            client.send(type="durable", id=number + 1, operation=operation, lock=lock, owner="ann",
+                        token=tokens.get(number + 1))
+        return [client.receive() for _ in locks]
+
+    def size():
+        return sum(path.stat().st_size for path in node.state_dir.iterdir())
+
+    tokens = {reply["id"]: reply["token"] for reply in call_all("acquire", {})}
+    assert size() > 2**20
+    assert {reply["value"] for reply in call_all("release", tokens)} == {1}
+    wait_until(lambda: size() < 320 * 1024, "the files to shrink")
 
 
 @pytest.mark.parametrize("sample", ["state-dir-1", "state-dir-2", "state-dir-2-records", "state-dir-3"])
