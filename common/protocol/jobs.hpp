@@ -85,6 +85,7 @@ struct JobRun {
     std::optional<WallTime> began;  // by the group's clock; likewise missing there
     std::optional<Duration> took;
     std::optional<JobOutcome> outcome;  // none while it runs, and if its end was never reported
+    bool recorded = false;              // it made its key or period done, as --at-most-once does at the start
 
     [[nodiscard]] bool succeeded() const { return outcome && outcome->succeeded(); }
     static void fields(auto& self, auto& field) {
@@ -95,6 +96,7 @@ struct JobRun {
         field("began_us", self.began);
         field("took_us", self.took);
         field("outcome", self.outcome);
+        field("recorded", self.recorded);
     }
 };
 

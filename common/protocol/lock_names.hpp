@@ -10,9 +10,6 @@
 
 namespace raa {
 
-inline std::string turnstile_of(std::string_view semaphore) {
-    return std::string{semaphore} + '\0' + "turnstile";
-}
 inline std::string slot_of(std::string_view semaphore, unsigned slot) {
     return std::string{semaphore} + '\0' + "slot " + std::to_string(slot);
 }

@@ -95,7 +95,8 @@ def test_a_break_stops_renewals_and_a_watch_follows_the_hold(group):
     watch.wait_for("is free")
     group[0].client("acquire", "watched", "--ttl", "1h", "--owner", "a\x1b[2J", check=True)
     watch.wait_for(r"by the owner 'a\\x1b\[2J'.* left")
-    assert "can no longer be renewed" in group[1].client("break", "watched", "--reason", "why", check=True).out
+    broken = group[1].client("break", "watched", "--reason", "why", check=True)
+    assert "can no longer be renewed" in broken.out
     watch.wait_for("broken by .*: why")
     renewal = group[0].client("renew", "watched", "--owner", "a\x1b[2J")
     assert renewal.code == 75 and "why" in renewal.err
@@ -107,13 +108,15 @@ def test_a_break_stops_renewals_and_a_watch_follows_the_hold(group):
 @pytest.mark.parametrize("words, advice", [
     ("acquire x", "--ttl never"), ("acquire x --ttl 0", "above 0"), ("acquire x --ttl soon", "--ttl"),
     ("acquire x --ttl 1h -s --limit 2", "one of them"), ("acquire x sleep --ttl 1h", "no command"),
-    ("renew x", "either"), ("release x --token 1 --owner a", "either"), ("release x --token t", "whole number")])
+    ("renew x", "either"), ("release x --token 1 --owner a", "either"),
+    ("release x --token t", "whole number")])
 def test_wrong_usage_names_the_fix(group, words, advice):
     done = group[0].client(*words.split())
     assert done.code == 64 and advice in done.err
 
 
-@pytest.mark.parametrize("options, cause", [(["--ephemeral"], "ephemeral"), (["-a", "maekawa"], "runs maekawa")])
+@pytest.mark.parametrize("options, cause", [
+    (["--ephemeral"], "ephemeral"), (["-a", "maekawa"], "runs maekawa")])
 def test_other_groups_refuse_them(lab, options, cause):
     node, = lab.group(1, *options)
     for words in ["acquire", "x", "--ttl", "1h"], ["lock", "--at-least", "1h", "x", "true"]:

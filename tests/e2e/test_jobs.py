@@ -55,7 +55,8 @@ def test_a_run_whose_end_nobody_reported_is_not_shown_as_running(group):
 
 def test_a_key_runs_again_only_when_it_is_forced_or_forgotten(group):
     def ran(key, *options):
-        return group[0].client("once", "--key", key, *options, "again", "echo", "ran", check=True).out == "ran\n"
+        done = group[0].client("once", "--key", key, *options, "again", "echo", "ran", check=True)
+        return done.out == "ran\n"
 
     assert [ran("a"), ran("b"), ran("c"), ran("a"), ran("a", "--force"), ran("a")] == [1, 1, 1, 0, 1, 0]
     assert group[1].client("jobs", "forget", "again", "--key", "a").out == "forgot 1 record of 'again'\n"
@@ -111,5 +112,6 @@ def test_metrics_say_when_each_job_last_succeeded_and_is_due(lab):
     assert success == pytest.approx(good["began_us"] / 1e6, abs=5)
     assert values['raa_job_due_timestamp_seconds{name="good"}'] == pytest.approx(success + 900, abs=1)
     assert 'raa_job_last_success_timestamp_seconds{name="bad"}' not in values
-    assert values['raa_job_due_timestamp_seconds{name="bad"}'] == pytest.approx(bad["began_us"] / 1e6 + 86400, abs=5)
+    due = values['raa_job_due_timestamp_seconds{name="bad"}']
+    assert due == pytest.approx(bad["began_us"] / 1e6 + 86400, abs=5)
     promtool(lab, "check", "metrics", input=get(port, "/metrics")[1])

@@ -686,7 +686,8 @@ def test_a_durable_hold_outlives_its_client(where, other, request):
 def test_ctrl_c_ends_the_wait_for_a_durable_hold(shared_lab, group, where, client, request):
     name = request.node.name
     with client.lock(name):
-        waiter = shared_lab.start(sys.executable, "-Bc", f"import raa; raa.Client().acquire({name!r}, ttl=None)",
+        waiter = shared_lab.start(sys.executable, "-Bc",
+                                  f"import raa; raa.Client().acquire({name!r}, ttl=None)",
                                   env=where(1) | {"PYTHONPATH": BUILD / "python"})
         wait_until(lambda: claims(group[0], name, "waiters"))
         waiter.stop(signal.SIGINT)

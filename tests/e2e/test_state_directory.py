@@ -148,7 +148,7 @@ def test_the_sample_of_version_1_is_taken_up(lab):
 def test_the_sample_of_version_4_is_taken_up(lab):
     node = with_sample(lab, "state-dir-4").start().wait_ready()
     assert node.client("eventcount", "read", "jobs").out == "2\n"
-    for name in ("migrate", "m" * 200):  # whose length, in the register's key, is no UTF-8
+    for name in ("migrate", "m" * 200):
         assert node.client("once", "--key", "v7", name, "echo", "ran", check=True).out == ""
     assert [(past["lock"], past["reason"], past.get("owner"), past.get("exit_code"))
             for past in node.client("history", "--json").json_lines()[:4]] == [

@@ -79,8 +79,8 @@ class Remote:
     def start_client(self, *words):
         return self._lab.start(RAA, *words, env=self.env, host=self.host)
 
-    def client(self, *words):
-        return self._lab.run(RAA, *words, env=self.env, host=self.host)
+    def client(self, *words, **how):
+        return self._lab.run(RAA, *words, env=self.env, host=self.host, **how)
 
 
 class Conversation:

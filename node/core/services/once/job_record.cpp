@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <tuple>
 #include <utility>
 
 namespace raa {
@@ -59,9 +60,9 @@ void note_run(RegisterValue& job, const JobRun& run) {
         runs, [&](const JobRun& it) { return it.token == run.token && it.key == run.key; });
     if (known == runs.end()) {
         runs.insert(std::ranges::upper_bound(runs, run.token, {}, &JobRun::token), run);
-    } else if (run.outcome) {
-        known->took = run.took;
-        known->outcome = run.outcome;
+    } else {
+        known->recorded = known->recorded || run.recorded;
+        if (run.outcome) std::tie(known->took, known->outcome) = std::tie(run.took, run.outcome);
     }
     if (runs.size() <= limits::runs_per_job) return;
     // The oldest stays if it is the last success, or if there is none, since the job is overdue from then on.

@@ -121,9 +121,10 @@ void JobsService::register_changed(RegisterKind kind, const std::string& name) {
     periodic_.erase(name);
     if (!runs.empty() && runs.back().run) periodic_.insert(name);
     std::erase_if(latest_, [&](const Record& it) { return it.name == name; });
-    if (const JobRun* success = last_success(runs)) {
-        latest_.insert(std::ranges::upper_bound(latest_, success->token, std::greater{}, &Record::token),
-                       {name, success->key, success->token, success->run});
+    const auto done = std::find_if(runs.rbegin(), runs.rend(), std::mem_fn(&JobRun::recorded));
+    if (done != runs.rend()) {
+        latest_.insert(std::ranges::upper_bound(latest_, done->token, std::greater{}, &Record::token),
+                       {name, done->key, done->token, done->run});
     }
     if (latest_.size() > limits::status_records) latest_.pop_back();
 }

@@ -41,7 +41,7 @@ private:
 
     std::map<Caller, Call> calls_;
     std::set<std::string> periodic_;
-    std::vector<Record> latest_;  // the last success of the jobs that were last done, the newest first
+    std::vector<Record> latest_;  // the records of the jobs that were last done, the newest first
 };
 
 }  // namespace raa

@@ -14,13 +14,16 @@ OnceService::OnceService(Core& core) : Service{core} {
         std::exchange(core.storage.edit().records, std::nullopt);
     for (const Record& record : *records) by_name[record.name].push_back(record);
     for (const auto& [name, its_records] : by_name) {
-        // Every member that has a key gives it the same value and ballot. Its period counts under that key.
+        // Every member that has a key gives it the same value and ballot.
         RegisterValue job;
         for (const Record& record : its_records) {
-            registers_.replica.merge(
-                {register_of_key(name, record.key), Ballot{1}, Ballot{1}, {.done = true}});
-            note_run(job, {record.key, record.token, record.run, {}, {}, {}, JobOutcome{}});
-            if (record.run) add_period(job, {record.key, *record.run});
+            note_run(job, {record.key, record.token, record.run, {}, {}, {}, JobOutcome{}, true});
+            if (record.run) {
+                add_period(job, {record.key, *record.run});
+            } else {
+                registers_.replica.merge(
+                    {register_of_key(name, record.key), Ballot{1}, Ballot{1}, {.done = true}});
+            }
         }
         // Members may have different runs. The copy with the latest, and then with the most, wins.
         const Ballot ballot{static_cast<std::uint64_t>(raw(job.runs.back().token)) + 1,
@@ -60,7 +63,8 @@ JobRun OnceService::run_of(const Call& call) const {
                call.host,
                core_.journal.time() - asked.took.value_or(Duration::zero()),
                asked.took,
-               asked.outcome};
+               asked.outcome,
+               asked.write};
     if (asked.write && !asked.starts && !asked.outcome) run.outcome.emplace();  // it has succeeded
     return run;
 }
