@@ -68,8 +68,8 @@ int once_command(Words words) {
     bool force = false;
     // The run is dated now, by the clock that told cron to start us, and not when it gets the lock or ends.
     // So it lies in the period that it is for, and never in the next.
-    line.option("--per", "PERIOD",
-                "minute, hour, day, week or month in this host's calendar, or a length such as 15m", run,
+    line.option("--per", one_of<Per>() + "|LENGTH",
+                "a period of this host's calendar, or a length such as 15m", run,
                 [](std::string_view text) { return parse_period(text, host_now().wall); });
     line.option("--key", "TEXT", "any text, such as a version or a batch's number", key);
     line.flag("--at-most-once", "record it before the command runs, and not when it has succeeded",

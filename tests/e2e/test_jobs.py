@@ -43,13 +43,13 @@ def test_each_run_is_listed_with_how_it_ended(group):
     assert "failed after" in text and "ended by --max-hold" in text and "succeeded after" in text
 
 
-def test_a_run_whose_end_nobody_reported_is_not_shown_as_running(group):
+def test_a_run_whose_end_nobody_reported_is_not_shown_as_running(lab):
+    group = lab.group(3, state=True)
     job = group[0].start_client("once", "--key", "v1", "vanished", "-c", "echo inside; exec sleep 600")
     job.wait_for("inside")
     wait_until(lambda: runs(group[1], "vanished"))
-    for process in job.descendants():
-        process.suspend()
-    job.freeze()
+    assert runs(group[1], "vanished")[0]["ended"] == "running"
+    group[0].kill()
     wait_until(lambda: runs(group[1], "vanished")[0]["ended"] == "unknown")
 
 

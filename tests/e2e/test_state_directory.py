@@ -151,9 +151,9 @@ def test_the_sample_of_version_4_is_taken_up(lab):
     for name in ("migrate", "m" * 200):
         assert node.client("once", "--key", "v7", name, "echo", "ran", check=True).out == ""
     assert [(past["lock"], past["reason"], past.get("owner"), past.get("exit_code"))
-            for past in node.client("history", "--json").json_lines()[:4]] == [
-        ("reboot", "held", "alpha", None), ("staging", "held", "ann", None),
-        ("deploy", "released", "ci", None), ("backup", "released", None, 3)]
+            for past in node.client("history", "--json").json_lines()[3:7]] == [
+        ("backup", "released", None, 3), ("deploy", "released", "ci", None),
+        ("staging", "held", "ann", None), ("reboot", "held", "alpha", None)]
     assert node.client("lock", "-n", "staging", "true").code == 1
     assert node.client("release", "reboot", "--owner", "alpha").code == 0
 

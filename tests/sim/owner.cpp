@@ -18,7 +18,7 @@ Owner::Owner(World& world, const Plan& plan, std::string name)
 void Owner::rest() {
     world_.after(done_ ? lease_ : random_.up_to(lease_ / random_.pick({1, 4, 20, 200})),
                  [this, turn = ++turn_] {
-                     if (turn == turn_) act();
+                     if (turn == turn_ && !retired_) act();
                  });
 }
 

@@ -14,6 +14,7 @@ public:
     Owner& operator=(const Owner&) = delete;
 
     void wind_down() { winding_down_ = true; }  // from now on it only releases
+    void retire() { retired_ = true; }
     [[nodiscard]] bool done() const { return done_; }
 
 private:
@@ -42,6 +43,7 @@ private:
     std::uint64_t disks_lost_ = 0;  // when it got that hold
     bool winding_down_ = false;
     bool done_ = false;
+    bool retired_ = false;
 };
 
 }  // namespace raa::sim

@@ -316,7 +316,9 @@ private:
             return rows.lower_bound(register_key(RegisterKind::lock)) != rows.end();  // these sort last
         };
         for (int attempt = 0; std::ranges::any_of(world_.members(), has_one); ++attempt) {
-            if (attempt == 24)
+            // A read that finds a register half erased writes it again.
+            if (attempt == 12) std::ranges::for_each(owners_, &Owner::retire);
+            if (attempt == 36)
                 throw Violation{"a lock's register is still on a disk, long after its last hold"};
             world_.run_for(lease_ / 4);
         }

@@ -28,6 +28,9 @@ void Rounds::answer(Questioner from, const RoundQuery& query) {
     if (query.verb == RoundVerb::prepare) report.refused = !replica_.promise(query.key, query.ballot);
     if (query.verb == RoundVerb::accept) {
         report.refused = !replica_.accept(query.key, query.ballot, query.value);
+        const auto own = rounds_.find(query.key);
+        if (own != rounds_.end() && !own->second.survey && own->second.yielded_to == query.ballot)
+            due_.set(query.key, io_.now.steady);
     } else if (!report.refused) {
         report.copy = replica_.read(query.key);
         report.copy.key.clear();
@@ -78,10 +81,19 @@ void Rounds::begin(const std::string& key, Round& round) {
     std::ranges::copy(std::exchange(round.waiting, {}), std::back_inserter(round.served));
     std::erase_if(round.served, [&](OperationId id) { return !operations_.contains(id); });
     if (round.served.empty()) return static_cast<void>(rounds_.erase(key));
+    if (yields(key, round)) return due_.set(key, io_.now.steady + 2 * round.patience);
     round.began = io_.now.steady;
     round.query = {.key = key};
     const auto changes = [&](OperationId id) { return operations_.at(id).apply != nullptr; };
     std::ranges::any_of(round.served, changes) ? prepare(round) : ask(round, RoundVerb::read);
+}
+
+// A node that has been outbid lets a round that is under way finish, rather than outbid it in turn.
+bool Rounds::yields(const std::string& key, Round& round) {
+    if (round.patience == Duration::zero()) return false;
+    const Register copy = replica_.read(key);
+    return copy.promised > copy.accepted && copy.promised.by != group_.self() &&
+           std::exchange(round.yielded_to, copy.promised) != copy.promised;
 }
 
 void Rounds::prepare(Round& round) {
@@ -142,7 +154,7 @@ void Rounds::finish(Round& round, Register result) {
     result.key = round.query.key;
     replica_.merge(result);
     const std::vector<OperationId> served = std::exchange(round.served, {});
-    round.failures = 0;
+    round.patience = {};
     due_.set(result.key, io_.now.steady);  // for those that wait, or to forget the round
     for (const OperationId id : served) {
         const auto operation = operations_.extract(id);
@@ -155,14 +167,13 @@ void Rounds::finish(Round& round, Register result) {
 void Rounds::back_off(Round& round) {
     stop_asking(round);
     const Duration taken = io_.now.steady - round.began;
-    const Duration longest =
-        std::min<Duration>(2 * taken + std::chrono::microseconds{250} * (1 << std::min(round.failures++, 20)),
-                           timing_.lease / 2);
+    round.patience = std::min<Duration>(2 * std::max(taken, round.patience) + std::chrono::microseconds{250},
+                                        timing_.lease / 4);
     const std::uint64_t chance = digest(std::to_string(group_.self().number + replica_.highest())) % 1024;
     // A round that has only run out of time was outbid by nobody.
-    due_.set(
-        round.query.key,
-        io_.now.steady + (taken < timing_.lease ? longest * static_cast<int>(chance) / 1024 : Duration{}));
+    due_.set(round.query.key,
+             io_.now.steady +
+                 (taken < timing_.lease ? round.patience * static_cast<int>(chance) / 1024 : Duration{}));
 }
 
 void Rounds::stop_asking(Round& round) {

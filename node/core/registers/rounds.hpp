@@ -40,7 +40,8 @@ private:
         std::vector<OperationId> waiting;
         std::optional<SurveyId> survey;
         Instant began;
-        int failures{};
+        Duration patience{};  // how long another node's round may take; 0 unless this one has failed
+        Ballot yielded_to;
 
         RoundQuery query;
         MemberSet answered;
@@ -51,6 +52,7 @@ private:
     void members_changed() override;
 
     void begin(const std::string& key, Round& round);
+    bool yields(const std::string& key, Round& round);
     void prepare(Round& round);
     void ask(Round& round, RoundVerb verb);
     void count(Round& round, Member from, const RoundReport& report);
