@@ -26,18 +26,29 @@ void ExpiryService::register_changed(RegisterKind kind, const std::string& name)
     const Register copy = registers_.replica.read(register_of_lock(name));
     published_[name] = core_.journal.record(event::Stored{name, copy.accepted, copy.value.holds});
     if (copy.value.holds.empty()) published_.erase(name);
+    // Another member has removed them. A removal that may have taken effect goes on, to report that.
+    const auto removal = expiring_.find(name);
+    if (removal != expiring_.end() && !removal->second.applied &&
+        std::ranges::none_of(copy.value.holds,
+                             [&](const DurableHold& it) { return removal->second.ends(it); })) {
+        registers_.rounds.cancel(removal->second.operation);
+        expiring_.erase(removal);
+    }
     set_timer(name, copy.value);
 }
 
-// The members take turns, so that they seldom compete to remove the same hold.
+// The members take turns, so that they seldom compete to remove the same hold. The grantor is first, since
+// its removal cannot outbid the round in which it is still adding the hold.
 void ExpiryService::set_timer(const std::string& lock, const RegisterValue& value) {
-    const auto ahead = std::ranges::count_if(group_.members().ids(), [&](Member member) {
-        return member < group_.self().member && group_.detector().in_touch(member);
-    });
-    const Instant turn = io_.now.steady + Timing{config_.settings.lease}.retransmission() * ahead;
     Instant due = never;
     for (const DurableHold& hold : value.holds) {
-        if (hold.ttl) due = std::min(due, turn + std::max(time_to_removal(hold), Duration::zero()));
+        if (!hold.ttl) continue;
+        const auto place = [&](Member member) { return std::pair{member != hold.grantor.member, member}; };
+        const auto ahead = std::ranges::count_if(group_.members().ids(), [&](Member member) {
+            return place(member) < place(group_.self().member) && group_.detector().in_touch(member);
+        });
+        const Instant turn = io_.now.steady + Timing{config_.settings.lease}.renewal_interval() * ahead;
+        due = std::min(due, turn + std::max(time_to_removal(hold), Duration::zero()));
     }
     due_.set(lock, expiring_.contains(lock) ? never : due);
 }
@@ -52,21 +63,21 @@ void ExpiryService::step() {
 }
 
 void ExpiryService::expire(const std::string& lock) {
-    std::set<std::pair<Token, Ballot>> overdue;
+    Removal& removal = expiring_[lock];
     const Register copy = registers_.replica.read(register_of_lock(lock));
     for (const DurableHold& hold : copy.value.holds) {
-        if (hold.ttl && time_to_removal(hold) <= Duration::zero()) overdue.emplace(hold.token, hold.renewal);
+        if (hold.ttl && time_to_removal(hold) <= Duration::zero())
+            removal.overdue.emplace(hold.token, hold.renewal);
     }
-    expiring_.insert(lock);
-    // This member may have missed a renewal, so it removes only what it has judged.
-    const auto unrenewed = [overdue](const DurableHold& hold) {
-        return overdue.contains({hold.token, hold.renewal});
+    const auto ends = [&removal](const DurableHold& hold) {
+        removal.applied = removal.applied || removal.ends(hold);
+        return removal.ends(hold);
     };
-    remove_holds(registers_, core_.journal, lock, event::Reason::expired, unrenewed,
-                 [this, lock](bool /*removed*/) {
-                     expiring_.erase(lock);
-                     set_timer(lock, registers_.replica.read(register_of_lock(lock)).value);
-                 });
+    removal.operation = remove_holds(
+        registers_, core_.journal, lock, event::Reason::expired, ends, [this, lock](bool /*removed*/) {
+            expiring_.erase(lock);
+            set_timer(lock, registers_.replica.read(register_of_lock(lock)).value);
+        });
 }
 
 void ExpiryService::add_to_snapshot(Snapshot& snapshot) const {

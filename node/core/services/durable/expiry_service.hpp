@@ -21,12 +21,23 @@ public:
 private:
     static constexpr std::size_t most_expiring = 256;  // after an outage, every hold may be overdue
 
+    struct Removal {
+        OperationId operation{};
+        std::set<std::pair<Token, Ballot>> overdue;
+        bool applied{};
+
+        // This member may have missed a renewal, so it removes only what it has judged.
+        [[nodiscard]] bool ends(const DurableHold& hold) const {
+            return overdue.contains({hold.token, hold.renewal});
+        }
+    };
+
     void set_timer(const std::string& lock, const RegisterValue& value);
     void expire(const std::string& lock);
 
     std::map<std::string, EventPtr> published_;  // by lock, if it has holds
     TimerQueue<std::string> due_;
-    std::set<std::string> expiring_;
+    std::map<std::string, Removal> expiring_;  // by lock
     Instant store_uptime_at_;
 };
 
