@@ -20,8 +20,8 @@ Usage: raa break NAME [OPTIONS]
 {options}
 
 The holder's job is ended as for a lost lock, and is dead before the lock moves on. Its `raa lock`
-exits 75. What is left of an --at-least ends too. Root, the node's user and an admin's key may
-break any hold, and others their own.
+exits 75. A lock that `raa lock --at-least` still keeps is freed too. Root, the node's user and an
+admin's key may break any hold, and others their own.
 
 Nobody can stop the owner of a durable hold. So that hold can no longer be renewed, and ends at its
 TTL; this command does not wait for that. With --force it ends at once.
@@ -130,6 +130,14 @@ int break_command(Words words) {
     std::string broken;
     for (const Claim& claim : status.claims) {
         if (!claim.token || (only && claim.token != only)) continue;
+        // The node would refuse it too, but only after the holds before it had been broken.
+        if (claim.durable && !claim.durable->left && !order.force) {
+            throw Failure{
+                ExitCode::usage,
+                fmt::format("the owner {} holds {} with no TTL, so a break would never end that hold; make "
+                            "sure that the owner has stopped, and add --force --token {}",
+                            quote(claim.durable->owner), quote(claim.lock), raw(*claim.token))};
+        }
         tokens[claim.lock].insert(*claim.token);
         if (only && !broken.empty()) {
             throw line.misuse(

@@ -4,6 +4,7 @@
 #include "node/cli/deadlocks.hpp"
 #include "node/cli/json_output.hpp"
 #include "node/cli/lock_options.hpp"
+#include "node/cli/lock_paths.hpp"
 #include "node/cli/nesting.hpp"
 #include "node/cli/waiting.hpp"
 #include "node/job/signals.hpp"
@@ -20,10 +21,11 @@ Usage: raa acquire NAME --ttl D|never [OPTIONS]
 
 The hold is on the disks of a majority. It lasts until `raa release`, or until its TTL has passed
 since the last `raa renew`, and nothing is killed when it ends. A second acquire by the same user and
-owner renews the hold and prints the same token. NAME is plain text, even if it looks like a path.
+owner renews the hold and prints the same token. It keeps the first label, and the longer TTL.
+If NAME is a path, give it in full and with no symbolic link.
 
-Exit code: 0 held; 1 somebody else has it, with -n or -w; 64 wrong usage; 69 no node, or no majority;
-75 this owner's hold has been broken; 77 no permission.
+Exit code: 0 held; 1 somebody else has it, with -n or -w; 64 wrong usage; 69 no node, or no majority
+with -n or -w; 75 this owner's hold has been broken; 77 no permission.
 
 Examples:
   raa acquire reboot --limit 2 --owner "$HOSTNAME" --ttl never
@@ -36,7 +38,8 @@ Usage: raa renew NAME (--token T | --owner TEXT) [OPTIONS]
 
 {options}
 
-Root, the node's user and an admin's key may renew any hold, and others their own.
+Root, the node's user and an admin's key may renew any hold, and others their own. For a longer TTL,
+run `raa acquire` again with the same owner.
 
 Exit code: 0 renewed; 64 wrong usage; 69 no node, or no majority within 30 seconds; 75 the hold is
 gone or broken; 77 it is another user's hold.
@@ -91,7 +94,9 @@ std::optional<std::string> change_hold(ClientLine& line, Words words, call::Dura
         expect<call::Value>(std::move(answer)).value != 0)
         return std::nullopt;
     return fmt::format(
-        "{} has no durable hold {}; it has expired or been released, or was never taken", quote(asked.lock),
+        "{} has no durable hold {}; it has expired, been released or broken, or was never taken; see `raa "
+        "status` and `raa history`",
+        quote(asked.lock),
         asked.token ? fmt::format("with the token {}", raw(*asked.token)) : "for " + quote(*asked.owner));
 }
 
@@ -124,6 +129,15 @@ int acquire_command(Words words) {
     if (asked.remarks.limit && asked.mode)
         throw line.misuse(
             "--limit already lets several in, and -s would let in any number; give one of them");
+    // A hold has one name, which any host must be able to release. Every spelling waits for the resolved one.
+    if (const std::string resolved = spellings_of(asked.lock).back();
+        looks_like_path(asked.lock) && resolved != asked.lock) {
+        throw Failure{
+            ExitCode::usage,
+            fmt::format("{} is a path, and a durable hold would not keep out its other spellings; give {}, "
+                        "or a name that is no path",
+                        quote(asked.lock), quote(resolved))};
+    }
     if (!asked.owner) asked.owner = new_owner();
     if (std::vector<std::uint64_t> within = enclosing_holds(); !within.empty())
         asked.remarks.within = std::move(within);

@@ -105,8 +105,9 @@ int jobs_command(Words words) {
     const std::vector<std::string> operands = line.parse(words);
     const bool forgets = !operands.empty() && operands.front() == "forget";
     if (operands.size() > 1 ? !forgets || operands.size() > 2 : forgets)
-        throw line.misuse("give one job's NAME or none, or `forget NAME`");
+        throw line.misuse("give one job's NAME or none, or `forget NAME [--key K]`");
     if (key && !forgets) throw line.misuse("--key is for `raa jobs forget NAME`; leave it out");
+    if (json && forgets) throw line.misuse("--json is for the list of runs; leave it out");
     if (!operands.empty()) check_name(operands.back(), "a job's name");
     if (key) check_name(*key, "a key");
 

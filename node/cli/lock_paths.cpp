@@ -15,8 +15,7 @@ constexpr int most_links = 40;  // as the kernel follows
 
 bool is_path(const std::string& name) {
     std::error_code error;
-    return name.starts_with('/') || name.starts_with("./") || name.starts_with("../") ||
-           name.ends_with(".lock") || fs::is_regular_file(name, error);
+    return looks_like_path(name) || fs::is_regular_file(name, error);
 }
 
 // As `realpath -m`. Unlike fs::weakly_canonical it follows a link to a file that does not exist yet, so that
@@ -40,6 +39,11 @@ std::string name_for(const std::string& path) {
 }
 
 }  // namespace
+
+bool looks_like_path(std::string_view name) {
+    return name.starts_with('/') || name.starts_with("./") || name.starts_with("../") ||
+           name.ends_with(".lock");
+}
 
 std::vector<std::string> spellings_of(const std::string& name) {
     if (!is_path(name)) return {name};

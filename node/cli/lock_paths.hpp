@@ -10,6 +10,8 @@
 
 namespace raa::cli {
 
+bool looks_like_path(std::string_view name);
+
 // The name itself, and then its resolved path if it has one that differs.
 std::vector<std::string> spellings_of(const std::string& name);
 

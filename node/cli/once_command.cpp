@@ -72,7 +72,7 @@ int once_command(Words words) {
                 "a period of this host's calendar, or a length such as 15m", run,
                 [](std::string_view text) { return parse_period(text, host_now().wall); });
     line.option("--key", "TEXT", "any text, such as a version or a batch's number", key);
-    line.flag("--at-most-once", "record it before the command runs, and not when it has succeeded",
+    line.flag("--at-most-once", "record it as done at its start, so that a failure is not tried again",
               at_most_once);
     line.flag("--force", "run it even if it is recorded as done", force);
     LockOptions options;

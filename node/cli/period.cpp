@@ -46,7 +46,10 @@ WallTime first_outside(const Run& run, seconds step) {
 
 Run parse_period(std::string_view text, WallTime now) {
     if (text.find_first_of("0123456789") == std::string_view::npos)
-        return {parse_named<Per>(text, "a period"), now};
+        return {parse_named<Per>(text, "a length such as 15m, or a period"), now};
+    // Elsewhere a bare number is seconds, but here it is likely to be the minutes of a crontab.
+    if (trim(text).find_first_not_of("0123456789.") == std::string_view::npos)
+        throw Failure{ExitCode::usage, fmt::format("give the period a unit, as in {0}m or {0}h", trim(text))};
     const Duration length = parse_duration(text);
     if (length < seconds{1} || length > std::chrono::days{31} || length % seconds{1} != Duration::zero()) {
         throw Failure{ExitCode::usage,

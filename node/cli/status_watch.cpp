@@ -37,7 +37,7 @@ public:
                                             status.unanswered.size() == status.members.size());
         if (std::exchange(blind_, blind) != blind)
             say(blind ? "the node cannot see the holders: " + printable(status.summary)
-                      : "the node sees the holders");
+                      : "the node sees the holders again");
         if (!status.self) return;
         keep_unheard_holders(status);
         // A lock that was shown as free with a member missing is news once that is certain.

@@ -1,6 +1,7 @@
 #include "node/server/database.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sqlite3.h>
 
 #include <filesystem>
@@ -222,6 +223,12 @@ void Database::copy_log(bool truncate) {
 // The main file shrinks only when the log is copied, and a short log may have freed most of it.
 void Database::give_back_space() {
     if (log_ && log_->size > 0 && intact() && log_->size + file_->size > small_files) copy_log(true);
+    if (!file_) return;
+    largest_ = std::max(largest_, file_->size);
+    if (file_->size >= largest_ / 2) return;
+    // The rows were in memory too, and the allocator would keep what they took.
+    largest_ = file_->size;
+    malloc_trim(0);
 }
 
 void Database::remove_log_on_close() {

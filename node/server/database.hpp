@@ -100,6 +100,7 @@ private:
     std::string settings_;  // until they have been applied
     std::optional<FileState> file_;
     std::optional<FileState> log_;
+    off_t largest_{};  // size of the main file, since memory was last given back
     int log_pages_{};
     int most_log_pages_{};
 };

@@ -105,8 +105,22 @@ def test_a_break_stops_renewals_and_a_watch_follows_the_hold(group):
     wait_until(lambda: watch.out.count("is free") == 2)
 
 
+def test_a_break_that_is_refused_breaks_no_hold(group):
+    for owner, ttl in ("a", "1h"), ("b", "never"), ("c", "1h"):
+        group[0].client("acquire", "mixed", "-s", "--owner", owner, "--ttl", ttl, check=True)
+    refused = group[1].client("break", "mixed")
+    assert refused.code == 64 and "the owner 'b'" in refused.err
+    assert [group[2].client("renew", "mixed", "--owner", owner).code for owner in "abc"] == [0, 0, 0]
+
+
+def test_a_hold_of_a_path_keeps_out_its_other_spellings(group):
+    group[0].client("acquire", "/no/such/file", "--ttl", "1h", check=True)
+    assert group[1].client("lock", "-n", "/no/such/../such/file", "true").code == 1
+
+
 @pytest.mark.parametrize("words, advice", [
     ("acquire x", "--ttl never"), ("acquire x --ttl 0", "above 0"), ("acquire x --ttl soon", "--ttl"),
+    ("acquire /a/../b --ttl 1h", "give '/b'"), ("once --per 15 x true", "as in 15m"),
     ("acquire x --ttl 1h -s --limit 2", "one of them"), ("acquire x sleep --ttl 1h", "no command"),
     ("renew x", "either"), ("release x --token 1 --owner a", "either"),
     ("release x --token t", "whole number")])

@@ -680,6 +680,8 @@ def test_a_durable_hold_outlives_its_client(where, other, request):
         other.renew(name, token=hold.token)
     with pytest.raises(ValueError):
         other.release(name)
+    with pytest.raises(ValueError, match="a TTL is above 0"):
+        other.acquire(name, ttl=-1)
     assert other.acquire(name, ttl=None).valid_for is None
 
 

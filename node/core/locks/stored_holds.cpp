@@ -48,9 +48,8 @@ std::vector<Claim> durable_claims(const Replica& replica, const Group& group, Wa
 
 std::string no_answer_about_register(std::string_view lock) {
     return fmt::format(
-        "too few members could vouch for the durable holds of {}; see in `raa status` that a majority is up, "
-        "and "
-        "has kept and can write its state",
+        "too few members answered about the durable holds of {}; see in `raa status` that a majority is up, "
+        "and has kept and can write its state",
         quote(lock));
 }
 

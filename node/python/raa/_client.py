@@ -39,9 +39,10 @@ class Client:
                 label: str | None = None) -> DurableHold:
         """Takes a hold that outlives this process, until it is released or `ttl` has passed; None is never.
 
-        If this user's `owner` has the hold already, it is renewed. The rest is as for lock().
+        If this user's `owner` has the hold already, it is renewed, and keeps the longer TTL. The other
+        arguments are as for lock().
         """
-        return _durable.acquire(self._connection, name, owner, milliseconds(ttl), milliseconds(timeout),
+        return _durable.acquire(self._connection, name, owner, ttl, milliseconds(timeout),
                                 c_options(shared, limit, label))
 
     def renew(self, name: str, *, token: int | None = None, owner: str | None = None) -> DurableHold:

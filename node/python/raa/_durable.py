@@ -1,12 +1,15 @@
 """Durable holds, which outlive this process."""
 import contextlib
+import operator
 from concurrent.futures import ThreadPoolExecutor, wait
 from ctypes import byref, c_int
 from dataclasses import dataclass
+from datetime import timedelta
 
 from ._connection import Connection
 from ._errors import Error, LockLost
 from ._library import FOREVER, Durable, Options, c_text, library
+from ._waiting import Seconds, milliseconds
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,22 @@ def _c_owner(owner: str | None) -> bytes | None:
     return None if owner is None else c_text(owner, "an owner")
 
 
-def acquire(connection: Connection, name: str, owner: str | None, ttl_ms: int, timeout_ms: int,
+def _c_token(token: int | None) -> int:
+    return 0 if token is None else operator.index(token)
+
+
+def _ttl_ms(ttl: Seconds | None) -> int:
+    seconds = ttl.total_seconds() if isinstance(ttl, timedelta) else ttl
+    if not isinstance(seconds, (int, float, type(None))):
+        raise TypeError(f"a TTL is a number of seconds, a timedelta, or None for never, not {ttl!r}")
+    if seconds is not None and not seconds > 0:
+        raise ValueError(f"a TTL is above 0, or None for never, not {ttl}")
+    return milliseconds(seconds)
+
+
+def acquire(connection: Connection, name: str, owner: str | None, ttl: Seconds | None, timeout_ms: int,
             options: Options) -> DurableHold:
+    ttl_ms = _ttl_ms(ttl)
     hold, cancel = Durable(), c_int()
     # The C call waits on a thread of its own, because only Python's own wait here can be ended by Ctrl-C.
     with ThreadPoolExecutor(1) as thread:
@@ -53,13 +70,14 @@ def acquire(connection: Connection, name: str, owner: str | None, ttl_ms: int, t
 
 def renew(connection: Connection, name: str, token: int | None, owner: str | None) -> DurableHold:
     hold = Durable()
-    connection.call(library.raa_renew, c_text(name, "a lock name"), token or 0, _c_owner(owner), byref(hold))
+    connection.call(library.raa_renew, c_text(name, "a lock name"), _c_token(token), _c_owner(owner),
+                    byref(hold))
     return _hold_of(name, hold)
 
 
 def release(connection: Connection, name: str, token: int | None, owner: str | None) -> bool:
     try:
-        connection.call(library.raa_release, c_text(name, "a lock name"), token or 0, _c_owner(owner))
+        connection.call(library.raa_release, c_text(name, "a lock name"), _c_token(token), _c_owner(owner))
     except LockLost:
         return False
     return True

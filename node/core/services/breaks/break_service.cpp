@@ -58,7 +58,7 @@ void BreakService::break_durable(OpenCall call, const BreakOrder& order, bool fo
         found->outcome = order.covers(*hold.client) ? BreakOutcome::broken : BreakOutcome::denied;
         found->endless = !hold.ttl && !force;
         if (found->outcome == BreakOutcome::denied || found->endless) return false;
-        if (!hold.broken) hold.broken = order.by;
+        if (!hold.broken || force) hold.broken = order.by;
         return force || hold.is_at_least();
     };
     const OperationId operation = remove_holds(

@@ -31,7 +31,7 @@ void JobsService::wait_longer(Call& call) {
     call.open.time_out_at(io_.now.steady + config_.settings.lease, [this, &call] {
         drop(call).fail(
             call::Error::unavailable,
-            "too few members could vouch for the records of jobs; see in `raa status` that a majority "
+            "too few members answered about the records of jobs; see in `raa status` that a majority "
             "is up, and has kept and can write its state");
     });
 }

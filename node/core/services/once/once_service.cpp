@@ -44,7 +44,7 @@ void OnceService::on_call(OpenCall call, const call::Record& asked) {
         std::string text = fmt::format(
             "too few members could {} the record of {}; see in `raa status` that a majority is up, and has "
             "kept and can write its state",
-            writes ? "store" : "vouch for", quote(made.asked.record.name));
+            writes ? "store" : "look up", quote(made.asked.record.name));
         drop(made).fail(call::Error::unavailable, std::move(text));
     });
     writes ? write(made) : look(made);
