@@ -2,6 +2,7 @@
 import json
 import os
 import pty
+import re
 import shutil
 import socket
 import subprocess
@@ -109,6 +110,11 @@ class Build:
         for name in ("raa", "libraa-client.so.1"):
             if not (self.dir / name).is_file():
                 raise BenchError(f"{self.dir} has no {name}; build raa, raa-monitor and raa_client there")
+        # A built raa names its node's program in full, so a copy would measure the original's.
+        cache = self.dir / "CMakeCache.txt"
+        made_in = cache.exists() and re.search(r"CMAKE_CACHEFILE_DIR:\w+=(.*)", cache.read_text())
+        if made_in and Path(made_in[1]).resolve() != self.dir:
+            raise BenchError(f"{self.dir} is a copy, and would run the node of {made_in[1]}; build it anew")
         self.library: Argv = ["env", f"LD_LIBRARY_PATH={self.dir}"]  # runs a client with its library
         self._help = subprocess.check_output([self.raa, "serve", "--help"], text=True)
 
