@@ -78,8 +78,8 @@ TEST_CASE("rule 38: an entry costs the same messages whatever the limit") {
         }
         return sent() - before;
     };
-    CHECK(messages_of_entries(2) == 10 * 2 * 2);
-    CHECK(messages_of_entries(128) == 10 * 2 * 2);
+    CHECK(messages_of_entries(2) == 10UL * 2 * 2);
+    CHECK(messages_of_entries(128) == 10UL * 2 * 2);
 }
 
 TEST_CASE("rule 38: while callers come and go, a try is refused only if every slot is taken") {
