@@ -122,8 +122,8 @@ void Replica::set_value(Entries::iterator entry, RegisterValue value) {
     }
     ++in_use;
     empty_.erase(key);
-    // A million keys share one value.
-    it.value = value.items() == 0 ? done : std::make_shared<RegisterValue>(std::move(value));
+    it.value = done;  // a million keys share this one
+    if (value.items() > 0) it.value = std::make_shared<const RegisterValue>(std::move(value));
 }
 
 void Replica::number_change(Entries::iterator entry) {
