@@ -11,7 +11,11 @@ public:
 
     // Begins an attempt, unless one is under way or it is too soon after one that failed.
     void propose(const MemberList& list);
-    void abandon() { attempt_.reset(); }
+    // The next change does not inherit this one's pause, which on slow disks can be minutes.
+    void abandon() {
+        attempt_.reset();
+        not_before_ = {};
+    }
     // Returns the list, once it is chosen. It may be another proposer's.
     std::optional<MemberList> receive(Incarnation from, const PaxosMessage& message);
 
