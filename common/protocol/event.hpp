@@ -138,7 +138,7 @@ struct Stored {
 struct Freed {
     static constexpr std::string_view tag = "freed";
     std::string lock;
-    DurableHold hold;
+    std::shared_ptr<const DurableHold> hold;  // never null; by value it would make every event larger
     Reason reason{};  // released, expired, or client_gone if its caller hung up before the answer
 
     static void fields(auto& self, auto& field) {

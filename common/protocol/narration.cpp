@@ -159,10 +159,11 @@ public:
                            it.ballot.number);
     }
     std::string operator()(const event::Freed& it) const {
+        const DurableHold& hold = *it.hold;
         return fmt::format("ends the {} of {}{} (token {}){}",
-                           it.hold.is_at_least() ? "--at-least" : "durable hold", printable(it.lock),
-                           it.hold.is_at_least() ? "" : " for " + quote(it.hold.owner), raw(it.hold.token),
-                           it.hold.broken ? ": it was broken" : because(it.reason));
+                           hold.is_at_least() ? "--at-least" : "durable hold", printable(it.lock),
+                           hold.is_at_least() ? "" : " for " + quote(hold.owner), raw(hold.token),
+                           hold.broken ? ": it was broken" : because(it.reason));
     }
 
 private:

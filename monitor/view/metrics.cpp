@@ -82,8 +82,8 @@ void Metrics::on_event(const EventPtr& event) {
             hold_times_.Observe(seconds(exit->held));
     } else if (const auto* freed = std::get_if<event::Freed>(&event->what)) {
         // The job of an --at-least has had an Exit.
-        if (!freed->hold.is_at_least())
-            hold_times_.Observe(seconds(std::max(Duration{}, event->time - freed->hold.granted)));
+        if (!freed->hold->is_at_least())
+            hold_times_.Observe(seconds(std::max(Duration{}, event->time - freed->hold->granted)));
     } else if (goes_inside(*event)) {
         ++reclaims_;
     } else if (std::holds_alternative<event::LeaseExpired>(event->what)) {

@@ -10,7 +10,7 @@ namespace raa::server {
 namespace {
 
 // A quiet node writes at once, so that a crash loses nothing. A busy one gathers, to spare the wake-ups.
-constexpr Duration between_history_writes = std::chrono::milliseconds{50};
+constexpr Duration between_history_writes = std::chrono::milliseconds{100};
 constexpr int history_writes_in_a_burst = 64;
 constexpr Duration between_history_retries = std::chrono::seconds{1};
 constexpr Duration patience_for_last_write = std::chrono::seconds{1};

@@ -61,8 +61,7 @@ def leave_stubborn(caller, lock, *options):
 
 def behind(lab, lock):
     """The supervisor and the deputy that a `raa lock` has left behind."""
-    found = [it for it in lab.survivors() if it.name() == "raa" and lock in it.cmdline()
-             and it.cmdline()[-1] == LEAVES_STUBBORN and it.num_threads() == 1]
+    found = [it for it in lab.running(lock, LEAVES_STUBBORN) if it.name() == "raa" and it.num_threads() == 1]
     supervisor, deputy = sorted(found, key=lambda it: not it.children())
     return {"supervisor": supervisor, "deputy": deputy}
 
@@ -77,7 +76,7 @@ def test_raa_lock_returns_and_the_lock_stays_until_the_last_leftover_ends(group,
     waiter = queue(group[1], name)
     (group[0].lab.dir / f"{name}.go").touch()
     assert waiter.wait() == 0
-    wait_until(lambda: not [it for it in group[0].lab.survivors() if name in it.cmdline()], "raa to exit")
+    wait_until(lambda: not group[0].lab.running(name), "raa to exit")
     nothing_remains(group)
 
 

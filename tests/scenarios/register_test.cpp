@@ -65,6 +65,36 @@ TEST_CASE("rule 28: nodes that change one register at the same time all finish, 
     CHECK(tokens.size() == callers.size());
 }
 
+TEST_CASE("rule 28: a round that one member refuses succeeds if a majority accepts it") {
+    Storing group{5};
+    const Token token = group.acquire(0);
+    group.run_for(1s);
+    for (Host& host : group.hosts) host.disk_latency = 100ms;
+    // Only member 4 hears of its own ballot, which is the higher one.
+    group.lose_sweeps();
+    group.hold_back_prepares_from(4);
+    const call::Durable renewal{.operation = call::DurableOperation::renew, .lock = "a", .token = token};
+    const Client& caller = group.begin_call(0, renewal);
+    group.run_for(50ms);
+    group.begin_call(4, renewal);
+    CHECK(group.await([&] { return caller.stored.has_value(); }) < 200ms);
+}
+
+TEST_CASE("rule 29: a read lets a round that is under way finish") {
+    Storing group{3};
+    const Token token = group.acquire(0);
+    group.run_for(1s);
+    for (Host& host : group.hosts) host.disk_latency = 100ms;
+    const Client& caller = group.begin_call(
+        0, call::Durable{.operation = call::DurableOperation::renew, .lock = "a", .token = token});
+    group.run_for(50ms);
+    const Client& reader = group.begin_call(
+        1, call::Durable{.operation = call::DurableOperation::renew, .lock = "a", .owner = "bob"});
+    group.await([&] { return caller.stored && reader.value; });
+    group.run_for(1s);
+    CHECK(group.hosts[2].registers.at("La").promised.by.member == Member{0});
+}
+
 TEST_CASE("rule 30: a round counts on no member that has lost its disk since [no-wait] [endless-round]") {
     Storing group{5};
     // The register is never empty, so no floor refuses the slow round.

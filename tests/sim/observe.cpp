@@ -85,7 +85,7 @@ void World::observe(std::size_t host, const Outbox& out) {
                                       coverage.reach(Path::timeout);
                               },
                               [&](const event::Freed& freed) {
-                                  if (freed.hold.is_at_least()) return;
+                                  if (freed.hold->is_at_least()) return;
                                   if (freed.reason == event::Reason::expired)
                                       coverage.reach(Path::durable_expired);
                                   if (freed.reason == event::Reason::client_gone)

@@ -218,7 +218,7 @@ private:
     void add(Json& step, Incarnation /*by*/, const event::Freed& it) {
         step["lock"] = printable(it.lock);
         step["label"] =
-            fmt::format("{}: {}", printable(it.lock), it.hold.broken ? "broken" : name_of(it.reason));
+            fmt::format("{}: {}", printable(it.lock), it.hold->broken ? "broken" : name_of(it.reason));
     }
     void add(Json& step, Incarnation by, const event::Drop& it) {
         step["peer"] = life(it.peer);

@@ -26,7 +26,8 @@ OperationId remove_holds(Registers& registers, Journal& journal, const std::stri
         },
         [picked, &journal, lock, reason, done = std::move(done)](const RegisterValue& value) {
             for (const DurableHold& hold : value.holds) picked->erase(hold.token);
-            for (const auto& [token, hold] : *picked) journal.record(event::Freed{lock, hold, reason});
+            for (const auto& [token, hold] : *picked)
+                journal.record(event::Freed{lock, std::make_shared<const DurableHold>(hold), reason});
             if (done) done(!picked->empty());
         });
 }

@@ -3,6 +3,7 @@
 namespace raa {
 namespace {
 
+constexpr int most_reads = 3;                    // before a read becomes a round
 constexpr std::size_t most_unanswered = 65'536;  // a survey repeats the questions that are dropped
 
 }  // namespace
@@ -66,7 +67,10 @@ void Rounds::cancel(OperationId id) {
 
 void Rounds::step() {
     if (!group_.started()) return;
-    while (const std::optional<std::string> key = due_.pop(io_.now.steady)) begin(*key, rounds_.at(*key));
+    while (const std::optional<std::string> key = due_.pop(io_.now.steady)) {
+        Round& round = rounds_.at(*key);
+        round.survey ? back_off(round) : begin(*key, round);
+    }
 }
 
 // Rule 28: a round counts only the answers of one epoch.
@@ -110,6 +114,7 @@ void Rounds::ask(Round& round, RoundVerb verb) {
     round.answered = {};
     round.latest.reset();
     round.unanimous = true;
+    round.refused = false;
     round.survey = surveys_.begin(round.query, {.whom = group_.members().voters(),
                                                 .deadline = io_.now.steady + timing_.lease,
                                                 .on_answer =
@@ -123,7 +128,13 @@ void Rounds::ask(Round& round, RoundVerb verb) {
 void Rounds::count(Round& round, Member from, const RoundReport& report) {
     replica_.observe(report.highest);
     tokens_.observe(report.counter);
-    if (report.refused) return back_off(round);
+    if (report.refused && round.query.verb != RoundVerb::accept) return back_off(round);
+    if (report.refused) {
+        // A majority may accept all the same, and it gets as long for that as the round has taken so far.
+        if (!std::exchange(round.refused, true))
+            due_.set(round.query.key, io_.now.steady + (io_.now.steady - round.began));
+        return;
+    }
 
     const Register& copy = report.copy;
     const bool same = !round.latest || copy.accepted == round.latest->accepted;
@@ -136,7 +147,9 @@ void Rounds::count(Round& round, Member from, const RoundReport& report) {
     RoundQuery& query = round.query;
     switch (query.verb) {
     case RoundVerb::read:
-        return round.unanimous ? finish(round, std::move(*round.latest)) : prepare(round);
+        if (round.unanimous) return finish(round, std::move(*round.latest));
+        // The answers differ most often because a round is under way, which a new one would outbid.
+        return ++round.unclear_reads < most_reads ? back_off(round) : prepare(round);
     case RoundVerb::prepare:
         query.value = std::move(round.latest->value);
         for (const OperationId id : round.served) {
@@ -155,6 +168,7 @@ void Rounds::finish(Round& round, Register result) {
     replica_.merge(result);
     const std::vector<OperationId> served = std::exchange(round.served, {});
     round.patience = {};
+    round.unclear_reads = 0;
     due_.set(result.key, io_.now.steady);  // for those that wait, or to forget the round
     for (const OperationId id : served) {
         const auto operation = operations_.extract(id);

@@ -42,11 +42,13 @@ private:
         Instant began;
         Duration patience{};  // how long another node's round may take; 0 unless this one has failed
         Ballot yielded_to;
+        int unclear_reads{};  // since the last success
 
         RoundQuery query;
         MemberSet answered;
         std::optional<Register> latest;  // the answer with the highest ballot
         bool unanimous{};                // rule 29
+        bool refused{};                  // by some member
     };
 
     void members_changed() override;

@@ -132,6 +132,15 @@ class Lab:
             found += children.pop(process.pid, [])
         return [process for process in found if alive(process.pid)]
 
+    def running(self, *arguments):
+        """The survivors that have all of these in their command lines."""
+        found = []
+        for process in self.survivors():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if set(arguments) <= set(process.cmdline()):
+                    found.append(process)
+        return found
+
     def _has_marked(self, process):
         with contextlib.suppress(OSError), open(f"/proc/{process.pid}/environ", "rb") as variables:
             return f"RAA_TEST_LAB={self.dir}\0".encode() in variables.read()

@@ -151,7 +151,7 @@ TEST_CASE_METHOD(Script,
                  "the lines tell of a grant and its end, and of the members' copies only on request") {
     const DurableHold hold = a.acquire(1);
     b.hear(a).store(1, {hold});
-    c.record(event::Freed{"x", hold, event::Reason::expired});
+    c.record(event::Freed{"x", std::make_shared<const DurableHold>(hold), event::Reason::expired});
     const std::string text = lines_for(events, false);
     CHECK(says(text, "a  has stored a durable hold of x for 'web1'\n"));
     CHECK(says(text, "c  ends the durable hold of x for 'web1' (token 1): its time is up\n"));

@@ -91,7 +91,7 @@ TEST_CASE_METHOD(Script, "a recording has the events of a durable hold, and a re
     const DurableHold hold = a.acquire(1);
     b.hear(a).store(1, {hold});
     b.visit();
-    c.record(event::Freed{"x", hold, event::Reason::expired});
+    c.record(event::Freed{"x", std::make_shared<const DurableHold>(hold), event::Reason::expired});
     const Replay replayed{recorded(events)};
     CHECK(replayed.summary.overlaps == 1);
     CHECK(has(replayed.json, R"("event":"stored","node":"b","seq":3,"lock":"x","ballot":{"number":1,)"));

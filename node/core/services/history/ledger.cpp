@@ -59,7 +59,7 @@ void Ledger::on_exit(const Event& event, const event::Exit& exit) {
 
 // The job of `--at-least` has an ordinary hold too, which is the one on record.
 void Ledger::on_freed(const Event& event, const event::Freed& freed) {
-    const DurableHold& hold = freed.hold;
+    const DurableHold& hold = *freed.hold;
     if (hold.is_at_least()) return;
     HoldRecord record{freed.lock, hold.mode, hold.token, hold.grantor, hold.client, event.time};
     record.held = std::max(event.time - hold.granted, Duration::zero());
