@@ -95,6 +95,23 @@ TEST_CASE("rule 29: a read lets a round that is under way finish") {
     CHECK(group.hosts[2].registers.at("La").promised.by.member == Member{0});
 }
 
+TEST_CASE("rule 29: a read mends an abandoned round even if its caller has given up") {
+    Storing group{3};
+    leave_half_stored(group);
+    group.run_for(2 * lease);
+    group.hold_back_if(
+        [](std::size_t, std::size_t, const PeerMessage& it) { return Storing::is(RoundVerb::read, it); });
+    Client& reader = group.begin_call(
+        1, call::Durable{.operation = call::DurableOperation::renew, .lock = "a", .owner = "ann"});
+    group.run_for(100ms);
+    group.deliver_held_back();
+    group.run_for(2ms);
+    reader.die();
+    const Register& copy = group.hosts[2].registers.at("La");
+    REQUIRE(copy.accepted < copy.promised);
+    group.await([&] { return copy.accepted == copy.promised; }, lease);
+}
+
 TEST_CASE("rule 30: a round counts on no member that has lost its disk since [no-wait] [endless-round]") {
     Storing group{5};
     // The register is never empty, so no floor refuses the slow round.

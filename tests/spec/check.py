@@ -111,6 +111,7 @@ SAFEGUARDS = {
     "collect-without-joining": ("register_join", "atomic_register"),
     "erase-despite-promise": ("register_slow_round", "atomic_register"),
     "old-copy-taken": ("register_slow_sweep", "atomic_register"),
+    "old-value-taken": ("register_slow_read", "atomic_register"),
     "request-leaves-no-mark": ("marks_of_two_nodes", "no_overlap"),
     "hello-leaves-no-mark": ("marks_of_two_nodes", "no_overlap"),
     "own-request-leaves-no-mark": ("marks_of_one_node", "no_overlap"),

@@ -44,7 +44,8 @@ mtype:safeguard = {
     collect_when_complete,    /* 32: it collects as far as it is complete itself */
     collect_without_joining,  /* 32: deleting waits only for the voters */
     erase_despite_promise,    /* 32: it erases an empty register whose promise is not below what it has collected */
-    old_copy_taken            /* 32: it merges an old result, though it has erased the register since */
+    old_copy_taken,           /* 32: it merges an old result, though it has erased the register since */
+    old_value_taken           /* 32: it does so only if a new promise has brought the register back */
 };
 #define MUTANT(name) (REMOVED == name)
 #define EVERYBODY BELOW(MEMBERS)
@@ -146,9 +147,9 @@ inline store(m) { store_register(m); when(HAS(LAZY, m), stored_floor[m] = floor_
 
 inline merge(m, new_promise, new_accepted) {
     if
-    :: !promise[m] && new_promise && MUTANT(old_copy_taken) -> accepted[m] = new_accepted; promise[m] = new_promise
-    :: new_promise && (promise[m] || new_promise >= collected[m] && !MUTANT(old_copy_taken)) ->
-        accepted[m] = HIGHER(accepted[m], new_accepted);
+    :: new_promise && (promise[m] || new_promise >= collected[m] || MUTANT(old_copy_taken)) ->
+        when(new_accepted >= collected[m] || MUTANT(old_copy_taken) || MUTANT(old_value_taken),
+            raise(accepted[m], new_accepted));
         raise(promise[m], new_promise)
     :: else
     fi

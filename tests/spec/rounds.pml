@@ -35,6 +35,15 @@
 #define SLOW ONLY(0)
 #define LEARNER 0
 
+#elif defined register_slow_read
+#define ROUNDS 3
+#define STARTS_HELD 1
+#define FLOORS ONLY(1)
+#define CHANGES ONLY(1)
+#define READS ONLY(2)
+#define SLOW_READS 1
+#define LEARNER 0
+
 #elif defined register_slow_disks
 #define ROUNDS 1
 #define FLOORS ONLY(0)

@@ -82,14 +82,14 @@ bool Replica::accept(const std::string& key, Ballot ballot, RegisterValue value)
 }
 
 void Replica::merge(Register copy) {
-    // Rule 32: the result of a slow read may be older than the release that has been erased.
     if (!copy.exists() || (copy.promised.number < collected() && !contains(copy.key))) return;
     const auto entry = find_or_add(copy.key);
     if (entry->second.promised < copy.promised) {
         entry->second.promised = copy.promised;
         note_change(entry);
     }
-    replace_value(entry, copy.accepted, std::move(copy.value));
+    // Rule 32: the result of a slow read may be older than a release that has been erased.
+    if (copy.accepted.number >= collected()) replace_value(entry, copy.accepted, std::move(copy.value));
 }
 
 void Replica::replace_value(Entries::iterator entry, Ballot ballot, RegisterValue value) {

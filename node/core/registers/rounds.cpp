@@ -54,13 +54,14 @@ OperationId Rounds::change(const std::string& key, Change apply, Done done) {
     return id;
 }
 
-// A round goes on all the same, so that it leaves no promise without a value. A read need not.
+// A round goes on all the same, so that it leaves no promise without a value. So does a read that may have
+// found such a promise, or callers with little patience would never get it mended.
 void Rounds::cancel(OperationId id) {
     const auto operation = operations_.extract(id);
     if (!operation) return;
     Round& round = rounds_.at(operation.mapped().key);
     std::erase(round.served, id);
-    if (!round.served.empty() || !round.survey || round.query.verb != RoundVerb::read) return;
+    if (round.is_needed() || !round.survey || round.query.verb != RoundVerb::read) return;
     stop_asking(round);
     due_.set(round.query.key, io_.now.steady);
 }
@@ -84,7 +85,7 @@ void Rounds::members_changed() {
 void Rounds::begin(const std::string& key, Round& round) {
     std::ranges::copy(std::exchange(round.waiting, {}), std::back_inserter(round.served));
     std::erase_if(round.served, [&](OperationId id) { return !operations_.contains(id); });
-    if (round.served.empty()) return static_cast<void>(rounds_.erase(key));
+    if (!round.is_needed()) return static_cast<void>(rounds_.erase(key));
     if (yields(key, round)) return due_.set(key, io_.now.steady + 2 * round.patience);
     round.began = io_.now.steady;
     round.query = {.key = key};
@@ -101,6 +102,7 @@ bool Rounds::yields(const std::string& key, Round& round) {
 }
 
 void Rounds::prepare(Round& round) {
+    round.unclear_reads = 0;
     round.query.ballot = {replica_.highest() + 1, group_.self()};
     replica_.observe(round.query.ballot.number);
     ask(round, RoundVerb::prepare);
@@ -185,9 +187,9 @@ void Rounds::back_off(Round& round) {
                                         timing_.lease / 4);
     const std::uint64_t chance = digest(std::to_string(group_.self().number + replica_.highest())) % 1024;
     // A round that has only run out of time was outbid by nobody.
+    const bool outbid = round.refused || taken < timing_.lease;
     due_.set(round.query.key,
-             io_.now.steady +
-                 (taken < timing_.lease ? round.patience * static_cast<int>(chance) / 1024 : Duration{}));
+             io_.now.steady + (outbid ? round.patience * static_cast<int>(chance) / 1024 : Duration{}));
 }
 
 void Rounds::stop_asking(Round& round) {

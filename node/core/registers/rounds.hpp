@@ -42,13 +42,15 @@ private:
         Instant began;
         Duration patience{};  // how long another node's round may take; 0 unless this one has failed
         Ballot yielded_to;
-        int unclear_reads{};  // since the last success
+        int unclear_reads{};  // in a row
 
         RoundQuery query;
         MemberSet answered;
         std::optional<Register> latest;  // the answer with the highest ballot
         bool unanimous{};                // rule 29
         bool refused{};                  // by some member
+
+        [[nodiscard]] bool is_needed() const { return !served.empty() || unclear_reads > 0; }
     };
 
     void members_changed() override;
@@ -73,7 +75,7 @@ private:
     std::uint64_t last_id_{};
     std::unordered_map<OperationId, Operation> operations_;
     std::map<std::string, Round> rounds_;  // by key
-    TimerQueue<std::string> due_;          // to begin
+    TimerQueue<std::string> due_;          // to begin, or to give up a refused ACCEPT
     std::set<Questioner> unanswered_;      // whose answers wait for the disk
 };
 

@@ -1,5 +1,5 @@
 raa_catch_test(raa_algorithm_tests SOURCES algorithms_test.cpp orders_test.cpp scripts_test.cpp storage_test.cpp
-                                           ticket_test.cpp
+                                           replica_test.cpp ticket_test.cpp
   LIBRARIES raa_lab)
 if(NOT RAA_SANITIZE)  # where it would take minutes
   add_test(NAME every-order COMMAND nice $<TARGET_FILE:raa_algorithm_tests> [orders])
