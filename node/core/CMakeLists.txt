@@ -34,6 +34,7 @@ add_library(raa_core STATIC
   membership/wording.cpp
   mutex/algorithm.cpp
   mutex/arbiter.cpp
+  mutex/coordinator.cpp
   mutex/coterie.cpp
   mutex/lamport.cpp
   mutex/notes.cpp

@@ -10,9 +10,13 @@ add_library(raa_lab STATIC
   search/automaton.cpp
   search/search.cpp
   search/shipped.cpp
+  search/stamp_orders.cpp
+  stage/causality.cpp
   stage/cluster.cpp
+  stage/eventcounts.cpp
   stage/expectation.cpp
   stage/narrator.cpp
+  stage/plain_steps.cpp
   stage/process.cpp
   stage/script.cpp
   stage/setup.cpp

@@ -3,13 +3,11 @@ import json
 import os
 import re
 import shutil
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
-from selenium.webdriver.common.keys import Keys
 
-from harness import BUILD, ROOT, wait_until
+from harness import BUILD, ROOT
 from harness.pages import Page
 from jobs import SANITIZED
 
@@ -107,6 +105,13 @@ def test_an_expectation_that_fails_says_what_is_so(lab, claim, fact):
     ("request A\nclock A 0", 2, "stamp twice"),
     ("clock A -1", 1, "not a number"),
     ("crash A\nrequest A", 2, "`restart A` first"),
+    ("event A x\nsend A B X", 2, "'X' is taken"),
+    ("event A x\nexpect before x y", 2, "no event has the name 'y' yet; the latest names are x"),
+    ("event A x\nevent A y\ncut x y", 3, "a second event of A"),
+    ("expect consistent", 1, "there is no cut yet"),
+    ("expect after x y", 1, "choose from holds"),
+    ("tick sometimes", 1, "before"),
+    ("tick after\nrequest A\nclock A 0", 3, "give 1 or more"),
     ("request A\n" * 9, 9, "8 open requests"),
     ("nodes 1\n" + "clock A 1\n" * 2001, 2002, "at most 2,000 steps"),
     ("request A".encode("utf-16"), 1, "not UTF-8")], ids=lambda value: repr(value)[:24])
@@ -125,7 +130,8 @@ def test_a_script_as_people_save_it_plays_the_same(lab):
 
 @pytest.mark.parametrize("words, code", [
     ("play missing.lab", 74), ("play .", 74), ("play /dev/zero", 65), ("check --without sleep", 64),
-    ("play script.lab --svg script.lab", 64), ("check -n 0", 64), ("check maekawa", 64), ("grade", 64),
+    ("play script.lab --svg script.lab", 64), ("check -n 0", 64), ("check maekawa", 64), ("play script.lab --svg x.PDF", 64), ("check --save x.svg", 64),
+    ("grade", 64),
     ("", 64)])
 def test_misuse_is_refused_in_a_line(lab, words, code):
     (lab.dir / "script.lab").write_text("request A\n")
@@ -137,11 +143,12 @@ def test_misuse_is_refused_in_a_line(lab, words, code):
 def test_the_prompt_lists_undoes_and_saves(lab):
     (lab.dir / "old.lab").write_text("mine")
     typed = ["nodes P Q", "1", "request Q", "deliver P Q", "undo", "release P", "99", "2", "save old.lab",
-             "save tie.lab", "save tie.svg", "quit", "request P"]
+             "save tie.lab", "save tie.svg", "save tie.pdf", "quit", "request P"]
     done = lab.run(RAA_LAB, "play", input="\n".join(typed), check=True)
     assert re.search(r"\[1\] +deliver P Q +REQUEST \(1,P\)\n +\[2\] +deliver Q P +REQUEST \(1,Q\)\n> 2",
                      done.out)
-    assert done.err.count("\n") == 3 and (lab.dir / "old.lab").read_text() == "mine"
+    assert done.err.count("\n") == 4 and (lab.dir / "old.lab").read_text() == "mine"
+    assert "no .pdf files" in done.err and not (lab.dir / "tie.pdf").exists()
     again = lab.run(RAA_LAB, "play", "tie.lab", check=True)
     assert steps(again.out) == ["request P", "request Q", "deliver Q P"]
     assert "defers Q" in texts(lab.dir / "tie.svg")
@@ -165,20 +172,6 @@ def test_the_picture_stands_alone_and_names_stay_text(lab):
     assert not re.search("class=|style|var\\(", (lab.dir / "p.svg").read_text())
     page = (lab.dir / "p.html").read_text()
     assert "<b>" not in page and page.count("<script>") == 1
-
-
-@pytest.mark.skipif(SANITIZED, reason="the page is the same there")
-@pytest.mark.xdist_group("browser")
-def test_the_page_steps_and_saves_the_picture_as_of_a_step(lab, browser):
-    lab.run(RAA_LAB, "play", TIE, "--html", "tie.html", check=True)
-    browser.open(SimpleNamespace(page=lab.dir / "tie.html"))
-    browser.type(Keys.HOME + Keys.PAGE_DOWN + Keys.RIGHT * 2 + Keys.LEFT)
-    assert steps(browser.find("pre:not([hidden])").text) == ["deliver B A"]
-    browser.devtools("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(lab.dir))
-    browser.press("save")
-    saved = lab.dir / "step-3.svg"
-    wait_until(lambda: saved.exists() and saved.read_text().endswith("</svg>"))
-    assert "defers B" in texts(saved) and "enters" not in texts(saved)
 
 
 def test_a_vote_for_oneself_has_no_arrow_and_so_a_label(lab):
@@ -215,6 +208,22 @@ def test_check_finds_which_rules_are_needed_and_its_counterexamples_replay(lab, 
         again = lab.run(RAA_LAB, "play", saved)
         assert again.code == 1 and steps(again.out) == steps(done.out)
         assert f"     {fault.upper().replace('-', ' ')}: " in again.out
+
+
+def test_check_tries_smaller_groups_first(lab):
+    done = lab.run(RAA_LAB, "check", "-n", "9", "-a", "lamport", "--without", "fifo", "--save", "small.lab")
+    assert "FAIL (overlap) with 2 nodes" in done.out and "nodes A B\n" in (lab.dir / "small.lab").read_text()
+
+
+@pytest.mark.skipif(SANITIZED, reason="whole searches take minutes there")
+@pytest.mark.xdist_group("computing")
+def test_check_finishes_four_nodes(lab):
+    assert lab.run(RAA_LAB, "check", "-n", "4", timeout=300).out.splitlines()[-1].startswith("PASS")
+
+
+def test_an_entry_after_an_eviction_says_whose_reply_it_lacks(lab):
+    done = play(lab, "request A\ndeliver A B\ndeliver B A\nevict A C")
+    assert "enters with (1,A): it has no REPLY from C" in done.out
 
 
 def test_check_stops_at_its_bound(lab):

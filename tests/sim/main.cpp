@@ -27,9 +27,10 @@ bool applies(Path path, Algorithm algorithm, std::uint64_t first_seed) {
     case Path::reentry:
     case Path::cancel:
         return algorithm == Algorithm::ricart_agrawala;
+    case Path::holding:  // Under `central` it is too rare.
+        return algorithm == Algorithm::maekawa;
     case Path::inquire:
     case Path::relinquish:
-    case Path::holding:
     case Path::hello_with_holds:
         return algorithm == Algorithm::maekawa || algorithm == Algorithm::central;
     default:

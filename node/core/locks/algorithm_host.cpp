@@ -47,8 +47,8 @@ void AlgorithmHost::receive(Incarnation from, const LockMessage& message) {
     algorithm_->receive(from, message);
 }
 
-void AlgorithmHost::add_to_hello(PeerHello& hello) const {
-    hello.holds = algorithm_->holds();
+void AlgorithmHost::add_to_hello(Incarnation peer, PeerHello& hello) const {
+    hello.holds = algorithm_->holds(peer);
     for (LockRequest& request : hello.holds) {
         if (marks_.is_open(request.stamp)) request.durable = true;
     }

@@ -43,7 +43,7 @@ public:
 private:
     void started(bool first) override;  // each incarnation gets a new instance of the algorithm
     void joined() override { algorithm_->joined(); }
-    void add_to_hello(PeerHello& hello) const override;
+    void add_to_hello(Incarnation peer, PeerHello& hello) const override;
     void peer_added(Incarnation peer) override { resilience_->peer_added(peer); }
     void peer_joined(Incarnation peer, const PeerHello& hello) override;
     void peer_left(Incarnation peer) override { algorithm_->peer_left(peer); }

@@ -236,7 +236,7 @@ void Group::add(Incarnation peer) {
     journal_.add(peer);
     transport_.open(peer);
     PeerHello hello;
-    for (Listener* listener : listeners_) listener->add_to_hello(hello);
+    for (Listener* listener : listeners_) listener->add_to_hello(peer, hello);
     transport_.send(peer, std::move(hello));
     for (Listener* listener : listeners_) listener->peer_added(peer);
 }

@@ -17,7 +17,7 @@ public:
         virtual void started(bool /*first*/) {}  // a new incarnation, with an empty view
         virtual void joined() {}
         virtual void expired() {}  // the incarnation is over, and nothing more that it sends goes out
-        virtual void add_to_hello(PeerHello& /*hello*/) const {}
+        virtual void add_to_hello(Incarnation /*peer*/, PeerHello& /*hello*/) const {}
         virtual void add_to_pong(Pong& /*pong*/) const {}
         virtual void peer_added(Incarnation /*peer*/) {}  // it has been sent our HELLO
         virtual void peer_joined(Incarnation /*peer*/, const PeerHello& /*hello*/) {}

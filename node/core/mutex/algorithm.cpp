@@ -16,8 +16,9 @@ std::unique_ptr<MutexAlgorithm> make_algorithm(const Settings& settings, Context
     case Algorithm::lamport:
         return std::make_unique<Lamport>(context);
     case Algorithm::maekawa:
-    case Algorithm::central:
         return std::make_unique<Voting>(context, quorum_of(settings, context.self().member));
+    case Algorithm::central:
+        return std::make_unique<Voting>(context, quorum_of(settings, context.self().member), coordinator);
     case Algorithm::none:
         break;
     }

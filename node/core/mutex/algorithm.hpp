@@ -49,7 +49,7 @@ public:
     virtual void peer_joined(Incarnation /*peer*/, std::span<const LockRequest> /*holds*/) {}
     virtual void peer_left(Incarnation peer) = 0;
     // For our HELLO to a newcomer. Once we have joined, its `peer_joined` follows in the same step.
-    [[nodiscard]] virtual std::vector<LockRequest> holds() const { return {}; }
+    [[nodiscard]] virtual std::vector<LockRequest> holds(Incarnation /*peer*/) const { return {}; }
 
     // In place of `request`: true if a permission kept from an earlier hold admits it at once.
     virtual bool reenter(const LockRequest& /*request*/) { return false; }

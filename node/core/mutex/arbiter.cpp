@@ -14,7 +14,6 @@ void Arbiter::refuse_tries(Lock& lock, auto hopeless) {
 
 // Vote for each request that conflicts with no vote given and no earlier waiter.
 void Arbiter::vote(const std::string& name, Lock& lock) {
-    // Until we have joined, a holder that we have not met may still have our predecessor's vote.
     if (!joined_) return;
     refuse_tries(lock, [&](const LockRequest& attempt) {
         return lock.votes.has_earlier_conflict(attempt) || lock.waiting.has_earlier_conflict(attempt);

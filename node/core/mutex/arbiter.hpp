@@ -4,24 +4,24 @@
 #include <map>
 #include <unordered_map>
 
-#include "node/core/mutex/algorithm.hpp"
 #include "node/core/mutex/queue.hpp"
+#include "node/core/mutex/voter.hpp"
 
 namespace raa::mutex {
 
-class Arbiter {
+class Arbiter final : public Voter {
 public:
     explicit Arbiter(Context& context) : context_{context} {}
 
-    void on_request(const LockRequest& request);
-    void on_release(const LockRequest& request);
-    void on_relinquish(const LockRequest& request);
-    void on_holding(const LockRequest& holder);
+    void on_request(const LockRequest& request) override;
+    void on_release(const LockRequest& request) override;
+    void on_relinquish(const LockRequest& request) override;
+    void on_holding(const LockRequest& holder) override;
 
-    void joined();
-    void count_as_voted(const LockRequest& hold) { locks_[hold.lock].votes.insert(hold); }
-    void peer_left(Incarnation peer);
-    [[nodiscard]] std::vector<LockRequest> remembered() const;
+    void joined() override;
+    void count_as_voted(const LockRequest& hold) override { locks_[hold.lock].votes.insert(hold); }
+    void peer_left(Incarnation peer) override;
+    [[nodiscard]] std::vector<LockRequest> remembered() const override;
 
 private:
     struct Lock {

@@ -105,7 +105,6 @@ std::vector<Member> maekawa_quorum(std::size_t group_size, Member member) {
 }
 
 std::vector<Member> central_quorum(Member member) {
-    constexpr Member coordinator{0};
     if (member == coordinator) return {coordinator};
     return {coordinator, member};
 }

@@ -12,7 +12,9 @@ namespace raa::mutex {
 // in equally many.
 std::vector<Member> maekawa_quorum(std::size_t group_size, Member member);
 
-// Oneself and the coordinator, member 0.
+inline constexpr Member coordinator{0};
+
+// Oneself and the coordinator.
 std::vector<Member> central_quorum(Member member);
 
 }  // namespace raa::mutex

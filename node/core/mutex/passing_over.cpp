@@ -284,7 +284,7 @@ void StayingUp::give_up_all() {
 }
 
 // Rule 11: HELLO lists all our open requests, whether they wait, hold or are retained.
-std::vector<LockRequest> StayingUp::holds() const {
+std::vector<LockRequest> StayingUp::holds(Incarnation /*peer*/) const {
     std::vector<LockRequest> open;
     notes_.for_each([&](const LockRequest& request) {
         if (request.stamp.by == host_.self()) open.push_back(request);

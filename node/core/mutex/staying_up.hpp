@@ -46,7 +46,7 @@ public:
     void joined() override;
     void peer_joined(Incarnation peer, std::span<const LockRequest> open) override;
     void peer_left(Incarnation peer) override;
-    [[nodiscard]] std::vector<LockRequest> holds() const override;
+    [[nodiscard]] std::vector<LockRequest> holds(Incarnation peer) const override;
     bool reenter(const LockRequest& request) override;
 
     void step() override;

@@ -2,7 +2,19 @@
 
 #include <algorithm>
 
+#include "node/core/mutex/arbiter.hpp"
+#include "node/core/mutex/coordinator.hpp"
+
 namespace raa::mutex {
+
+Voting::Voting(Context& context, std::vector<Member> quorum, std::optional<Member> coordinator_if_any)
+    : context_{context}, quorum_{std::move(quorum)}, coordinator_{coordinator_if_any} {
+    if (coordinator_ == context.self().member) {
+        voter_ = std::make_unique<Coordinator>(context);
+    } else {
+        voter_ = std::make_unique<Arbiter>(context);
+    }
+}
 
 // A request needs the votes of this node and its quorum. If a member of the quorum is gone, it needs
 // everybody's. That is safe, since everybody includes each rival's node, which votes on its own request too.
@@ -18,10 +30,20 @@ std::vector<Incarnation> Voting::voters(bool everybody) const {
     return nodes;
 }
 
+bool Voting::awaits_coordinator(const Own& own) const {
+    return std::ranges::any_of(own.lacking, [&](Incarnation voter) { return voter.member == coordinator_; });
+}
+
 // Asks the voters that have not been asked yet. It never withdraws a request to ask again, since a vote that
 // is still on its way would then count twice.
+//
+// A coordinator sends no INQUIRE, so a request in its queue must keep no other vote from those ahead of it.
+// The others are therefore asked only once the coordinator has voted.
 void Voting::canvass(Own& own) {
-    for (const Incarnation voter : voters(own.asks_everybody)) {
+    std::vector<Incarnation> nodes = voters(own.asks_everybody);
+    std::ranges::stable_partition(nodes, [&](Incarnation voter) { return voter.member == coordinator_; });
+    for (const Incarnation voter : nodes) {
+        if (voter.member != coordinator_ && awaits_coordinator(own)) break;
         if (!own.asked.insert(voter).second) continue;
         own.lacking.insert(voter);
         context_.send(voter, Verb::request, own.request);
@@ -61,16 +83,17 @@ void Voting::receive(Incarnation from, const LockMessage& message) {
     const auto own = own_.find(about.stamp);  // absent if we have released it meanwhile
     switch (message.verb) {
     case Verb::request:
-        return arbiter_.on_request(about);
+        return voter_->on_request(about);
     case Verb::release:
-        return arbiter_.on_release(about);
+        return voter_->on_release(about);
     case Verb::relinquish:
-        return arbiter_.on_relinquish(about);
+        return voter_->on_relinquish(about);
     case Verb::holding:
-        return arbiter_.on_holding(about);
+        return voter_->on_holding(about);
     case Verb::vote:
-        if (own != own_.end() && own->second.lacking.erase(from) != 0) enter_if_elected(own->second);
-        return;
+        if (own == own_.end() || own->second.lacking.erase(from) == 0) return;
+        if (from.member == coordinator_) canvass(own->second);
+        return enter_if_elected(own->second);
     case Verb::inquire:
         if (own != own_.end()) on_inquire(from, own->second, about.trying);
         return;
@@ -89,9 +112,10 @@ void Voting::receive(Incarnation from, const LockMessage& message) {
 // quorum, our waiters ask everybody else. A rival's node then either has a real vote on them, or is a
 // newcomer itself.
 void Voting::peer_joined(Incarnation peer, std::span<const LockRequest> holds) {
-    for (const LockRequest& hold : holds) arbiter_.count_as_voted(hold);
+    for (const LockRequest& hold : holds) voter_->count_as_voted(hold);
     const bool of_quorum = std::ranges::count(quorum_, peer.member) != 0;
     for (auto& [stamp, own] : own_) {
+        if (!presumes(own, peer)) continue;
         if (own.asked.insert(peer).second) own.presumed.insert(peer);
         own.asks_everybody |= of_quorum;
         if (!own.holding) canvass(own);
@@ -99,7 +123,7 @@ void Voting::peer_joined(Incarnation peer, std::span<const LockRequest> holds) {
 }
 
 void Voting::peer_left(Incarnation peer) {
-    arbiter_.peer_left(peer);
+    voter_->peer_left(peer);
     for (auto& [stamp, own] : own_) {
         own.asked.erase(peer);
         own.lacking.erase(peer);
@@ -109,10 +133,15 @@ void Voting::peer_left(Incarnation peer) {
     }
 }
 
-std::vector<LockRequest> Voting::holds() const {
+bool Voting::presumes(const Own& own, Incarnation newcomer) const {
+    return newcomer.member == coordinator_ || !awaits_coordinator(own);
+}
+
+std::vector<LockRequest> Voting::holds(Incarnation peer) const {
     std::vector<LockRequest> requests;
-    requests.reserve(own_.size());
-    for (const auto& [stamp, own] : own_) requests.push_back(own.request);
+    for (const auto& [stamp, own] : own_) {
+        if (presumes(own, peer)) requests.push_back(own.request);
+    }
     return requests;
 }
 

@@ -1,6 +1,6 @@
 // Maekawa, "A sqrt(N) Algorithm for Mutual Exclusion in Decentralized Systems" (1985), by rule 10 of
-// docs/design/protocol.md. This is the requester's half; every node is an Arbiter too. With the quorum
-// {self, member 0} it is the central coordinator.
+// docs/design/protocol.md. This is the requester's half; every node is an Arbiter too.
+// The algorithm `central` is the same with the quorum {self, coordinator}, where one node is a Coordinator.
 //
 // Cost: 3(K-1) messages an uncontended entry, for a quorum of K: REQUEST, VOTE (the paper's LOCKED) and
 // RELEASE. Assumes: every message arrives, in the order sent; any two quorums share a member.
@@ -10,26 +10,25 @@
 #pragma once
 
 #include <map>
+#include <set>
 
-#include "node/core/mutex/algorithm.hpp"
-#include "node/core/mutex/arbiter.hpp"
+#include "node/core/mutex/voter.hpp"
 
 namespace raa::mutex {
 
 class Voting final : public MutexAlgorithm {
 public:
-    Voting(Context& context, std::vector<Member> quorum)
-        : context_{context}, quorum_{std::move(quorum)}, arbiter_{context} {}
+    Voting(Context& context, std::vector<Member> quorum, std::optional<Member> coordinator_if_any = {});
 
     void request(const LockRequest& request) override;
     void release(const LockRequest& request) override;
     void receive(Incarnation from, const LockMessage& message) override;
-    void joined() override { arbiter_.joined(); }
+    void joined() override { voter_->joined(); }
     void peer_joined(Incarnation peer, std::span<const LockRequest> holds) override;
     void peer_left(Incarnation peer) override;
-    [[nodiscard]] std::vector<LockRequest> holds() const override;
+    [[nodiscard]] std::vector<LockRequest> holds(Incarnation peer) const override;
     [[nodiscard]] std::vector<Incarnation> awaited(const LockRequest& request) const override;
-    [[nodiscard]] std::vector<LockRequest> remembered() const override { return arbiter_.remembered(); }
+    [[nodiscard]] std::vector<LockRequest> remembered() const override { return voter_->remembered(); }
 
 private:
     struct Own {
@@ -42,13 +41,16 @@ private:
     };
 
     [[nodiscard]] std::vector<Incarnation> voters(bool everybody) const;
+    [[nodiscard]] bool awaits_coordinator(const Own& own) const;
+    [[nodiscard]] bool presumes(const Own& own, Incarnation newcomer) const;
     void canvass(Own& own);
     void enter_if_elected(Own& own);
     void on_inquire(Incarnation arbiter, Own& own, bool for_a_try);
 
     Context& context_;
     std::vector<Member> quorum_;  // the paper's S(i)
-    Arbiter arbiter_;
+    std::optional<Member> coordinator_;
+    std::unique_ptr<Voter> voter_;
     std::map<Stamp, Own> own_;
 };
 

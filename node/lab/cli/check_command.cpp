@@ -7,6 +7,7 @@
 #include "node/lab/cli/player.hpp"
 #include "node/lab/search/search.hpp"
 #include "node/lab/search/shipped.hpp"
+#include "node/lab/search/stamp_orders.hpp"
 #include "node/lab/view/words.hpp"
 
 namespace raa::lab {
@@ -16,6 +17,7 @@ constexpr auto check_help = R"(Usage: raa-lab check [OPTION...]
 
 Tries every order of requests, deliveries and releases. It looks for an overlap, a deadlock and,
 if the algorithm promises the order of the stamps, a grant out of that order.
+It tries smaller groups first, since their counterexamples are shorter.
 
 {options}
 
@@ -28,12 +30,12 @@ public:
     bool operator()(const Coverage& coverage) {
         if (++calls_ % 1024 != 0 || host_instant() < due_) return true;
         due_ = host_instant() + interval_;
-        fmt::print(stderr, "{} so far, and every order of up to {}{}", counted(coverage.states, "state"),
-                   counted(coverage.depth, "step"), on_terminal_ ? '\r' : '\n');
+        fmt::print(stderr, "{:<30}{}", counted(coverage.states, "state") + " so far",
+                   on_terminal_ ? '\r' : '\n');
         return true;
     }
     void erase() const {
-        if (on_terminal_) fmt::print(stderr, "{:70}\r", "");
+        if (on_terminal_) fmt::print(stderr, "{:30}\r", "");
     }
 
 private:
@@ -42,6 +44,34 @@ private:
     Instant due_ = host_instant() + interval_;
     std::size_t calls_ = 0;
 };
+
+Exploration search(const Setup& setup, Scope scope) {
+    ProgressLine progress;
+    scope.fifo = setup.has(Rule::fifo);
+    scope.go_on = std::ref(progress);
+    Exploration found;
+    if (has_stamp_orders(setup)) found = explore_stamp_orders(setup, scope);
+    if (!found.coverage.complete) {
+        Shipped with_clocks{setup};
+        found = explore(with_clocks, scope);
+    }
+    progress.erase();
+    return found;
+}
+
+// Leaves `setup` at the size whose result this is.
+Exploration search_growing(Setup& setup, const Scope& scope, std::size_t smallest) {
+    const std::size_t largest = setup.nodes.size();
+    for (std::size_t size = std::min(smallest, largest);;) {
+        setup.nodes = lettered_nodes(size);
+        Exploration found = search(setup, scope);
+        if (found.fault || size == largest) return found;
+        fmt::print("{}: no fault in {}{}\n", counted(size, "node"), counted(found.coverage.states, "state"),
+                   found.coverage.complete ? "" : ", which is the bound");
+        std::fflush(stdout);
+        size = found.coverage.complete ? size + 1 : largest;  // those between would reach the bound too
+    }
+}
 
 // It ends with what fails, so that `play` exits with 1 for each kind of fault.
 Script counterexample(const Setup& setup, const Exploration& found) {
@@ -70,17 +100,20 @@ void tell(Script& script, Cluster& cluster) {
 Outcome check_command(Words words) {
     CommandLine line{"raa-lab check", check_help};
     std::size_t nodes = 3;
+    bool only = false;
     Scope scope{.max_states = 10'000'000};
     std::optional<std::string> save;
     SetupOptions options;
     Drawings drawings;
     line.option("-n,--nodes", "N", "how many nodes (default 3)", nodes,
                 integer_from<std::size_t>(1, most_nodes));
+    line.flag("--only", "try no smaller group first", only);
     line.option("--requests", "R", "the most that each node makes (default 1)", scope.requests,
                 integer_from<std::size_t>(1, 100));
-    line.option("--max-states", "N", "stop at this bound (default 10000000, which takes about 500 MB)",
+    line.option("--max-states", "N", "the bound of each search (default 10000000, which takes about 500 MB)",
                 scope.max_states, integer_from<std::size_t>(1, 2'000'000'000));
-    line.option("--save", "FILE", "write the counterexample as a script for `raa-lab play`", save);
+    line.option("--save", "FILE", "write the counterexample as a script for `raa-lab play`", save,
+                file_of(Format::script));
     options.declare(line);
     drawings.declare(line);
     if (const std::vector<std::string> operands = line.parse(words); !operands.empty())
@@ -91,17 +124,11 @@ Outcome check_command(Words words) {
     fmt::print("{}, up to {} each\n", setup.describe(), counted(scope.requests, "request"));
     std::fflush(stdout);
 
-    ProgressLine progress;
-    scope.fifo = setup.has(Rule::fifo);
-    scope.go_on = std::ref(progress);
-    Shipped shipped{setup};
-    const Exploration found = explore(shipped, scope);
-    progress.erase();
-
+    const Exploration found = search_growing(setup, scope, only ? nodes : 2);
     const std::string states = counted(found.coverage.states, "state");
     if (found.fault) {
-        fmt::print("FAIL ({}) after {}. No counterexample is shorter than this one:\n", name_of(*found.fault),
-                   states);
+        fmt::print("FAIL ({}) with {}, after {}. No counterexample of that group is shorter:\n",
+                   name_of(*found.fault), counted(setup.nodes.size(), "node"), states);
         Script script = counterexample(setup, found);
         Cluster cluster{script.setup};
         tell(script, cluster);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 
 #include "common/net/descriptor.hpp"
@@ -36,6 +37,31 @@ void write_file(const std::string& path, std::string_view content) {
     if (!file) throw Failure{ExitCode::io, fmt::format("cannot write {}: {}", quote(path), error_text())};
 }
 
+std::optional<Format> format_of(const std::string& path) {
+    const std::string ending = lower_case(std::filesystem::path{path}.extension().string());
+    constexpr auto foreign = name_list(".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".eps", ".ps",
+                                       ".tex", ".ppt", ".pptx", ".odp", ".doc", ".docx");
+    if (std::ranges::count(foreign, ending) != 0) {
+        throw Failure{
+            ExitCode::usage,
+            fmt::format("raa-lab writes no {} files, but only .lab, .html and .svg; slide programs read "
+                        "SVG, and rsvg-convert makes PDF or PNG of it",
+                        ending)};
+    }
+    if (ending == ".lab") return Format::script;
+    if (ending == ".svg") return Format::svg;
+    return ending == ".html" || ending == ".htm" ? std::optional{Format::html} : std::nullopt;
+}
+
+std::function<std::string(const std::string&)> file_of(Format format) {
+    return [format](const std::string& path) {
+        if (format_of(path).value_or(format) == format) return path;
+        throw Failure{ExitCode::usage,
+                      fmt::format("{} is the name of another kind of file; end it in {}", quote(path),
+                                  name_list(".lab", ".svg", ".html").at(raw(format)))};
+    };
+}
+
 void SetupOptions::declare(CommandLine& line) {
     line.option("-a,--algorithm", one_of<Algorithm>(), "by default the script's, or else the first",
                 algorithm, parse_algorithm);
@@ -50,8 +76,8 @@ void SetupOptions::apply_to(Setup& setup) const {
 
 void Drawings::declare(CommandLine& line) {
     line.option("--html", "FILE", "draw the run or the counterexample as a page that steps, and saves SVG",
-                html);
-    line.option("--svg", "FILE", "draw it as a picture for a slide", svg);
+                html, file_of(Format::html));
+    line.option("--svg", "FILE", "draw it as a picture for a slide", svg, file_of(Format::svg));
 }
 
 void Drawings::write(const Trace& trace) const {

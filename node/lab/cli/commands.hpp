@@ -20,6 +20,14 @@ void say(std::string_view line);  // on stderr
 std::string read_script(const std::string& path);  // "-" is stdin
 void write_file(const std::string& path, std::string_view content);
 
+enum class Format : std::uint8_t { script, svg, html };
+
+// By the end of its name; nothing if that says nothing. Throws Failure{usage} for a kind that is never
+// written.
+std::optional<Format> format_of(const std::string& path);
+// For an option that names a file of that format.
+std::function<std::string(const std::string&)> file_of(Format format);
+
 // -a and --without
 struct SetupOptions {
     std::optional<Algorithm> algorithm;

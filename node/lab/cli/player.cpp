@@ -7,12 +7,11 @@ namespace raa::lab {
 
 bool play(Cluster& cluster, const Command& command, Detail detail) {
     const std::size_t before = cluster.trace().steps.size();
-    cluster.apply(command);
+    const std::string failure = perform(cluster, command);
     for (std::size_t step = before; step < cluster.trace().steps.size(); ++step)
         fmt::print("{}", tell_step(cluster.trace(), step, detail));
-    if (const std::string fact = contradiction(cluster, command); !fact.empty()) {
-        fmt::print("FAILED {}{}: {}\n", command.line == 0 ? "" : fmt::format("at line {}, ", command.line),
-                   command.text, fact);
+    if (!failure.empty()) {
+        fmt::print("{}\n", failure);
         return false;
     }
     if (command.action == Action::expect) fmt::print(" ok  {}\n", command.text);
@@ -30,9 +29,11 @@ void print_summary(const Cluster& cluster) {
     const Narrator words{cluster.setup()};
     std::vector<std::string> entered;
     for (const LockRequest& entry : cluster.oracle().entries()) entered.push_back(words.name(entry.stamp.by));
-    fmt::print("{} and {}. {} entered.\n", counted(cluster.trace().steps.size(), "step"),
-               counted(cluster.trace().arrows.size(), "message"),
-               entered.empty() ? "Nobody" : listed(entered));
+    std::string entries = fmt::format(" {} entered.", entered.empty() ? "Nobody" : listed(entered));
+    if (entered.empty() && cluster.setup().algorithm == Algorithm::none)
+        entries.clear();  // a run about clocks
+    fmt::print("{} and {}.{}\n", counted(cluster.trace().steps.size(), "step"),
+               counted(cluster.trace().arrows.size(), "message"), entries);
 }
 
 }  // namespace raa::lab

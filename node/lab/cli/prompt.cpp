@@ -8,6 +8,7 @@
 
 #include "common/text/text.hpp"
 #include "node/lab/cli/player.hpp"
+#include "node/lab/stage/expectation.hpp"
 #include "node/lab/view/drawing.hpp"
 #include "node/lab/view/words.hpp"
 
@@ -15,14 +16,10 @@ namespace raa::lab {
 namespace {
 
 constexpr auto prompt_help = R"(Type a number from the list, or any line of a script:
-{}Before the first step: nodes NAME..., algorithm NAME, without RULE. Also:
-  title TEXT  for the diagram
-  Enter       the script's next step
-  undo        take the last one back
-  show        every node's state
-  save FILE   the steps as a script; if FILE ends in .svg or .html, as a diagram
-  save! FILE  the same, over a file that exists
-  quit
+{}Before the first step: nodes NAME..., algorithm NAME, without RULE, tick after.
+Also: title TEXT, undo, show, quit, and Enter for the script's next step.
+save FILE keeps the steps as a script, or as a diagram if FILE ends in .svg or
+.html. save! FILE replaces a file that exists.
 )";
 
 class Prompt {
@@ -129,7 +126,7 @@ private:
     void take_own(const Command& command) {
         const auto meaning = [](const Command& it) {
             return std::tie(it.action, it.claim, it.nodes, it.number, it.request.lock, it.request.mode,
-                            it.request.trying);
+                            it.request.trying, it.names);
         };
         perform(command);
         if (cursor_ < planned_.size() && meaning(planned_[cursor_]) == meaning(command)) ++cursor_;
@@ -153,7 +150,7 @@ private:
     // An algorithm cannot step back, but it repeats itself.
     void rebuild() {
         cluster_.emplace(played_.setup);
-        for (const Command& command : played_.commands) cluster_->apply(command);
+        for (const Command& command : played_.commands) lab::perform(*cluster_, command);
     }
 
     void save(const std::string& path, bool overwrite) {
@@ -162,10 +159,10 @@ private:
             !overwrite && !saved_.contains(path) && std::filesystem::exists(path, unknown))
             throw wrong_line(
                 fmt::format("{} exists; choose another name, or use save! to replace it", quote(path)));
-        const std::string name = lower_case(path);
-        write_file(path, name.ends_with(".svg")    ? svg_picture(cluster_->trace())
-                         : name.ends_with(".html") ? html_page(cluster_->trace())
-                                                   : played_.text());
+        const Format format = format_of(path).value_or(Format::script);
+        write_file(path, format == Format::svg    ? svg_picture(cluster_->trace())
+                         : format == Format::html ? html_page(cluster_->trace())
+                                                  : played_.text());
         saved_.insert(path);
         fmt::print("Saved {} in {}.\n", counted(cluster_->trace().steps.size(), "step"), quote(path));
     }

@@ -36,7 +36,11 @@ const Automaton::Transition& Automaton::follow(StateId source, SymbolId input) {
 
 Automaton::Transition Automaton::try_out(StateId source, SymbolId input) {
     const Answer answer = nodes_.tell(symbols_[input]);
-    Transition transition{.source = source, .symbol = input, .entries = answer.entries, .rank = answer.rank};
+    Transition transition{.source = source,
+                          .symbol = input,
+                          .entries = answer.entries,
+                          .rank = answer.rank,
+                          .out_of_scope = answer.out_of_scope};
     for (const Input& message : answer.sends) transition.sends.push_back(intern(message));
     return transition;
 }

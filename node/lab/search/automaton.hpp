@@ -29,6 +29,7 @@ public:
         std::vector<SymbolId> sends;
         std::size_t entries{};
         std::uint32_t rank{};
+        bool out_of_scope{};
     };
     struct State {
         Phase phase{};

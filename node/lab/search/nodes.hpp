@@ -26,6 +26,7 @@ struct Answer {
     std::vector<Input> sends;
     std::size_t entries{};
     std::uint32_t rank{};  // of the entry, in an order of grants that is promised; else 0
+    bool out_of_scope{};   // another search covers the runs in which this input comes now
     bool operator==(const Answer&) const = default;
 };
 

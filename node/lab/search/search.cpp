@@ -106,6 +106,8 @@ private:
         next_ = state_;
         if (const auto message = std::find(messages(next_), next_.end(), edge.symbol); message != next_.end())
             next_.erase(message);
+        if (automaton_.follow(next_[raw(automaton_.symbol(edge.symbol).to)], edge.symbol).out_of_scope)
+            return;
         take(edge.symbol);
         if (!result_.fault && visited_.insert(next_)) reached_by_.push_back(edge);
     }

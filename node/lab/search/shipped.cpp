@@ -5,29 +5,40 @@
 
 namespace raa::lab {
 
+LamportTime Shipped::next_stamp(const Process& process) const {
+    const auto used = static_cast<std::ptrdiff_t>(raw(process.last_stamp().value_or(LamportTime{})));
+    const auto next = std::find(order_.begin() + used, order_.end(), process.id().member);
+    return LamportTime{static_cast<std::uint64_t>(next - order_.begin()) + 1};
+}
+
 Answer Shipped::tell(const Input& input) {
     std::unique_ptr<Process>& process = processes_.at(raw(input.to));
     Effects effects;
+    Answer answer;
     switch (input.type) {
     case Stimulus::init:
         process = Process::founder(setup_, input.to);
         break;
     case Stimulus::request:
+        if (!order_.empty()) process->set_clock(LamportTime{raw(next_stamp(*process)) - 1});
         effects = process->request({std::string{default_lock}});
         break;
     case Stimulus::release:
         effects = process->release(process->open().at(0).request.stamp);
         break;
-    case Stimulus::message:
-        effects = process->receive({input.from}, messages_.at(input.body));
-        break;
+    case Stimulus::message: {
+        const Message& message = messages_.at(input.body);
+        // A node that has heard of a request never gives its own an earlier stamp.
+        answer.out_of_scope =
+            !order_.empty() && next_stamp(*process) < std::get<LockMessage>(message.content).about.stamp.time;
+        effects = process->receive({input.from}, message);
+    }
     }
 
-    Answer answer;
     for (const auto& each : effects) {
         if (const auto* sent = std::get_if<effect::Sent>(&each)) {
-            const std::string body =
-                fmt::format("{} @{}", Narrator{setup_}.text(sent->message), raw(sent->message.timestamp));
+            std::string body = Narrator{setup_}.text(sent->message);
+            if (order_.empty()) body += fmt::format(" @{}", raw(sent->message.timestamp));
             messages_.try_emplace(body, sent->message);
             answer.sends.push_back({Stimulus::message, sent->to.member, input.to, body});
         } else if (const auto* entered = std::get_if<effect::Entered>(&each)) {
@@ -44,7 +55,8 @@ Answer Shipped::tell(const Input& input) {
 std::string Shipped::state(Member node) const {
     const Process& process = *processes_.at(raw(node));
     const Trace::Status row = Narrator{setup_}.status(process);
-    std::string state = fmt::format("{}|{}|{}|{}|", row.clock, row.state, row.vote, row.queue);
+    std::string state =
+        fmt::format("{}|{}|{}|{}|", order_.empty() ? row.clock : "", row.state, row.vote, row.queue);
     for (const Process::Own& own : process.open()) {
         for (const Incarnation peer : process.awaited(own.request)) state += setup_.name(peer.member) + ' ';
     }

@@ -25,7 +25,13 @@ Cluster::Cluster(Setup setup)
 void Cluster::apply(const Command& command) {
     if (command.action == Action::expect) return;
     if (command.delivers_all()) return deliver_all();
+    if (!command.event_name.empty()) causality_.check_free(command.event_name);
     act(command);
+    if (!command.event_name.empty() && !trace_.steps.back().time.empty()) {
+        causality_.name_latest(command.event_name);
+        std::string& label = trace_.steps.back().label;
+        label = command.event_name + (label.empty() ? "" : ": ") + label;
+    }
     end();
 }
 
@@ -64,6 +70,17 @@ void Cluster::act(const Command& command) {
         return meet(command);
     case Action::join:
         return join(command);
+    case Action::event:
+    case Action::send:
+        return plain_event(command);
+    case Action::cut:
+        return draw_cut(command);
+    case Action::checkpoint:
+        return checkpoint(command);
+    case Action::advance:
+    case Action::read:
+    case Action::await:
+        return use_eventcount(command);
     case Action::expect:
         return;
     }
@@ -79,7 +96,7 @@ void Cluster::request(const Command& command) {
         throw wrong_line(fmt::format("{} has {} open requests, the most; end one", who, most_open_requests));
 
     LockRequest stamped = command.request;
-    stamped.stamp = {next(it.clock()), it.id()};
+    stamped.stamp = {it.next_time(it.clock()), it.id()};
     if (command.action == Action::request) {
         begin(command.text, node, stamped.trying ? "tries" : "requests",
               fmt::format("{} {} the lock, with the stamp {}.", who, stamped.trying ? "tries" : "requests",
@@ -134,7 +151,11 @@ void Cluster::deliver(const Flights::iterator& place, const std::string& command
     end_arrow(flight, false);
     if (heeded) {
         const Effects effects = it.receive(flight.from, flight.message);
-        take(it, effects);
+        take(it, effects, flight.arrow);
+        if (const auto* plain = std::get_if<PlainMessage>(&flight.message.content))
+            return causality_.name_latest(fmt::format("receive({})", plain->name));
+        if (const auto* count = std::get_if<CountMessage>(&flight.message.content))
+            return take(it, eventcounts_.receive(it.id(), flight.from, *count));
         for (const auto& [request, holding] : it.open()) {
             if (effects.empty() && !holding)
                 sentences.push_back(fmt::format("{} still waits for {}.", who, words_.awaited(it, request)));
@@ -155,10 +176,11 @@ void Cluster::lose(const Command& command) {
 void Cluster::set_clock(const Command& command) {
     Process& it = running(command.nodes[0]);
     const std::string who = words_.name(it.id());
-    if (command.number < raw(it.last_stamp())) {
+    if (it.next_time(LamportTime{command.number}) <= it.last_stamp()) {
+        const std::uint64_t last = raw(*it.last_stamp());
         throw wrong_line(
-            fmt::format("{0} could then use a stamp twice; give {1} or more, as its last was ({1},{0})", who,
-                        raw(it.last_stamp())));
+            fmt::format("{0} could then use a stamp twice; give {1} or more, as its last was ({2},{0})", who,
+                        setup_.tick == Tick::before ? last : last + 1, last));
     }
     begin(command.text, command.nodes[0], "clock set",
           fmt::format("The clock of {} is set to {}.", who, command.number));
@@ -178,6 +200,7 @@ void Cluster::crash(const Command& command) {
     }
     std::erase_if(flights_, cut_off);
     for (const Process::Own& own : it.open()) oracle_.leave(own.request.stamp);
+    eventcounts_.crash(command.nodes[0]);
     crashed_.insert(command.nodes[0]);
 }
 
@@ -270,7 +293,16 @@ void Cluster::begin(const std::string& command, Member node, std::string label, 
     trace_.steps.push_back({command, node, std::move(label), {std::move(sentence)}});
 }
 
-void Cluster::take(const Process& at, const Effects& effects) {
+void Cluster::take(const Process& at, const Effects& effects, std::optional<std::size_t> received_arrow) {
+    causality_.add(at.id().member, trace_.steps.size() - 1, at.now(), received_arrow);
+    trace_.steps.back().time = std::to_string(raw(at.now()));
+    if (setup_.shows_vectors())
+        trace_.steps.back().sentences.push_back(
+            fmt::format("Its vector clock is {}.", causality_.vector_at(at.id().member)));
+    carry_out(at, effects);
+}
+
+void Cluster::carry_out(const Process& at, const Effects& effects) {
     Trace::Step& step = trace_.steps.back();
     words_.tell(at, effects, step);
     for (const auto& each : effects) {
@@ -278,10 +310,10 @@ void Cluster::take(const Process& at, const Effects& effects) {
             if (std::string alarm = oracle_.enter(entered->request); !alarm.empty()) step.alarm = alarm;
         } else if (const auto* sent = std::get_if<effect::Sent>(&each)) {
             const Flight flight{at.id(), sent->to, sent->message, trace_.arrows.size()};
-            trace_.arrows.push_back(
-                {at.id().member, sent->to.member,
-                 fmt::format("{} @{}", kind_of(sent->message), raw(sent->message.timestamp)),
-                 purpose_of(sent->message), trace_.steps.size() - 1});
+            trace_.arrows.push_back({at.id().member, sent->to.member, label_of(sent->message),
+                                     purpose_of(sent->message), trace_.steps.size() - 1});
+            causality_.note_sending(flight.arrow, fmt::format("{} from {} to {}", kind_of(sent->message),
+                                                              words_.name(at.id()), words_.name(sent->to)));
             if (is_up(sent->to)) {
                 flights_.push_back(flight);
             } else {
@@ -294,6 +326,7 @@ void Cluster::take(const Process& at, const Effects& effects) {
 }
 
 void Cluster::end() {
+    if (checkpoint_) follow_checkpoint();
     Trace::Step& step = trace_.steps.back();
     for (const Member member : setup_.members()) step.after.push_back(status(member));
     for (std::size_t i = 0; i < std::min(flights_.size(), flights_shown); ++i) {
@@ -308,8 +341,11 @@ void Cluster::end() {
 }
 
 Trace::Status Cluster::status(Member node) const {
-    return crashed_.contains(node) ? Trace::Status{Phase::crashed, "", "crashed"}
-                                   : words_.status(process(node));
+    if (crashed_.contains(node)) return {Phase::crashed, "", "crashed"};
+    Trace::Status status = words_.status(process(node));
+    if (setup_.shows_vectors()) status.vector = causality_.vector_at(node);
+    eventcounts_.add_to_status(node, status);
+    return status;
 }
 
 std::string Cluster::deadlock() const {

@@ -1,6 +1,8 @@
 // Processes on links where nothing moves until a command delivers it. It leaves a trace.
 #pragma once
 
+#include "node/lab/stage/causality.hpp"
+#include "node/lab/stage/eventcounts.hpp"
 #include "node/lab/stage/oracle.hpp"
 #include "node/lab/stage/script.hpp"
 
@@ -21,6 +23,7 @@ public:
     // Throws wrong_line() if it cannot happen now. `deliver all` stops at an overlap, and `expect` is no
     // step.
     void apply(const Command& command);
+    void note_failure(std::string text) { trace_.failure = std::move(text); }  // of an `expect`
 
     // The ordinary events that can come next: deliveries, oldest first, then releases and requests.
     [[nodiscard]] std::vector<Choice> choices() const;
@@ -28,6 +31,9 @@ public:
     [[nodiscard]] const Setup& setup() const { return setup_; }
     [[nodiscard]] const Trace& trace() const { return trace_; }
     [[nodiscard]] const Oracle& oracle() const { return oracle_; }
+    [[nodiscard]] const Causality& causality() const { return causality_; }
+    [[nodiscard]] const Eventcounts& eventcounts() const { return eventcounts_; }
+    [[nodiscard]] const Causality::Cut& latest_cut() const;  // throws wrong_line() if there is none
     [[nodiscard]] const Process& process(Member node) const { return *processes_.at(raw(node)); }
     [[nodiscard]] Trace::Status status(Member node) const;
     [[nodiscard]] std::size_t in_flight() const { return flights_.size(); }
@@ -57,6 +63,15 @@ private:
     void meet(const Command& command);
     void join(const Command& command);
 
+    // These are in plain_steps.cpp. No algorithm has a part in them.
+    void plain_event(const Command& command);
+    void use_eventcount(const Command& command);
+    void take(const Process& at, const Eventcounts::Outcome& outcome);
+    void draw_cut(const Command& command);
+    void checkpoint(const Command& command);
+    void follow_checkpoint();
+    void show_cut(const Causality::Cut& cut, const std::string& label);
+
     [[nodiscard]] bool is_up(Incarnation who) const;
     Process& running(Member node);
     Flights::iterator find(const Command& command);
@@ -64,12 +79,17 @@ private:
 
     // Each action above begins a step and takes its effects. Its caller ends the step.
     void begin(const std::string& command, Member node, std::string label, std::string sentence);
-    void take(const Process& at, const Effects& effects);
+    void take(const Process& at, const Effects& effects, std::optional<std::size_t> received_arrow = {});
+    void carry_out(const Process& at, const Effects& effects);  // more of the event that was taken
     void end();
 
     Setup setup_;
     Narrator words_{setup_};
     Oracle oracle_{setup_};
+    Causality causality_{setup_};
+    Eventcounts eventcounts_{setup_};
+    std::optional<Causality::Cut> latest_cut_;
+    std::optional<LamportTime> checkpoint_;  // if the latest cut is one
     std::vector<std::unique_ptr<Process>> processes_;
     std::set<Member> crashed_;
     Flights flights_;  // oldest first

@@ -27,8 +27,9 @@ std::string state_of(const Cluster& cluster, Member node) {
 std::string against_phase(const Cluster& cluster, const std::vector<Member>& nodes, bool waits) {
     for (const Member node : nodes) {
         const Phase phase = cluster.status(node).phase;
-        const bool is_waiting = phase != Phase::crashed &&
-                                !std::ranges::all_of(cluster.process(node).open(), &Process::Own::holding);
+        const bool is_waiting = phase == Phase::waiting ||
+                                (phase == Phase::holding &&
+                                 !std::ranges::all_of(cluster.process(node).open(), &Process::Own::holding));
         if (waits ? !is_waiting : phase != Phase::idle) return state_of(cluster, node);
     }
     return "";
@@ -52,6 +53,29 @@ std::string against_settled(const Cluster& cluster) {
             return fmt::format("{} remembers {}{}", cluster.setup().name(node), status.vote, status.queue);
     }
     return "";
+}
+
+std::string against_relation(const Causality& causality, const Command& command) {
+    const Causality::Event& one = causality.named(command.names[0]);
+    const Causality::Event& other = causality.named(command.names[1]);
+    const bool before = Causality::happened_before(one, other);
+    const bool concurrent = &one != &other && !before && !Causality::happened_before(other, one);
+    return (command.claim == Claim::before ? before : concurrent) ? "" : causality.relation(one, other);
+}
+
+std::string against_cut(const Cluster& cluster, bool expected_consistent) {
+    const std::vector<std::string> faults = cluster.causality().received_but_unsent(cluster.latest_cut());
+    if (faults.empty() == expected_consistent) return "";
+    return faults.empty() ? "the cut is consistent"
+                          : "the cut has the receipt, but not the sending, of " + listed(faults);
+}
+
+std::string against_count(const Eventcounts& counts, const Command& command) {
+    const std::string& name = command.names[0];
+    const bool known = command.claim == Claim::knows;
+    const std::uint64_t value = known ? counts.known_to(command.nodes[0], name) : counts.value(name);
+    if (value == command.number) return "";
+    return fmt::format("{}{} is {}{}", known ? "it knows that " : "", name, known ? "at least " : "", value);
 }
 
 }  // namespace
@@ -82,10 +106,30 @@ std::string contradiction(const Cluster& cluster, const Command& command) {
         return cluster.deadlock().empty() ? "there is none" : "";
     case Claim::progress:
         return cluster.deadlock();
+    case Claim::before:
+    case Claim::concurrent:
+        return against_relation(cluster.causality(), command);
+    case Claim::consistent:
+    case Claim::inconsistent:
+        return against_cut(cluster, command.claim == Claim::consistent);
+    case Claim::count:
+    case Claim::knows:
+        return against_count(cluster.eventcounts(), command);
     case Claim::order:
         break;
     }
     return cluster.oracle().disorder();
+}
+
+std::string perform(Cluster& cluster, const Command& command) {
+    cluster.apply(command);
+    const std::string fact = contradiction(cluster, command);
+    if (fact.empty()) return "";
+    std::string failure =
+        fmt::format("FAILED {}{}: {}", command.line == 0 ? "" : fmt::format("at line {}, ", command.line),
+                    command.text, fact);
+    cluster.note_failure(failure);
+    return failure;
 }
 
 }  // namespace raa::lab

@@ -6,7 +6,9 @@
 
 namespace raa::lab {
 
-std::string_view kind_of(const Message& message);  // "REPLY"
+std::string kind_of(const Message& message);   // "REPLY", or the name of a plain message
+std::string label_of(const Message& message);  // "REPLY @2"
+std::string text_of(const CountMessage& message);
 Trace::Kind purpose_of(const Message& message);
 
 class Narrator {
@@ -27,7 +29,7 @@ public:
 
 private:
     [[nodiscard]] std::string decision(Incarnation by, const effect::Decided& decided) const;
-    [[nodiscard]] std::string_view why_it_enters() const;
+    [[nodiscard]] std::string why_it_enters(const Process& at, const effect::Entered& entry) const;
 
     const Setup& setup_;
 };

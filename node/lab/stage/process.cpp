@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "node/core/mutex/coterie.hpp"
 #include "node/core/mutex/voting.hpp"
 
 namespace raa::lab {
@@ -13,7 +14,10 @@ Process::Process(const Setup& setup, Incarnation id)
     if (setup.votes()) {
         std::vector<Member> quorum = mutex::quorum_of(settings, id.member);
         for (Member& voter : quorum) voter = inward(Incarnation{voter}).member;
-        algorithm_ = std::make_unique<mutex::Voting>(context, std::move(quorum));
+        std::optional<Member> first_voter;
+        if (setup.algorithm == Algorithm::central)
+            first_voter = inward(Incarnation{mutex::coordinator}).member;
+        algorithm_ = std::make_unique<mutex::Voting>(context, std::move(quorum), first_voter);
     } else {
         algorithm_ = mutex::make_algorithm(settings, context);
     }
@@ -29,29 +33,41 @@ std::unique_ptr<Process> Process::founder(const Setup& setup, Member member) {
     return process;
 }
 
+void Process::tick() {
+    now_ = next_time(clock());
+    clock_.tick();
+}
+
 Effects Process::request(LockRequest unstamped) {
-    unstamped.stamp = {last_stamp_ = clock_.tick(), id_};
+    tick();
+    last_stamp_ = now_;
+    unstamped.stamp = {now_, id_};
     open_.push_back({unstamped});
     algorithm_->request(inward(unstamped));
     return finish();
 }
 
 std::optional<Effects> Process::reenter(LockRequest unstamped) {
-    unstamped.stamp = {next(clock()), id_};
+    unstamped.stamp = {next_time(clock()), id_};
     if (!algorithm_->reenter(inward(unstamped))) return std::nullopt;
-    last_stamp_ = clock_.tick();
+    tick();
+    last_stamp_ = now_;
     open_.push_back({unstamped, true});
-    return Effects{effect::Entered{unstamped}};
+    return Effects{effect::Entered{unstamped, true}};
 }
 
 Effects Process::release(Stamp stamp) {
-    clock_.tick();
+    tick();
     end(find(stamp));
     return finish();
 }
 
 Effects Process::receive(Incarnation from, const Message& message) {
-    if (setup_.has(Rule::clock_update)) clock_.receive(message.timestamp);
+    now_ = clock();
+    if (setup_.has(Rule::clock_update)) {
+        clock_.reach(setup_.tick == Tick::before ? message.timestamp : next(message.timestamp));
+        tick();
+    }
     if (const auto* hello = std::get_if<PeerHello>(&message.content)) {
         if (!has_met(from)) greet(from);
         std::vector<LockRequest> holds;
@@ -60,28 +76,28 @@ Effects Process::receive(Incarnation from, const Message& message) {
             holds.push_back(inward(hold));
         }
         algorithm_->peer_joined(inward(from), holds);
-    } else {
-        const auto& sent = std::get<LockMessage>(message.content);
-        hand_over(inward(from), {sent.verb, inward(sent.about)});
+    } else if (const auto* sent = std::get_if<LockMessage>(&message.content)) {
+        if (sent->verb == Verb::reply) replies_.emplace(sent->about.stamp, from.member);
+        hand_over(inward(from), {sent->verb, inward(sent->about)});
     }
     return finish();
 }
 
 Effects Process::meet(Incarnation peer) {
-    clock_.tick();
+    tick();
     greet(peer);
     return finish();
 }
 
 Effects Process::join() {
-    clock_.tick();
+    tick();
     joined_ = true;
     algorithm_->joined();
     return finish();
 }
 
 Effects Process::evict(Incarnation peer) {
-    clock_.tick();
+    tick();
     std::erase(view_, inward(peer));
     algorithm_->peer_left(inward(peer));
     return finish();
@@ -91,6 +107,14 @@ std::vector<Incarnation> Process::peers() const {
     std::vector<Incarnation> nodes = view_;
     for (Incarnation& node : nodes) node = outward(node);
     return nodes;
+}
+
+std::vector<Member> Process::unheard(Stamp stamp) const {
+    std::vector<Member> members = setup_.members();
+    std::erase_if(members, [&](Member member) {
+        return member == id_.member || replies_.contains({stamp, member});
+    });
+    return members;
 }
 
 std::multiset<Incarnation> Process::awaited(const LockRequest& request) const {
@@ -106,7 +130,7 @@ void Process::send(Incarnation to, Verb verb, const LockRequest& about) {
     } else if (to == self()) {
         to_itself_.push_back({verb, about});
     } else {
-        effects_.emplace_back(effect::Sent{outward(to), {clock(), LockMessage{verb, outward(about)}}});
+        effects_.emplace_back(effect::Sent{outward(to), {now_, LockMessage{verb, outward(about)}}});
     }
 }
 
@@ -136,9 +160,9 @@ void Process::add_peer(Incarnation peer) {
 
 void Process::greet(Incarnation peer) {
     add_peer(peer);
-    PeerHello hello{algorithm_->holds()};
+    PeerHello hello{algorithm_->holds(inward(peer))};
     for (LockRequest& hold : hello.holds) hold = outward(hold);
-    effects_.emplace_back(effect::Sent{peer, {clock(), std::move(hello)}});
+    effects_.emplace_back(effect::Sent{peer, {now_, std::move(hello)}});
 }
 
 void Process::hand_over(Incarnation from, const LockMessage& message) {
@@ -149,8 +173,9 @@ void Process::hand_over(Incarnation from, const LockMessage& message) {
 }
 
 void Process::decide(const LockRequest& request, bool deferred, std::string_view why) {
-    // That a node lets its own request pass is no news, unless that takes its vote.
-    if (!deferred && request.stamp.by == self() && !setup_.votes()) return;
+    // That a node lets its own request pass is no news, unless that takes a vote that others want.
+    if (!deferred && request.stamp.by == self() && (!setup_.votes() || is_formality(outward(request))))
+        return;
     effects_.emplace_back(effect::Decided{outward(request), deferred, std::string{why}});
 }
 
@@ -180,10 +205,23 @@ Effects Process::finish() {
 
 std::vector<LockRequest> Process::remembered(bool voted) const {
     std::vector<LockRequest> requests = algorithm_->remembered();
-    std::ranges::sort(requests, {}, &LockRequest::stamp);
+    if (setup_.algorithm == Algorithm::central && id_.member == mutex::coordinator) {
+        std::ranges::stable_sort(requests, {}, &LockRequest::lock);
+    } else {
+        std::ranges::sort(requests, {}, &LockRequest::stamp);
+    }
     for (LockRequest& request : requests) request = outward(request);
-    std::erase_if(requests, [&](const LockRequest& each) { return voted_.contains(each.stamp) != voted; });
+    std::erase_if(requests, [&](const LockRequest& each) {
+        return voted_.contains(each.stamp) != voted || (voted && is_formality(each));
+    });
     return requests;
+}
+
+// A node's vote for its own request matters under `central` only once a node has failed.
+bool Process::is_formality(const LockRequest& voted_for) const {
+    return setup_.algorithm == Algorithm::central && id_.member != mutex::coordinator &&
+           voted_for.stamp.by == id_ && id_.number == 0 && met_.size() == size() - 1 &&
+           view_.size() == met_.size();
 }
 
 }  // namespace raa::lab

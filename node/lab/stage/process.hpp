@@ -13,9 +13,25 @@ namespace raa::lab {
 
 inline constexpr std::string_view default_lock = "lock";
 
+// Of a script's `send`.
+struct PlainMessage {
+    std::string name;
+};
+
+enum class CountVerb : std::uint8_t { advance, read, await, value };
+constexpr auto names(CountVerb /*unused*/) {
+    return name_list("ADVANCE", "READ", "AWAIT", "VALUE");
+}
+struct CountMessage {
+    CountVerb verb{};
+    std::string count;
+    std::uint64_t value{};  // awaited, or told
+    std::size_t call{};     // its number, which the answer repeats
+};
+
 struct Message {
     LamportTime timestamp{};
-    std::variant<LockMessage, PeerHello> content;
+    std::variant<LockMessage, PeerHello, PlainMessage, CountMessage> content;
 };
 
 namespace effect {
@@ -34,6 +50,7 @@ struct Decided {
 struct TookBack {};  // its vote, from its own request
 struct Entered {
     LockRequest request;
+    bool retained{};
 };
 struct Refused {
     LockRequest request;
@@ -63,11 +80,18 @@ public:
     Effects meet(Incarnation peer);
     Effects join();
     Effects evict(Incarnation peer);
-    void set_clock(LamportTime time) { clock_ = LamportClock{time}; }
+    void tick();  // for an event that the algorithm has no part in
+    void set_clock(LamportTime time) { clock_ = LamportClock{now_ = time}; }
 
     [[nodiscard]] Incarnation id() const { return id_; }
     [[nodiscard]] LamportTime clock() const { return clock_.time(); }
-    [[nodiscard]] LamportTime last_stamp() const { return last_stamp_; }
+    [[nodiscard]] LamportTime now() const { return now_; }  // the time of the latest event
+    [[nodiscard]] LamportTime next_time(LamportTime clock) const {
+        return setup_.tick == Tick::before ? next(clock) : clock;
+    }
+    [[nodiscard]] std::optional<LamportTime> last_stamp() const { return last_stamp_; }
+    // The other members that have sent no REPLY for that request.
+    [[nodiscard]] std::vector<Member> unheard(Stamp stamp) const;
     [[nodiscard]] bool joined() const { return joined_; }
     [[nodiscard]] std::vector<Incarnation> peers() const;
     [[nodiscard]] bool has_met(Incarnation peer) const { return met_.contains(peer); }
@@ -103,18 +127,21 @@ private:
     void end(std::vector<Own>::iterator own);
     Effects finish();
     [[nodiscard]] std::vector<LockRequest> remembered(bool voted) const;
+    [[nodiscard]] bool is_formality(const LockRequest& voted_for) const;
 
     const Setup& setup_;
     Incarnation id_;
     std::size_t rotation_;
     std::unique_ptr<mutex::MutexAlgorithm> algorithm_;
     LamportClock clock_;
-    LamportTime last_stamp_{};
+    LamportTime now_{};
+    std::optional<LamportTime> last_stamp_;
     bool joined_ = false;
     std::vector<Incarnation> view_;
     std::set<Incarnation> met_;
     std::vector<Own> open_;
     std::set<Stamp> voted_;
+    std::set<std::pair<Stamp, Member>> replies_;
     std::deque<LockMessage> to_itself_;
     std::deque<Stamp> refused_;
     Effects effects_;

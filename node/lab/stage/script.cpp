@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "common/text/text.hpp"
+#include "common/text/values.hpp"
 #include "node/lab/view/words.hpp"
 
 namespace raa::lab {
@@ -12,20 +13,23 @@ namespace {
 
 constexpr std::string_view script_version = "1";
 constexpr std::size_t longest_name = 16;
+constexpr std::string_view default_count = "count";
 constexpr std::size_t longest_title = 200;
 constexpr std::uint64_t largest_number = 1'000'000;
 
 // By Action, and by Claim.
-constexpr auto action_forms =
-    name_list("request NODE [shared] [try] [on LOCK]", "release NODE [on LOCK]", "cancel NODE [on LOCK]",
-              "reenter NODE [on LOCK]", "deliver FROM TO [KIND], or deliver all",
-              "overtake FROM TO [PLACE] [KIND]", "lose FROM TO [PLACE] [KIND]", "clock NODE TIME",
-              "crash NODE", "evict NODE PEER", "restart NODE", "meet NODE PEER", "join NODE",
-              "expect holds|waits|idle|clock|queue|messages|settled|deadlock|progress|order");
+constexpr auto action_forms = name_list(
+    "request NODE [shared] [try] [on LOCK]", "release NODE [on LOCK]", "cancel NODE [on LOCK]",
+    "reenter NODE [on LOCK]", "deliver FROM TO [KIND], or deliver all", "overtake FROM TO [PLACE] [KIND]",
+    "lose FROM TO [PLACE] [KIND]", "clock NODE TIME", "crash NODE", "evict NODE PEER", "restart NODE",
+    "meet NODE PEER", "join NODE", "event NODE NAME", "send FROM TO NAME", "cut EVENT...", "checkpoint TIME",
+    "advance NODE [COUNT]", "read NODE [COUNT]", "await NODE [COUNT] VALUE", "expect CLAIM...");
 constexpr auto claim_forms =
     name_list("expect holds NODE..., or expect holds nobody", "expect waits NODE...", "expect idle NODE...",
               "expect clock NODE TIME", "expect queue NODE [REQUESTER...]", "expect messages COUNT",
-              "expect settled", "expect deadlock", "expect progress", "expect order");
+              "expect settled", "expect deadlock", "expect progress", "expect order",
+              "expect before EVENT EVENT", "expect concurrent EVENT EVENT", "expect consistent",
+              "expect inconsistent", "expect count [COUNT] VALUE", "expect knows NODE [COUNT] VALUE");
 
 template <NamedEnum Enum>
 std::optional<Enum> named(std::string_view word) {
@@ -70,17 +74,32 @@ public:
         const std::optional<Action> action = named<Action>(verb);
         if (!action) {
             throw wrong_line(
-                fmt::format("{} is not a command; there are nodes, algorithm, without, title, {}",
+                fmt::format("{} is not a command; there are nodes, algorithm, without, tick, title, {}",
                             quote(verb), fmt::join(names(Action{}), ", ")));
         }
         command_.action = *action;
         form_ = action_forms.at(raw(*action));
+        take_event_name();
         operands();
         if (more()) throw misfit(fmt::format("{} does not belong here", quote(words_[next_])));
         return command_;
     }
 
 private:
+    // A node or a lock may be called "as" too, so this is only what follows a whole step.
+    void take_event_name() {
+        const std::size_t least =
+            command_.action == Action::request || command_.action == Action::release ? 4 : 5;
+        const bool nameable = command_.action == Action::request || command_.action == Action::release ||
+                              command_.action == Action::deliver || command_.action == Action::overtake ||
+                              command_.action == Action::send;
+        if (!nameable || words_.size() < least || lower_case(words_[words_.size() - 2]) != "as" ||
+            lower_case(words_[words_.size() - 3]) == "on")
+            return;
+        command_.event_name = checked_name(words_.back());
+        words_.resize(words_.size() - 2);
+    }
+
     void operands() {
         switch (command_.action) {
         case Action::request:
@@ -105,6 +124,27 @@ private:
         case Action::restart:
         case Action::join:
             return node();
+        case Action::event:
+            node();
+            return name();
+        case Action::send:
+            two_nodes();
+            return name();
+        case Action::cut:
+            name();
+            while (more()) name();
+            return;
+        case Action::checkpoint:
+            accept("at");
+            return number();
+        case Action::advance:
+        case Action::read:
+            node();
+            return eventcount(0);
+        case Action::await:
+            node();
+            eventcount(1);
+            return number();
         case Action::expect:
             return claim();
         }
@@ -131,14 +171,16 @@ private:
         command_.number = least;
         if (command_.action != Action::deliver && more() && as_number(words_[next_])) number();
         if (command_.number < least) throw misfit(fmt::format("PLACE is {} or more", least));
-        if (more() && (named<Verb>(words_[next_]) || lower_case(words_[next_]) == "hello"))
-            command_.kind = lower_case(take());
+        if (more()) command_.kind = lower_case(take());
     }
 
     void claim() {
-        const std::string word = take();
+        const std::string word = more() ? take() : "";
         const std::optional<Claim> claimed = named<Claim>(word);
-        if (!claimed) throw misfit(fmt::format("{} cannot be expected", quote(word)));
+        if (!claimed) {
+            throw wrong_line(fmt::format("{} cannot be expected; choose from {}", quote(word),
+                                         fmt::join(names(Claim{}), ", ")));
+        }
         command_.claim = *claimed;
         form_ = claim_forms.at(raw(*claimed));
         switch (*claimed) {
@@ -156,9 +198,27 @@ private:
             [[fallthrough]];
         case Claim::messages:
             return number();
+        case Claim::before:
+        case Claim::concurrent:
+            name();
+            return name();
+        case Claim::knows:
+            node();
+            [[fallthrough]];
+        case Claim::count:
+            eventcount(1);
+            return number();
         default:
             return;
         }
+    }
+
+    void name() { command_.names.push_back(checked_name(take())); }
+
+    // Its name may be left out.
+    void eventcount(std::size_t words_after) {
+        const bool given = words_.size() > next_ + words_after;
+        command_.names.push_back(given ? lower_case(checked_name(take())) : std::string{default_count});
     }
 
     void node() {
@@ -225,7 +285,8 @@ std::optional<Command> Script::read(std::string_view line) {
     const std::string keyword = lower_case(words[0]);
     const std::string_view rest = trim(std::string_view{code}.substr(code.find(words[0]) + words[0].size()));
     const std::vector<std::string> operands(words.begin() + 1, words.end());
-    const bool of_header = keyword == "nodes" || keyword == "algorithm" || keyword == "without";
+    const bool of_header =
+        keyword == "nodes" || keyword == "algorithm" || keyword == "without" || keyword == "tick";
     if (of_header && !commands.empty())
         throw wrong_line(fmt::format("`{}` must come before the first step", keyword));
 
@@ -235,6 +296,8 @@ std::optional<Command> Script::read(std::string_view line) {
         setup.algorithm = parse_algorithm(fmt::format("{}", fmt::join(operands, "-")));
     } else if (keyword == "without") {
         setup.without.merge(parse_rules(rest));
+    } else if (keyword == "tick") {
+        setup.tick = parse_named<Tick>(rest, "a moment to tick");
     } else if (keyword == "title") {
         if (characters(rest) > longest_title)
             throw wrong_line(fmt::format("a title has at most {} characters; shorten it", longest_title));
@@ -256,6 +319,7 @@ std::string Script::text() const {
     if (!setup.title.empty()) script += fmt::format("title {}\n", setup.title);
     script += fmt::format("nodes {}\nalgorithm {}\n", fmt::join(setup.nodes, " "), name_of(setup.algorithm));
     for (const Rule rule : setup.without) script += fmt::format("without {}\n", name_of(rule));
+    if (setup.tick != Tick::before) script += fmt::format("tick {}\n", name_of(setup.tick));
     script += '\n';
     for (const Command& command : commands) {
         script += command.comment.empty() ? command.text + '\n'
@@ -284,13 +348,14 @@ Script parse_script(std::string_view text, std::string_view file, const Setup& s
 }
 
 std::string command_forms() {
-    // In two columns, so that the prompt's help fits a terminal of 80 by 24. `expect` is last, and has many
-    // forms.
-    constexpr std::size_t rows = action_forms.size() / 2;
+    // In two columns, so that the prompt's help fits a terminal of 80 by 24.
+    constexpr std::size_t rows = (action_forms.size() + 1) / 2;
     std::string text;
-    for (std::size_t row = 0; row + 1 < rows; ++row)
-        text += fmt::format("  {:<42}{}\n", action_forms.at(row), action_forms.at(rows + row));
-    return text + fmt::format("  {}\n  {}\n", action_forms.at(rows - 1), action_forms.back());
+    for (std::size_t row = 0; row < rows; ++row) {
+        const std::string_view beside = rows + row < action_forms.size() ? action_forms.at(rows + row) : "";
+        text += fmt::format("  {:<{}}{}\n", action_forms.at(row), beside.empty() ? 0 : 42, beside);
+    }
+    return text;
 }
 
 }  // namespace raa::lab

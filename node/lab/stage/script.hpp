@@ -22,11 +22,19 @@ enum class Action : std::uint8_t {
     restart,
     meet,
     join,
+    event,
+    send,
+    cut,
+    checkpoint,
+    advance,
+    read,
+    await,
     expect
 };
 constexpr auto names(Action /*unused*/) {
     return name_list("request", "release", "cancel", "reenter", "deliver", "overtake", "lose", "clock",
-                     "crash", "evict", "restart", "meet", "join", "expect");
+                     "crash", "evict", "restart", "meet", "join", "event", "send", "cut", "checkpoint",
+                     "advance", "read", "await", "expect");
 }
 
 enum class Claim : std::uint8_t {
@@ -39,11 +47,18 @@ enum class Claim : std::uint8_t {
     settled,
     deadlock,
     progress,
-    order
+    order,
+    before,
+    concurrent,
+    consistent,
+    inconsistent,
+    count,
+    knows
 };
 constexpr auto names(Claim /*unused*/) {
     return name_list("holds", "waits", "idle", "clock", "queue", "messages", "settled", "deadlock",
-                     "progress", "order");
+                     "progress", "order", "before", "concurrent", "consistent", "inconsistent", "count",
+                     "knows");
 }
 
 struct Command {
@@ -53,6 +68,8 @@ struct Command {
     std::uint64_t number{};     // a clock, a count, or a message's place on its link, from 1
     std::string kind;           // that the message must be of, in lower case; empty for any
     LockRequest request{std::string{default_lock}};
+    std::vector<std::string> names;  // of events, of a message, or of an eventcount
+    std::string event_name;          // after `as`
 
     std::string text;
     std::string comment;

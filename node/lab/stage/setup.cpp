@@ -26,8 +26,9 @@ std::string Setup::describe() const {
     std::vector<std::string> rules;
     rules.reserve(without.size());
     for (const Rule rule : without) rules.emplace_back(name_of(rule));
-    return fmt::format("{}{}{}, {}", name_of(algorithm), rules.empty() ? "" : " without ", listed(rules),
-                       counted(nodes.size(), "node"));
+    return fmt::format("{}{}{}, {}{}", algorithm == Algorithm::none ? "algorithm none" : name_of(algorithm),
+                       rules.empty() ? "" : " without ", listed(rules), counted(nodes.size(), "node"),
+                       tick == Tick::after ? ", clocks tick after events" : "");
 }
 
 std::vector<std::string> words_of(std::string_view text) {

@@ -14,6 +14,12 @@ constexpr auto names(Rule /*unused*/) {
     return name_list("tie-break", "clock-update", "fifo", "inquire");
 }
 
+// Whether a clock ticks before an event takes its time from it, or after.
+enum class Tick : std::uint8_t { before, after };
+constexpr auto names(Tick /*unused*/) {
+    return name_list("before", "after");
+}
+
 inline constexpr std::size_t most_nodes = 26;
 
 std::vector<std::string> lettered_nodes(std::size_t count);
@@ -23,6 +29,7 @@ struct Setup {
     Algorithm algorithm = Algorithm::ricart_agrawala;
     std::set<Rule> without;
     std::string title;
+    Tick tick{};
 
     [[nodiscard]] const std::string& name(Member node) const { return nodes.at(raw(node)); }
     [[nodiscard]] std::vector<Member> members() const;
@@ -30,6 +37,7 @@ struct Setup {
     [[nodiscard]] bool votes() const {
         return algorithm == Algorithm::maekawa || algorithm == Algorithm::central;
     }
+    [[nodiscard]] bool shows_vectors() const { return algorithm == Algorithm::none; }
     [[nodiscard]] bool grants_in_stamp_order() const {
         return algorithm == Algorithm::ricart_agrawala || algorithm == Algorithm::lamport;
     }

@@ -2,80 +2,17 @@
 
 #include <set>
 
-#include "node/lab/view/geometry.hpp"
+#include "node/lab/view/shapes.hpp"
 #include "node/lab/view/transcript.hpp"
-#include "node/lab/view/words.hpp"
 
 namespace raa::lab {
 namespace {
 
+using namespace shapes;
+
 constexpr std::string_view page_template{
 #include "lab_page.inc"
 };
-
-// The monitor's colours.
-constexpr std::string_view ink = "#1c2430";
-constexpr std::string_view faint = "#5f6b7a";
-constexpr std::string_view red = "#d21f26";
-constexpr std::string_view wait_colour = "#c9d6e6";
-constexpr std::string_view hold_colour = "#1f3a5f";
-constexpr auto arrow_colours = name_list("#1565c0", "#1b7f4b", "#7b4fa3", "#b85c00");  // by Trace::Kind
-
-constexpr double column = 78;
-constexpr double radius = 12;
-constexpr double font = 14;
-
-std::string escaped(std::string_view text) {
-    return replaced(replaced(replaced(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
-}
-
-// An estimate: the font is the viewer's.
-double width_of(std::string_view text, double size = font) {
-    const auto capitals =
-        std::ranges::count_if(text, [](char letter) { return letter >= '@' && letter <= 'Z'; });
-    return size * (0.55 * static_cast<double>(characters(text)) + 0.15 * static_cast<double>(capitals));
-}
-
-std::string text_at(Point middle, std::string_view text, std::string_view colour, std::string_view anchor,
-                    double size = font, bool bold = false) {
-    return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" fill="{}" text-anchor="{}" font-size="{}"{}>{}</text>)",
-                       middle.x, middle.y + 0.35 * size, colour, anchor, size,
-                       bold ? R"( font-weight="bold")" : "", escaped(text));
-}
-
-std::string rectangle(const Box& box, std::string_view colour) {
-    return fmt::format(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}"/>)",
-                       box.centre.x - box.width / 2, box.centre.y - box.height / 2, box.width, box.height,
-                       colour);
-}
-
-std::string stroke(const Segment& line, std::string_view colour, bool dashed = false) {
-    return fmt::format(
-        R"(<line x1="{:.1f}" y1="{:.1f}" x2="{:.1f}" y2="{:.1f}" stroke="{}" stroke-width="2"{}/>)",
-        line.from.x, line.from.y, line.to.x, line.to.y, colour, dashed ? R"( stroke-dasharray="6 5")" : "");
-}
-
-std::string arrow_along(const Segment& line, std::string_view colour, bool dashed = false) {
-    const Point base = line.at(1 - 12 / line.length());
-    const Point side{(line.to.y - base.y) * 0.4, (base.x - line.to.x) * 0.4};
-    return stroke({line.from, base}, colour, dashed) +
-           fmt::format(R"(<polygon points="{:.1f},{:.1f} {:.1f},{:.1f} {:.1f},{:.1f}" fill="{}"/>)",
-                       line.to.x, line.to.y, base.x + side.x, base.y + side.y, base.x - side.x,
-                       base.y - side.y, colour);
-}
-
-std::string cross_at(Point at, std::string_view colour) {
-    return stroke({{at.x - 7, at.y - 7}, {at.x + 7, at.y + 7}}, colour) +
-           stroke({{at.x - 7, at.y + 7}, {at.x + 7, at.y - 7}}, colour);
-}
-
-std::string event_at(Point at, std::string_view clock) {
-    return fmt::format(
-               R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="#fff" stroke="{}" stroke-width="1.5"/>)", at.x,
-               at.y, radius, ink) +
-           text_at(at, clock, ink, "middle",
-                   clock.size() < 3 ? font : 36 / static_cast<double>(clock.size()));
-}
 
 class Picture {
 public:
@@ -84,33 +21,48 @@ public:
         : trace_{trace},
           stepping_{stepping},
           count_{trace.steps.size()},
-          gap_{trace.nodes.size() <= 3   ? 170.
-               : trace.nodes.size() <= 5 ? 120.
-                                         : 80.} {
+          gap_{trace.nodes.size() <= 3   ? 150.
+               : trace.nodes.size() <= 5 ? 110.
+                                         : 70.} {
         for (const std::string& name : trace.nodes) left_ = std::max(left_, 40 + width_of(name, 20));
+        for (const Trace::Step& step : trace.steps)
+            column_ = std::max(column_, width_of(step.after.at(raw(step.node)).vector) + 10);
         width_ = x(count_) + 30;
     }
 
     std::string svg() {
         const double bottom = y(static_cast<Member>(trace_.nodes.size() - 1));
         draw_lanes();
+        draw_cuts();
         draw_messages();
         draw_events(bottom + 56);
         draw_legend(bottom + 92);
         double height = bottom + 112;
-        if (draw_alarms(height + 10)) height += 32;
+        height += draw_verdicts(height + 10);
         const bool titled = !trace_.title.empty();
         write({20, 26}, titled ? trace_.title : trace_.subtitle, ink, 22, true);
         if (titled) write({20, 54}, trace_.subtitle, faint, font, false);
         return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0f}" height="{1:.0f}" )"
-                           R"(viewBox="0 0 {0:.0f} {1:.0f}" font-family="Helvetica, Arial, sans-serif">)"
+                           R"(viewBox="0 0 {0:.0f} {1:.0f}" font-family="Helvetica, Arial, sans-serif"{5}>)"
                            "\n<title>{2}</title>\n{3}\n{4}</svg>\n",
                            width_, height, escaped(titled ? trace_.title : trace_.subtitle),
-                           rectangle({{width_ / 2, height / 2}, width_, height}, "#fff"), shapes_);
+                           rectangle({{width_ / 2, height / 2}, width_, height}, "#fff"), shapes_,
+                           // The page shows only the lanes, and has the rest where it cannot scroll away.
+                           stepping_ ? fmt::format(R"( data-lanes="0 62 {:.0f} {:.0f}" data-names="{:.0f}")",
+                                                   x(count_) + 60, bottom + 8, left_ - 6)
+                                     : "");
+    }
+
+    [[nodiscard]] Point place_of(std::size_t step) const {
+        const auto cut = std::ranges::find(trace_.cuts, step, &Trace::Cut::first);
+        const bool shows_cut = cut != trace_.cuts.end() && !trace_.steps.at(step).is_event;
+        return {x(shows_cut ? std::ranges::max(cut->steps_inside) : step), y(trace_.steps.at(step).node)};
     }
 
 private:
-    [[nodiscard]] double x(std::size_t step) const { return left_ + 50 + column * static_cast<double>(step); }
+    [[nodiscard]] double x(std::size_t step) const {
+        return left_ + 50 + column_ * static_cast<double>(step);
+    }
     [[nodiscard]] double y(Member node) const { return 116 + gap_ * raw(node); }
 
     // Seen from step `first` on, and no more from step `end`.
@@ -123,6 +75,11 @@ private:
         }
     }
 
+    // Marks shapes that the page copies.
+    [[nodiscard]] std::string part(std::string_view name, const std::string& shapes) const {
+        return stepping_ ? fmt::format("<g data-part=\"{}\">{}</g>\n", name, shapes) : shapes + '\n';
+    }
+
     void write(Point at, std::string_view text, std::string_view colour, double size, bool bold) {
         shapes_ += text_at(at, text, colour, "start", size, bold) + '\n';
         width_ = std::max(width_, at.x + 1.1 * width_of(text, size) + 20);
@@ -132,14 +89,15 @@ private:
         for (std::size_t lane = 0; lane < trace_.nodes.size(); ++lane) {
             const double level = y(static_cast<Member>(lane));
             const Segment line{{left_, level}, {x(count_), level}};
-            shapes_ += text_at({left_ - 14, level}, trace_.nodes[lane], ink, "end", 20, true) +
+            shapes_ += part("name", text_at({left_ - 14, level}, trace_.nodes[lane], ink, "end", 20, true)) +
                        stroke(line, ink) + '\n';
             layout_.occupy(Box{line.at(0.5), line.length(), 2 * radius});
             for (std::size_t step = 0; step < count_; ++step) {
                 const Phase phase = trace_.steps[step].after.at(lane).phase;
                 if (phase == Phase::idle) continue;
                 phases_.insert(phase);
-                const Box bar{{x(step) + column / 2, level}, column + 1, phase == Phase::holding ? 18. : 12.};
+                const Box bar{
+                    {x(step) + column_ / 2, level}, column_ + 1, phase == Phase::holding ? 18. : 12.};
                 const Segment span{{x(step), level}, {x(step + 1), level}};
                 if (phase == Phase::crashed)
                     add(rectangle(bar, "#fff") + stroke(span, wait_colour, true), step);
@@ -147,6 +105,26 @@ private:
                 if (phase == Phase::holding)
                     add(rectangle(bar, trace_.steps[step].overlap ? red : hold_colour), step);
             }
+        }
+    }
+
+    // A cut crosses each lane just after that node's last event inside it.
+    void draw_cuts() {
+        for (const Trace::Cut& cut : trace_.cuts) {
+            const std::string_view colour = cut.consistent ? cut_colour : red;
+            std::vector<Point> points;
+            for (const std::size_t steps : cut.steps_inside) {
+                const Point crossing{x(steps) - column_ / 2, y(static_cast<Member>(points.size() / 2))};
+                for (const double rise : {-30., 30.}) points.push_back({crossing.x, crossing.y + rise});
+            }
+            for (std::size_t i = 1; i < points.size() && cut.end >= count_; ++i)
+                layout_.occupy(Segment{points[i - 1], points[i]});
+            add(band_along(points, colour), cut.first, cut.end);
+            const std::string text = cut.label + (cut.consistent ? ": consistent" : ": inconsistent");
+            const double middle = left_ + width_of(text) / 2;
+            const std::vector<Point> places{{std::max(points.front().x, middle), points.front().y - 14},
+                                            {std::max(points.back().x, middle), points.back().y + 10}};
+            if (cut.end >= count_) label(text, places, colour, cut.first);
         }
     }
 
@@ -180,6 +158,8 @@ private:
                     places.push_back({x(index) + shift * width_of(step.label), y(step.node) + rise});
             }
             if (!step.label.empty()) label(step.label, places, ink, index);
+            const std::string& vector = step.after.at(raw(step.node)).vector;
+            if (!step.time.empty() && !vector.empty()) label(vector, places, faint, index);
         }
         for (const Trace::Arrow& arrow : trace_.arrows) {
             std::vector<Point> places;
@@ -200,29 +180,34 @@ private:
     }
 
     void draw_events(double axis) {
-        shapes_ += text_at({20, axis}, "step", faint, "start");
+        shapes_ += text_at({10, axis}, "step", faint, "start");
         for (std::size_t index = 0; index < count_; ++index) {
             const Trace::Step& step = trace_.steps[index];
             const Trace::Status& status = step.after.at(raw(step.node));
             const Point at{x(index), y(step.node)};
             add(text_at({at.x, axis}, std::to_string(index + 1), faint, "middle"), index);
             if (step.is_event)
-                add(status.phase == Phase::crashed ? cross_at(at, ink) : event_at(at, status.clock), index);
+                add(status.phase == Phase::crashed
+                        ? cross_at(at, ink)
+                        : event_at(at, step.time.empty() ? status.clock : step.time),
+                    index);
         }
     }
 
     void draw_legend(double level) {
         double next = 20;
         const auto entry = [&](const std::string& mark, std::string_view text) {
-            shapes_ += mark;
-            write({next + 38, level}, text, faint, font, false);
+            shapes_ += part("legend", mark + text_at({next + 38, level}, text, faint, "start"));
             next += 62 + width_of(text);
+            width_ = std::max(width_, next);
         };
         const auto middle = [&] { return Point{next + 16, level}; };
         const auto span = [&] { return Segment{{next, level}, {next + 32, level}}; };
         const auto any_arrow = [&](auto test) { return std::ranges::any_of(trace_.arrows, test); };
         const bool has_clocks = count_ > 0 && !trace_.steps.front().after.back().clock.empty();
-        if (has_clocks) entry(event_at(middle(), "t"), "clock after the event");
+        if (has_clocks) entry(event_at(middle(), "t"), "Lamport time");
+        if (count_ > 0 && !trace_.steps.front().after.back().vector.empty())
+            entry(text_at(middle(), "[…]", faint, "middle"), "vector time");
         if (!trace_.arrows.empty())
             entry(arrow_along(span(), faint), has_clocks ? "message @ timestamp" : "message");
         if (any_arrow([&](const Trace::Arrow& arrow) { return stepping_ || !arrow.ended; }))
@@ -235,22 +220,28 @@ private:
             entry(rectangle({middle(), 32, 18}, red), "overlap");
     }
 
-    bool draw_alarms(double level) {
-        bool any = false;
+    // Returns the height that they take.
+    double draw_verdicts(double level) {
+        const auto draw = [&](const std::string& text, double at, std::size_t step) {
+            add(text_at({20, at}, text, red, "start", 16, true), step, step + 1);
+            width_ = std::max(width_, 40 + 1.1 * width_of(text, 16));
+        };
+        double height = 0;
         for (std::size_t index = stepping_ || count_ == 0 ? 0 : count_ - 1; index < count_; ++index) {
-            const std::string& alarm = trace_.steps[index].alarm;
-            if (alarm.empty()) continue;
-            add(text_at({20, level}, alarm, red, "start", 16, true), index, index + 1);
-            width_ = std::max(width_, 40 + 1.1 * width_of(alarm, 16));
-            any = true;
+            if (trace_.steps[index].alarm.empty()) continue;
+            draw(trace_.steps[index].alarm, level, index);
+            height = 32;
         }
-        return any;
+        if (trace_.failure.empty()) return height;
+        draw(trace_.failure, level + height, std::max<std::size_t>(count_, 1) - 1);
+        return height + 32;
     }
 
     const Trace& trace_;
     bool stepping_;
     std::size_t count_;
     double gap_;
+    double column_ = 78;
     double left_ = 50;
     double width_{};
     Layout layout_;
@@ -265,9 +256,19 @@ std::string svg_picture(const Trace& trace) {
 }
 
 std::string html_page(const Trace& trace) {
-    std::string run = fmt::format("<main>{}</main>\n", Picture{trace, true}.svg());
-    for (std::size_t index = 0; index < trace.steps.size(); ++index)
-        run += fmt::format("<pre>{}</pre>\n", escaped(tell_step(trace, index, Detail::tables)));
+    Picture picture{trace, true};
+    std::string run =
+        fmt::format("<header><h1>{}</h1> <span>{}</span></header>\n<main>{}</main>\n<section>\n",
+                    escaped(trace.title), escaped(trace.subtitle), picture.svg());
+    for (std::size_t index = 0; index < trace.steps.size(); ++index) {
+        const Point place = picture.place_of(index);
+        run += fmt::format(
+            "<pre data-x=\"{:.0f}\" data-y=\"{:.0f}\" data-event=\"{}\" data-alarm=\"{}\">{}</pre>\n",
+            place.x, place.y, trace.steps[index].is_event, escaped(trace.steps[index].alarm),
+            escaped(tell_step(trace, index, Detail::tables)));
+    }
+    run += fmt::format("<div id=\"legend\"></div>\n</section>\n<p id=\"verdict\" data-failure=\"{}\"></p>\n",
+                       escaped(trace.failure));
     return replaced(page_template, "@RUN@", run);
 }
 

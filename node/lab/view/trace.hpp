@@ -20,6 +20,8 @@ struct Trace {
         std::string state;
         std::string vote;
         std::string queue;
+        std::string vector;
+        std::string counts;  // the eventcounts that it keeps, or what it knows of them
     };
 
     // As a rule, one event at one node.
@@ -33,6 +35,7 @@ struct Trace {
         std::string alarm;
         bool overlap{};        // after it, conflicting requests hold
         bool is_event = true;  // a loss is not: no node notices it
+        std::string time;      // the event's, by the Lamport clock
     };
 
     enum class Kind : std::uint8_t { request, grant, release, other };
@@ -48,11 +51,22 @@ struct Trace {
         bool lost{};
     };
 
+    // A checkpoint's cut moves until every node has saved, so each position says in which steps it holds.
+    struct Cut {
+        std::string label;
+        std::vector<std::size_t> steps_inside;  // of each node: its events are inside up to this many steps
+        bool consistent{};
+        std::size_t first{};
+        std::size_t end = SIZE_MAX;
+    };
+
     std::string title;
     std::string subtitle;
     std::vector<std::string> nodes;
     std::vector<Step> steps;
     std::vector<Arrow> arrows;
+    std::vector<Cut> cuts;
+    std::string failure;  // of the latest `expect` that was false
 };
 
 }  // namespace raa::lab

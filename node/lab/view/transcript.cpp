@@ -54,12 +54,13 @@ std::string tell_step(const Trace& trace, std::size_t index, Detail detail) {
 }
 
 std::string table(const Trace& trace, const Trace::Step& step) {
-    std::vector<std::array<std::string, 5>> rows;
-    std::array<std::size_t, 5> widths{};
+    std::vector<std::array<std::string, 7>> rows;
+    std::array<std::size_t, 7> widths{};
     for (const Trace::Status& status : step.after) {
         rows.push_back({trace.nodes.at(rows.size()), status.clock.empty() ? "" : "clock " + status.clock,
-                        status.state, status.vote.empty() ? "" : "vote " + status.vote,
-                        status.queue.empty() ? "" : "queue " + status.queue});
+                        status.vector.empty() ? "" : "vector " + status.vector, status.state,
+                        status.vote.empty() ? "" : "vote " + status.vote,
+                        status.queue.empty() ? "" : "queue " + status.queue, status.counts});
         for (std::size_t i = 0; i < widths.size(); ++i)
             widths.at(i) = std::max(widths.at(i), characters(rows.back().at(i)));
     }

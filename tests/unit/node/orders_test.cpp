@@ -1,8 +1,10 @@
 // The search through every order, checked by the cluster that plays scripts, which has an oracle of its own.
 #include <map>
+#include <random>
 
 #include "node/lab/search/search.hpp"
 #include "node/lab/search/shipped.hpp"
+#include "node/lab/search/stamp_orders.hpp"
 #include "node/lab/stage/expectation.hpp"
 #include "tests/unit/catch.hpp"
 
@@ -92,6 +94,63 @@ TEST_CASE("the state by which the search merges decides all that a node does nex
     CHECK_FALSE(explore(nodes, {.requests = requests, .max_states = 50'000}).fault.has_value());
     CAPTURE(nodes.ambiguous);
     CHECK(nodes.ambiguous.empty());
+}
+
+TEST_CASE("the search without clocks finds a fault wherever the search with them does", "[.orders]") {
+    const Algorithm algorithm = GENERATE(Algorithm::ricart_agrawala, Algorithm::lamport, Algorithm::maekawa,
+                                         Algorithm::central, Algorithm::none);
+    const auto without = GENERATE(std::set<Rule>{}, std::set{Rule::fifo}, std::set{Rule::inquire});
+    const auto [size, requests] =
+        GENERATE(Catch::Generators::table<std::size_t, std::size_t>({{2, 2}, {3, 1}}));
+    const Setup setup{lettered_nodes(size), algorithm, without};
+    INFO(setup.describe());
+    const Scope scope{.requests = requests, .fifo = setup.has(Rule::fifo), .max_states = no_bound};
+    Shipped nodes{setup};
+    CHECK(explore_stamp_orders(setup, scope).fault.has_value() == explore(nodes, scope).fault.has_value());
+}
+
+TEST_CASE("every run with clocks is a run of the search without them") {
+    const Setup setup{.algorithm = GENERATE(Algorithm::ricart_agrawala, Algorithm::lamport,
+                                            Algorithm::maekawa, Algorithm::central)};
+    for (unsigned seed = 0; seed < 50; ++seed) {
+        INFO(setup.describe() << ", seed " << seed);
+        // A random run, in which each node requests twice.
+        std::mt19937 random{seed};
+        Cluster cluster{setup};
+        std::vector<Command> run;
+        std::map<std::string, int> taken;
+        for (;;) {
+            std::vector<Cluster::Choice> choices = cluster.choices();
+            std::erase_if(choices, [&](const auto& it) {
+                return it.command.starts_with("request") && taken[it.command] == 2;
+            });
+            if (choices.empty()) break;
+            const std::string line = choices[random() % choices.size()].command;
+            ++taken[line];
+            cluster.apply(run.emplace_back(parse_command(setup, line)));
+        }
+        std::vector<LockRequest> by_stamp = cluster.oracle().entries();
+        std::ranges::sort(by_stamp, {}, &LockRequest::stamp);
+        std::vector<Member> order;
+        for (const LockRequest& request : by_stamp) order.push_back(request.stamp.by.member);
+
+        Shipped nodes{setup, order};
+        for (const Member node : setup.members()) nodes.tell({Stimulus::init, node});
+        std::map<std::pair<Member, Member>, std::deque<Input>> links;
+        for (std::size_t step = 0; const Command& command : run) {
+            Input input{command.action == Action::request ? Stimulus::request : Stimulus::release,
+                        command.nodes[0]};
+            if (command.action == Action::deliver) {
+                std::deque<Input>& link = links[{command.nodes[0], command.nodes[1]}];
+                input = link.at(0);
+                link.pop_front();
+            }
+            const Answer answer = nodes.tell(input);
+            for (const Input& sent : answer.sends) links[{sent.from, sent.to}].push_back(sent);
+            REQUIRE_FALSE(answer.out_of_scope);
+            REQUIRE((answer.entries > 0) == cluster.trace().steps.at(step++).label.ends_with("enters"));
+        }
+    }
 }
 
 TEST_CASE("a counterexample replays, and trying every shorter script finds none") {

@@ -57,7 +57,9 @@ public:
             {"eventcounts", fmt::format("the value of the eventcount {}{}", quote(names.front()), more)});
     }
 
-    void add_to_hello(PeerHello& hello) const override { ownership_.add_to_hello(hello); }
+    void add_to_hello(Incarnation /*peer*/, PeerHello& hello) const override {
+        ownership_.add_to_hello(hello);
+    }
     void add_to_state(StoredState& state) const override { owner_.store(state); }
     void add_to_checkpoint(LocalState& state) const override { state.eventcounts = owner_.values(); }
     void add_to_status(call::Status& status) const override {
