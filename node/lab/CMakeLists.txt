@@ -31,12 +31,16 @@ add_executable(raa-lab
   cli/commands.cpp
   cli/grade_command.cpp
   cli/main.cpp
+  cli/marking.cpp
   cli/play_command.cpp
   cli/player.cpp
   cli/prompt.cpp
+  grade/assignment.cpp
   grade/child.cpp
   grade/counterexample.cpp
   grade/grader.cpp
+  grade/live.cpp
+  grade/live_judge.cpp
   grade/report.cpp
   grade/submission.cpp
   grade/trial.cpp)

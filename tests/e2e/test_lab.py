@@ -1,5 +1,4 @@
 """raa-lab play and check. The examples and the course's pages are run as they stand."""
-import json
 import os
 import re
 import shutil
@@ -42,7 +41,8 @@ def test_each_example_gives_its_transcript(lab):
 
 
 @pytest.mark.skipif(SANITIZED, reason="whole searches take minutes there")
-@pytest.mark.parametrize("name, folder", [("README", "."), ("lab", "node/lab"), ("answers", "node/lab")])
+@pytest.mark.parametrize("name, folder", [("README", "."), ("lab", "node/lab"), ("grading", "node/lab"),
+                                          ("answers", "node/lab")])
 @pytest.mark.xdist_group("computing")
 def test_the_page_shows_what_its_commands_print(lab, name, folder):
     shutil.copytree(ROOT / "node/lab", lab.dir / "node/lab")
@@ -55,22 +55,7 @@ def test_the_page_shows_what_its_commands_print(lab, name, folder):
         done = lab.run("bash", "-c", step.command, cwd=here, timeout=300)
         assert step.shows(done.out, exactly=True), f"{step.command}\n{done.output}"
         assert done.code == (1 if re.search("^FAIL|OVERLAP", done.out, re.MULTILINE) else 0), step.command
-
-
-@pytest.mark.skipif(SANITIZED, reason="whole searches take minutes there")
-@pytest.mark.xdist_group("computing")
-def test_a_lecturer_marks_a_class(lab):
-    starter = (ROOT / "node/lab/starter/node.py").read_text()
-    answer = (ROOT / "node/lab/answers/ricart_agrawala.py").read_text()
-    solved = starter.split("if __name__")[0] + answer.replace("from node import", "# uses")
-    submitted = {"good": solved, "left undone": starter}
-    for student, source in submitted.items():
-        (lab.dir / "submissions" / student).mkdir(parents=True)
-        (lab.dir / "submissions" / student / "node.py").write_text(source)
-    [loop] = Page("docs/course/README.md").section("Set the homework").blocks("sh")
-    lab.run("sh", "-c", loop.text, timeout=300)
-    reports = [json.loads((lab.dir / "submissions" / it / "report.json").read_text()) for it in submitted]
-    assert [report["verdict"] for report in reports] == ["pass", "fail"]
+    assert sorted(os.listdir(lab.dir / "node/lab/starter")) == sorted(os.listdir(ROOT / "node/lab/starter"))
 
 
 def test_the_first_format_of_scripts_still_plays(lab):

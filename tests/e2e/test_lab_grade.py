@@ -19,7 +19,7 @@ def grade(lab, *command, options=()):
     done = lab.run(RAA_LAB, "grade", "--json", *BRIEFLY, *options, "--", *command, timeout=600,
                    env={"PYTHONPATH": ANSWERS})
     report, = done.json_lines()
-    assert done.code == {"pass": 0, "fail": 1}[report["verdict"]]
+    assert done.code == {"pass": 0, "fail": 1, "incomplete": 2}[report["verdict"]]
     return report
 
 
@@ -35,21 +35,56 @@ def altered(answer, right, wrong):
 
 # Of three nodes: 2(N-1) and 3(N-1); the coordinator's own entries are free; so is the token's first.
 @pytest.mark.parametrize("answer, cost", [("ricart_agrawala", 4), ("lamport", 6), ("central", 2),
-                                          ("suzuki_kasami", 2.5), ("token_ring", None)])
+                                          ("suzuki_kasami", 2.5), ("maekawa", 4), ("token_ring", None)])
 def test_correct_designs_pass(lab, answer, cost):
     report = grade(lab, sys.executable, "-SB", ANSWERS / f"{answer}.py")
     assert (report["safety"], report["progress"], report["failure"]) == ("pass", "pass", None)
     assert report["messages_per_entry"]["uncontended"] == cost
     assert report["messages_per_entry"]["contended"] > 0
-    assert report["runs"] == 40 and len(report["searches"]) == 2
+    assert report["runs"] == 40 and {search["nodes"] for search in report["searches"]} == {2, 3, 4, 5}
 
 
-def test_a_correct_program_may_be_random_chatty_and_untidy(lab):
+def test_a_correct_program_may_be_chatty_and_untidy(lab):
     report = grade(lab, *altered("ricart_agrawala", '"time": self.stamp})', """\
-"time": self.stamp, "id": __import__("os").urandom(8).hex()})
+"time": self.stamp})
             print("x" * 100, file=__import__("sys").stderr)
             print(" \\r")"""))
-    assert report["verdict"] == "pass" and "in two ways" in report["notes"][0]
+    assert report["verdict"] == "pass"
+
+
+def test_stamps_from_the_wall_clock_get_no_pass(lab):
+    report = grade(lab, *altered("ricart_agrawala", "stamp = self.clock", "stamp = __import__('time').time_ns()"))
+    assert (report["verdict"], report["safety"]) == ("incomplete", "unknown")
+    assert "in two ways" in report["notes"][0]
+
+
+def test_a_clock_of_eight_bits_fails_in_the_long_schedule_and_its_inputs_replay(lab):
+    program = altered("ricart_agrawala", "stamp = self.clock", "stamp = self.clock = self.clock % 256")
+    failure = grade(lab, *program, options=["--save", "inputs"])["failure"]
+    assert failure["kind"] == "overlap" and len(failure["counterexample"]) <= 120
+    inputs = (lab.dir / f"inputs/node-{failure['counterexample'][-1]['node']}.jsonl").read_text()
+    again = lab.run(*program, input=inputs, env={"PYTHONPATH": ANSWERS}, check=True)
+    assert [line["type"] for line in again.json_lines()[-2:]] == ["enter", "done"]
+
+
+def test_two_replies_are_enough_only_for_three_nodes(lab):
+    program = altered("ricart_agrawala", "and not self.awaited", "and len(self.others) - len(self.awaited) == 2")
+    assert grade(lab, *program, options=["-n3"])["verdict"] == "pass"
+    assert grade(lab, *program, options=["-n", "3, 4"])["nodes"] == 4
+    assert grade(lab, *program)["verdict"] == "fail"
+
+
+@pytest.mark.parametrize("assignment", ["ricart-agrawala", "lamport", "maekawa"])
+def test_only_the_algorithm_that_was_set_passes_an_assignment(lab, assignment):
+    for answer in ["ricart_agrawala", "lamport", "maekawa", "central", "suzuki_kasami", "token_ring"]:
+        report = grade(lab, sys.executable, "-SB", ANSWERS / f"{answer}.py", options=["--assignment", assignment])
+        assert report["assignment"] == ("pass" if answer.replace("_", "-") == assignment else "fail"), answer
+
+
+def test_an_assignment_requires_the_order_of_requests(lab):
+    program = altered("ricart_agrawala", 'max(self.clock, body["time"]) + 1', "self.clock")
+    options = ["-n3", "--max-states=1", "--assignment=ricart-agrawala"]
+    assert grade(lab, *program, options=options)["failure"]["kind"] == "out-of-order"
 
 
 TIE = '(self.stamp, self.me) < (body["time"], sender)'

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <poll.h>
+#include <pty.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
@@ -43,24 +44,36 @@ Pipe open_pipe() {
     return {above_standard_streams(Descriptor{ends[0]}), above_standard_streams(Descriptor{ends[1]})};
 }
 
-// Closes the descriptor at the end of the stream.
-void read_some(Descriptor& from, std::string& into) {
+Pipe open_terminal() {
+    int reader = -1;
+    int writer = -1;
+    if (openpty(&reader, &writer, nullptr, nullptr, nullptr) != 0)
+        throw Failure{ExitCode::io, fmt::format("cannot make a terminal: {}", error_text())};
+    for (const int end : {reader, writer}) fcntl(end, F_SETFD, FD_CLOEXEC);
+    fcntl(reader, F_SETFL, O_NONBLOCK);
+    return {above_standard_streams(Descriptor{reader}), above_standard_streams(Descriptor{writer})};
+}
+
+// Closes the descriptor at the end of the stream. Returns whether it has read anything.
+bool read_some(Descriptor& from, std::string& into) {
     std::array<char, 4096> bytes;
     const ssize_t count = read(from.get(), bytes.data(), bytes.size());
     if (count > 0) into.append(bytes.data(), static_cast<std::size_t>(count));
     if (count == 0) from = {};
+    return count > 0;
 }
 
 }  // namespace
 
-Child::Child(const std::vector<std::string>& command) {
+Child::Child(const Program& program, Output output) {
+    const std::vector<std::string>& command = program.command;
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGCHLD, SIG_DFL);  // if ignored, a child's id could be reused before its group is killed
     for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
         if (std::signal(signal, kill_children_and_die) == SIG_IGN) std::signal(signal, SIG_IGN);
     }
     Pipe in = open_pipe();
-    Pipe out = open_pipe();
+    Pipe out = output == Output::terminal ? open_terminal() : open_pipe();
     Pipe err = open_pipe();
     std::vector<char*> words;
     words.reserve(command.size() + 1);
@@ -71,7 +84,9 @@ Child::Child(const std::vector<std::string>& command) {
     posix_spawn_file_actions_init(&streams);
     posix_spawn_file_actions_adddup2(&streams, in.reader.get(), STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&streams, out.writer.get(), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&streams, err.writer.get(), STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&streams, (output == Output::terminal ? out : err).writer.get(),
+                                     STDERR_FILENO);
+    posix_spawn_file_actions_addchdir_np(&streams, program.directory.c_str());
     sigset_t ignored;
     sigemptyset(&ignored);
     sigaddset(&ignored, SIGPIPE);
@@ -117,6 +132,21 @@ Child::Trouble Child::read_line(std::string& line, Instant deadline) {
         if (host_instant() >= deadline) return end() ? Trouble::closed : Trouble::late;
         exchange(deadline);
     }
+}
+
+std::vector<std::string> Child::take_lines() {
+    constexpr int most_reads = 64;  // more than a terminal holds
+    for (int reads = 0; reads < most_reads && read_some(output_, unread_);) ++reads;
+    std::vector<std::string> lines;
+    std::size_t start = 0;
+    for (std::size_t end = 0; (end = unread_.find('\n', start)) != std::string::npos; start = end + 1)
+        lines.push_back(unread_.substr(start, end - start));
+    unread_ = unread_.substr(start, longest_line);
+    return lines;
+}
+
+void Child::freeze(bool frozen) const {
+    kill(-pid_, frozen ? SIGSTOP : SIGCONT);
 }
 
 void Child::exchange(Instant deadline) {

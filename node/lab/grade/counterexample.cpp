@@ -11,7 +11,9 @@ namespace {
 
 constexpr std::size_t endless_steps_shown = 12;
 constexpr std::size_t starving_steps_shown = 30;
-constexpr std::size_t sends_shown = 10;  // of one step
+constexpr std::size_t most_steps_shown = 120;
+constexpr std::size_t last_steps_shown = 30;  // of a run that has more
+constexpr std::size_t sends_shown = 10;       // of one step
 
 // An arrow has room only for the body's values: {"kind":"request","time":3} is "request 3".
 std::string short_label(const std::string& body) {
@@ -57,13 +59,14 @@ Trace trace_of(const Trial& trial) {
     const std::size_t end = std::min(steps.size(), verdict.fault == Fault::starvation
                                                        ? trial.size() + starving_steps_shown
                                                        : trial.telling_steps() + endless_steps_shown);
+    const std::size_t first = end > most_steps_shown ? end - last_steps_shown : 0;
 
     Trace trace{.subtitle =
                     fmt::format("{} among {}", name_of(verdict.fault), counted(trial.size(), "node"))};
     for (std::size_t node = 0; node < trial.size(); ++node) trace.nodes.push_back(std::to_string(node));
 
     std::map<std::size_t, std::size_t> arrow_ending_at;  // by the index of a step of the trial
-    for (std::size_t index = 0; index < end; ++index) {
+    for (std::size_t index = first; index < end; ++index) {
         const auto found = std::ranges::equal_range(trial.messages(), index, {}, &Trial::Post::sent);
         const std::span<const Trial::Post> sends{found.begin(), found.end()};
         if (steps[index].input.type == Stimulus::init && sends.empty() && index + 1 < steps.size()) continue;
@@ -80,6 +83,11 @@ Trace trace_of(const Trial& trial) {
         trace.steps.push_back(told(steps[index], sends));
     }
 
+    if (first > 0) {
+        std::vector<std::string>& opening = trace.steps.front().sentences;
+        opening.insert(opening.begin(), fmt::format("The first {} are left out, of a run with {} entries.",
+                                                    counted(first, "step"), trial.entries()));
+    }
     Trace::Step& last = trace.steps.back();
     if (end < steps.size())
         last.sentences.push_back(
@@ -87,6 +95,13 @@ Trace trace_of(const Trial& trial) {
     last.alarm = verdict.text;
     last.overlap = verdict.fault == Fault::overlap;
     return trace;
+}
+
+std::vector<std::string> inputs_of(const Trial& trial) {
+    std::vector<std::string> inputs(trial.size());
+    for (const Trial::Step& step : trial.steps())
+        inputs.at(raw(step.input.to)) += line_for(step.input, trial.size()) + '\n';
+    return inputs;
 }
 
 }  // namespace raa::lab

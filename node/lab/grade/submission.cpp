@@ -17,14 +17,6 @@ using Json = nlohmann::ordered_json;
 constexpr std::size_t most_lines = 1'000;  // in one answer
 constexpr int deepest_nesting = 64;
 
-std::string line_for(const Input& input, std::size_t size) {
-    Json line{{"type", name_of(input.type)}};
-    if (input.type == Stimulus::init) line.update({{"id", raw(input.to)}, {"nodes", size}});
-    if (input.type == Stimulus::message)
-        line.update({{"from", raw(input.from)}, {"body", Json::parse(input.body)}});
-    return line.dump();
-}
-
 // Returns false at `done`.
 bool add_to(Answer& answer, const std::string& line, Member from, std::size_t size) {
     const auto junk = [&](std::string_view why) {
@@ -57,6 +49,14 @@ bool add_to(Answer& answer, const std::string& line, Member from, std::size_t si
 
 }  // namespace
 
+std::string line_for(const Input& input, std::size_t size) {
+    Json line{{"type", name_of(input.type)}};
+    if (input.type == Stimulus::init) line.update({{"id", raw(input.to)}, {"nodes", size}});
+    if (input.type == Stimulus::message)
+        line.update({{"from", raw(input.from)}, {"body", Json::parse(input.body)}});
+    return line.dump();
+}
+
 std::string excerpt(std::string_view text, std::size_t length) {
     return printable(clip(text, length)) + (text.size() > length ? "..." : "");
 }
@@ -66,7 +66,7 @@ Answer Submission::tell(const Input& input) {
     ++inputs_;
     Copy& copy = children_.at(raw(input.to));
     const bool starts = !copy.child || copy.spoilt;
-    if (starts) copy = {std::make_unique<Child>(command_)};
+    if (starts) copy = {std::make_unique<Child>(program_)};
     if (input.type == Stimulus::init) copy.child->forget_errors();
 
     const std::string line = line_for(input, size());

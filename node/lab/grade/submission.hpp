@@ -1,4 +1,4 @@
-// A student's program as Nodes: a copy runs for each, and speaks the JSON lines of docs/course/lab.md.
+// A student's program as Nodes: a copy runs for each, and speaks the JSON lines of docs/course/grading.md.
 #pragma once
 
 #include <memory>
@@ -13,8 +13,8 @@ struct OutOfTime {};
 
 class Submission final : public Nodes {
 public:
-    Submission(std::vector<std::string> command, std::size_t size, Duration timeout)
-        : command_{std::move(command)}, timeout_{timeout}, children_(size) {}
+    Submission(Program program, std::size_t size, Duration timeout)
+        : program_{std::move(program)}, timeout_{timeout}, children_(size) {}
 
     [[nodiscard]] std::size_t size() const override { return children_.size(); }
     // From the deadline on, it throws OutOfTime and tells nothing.
@@ -35,12 +35,15 @@ private:
 
     Answer converse(Member node, const std::string& line, Instant deadline) const;
 
-    std::vector<std::string> command_;
+    Program program_;
     Duration timeout_;
     std::vector<Copy> children_;
     Instant deadline_ = never;
     std::size_t inputs_ = 0;
 };
+
+// What a program reads, without the newline.
+std::string line_for(const Input& input, std::size_t size);
 
 // At most `length` bytes of it, safe on a terminal.
 std::string excerpt(std::string_view text, std::size_t length = 80);

@@ -15,7 +15,12 @@ constexpr std::size_t most_in_flight = 500;
 
 }  // namespace
 
-Trial::Trial(Nodes& nodes) : nodes_{nodes}, phases_(nodes.size()), overtaken_(nodes.size()) {
+Trial::Trial(Nodes& nodes, bool in_order)
+    : nodes_{nodes},
+      in_order_{in_order},
+      phases_(nodes.size()),
+      requested_at_(nodes.size()),
+      overtaken_(nodes.size()) {
     for (std::size_t node = 0; node < size() && !verdict_; ++node)
         tell({Stimulus::init, static_cast<Member>(node)});
 }
@@ -52,6 +57,7 @@ void Trial::make(const Move& move) {
     if (phase != (requests ? Phase::idle : Phase::holding)) return;
     phase = requests ? Phase::waiting : Phase::idle;
     overtaken_[raw(move.node)] = 0;
+    if (requests) requested_at_[raw(move.node)] = steps_.size();
     tell({move.type, move.node});
 }
 
@@ -82,8 +88,24 @@ void Trial::enter(Member node) {
              fmt::format("Node {} entered while {} held the lock.", raw(node), those(Phase::holding)));
     }
     phase = Phase::holding;
+    if (in_order_) judge_order(node);
     ++entries_;
     for (std::size_t& count : overtaken_) ++count;
+}
+
+// Bodies mean nothing here, so a node's REQUEST is whatever it sends in answer to `request`.
+void Trial::judge_order(Member node) {
+    for (std::size_t other = 0; other < size(); ++other) {
+        if (phases_[other] != Phase::waiting) continue;
+        for (const Post& post : std::ranges::equal_range(messages_, requested_at_[other], {}, &Post::sent)) {
+            if (post.message.to != node || post.delivered.value_or(SIZE_MAX) > requested_at_[raw(node)])
+                continue;
+            fail(Fault::disorder,
+                 fmt::format("Node {0} entered before node {1}, although it had received node {1}'s "
+                             "request before it made its own.",
+                             raw(node), other));
+        }
+    }
 }
 
 void Trial::judge_traffic() {
@@ -131,9 +153,9 @@ void Trial::finish() {
     while (!verdict_ && !quiet() && steps_.size() < limit) deliver_round();
 }
 
-void Trial::saturate(std::size_t rounds_held) {
+void Trial::saturate(std::size_t rounds_held, std::size_t least_entries) {
     const std::size_t bound = entries_to_starvation * size();
-    while (!verdict_ && entries_ < bound + bound / 2) {
+    while (!verdict_ && entries_ < std::max(bound + bound / 2, least_entries)) {
         move_all(Stimulus::request);
         serve_next();
         // Also for one that entered with no message, or it would keep the others' from ever arriving.
@@ -172,7 +194,8 @@ void Trial::fail(Fault fault, std::string text) {
 
 std::size_t Trial::telling_steps() const {
     const bool endless =
-        verdict_ && (verdict_->fault == Fault::livelock || in_flight_.size() > most_in_flight * size());
+        verdict_ && (verdict_->fault == Fault::livelock || (verdict_->fault == Fault::cost && !quiet()) ||
+                     in_flight_.size() > most_in_flight * size());
     const auto last = std::find_if(steps_.rbegin(), steps_.rend(), [&](const Step& step) {
         return !endless || step.entered || step.input.type != Stimulus::message;
     });

@@ -23,7 +23,9 @@ public:
         std::vector<Phase> after;
     };
 
-    explicit Trial(Nodes& nodes);
+    // With `in_order`, a node that has received another's request before it makes its own must enter after
+    // it.
+    Trial(Nodes& nodes, bool in_order);
 
     [[nodiscard]] std::vector<Move> possible() const;
     void make(const Move& move);  // nothing, if it is not possible
@@ -32,7 +34,9 @@ public:
     // This one goes on until every request is served, and the messages end if they will.
     void finish();
     // In this one, whoever leaves requests again at once. A hold lasts one round or more.
-    void saturate(std::size_t rounds_held);
+    void saturate(std::size_t rounds_held, std::size_t least_entries = 0);
+
+    void fail(Fault fault, std::string text);  // nothing, after an earlier fault
 
     [[nodiscard]] const std::optional<Misconduct>& verdict() const { return verdict_; }
     [[nodiscard]] std::size_t size() const { return phases_.size(); }
@@ -50,17 +54,19 @@ public:
 private:
     void tell(Input input);
     void enter(Member node);
+    void judge_order(Member node);
     void judge_traffic();
     void deliver_round();
     void serve_next();
     void move_all(Stimulus type);
     [[nodiscard]] std::string those(Phase phase) const;
     [[nodiscard]] bool any(Phase phase) const;
-    void fail(Fault fault, std::string text);
 
     Nodes& nodes_;
+    bool in_order_;
     std::vector<Phase> phases_;
-    std::vector<std::size_t> overtaken_;  // how many entries each node's request has waited through
+    std::vector<std::size_t> requested_at_;  // the step of each node's latest request
+    std::vector<std::size_t> overtaken_;     // how many entries each node's request has waited through
     std::vector<Post> messages_;
     std::deque<std::size_t> in_flight_;  // oldest first
     std::vector<Step> steps_;

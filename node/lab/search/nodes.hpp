@@ -41,11 +41,13 @@ enum class Fault : std::uint8_t {
     crash,
     flood,
     junk,
-    slow
+    slow,
+    cost,
+    no_start
 };
 constexpr auto names(Fault /*unused*/) {
     return name_list("overlap", "stray-entry", "out-of-order", "deadlock", "livelock", "starvation", "hang",
-                     "crash", "flood", "junk", "slow");
+                     "crash", "flood", "junk", "slow", "message-count", "no-start");
 }
 
 // A fault, and what happened in printable words. It is thrown when a node gives no proper answer.
