@@ -204,6 +204,13 @@ struct Bye {
     static void fields(auto& /*self*/, auto& /*field*/) {}
 };
 
+// The process ends on purpose, and leaves its holds to be reclaimed. To its peers that is the same as a
+// crash.
+struct HandOver {
+    static constexpr std::string_view tag = "handover";
+    static void fields(auto& /*self*/, auto& /*field*/) {}
+};
+
 // One message, at either end. Sender, receiver and `number` pair a Send with its Receive.
 struct Passage {
     Incarnation peer;
@@ -311,7 +318,7 @@ struct ClockJump {
 
 using What =
     std::variant<Request, Enter, Exit, Withdraw, Park, Start, Join, Add, Drop, LeaseExpired, Bye, Send,
-                 Receive, Decide, Advance, Await, Awaited, Checkpoint, ClockJump, Stored, Freed>;
+                 Receive, Decide, Advance, Await, Awaited, Checkpoint, ClockJump, Stored, Freed, HandOver>;
 
 }  // namespace event
 

@@ -42,9 +42,10 @@ std::string_view because(event::Reason reason) {
 }
 
 // An algorithm knows no names, and its words are published as they are.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 12> named_reasons{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 13> named_reasons{{
     {"not interested", "{decider} does not want {lock}"},
     {"holding the lock", "{decider} holds {lock}"},
+    {"about to enter", "{decider} is about to enter {lock}"},
     {"both requests are shared", "{decider} and {asker} both want to share {lock}"},
     {"waiting with an earlier stamp", "{decider} wants {lock} too, with an earlier stamp than {asker}"},
     {"its stamp is earlier", "{decider} wants {lock} too, but {asker} has the earlier stamp"},
@@ -111,6 +112,9 @@ public:
     }
     std::string operator()(const event::LeaseExpired& /*unused*/) const {
         return "loses its lease: no majority renewed it in time";
+    }
+    std::string operator()(const event::HandOver& /*unused*/) const {
+        return "stops for a restart, and leaves its holds to be reclaimed";
     }
     std::string operator()(const event::Bye& /*unused*/) const { return "says BYE and stops"; }
     std::string operator()(const event::Send& it) const {

@@ -46,9 +46,12 @@ bool Holds::outdated(const Event& event) const {
     return hold == holds_.end() || hold->second.latest != claim->first;
 }
 
-bool Holds::inside(Incarnation who, const std::string& lock) const {
-    return std::any_of(claims_.lower_bound({who, 0}), claims_.upper_bound({who, UINT64_MAX}),
-                       [&](const auto& claim) { return claim.second.lock == lock; });
+event::Decide Holds::as_seen(Incarnation by, event::Decide decision) const {
+    const auto of_this_lock = [&](const auto& claim) { return claim.second.lock == decision.lock; };
+    if (decision.why == "holding the lock" &&
+        std::none_of(claims_.lower_bound({by, 0}), claims_.upper_bound({by, UINT64_MAX}), of_this_lock))
+        decision.why = "about to enter";
+    return decision;
 }
 
 WallTime Holds::since(const Event& entry) const {
@@ -57,6 +60,11 @@ WallTime Holds::since(const Event& entry) const {
 }
 
 std::string Holds::narrate(const EventPtr& event, const Group& group) {
+    if (const auto* decision = std::get_if<event::Decide>(&event->what)) {
+        Event seen = *event;
+        seen.what = as_seen(event->by, *decision);
+        return tell(seen, group.names());
+    }
     const bool moved_on = is<event::Exit>(*event) && outdated(*event);
     note(event);
     if (!moved_on) return tell(*event, group.names());

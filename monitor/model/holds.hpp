@@ -16,7 +16,9 @@ public:
 
     // Whether the event is about a claim whose hold has moved on. Ask before noting an Exit.
     [[nodiscard]] bool outdated(const Event& event) const;
-    [[nodiscard]] bool inside(Incarnation who, const std::string& lock) const;
+    // The algorithm holds from its last REPLY on, which may be a little before the node enters. This gives
+    // the reason that fits what the reader sees.
+    [[nodiscard]] event::Decide as_seen(Incarnation by, event::Decide decision) const;
     // When the hold that this entry begins or resumes was first seen.
     [[nodiscard]] WallTime since(const Event& entry) const;
 

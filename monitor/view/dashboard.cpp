@@ -33,7 +33,7 @@ constexpr auto help = std::to_array<std::pair<std::string_view, std::string_view
     {"", ""},
     {"tab", "choose the table to scroll"},
     {"↑ ↓ PgUp PgDn", "scroll it; also k, j, Home and End"},
-    {"/", "filter locks, eventcounts and events; Esc clears it"},
+    {"/", "filter by lock, eventcount or node; Esc clears it"},
     {"p", "pause the picture; the verdict goes on"},
     {"q", "quit, and print the verdict"},
 });

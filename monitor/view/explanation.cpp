@@ -90,11 +90,7 @@ void Explanation::end_multicast() {
 }
 
 std::string Explanation::decision(const Event& event, const event::Decide& decide) const {
-    // The algorithm holds from its last REPLY on, and handles the rest of that frame before the node enters.
-    const std::string reason =
-        decide.why == "holding the lock" && !holds_.inside(event.by, decide.lock)
-            ? fmt::format("{} is about to enter {}", name(event.by), printable_lock(decide.lock))
-            : reason_for(decide, event.by.member, group_.names());
+    const std::string reason = reason_for(holds_.as_seen(event.by, decide), event.by.member, group_.names());
     return fmt::format("{}, so {} {} {} to {}", reason, name(event.by),
                        decide.deferred ? "defers its" : "sends", group_.uses_votes() ? "VOTE" : "REPLY",
                        name(decide.stamp.by));

@@ -234,7 +234,12 @@ Panel lock_panel(const Picture& picture, std::string_view filter, int columns, i
     int name_lines =
         0;  // a name that is too long for its column stands above its rows, as any part may matter
     for (const auto& [name, lock] : picture.locks) {
-        if (!matches(name, filter)) continue;
+        const auto node_matches = [&](const auto& row) {
+            return matches(name_in(picture, row.claim.member), filter);
+        };
+        if (!matches(name, filter) && std::ranges::none_of(lock.holders, node_matches) &&
+            std::ranges::none_of(lock.waiters, node_matches))
+            continue;
         locks.push_back({printable(name), &lock, 0, count_of(lock.holders) + count_of(lock.waiters)});
         const int width = columns_of(locks.back().name);
         if (width <= std::max(4, columns / 5)) {

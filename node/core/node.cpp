@@ -299,6 +299,7 @@ void Node::hand_over(Now now) {
         if (p.locks.stopping() || !p.locks.can_hand_over()) return;
         p.io.info("leaves its clients' holds to its successor");
         p.locks.hand_over();
+        p.journal.record(event::HandOver{});
         p.handing_over = true;
     });
     stop(now);

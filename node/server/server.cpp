@@ -144,7 +144,8 @@ public:
             poller_.wait(deadline, steps_since_grant_ < 2);
             router_.drain([this](const net::Message& message) { on_message(message); });
             publisher_.read_subscriptions();
-            if (const bool wanted = verbose_ || publisher_.wants_trace(); wanted != tracing_) {
+            if (const bool wanted = verbose_ || publisher_.wants_trace() || first_events_left_ > 0;
+                wanted != tracing_) {
                 node_.trace(tracing_ = wanted);
             }
             clients_.run_due();
@@ -155,6 +156,7 @@ public:
             const Now now = host_now();
             Outbox& outbox = node_.step(now);
             if (outbox.settings) throw GroupSettings{*outbox.settings};
+            first_events_left_ = now.steady < found_by_ ? first_events_left_ - std::ssize(outbox.events) : 0;
             const bool ending = outbox.stopped || outbox.refused || impatient_;
             ending ? delay_line_.flush(outbox.mail) : delay_line_.pass(now.steady, outbox.mail);
             if (state_ && (outbox.handed_over || impatient_)) state_->abandon_writes();
@@ -379,6 +381,10 @@ private:
     Instant check_files_at_;
     NameOf name_of_member_ = [this](Member member) { return node_.name_of(member); };
     bool tracing_{};
+    // A monitor needs a moment to find a node that has restarted, and then fetches its events. So a node
+    // records its first messages unasked.
+    std::ptrdiff_t first_events_left_ = 1'000;
+    Instant found_by_ = host_instant() + std::chrono::seconds{4};
     std::uint64_t steps_since_grant_{};  // to a local client; no other answers so soon
     std::optional<Instant> asked_to_stop_;
     bool impatient_{};

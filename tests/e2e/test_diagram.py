@@ -57,7 +57,8 @@ def test_there_is_an_arrow_for_each_message_and_a_bar_for_each_hold(browser, con
             ends = (event["incarnation"], event["peer"])[::1 if event["event"] == "send" else -1]
             messages[ends, event["number"]] = f"{event['kind']} @{event['timestamp']}"
     assert len(messages) >= 40
-    assert Counter(browser.select_all("main .message text")) == Counter(messages.values())
+    labels = [text.removesuffix(", now joined") for text in browser.select_all("main .message text")]
+    assert Counter(labels) == Counter(messages.values())
     kinds = [event["event"] for event in contended.events]
     assert browser.marked(".bar.holding") == {index for index, kind in enumerate(kinds) if kind == "enter"}
     assert len(browser.marked(".event.deferred")) == sum(bool(e.get("deferred")) for e in contended.events)
@@ -227,6 +228,8 @@ def test_an_overlap_is_red_and_one_click_away(browser, lab):
         "rgb(210, 31, 38)"}
     named = re.findall(r"\S+:\d+", browser.find("#overlap").text)
     assert sorted(named) == sorted({event["node"] for event in recorded(run)})
+    assert len(browser.select_all("main .bar.overlap:not(.aside)")) == 2
+    assert "no chain of messages" in browser.find("#explanation").text
     assert not browser.unexplained()
 
 

@@ -115,7 +115,8 @@ def test_a_script_as_people_save_it_plays_the_same(lab):
 
 @pytest.mark.parametrize("words, code", [
     ("play missing.lab", 74), ("play .", 74), ("play /dev/zero", 65), ("check --without sleep", 64),
-    ("play script.lab --svg script.lab", 64), ("check -n 0", 64), ("check maekawa", 64), ("play script.lab --svg x.PDF", 64), ("check --save x.svg", 64),
+    ("play script.lab --svg script.lab", 64), ("check -n 0", 64), ("check maekawa", 64),
+    ("play script.lab --svg x.PDF", 64), ("check --save x.svg", 64),
     ("grade", 64),
     ("", 64)])
 def test_misuse_is_refused_in_a_line(lab, words, code):

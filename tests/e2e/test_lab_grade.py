@@ -53,7 +53,8 @@ def test_a_correct_program_may_be_chatty_and_untidy(lab):
 
 
 def test_stamps_from_the_wall_clock_get_no_pass(lab):
-    report = grade(lab, *altered("ricart_agrawala", "stamp = self.clock", "stamp = __import__('time').time_ns()"))
+    program = altered("ricart_agrawala", "stamp = self.clock", "stamp = __import__('time').time_ns()")
+    report = grade(lab, *program)
     assert (report["verdict"], report["safety"]) == ("incomplete", "unknown")
     assert "in two ways" in report["notes"][0]
 
@@ -68,7 +69,7 @@ def test_a_clock_of_eight_bits_fails_in_the_long_schedule_and_its_inputs_replay(
 
 
 def test_two_replies_are_enough_only_for_three_nodes(lab):
-    program = altered("ricart_agrawala", "and not self.awaited", "and len(self.others) - len(self.awaited) == 2")
+    program = altered("ricart_agrawala", "not self.awaited", "len(self.others) - len(self.awaited) == 2")
     assert grade(lab, *program, options=["-n3"])["verdict"] == "pass"
     assert grade(lab, *program, options=["-n", "3, 4"])["nodes"] == 4
     assert grade(lab, *program)["verdict"] == "fail"
@@ -77,13 +78,16 @@ def test_two_replies_are_enough_only_for_three_nodes(lab):
 @pytest.mark.parametrize("assignment", ["ricart-agrawala", "lamport", "maekawa"])
 def test_only_the_algorithm_that_was_set_passes_an_assignment(lab, assignment):
     for answer in ["ricart_agrawala", "lamport", "maekawa", "central", "suzuki_kasami", "token_ring"]:
-        report = grade(lab, sys.executable, "-SB", ANSWERS / f"{answer}.py", options=["--assignment", assignment])
+        report = grade(lab, sys.executable, "-SB", ANSWERS / f"{answer}.py",
+                       options=["--assignment", assignment])
         assert report["assignment"] == ("pass" if answer.replace("_", "-") == assignment else "fail"), answer
 
 
 def test_an_assignment_requires_the_order_of_requests(lab):
+    # With no clock update, a node can outrank a request that it has answered. Other schedules would
+    # first find the overlap to which that leads.
     program = altered("ricart_agrawala", 'max(self.clock, body["time"]) + 1', "self.clock")
-    options = ["-n3", "--max-states=1", "--assignment=ricart-agrawala"]
+    options = ["-n3", "--max-states=1", "--assignment=ricart-agrawala", "--seed=2"]
     assert grade(lab, *program, options=options)["failure"]["kind"] == "out-of-order"
 
 

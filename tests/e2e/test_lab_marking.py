@@ -58,8 +58,9 @@ def test_a_submission_that_does_not_start_is_a_row(lab):
 
 
 @pytest.mark.parametrize("words, code", [
-    ("--class submissions", 64), ("--class missing --csv m.csv", 74), ("--class submissions/a --csv m.csv", 64),
-    ("--class submissions --csv missing/m.csv", 74), ("--live --assignment lamport", 64), ("-n 3,x", 64)])
+    ("--class submissions", 64), ("--class missing --csv m.csv", 74),
+    ("--class submissions/a --csv m.csv", 64), ("--class submissions --csv missing/m.csv", 74),
+    ("--live --assignment lamport", 64), ("-n 3,x", 64)])
 def test_misuse_is_refused_before_anything_runs(lab, words, code):
     submit(lab, "a")
     done = lab.run(RAA_LAB, "grade", *words.split(), "--", "touch", "ran")
@@ -67,7 +68,8 @@ def test_misuse_is_refused_before_anything_runs(lab, words, code):
 
 
 def live(lab, *command, duration="4s"):
-    report, = lab.run(RAA_LAB, "grade", "--json", "--live", "--duration", duration, "--", *command).json_lines()
+    done = lab.run(RAA_LAB, "grade", "--json", "--live", "--duration", duration, "--", *command)
+    report, = done.json_lines()
     wait_until(lambda: not lab.survivors(), "its copies to end")
     return report
 

@@ -14,9 +14,11 @@ pytestmark = [pytest.mark.skipif(SANITIZED, reason="the page is the same there")
 SCREENS = {"phone": (390, 760, True), "projector": (1024, 768, False)}
 # Whether the window shows it from side to side, and no pane has scrolled its middle away.
 IN_VIEW = """(() => {
-    const box = it.getBoundingClientRect(), pane = (it.closest("main, section") || document.body).getBoundingClientRect();
+    const box = it.getBoundingClientRect();
+    const pane = (it.closest("main, section") || document.body).getBoundingClientRect();
     const middle = box.top + Math.min(box.height / 2, 15);
-    return box.width > 0 && box.left >= 0 && box.right <= innerWidth && middle > pane.top && middle < pane.bottom;
+    return box.width > 0 && box.left >= 0 && box.right <= innerWidth &&
+        middle > pane.top && middle < pane.bottom;
 })()"""
 
 
@@ -43,7 +45,8 @@ def test_names_verdict_and_the_current_step_stay_in_view(lab, browser, screen, e
     count = len(steps(play(lab, script + "expect messages 0", "--html", "run.html").out))
     show(lab, browser, screen)
     for _ in range(count):
-        assert all(browser.select_all("#verdict, #position, #next, pre:not([hidden]) span:first-child", IN_VIEW))
+        essentials = "#verdict, #position, #next, pre:not([hidden]) span:first-child"
+        assert browser.select_all(essentials, IN_VIEW) == [True] * 4
         assert browser.select_all("#current:not([r='0'])", f"!{IN_VIEW}") in ([], [False])
         assert sum(browser.select_all("#names text", IN_VIEW)) >= 2
         assert "FAILED at line" in browser.find("#verdict").text

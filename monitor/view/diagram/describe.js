@@ -53,18 +53,27 @@ function describeMessage(run, message) {
   const when = (event) => `at Lamport clock ${run.events[event].lamport}, vector ${describeVector(run, event)}`;
   const lines = [
     `${step.label} from ${sender} to ${receiver}${step.lock ? `, about ${step.lock}` : ""}`,
-    from < 0 ? "Sent before what is shown" : `Sent ${when(from)}`,
+    from < 0 ? "Its sending is not in what was recorded" : `Sent ${when(from)}`,
     to < 0 ? "Not received in what is shown" : `Received ${when(to)}`,
   ];
   if (from >= 0 && to >= 0) lines.push(`Took ${((run.events[to].time - run.events[from].time) / 1e3).toFixed(3)} ms`);
+  if (message.repeats) lines.push("This is no duplicate. A node that replied before it had joined replies again " +
+    "afterwards, since only then does it know enough to count towards a majority.");
   return [...lines, ...inFlight.map((at) => `In flight at the checkpoint at T=${at}`)];
 }
 
-/** @param {Bar} bar */
-function captionOf(bar) {
-  const { step, durable } = bar;
-  if (!bar.holding) return step.kind === "await" ? shorten(step.label || "", 30) : "";
-  const held = shorten(`${isShared(bar) ? "shares" : "holds"} ${step.lock}`, 30);
+/** @param {Run} run @param {Bar} bar */
+function captionOf(run, bar) {
+  const { step, durable, awaited } = bar;
+  if (step.kind === "await") return shorten(step.label || "", 30);
+  if (awaited) {
+    const names = awaited.map((life) => (life === step.life ? "its own client" : nameOf(run, life)));
+    if (!names.length) return "";
+    if (names.length > 3) return `waits for ${names.length} nodes`;
+    return `waits for ${names.map((name) => shorten(name, 24)).join(", ")}`;
+  }
+  const before = step.early ? `, since ${((firstTime(run) - step.time) / 1e6).toFixed(1)} s before the start` : "";
+  const held = shorten(`${isShared(bar) ? "shares" : "holds"} ${step.lock}`, 30) + (durable ? "" : before);
   if (!durable) return held;
   const left = bar.to >= 0 ? "" : durable.left ? `, ${durable.left} left at the end` : ", and never expires";
   return `${shorten(durable.owner || "--at-least", 24)} ${held}${durable.broken ? " (broken)" : ""}${left}`;
@@ -80,4 +89,21 @@ function describeOverlap({ run, overlaps }, shown) {
     .map(({ durable, step }) => (durable && durable.owner) || nameOf(run, step.life)).join(" and ");
   if (shown < 0 || overlaps.length === 1) return `Show the overlap of ${holders}`;
   return `Overlap ${shown + 1} of ${overlaps.length}, of ${holders}: show the next`;
+}
+
+/**
+ * Why the pair that the reader went to is a fault.
+ * @param {Scene} scene @param {number} shown
+ */
+function explainOverlap({ run, overlaps }, shown) {
+  const { label, pair } = overlaps[shown];
+  const [one, other] = pair.map(({ durable, step }) => (durable && durable.owner) || nameOf(run, step.life));
+  const { lock } = pair[0].step;
+  if (pair[0] === pair[1]) return `${one} still held ${lock} after the group had dropped it.`;
+  if (label !== "OVERLAP") return `${other} entered ${lock} after ${one}, and yet with no higher token.`;
+  const why = `no chain of messages leads from the exit of either to the entry of the other`;
+  const [exit, entry] = [run.events[pair[0].to], pair[1].step];
+  return exit && exit.time <= entry.time
+    ? `${one} left ${lock} before ${other} entered by the clocks, but only by luck: ${why}.`
+    : `${one} and ${other} held ${lock} together: ${why}.`;
 }

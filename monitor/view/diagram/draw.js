@@ -118,8 +118,8 @@ class Drawing {
     const names = shape(this.svg, "g", { class: "axis" });
     const right = this.margin - 10;
     shape(names, "text", { x: right, y: 16, "text-anchor": "end" }, layout.logical ? "Lamport" : "seconds");
-    this.run.nodes.forEach((name, node) => {
-      shape(this.svg, "text", { class: "node-name", x: right, y: this.lane(node) + 5 }, fitName(name, view.width));
+    fitNames(this.run.nodes, view.width).forEach((name, node) => {
+      shape(this.svg, "text", { class: "node-name", x: right, y: this.lane(node) + 5 }, name);
       const role = this.run.roles[node];
       if (role) shape(names, "text", { x: right, y: this.lane(node) + 22, "text-anchor": "end" }, role);
     });
@@ -196,20 +196,24 @@ class Drawing {
   drawBars() {
     // Holds first, so that their labels get the room.
     const bars = [...this.layout.tracks].sort(([one], [other]) => Number(other.holding) - Number(one.holding));
+    const chosen = this.scene.overlaps[this.view.overlap];
     for (const [bar, { track, tracks }] of bars) {
-      const [x, end] = [this.near(this.layout.at[bar.from]), this.near(barEnd(bar, this.layout))];
-      if (!this.inView(x, end)) continue;
       const { step } = bar;
+      if (bar.to >= 0 && isOffAxis(this.run.events[bar.to], this.layout)) continue;
+      const start = isOffAxis(step, this.layout) ? -Infinity : this.layout.at[bar.from];
+      const [x, end] = [this.near(start), this.near(barEnd(bar, this.layout))];
+      if (!this.inView(x, end)) continue;
       const style = `bar ${bar.holding ? "holding" : "waiting"}${bar.overlap ? " overlap" : ""}`;
       const thickness = Math.min(bar.holding ? 22 : 14, 36 / tracks);
       const pitch = Math.min(22, 36 / tracks);
       const y = this.y(step.life) + pitch * (track - (tracks - 1) / 2) - thickness / 2;
       const kinds = `${isShared(bar) ? " shared" : ""}${bar.durable ? " durable" : ""}`;
-      const group = shape(this.plot, "g", { class: style + kinds, "data-event": bar.from });
+      const aside = bar.overlap && chosen && !chosen.pair.includes(bar) ? " aside" : "";
+      const group = shape(this.plot, "g", { class: style + kinds + aside, "data-event": bar.from });
       shape(group, "rect", { x, y, width: Math.max(2, end - x), height: thickness, rx: 2 });
-      const text = captionOf(bar);
+      const text = captionOf(this.run, bar);
       const [from, to] = [Math.max(0, x), Math.min(this.width, end)];
-      if (!text || to - from < 16) continue;
+      if (!text || to - from < (bar.awaited ? 5 * text.length : 16)) continue;
       const lane = this.y(step.life);
       this.write(style.replace("bar", "caption"), text, (from + to) / 2, [lane - 24, lane + 25]);
     }
@@ -224,7 +228,7 @@ class Drawing {
       if (!this.inView(Math.min(one.from, other.from), Math.max(one.to, other.to))) continue;
       // Without an algorithm nearly all holds are concurrent, and joining every pair would hide them.
       const sideBySide = one.from < other.to && other.from < one.to;
-      if (!sideBySide && index !== Math.max(0, this.view.overlap)) continue;
+      if ((!sideBySide || this.view.overlap >= 0) && index !== Math.max(0, this.view.overlap)) continue;
       const group = shape(this.plot, "g", { class: "clash" });
       const corners = [one.from, one.y, one.to, one.y, other.to, other.y, other.from, other.y];
       shape(group, "polygon", { points: corners.join(" ") });
@@ -286,7 +290,8 @@ class Drawing {
 
   /** @param {number} event */
   shows(event) {
-    return this.layout.shown[event] && this.inView(this.point(event)[0]);
+    return this.layout.shown[event] && !isOffAxis(this.run.events[event], this.layout) &&
+      this.inView(this.point(event)[0]);
   }
 
   /** Says how many events there are where the physical axis has no room to part them. */

@@ -10,6 +10,7 @@ void Excerpt::on_window(const Window& window) {
     if (closed()) return;
     const Heartbeat& heartbeat = window.heartbeat;
     first_.emplace(heartbeat.by.member, heartbeat.by);
+    attached_ = std::min(attached_.value_or(heartbeat.time), heartbeat.time);
     lives_[heartbeat.by] = {.before_window = heartbeat.vector.at(heartbeat.by), .heard = heartbeat.time};
 }
 

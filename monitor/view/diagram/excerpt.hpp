@@ -39,6 +39,11 @@ public:
     [[nodiscard]] const Group& group() const { return group_; }
     [[nodiscard]] const Summary& summary() const { return summary_; }
 
+    // When the monitor attached to a running group, if the window reaches back to that.
+    [[nodiscard]] std::optional<WallTime> attached() const {
+        return forgotten_ == 0 ? attached_ : std::nullopt;
+    }
+
     // A sentence that states the window, or nothing if that is the whole run.
     [[nodiscard]] std::string window() const;
 
@@ -58,6 +63,7 @@ private:
     std::deque<Alarm> alarms_;
     std::map<Incarnation, Life> lives_;
     std::map<Member, Incarnation> first_;
+    std::optional<WallTime> attached_;
     std::uint64_t seen_{};
     std::uint64_t forgotten_{};
     std::optional<std::uint64_t> last_;  // once an alarm has fixed where the window ends

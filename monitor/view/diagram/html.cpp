@@ -70,10 +70,18 @@ public:
                         summary.missed, summary.unwatched.empty() ? "" : ", some of the run not watched");
         run["window"] = excerpt_->window();
         run["origin"] = origin_.time_since_epoch().count();
+        const bool reaches_back =
+            std::ranges::any_of(events_, [&](const EventPtr& it) { return is_early(*it); });
+        if (const std::optional<WallTime> time = excerpt_->attached(); time && reaches_back)
+            run["attached"] = (*time - origin_).count();
         return run;
     }
 
 private:
+    [[nodiscard]] bool is_early(const Event& event) const {
+        return event.seq <= excerpt_->life(event.by).before_window;
+    }
+
     // One for each member, but for those that were removed before the window began.
     void add_lanes(Json& run) {
         const Group& group = excerpt_->group();
@@ -118,7 +126,7 @@ private:
                 vector.push_back(life(who));
                 vector.push_back(seq);
             }
-            if (event->seq <= excerpt_->life(event->by).before_window) step["early"] = true;
+            if (is_early(*event)) step["early"] = true;
             if (const event::Subject* subject = subject_of(*event)) {
                 step["id"] = fmt::format("request {} {}", life(event->by), subject->request);
                 step["lock"] = printable_lock(subject->lock);
@@ -250,6 +258,9 @@ private:
     }
     void add(Json& step, Incarnation /*by*/, const event::Join& /*it*/) { step["label"] = "joins"; }
     void add(Json& step, Incarnation /*by*/, const event::Bye& /*it*/) { step["label"] = "stops"; }
+    void add(Json& step, Incarnation /*by*/, const event::HandOver& /*it*/) {
+        step["label"] = "stops for a restart";
+    }
     void add(Json& step, Incarnation /*by*/, const event::LeaseExpired& /*it*/) {
         step["label"] = "lease lost";
     }

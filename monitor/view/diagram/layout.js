@@ -73,11 +73,19 @@ function logicalPositions({ run, lives, bars, cuts }, shown) {
   return { at: band.map((time, index) => (starts.get(time) || 0) + offset[index]), bands, length, spread: null };
 }
 
+/**
+ * The time at which the physical axis begins.
+ * @param {Run} run
+ */
+function firstTime({ events, attached = Infinity }) {
+  const first = Math.min(attached, ...events.filter((step) => !step.early).map((step) => step.time));
+  return first < Infinity ? first : 0;
+}
+
 /** @param {Scene} scene @param {boolean[]} shown @param {number} scale */
 function physicalPositions(scene, shown, scale) {
   const { events } = scene.run;
-  const times = events.filter((step) => !step.early).map((step) => step.time);
-  const start = times.length ? Math.min(...times) : 0;
+  const start = firstTime(scene.run);
   const spread = new Spread(scene, shown, events.map((step) => Math.max(0, step.time - start)), scale);
   return { at: spread.at, bands: [], length: Math.max(1, ...spread.at), spread };
 }
@@ -106,6 +114,14 @@ function stackBars({ run, bars }, layout) {
   });
 }
 
+/**
+ * The physical axis has no place for an event from before its beginning.
+ * @param {Step} step @param {Layout} layout
+ */
+function isOffAxis(step, layout) {
+  return Boolean(step.early) && !layout.logical;
+}
+
 /** @param {Bar} bar @param {Layout} layout */
 function barEnd(bar, layout) {
   const end = bar.to >= 0 ? layout.at[bar.to] : bar.durable ? Infinity : layout.ends[bar.step.life];
@@ -126,7 +142,7 @@ function layOut(scene, logical, lock, scale) {
     if (last < 0 || !(crashed || ended)) return Infinity;
     if (ended) return at[last];
     if (logical) return at[last] + CRASH_ROOM;
-    const heard = at[last] + Math.max(0, run.lives[life].heard - run.events[last].time);
+    const heard = at[last] + run.lives[life].heard - Math.max(run.events[last].time, firstTime(run));
     return Math.max(at[last], Math.min(heard, drop < 0 ? length : at[drop]));
   });
   const layout = { logical, shown, at, spread, ends, length, bands, tracks: new Map() };

@@ -25,7 +25,9 @@ function drawOverview(canvas, { run, lives, cuts }, layout, left, right) {
   const bars = [...layout.tracks.keys()].sort((one, other) => Number(one.holding) - Number(other.holding));
   for (const bar of bars) {
     const colour = bar.overlap ? "#d21f26" : bar.holding ? "#1f3a5f" : "#a9b3c0";
-    stroke(colour, bar.step.life, layout.at[bar.from], barEnd(bar, layout), bar.holding ? 0.85 : 0.25);
+    // The client of a hold that was reclaimed stayed inside meanwhile.
+    const end = bar.resumed >= 0 ? layout.at[bar.resumed] : barEnd(bar, layout);
+    stroke(colour, bar.step.life, layout.at[bar.from], end, bar.holding ? 0.85 : 0.25);
   }
   run.events.forEach(({ kind, life }, event) => {
     if (kind === "advance" && layout.shown[event]) stroke("#1b7f4b", life, layout.at[event], layout.at[event], 0.85);

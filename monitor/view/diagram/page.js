@@ -191,6 +191,8 @@ class Page {
     byId("physical").setAttribute("aria-pressed", String(!layout.logical));
     /** @type {HTMLSelectElement} */ (byId("lock")).value = this.lock;
     if (this.scene.overlaps.length) byId("overlap").textContent = describeOverlap(this.scene, this.overlap);
+    byId("explanation").hidden = this.overlap < 0;
+    if (this.overlap >= 0) byId("explanation").textContent = explainOverlap(this.scene, this.overlap);
     drawLegend(byId("legend"), legendEntries(this.scene, layout.logical));
     byId("legend-switch").setAttribute("aria-pressed", String(!byId("legend").hidden));
 

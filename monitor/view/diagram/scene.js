@@ -36,6 +36,7 @@
  * @property {string} totals
  * @property {string} window what was left out, if anything
  * @property {number} origin microseconds since 1970
+ * @property {number} [attached] when the monitor found requests that were open already
  * @property {string[]} nodes
  * @property {string[]} roles of the nodes when the run ended; empty for a voter
  * @property {{node: number, ordinal: number, heard: number}[]} lives incarnations, and their last sign of life
@@ -43,12 +44,12 @@
  * @property {{label: string, enters: (number | string)[]}[]} alarms a durable hold is named by its `hold`
  *
  * In what follows, a number names an event, and -1 one that the run does not have.
- * @typedef {{from: number, to: number, step: Step, deferral: number, inFlight: number[]}} Message
+ * @typedef {{from: number, to: number, step: Step, deferral: number, inFlight: number[], repeats?: boolean}} Message
  *   `inFlight` has the times of the checkpoints that found it so; an own vote is a message from an event to itself
  * @typedef {{at: number, events: Map<number, number>}} Cut where each life took its state
  * @typedef {{from: number, to: number, holding: boolean, step: Step, overlap: boolean, resumed: number,
- *   durable?: Durable}} Bar
- *   `resumed` is where the hold goes on after a reclaim
+ *   durable?: Durable, awaited?: number[]}} Bar
+ *   `resumed` is where the hold goes on after a reclaim; `awaited` has the lives that kept a request waiting
  * @typedef {{first: number, last: number, crashed: boolean, ended: boolean, drop: number}} Life
  *
  * @typedef {object} Scene
@@ -83,6 +84,53 @@ function pairMessages(events) {
     }
   });
   return [...messages.values()];
+}
+
+/**
+ * A node that has replied before it joined replies again afterwards, since only then does its REPLY count towards a
+ * majority.
+ * @param {Step[]} events @param {Message[]} messages
+ */
+function markRepeats(events, messages) {
+  const joins = new Map(events.flatMap((step, index) => (step.kind === "join" ? [[step.life, index]] : [])));
+  /** @type {Set<string>} */
+  const beforeJoining = new Set();
+  for (const message of messages) {
+    const { from, step } = message;
+    if (from < 0 || step.verb !== "REPLY") continue;
+    const reply = `${step.life} ${step.about}`;
+    if (from < (joins.get(step.life) || 0)) beforeJoining.add(reply);
+    else if (beforeJoining.delete(reply)) message.repeats = message.deferral < 0;
+    if (message.repeats) message.step = { ...step, label: `${step.label}, now joined` };
+  }
+}
+
+/**
+ * A request waits for those who deferred it or never answered. Under Lamport's algorithm nobody defers, so it waits
+ * for those who held the lock meanwhile.
+ * @param {Step[]} events @param {Bar[]} bars
+ */
+function findAwaited(events, bars) {
+  for (const bar of bars) {
+    const { life, lock, id, kind } = bar.step;
+    if (bar.holding || kind === "await") continue;
+    const end = bar.to < 0 ? events.length : bar.to;
+    const [unanswered, awaited] = [new Set(), new Set()];
+    let about = "";
+    for (const step of events.slice(bar.from, end)) {
+      if (step.lock !== lock) continue;
+      if (step.kind === "request" && step.id === id) about = `${life} ${step.lamport} ${lock}`;
+      // A decision with a label is about a silent node, which has not answered.
+      if (step.deferred && step.about === about && !step.label) awaited.add(step.life);
+      if (step.life === life && step.kind === "send" && step.verb === "REQUEST") unanswered.add(step.peer);
+      if (step.life === life && step.kind === "receive" && family(step.verb) === "grant") unanswered.delete(step.peer);
+    }
+    const inTheWay = bars.filter((other) =>
+      other.holding && other.step.lock === lock && other.from < end && (other.to < 0 || other.to > bar.from) &&
+      !(isShared(other) && isShared(bar)) && (other.to >= 0 || bar.to < 0));
+    const direct = [...new Set([...awaited, ...unanswered])];
+    bar.awaited = direct.length ? direct : [...new Set(inTheWay.map((other) => other.step.life))];
+  }
 }
 
 /** @param {Step[]} events @returns {Bar[]} */
@@ -158,7 +206,7 @@ function findLives(run) {
     const life = lives[step.life];
     if (life.first < 0) life.first = index;
     life.last = index;
-    if (step.kind === "bye" || step.kind === "lapse") life.ended = true;
+    if (["bye", "lapse", "handover"].includes(step.kind)) life.ended = true;
     if (step.kind !== "drop" || step.peer === undefined) return;
     if (step.bye) lives[step.peer].ended = true;
     else if (lives[step.peer].drop < 0) lives[step.peer].drop = index;
@@ -218,6 +266,8 @@ function makeScene(run) {
     overlaps.push({ label, pair: [one, other] });
   }
   const messages = pairMessages(run.events);
+  markRepeats(run.events, messages);
+  findAwaited(run.events, bars);
   return { run, messages, bars, lives: findLives(run), cuts: findCuts(run.events, messages), overlaps };
 }
 

@@ -20,18 +20,26 @@ function shorten(text, most) {
 }
 
 /**
- * Names often differ only at the end, in a port or a number, so that is kept.
- * @param {string} name @param {number} width of the whole drawing
+ * Names that are too long are shortened in the first way that still tells them apart.
+ * @param {string[]} names @param {number} width of the whole drawing
  */
-function fitName(name, width) {
+function fitNames(names, width) {
   const most = Math.max(7, Math.min(22, Math.floor(width / 50)));
-  const letters = [...name];
-  return letters.length > most ? shorten(name, most - 4) + letters.slice(-4).join("") : name;
+  const all = names.map((name) => [...name]);
+  const common = Math.max(0, (all[0] || []).findIndex((letter, place) => all.some((other) => other[place] !== letter)));
+  const ways = [
+    /** @param {string[]} letters */ (letters) => shorten(letters.join(""), most - 4) + letters.slice(-4).join(""),
+    /** @param {string[]} letters */ (letters) => shorten(letters.join(""), most),
+    /** @param {string[]} letters */ (letters) => "…" + shorten(letters.slice(common).join(""), most - 1),
+    /** @param {string[]} letters @param {number} node */
+    (letters, node) => shorten(`${node} ${letters.join("")}`, most),
+  ].map((way) => all.map((letters, node) => (letters.length > most ? way(letters, node) : names[node])));
+  return ways.find((fitted) => new Set(fitted).size === new Set(names).size) || ways[0];
 }
 
 /** @param {Run} run @param {number} width of the whole drawing */
 function namesWidth(run, width) {
-  return 16 + 10 * Math.max(5, ...run.nodes.map((name) => fitName(name, width).length));
+  return 16 + 10 * Math.max(5, ...fitNames(run.nodes, width).map((name) => name.length));
 }
 
 /** The fills that the style sheet names; `slant` is 1 for "/", 0 for upright and 2 for level. */
@@ -94,7 +102,7 @@ function markOf({ kind, verb, deferred }) {
   if (kind === "decide") return deferred ? "deferred" : "answer";
   if (kind === "advance" || kind === "clock" || kind === "stored") return kind;
   if (kind === "add") return "meeting";
-  if (["start", "join", "drop", "lapse", "bye", "checkpoint"].includes(kind)) return "milestone";
+  if (["start", "join", "drop", "lapse", "bye", "handover", "checkpoint"].includes(kind)) return "milestone";
   return verb ? "passage" : "call";
 }
 

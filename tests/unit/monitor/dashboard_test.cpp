@@ -137,6 +137,17 @@ TEST_CASE_METHOD(Watched, "among many locks, one that is waited for comes first,
     CHECK(shows("job-999"));
 }
 
+TEST_CASE_METHOD(Watched, "a filter finds the locks that a node holds or waits for") {
+    a.enter("x");
+    a.enter("y");
+    b.enter("z");
+    b.request("y");
+    type("/b");
+    CHECK(shows("y HOLDS a"));
+    CHECK(shows("z HOLDS b"));
+    CHECK_FALSE(shows("x HOLDS"));
+}
+
 TEST_CASE_METHOD(Watched, "the dashboard fits any size, whatever the names") {
     for (Actor* actor : {&a, &b}) actor->enter("日本語\x1b[2J\n" + std::string(200, 'w'));
     c.record(event::Advance{"full\r", 3});
