@@ -85,6 +85,7 @@ TEST_CASE("rule 29: a read lets a round that is under way finish") {
     const Token token = group.acquire(0);
     group.run_for(1s);
     for (Host& host : group.hosts) host.disk_latency = 100ms;
+    const std::uint64_t before = group.hosts[2].registers.at("La").promised.number;
     const Client& caller = group.begin_call(
         0, call::Durable{.operation = call::DurableOperation::renew, .lock = "a", .token = token});
     group.run_for(50ms);
@@ -92,7 +93,7 @@ TEST_CASE("rule 29: a read lets a round that is under way finish") {
         1, call::Durable{.operation = call::DurableOperation::renew, .lock = "a", .owner = "bob"});
     group.await([&] { return caller.stored && reader.value; });
     group.run_for(1s);
-    CHECK(group.hosts[2].registers.at("La").promised.by.member == Member{0});
+    CHECK(group.hosts[2].registers.at("La").promised.number == before + 1);  // the only round
 }
 
 TEST_CASE("rule 29: a read mends an abandoned round even if its caller has given up") {
