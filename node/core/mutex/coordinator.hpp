@@ -1,7 +1,7 @@
 // The central coordinator. It votes for requests in the order in which they arrive, and never asks for a vote
 // back. Stamps only name the requests.
 //
-// Cost: 3 messages an entry: REQUEST, VOTE and RELEASE. Assumes: every message arrives.
+// Cost: 3 messages an entry: REQUEST, VOTE and RELEASE. Assumes: every message arrives, in the order sent.
 #pragma once
 
 #include <list>

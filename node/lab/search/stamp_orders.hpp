@@ -11,9 +11,9 @@
 
 namespace raa::lab {
 
-// Without these rules there is no one order, or no such guarantee.
+// Without these rules there is no one order, or no such guarantee. Shipped numbers the stamps from 1.
 inline bool has_stamp_orders(const Setup& setup) {
-    return setup.has(Rule::tie_break) && setup.has(Rule::clock_update);
+    return setup.has(Rule::tie_break) && setup.has(Rule::clock_update) && setup.tick == Tick::before;
 }
 
 // The bound on states is for all the orders together. The result has no depth and no schedule.

@@ -42,8 +42,8 @@ function tellVerdict() {
   const verdict = part("#verdict");
   const faults = steps.flatMap((step, index) => (step.dataset.alarm ? [index] : []));
   const shown = faults.includes(current) ? current : faults.pop();
-  const lines = [shown === undefined ? "" : `Step ${shown + 1}: ${steps[shown].dataset.alarm}`, verdict.dataset.failure];
-  const text = lines.filter(Boolean).join("\n");
+  const fault = shown === undefined ? "" : `Step ${shown + 1}: ${steps[shown].dataset.alarm}`;
+  const text = [fault, verdict.dataset.failure].filter(Boolean).join("\n");
   verdict.textContent = text || "This run has no fault.";
   verdict.className = text ? "fault" : "";
 }
@@ -98,7 +98,8 @@ for (const [button, keys, act] of controls) {
 // On a narrow screen a line wraps under itself, which its own indentation would spoil.
 for (const text of steps) {
   const lines = String(text.textContent).trimEnd().split("\n");
-  text.replaceChildren(...lines.map((line) => Object.assign(document.createElement("span"), { textContent: line.trim() })));
+  text.replaceChildren(...lines.map((line) =>
+    Object.assign(document.createElement("span"), { textContent: line.trim() })));
 }
 for (const entry of picture.querySelectorAll("g")) {
   if (entry.dataset.part !== "legend") continue;
