@@ -16,11 +16,16 @@ constexpr std::size_t no_bound = 100'000'000;
 // Tells the search no state, so that it merges none, and notes where one state led to two outcomes.
 class Unmerged final : public Nodes {
 public:
-    explicit Unmerged(const Setup& setup) : shipped_{setup} {}
+    Unmerged(const Setup& setup, std::vector<Member> order) : shipped_{setup, std::move(order)} {}
 
     [[nodiscard]] std::size_t size() const override { return shipped_.size(); }
     Answer tell(const Input& input) override {
-        const std::string before = input.type == Stimulus::init ? "" : shipped_.state(input.to);
+        const bool begins = input.type == Stimulus::init;
+        if (begins) requests_[input.to] = 0;
+        // The search itself counts a node's requests, beside its state.
+        const std::string before =
+            begins ? "" : shipped_.state(input.to) + std::to_string(requests_[input.to]);
+        if (input.type == Stimulus::request) ++requests_[input.to];
         Answer answer = shipped_.tell(input);
         const std::pair outcome{answer, shipped_.state(input.to)};
         const auto known = outcomes_.try_emplace({before, input}, outcome);
@@ -32,6 +37,7 @@ public:
 
 private:
     Shipped shipped_;
+    std::map<Member, std::size_t> requests_;
     std::map<std::pair<std::string, Input>, std::pair<Answer, std::string>> outcomes_;
 };
 
@@ -90,7 +96,13 @@ TEST_CASE("the state by which the search merges decides all that a node does nex
         GENERATE(Catch::Generators::table<std::size_t, std::size_t>({{2, 3}, {3, 1}, {4, 1}}));
     const Setup setup{lettered_nodes(size), algorithm};
     INFO(setup.describe());
-    Unmerged nodes{setup};
+    // With the clocks, and without them for one order of the stamps.
+    std::vector<Member> order;
+    if (GENERATE(false, true)) {
+        for (std::size_t round = 0; round < requests; ++round)
+            std::ranges::copy(setup.members(), std::back_inserter(order));
+    }
+    Unmerged nodes{setup, order};
     CHECK_FALSE(explore(nodes, {.requests = requests, .max_states = 50'000}).fault.has_value());
     CAPTURE(nodes.ambiguous);
     CHECK(nodes.ambiguous.empty());
