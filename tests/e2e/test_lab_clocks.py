@@ -1,5 +1,6 @@
 """Clocks, cuts and eventcounts in raa-lab's scripts."""
 import re
+from xml.etree import ElementTree
 
 import pytest
 
@@ -74,3 +75,15 @@ def test_an_await_ends_at_its_value_and_a_count_outlasts_its_keeper(lab):
         restart A
         expect count full 2""")
     assert done.code == 0, done.out
+
+
+def test_a_mistyped_eventcount_does_not_count_as_zero(lab):
+    done = play(lab, "read B full\ndeliver all\nexpect count ful 0")
+    assert done.code == 65 and "choose from full" in done.err
+
+
+def test_no_arrow_runs_through_an_event_on_its_way(lab):
+    play(lab, "algorithm none\nsend A C m\nevent B b\ndeliver A C", "--svg", "p.svg")
+    circles = ElementTree.parse(lab.dir / "p.svg").findall("{*}circle")
+    sent, between, received = (float(circle.get("cx")) for circle in circles[:3])
+    assert abs((sent + received) / 2 - between) > float(circles[1].get("r"))

@@ -103,6 +103,20 @@ def test_a_live_run_finds_what_it_can(lab, before, after, fault):
     assert (report["verdict"], (report["failure"] or {}).get("kind")) == ("fail" if fault else "pass", fault)
 
 
+@pytest.mark.parametrize("right, unclear, hint", [
+    ("Leaving", "Done", 'No node printed a line with "leave"'),
+    ("The center wants to enter", "Waiting for replies, then entering", 'printed "enter" twice')])
+def test_a_correct_program_is_not_accused_for_its_wording(lab, right, unclear, hint):
+    report = live(lab, *python(LOOP.format(before=LOCK, after=UNLOCK).replace(right, unclear)))
+    assert report["verdict"] == "incomplete" and hint in report["notes"][0]
+
+
+def test_a_forgotten_flush_fails_in_any_environment(lab):
+    unflushed = python(STARTER.replace("flush=True", "flush=False"))
+    done = lab.run(RAA_LAB, "grade", "--timeout=1s", "--", *unflushed, env={"PYTHONUNBUFFERED": "1"})
+    assert done.out.startswith("FAIL (hang)")
+
+
 def test_a_silent_program_fails_live(lab):
     report = live(lab, sys.executable, "-c", "import time; time.sleep(600)", duration="1s")
     assert 'no node printed a line with "enter"' in report["failure"]["text"]

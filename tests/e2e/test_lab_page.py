@@ -55,3 +55,10 @@ def test_names_verdict_and_the_current_step_stay_in_view(lab, browser, screen, e
     assert browser.select_all("section", "it.scrollWidth <= it.clientWidth") == [True]
     sizes = browser.select_all("main text", "it.getAttribute('font-size') * it.getScreenCTM().a")
     assert min(sizes) >= 12
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_the_largest_group_of_the_grader_fits(lab, browser, screen):
+    play(lab, "title Five\nnodes 5\nrequest A\nrequest E\ndeliver all", "--html", "run.html")
+    show(lab, browser, screen)
+    assert browser.select_all("#names text", IN_VIEW) == [True] * 5

@@ -72,6 +72,7 @@ Child::Child(const Program& program, Output output) {
     for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
         if (std::signal(signal, kill_children_and_die) == SIG_IGN) std::signal(signal, SIG_IGN);
     }
+    unsetenv("PYTHONUNBUFFERED");  // containers often set it, and a forgotten flush would pass only there
     Pipe in = open_pipe();
     Pipe out = output == Output::terminal ? open_terminal() : open_pipe();
     Pipe err = open_pipe();

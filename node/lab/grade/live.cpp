@@ -53,7 +53,7 @@ public:
         const Instant start = host_instant();
         const Instant end = start + effort_.duration;
         std::optional<Grade::Counterexample> crash;
-        for (Instant now = start; now < end && !judge_.found_overlap(); now = host_instant()) {
+        for (Instant now = start; now < end && !judge_.has_seen_enough(); now = host_instant()) {
             if (copies_.size() < size_ && now >= start + between_starts * static_cast<int>(copies_.size()))
                 start_copy();
             if (copies_.size() == size_) delay_somebody(now);
@@ -67,7 +67,8 @@ public:
             std::this_thread::sleep_for(LiveJudge::between_looks);
         }
         Grade grade = judge_.grade(host_instant() - start);
-        if (crash && !judge_.found_overlap()) grade.failure = crash;
+        if (crash && !(grade.failure && grade.failure->verdict.fault == Fault::overlap))
+            grade.failure = crash;
         if (grade.failure && grade.failure->trace.steps.empty() && grade.failure->errors.empty())
             grade.failure->errors = {copies_.front().last_lines.begin(), copies_.front().last_lines.end()};
         return grade;

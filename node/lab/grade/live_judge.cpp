@@ -19,7 +19,7 @@ constexpr std::size_t longest_line_read = 300;
 // True for "enter", and false for "leave". "Entering" counts, and "center" and "wants to enter" do not.
 std::optional<bool> passage_in(std::string_view line) {
     static const std::regex colour{"\x1b\\[[0-9;]*m"};
-    static const std::regex word{"(^|[^a-z])(to |not )?(enter|leav)"};
+    static const std::regex word{"(^|[^a-z])(to |(?:can)?not |before )?(enter|leav)"};
     const std::string plain =
         lower_case(std::regex_replace(std::string{clip(line, longest_line_read)}, colour, ""));
     std::smatch found;
@@ -32,16 +32,23 @@ std::optional<bool> passage_in(std::string_view line) {
 void LiveJudge::read(std::size_t node, std::string_view line, Duration since_start) {
     Node& it = nodes_.at(node);
     const std::optional<bool> enters = passage_in(line);
-    if (!enters || *enters == it.inside || overlap_) return;
+    if (!enters) return;
+    if (*enters && it.inside) {
+        misread_ = fmt::format(R"(Node {} printed "enter" twice with no "leave" between, last in '{}'.)",
+                               node, excerpt(trim(line), 120));
+    }
+    if (*enters == it.inside) return;
     if (*enters) {
         for (Node& each : nodes_) ++each.overtaken;
         it = {.inside = true, .just_entered = true, .entries = it.entries + 1};
         ++entries_;
     } else {
         judge_overlaps_of(node, true);
-        if (overlap_) return;
         it.inside = false;
+        has_seen_leave_ = true;
+        accused_.erase(node);
     }
+    if (overlap_) return;
     longest_silence_ = std::max(longest_silence_, since_start - std::exchange(last_line_, since_start));
 
     Trace::Step& step =
@@ -75,6 +82,7 @@ void LiveJudge::judge_overlaps_of(std::size_t node, bool has_left) {
         const auto& [nodes, looks] = pair;
         if (overlap_ || !concerns(pair)) continue;
         if (looks < looks_of_grace && (!has_left || 2 * looks <= nodes_[node].looks)) continue;
+        accused_ = {nodes.first, nodes.second};
         overlap_ = {Fault::overlap,
                     fmt::format("Nodes {} and {} were both inside, for at least {}.", nodes.first,
                                 nodes.second, approximately(between_looks * static_cast<int>(looks)))};
@@ -107,15 +115,17 @@ Grade LiveJudge::grade(Duration lasted) const {
     for (const Node& node : nodes_) grade.entries.push_back(node.entries);
     grade.notes.emplace_back(
         "This was one run, judged by what the program printed. It cannot show that other orders of messages "
-        "are "
-        "safe, nor an overlap of a few milliseconds, the cost in messages, or the order of requests.");
-    if (const std::optional<Misconduct> fault = overlap_ ? overlap_ : lack_of_progress(lasted)) {
+        "are safe, nor an overlap of a few milliseconds, the cost in messages, or the order of requests.");
+    if (overlap_ && (misread_ || !has_seen_leave_)) {
+        grade.doubt = (has_seen_leave_ ? *misread_ : R"(No node printed a line with "leave".)") +
+                      " So its lines do not show when it is inside. Print each word once for an entry.";
+    } else if (const std::optional<Misconduct> fault = overlap_ ? overlap_ : lack_of_progress(lasted)) {
         Trace trace{.subtitle = fmt::format("{} in a live run", name_of(fault->fault)),
                     .steps = {steps_.begin(), steps_.end()}};
         for (std::size_t node = 0; node < nodes_.size(); ++node) trace.nodes.push_back(std::to_string(node));
         if (!trace.steps.empty()) {
             trace.steps.back().alarm = fault->text;
-            trace.steps.back().overlap = found_overlap();
+            trace.steps.back().overlap = overlap_.has_value();
         }
         grade.failure = {*fault, trace};
     } else if (const auto idle = std::ranges::find(grade.entries, 0U); idle != grade.entries.end()) {

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "node/lab/grade/grade.hpp"
 
@@ -18,7 +19,8 @@ public:
     void read(std::size_t node, std::string_view line, Duration since_start);
     void end_look(std::optional<std::size_t> frozen);
 
-    [[nodiscard]] bool found_overlap() const { return overlap_.has_value(); }
+    // The run goes on until both holders have left, as their next lines may show that they were misread.
+    [[nodiscard]] bool has_seen_enough() const { return overlap_ && accused_.empty(); }
     [[nodiscard]] bool has_entered(std::size_t node) const { return nodes_.at(node).entries > 0; }
     [[nodiscard]] Grade grade(Duration lasted) const;
 
@@ -37,6 +39,9 @@ private:
     std::vector<Node> nodes_;
     std::map<std::pair<std::size_t, std::size_t>, std::size_t> together_;  // looks, for two holds that go on
     std::optional<Misconduct> overlap_;
+    std::set<std::size_t> accused_;  // of that, and still inside
+    std::optional<std::string> misread_;
+    bool has_seen_leave_{};
     std::deque<Trace::Step> steps_;  // the latest, up to the overlap
     std::size_t entries_{};
     std::size_t long_holds_{};  // that spanned a look

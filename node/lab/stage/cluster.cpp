@@ -272,9 +272,10 @@ Cluster::Flights::iterator Cluster::find(const Command& command) {
     }
     const std::string link = fmt::format("from {} to {}", setup_.name(from), setup_.name(to));
     if (!kinds.empty()) {
-        throw wrong_line(fmt::format("there is no such message at place {}; {} there {}, oldest first: {}",
+        throw wrong_line(fmt::format("there is no such message at place {}; {} there {}, oldest first: {}{}",
                                      command.number, link, kinds.size() == 1 ? "is" : "are",
-                                     fmt::join(kinds, ", ")));
+                                     fmt::join(kinds, ", "),
+                                     kinds.size() > 1 ? "; `overtake` delivers a later one" : ""));
     }
     throw wrong_line(fmt::format("no message is on its way {}; in flight: {}", link,
                                  flights_.empty() ? "nothing" : trace_.steps.back().in_flight));

@@ -2,10 +2,14 @@
 
 #include <fmt/ranges.h>
 
+#include "common/text/text.hpp"
+#include "node/lab/stage/script.hpp"
+
 namespace raa::lab {
 
 Eventcounts::Outcome Eventcounts::call(Incarnation caller, Incarnation kept_by, CountMessage question) {
     question.call = ++last_call_;
+    used_.insert(question.count);
     calls_[question.call] = {caller, question};
     Outcome outcome;
     if (caller == kept_by) {
@@ -72,6 +76,12 @@ void Eventcounts::crash(Member node) {
     std::erase_if(calls_, [&](const auto& numbered) { return numbered.second.caller.member == node; });
     std::erase_if(known_, [&](const auto& known) { return known.first.first == node; });
     for (auto& [number, call] : calls_) call.parked &= node != keeper;
+}
+
+void Eventcounts::check_used(const std::string& count) const {
+    if (used_.empty() || used_.contains(count)) return;
+    throw wrong_line(fmt::format("no step has used the eventcount {} yet; choose from {}", quote(count),
+                                 fmt::join(used_, ", ")));
 }
 
 std::uint64_t Eventcounts::value(const std::string& count) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "node/lab/stage/narrator.hpp"
 
@@ -24,6 +25,7 @@ public:
     Outcome receive(Incarnation at, Incarnation from, const CountMessage& message);
     void crash(Member node);
 
+    void check_used(const std::string& count) const;  // throws, so that a mistyped name does not count as 0
     [[nodiscard]] std::uint64_t value(const std::string& count) const;
     [[nodiscard]] std::uint64_t known_to(Member node, const std::string& count) const;  // it is at least this
     void add_to_status(Member node, Trace::Status& status) const;
@@ -40,6 +42,7 @@ private:
     void learn(Incarnation at, const CountMessage& told, Outcome& outcome);
 
     Narrator words_;
+    std::set<std::string> used_;
     std::map<std::string, std::uint64_t> values_;
     std::map<std::pair<Member, std::string>, std::uint64_t> known_;
     std::map<std::size_t, Call> calls_;  // that have had no answer, by number

@@ -72,6 +72,7 @@ std::string against_cut(const Cluster& cluster, bool expected_consistent) {
 
 std::string against_count(const Eventcounts& counts, const Command& command) {
     const std::string& name = command.names[0];
+    counts.check_used(name);
     const bool known = command.claim == Claim::knows;
     const std::uint64_t value = known ? counts.known_to(command.nodes[0], name) : counts.value(name);
     if (value == command.number) return "";

@@ -12,9 +12,11 @@ void Cluster::plain_event(const Command& command) {
     const std::string& name = command.names[0];
     const bool sends = command.action == Action::send;
     causality_.check_free(name);
-    begin(command.text, command.nodes[0], sends ? "" : name,
-          fmt::format("{} has {}, at time {}.", words_.name(it.id()),
-                      sends ? "an event" : "the event " + name, raw(it.next_time(it.clock()))));
+    const std::string& own_name = sends ? command.event_name : name;
+    begin(
+        command.text, command.nodes[0], sends ? "" : name,
+        fmt::format("{} has {}, at time {}.", words_.name(it.id()),
+                    own_name.empty() ? "an event" : "the event " + own_name, raw(it.next_time(it.clock()))));
     it.tick();
     take(it, sends ? Effects{effect::Sent{process(command.nodes[1]).id(), {it.now(), PlainMessage{name}}}}
                    : Effects{});
@@ -74,8 +76,8 @@ void Cluster::checkpoint(const Command& command) {
         if (!causality_.has_passed(cut, node)) behind.push_back(setup_.name(node));
     }
     if (!behind.empty())
-        step.sentences.push_back(fmt::format("{} {} yet to reach that time.", listed(behind),
-                                             behind.size() == 1 ? "has" : "have"));
+        step.sentences.push_back(
+            fmt::format("{} {} had no such event yet.", listed(behind), behind.size() == 1 ? "has" : "have"));
     if (behind.size() < cut.size())
         std::ranges::copy(causality_.judge(cut), std::back_inserter(step.sentences));
     show_cut(cut, fmt::format("checkpoint {}", command.number));

@@ -1,5 +1,6 @@
 #include "node/lab/view/drawing.hpp"
 
+#include <array>
 #include <set>
 
 #include "node/lab/view/shapes.hpp"
@@ -22,11 +23,12 @@ public:
           stepping_{stepping},
           count_{trace.steps.size()},
           gap_{trace.nodes.size() <= 3   ? 150.
-               : trace.nodes.size() <= 5 ? 110.
+               : trace.nodes.size() <= 5 ? 84.
                                          : 70.} {
         for (const std::string& name : trace.nodes) left_ = std::max(left_, 40 + width_of(name, 20));
         for (const Trace::Step& step : trace.steps)
             column_ = std::max(column_, width_of(step.after.at(raw(step.node)).vector) + 10);
+        place_columns();
         width_ = x(count_) + 30;
     }
 
@@ -55,15 +57,41 @@ public:
 
     [[nodiscard]] Point place_of(std::size_t step) const {
         const auto cut = std::ranges::find(trace_.cuts, step, &Trace::Cut::first);
-        const bool shows_cut = cut != trace_.cuts.end() && !trace_.steps.at(step).is_event;
-        return {x(shows_cut ? std::ranges::max(cut->steps_inside) : step), y(trace_.steps.at(step).node)};
+        return {x(only_draws_cut(step) ? std::ranges::max(cut->steps_inside) : step),
+                y(trace_.steps.at(step).node)};
     }
 
 private:
-    [[nodiscard]] double x(std::size_t step) const {
-        return left_ + 50 + column_ * static_cast<double>(step);
-    }
+    [[nodiscard]] double x(std::size_t step) const { return columns_.at(step); }
     [[nodiscard]] double y(Member node) const { return 116 + gap_ * raw(node); }
+
+    [[nodiscard]] bool only_draws_cut(std::size_t step) const {
+        return !trace_.steps.at(step).is_event &&
+               std::ranges::find(trace_.cuts, step, &Trace::Cut::first) != trace_.cuts.end();
+    }
+
+    // An arrow that ran through an event on its way would seem to end there, so its own end moves right.
+    void place_columns() {
+        constexpr int most_moves = 4;
+        columns_ = {left_ + 50};
+        for (std::size_t step = 0; step < count_; ++step) {
+            const auto arrow = std::ranges::find(trace_.arrows, step, &Trace::Arrow::ended);
+            for (int moves = 0; moves < most_moves && arrow != trace_.arrows.end() && grazes_event(*arrow);
+                 ++moves)
+                columns_.back() += column_ / 2;
+            columns_.push_back(columns_.back() + (only_draws_cut(step) ? 0 : column_));
+        }
+    }
+
+    [[nodiscard]] bool grazes_event(const Trace::Arrow& arrow) const {
+        for (std::size_t index = arrow.sent + 1; index < arrow.ended; ++index) {
+            const Trace::Step& step = trace_.steps[index];
+            if (step.is_event && step.node != arrow.from && step.node != arrow.to &&
+                Box{{x(index), y(step.node)}, 2 * radius, 2 * radius}.meets(course(arrow)))
+                return true;
+        }
+        return false;
+    }
 
     // Seen from step `first` on, and no more from step `end`.
     void add(const std::string& shapes, std::size_t first, std::size_t end = SIZE_MAX) {
@@ -96,9 +124,8 @@ private:
                 const Phase phase = trace_.steps[step].after.at(lane).phase;
                 if (phase == Phase::idle) continue;
                 phases_.insert(phase);
-                const Box bar{
-                    {x(step) + column_ / 2, level}, column_ + 1, phase == Phase::holding ? 18. : 12.};
                 const Segment span{{x(step), level}, {x(step + 1), level}};
+                const Box bar{span.at(0.5), span.length() + 1, phase == Phase::holding ? 18. : 12.};
                 if (phase == Phase::crashed)
                     add(rectangle(bar, "#fff") + stroke(span, wait_colour, true), step);
                 if (phase == Phase::waiting) add(rectangle(bar, wait_colour), step);
@@ -108,22 +135,28 @@ private:
         }
     }
 
-    // A cut crosses each lane just after that node's last event inside it.
+    // A cut crosses each lane just after that node's last event inside it, and beside the cut before.
     void draw_cuts() {
-        for (const Trace::Cut& cut : trace_.cuts) {
+        constexpr std::array shifts{0., -9., 9.};
+        for (std::size_t drawn = 0; const Trace::Cut& cut : trace_.cuts) {
+            const double shift = shifts.at(drawn % shifts.size());
+            if (cut.end >= count_) ++drawn;
             const std::string_view colour = cut.consistent ? cut_colour : red;
             std::vector<Point> points;
             for (const std::size_t steps : cut.steps_inside) {
-                const Point crossing{x(steps) - column_ / 2, y(static_cast<Member>(points.size() / 2))};
+                const Point crossing{shift + (steps == 0 ? x(0) - column_ / 2 : x(steps - 1) + column_ / 2),
+                                     y(static_cast<Member>(points.size() / 2))};
                 for (const double rise : {-30., 30.}) points.push_back({crossing.x, crossing.y + rise});
             }
             for (std::size_t i = 1; i < points.size() && cut.end >= count_; ++i)
                 layout_.occupy(Segment{points[i - 1], points[i]});
             add(band_along(points, colour), cut.first, cut.end);
             const std::string text = cut.label + (cut.consistent ? ": consistent" : ": inconsistent");
-            const double middle = left_ + width_of(text) / 2;
-            const std::vector<Point> places{{std::max(points.front().x, middle), points.front().y - 14},
-                                            {std::max(points.back().x, middle), points.back().y + 10}};
+            const auto in_picture = [&](double middle) {
+                return std::max(std::min(middle, width_ - width_of(text) / 2), left_ + width_of(text) / 2);
+            };
+            const std::vector<Point> places{{in_picture(points.front().x), points.front().y - 14},
+                                            {in_picture(points.back().x), points.back().y + 10}};
             if (cut.end >= count_) label(text, places, colour, cut.first);
         }
     }
@@ -142,6 +175,7 @@ private:
             const Segment line = course(arrow);
             const std::string_view colour = arrow_colours.at(raw(arrow.kind));
             layout_.occupy(line);
+            layout_.occupy(Box{line.at(1 - 6 / line.length()), 8, 8});  // its head
             if (arrow.ended != arrow.sent)
                 add(arrow_along(line, colour, true), arrow.sent, arrow.ended.value_or(count_));
             if (!arrow.ended) continue;
@@ -152,14 +186,17 @@ private:
         for (std::size_t index = 0; index < count_; ++index) {
             const Trace::Step& step = trace_.steps[index];
             const double outward = 2 * raw(step.node) + 1U < trace_.nodes.size() ? -25 : 25;
-            std::vector<Point> places;
-            for (const double shift : {0., -0.4, 0.4}) {
-                for (const double rise : {outward, -outward})
-                    places.push_back({x(index) + shift * width_of(step.label), y(step.node) + rise});
-            }
-            if (!step.label.empty()) label(step.label, places, ink, index);
+            const auto label_beside = [&](const std::string& text, std::string_view colour) {
+                std::vector<Point> places;
+                for (const double shift : {0., -0.4, 0.4, -0.6, 0.6}) {
+                    for (const double rise : {outward, -outward})
+                        places.push_back({x(index) + shift * width_of(text), y(step.node) + rise});
+                }
+                label(text, places, colour, index);
+            };
+            if (!step.label.empty()) label_beside(step.label, ink);
             const std::string& vector = step.after.at(raw(step.node)).vector;
-            if (!step.time.empty() && !vector.empty()) label(vector, places, faint, index);
+            if (!step.time.empty() && !vector.empty()) label_beside(vector, faint);
         }
         for (const Trace::Arrow& arrow : trace_.arrows) {
             std::vector<Point> places;
@@ -185,6 +222,7 @@ private:
             const Trace::Step& step = trace_.steps[index];
             const Trace::Status& status = step.after.at(raw(step.node));
             const Point at{x(index), y(step.node)};
+            if (only_draws_cut(index)) continue;
             add(text_at({at.x, axis}, std::to_string(index + 1), faint, "middle"), index);
             if (step.is_event)
                 add(status.phase == Phase::crashed
@@ -242,6 +280,7 @@ private:
     std::size_t count_;
     double gap_;
     double column_ = 78;
+    std::vector<double> columns_;  // where each step is, and then the end
     double left_ = 50;
     double width_{};
     Layout layout_;
