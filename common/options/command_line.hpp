@@ -40,7 +40,7 @@ public:
     void option(std::string_view names, std::string value_name, std::string_view help, Value& value,
                 Convert convert) {
         option(names, std::move(value_name), help,
-               [&value, convert](const std::string& text) { value = convert(text); });
+               [&value, convert = std::move(convert)](const std::string& text) { value = convert(text); });
     }
     void option(std::string_view names, std::string value_name, std::string_view help,
                 std::optional<std::string>& value);

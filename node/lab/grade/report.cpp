@@ -67,6 +67,7 @@ std::string text_report(const Grade& grade, const Effort& effort) {
         row("fairness", fmt::format("the nodes entered {} times", fmt::join(grade.entries, ", ")));
     }
     std::vector<std::string> sizes;
+    sizes.reserve(effort.groups.size());
     for (const std::size_t size : effort.groups) sizes.push_back(std::to_string(size));
     row("nodes", grade.failure ? fmt::format("{} in the run that failed", grade.nodes) : listed(sizes));
     for (const auto& [nodes, requests, coverage] : grade.searches) {

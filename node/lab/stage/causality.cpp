@@ -113,6 +113,7 @@ Causality::Cut Causality::cut_before(LamportTime time) const {
 
 std::vector<std::size_t> Causality::steps_inside(const Cut& cut) const {
     std::vector<std::size_t> steps;
+    steps.reserve(cut.size());
     for (std::size_t node = 0; node < cut.size(); ++node)
         steps.push_back(cut[node] == 0 ? 0 : events_[of_node_[node][cut[node] - 1]].step + 1);
     return steps;

@@ -26,7 +26,7 @@ Eventcounts::Outcome Eventcounts::receive(Incarnation at, Incarnation from, cons
     return outcome;
 }
 
-void Eventcounts::serve(Incarnation at, Call call, Outcome& outcome) {
+void Eventcounts::serve(Incarnation at, const Call& call, Outcome& outcome) {
     const CountMessage& question = call.question;
     std::uint64_t& value = values_[question.count];
     if (question.verb == CountVerb::await && value < question.value) {

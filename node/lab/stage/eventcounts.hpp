@@ -37,7 +37,7 @@ private:
         bool parked{};  // an AWAIT that the keeper has received
     };
 
-    void serve(Incarnation at, Call call, Outcome& outcome);
+    void serve(Incarnation at, const Call& call, Outcome& outcome);
     void answer(Incarnation at, const Call& call, Outcome& outcome);
     void learn(Incarnation at, const CountMessage& told, Outcome& outcome);
 

@@ -144,6 +144,7 @@ TEST_CASE("every run with clocks is a run of the search without them") {
         std::vector<LockRequest> by_stamp = cluster.oracle().entries();
         std::ranges::sort(by_stamp, {}, &LockRequest::stamp);
         std::vector<Member> order;
+        order.reserve(by_stamp.size());
         for (const LockRequest& request : by_stamp) order.push_back(request.stamp.by.member);
 
         Shipped nodes{setup, order};
