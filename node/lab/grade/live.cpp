@@ -67,8 +67,8 @@ public:
             std::this_thread::sleep_for(LiveJudge::between_looks);
         }
         Grade grade = judge_.grade(host_instant() - start);
-        if (crash && !(grade.failure && grade.failure->verdict.fault == Fault::overlap))
-            grade.failure = crash;
+        const bool overlap = grade.failure && grade.failure->verdict.fault == Fault::overlap;
+        if (crash && !overlap) grade.failure = crash;
         if (grade.failure && grade.failure->trace.steps.empty() && grade.failure->errors.empty())
             grade.failure->errors = {copies_.front().last_lines.begin(), copies_.front().last_lines.end()};
         return grade;
