@@ -28,8 +28,15 @@ def test_a_hold_from_before_the_monitor_lasts_through_a_restart(browser, lab, ho
     wait_until(lambda: claims(b, "x", "holders")[0]["age_us"] > 2_000_000)
     run = watch(lab, SimpleNamespace(addresses=group.addresses, start=lambda: None))
     run.monitor.wait_for("enters x")
+
+    def hears_a():
+        """The monitor shows the hold before it has subscribed. Only a subscriber is told of deferrals."""
+        b.client("lock", "-w", "200ms", "x", "true")
+        return any(it.get("deferred") for it in recorded(run))
+
+    wait_until(hears_a)
     waiter = b.start_client("lock", "x", "true")
-    run.monitor.wait_for("requests x")
+    wait_until(lambda: claims(b, "x", "waiters"))
     getattr(a, how)()
     a.start()
     run.monitor.wait_for(r"(?s)resumes the hold.*a +joins")

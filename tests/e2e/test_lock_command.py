@@ -53,6 +53,7 @@ def test_a_command_that_cannot_run_leaves_the_lock_free(group, name, command, co
     done = group[0].client("lock", "--at-least", "1h", name, command)
     assert done.code == code
     assert command in done.err and done.err.count("\n") == 1
+    wait_until(lambda: not claims(group[0], name, "holders"))  # The hour ends with a write to a majority.
     assert_released(group, name)
 
 
