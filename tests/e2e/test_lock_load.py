@@ -58,7 +58,14 @@ def test_memory_levels_off_over_a_hundred_thousand_names(lab):
                 client.release(call)
         return [node.process.resident_bytes() for node in group]
 
-    half, whole = use(names // 2), use(names // 2)
-    # Less than the names themselves would take.
-    assert all(after - before < 100 * names // 4 for before, after in zip(half, whole)), (half, whole)
+    # A leak grows in every round. The bounded queue of unwritten history grows only in one that is the
+    # busiest so far.
+    sizes = [use(names // 2)]
+    for _ in range(5):
+        sizes.append(use(names // 2))
+        # Less than the names themselves would take.
+        if all(after - before < 100 * names // 4 for before, after in zip(*sizes[-2:])):
+            break
+    else:
+        pytest.fail(f"the nodes grow and grow: {sizes}")
     nothing_remains(group)
