@@ -27,7 +27,8 @@ RESTS_ON: dict[str, list[str]] = {
     "node/core/services/watch": ["node/core/services/status"],
     "node/core/services/deadlock": ["node/core/services/status"],
     "node/core": SERVICES,
-    "node/server": ["node/core", "node/client", "common/metrics"],  # the demo loop is a client
+    **stack("node/core", "node/show", "node/http"),
+    "node/server": ["node/http", "node/client", "common/metrics"],  # the demo loop is a client
     **stack("common/net", "node/client", "node/job"),
     "node/cli": ["node/server", "node/job", "common/options"],
     **stack("node/core/mutex", *(f"node/lab/{part}" for part in ["view", "stage", "search"])),

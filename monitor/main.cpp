@@ -62,7 +62,8 @@ public:
             checker_.attach(sentences_.emplace(out_.text(), options_.lock, options_.verbose));
         if (options_.record) checker_.attach(recorder_.emplace(recording_.emplace(*options_.record).text()));
         if (options_.metrics)
-            checker_.attach(metrics_.emplace(metrics::endpoint_of(*options_.metrics), options_.lock));
+            checker_.attach(
+                metrics_.emplace(metrics::endpoint_of(*options_.metrics, "--metrics"), options_.lock));
         if (options_.html) html_.emplace(*options_.html);
         if (options_.shiviz) shiviz_.emplace(*options_.shiviz);
         if (html_ || shiviz_) checker_.attach(excerpt_.emplace(options_.lock));

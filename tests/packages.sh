@@ -4,13 +4,15 @@
 # shellcheck disable=SC2034  # for those who source this
 build_packages=(g++ cmake ninja-build pkg-config libzmq3-dev libsodium-dev cppzmq-dev libmsgpack-cxx-dev libmicrohttpd-dev
     libfmt-dev nlohmann-json3-dev libsimdjson-dev libncurses-dev prometheus-cpp-dev libutfcpp-dev zlib1g-dev
-    libcli11-dev libsqlite3-dev)
+    libcli11-dev libsqlite3-dev libgnutls28-dev)
 
 # shellcheck disable=SC2034
 test_packages=(catch2 python3-pytest python3-pytest-xdist python3-psutil python3-msgpack python3-zmq
     python3-selenium chromium chromium-driver librsvg2-bin tmux iproute2 nftables procps sqlite3 tcpdump dpkg-dev
     file lintian spin curl jq git python3-pip python3-venv faketime tzdata python3-eventlet python3-gevent
-    python3-gunicorn python3-markdown-it)
+    python3-gunicorn python3-markdown-it python3-jsonschema openssl golang-go node-typescript)
+# A Node.js from its makers has npm in it, and conflicts with Debian's.
+command -v npm >/dev/null || test_packages+=(npm)
 
 say() { echo "${0##*/}: $*" >&2; }
 

@@ -1,8 +1,11 @@
 #include "common/metrics/http.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/format.h>
 #include <microhttpd.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+
+#include <memory>
 
 #include "common/error.hpp"
 #include "common/text/text.hpp"
@@ -34,36 +37,51 @@ MHD_Result respond(void* served, MHD_Connection* connection, const char* path, c
 
 }  // namespace
 
-net::Endpoint endpoint_of(const Address& address) {
+net::Endpoint endpoint_of(const Address& address, std::string_view option) {
     const net::Resolution resolution = net::resolve(address);
     if (!resolution.endpoints.empty()) return resolution.endpoints.front();
     throw Failure{ExitCode::unavailable,
-                  fmt::format("cannot serve metrics on {}: {}; give --metrics an address of this host",
-                              address.text(), printable(resolution.error))};
+                  fmt::format("cannot listen on {}: {}; give {} an address of this host", address.text(),
+                              printable(resolution.error), option)};
+}
+
+Descriptor listen_for_http(const net::Endpoint& endpoint, std::string_view option) {
+    const addrinfo wanted{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    getaddrinfo(endpoint.ip.c_str(), std::to_string(endpoint.port).c_str(), &wanted, &found);
+    if (const std::unique_ptr<addrinfo, void (*)(addrinfo*)> address{found, freeaddrinfo}; address) {
+        Descriptor listener{socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
+        const auto set = [&](int level, int name, int value) {
+            setsockopt(listener.get(), level, name, &value, sizeof value);
+        };
+        set(SOL_SOCKET, SO_REUSEADDR, 1);
+        set(IPPROTO_IPV6, IPV6_V6ONLY, 0);
+        // Connections inherit these. They find a caller whose host has vanished while it waited.
+        set(SOL_SOCKET, SO_KEEPALIVE, 1);
+        set(IPPROTO_TCP, TCP_KEEPIDLE, 15);
+        set(IPPROTO_TCP, TCP_KEEPINTVL, 5);
+        set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+        if (bind(listener.get(), address->ai_addr, address->ai_addrlen) == 0 &&
+            listen(listener.get(), SOMAXCONN) == 0)
+            return listener;
+    }
+    throw Failure{
+        ExitCode::unavailable,
+        fmt::format("cannot listen on {}: the port is taken, or the address is not this host's; give "
+                    "{} another",
+                    endpoint.text(), option)};
 }
 
 HttpServer::HttpServer(const net::Endpoint& endpoint, unsigned most_connections, Pages pages)
-    : pages_{std::move(pages)} {
-    sockaddr_in ipv4{.sin_family = AF_INET, .sin_port = htons(endpoint.port)};
-    sockaddr_in6 ipv6{.sin6_family = AF_INET6, .sin6_port = ipv4.sin_port};
-    // Without ITC, a server that has its limit of connections stops only when one of them times out.
-    unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC;
-    void* address = &ipv4;
-    if (inet_pton(AF_INET, endpoint.ip.c_str(), &ipv4.sin_addr) != 1) {
-        flags |= MHD_USE_DUAL_STACK;
-        address = inet_pton(AF_INET6, endpoint.ip.c_str(), &ipv6.sin6_addr) == 1 ? &ipv6 : nullptr;
-    }
-    if (address != nullptr) {
-        daemon_ =
-            MHD_start_daemon(flags, endpoint.port, nullptr, nullptr, respond, &pages_, MHD_OPTION_SOCK_ADDR,
-                             address, MHD_OPTION_CONNECTION_LIMIT, most_connections,
-                             MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, MHD_OPTION_END);
-    }
-    if (daemon_ != nullptr) return;
-    throw Failure{ExitCode::unavailable,
-                  fmt::format("cannot serve metrics on {}: the port is taken, or the address is not this "
-                              "host's; give --metrics another",
-                              endpoint.text())};
+    : pages_{std::move(pages)},
+      // Without ITC, a server that has its limit of connections stops only when one of them times out.
+      daemon_{MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, nullptr, nullptr, respond,
+                               &pages_, MHD_OPTION_LISTEN_SOCKET,
+                               listen_for_http(endpoint, "--metrics").release(), MHD_OPTION_CONNECTION_LIMIT,
+                               most_connections, MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds,
+                               MHD_OPTION_END)} {
+    if (daemon_ == nullptr)
+        throw Failure{ExitCode::io, "cannot start the server of --metrics; raise `ulimit -n`"};
 }
 
 HttpServer::~HttpServer() {

@@ -1,4 +1,4 @@
-// Serves --metrics over HTTP, from a thread of its own. The only part that knows libmicrohttpd.
+// Serves --metrics over HTTP, from a thread of its own.
 //
 // prometheus-cpp's own server gives each connection a thread, so idle ones block it, and Debian builds it
 // without IPv6.
@@ -8,14 +8,16 @@
 #include <map>
 #include <string>
 
+#include "common/net/descriptor.hpp"
 #include "common/net/resolver.hpp"
 
 struct MHD_Daemon;
 
 namespace raa::metrics {
 
-// Where --metrics listens. It may block, and throws Failure.
-net::Endpoint endpoint_of(const Address& address);
+// These two also serve --http, and `option` is for their errors. They may block, and throw Failure.
+net::Endpoint endpoint_of(const Address& address, std::string_view option);
+Descriptor listen_for_http(const net::Endpoint& endpoint, std::string_view option);
 
 class HttpServer {
 public:

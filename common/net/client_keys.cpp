@@ -20,6 +20,7 @@ namespace {
 constexpr std::string_view key_file_head = "raa-client-key";
 constexpr std::string_view key_file_version = "1";
 constexpr std::string_view listed_key_prefix = "raa1:";
+constexpr std::string_view listed_token_prefix = "raa-http1:";
 
 constexpr std::size_t longest_key_name = 64;
 constexpr std::size_t longest_key_file = 4 * limits::kib;
@@ -65,15 +66,19 @@ std::pair<std::string, Admitted> parse_list_line(const std::vector<std::string_v
     if (lower_case(words.front()) == key_file_head)
         throw fault("this is a client's key file; list only the line that `raa keygen --client` printed");
     const std::string key = lower_case(words.back());
-    if (words.size() != 3 || !key.starts_with("raa"))
+    if (words.size() != 3 || !key.starts_with("raa") || key.starts_with(token_prefix))
         throw fault("it is not NAME ROLE KEY; paste the line that `raa keygen --client` printed");
-    if (!key.starts_with(listed_key_prefix))
-        throw fault("the key does not start with raa1: and may be of a later release; upgrade this node");
-    const std::string digits = key.substr(listed_key_prefix.size());
+    const bool of_token = key.starts_with(listed_token_prefix);
+    if (!of_token && !key.starts_with(listed_key_prefix)) {
+        throw fault(
+            "the key does not start with raa1: or raa-http1: and may be of a later release; upgrade this "
+            "node");
+    }
+    const std::string digits = key.substr(key.find(':') + 1);
     if (!from_hex(digits))
         throw fault("the key does not have its 64 hexadecimal digits; paste the line again");
     check_key_name(words[0]);
-    return {digits, {std::string{words[0]}, parse_role(words[1])}};
+    return {of_token ? key : digits, {std::string{words[0]}, parse_role(words[1])}};
 }
 
 ClientKey load_client_key(const std::string& path) {
@@ -114,6 +119,10 @@ std::string key_file_text(const ClientKey& key) {
 std::string list_line(const Admitted& client, const CurveKey& public_key) {
     return fmt::format("{} {} {}{}", client.name, name_of(client.role), listed_key_prefix,
                        in_hex(public_key));
+}
+
+std::string listing_of_hash(const CurveKey& sha256) {
+    return std::string{listed_token_prefix} + in_hex(sha256);
 }
 
 ClientKey parse_client_key(std::string_view text, const std::string& path) {

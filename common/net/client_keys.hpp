@@ -42,13 +42,17 @@ private:
     std::string path_;  // absolute, as the program may change its directory
 };
 
+// A token for --http is this and 64 hexadecimal digits. The prefix lets a scanner find one that has leaked.
+inline constexpr std::string_view token_prefix = "raa_";
+
 struct Admitted {
     std::string name;
     KeyRole role{};
 
     bool operator==(const Admitted&) const = default;
 };
-using ClientList = std::map<std::string, Admitted, std::less<>>;  // by public key, in hex
+// A key is listed as the digits of its public half, and a token as listing_of_hash gives it.
+using ClientList = std::map<std::string, Admitted, std::less<>>;
 
 // These throw Failure{usage}.
 void check_key_name(std::string_view name);
@@ -56,6 +60,7 @@ KeyRole parse_role(std::string_view text);
 
 std::string key_file_text(const ClientKey& key);
 std::string list_line(const Admitted& client, const CurveKey& public_key);
+std::string listing_of_hash(const CurveKey& sha256);  // of a token for --http
 
 // These throw Failure{damaged}, which names `path` and the line.
 ClientKey parse_client_key(std::string_view text, const std::string& path);

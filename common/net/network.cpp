@@ -109,7 +109,7 @@ Duration Network::longest_round_trip() const {
 Network::~Network() = default;
 
 void Network::admit(const ClientList& clients) {
-    parts_->gate().admit(clients);
+    if (!parts_->secrets.empty()) parts_->gate().admit(clients);
 }
 
 Socket Network::listen(ListenerKind kind, const Endpoint& endpoint) try {

@@ -154,4 +154,18 @@ std::string write_new_client_key(const std::string& path, const Admitted& client
     return list_line(client, public_key_of(pair));
 }
 
+std::string listing_of_token(std::string_view token) {
+    CurveKey hash{};
+    crypto_hash_sha256(hash.data(), reinterpret_cast<const unsigned char*>(token.data()), token.size());
+    return listing_of_hash(hash);
+}
+
+std::string write_new_token(const std::string& path, const Admitted& client) {
+    CurveKey random{};
+    arc4random_buf(random.data(), random.size());
+    const std::string token = std::string{token_prefix} + in_hex(random);
+    write_key_file(path, token + '\n');
+    return fmt::format("{} {} {}", client.name, name_of(client.role), listing_of_token(token));
+}
+
 }  // namespace raa::net

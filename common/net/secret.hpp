@@ -36,8 +36,11 @@ void add_second_secret(Secrets& secrets, const std::string& path);
 Secrets secrets_of(const ClientKey& key);  // to dial with
 CurveKey public_key_of(const Secret& secret);
 
-// These never overwrite, and throw Failure. The second returns the line for the nodes' list of clients.
+std::string listing_of_token(std::string_view token);  // its key in a ClientList
+
+// These never overwrite, and throw Failure. The last two return the line for the nodes' list of clients.
 void write_new_secret(const std::string& path);
 std::string write_new_client_key(const std::string& path, const Admitted& client, const Secrets& group);
+std::string write_new_token(const std::string& path, const Admitted& client);
 
 }  // namespace raa::net

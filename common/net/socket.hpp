@@ -121,7 +121,7 @@ public:
 
     void dial_with(Secrets secrets);  // from now on, in a network that listens to nobody
 
-    void admit(const ClientList& clients);  // in place of those before; it needs secrets
+    void admit(const ClientList& clients);  // in place of those before; with no secrets, nobody is checked
 
     [[nodiscard]] Duration longest_round_trip() const;  // that it waits for
 

@@ -25,7 +25,6 @@ install(TARGETS raa-node raa-bridge DESTINATION ${helpers_installed})
 add_library(raa_client_commands STATIC
   break_command.cpp
   checkpoint_command.cpp
-  claims.cpp
   deadlocks.cpp
   drain_command.cpp
   durable_commands.cpp
@@ -33,7 +32,6 @@ add_library(raa_client_commands STATIC
   helpers.cpp
   history_command.cpp
   jobs_command.cpp
-  json_output.cpp
   lock_command.cpp
   lock_options.cpp
   lock_paths.cpp
@@ -47,7 +45,7 @@ add_library(raa_client_commands STATIC
   status_watch.cpp
   under_lock.cpp
   waiting.cpp)
-target_link_libraries(raa_client_commands PUBLIC raa_options raa_channel raa_job PRIVATE raa_core nlohmann_json::nlohmann_json)
+target_link_libraries(raa_client_commands PUBLIC raa_options raa_channel raa_job raa_show PRIVATE raa_core nlohmann_json::nlohmann_json)
 
 function(raa_program target helpers)
   add_executable(${target} main.cpp)

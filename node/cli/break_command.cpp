@@ -5,9 +5,9 @@
 
 #include "common/clock/host.hpp"
 #include "common/text/text.hpp"
-#include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
 #include "node/cli/lock_paths.hpp"
+#include "node/show/claims.hpp"
 
 namespace raa::cli {
 namespace {

@@ -34,6 +34,8 @@ void check_node(const server::Options& options) {
                         "0.0.0.0",
                         listen.text())};
     }
+    if (options.http && options.http->tls)
+        const server::Certificate unused{*options.http->tls, options.http->tls->read()};
     if (options.state_dir) check_stored_group(options.node, *options.state_dir);
 
     std::string secrets;

@@ -8,11 +8,11 @@
 
 #include "common/codec/codec.hpp"
 #include "common/text/text.hpp"
-#include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
-#include "node/cli/json_output.hpp"
 #include "node/cli/waiting.hpp"
 #include "node/core/services/checkpoint/global_state.hpp"
+#include "node/show/claims.hpp"
+#include "node/show/json_output.hpp"
 
 namespace raa::cli {
 namespace {

@@ -7,6 +7,7 @@
 #include "node/cli/helpers.hpp"
 #include "node/client/channel.hpp"
 #include "node/client/errors.hpp"
+#include "node/show/claims.hpp"
 
 namespace raa::cli {
 
@@ -35,11 +36,6 @@ private:
 // The node's status. It asks about one unused lock, so that the members need not list all of theirs.
 inline call::Status glance(Channel& channel) {
     return expect<call::Status>(channel.call(call::Inspect{.lock = "raa status"}));
-}
-
-// A drained node says that it is ready, and that it is draining.
-inline bool grants(const call::Status& status) {
-    return status.readiness == Readiness::ready && !status.draining;
 }
 
 }  // namespace raa::cli

@@ -4,8 +4,8 @@
 #include "common/clock/host.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
-#include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
+#include "node/show/claims.hpp"
 
 namespace raa::cli {
 namespace {

@@ -2,12 +2,12 @@
 #include <fmt/format.h>
 
 #include "node/cli/deadlocks.hpp"
-#include "node/cli/json_output.hpp"
 #include "node/cli/lock_options.hpp"
 #include "node/cli/lock_paths.hpp"
 #include "node/cli/nesting.hpp"
 #include "node/cli/waiting.hpp"
 #include "node/job/signals.hpp"
+#include "node/show/json_output.hpp"
 
 namespace raa::cli {
 namespace {

@@ -74,21 +74,4 @@ call::Status inspect_spellings(Channel& channel, const std::string& name) {
     return status;
 }
 
-void list_waiters_as_given(std::vector<Claim>& claims) {
-    std::vector<Claim> copies;
-    for (const Claim& claim : claims) {
-        const std::optional<std::string>& name = claim.client->remarks.given_as;
-        if (name && !claim.token) copies.emplace_back(claim).lock = *name;
-    }
-    claims.insert(claims.end(), copies.begin(), copies.end());
-    std::ranges::stable_sort(claims, {}, &Claim::lock);
-}
-
-std::vector<Claim> as_one_lock(std::vector<Claim> claims, const std::string& name) {
-    drop_first_spellings(claims);
-    std::ranges::stable_partition(claims, [](const Claim& claim) { return claim.token.has_value(); });
-    for (Claim& claim : claims) claim.lock = name;
-    return claims;
-}
-
 }  // namespace raa::cli

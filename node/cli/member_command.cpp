@@ -3,8 +3,8 @@
 
 #include "common/text/text.hpp"
 #include "node/cli/client_commands.hpp"
-#include "node/cli/json_output.hpp"
 #include "node/cli/status_text.hpp"
+#include "node/show/json_output.hpp"
 
 namespace raa::cli {
 namespace {

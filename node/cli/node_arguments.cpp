@@ -84,13 +84,25 @@ void declare_addresses(CommandLine& line, NodeArguments& typed) {
         [](std::string_view text) { return trim(text) == "0" ? std::uint16_t{0} : parse_port(text); });
     line.option("--metrics", "[HOST:]PORT", "serve /metrics and /healthz; a bare port is on loopback only",
                 options.metrics,
-                [](std::string_view text) { return metrics::endpoint_of(parse_address(text)); });
+                [](std::string_view text) { return metrics::endpoint_of(parse_address(text), "--metrics"); });
     line.option(
         "--socket", "PATH", "the Unix socket for clients (default: from the port)",
         [&options](const std::string& path) { check_socket_path(options.socket_path.emplace(path)); });
     line.option(
         "--socket-group", "GROUP", "who besides the node's user may use that socket",
         [&options](const std::string& name) { server::group_named(options.socket_group.emplace(name)); });
+}
+
+void declare_http(CommandLine& line, NodeArguments& typed) {
+    line.option("--http", "[HOST:]PORT",
+                "serve the HTTP API to the tokens in --clients; a bare port is on loopback only", typed.http,
+                [](std::string_view text) { return metrics::endpoint_of(parse_address(text), "--http"); });
+    line.option("--tls-cert", "FILE", "its certificate chain, in PEM; it is read again when it changes",
+                typed.tls_cert, parse_path);
+    line.option("--tls-key", "FILE", "that certificate's key", typed.tls_key, parse_path);
+    line.flag("--http-behind-proxy",
+              "serve it beyond loopback with no TLS, as a proxy on a private network adds that",
+              typed.http_behind_proxy);
 }
 
 void declare_locking(CommandLine& line, NodeArguments& typed) {
@@ -142,7 +154,7 @@ void declare_files(CommandLine& line, NodeArguments& typed) {
     line.option("--also-secret-file", "FILE", "a second one to try, while the group's is being changed",
                 typed.also_secret_file);
     line.option("--clients", "FILE",
-                "serve the remote clients whose keys it lists; it is read again when it changes",
+                "serve the remote clients whose keys and tokens it lists; it is read again when it changes",
                 options.clients_file, parse_path);
     line.flag("--insecure", "use no secret, and trust whoever can connect", typed.insecure);
     line.option("--config", "FILE", "read options from lines like `lease = 5s`", parse_path);
@@ -226,6 +238,7 @@ void parse_node_line(Words words, NodeArguments& typed) {
     const std::string help = help_for(serve);
     CommandLine line{serve ? "raa serve" : "raa", help};
     declare_addresses(line, typed);
+    declare_http(line, typed);
     declare_locking(line, typed);
     declare_files(line, typed);
     declare_experiments(line, options);

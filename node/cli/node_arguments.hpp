@@ -20,6 +20,9 @@ struct NodeArguments {
     std::optional<std::uint16_t> events;
     std::optional<std::uint64_t> history_bytes;
     std::optional<std::string> secret_file, also_secret_file;
+    std::optional<net::Endpoint> http;
+    std::optional<std::string> tls_cert, tls_key;
+    bool http_behind_proxy{};
     bool no_retention{}, ephemeral{}, insecure{}, verbose{}, quiet{};
 
     // The same line with one option set, for an error to suggest. `letter` is its short form, if it has one.

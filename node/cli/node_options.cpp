@@ -74,11 +74,46 @@ void check_delays(const server::Options& options) {
                     exactly(node.settings.lease), exactly(node.min_delay)));
 }
 
+std::optional<server::HttpOptions> http_options(const NodeArguments& typed) {
+    if (typed.tls_cert.has_value() != typed.tls_key.has_value())
+        throw usage("--tls-cert and --tls-key go together; give both, even if one file holds both");
+    if (!typed.http) {
+        if (!typed.tls_cert && !typed.http_behind_proxy) return std::nullopt;
+        throw usage(fmt::format("{} is for the HTTP API; add --http [HOST:]PORT, or leave it out",
+                                typed.tls_cert ? "--tls-cert" : "--http-behind-proxy"));
+    }
+    if (!typed.options.clients_file) {
+        throw usage(
+            fmt::format("--http serves only callers with a token; make one with `raa keygen --client NAME "
+                        "--http FILE >>clients`, and run: {}",
+                        typed.line_with("--clients", "clients")));
+    }
+    if (typed.tls_cert) return server::HttpOptions{*typed.http, {{*typed.tls_cert, *typed.tls_key}}};
+    if (typed.http->loopback() || typed.http_behind_proxy) return server::HttpOptions{*typed.http};
+    throw usage(
+        fmt::format("tokens would travel to {} in the clear; give --tls-cert and --tls-key, or "
+                    "--http-behind-proxy if only a proxy that adds TLS can reach it",
+                    typed.http->text()));
+}
+
+void check_ports(const server::Options& options) {
+    std::map<std::uint16_t, std::string_view> uses{{options.listen.port, "its peers"},
+                                                   {options.events_port, "monitors"}};
+    const auto claim = [&](std::string_view option, std::uint16_t port) {
+        if (const auto [use, free] = uses.emplace(port, option); !free) {
+            throw usage(fmt::format("{} has port {}, which the node uses for {}; give it another", option,
+                                    port, use->second));
+        }
+    };
+    if (options.metrics) claim("--metrics", options.metrics->port);
+    if (options.http) claim("--http", options.http->endpoint.port);
+}
+
 void set_keys(const NodeArguments& typed, server::Options& options) {
     net::Secrets& secrets = options.secrets;
     if (!typed.insecure) secrets = net::load_secret(typed.secret_file);
     if (typed.also_secret_file) net::add_second_secret(secrets, *typed.also_secret_file);
-    if (options.clients_file && secrets.empty())
+    if (options.clients_file && !options.http && secrets.empty())
         throw usage(
             "--clients needs the group's secret, by which clients know a node; give --secret-file too");
     if (options.clients_file)
@@ -129,12 +164,8 @@ server::Options node_options(const NodeArguments& typed) {
     options.history_bytes = typed.history_bytes.value_or((options.state_dir ? 32 : 1) * limits::mib);
     options.listen = addresses.listen;
     options.events_port = events_port(typed, options.listen.port);
-    if (options.metrics &&
-        (options.metrics->port == options.listen.port || options.metrics->port == options.events_port)) {
-        throw usage(fmt::format("--metrics has port {}, which the node uses for {}; give it another",
-                                options.metrics->port,
-                                options.metrics->port == options.listen.port ? "its peers" : "monitors"));
-    }
+    options.http = http_options(typed);
+    check_ports(options);
 
     set_keys(typed, options);
     return options;

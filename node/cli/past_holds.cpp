@@ -7,7 +7,7 @@
 #include "common/text/date.hpp"
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
-#include "node/cli/claims.hpp"
+#include "node/show/claims.hpp"
 
 namespace raa::cli {
 namespace {

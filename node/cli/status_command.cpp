@@ -9,11 +9,11 @@
 #include "common/text/text.hpp"
 #include "node/cli/client_commands.hpp"
 #include "node/cli/deadlocks.hpp"
-#include "node/cli/json_output.hpp"
 #include "node/cli/lock_paths.hpp"
 #include "node/cli/status_text.hpp"
 #include "node/cli/status_watch.hpp"
 #include "node/client/channel.hpp"
+#include "node/show/json_output.hpp"
 
 namespace raa::cli {
 namespace {
@@ -115,11 +115,7 @@ int status_command(Words words) {
         return for_restart ? watch.settled(latest) : grants(latest);
     });
     const std::vector<Deadlock> deadlocks = deadlocks_in(status, !lock, node);
-    if (lock) {
-        status.claims = as_one_lock(std::move(status.claims), *lock);
-    } else {
-        list_waiters_as_given(status.claims);
-    }
+    arrange_claims(status.claims, lock);
     if (json) {
         fmt::print("{}\n", to_json(status, deadlocks));
     } else if (lock) {

@@ -11,9 +11,10 @@
 
 #include "common/clock/host.hpp"
 #include "common/text/text.hpp"
-#include "node/cli/claims.hpp"
 #include "node/cli/client_commands.hpp"
-#include "node/cli/json_output.hpp"
+#include "node/show/claims.hpp"
+#include "node/show/holder_news.hpp"
+#include "node/show/json_output.hpp"
 
 namespace raa::cli {
 namespace {
@@ -40,14 +41,7 @@ public:
                       : "the node sees the holders again");
         if (!status.self) return;
         keep_unheard_holders(status);
-        // A lock that was shown as free with a member missing is news once that is certain.
-        const bool unsure = status.claims.empty() && !status.unanswered.empty();
-        const bool news =
-            !shown_ || status.skipped.value_or(false) || status.omitted != shown_->omitted ||
-            (unsure_ && !unsure) ||
-            !std::ranges::equal(status.claims, shown_->claims, {}, &Claim::holder, &Claim::holder);
-        if (news) {
-            unsure_ = unsure;
+        if (news_.is_news(status)) {
             const bool replaces_one = unprinted_.has_value();
             unprinted_ = status;
             if (replaces_one) unprinted_->skipped = true;
@@ -119,7 +113,7 @@ private:
     std::optional<call::Status> shown_;
     std::optional<call::Status> unprinted_;
     Instant shown_at_;
-    bool unsure_{};
+    HolderNews news_;
     bool blind_{};
     std::set<Token> unconfirmed_;  // shown before the node went, and not heard of since
 };

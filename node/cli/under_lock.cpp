@@ -9,7 +9,6 @@
 #include "common/clock/host.hpp"
 #include "common/protocol/lock_names.hpp"
 #include "common/text/duration.hpp"
-#include "node/cli/claims.hpp"
 #include "node/cli/lock_options.hpp"
 #include "node/cli/lock_paths.hpp"
 #include "node/cli/nesting.hpp"
@@ -17,6 +16,7 @@
 #include "node/job/front.hpp"
 #include "node/job/proc.hpp"
 #include "node/job/signals.hpp"
+#include "node/show/claims.hpp"
 
 namespace raa::cli {
 namespace {

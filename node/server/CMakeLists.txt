@@ -1,8 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 3.35 REQUIRED)
+find_package(GnuTLS REQUIRED)
 
 add_library(raa_server STATIC
-  client_list.cpp
   client_socket.cpp
   clients.cpp
   cpu_alarm.cpp
@@ -12,6 +12,10 @@ add_library(raa_server STATIC
   history.cpp
   history_files.cpp
   history_store.cpp
+  http/certificate.cpp
+  http/clients.cpp
+  http/daemon.cpp
+  http/gateway.cpp
   listener.cpp
   log.cpp
   metrics.cpp
@@ -25,6 +29,7 @@ add_library(raa_server STATIC
   server.cpp
   state_database.cpp
   state_directory.cpp
-  state_files.cpp)
+  state_files.cpp
+  watched_files.cpp)
 target_link_libraries(raa_server PUBLIC raa_net PRIVATE raa_core raa_session raa_socket_path raa_codec raa_metrics
-  nlohmann_json::nlohmann_json SQLite::SQLite3)
+  raa_http raa_show PkgConfig::MICROHTTPD GnuTLS::GnuTLS nlohmann_json::nlohmann_json SQLite::SQLite3)

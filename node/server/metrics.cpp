@@ -5,6 +5,7 @@
 #include "common/clock/host.hpp"
 #include "common/protocol/lock_names.hpp"
 #include "common/text/text.hpp"
+#include "node/show/claims.hpp"
 
 namespace raa::server {
 namespace {
@@ -14,7 +15,7 @@ using Response = metrics::HttpServer::Response;
 constexpr Duration patience_with_event_loop = std::chrono::seconds{2};
 
 Response health(const Sample& sample) {
-    return {printable(sample.status.summary) + '\n', sample.grants()};
+    return {printable(sample.status.summary) + '\n', grants(sample.status)};
 }
 
 Response scrape(const Sample& sample) {

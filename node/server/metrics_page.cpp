@@ -1,6 +1,7 @@
 #include "node/server/metrics_page.hpp"
 
 #include "common/text/text.hpp"
+#include "node/show/claims.hpp"
 
 namespace raa::server {
 namespace {
@@ -130,7 +131,7 @@ metrics::Page page_of(const Sample& sample) {
     const auto counter = [&](const char* name, const char* help, std::uint64_t value) {
         page.family(name, MetricType::Counter, help).series(value);
     };
-    flag("raa_ready", "1 while this node can grant locks.", sample.grants());
+    flag("raa_ready", "1 while this node can grant locks.", grants(sample.status));
     flag("raa_draining", "1 while it is drained, and grants nothing new.", status.draining);
     flag("raa_disk_fault", "1 while it cannot write its state.",
          status.self && status.members.at(raw(*status.self)).disk_fault);

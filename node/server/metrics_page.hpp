@@ -19,8 +19,6 @@ struct Sample {
     prometheus::ClientMetric holds;
     Counts counts;
     std::vector<JobHistory> jobs;
-
-    [[nodiscard]] bool grants() const { return status.readiness == Readiness::ready && !status.draining; }
 };
 
 metrics::Page page_of(const Sample& sample);

@@ -48,6 +48,12 @@ int take_signal(const Descriptor& signals) {
 // The protocol is one datagram; see sd_notify(3). Installing libsystemd's headers would upgrade the init
 // system of a host that only builds raa.
 // A time namespace shifts the steady clock. A kernel that has none lacks the second file.
+std::uint64_t random_number() {
+    std::uint64_t number{};
+    arc4random_buf(&number, sizeof number);
+    return number;
+}
+
 std::string boot_name() {
     std::string name;
     if (!(std::ifstream{"/proc/sys/kernel/random/boot_id"} >> name)) return "";

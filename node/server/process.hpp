@@ -1,6 +1,8 @@
 // The process around the event loop: its signals, its descriptors and its service manager.
 #pragma once
 
+#include <cstdint>
+
 #include "common/net/descriptor.hpp"
 
 namespace raa::server {
@@ -10,6 +12,9 @@ namespace raa::server {
 Descriptor prepare_process();
 
 int take_signal(const Descriptor& signals);  // the number of the last of those that are pending
+
+// From the kernel. std::random_device may ask the processor instead, and some processors answer with zeros.
+std::uint64_t random_number();
 
 // Changes whenever the host's steady clock may have started again, or been shifted. Empty if that is unknown.
 std::string boot_name();

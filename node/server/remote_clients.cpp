@@ -87,9 +87,7 @@ std::optional<ClientId> RemoteClients::accept(std::string_view route, std::strin
     by_route_.emplace(route, id);
     node_->connected(host_now(), id,
                      {.host = router_->socket().sender(), .user = client.name, .remote = true},
-                     {.privileged = client.role == KeyRole::admin,
-                      .remote = true,
-                      .only_watches = client.role == KeyRole::watch});
+                     origin_of_key(client.role));
     return id;
 }
 

@@ -14,6 +14,10 @@
 
 namespace raa::server {
 
+inline Origin origin_of_key(KeyRole role) {
+    return {.privileged = role == KeyRole::admin, .remote = true, .only_watches = role == KeyRole::watch};
+}
+
 class RemoteClients {
 public:
     RemoteClients(Listener& router, Node& node, Log& log) : router_{&router}, node_{&node}, log_{&log} {}

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <csignal>
-#include <cstdlib>
 
 #include "common/clock/host.hpp"
 #include "common/clock/pacer.hpp"
@@ -13,9 +12,9 @@
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "node/core/membership/wording.hpp"
-#include "node/server/client_list.hpp"
 #include "node/server/clients.hpp"
 #include "node/server/history.hpp"
+#include "node/server/http/clients.hpp"
 #include "node/server/metrics.hpp"
 #include "node/server/peers.hpp"
 #include "node/server/process.hpp"
@@ -40,8 +39,9 @@ Duration between_file_checks(const Options& options) {
 constexpr std::size_t most_queries_of_a_monitor = 64;  // it asks again for those that are dropped
 
 // A peer takes two connections each way and six ZeroMQ sockets. The rest is for files and monitors.
-std::size_t descriptors_for(const Settings& settings, bool metrics) {
-    return 96 + 11 * std::size_t{settings.size} + (metrics ? NodeMetrics::most_connections : 0);
+std::size_t descriptors_for(const Settings& settings, const Options& options) {
+    return 96 + 11 * std::size_t{settings.size} + (options.metrics ? NodeMetrics::most_connections : 0) +
+           (options.http ? HttpDaemon::most_descriptors() : 0);
 }
 
 bool renews_lease(const PeerMessage& message) {
@@ -63,13 +63,6 @@ net::Socket listen_for_monitors(net::Network& network, const Options& options) {
         throw Failure{failure.code(),
                       fmt::format("{} (it is the port for events, which --events sets)", failure.what())};
     }
-}
-
-// From the kernel. std::random_device may ask the processor instead, and some processors answer with zeros.
-std::uint64_t random_number() {
-    std::uint64_t number{};
-    arc4random_buf(&number, sizeof number);
-    return number;
 }
 
 // Under --join: the group has these. Sockets are tuned to the lease, so the server starts again.
@@ -106,7 +99,7 @@ void take_settings(Options& options, const Settings& theirs) {
 class Server {
 public:
     Server(const Options& options, const Descriptor& signals)
-        : verbose_{options.verbosity == Verbosity::messages},
+        : options_{options},
           between_file_checks_{between_file_checks(options)},
           delay_line_{options.delay, random_number()},
           log_{options.verbosity, options.log_format, options.node.name},
@@ -118,20 +111,15 @@ public:
           history_{options.state_dir, options.history_bytes, node_, poller_, log_},
           socket_{options.socket_path ? *options.socket_path : prepare_socket_path(options.listen.port),
                   options.socket_group, poller_, log_},
-          clients_{socket_, descriptors_for(options.node.settings, options.metrics.has_value()), node_,
-                   poller_, log_},
+          clients_{socket_, descriptors_for(options.node.settings, options), node_, poller_, log_},
           peers_{network_, poller_, log_},
           witnesses_{network_, poller_, log_} {
         poller_.watch(signals.get(), [this, &signals] { on_signal(signals); });
         log_.set_clock_ahead(options.node.clock_offset);
         if (options.metrics) metrics_.emplace(*options.metrics, node_, history_, poller_);
+        if (options.http) http_.emplace(*options.http, options.clients, node_, poller_, log_);
         introduce(options);
-        if (options.clients_file) {
-            client_list_.emplace(*options.clients_file, poller_, log_, [this](net::ClientList list) {
-                network_.admit(list);
-                remote_clients_.set_list(std::move(list));
-            });
-        }
+        if (options.clients_file) watch_client_list(*options.clients_file);
         if (!notify_started())
             log_.problem(
                 fmt::format("cannot tell systemd that it is up: {}; check NOTIFY_SOCKET", error_text()));
@@ -144,12 +132,14 @@ public:
             poller_.wait(deadline, steps_since_grant_ < 2);
             router_.drain([this](const net::Message& message) { on_message(message); });
             publisher_.read_subscriptions();
-            if (const bool wanted = verbose_ || publisher_.wants_trace() || first_events_left_ > 0;
+            if (const bool wanted = options_.verbosity == Verbosity::messages || publisher_.wants_trace() ||
+                                    first_events_left_ > 0;
                 wanted != tracing_) {
                 node_.trace(tracing_ = wanted);
             }
             clients_.run_due();
             remote_clients_.run_due();
+            if (http_) http_->run_due();
             if (loop_) loop_->step();
             check_files();
 
@@ -181,6 +171,18 @@ private:
         });
     }
 
+    void watch_client_list(const std::string& path) {
+        client_list_.emplace(
+            "list of clients", [path] { return WatchedFiles::Texts{net::read_client_list(path)}; }, poller_,
+            log_,
+            [this, path](const WatchedFiles::Texts& texts) {
+                net::ClientList list = net::parse_client_list(texts.front(), path);
+                network_.admit(list);
+                if (http_) http_->set_list(list);
+                remote_clients_.set_list(std::move(list));
+            });
+    }
+
     Node make_node(NodeConfig config) {
         config.boot = boot_name();
         config.seed = random_number();
@@ -202,6 +204,10 @@ private:
                               publisher_.port(), printable(socket_.path())));
         if (options.metrics)
             log_.info(fmt::format("serves /metrics and /healthz on {}", options.metrics->text()));
+        if (options.http) {
+            log_.info(fmt::format("serves the HTTP API at {}://{}/v1/", options.http->tls ? "https" : "http",
+                                  options.http->endpoint.text()));
+        }
         if (!options.node.join || node_.heartbeat(host_now()))
             log_.info(fmt::format("runs {} in the group {} of {}, with a lease of {}",
                                   name_of(settings.algorithm), quote(settings.group), settings.size,
@@ -222,7 +228,8 @@ private:
         if (router_.unread()) return at_once;
         return std::min({node_.next_step(), loop_ ? loop_->next_step() : never, publisher_.next_due(),
                          clients_.next_due(), pacer_.next_turn(!queries_.empty()), check_files_at_,
-                         history_.next_due(), remote_clients_.next_due(), delay_line_.next_due()});
+                         history_.next_due(), remote_clients_.next_due(), delay_line_.next_due(),
+                         http_ ? http_->next_due() : never});
     }
 
     void check_files() {
@@ -232,11 +239,12 @@ private:
         check_files_at_ = now + between_file_checks_;
         socket_.check();
         // The group may have grown.
-        clients_.reserve(descriptors_for(node_.settings(), metrics_.has_value()) + remote_clients_.size());
+        clients_.reserve(descriptors_for(node_.settings(), options_) + remote_clients_.size());
         remote_clients_.close_silent();
         router_.check();
         publisher_.check();
         if (client_list_) client_list_->check();
+        if (http_) http_->check_files();
         if (state_) state_->check();
     }
 
@@ -335,6 +343,7 @@ private:
         steps_since_grant_ = granted ? 0 : steps_since_grant_ + 1;
         remote_clients_.send(outbox.replies);
         if (loop_) loop_->hear(outbox.replies);
+        if (http_) http_->send(outbox.replies);
 
         if (outbox.save && state_) {
             state_->save(Save{std::move(*outbox.save), std::move(outbox.registers), outbox.all_registers},
@@ -356,7 +365,7 @@ private:
         log_.tell(outbox, name_of_member_);
     }
 
-    bool verbose_;
+    const Options& options_;
     Duration between_file_checks_;
     DelayLine delay_line_;
     Log log_;
@@ -371,7 +380,8 @@ private:
     ClientSocket socket_;
     Clients clients_;
     RemoteClients remote_clients_{router_, node_, log_};
-    std::optional<ClientListFile> client_list_;
+    std::optional<HttpClients> http_;
+    std::optional<WatchedFiles> client_list_;
     Peers peers_;
     std::optional<DemoLoop> loop_;
     Peers witnesses_;  // the same nodes. On connections of their own, PING and PONG wait behind nothing.

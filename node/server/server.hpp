@@ -7,6 +7,7 @@
 #include "node/core/base/config.hpp"
 #include "node/server/delay_line.hpp"
 #include "node/server/demo_loop.hpp"
+#include "node/server/http/options.hpp"
 #include "node/server/log.hpp"
 
 namespace raa::server {
@@ -33,6 +34,7 @@ struct Options {
     LogFormat log_format = LogFormat::dated;
     std::uint64_t history_bytes = limits::mib;
     std::optional<net::Endpoint> metrics;
+    std::optional<HttpOptions> http;
 };
 
 // Returns after a clean stop. Throws Failure if the node cannot start, or its group refuses it.

@@ -8,11 +8,12 @@ set_target_properties(raa_test_faults PROPERTIES
 if(RAA_SANITIZE)
   # Those that feed bad input to code that no unit test runs, or end connections and processes at awkward times.
   set(selection checkpoints client_protocol config limits lock_faults monitor_dashboard monitor_outputs node_commands
-    security state_directory client_keys lab lab_grade)
+    security state_directory client_keys http http_load lab lab_grade)
   list(TRANSFORM selection REPLACE ".+" "test_\\0.py")
   # Floods are beyond an unoptimised, sanitized node, and UBSan's check of types needs a free descriptor.
   set(left_out requests_per_client costly_questions eventcounts_their_callers incarnations_and not_read test_clients
-    addresses_that_a_node_dials a_hundred_checkpoints other_sizes nobody_reads_holds many_nodes no_descriptors_left)
+    addresses_that_a_node_dials a_hundred_checkpoints other_sizes nobody_reads_holds many_nodes no_descriptors_left
+    a_flood_of_requests)
   list(JOIN left_out " or " left_out)
   list(APPEND selection -k "not (${left_out})")
   set(workers 4)

@@ -162,7 +162,7 @@ def test_nodes_run_from_the_environment_alone(lab):
 def test_the_shipped_file_shows_the_defaults_and_sets_nothing(lab):
     lab.run("raa", "keygen", "secret", check=True)
     shipped = (ROOT / "node/packaging/raa.conf").read_text()
-    enabled = re.sub(r"^#(?=\w)(?!join|clients)", "", shipped, flags=re.MULTILINE)
+    enabled = re.sub(r"^#(?=\w)(?!join|clients|http|tls)", "", shipped, flags=re.MULTILINE)
     line = ["-l1234", "--advertise=1234", "--secret-file=secret", "1235"]
     assert "valid" in check(lab, "", *line).out == check(lab, enabled, *line).out
     assert "would join" in check(lab, shipped.replace("#join", "join"), *line).out

@@ -2,9 +2,9 @@ find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_library(raa_fuzz_targets STATIC
-  keys_target.cpp mutate.cpp node_targets.cpp recording_target.cpp stored_target.cpp trio.cpp words_target.cpp)
+  http_target.cpp keys_target.cpp mutate.cpp node_targets.cpp recording_target.cpp stored_target.cpp trio.cpp words_target.cpp)
 target_link_libraries(raa_fuzz_targets
-  PUBLIC raa_core raa_codec raa_keys raa_views raa_diagram PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  PUBLIC raa_core raa_codec raa_http raa_keys raa_views raa_diagram PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 if(RAA_FUZZ)
   # Coverage of the mutator would only mislead the fuzzer.

@@ -23,11 +23,13 @@ struct Target {
 extern const Target peer;
 extern const Target client;
 extern const Target remote;
+extern const Target api;
 extern const Target keys;
 extern const Target stored;
 extern const Target recording;
 extern const Target words;
-inline const std::vector<const Target*> targets{&peer, &client, &remote, &keys, &stored, &recording, &words};
+inline const std::vector<const Target*> targets{&peer, &client, &remote,    &api,
+                                                &keys, &stored, &recording, &words};
 
 // msgpack leaves the byte 0xc1 unused.
 constexpr std::string_view separator(Syntax syntax) {

@@ -9,7 +9,7 @@
 
 namespace raa::sim {
 
-class Client {
+class Client final : public Caller {
 public:
     Client(World& world, std::size_t host, std::string name)
         : world_{world}, host_{host}, node_{host}, name_{std::move(name)} {}
@@ -67,8 +67,8 @@ public:
     std::function<Duration()> socket_delay = [] { return 50us; };
 
     // From the world.
-    void hear(ClientId id, call::Reply reply);
-    void hang_up(ClientId id);
+    void hear(ClientId id, call::Reply reply) override;
+    void hang_up(ClientId id) override;
     void clock_changed();
 
 private:

@@ -79,6 +79,7 @@ enum class Path : std::uint8_t {
     durable_broken,
     durable_cleaned_up,
     durable_kept_through_lost_disk,
+    durable_over_http,
     marked_reply,
     round_refused,
     register_erased,
@@ -102,8 +103,8 @@ constexpr auto names(Path /*unused*/) {
         "hold kept through a restart, as promised", "holder left its node", "hold kept by --at-least",
         "durable hold", "durable slot", "durable hold renewed", "owner found its hold again",
         "durable hold released", "durable hold expired", "durable hold broken",
-        "hold removed after a hang-up", "durable hold renewed after a disk was lost", "REPLY with a mark",
-        "ballot refused", "empty register erased");
+        "hold removed after a hang-up", "durable hold renewed after a disk was lost", "hold got over HTTP",
+        "REPLY with a mark", "ballot refused", "empty register erased");
 }
 
 struct Coverage {

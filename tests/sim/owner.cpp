@@ -49,11 +49,8 @@ Client& Owner::some_client() {
     const auto [entry, is_new] = clients_.try_emplace(host);
     if (!is_new) return *entry->second;
     Client& client = *(entry->second = &world_.add_client(host));
-    client.on_notice = [this, &client](const Notice& /*notice*/) { on_answer(client); };
-    client.socket_delay = [this] {
-        return plan_.slow_sockets && !winding_down_ && random_.chance(0.08) ? random_.up_to(lease_ * 3 / 2)
-                                                                            : 50us;
-    };
+    client.on_notice = [this, &client](const Notice& /*notice*/) { on_answer(client.stored, client.value); };
+    client.socket_delay = [this] { return socket_delay(); };
     // A release that it sends may arrive after it has given the call up, so it notes which hold that names.
     client.tamper = [this](const call::Request& request) {
         const auto* asked = std::get_if<call::Durable>(&request);
@@ -64,41 +61,76 @@ Client& Owner::some_client() {
     return client;
 }
 
+Duration Owner::socket_delay() {
+    return plan_.slow_sockets && !winding_down_ && random_.chance(0.08) ? random_.up_to(lease_ * 3 / 2)
+                                                                        : 50us;
+}
+
 void Owner::ask(Session::Question question) {
     question_ = question;
-    Client& client = some_client();
-    const std::uint64_t turn = ++turn_;
-    if (const auto* asked = std::get_if<call::Durable>(&question))
-        world_.log("{} asks n{} to {} {}", name_, client.node(), name_of(asked->operation), asked->lock);
-    // Most often this is within the few round trips in which a hold is stored.
-    if (plan_.bad_clients && !winding_down_ && random_.chance(0.3)) {
-        world_.after(random_.up_to(random_.pick({8 * plan_.latency, lease_})), [this, &client, turn] {
-            if (turn != turn_) return;
-            client.die();
-            rest();
-        });
+    ++turn_;
+    const auto* asked = std::get_if<call::Durable>(&question);
+    if (asked != nullptr && remote_ && random_.chance(0.5)) {
+        if (const std::optional<http::Request> request = request_for(*asked))
+            return ask_over_http(*asked, *request);
     }
+    Client& client = some_client();
+    if (asked != nullptr)
+        world_.log("{} asks n{} to {} {}", name_, client.node(), name_of(asked->operation), asked->lock);
+    maybe_give_up([&client] { client.die(); });
     client.ask(std::move(question));
 }
 
-void Owner::on_answer(const Client& client) {
+void Owner::ask_over_http(const call::Durable& asked, const http::Request& request) {
+    const std::size_t host = world_.some_member();
+    world_.log("{} sends n{} {} {}", name_, host, request.path, request.body);
+    const bool releases = asked.operation == DurableOperation::release;
+    if (releases) given_up_.insert(asked.token.value());
+    http_.delay = [this] { return socket_delay(); };
+    http_.on_response = [this, releases, sent = world_.now()] {
+        const http::Response& response = http_.response.value();
+        world_.log("{} gets {} {}", name_, response.status, trim(response.body));
+        // A hold that was broken without force still protects its owner.
+        if (response.status == 410 && response.body.find("stop using it") == std::string::npos)
+            return on_answer({}, 0);
+        if (response.status != 200) return on_answer({}, {});
+        if (releases) return on_answer({}, 1);
+        world_.coverage.reach(Path::durable_over_http);
+        on_answer(hold_in(response, (world_.now() - sent) * 895 / 1000), {});  // by the slowest clock
+    };
+    maybe_give_up([this] { http_.give_up(); });
+    http_.send(host, request);
+}
+
+// Most often this is within the few round trips in which a hold is stored.
+void Owner::maybe_give_up(Action give_up) {
+    if (!plan_.bad_clients || winding_down_ || !random_.chance(0.3)) return;
+    world_.after(random_.up_to(random_.pick({8 * plan_.latency, lease_})),
+                 [this, give_up = std::move(give_up), turn = turn_] {
+                     if (turn != turn_) return;
+                     give_up();
+                     rest();
+                 });
+}
+
+void Owner::on_answer(const std::optional<call::Stored>& stored, std::optional<std::int64_t> value) {
     rest();
     const auto* asked = std::get_if<call::Durable>(&question_);
-    if (asked == nullptr && client.value == 1) world_.coverage.reach(Path::durable_broken);
+    if (asked == nullptr && value == 1) world_.coverage.reach(Path::durable_broken);
     if (asked == nullptr) return;
-    if (client.stored) {
+    if (stored) {
         const bool acquires = asked->operation == DurableOperation::acquire;
-        const bool again = client.stored->token == token_;
+        const bool again = stored->token == token_;
         world_.coverage.reach(!acquires ? Path::durable_renewed
                               : again   ? Path::durable_found_again
                                         : Path::durable_hold);
         if (!again) disks_lost_ = world_.coverage[Path::disk_lost];
         if (disks_lost_ < world_.coverage[Path::disk_lost] && world_.oracle.promises.registers_kept)
             world_.coverage.reach(Path::durable_kept_through_lost_disk);
-        return rely_on(*client.stored);
+        return rely_on(*stored);
     }
-    if (!client.value) return;
-    if (*client.value == 1) world_.coverage.reach(Path::durable_released);
+    if (!value) return;
+    if (*value == 1) world_.coverage.reach(Path::durable_released);
     if (token_) world_.oracle.told_gone(name_, terms_.lock, raw(*token_));
     done_ |= winding_down_ && asked->operation == DurableOperation::release && !asked->token;
 }

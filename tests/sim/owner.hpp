@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tests/sim/client.hpp"
+#include "tests/sim/http_caller.hpp"
 #include "tests/sim/plan.hpp"
 
 namespace raa::sim {
@@ -22,7 +23,10 @@ private:
     void act();
     void ask(Session::Question question);
     Client& some_client();
-    void on_answer(const Client& client);
+    void ask_over_http(const call::Durable& asked, const http::Request& request);
+    void maybe_give_up(Action give_up);
+    Duration socket_delay();
+    void on_answer(const std::optional<call::Stored>& stored, std::optional<std::int64_t> value);
     void rely_on(const call::Stored& hold);
     void leave();
 
@@ -34,6 +38,7 @@ private:
     call::Durable terms_;                                        // of its acquires
     bool remote_ = plan_.remote_clients && random_.chance(0.5);  // always or never, as a key is another user
     std::map<std::size_t, Client*> clients_;
+    HttpCaller http_{world_};  // for half of the calls of a remote owner
 
     Session::Question question_;
     std::uint64_t turn_ = 0;

@@ -224,7 +224,7 @@ bool World::all_ready() {
     return std::ranges::all_of(members(), [&](std::size_t host) { return ready(host); });
 }
 
-ClientId World::connect(std::size_t host, Client& client, bool remote) {
+ClientId World::connect(std::size_t host, Caller& client, bool remote) {
     const ClientId id{++connections_};
     hosts[host].clients[id] = &client;
     input(host, hosts[host].process, [id, remote](Node& node, Now now) {

@@ -22,6 +22,14 @@ using namespace std::chrono_literals;
 class Client;
 using Action = std::function<void()>;
 
+// The far end of a node's connection to a client.
+class Caller {
+public:
+    virtual ~Caller() = default;
+    virtual void hear(ClientId id, call::Reply reply) = 0;
+    virtual void hang_up(ClientId id) = 0;  // the node's process has ended
+};
+
 struct Host {
     NodeConfig config;  // of its next process
 
@@ -42,7 +50,7 @@ struct Host {
     bool paused = false;
     std::vector<std::function<void(Node&, Now)>> backlog;  // what arrived during a pause
     Duration wake = Duration::max();
-    std::map<ClientId, Client*> clients;
+    std::map<ClientId, Caller*> clients;
     std::vector<EventPtr> unpublished;
     std::optional<Failure> refusal;
     std::vector<std::string> log_lines;
@@ -93,7 +101,7 @@ public:
 
     // Gives the host's process an input, unless that process has ended.
     void input(std::size_t host, std::uint64_t process, std::function<void(Node&, Now)> give);
-    ClientId connect(std::size_t host, Client& client, bool remote);
+    ClientId connect(std::size_t host, Caller& client, bool remote);
     const monitor::Summary& monitor_summary();
 
     template <class... Values>

@@ -1,12 +1,11 @@
-#include "node/cli/json_output.hpp"
+#include "node/show/json_output.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include "common/text/date.hpp"
-#include "node/cli/claims.hpp"
-#include "node/cli/client_commands.hpp"
+#include "node/show/claims.hpp"
 
-namespace raa::cli {
+namespace raa {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -16,12 +15,16 @@ std::string text_of(const Json& json) {
     return json.dump(-1, ' ', true);
 }
 
+Json json_of(Token token, TokenForm form) {
+    return form == TokenForm::text ? Json(std::to_string(raw(token))) : Json(raw(token));
+}
+
 Json microseconds_or_null(const std::optional<Duration>& span) {
     return span ? Json(span->count()) : Json(nullptr);
 }
 
 // `claims` are sorted by lock.
-Json locks_of(const std::vector<Claim>& claims, const Names& names) {
+Json locks_of(const std::vector<Claim>& claims, const Names& names, TokenForm form = TokenForm::number) {
     Json locks = Json::array();
     for (const Claim& claim : claims) {
         if (locks.empty() || locks.back()["name"] != claim.lock) {
@@ -44,7 +47,7 @@ Json locks_of(const std::vector<Claim>& claims, const Names& names) {
         if (remarks.limit) entry["limit"] = *remarks.limit;
         if (remarks.slot) entry["slot"] = *remarks.slot;
         if (claim.stamp) entry["lamport"] = raw(*claim.stamp);
-        if (claim.token) entry["token"] = raw(*claim.token);
+        if (claim.token) entry["token"] = json_of(*claim.token, form);
         if (claim.kept) entry["kept_us"] = claim.kept->count();
         if (claim.leftovers) entry["leftovers"] = true;
         if (const std::optional<DurableClaim>& durable = claim.durable) {
@@ -106,10 +109,10 @@ Json members_of(const call::Status& status) {
     return members;
 }
 
-Json records_of(const call::Status& status) {
+Json records_of(const call::Status& status, TokenForm form) {
     Json all = Json::array();
     for (const Record& record : status.records.value_or(std::vector<Record>{}))
-        all.push_back({{"name", record.name}, {"key", record.key}, {"token", raw(record.token)}});
+        all.push_back({{"name", record.name}, {"key", record.key}, {"token", json_of(record.token, form)}});
     return all;
 }
 
@@ -127,18 +130,18 @@ std::string members_to_json(const call::Status& status) {
                     {"applicants", applicants_of(status)}});
 }
 
-std::string holders_to_json(const std::string& lock, const call::Status& status) {
+std::string holders_to_json(const std::string& lock, const call::Status& status, TokenForm form) {
     const Names names = names_in(status);
-    return text_of(
-        {{"lock", lock},
-         {"holders", status.claims.empty() ? Json::array() : locks_of(status.claims, names)[0]["holders"]},
-         {"omitted", status.omitted},
-         {"unanswered", names_of(status.unanswered, names)},
-         {"skipped", status.skipped.value_or(false)},
-         {"time_us", status.time.time_since_epoch().count()}});
+    return text_of({{"lock", lock},
+                    {"holders", status.claims.empty() ? Json::array()
+                                                      : locks_of(status.claims, names, form)[0]["holders"]},
+                    {"omitted", status.omitted},
+                    {"unanswered", names_of(status.unanswered, names)},
+                    {"skipped", status.skipped.value_or(false)},
+                    {"time_us", status.time.time_since_epoch().count()}});
 }
 
-std::string to_json(const call::Status& status, const std::vector<Deadlock>& deadlocks) {
+std::string to_json(const call::Status& status, const std::vector<Deadlock>& deadlocks, TokenForm form) {
     const Names names = names_in(status);
     Json json({{"ready", grants(status)},
                {"node", status.node},
@@ -153,11 +156,11 @@ std::string to_json(const call::Status& status, const std::vector<Deadlock>& dea
                {"epoch", raw(status.epoch)},
                {"applicants", applicants_of(status)},
                {"quorum", names_of(status.quorum, names)},
-               {"locks", locks_of(status.claims, names)},
+               {"locks", locks_of(status.claims, names, form)},
                {"omitted", status.omitted},
                {"unanswered", names_of(status.unanswered, names)},
                {"eventcounts", eventcounts_of(status.eventcounts)},
-               {"once", records_of(status)},
+               {"once", records_of(status, form)},
                {"lamport", raw(status.lamport)},
                {"time_us", status.time.time_since_epoch().count()},
                {"entries", status.entries},
@@ -224,4 +227,4 @@ std::string to_json(const JobHistory& job, bool latest_is_running) {
     return text_of({{"name", job.name}, {"runs", std::move(runs)}});
 }
 
-}  // namespace raa::cli
+}  // namespace raa

@@ -6,9 +6,14 @@
 
 #include "common/protocol/client.hpp"
 
-namespace raa::cli {
+namespace raa {
 
 using Names = std::vector<std::string>;  // by Member; not escaped
+
+// A drained node says that it is ready, and that it is draining.
+inline bool grants(const call::Status& status) {
+    return status.readiness == Readiness::ready && !status.draining;
+}
 
 Names names_in(const call::Status& status);
 std::string name_of_member(const Names& names, Member member);
@@ -22,4 +27,4 @@ std::set<unsigned> limits_on(const std::vector<Claim>& claims, const std::string
 void print_claims(const std::vector<Claim>& claims, const Names& names);  // sorted by lock
 void print_eventcounts(const std::vector<EventcountValue>& eventcounts);
 
-}  // namespace raa::cli
+}  // namespace raa

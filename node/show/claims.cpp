@@ -1,4 +1,4 @@
-#include "node/cli/claims.hpp"
+#include "node/show/claims.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,7 +6,7 @@
 #include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 
-namespace raa::cli {
+namespace raa {
 
 Names names_in(const call::Status& status) {
     Names names;
@@ -84,4 +84,4 @@ void print_eventcounts(const std::vector<EventcountValue>& eventcounts) {
         fmt::print("eventcount {} is at {}\n", quote(one.name), one.value);
 }
 
-}  // namespace raa::cli
+}  // namespace raa
