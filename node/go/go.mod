@@ -1,0 +1,3 @@
+module raa
+
+go 1.19
