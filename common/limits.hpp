@@ -22,7 +22,8 @@ inline constexpr std::size_t message_bytes = 8 * mib;   // between nodes, and fr
 inline constexpr std::size_t request_bytes = 16 * kib;  // from a client
 inline constexpr std::size_t nesting = 16;
 inline constexpr std::size_t list_items = 65'536;
-inline constexpr std::size_t values = 524'288;  // in one message: twice those of the longest HELLO
+inline constexpr std::size_t bundle_bytes = 8 * kib;  // of several messages to a node that share a frame
+inline constexpr std::size_t values = 524'288;        // in one message: twice those of the longest HELLO
 
 inline constexpr std::size_t clients = 4'096;
 inline constexpr std::size_t requests_per_client = 12'288;

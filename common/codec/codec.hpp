@@ -41,7 +41,9 @@ std::string encode(const PeerMessage& message);
 std::string encode(const Query& query);
 std::string encode(const Answer& answer);
 std::string encode(const Publication& publication);  // without the topic
-Inbound decode_inbound(std::string_view bytes);
+// Adds a node's message, as encode() gave it, to earlier ones in `frame`. It returns false if that is full.
+bool bundle(std::string& frame, std::string_view message);
+std::vector<Inbound> decode_inbound(std::string_view bytes);  // at least one
 Answer decode_answer(std::string_view bytes);
 Publication decode_publication(std::string_view bytes);
 

@@ -187,19 +187,23 @@ void unpack(std::string_view bytes, const std::function<void(Value)>& use, Bulk 
     const auto in_place = [](Type, std::size_t, void*) { return true; };
 
     msgpack::zone zone;
-    msgpack::object root;
+    const bool several = bulk == Bulk::bundle && bytes.size() <= limits::bundle_bytes;
     std::size_t offset = 0;
-    try {
-        check_bulk(bytes, bulk);
-        // Its first parser is a fifth faster than the later ones.
-        root = msgpack::v1::unpack(zone, bytes.data(), bytes.size(), offset, in_place, nullptr, limit);
-    } catch (const msgpack::depth_size_overflow&) {
-        throw Malformed{fmt::format("it is nested more than {} deep", limits::nesting)};
-    } catch (const std::exception& error) {
-        throw Malformed{fmt::format("it is not msgpack within the limits ({})", error.what())};
-    }
-    if (offset != bytes.size()) throw Malformed{"bytes follow the end of the message"};
-    use(Value{&root});
+    do {
+        msgpack::object root;
+        try {
+            check_bulk(bytes, bulk);
+            // Its first parser is a fifth faster than the later ones.
+            root = msgpack::v1::unpack(zone, bytes.data(), bytes.size(), offset, in_place, nullptr, limit);
+        } catch (const msgpack::depth_size_overflow&) {
+            throw Malformed{fmt::format("it is nested more than {} deep", limits::nesting)};
+        } catch (const std::exception& error) {
+            throw Malformed{fmt::format("it is not msgpack within the limits ({})", error.what())};
+        }
+        if (offset != bytes.size() && !several) throw Malformed{"bytes follow the end of the message"};
+        use(Value{&root});
+        zone.clear();
+    } while (offset < bytes.size());
 }
 
 }  // namespace raa::codec

@@ -90,6 +90,7 @@ private:
 enum class Bulk : std::uint8_t {
     bounded,  // at most limits::values
     by_size,  // or one for every three bytes, as in a vector clock: for a checkpoint, or a whole snapshot
+    bundle,   // bounded; but up to limits::bundle_bytes there may be several values, which are used in turn
 };
 
 // `bytes` must be exactly one value, within the limits on nesting and length.

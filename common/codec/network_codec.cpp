@@ -91,14 +91,22 @@ std::string encode(const Publication& publication) {
     return encode_versioned(publication);
 }
 
-Inbound decode_inbound(std::string_view bytes) {
-    Inbound message;
+bool bundle(std::string& frame, std::string_view message) {
+    if (frame.size() + message.size() > limits::bundle_bytes) return false;
+    frame += message.substr(node_header.size());
+    return true;
+}
+
+std::vector<Inbound> decode_inbound(std::string_view bytes) {
+    std::vector<Inbound> messages;
     if (bytes.starts_with(node_header)) {
-        unpack(bytes.substr(node_header.size()), [&](Value body) { read_peer_message(body, message); });
+        unpack(
+            bytes.substr(node_header.size()),
+            [&](Value body) { read_peer_message(body, messages.emplace_back()); }, Bulk::bundle);
     } else {
-        unpack(bytes, [&](Value root) { message = read_query(root); });
+        unpack(bytes, [&](Value root) { messages.emplace_back(read_query(root)); });
     }
-    return message;
+    return messages;
 }
 
 Answer decode_answer(std::string_view bytes) {

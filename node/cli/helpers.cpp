@@ -41,6 +41,8 @@ int spawn_detached(std::string& program, const Descriptor& line) {
 
 void become_node(std::span<char*> words) {
     const std::string program = find_helper("raa-node");
+    // A busy node frees memory in bursts, and malloc's quick path keeps only 7 blocks of a size by default.
+    setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=128", 0);
     execv(program.c_str(), words.data());
     throw cannot_run_helper(program);
 }

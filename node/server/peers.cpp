@@ -35,11 +35,22 @@ Peers::~Peers() {
     }
 }
 
-void Peers::send(Instant now, const Address& to, const PeerMessage& message) {
-    Peer& peer = peer_at(to);
+void Peers::add(Instant now, const Address& to, const PeerMessage& message) {
     std::string bytes = codec::encode(message);
-    const bool taken = peer.socket && peer.socket->send(bytes);
-    if (!taken && bytes.size() <= largest_early) peer.early.push_back(std::move(bytes));
+    std::string& frame = unsent_[to];
+    if (!frame.empty() && codec::bundle(frame, bytes)) return;
+    if (!frame.empty()) send(now, to, std::move(frame));
+    frame = std::move(bytes);
+}
+
+void Peers::flush(Instant now) {
+    for (auto& [to, frame] : std::exchange(unsent_, {})) send(now, to, std::move(frame));
+}
+
+void Peers::send(Instant now, const Address& to, std::string frame) {
+    Peer& peer = peer_at(to);
+    const bool taken = peer.socket && peer.socket->send(frame);
+    if (!taken && frame.size() <= largest_early) peer.early.push_back(std::move(frame));
     if (peer.early.size() > most_early) peer.early.pop_front();
     tend(now, to, peer, taken);
 }

@@ -18,9 +18,11 @@ public:
     Peers& operator=(const Peers&) = delete;
     ~Peers();  // gives the last messages, such as BYE, a moment to leave
 
-    // May drop the message: the node repeats what matters.
-    void send(Instant now, const Address& to, const PeerMessage& message);
-    // Dials as send() would, so that the next message finds a connection.
+    // The messages for one peer leave together, at the next flush. They may be dropped, since the node
+    // repeats what matters.
+    void add(Instant now, const Address& to, const PeerMessage& message);
+    void flush(Instant now);
+    // Dials as a message would, so that the next message finds a connection.
     void keep_open(Instant now, const Address& to);
 
 private:
@@ -39,6 +41,7 @@ private:
     };
 
     Peer& peer_at(const Address& address);
+    void send(Instant now, const Address& to, std::string frame);
     void tend(Instant now, const Address& address, Peer& peer, bool open);
     void on_resolved(const net::Resolution& resolution);
     void on_handshakes(const Address& address, Peer& peer);
@@ -51,6 +54,7 @@ private:
     Log* log_;
     net::Resolver resolver_;
     std::map<Address, Peer> peers_;
+    std::map<Address, std::string> unsent_;
     Instant next_sweep_;
 };
 

@@ -260,7 +260,7 @@ private:
         }
     }
 
-    std::optional<codec::Inbound> decode(const net::Message& message) {
+    std::vector<codec::Inbound> decode(const net::Message& message) {
         try {
             if (message.extra_frames) throw codec::Malformed{"it has several frames"};
             return codec::decode_inbound(message.body);
@@ -277,24 +277,27 @@ private:
             log_.complain("junk", fmt::format("ignored junk from {}: {}; see what is sending to this port",
                                               router_.socket().sender(), malformed.what()));
         }
-        return std::nullopt;
+        return {};
     }
 
     void on_message(const net::Message& message) {
         const std::optional<std::string_view> key = router_.socket().client_key();
         if (key && RemoteClients::is_for_us(message.body)) return remote_clients_.receive(*key, message);
         if (key && (!remote_clients_.lists(*key) || message.body.size() > limits::request_bytes)) return;
-        const std::optional<codec::Inbound> inbound = decode(message);
-        if (!inbound) return;
-        if (const auto* query = std::get_if<Query>(&*inbound)) return enqueue(key, message.route, *query);
+        const std::vector<codec::Inbound> inbound = decode(message);
+        if (inbound.empty()) return;
+        if (const auto* query = std::get_if<Query>(inbound.data()))
+            return enqueue(key, message.route, *query);
         if (key) {
             return log_.complain("impostor",
                                  fmt::format("ignored a member's message from {}, which has only a "
                                              "client's key; see what uses that key",
                                              router_.socket().sender()));
         }
-        if (const auto* from_peer = std::get_if<PeerMessage>(&*inbound))
-            std::visit([&](const auto& kind) { node_.receive(host_now(), kind); }, *from_peer);
+        for (const codec::Inbound& one : inbound) {
+            if (const auto* from_peer = std::get_if<PeerMessage>(&one))
+                std::visit([&](const auto& kind) { node_.receive(host_now(), kind); }, *from_peer);
+        }
     }
 
     // An answer may take a thousand times as long as a peer's message, which must not wait for it.
@@ -324,10 +327,10 @@ private:
 
     void post(Instant now, const Address& to, const PeerMessage& message) {
         if (renews_lease(message)) {
-            witnesses_.send(now, to, message);
+            witnesses_.add(now, to, message);
             return peers_.keep_open(now, to);
         }
-        peers_.send(now, to, message);
+        peers_.add(now, to, message);
         // On a slow link, the first PING should not wait for a handshake of its own.
         const auto* introduction = std::get_if<Introduce>(&message);
         if (introduction != nullptr && !introduction->list) witnesses_.keep_open(now, to);
@@ -336,6 +339,8 @@ private:
     // What somebody waits for goes first.
     void carry_out(Now now, Outbox& outbox) {
         for (const auto& [to, message] : outbox.mail) post(now.steady, to, message);
+        witnesses_.flush(now.steady);
+        peers_.flush(now.steady);
         clients_.send(outbox.replies);
         const bool granted = std::ranges::any_of(outbox.replies, [this](const Outbox::Reply& it) {
             return std::holds_alternative<call::Granted>(it.reply) && clients_.has(it.to);

@@ -18,7 +18,7 @@ std::vector<LockMessage> lock_messages_in(const std::string& input) {
     std::vector<LockMessage> found;
     for (const std::string& part : split(input, peer.syntax)) {
         if (part.size() <= 1) continue;  // the algorithm, or a pause
-        const codec::Inbound inbound = codec::decode_inbound(part);
+        const codec::Inbound inbound = codec::decode_inbound(part).at(0);
         const auto* frame = std::get_if<Frame>(std::get_if<PeerMessage>(&inbound));
         const auto* segment = frame == nullptr ? nullptr : std::get_if<Segment>(&frame->body);
         if (segment == nullptr) continue;

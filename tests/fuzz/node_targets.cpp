@@ -62,9 +62,11 @@ bool run_peer(std::string_view input) {
         const Overloaded give{[&](const Describe& it) { codec::encode(Answer{node.describe(trio.now, it)}); },
                               [&](const Fetch& query) { codec::encode(Answer{node.fetch(query)}); },
                               [&](const auto& message) { node.receive(trio.now, message); }};
-        std::visit(
-            Overloaded{[](const UnknownMessage&) {}, [&](const auto& kinds) { std::visit(give, kinds); }},
-            codec::decode_inbound(bytes));
+        for (const codec::Inbound& one : codec::decode_inbound(bytes)) {
+            std::visit(
+                Overloaded{[](const UnknownMessage&) {}, [&](const auto& kinds) { std::visit(give, kinds); }},
+                one);
+        }
     });
     trio.call(0, call::Inspect{.id = 5});
     trio.call(0, call::Release{.id = 1});

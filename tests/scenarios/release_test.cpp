@@ -30,7 +30,8 @@ struct LaterRelease : Scenario {
             }
             after(1ms, [this, to, bytes = codec::encode(with_later_verbs(std::get<Frame>(message)))] {
                 input(to, hosts[to].process, [&](Node& node, Now now) {
-                    node.receive(now, std::get<Frame>(std::get<PeerMessage>(codec::decode_inbound(bytes))));
+                    node.receive(now,
+                                 std::get<Frame>(std::get<PeerMessage>(codec::decode_inbound(bytes).at(0))));
                 });
             });
             return Delays{};

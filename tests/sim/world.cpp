@@ -16,7 +16,7 @@ Duration boot_time(std::size_t host) {
 }
 
 PeerMessage recoded(const PeerMessage& message) {
-    return std::get<PeerMessage>(codec::decode_inbound(codec::encode(message)));
+    return std::get<PeerMessage>(codec::decode_inbound(codec::encode(message)).at(0));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 """Speaking to a node by hand, to say what no raa program would."""
 import contextlib
+import io
 import socket
 import struct
 import time
@@ -89,7 +90,8 @@ def listening_as(member):
             # Heartbeats never stop, so the socket's own timeout would not end a wait.
             deadline = time.monotonic() + PATIENCE
             while time.monotonic() < deadline:
-                yield msgpack.unpackb(router.recv_multipart()[1])["peer"]
+                first, *more = msgpack.Unpacker(io.BytesIO(router.recv_multipart()[1]))
+                yield from [first["peer"], *more]
             pytest.fail("the awaited frame did not come")
 
         yield frames

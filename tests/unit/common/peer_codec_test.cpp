@@ -52,7 +52,7 @@ OrderedJson written(Frame::Body body) {
 codec::Inbound decoded(const OrderedJson& message) {
     std::string bytes;
     OrderedJson::to_msgpack(message, bytes);
-    return codec::decode_inbound(bytes);
+    return codec::decode_inbound(bytes).at(0);
 }
 
 Frame frame_in(const OrderedJson& message) {
@@ -125,6 +125,21 @@ struct Layout {
 // If this fails, compare what it prints with docs/design/node-messages.txt. Where lines have only been added,
 // or have grown at their ends, update that file. Nodes of the last release would misread any other change, so
 // that needs a new node_protocol_version too.
+TEST_CASE("messages to one node share a frame, up to its limit") {
+    const auto numbered = [](std::uint64_t number) {
+        return codec::encode(Frame{.lineage = number, .body = Bye{}});
+    };
+    std::string bytes = numbered(0);
+    std::uint64_t count = 1;
+    while (codec::bundle(bytes, numbered(count))) ++count;
+    const std::vector<codec::Inbound> messages = codec::decode_inbound(bytes);
+    REQUIRE((count > 100 && messages.size() == count));
+    for (std::uint64_t number = 0; number < count; ++number)
+        CHECK(std::get<Frame>(std::get<PeerMessage>(messages[number])).lineage == number);
+    CHECK_THROWS_AS(codec::decode_inbound(bytes + std::string(limits::bundle_bytes, '\x90')),
+                    codec::Malformed);
+}
+
 TEST_CASE("the messages between nodes keep their layout") {
     Layout layout;
     layout.add("peer", PeerMessage{});

@@ -72,7 +72,7 @@ Codec codec(std::string_view name, std::optional<Message> (*take)(std::string_vi
 template <class Message>
 Codec inbound_codec(std::string_view name) {
     return {name, sample_of<Message>, [](const std::string& bytes) {
-                const codec::Inbound inbound = codec::decode_inbound(bytes);
+                const codec::Inbound inbound = codec::decode_inbound(bytes).at(0);
                 const auto* message = std::get_if<Message>(&inbound);
                 return message == nullptr ? "of another kind" : spelt(*message);
             }};
@@ -152,7 +152,9 @@ TEST_CASE("unknown fields, and the order of fields, change nothing") {
 TEST_CASE("a message that is cut short or runs on is refused") {
     for_each_sample(all_codecs(), 100, [](Dice& dice, const Codec& codec, const Sample& sample) {
         REQUIRE(!complaint(codec, sample.bytes.substr(0, dice.below(sample.bytes.size()))).empty());
-        REQUIRE(mentions(complaint(codec, sample.bytes + '\0'), "bytes follow"));
+        // To a node, what follows is another message.
+        REQUIRE(
+            mentions(complaint(codec, sample.bytes + '\0'), codec.name == "peer" ? "list" : "bytes follow"));
     });
 }
 
