@@ -25,6 +25,33 @@ TEST_CASE("rule 29: a half-stored hold is discarded before anybody enters [read-
     CHECK_FALSE(again.stored);
 }
 
+TEST_CASE("rule 28: a register that is on the disks is changed with one write at each") {
+    Storing group{3};
+    const Token token = group.acquire(0);
+    group.run_for(1s);
+    for (Host& host : group.hosts) host.disk_latency = 100ms;
+    const Duration before = group.now();
+    CHECK(group.renew(1, token));
+    CHECK(group.now() - before < 150ms);
+}
+
+TEST_CASE("rule 28: a promise that was only reserved survives a restart") {
+    Storing group{3};
+    group.release(0, group.acquire(0));
+    group.run_for(100ms);
+    group.keep_ignorant(2);
+    leave_half_stored(group);
+    group.lose_sweeps();
+    group.restart(1);
+    group.lose_sweeps_of(0);
+    const call::Durable look_up{.operation = call::DurableOperation::renew, .lock = "a", .owner = "ann"};
+    REQUIRE(group.call(2, look_up).value == 0);
+
+    group.start(0);
+    group.keep_ignorant(1);
+    CHECK(group.call(2, look_up).value == 0);
+}
+
 TEST_CASE("rule 29: a value that one reader has found is found by every later one [read-ignores-ballots]") {
     Storing group{5};
     const Token token = group.acquire(0);
@@ -85,15 +112,15 @@ TEST_CASE("rule 29: a read lets a round that is under way finish") {
     const Token token = group.acquire(0);
     group.run_for(1s);
     for (Host& host : group.hosts) host.disk_latency = 100ms;
-    const std::uint64_t before = group.hosts[2].registers.at("La").promised.number;
+    const std::uint64_t before = group.hosts[2].registers.at("La").accepted.number;
     const Client& caller = group.begin_call(
         0, call::Durable{.operation = call::DurableOperation::renew, .lock = "a", .token = token});
-    group.run_for(50ms);
+    group.run_for(2ms);
     const Client& reader = group.begin_call(
         1, call::Durable{.operation = call::DurableOperation::renew, .lock = "a", .owner = "bob"});
     group.await([&] { return caller.stored && reader.value; });
     group.run_for(1s);
-    CHECK(group.hosts[2].registers.at("La").promised.number == before + 1);  // the only round
+    CHECK(group.hosts[2].registers.at("La").accepted.number == before + 1);  // the only round
 }
 
 TEST_CASE("rule 29: a read mends an abandoned round even if its caller has given up") {
@@ -109,8 +136,8 @@ TEST_CASE("rule 29: a read mends an abandoned round even if its caller has given
     group.run_for(2ms);
     reader.die();
     const Register& copy = group.hosts[2].registers.at("La");
-    REQUIRE(copy.accepted < copy.promised);
-    group.await([&] { return copy.accepted == copy.promised; }, lease);
+    REQUIRE(copy.accepted == Ballot{});
+    group.await([&] { return copy.accepted != Ballot{}; }, lease);
 }
 
 TEST_CASE("rule 30: a round counts on no member that has lost its disk since [no-wait] [endless-round]") {
@@ -236,9 +263,9 @@ TEST_CASE(
 
     group.start(2);
     group.lose_nothing();
-    group.await([&] {
-        return std::ranges::all_of(group.hosts, [](const Host& it) { return it.registers.empty(); });
-    });
+    group.await(
+        [&] { return std::ranges::all_of(group.hosts, [](const Host& it) { return it.registers.empty(); }); },
+        7 * lease);
     CHECK_FALSE(group.renew(2, token));
 }
 

@@ -14,6 +14,12 @@
 #define LAZY ONLY(0)
 #define SWEEPERS BELOW(2)
 
+#elif defined register_reserve
+#define SLOW_READS 1
+#define LAZY BELOW(2)
+#define SWEEPERS ONLY(1)
+#define RESERVES 1
+
 /* Deleting. */
 #elif defined register_delete
 #define FLOORS BELOW(2)
@@ -26,6 +32,15 @@
 #define CHANGES ONLY(1)
 #define READS ONLY(2)
 #define LAZY ONLY(0)
+
+#elif defined register_reserve_delete
+#define ROUNDS 3
+#define STARTS_HELD 1
+#define FLOORS ONLY(1)
+#define CHANGES ONLY(1)
+#define READS ONLY(2)
+#define LAZY ONLY(0)
+#define RESERVES 1
 
 #elif defined register_slow_sweep
 #define STARTS_HELD 1
@@ -164,6 +179,9 @@
 #endif
 #ifndef LAZY
 #define LAZY 0 /* who puts off storing, and may restart */
+#endif
+#ifndef RESERVES
+#define RESERVES 0 /* whether their disks promise more than they were asked to */
 #endif
 #ifndef LEARNER
 #define LEARNER MEMBERS /* the one member that merges the results of rounds and reads, at any later time */

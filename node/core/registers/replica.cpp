@@ -6,6 +6,8 @@ namespace {
 // Registers, holds and runs. With as many more in its last register, a page still fits a message.
 constexpr std::size_t items_in_a_page = 2'048;
 constexpr std::size_t most_erased_at_once = 8'192;
+constexpr std::uint64_t ballots_reserved = 1U
+                                           << 24U;  // rule 28; the busiest group takes half an hour for them
 
 // Rule 36. The steady clock went on while this member was down, unless the host has rebooted.
 Duration uptime_at_start(const std::optional<Uptime>& stored, const std::string& boot, Instant now) {
@@ -71,8 +73,15 @@ bool Replica::promise(const std::string& key, Ballot ballot) {
     if (ballot.number < floor()) return false;
     const auto entry = find_or_add(key);
     if (ballot < entry->second.promised) return false;
-    if (std::exchange(entry->second.promised, ballot) != ballot) note_change(entry);
+    raise_promise(entry, ballot);
     return true;
+}
+
+// Rule 28: the disk may have promised more already.
+void Replica::raise_promise(Entries::iterator entry, Ballot ballot) {
+    if (ballot <= entry->second.promised) return;
+    entry->second.promised = ballot;
+    ballot.number < entry->second.reserved ? number_change(entry) : note_change(entry);
 }
 
 bool Replica::accept(const std::string& key, Ballot ballot, RegisterValue value) {
@@ -84,10 +93,7 @@ bool Replica::accept(const std::string& key, Ballot ballot, RegisterValue value)
 void Replica::merge(Register copy) {
     if (!copy.exists() || (copy.promised.number < collected() && !contains(copy.key))) return;
     const auto entry = find_or_add(copy.key);
-    if (entry->second.promised < copy.promised) {
-        entry->second.promised = copy.promised;
-        note_change(entry);
-    }
+    raise_promise(entry, copy.promised);
     // Rule 32: the result of a slow read may be older than a release that has been erased.
     if (copy.accepted.number >= collected()) replace_value(entry, copy.accepted, std::move(copy.value));
 }
@@ -95,12 +101,12 @@ void Replica::merge(Register copy) {
 void Replica::replace_value(Entries::iterator entry, Ballot ballot, RegisterValue value) {
     if (ballot <= entry->second.accepted) return;
     // Rule 36: this member may have known a renewal for longer than the sender has.
-    std::map<std::pair<Token, Ballot>, Duration> ages;
-    if (!value.holds.empty()) {
+    if (!value.holds.empty() && entry->second.value) {
+        std::map<std::pair<Token, Ballot>, Duration> ages;
         const Register before = copy_of(entry);
         for (const DurableHold& hold : before.value.holds) ages[{hold.token, hold.renewal}] = hold.age;
+        for (DurableHold& hold : value.holds) hold.age = std::max(hold.age, ages[{hold.token, hold.renewal}]);
     }
-    for (DurableHold& hold : value.holds) hold.age = std::max(hold.age, ages[{hold.token, hold.renewal}]);
 
     const bool stays_empty = value.empty() && !entry->second.value;
     if (!stays_empty && entry->first[0] != raw(RegisterKind::key)) news_.insert(entry->first);
@@ -183,12 +189,22 @@ void Replica::add_to_save(Outbox& out) {
     saving_.merge(unsaved_);
     unsaved_.clear();
     saving_all_ |= std::exchange(all_unsaved_, false);
-    const auto add = [&](Register row) { out.registers.emplace_back(std::move(row)).as_of = uptime(); };
+    const auto add = [&](Entries::iterator entry) {
+        Register& row = out.registers.emplace_back(copy_of(entry));
+        row.as_of = uptime();
+        // A restart makes the reservation a real promise, which a million keys of jobs could not afford.
+        if (row.key[0] != raw(RegisterKind::lock)) return;
+        entry->second.reserved = row.promised.number + ballots_reserved;
+        row.promised = {entry->second.reserved};
+    };
     out.all_registers = saving_all_;
     if (saving_all_) {
-        for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) add(copy_of(entry));
+        for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) add(entry);
     } else {
-        for (const std::string& key : saving_) add(read(key));
+        for (const std::string& key : saving_) {
+            const auto entry = entries_.find(key);
+            entry != entries_.end() ? add(entry) : out.registers.push_back({key});
+        }
     }
     out.save.value().uptime = {uptime(), config_.boot, io_.now.steady.time_since_epoch()};
 }

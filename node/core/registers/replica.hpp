@@ -56,13 +56,15 @@ private:
         Ballot accepted;
         std::shared_ptr<const RegisterValue> value;  // null if it is empty
         Duration as_of{};                            // the uptime at which its holds had their ages
-        std::uint64_t change{};                      // the number of its latest
+        std::uint64_t reserved{};  // its latest save has promised every ballot below this number
+        std::uint64_t change{};    // the number of its latest
     };
     using Entries = std::map<std::string, Entry>;
 
     [[nodiscard]] Duration uptime() const { return io_.now.steady - uptime_zero_; }
     [[nodiscard]] Register copy_of(Entries::const_iterator entry) const;
     Entries::iterator find_or_add(const std::string& key);
+    void raise_promise(Entries::iterator entry, Ballot ballot);
     void set_value(Entries::iterator entry, RegisterValue value);
     void replace_value(Entries::iterator entry, Ballot ballot, RegisterValue value);
     void number_change(Entries::iterator entry);

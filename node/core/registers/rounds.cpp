@@ -39,9 +39,9 @@ void Rounds::answer(Questioner from, const RoundQuery& query) {
     report.highest = replica_.highest();
     if (report.refused || replica_.is_stored(query.key)) return surveys_.answer(from, std::move(report));
     unanswered_.insert(from);
-    storage_.when_stored(this, [this, from, stored = std::move(report)] {
+    storage_.when_stored(this, [this, from, stored = std::move(report)]() mutable {
         unanswered_.erase(from);
-        surveys_.answer(from, stored);
+        surveys_.answer(from, std::move(stored));
     });
 }
 

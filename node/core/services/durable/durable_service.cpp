@@ -69,6 +69,7 @@ void DurableService::on_call(OpenCall call, const call::Durable& asked) {
             locks_.ready() ? no_answer_about_register(made.asked.lock) : core_.readiness.summary();
         drop(made).fail(call::Error::unavailable, std::move(text));
     });
+    if (asked.operation == DurableOperation::acquire && can_skip_look_up(made)) return end_without_hold(made);
     if (asked.operation == DurableOperation::acquire || !asked.token) return look_up(made);
     asked.operation == DurableOperation::renew ? renew(made, *asked.token) : release(made);
 }
@@ -76,6 +77,15 @@ void DurableService::on_call(OpenCall call, const call::Durable& asked) {
 OpenCall DurableService::drop(const Call& call) {
     registers_.rounds.cancel(call.operation);
     return calls_.extract(call.open.caller()).mapped().open;
+}
+
+// If the owner has a hold that this member has missed, a sweep soon brings it, and the waiter is then served
+// again. Only a short wait could end before that.
+bool DurableService::can_skip_look_up(const Call& call) const {
+    const call::Durable& asked = call.asked;
+    const RegisterValue& copy = registers_.replica.peek(register_of_lock(asked.lock));
+    return locks_.ready() && (!asked.wait || *asked.wait >= config_.settings.lease) &&
+           hold_of_owner(copy, *asked.owner, *call.by.who) == nullptr;
 }
 
 void DurableService::look_up(Call& call) {

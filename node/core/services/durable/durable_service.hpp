@@ -23,6 +23,7 @@ private:
         std::optional<call::Stored> renewed;
     };
 
+    [[nodiscard]] bool can_skip_look_up(const Call& call) const;
     void look_up(Call& call);
     void renew(Call& call, Token token);
     void release(Call& call);
