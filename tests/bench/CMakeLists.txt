@@ -9,6 +9,9 @@ target_link_libraries(raa_bench_client PRIVATE raa_bench_loop raa::client)
 add_executable(raa_bench_holders holders.cpp)
 target_link_libraries(raa_bench_holders PRIVATE raa::client Threads::Threads)
 
+add_executable(raa_bench_http http_client.cpp)
+target_link_libraries(raa_bench_http PRIVATE raa_bench_loop fmt::fmt Threads::Threads)
+
 add_executable(raa_bench_line line.cpp)
 
 # tests/bench/run installs what the peers' clients need.

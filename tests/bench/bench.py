@@ -11,12 +11,13 @@ from algorithms import measure_algorithms
 from distance import DELAYS, measure_distance
 from failures import measure_failures, measure_pauses
 from hosts import why_no_namespaces
+from over_http import measure_http
 from report import Results, print_against, print_failures, print_pauses, print_rates, print_targets
 from rounds import BenchError
 from scale import measure_crowd, measure_fleet, measure_members
 from servers import OTHER, TOOLS, Build, Servers, say
 
-ROWS = [*loopback.ROWS, *DELAYS, "members", "fleet", "crowd", "pause", "failures", "algorithms"]
+ROWS = [*loopback.ROWS, "http", *DELAYS, "members", "fleet", "crowd", "pause", "failures", "algorithms"]
 PEERS = ["redis", "redlock", "zookeeper", "flock", "etcd"]
 SLOW_ROWS = ["members", "fleet", "crowd", "failures", "algorithms"]
 
@@ -88,6 +89,8 @@ def measure(options: argparse.Namespace, results: Results) -> None:
         with Servers() as servers:
             loopback.measure_loopback(servers, options, results)
         print_rates(results.rates)
+    if "http" in rows:
+        measure_http(options, results)
     if rows & set(DELAYS):
         with Servers() as servers:
             measure_distance(servers, options, results)

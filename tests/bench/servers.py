@@ -1,4 +1,4 @@
-"""Builds of raa and their groups, with their files in memory."""
+"""Builds of raa and their groups, with their files in memory unless a row says otherwise."""
 import json
 import os
 import pty
@@ -58,9 +58,9 @@ def succeeds(*argv: object) -> bool:
 class Servers(ExitStack):
     """Ends all that it started."""
 
-    def __init__(self) -> None:
+    def __init__(self, place: Path = Path("/dev/shm")) -> None:
         super().__init__()
-        self.dir = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="raa-bench-", dir="/dev/shm")))
+        self.dir = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="raa-bench-", dir=place)))
         self.log = self.enter_context(open(self.dir / "log", "ab"))
         self.started: list[subprocess.Popen[bytes]] = []
 
@@ -102,7 +102,7 @@ LOOPBACK = Host("127.0.0.1")
 class Build:
     """A directory with a raa to measure, which may be older than the benchmark."""
     NEEDS = {"history": "--history-size", "remote": "--clients", "fleet": "--clients", "crowd": "--clients",
-             "far": "--patience", "default secret": "--ephemeral"}
+             "far": "--patience", "default secret": "--ephemeral", "http": "--http"}
 
     def __init__(self, directory: Path, tag: str = "") -> None:
         self.dir, self.tag = directory.resolve(), tag
@@ -140,7 +140,7 @@ class Group:
     """`raa serve` as an operator runs it, with state directories."""
 
     def __init__(self, servers: Servers, build: Build, size: int, *options: object,
-                 hosts: Sequence[Host] = (), metrics: bool = False) -> None:
+                 hosts: Sequence[Host] = (), metrics: bool = False, http: Sequence[int] = ()) -> None:
         self.servers, self.build = servers, build
         self.ports = sorted(free_port() for _ in range(size))
         self.sockets = [servers.dir / f"{port}.sock" for port in self.ports]
@@ -154,7 +154,8 @@ class Group:
         self.nodes = [servers.start(*host.prefix, build.raa, "serve", "-l", address, "-n", size,
                                     "--events", 0, "--socket", path, "--state-dir", f"{path.stem}.state",
                                     *history, *plain, *options, *self.addresses,
-                                    *(["--metrics", self.metrics[address]] if metrics else []))
+                                    *(["--metrics", self.metrics[address]] if metrics else []),
+                                    *(["--http", http[self.sockets.index(path)]] if http else []))
                       for host, address, path in zip(hosts, self.addresses, self.sockets)]
         servers.callback(self.kill)  # all at once, as a large group's survivors would take the cores
 
