@@ -28,6 +28,14 @@ def a_new_host_has_the_secret(site, _):
     site.run("alpha", "scp -p /etc/raa/secret root@delta:/etc/raa/")
 
 
+def each_host_has_a_certificate(site, _):
+    site.run("alpha", "openssl req -x509 -newkey ed25519 -nodes -subj /CN=raa -keyout tls.key -out tls.crt "
+             "-addext subjectAltName=DNS:alpha,DNS:beta,DNS:gamma")
+    for host in site.members:
+        site.run(host, "install -o raa -m 600 ../alpha/tls.* /etc/raa/")
+    site.run("web", "export CURL_CA_BUNDLE=../alpha/tls.crt")
+
+
 def the_lease_comes_from_the_file(site, _):
     for host in site.members:
         site.run(host, "export RAA_LEASE=")
@@ -65,7 +73,7 @@ SCENES = {"Python": a_program_is_written, "C++": a_program_is_written, "C": a_pr
           "Change the members": a_new_host_has_the_secret, "Choose the lease": the_lease_comes_from_the_file,
           "A lock is stuck": a_job_hangs, "A job did not run": a_job_ran_elsewhere,
           "A node will not start": one_host_has_another_lease, "A majority is lost": two_hosts_are_lost,
-          "A disk is full": a_disk_is_full}
+          "A disk is full": a_disk_is_full, "Turn the API on": each_host_has_a_certificate}
 
 
 @pytest.fixture
