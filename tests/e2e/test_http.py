@@ -206,7 +206,8 @@ def test_terraform_is_told_who_has_the_lock(group, name):
     assert [node.api.call("UNLOCK", path, info).status for node in group[1:]] == [200, 200]
     assert group[0].api.call("LOCK", path, info | {"ID": "run-2"}).status == 200
     assert group[1].api.call("UNLOCK", path).status == 423  # since it is young
-    wait_until(lambda: group[1].api.using(group.others["lock"]).call("UNLOCK", path).status == 403, interval=0.5)
+    other = group[1].api.using(group.others["lock"])
+    wait_until(lambda: other.call("UNLOCK", path).status == 403, interval=0.5)
     assert group[1].api.call("UNLOCK", path).status == 200
     assert not claims(group[0], f"prod/{name}", "holders")
 

@@ -1,9 +1,9 @@
 """The clients for Go and Node.js, each inside a driver that takes the same orders as one JSON argument.
 
 A driver takes `lock` through `nodes` with `token`, and runs the shell line `job` under it. It kills the job
-when it is told that the lock is lost. `ttl`, `wait`, `shared`, `limit` and `label` are the lock's options, and
-`cancel` ends the wait from outside. `tasks` do all that side by side, `times` times each. After an error it
-prints the error's code and text, and exits 1.
+when it is told that the lock is lost. `ttl`, `wait`, `shared`, `limit` and `label` are the lock's options,
+and `cancel` ends the wait from outside. `tasks` do all that side by side, `times` times each. After an error
+it prints the error's code and text, and exits 1.
 """
 import fcntl
 import hashlib
