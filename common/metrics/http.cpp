@@ -48,8 +48,8 @@ net::Endpoint endpoint_of(const Address& address, std::string_view option) {
 Descriptor listen_for_http(const net::Endpoint& endpoint, std::string_view option) {
     const addrinfo wanted{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
-    getaddrinfo(endpoint.ip.c_str(), std::to_string(endpoint.port).c_str(), &wanted, &found);
-    if (const std::unique_ptr<addrinfo, void (*)(addrinfo*)> address{found, freeaddrinfo}; address) {
+    if (getaddrinfo(endpoint.ip.c_str(), std::to_string(endpoint.port).c_str(), &wanted, &found) == 0) {
+        const std::unique_ptr<addrinfo, void (*)(addrinfo*)> address{found, freeaddrinfo};
         Descriptor listener{socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
         const auto set = [&](int level, int name, int value) {
             setsockopt(listener.get(), level, name, &value, sizeof value);

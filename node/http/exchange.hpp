@@ -42,7 +42,7 @@ protected:
     }
     virtual void on_stored(const call::Stored& /*hold*/) {}
     virtual void on_value(std::int64_t /*value*/) {}
-    virtual void on_status(call::Status /*status*/) {}  // of a node that is in touch with its group
+    virtual void on_status(call::Status&& /*status*/) {}  // of a node that is in touch with its group
     virtual void on_problem(const Problem& problem) { answer(response_of(problem)); }
 
     void answer(Response response);

@@ -18,7 +18,7 @@ public:
     }
 
 private:
-    void on_status(call::Status status) override {
+    void on_status(call::Status&& status) override {
         if (search_) {
             search_->see(std::move(status.claims));
         } else {
@@ -53,7 +53,7 @@ public:
 private:
     static constexpr std::size_t most_unsent = 32;
 
-    void on_status(call::Status status) override {
+    void on_status(call::Status&& status) override {
         if (!response()) answer({.type = "text/event-stream", .streams = true});
         std::erase_if(status.claims, [](const Claim& claim) { return !claim.token; });
         if (!news_.is_news(status)) return;

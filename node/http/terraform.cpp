@@ -74,7 +74,7 @@ private:
     }
 
     // What kept it out may have been an earlier attempt of the same run.
-    void on_status(call::Status status) override {
+    void on_status(call::Status&& status) override {
         const Claim* holder = holder_in(status);
         if (holder != nullptr && (!holder->durable || holder->durable->owner != asked_.owner))
             return answer({locked, line_of(info_of(*holder, status.time))});
@@ -114,7 +114,7 @@ private:
         released != 0 ? answer({.body = line_of(Json::object())}) : ask(call::Inspect{.lock = lock_});
     }
 
-    void on_status(call::Status status) override {
+    void on_status(call::Status&& status) override {
         const Claim* holder = holder_in(status);
         if (holder == nullptr) return answer({.body = line_of(Json::object())});
         if (std::exchange(forces_, false) && is_terraforms(*holder) &&

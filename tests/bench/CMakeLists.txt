@@ -11,6 +11,8 @@ target_link_libraries(raa_bench_holders PRIVATE raa::client Threads::Threads)
 
 add_executable(raa_bench_http http_client.cpp)
 target_link_libraries(raa_bench_http PRIVATE raa_bench_loop fmt::fmt Threads::Threads)
+# Boost 1.74 does not find this by itself in libc++.
+target_compile_definitions(raa_bench_http PRIVATE BOOST_ASIO_HAS_STD_INVOKE_RESULT)
 
 add_executable(raa_bench_line line.cpp)
 

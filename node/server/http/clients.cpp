@@ -26,8 +26,10 @@ HttpClients::HttpClients(const HttpOptions& options, const net::ClientList& clie
         use(nullptr);
     }
     poller.watch(gateway_->to_loop.descriptor(), [this] {
-        for (Gateway::ToLoop& mail : gateway_->to_loop.take())
-            unread_.push(std::string{mail.key}, std::move(mail));
+        for (Gateway::ToLoop& mail : gateway_->to_loop.take()) {
+            const std::string key = mail.key;
+            unread_.push(key, std::move(mail));
+        }
     });
 }
 

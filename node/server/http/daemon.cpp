@@ -120,8 +120,8 @@ struct HttpDaemon::Callbacks {
                                                       .token = token_of(handle)});
             *context = &call;
             MHD_get_connection_values(handle, MHD_GET_ARGUMENT_KIND, add_argument, &call.request.query);
-            const bool huge =
-                std::strtoull(header(handle, "Content-Length").data(), nullptr, 10) > most_discarded;
+            const bool huge = std::strtoull(std::string{header(handle, "Content-Length")}.c_str(), nullptr,
+                                            10) > most_discarded;
             return !huge || daemon.respond(call, too_large()) ? MHD_YES : MHD_NO;
         }
         Call& call = connection.call.value();
