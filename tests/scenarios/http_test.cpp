@@ -117,7 +117,7 @@ TEST_CASE_METHOD(Api, "a waiting acquire finds its owner's hold at a node that h
     begin(1, take("bob", 100 * lease));
     run_for(lease / 10);
     lose_nothing();
-    CHECK(token_in(answer(2, take("ann", GENERATE(0 * lease, lease / 50, 1 * lease)))) == token);
+    CHECK(token_in(answer(2, take("ann", GENERATE(0 * lease, lease / 50, 2 * lease)))) == token);
 }
 
 const http::Request forced{"UNLOCK", "/v1/terraform/a"};

@@ -52,6 +52,17 @@ TEST_CASE("rule 28: a promise that was only reserved survives a restart") {
     CHECK(group.call(2, look_up).value == 0);
 }
 
+TEST_CASE("rule 28: one member's restart makes no other write its registers again") {
+    Storing group{3};
+    group.acquire(0);
+    group.run_for(1s);
+    const Ballot before = group.hosts[1].registers.at("La").promised;
+    group.restart(2);
+    group.await_safe_to_restart();
+    group.run_for(lease);
+    CHECK(group.hosts[1].registers.at("La").promised == before);
+}
+
 TEST_CASE("rule 29: a value that one reader has found is found by every later one [read-ignores-ballots]") {
     Storing group{5};
     const Token token = group.acquire(0);

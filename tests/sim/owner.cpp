@@ -38,7 +38,7 @@ void Owner::act() {
         return ask(call::Break{.lock = terms_.lock, .token = *token_, .force = force});
     } else {
         asked = terms_;
-        asked.wait = random_.chance(0.4) ? 0us : random_.up_to(2 * lease_);
+        asked.wait = random_.chance(0.4) ? 0us : random_.up_to(3 * lease_);
         if (random_.chance(0.8)) asked.ttl = lease_ / 20 + random_.up_to(lease_ * random_.pick({1, 3}));
     }
     ask(asked);

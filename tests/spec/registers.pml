@@ -140,7 +140,7 @@ inline count(r, m) { insert(counted[r], m); include(used[r], ONLY(m) & FALLIBLE)
 
 /* Rule 28. A reservation is a ballot that no round has, above the next round's. */
 #define RESERVATION(p) (RESERVES && p && p < 2 * ROUNDS -> (p + 3 > 2 * ROUNDS -> 2 * ROUNDS : (p + 3) / 2 * 2) : p)
-#define COVERED(m) (RESERVES && promise[m] && promise[m] < stored_promise[m] && stored_accepted[m] == accepted[m])
+#define COVERED(m) (RESERVES && promise[m] && promise[m] <= stored_promise[m] && stored_accepted[m] == accepted[m])
 inline store_register(m) {
     when(HAS(LAZY, m) && !COVERED(m),
         stored_promise[m] = RESERVATION(promise[m]); stored_accepted[m] = accepted[m])

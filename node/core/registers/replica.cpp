@@ -81,7 +81,7 @@ bool Replica::promise(const std::string& key, Ballot ballot) {
 void Replica::raise_promise(Entries::iterator entry, Ballot ballot) {
     if (ballot <= entry->second.promised) return;
     entry->second.promised = ballot;
-    ballot.number < entry->second.reserved ? number_change(entry) : note_change(entry);
+    ballot <= Ballot{entry->second.reserved} ? number_change(entry) : note_change(entry);
 }
 
 bool Replica::accept(const std::string& key, Ballot ballot, RegisterValue value) {
@@ -193,7 +193,8 @@ void Replica::add_to_save(Outbox& out) {
         Register& row = out.registers.emplace_back(copy_of(entry));
         row.as_of = uptime();
         // A restart makes the reservation a real promise, which a million keys of jobs could not afford.
-        if (row.key[0] != raw(RegisterKind::lock)) return;
+        if (row.key[0] != raw(RegisterKind::lock) || row.promised.number > UINT64_MAX - ballots_reserved)
+            return;
         entry->second.reserved = row.promised.number + ballots_reserved;
         row.promised = {entry->second.reserved};
     };

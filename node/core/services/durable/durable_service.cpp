@@ -79,12 +79,13 @@ OpenCall DurableService::drop(const Call& call) {
     return calls_.extract(call.open.caller()).mapped().open;
 }
 
-// If the owner has a hold that this member has missed, a sweep soon brings it, and the waiter is then served
-// again. Only a short wait could end before that.
+// If the owner has a hold that this member has missed, a sweep brings it within about a lease, and the waiter
+// is then served again.
 bool DurableService::can_skip_look_up(const Call& call) const {
     const call::Durable& asked = call.asked;
     const RegisterValue& copy = registers_.replica.peek(register_of_lock(asked.lock));
-    return locks_.ready() && (!asked.wait || *asked.wait >= config_.settings.lease) &&
+    return locks_.ready() && registers_.sweeps.has_carried_over() &&
+           (!asked.wait || *asked.wait >= 2 * config_.settings.lease) &&
            hold_of_owner(copy, *asked.owner, *call.by.who) == nullptr;
 }
 
