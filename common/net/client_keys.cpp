@@ -133,6 +133,7 @@ ClientKey parse_client_key(std::string_view text, const std::string& path) {
                         "--client NAME --secret-file SECRET FILE`",
                         quote(path), why)};
     };
+    if (text.starts_with(token_prefix)) throw damaged("it has a token, which only the HTTP API takes");
     const std::vector<Line> lines = lines_of(text);
     if (lines.empty() || lower_case(lines.front().words.front()) != key_file_head)
         throw damaged(fmt::format("it does not start with {}", key_file_head));

@@ -156,8 +156,8 @@ std::vector<Claim> claims_in_both(const std::vector<Claim>& earlier, std::vector
 std::string tell(const Deadlock::Wait& wait, const std::function<std::string(Member)>& name_of_member) {
     const Claim& claim = wait.waiter;
     const Requester& client = *claim.client;
-    const std::string who = printable(fmt::format("{}@{} pid {} ({}) on {}", client.user, client.host,
-                                                  client.pid, client.command, name_of_member(claim.member)));
+    const std::string who = printable(
+        fmt::format("{} ({}) on {}", client.process(), client.command, name_of_member(claim.member)));
     const std::string_view how = client.remarks.limit         ? "for a slot of"
                                  : claim.mode == Mode::shared ? "to share"
                                                               : "for";

@@ -168,6 +168,10 @@ struct Requester {
     Remarks remarks;
     std::optional<bool> remote;  // so `user` is the name of its key, and `host` the address that it came from
 
+    // A caller over HTTP has no pid.
+    [[nodiscard]] std::string process() const {
+        return user + '@' + host + (pid == 0 ? "" : " pid " + std::to_string(pid));
+    }
     static void fields(auto& self, auto& field) {
         field("host", self.host);
         field("pid", self.pid);

@@ -211,7 +211,7 @@ std::string tell(const Deadlock::Wait& wait, const Group& group) {
 
 std::string tell(const Requester& client) {
     if (client.pid == 0 && client.command.empty()) return "";
-    return printable(fmt::format("{}@{} pid {}: {}", client.user, client.host, client.pid, client.command));
+    return printable(fmt::format("{}: {}", client.process(), client.command));
 }
 
 }  // namespace raa::monitor

@@ -133,8 +133,8 @@ std::vector<PastHold> PastHolds::take() {
 std::string line_of(const PastHold& hold) {
     const HoldRecord& record = hold.latest;
     const Requester& client = *record.client;
-    std::string text = fmt::format("{}@{} pid {} ({}) on {}, token {}", client.user, client.host, client.pid,
-                                   client.command, hold.node, raw(record.token));
+    std::string text = fmt::format("{} ({}) on {}, token {}", client.process(), client.command, hold.node,
+                                   raw(record.token));
     if (client.remarks.slot) {
         text += fmt::format(", slot {}", *client.remarks.slot);
     } else if (record.mode == Mode::shared) {

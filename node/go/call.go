@@ -54,7 +54,7 @@ func (c *Client) call(ctx context.Context, what call) (answer, error) {
 	defer cancel()
 	outcomes := make(chan outcome)
 	first, attempts := int(c.preferred.Load()), 0
-	failure, aliveAt := error(ErrUnavailable), time.Now()
+	failure, explained, aliveAt := error(ErrUnavailable), false, time.Now()
 	next := time.After(0)
 	for {
 		select {
@@ -71,7 +71,7 @@ func (c *Client) call(ctx context.Context, what call) (answer, error) {
 			attempts++
 		case got := <-outcomes:
 			if got.waiting {
-				aliveAt = time.Now()
+				failure, explained, aliveAt = ErrUnavailable, false, time.Now()
 				continue
 			}
 			if !errors.Is(got.err, ErrUnavailable) && (!what.persists || got.err == nil || errors.Is(got.err, errGone)) {
@@ -79,7 +79,10 @@ func (c *Client) call(ctx context.Context, what call) (answer, error) {
 				got.retried = attempts > 1
 				return got.answer, got.err
 			}
-			failure = got.err
+			// A node's own words say more than another's silence.
+			if got.Code != "" || !explained {
+				failure, explained = got.err, got.Code != ""
+			}
 			if what.onFailure != nil {
 				what.onFailure(failure)
 			}
@@ -169,7 +172,7 @@ func (c *Client) send(ctx context.Context, method, url string, body []byte) (int
 	if err != nil {
 		return 0, nil, err
 	}
-	request.Header.Set("Authorization", "Bearer "+c.token)
+	request.Header.Set("Authorization", "Bearer "+c.token())
 	request.Header.Set("Content-Type", "application/json")
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {

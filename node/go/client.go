@@ -32,15 +32,16 @@ type Config struct {
 // Client takes locks. Any number of goroutines may share one, and they exclude each other too.
 type Client struct {
 	nodes     []string
-	token     string
+	token     func() string // so that printing a client does not show it
 	transport http.RoundTripper
 	preferred atomic.Int64 // the node that answered last
 }
 
 // New checks the configuration. It does not contact a node.
 func New(config Config) (*Client, error) {
-	client := &Client{token: strings.TrimSpace(strings.TrimPrefix(config.Token, "\ufeff")), transport: config.Transport}
-	if !strings.HasPrefix(client.token, "raa_") || strings.IndexFunc(client.token, unicode.IsSpace) >= 0 {
+	token := strings.TrimSpace(strings.TrimPrefix(config.Token, "\ufeff"))
+	client := &Client{token: func() string { return token }, transport: config.Transport}
+	if !strings.HasPrefix(token, "raa_") || strings.IndexFunc(token, unicode.IsSpace) >= 0 {
 		return nil, &Error{"invalid", "that is no token; give the content of the file from `raa keygen --http`"}
 	}
 	if len(config.Nodes) == 0 {

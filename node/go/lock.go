@@ -20,13 +20,14 @@ type Option func(*terms)
 type terms struct {
 	fields map[string]any
 	wait   time.Duration
+	ttl    time.Duration
 }
 
 func field(name string, value any) Option { return func(t *terms) { t.fields[name] = value } }
 
 // TTL is how long the lock stays taken if this program dies. It is 10 s by default. A hold survives an outage
 // that is shorter than about two fifths of it.
-func TTL(ttl time.Duration) Option { return field("ttl_ms", ttl.Milliseconds()) }
+func TTL(ttl time.Duration) Option { return func(t *terms) { t.ttl = ttl } }
 
 // Wait makes Lock fail with ErrBusy after this time. With 0 it only tries.
 func Wait(wait time.Duration) Option { return func(t *terms) { t.wait = wait } }
@@ -51,10 +52,14 @@ func (c *Client) Lock(ctx context.Context, name string, options ...Option) (*Hol
 	if _, err := rand.Read(owner[:]); err != nil {
 		return nil, err
 	}
-	asked := terms{map[string]any{"lock": name, "owner": fmt.Sprintf("go-%x", owner), "ttl_ms": 10_000}, longestWait}
+	asked := terms{map[string]any{"lock": name, "owner": fmt.Sprintf("go-%x", owner)}, longestWait, 10 * time.Second}
 	for _, option := range options {
 		option(&asked)
 	}
+	if asked.ttl < time.Millisecond {
+		return nil, &Error{"invalid", fmt.Sprintf("a TTL of %v is too short; write 10*time.Second, for example", asked.ttl)}
+	}
+	asked.fields["ttl_ms"] = asked.ttl.Milliseconds()
 	until := time.Now().Add(clamp(asked.wait, 0, longestWait))
 	bounded, cancel := context.WithDeadline(ctx, until.Add(answerTime))
 	defer cancel()
@@ -71,7 +76,10 @@ func (c *Client) Lock(ctx context.Context, name string, options ...Option) (*Hol
 		hold, err = c.keep(bounded, name, got)
 	}
 	if errors.Is(err, ErrUnavailable) && ctx.Err() != nil {
-		return nil, fmt.Errorf("raa: stopped waiting for %q: %w", name, ctx.Err())
+		if err == ErrUnavailable { // so no node has failed lately
+			return nil, fmt.Errorf("raa: stopped waiting for %q: %w", name, ctx.Err())
+		}
+		return nil, fmt.Errorf("raa: stopped waiting for %q: %w (%s)", name, ctx.Err(), detailOf(err))
 	}
 	return hold, err
 }

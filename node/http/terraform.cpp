@@ -1,5 +1,6 @@
 // LOCK and UNLOCK, as the HTTP backend of Terraform and OpenTofu sends them. A run's lock is a durable hold
-// with no TTL, since Terraform renews nothing. Its owner is the run's lock ID.
+// with no TTL, since Terraform renews nothing. Its owner is the run's lock ID behind a prefix, so that
+// force-unlock cannot end another program's hold.
 #include <fmt/format.h>
 
 #include "common/text/date.hpp"
@@ -12,10 +13,15 @@ namespace {
 using call::DurableOperation;
 
 constexpr std::string_view program = "terraform";
+constexpr std::string_view owner_prefix = "terraform:";
 constexpr unsigned locked = 423;
 
 bool is_terraforms(const Claim& claim) {
-    return claim.token && claim.durable && claim.client->remote && claim.client->command == program;
+    return claim.durable && claim.durable->owner.starts_with(owner_prefix);
+}
+
+std::string owner_of(const Fields& info) {
+    return std::string{owner_prefix} + info.required_name("ID");
 }
 
 // "OperationTypeApply 1.8.0 by ann@web1". People read it in `raa status`, and info_of takes it apart again.
@@ -32,13 +38,14 @@ std::string label_of(const Fields& info) {
 Json info_of(const Claim& holder, WallTime now) {
     const Requester& client = *holder.client;
     const std::string label = client.remarks.label.value_or("");
-    Json info{{"ID", holder.durable ? holder.durable->owner : ""},
-              {"Operation", client.command},
-              {"Info", label},
-              {"Who", client.user + '@' + client.host},
-              {"Version", ""},
-              {"Created", utc_date(now - holder.age)},
-              {"Path", holder.lock}};
+    Json info{
+        {"ID", is_terraforms(holder) ? holder.durable->owner.substr(owner_prefix.size()) : "not Terraform's"},
+        {"Operation", client.command},
+        {"Info", label},
+        {"Who", client.user + '@' + client.host},
+        {"Version", ""},
+        {"Created", utc_date(now - holder.age)},
+        {"Path", holder.lock}};
     const std::size_t space = label.find(' ');
     const std::size_t by = label.find(" by ", space + 1);
     if (is_terraforms(holder) && by != std::string::npos) {
@@ -93,11 +100,11 @@ public:
     // Terraform's force-unlock may send no ID, and means whichever run has the lock. Arriving late, it could
     // end the next run's hold. So it is given up with its caller, like a wait, and it spares a young hold. It
     // begins with a look-up too, which brings this node's copy of the holds up to date.
-    UnlockExchange(std::string lock, const std::optional<std::string>& id)
-        : Exchange{id ? Kind::change : Kind::wait, std::string{program}},
+    UnlockExchange(std::string lock, const std::optional<std::string>& owner)
+        : Exchange{owner ? Kind::change : Kind::wait, std::string{program}},
           lock_{std::move(lock)},
-          forces_{!id} {
-        release({.owner = id.value_or("force-unlock")});
+          forces_{!owner} {
+        release({.owner = owner.value_or(std::string{owner_prefix})});
     }
 
 private:
@@ -132,15 +139,14 @@ private:
 std::unique_ptr<Exchange> terraform_lock(const Request& request, const std::string& lock) {
     const Fields info = Fields::of_body(request);
     return std::make_unique<LockExchange>(call::Durable{.lock = lock,
-                                                        .owner = info.required_name("ID"),
+                                                        .owner = owner_of(info),
                                                         .wait = Duration::zero(),
                                                         .remarks = {.label = label_of(info)}});
 }
 
 std::unique_ptr<Exchange> terraform_unlock(const Request& request, const std::string& lock) {
     return std::make_unique<UnlockExchange>(
-        lock,
-        request.body.empty() ? std::nullopt : std::optional{Fields::of_body(request).required_name("ID")});
+        lock, request.body.empty() ? std::nullopt : std::optional{owner_of(Fields::of_body(request))});
 }
 
 }  // namespace raa::http

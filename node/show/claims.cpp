@@ -33,8 +33,8 @@ std::string describe(const Claim& claim, const Names& names) {
         text = fmt::format("held{} for {}, now only by leftover processes of {}@{} ({}, ended)", shared, age,
                            client.user, client.host, client.command);
     } else {
-        text = fmt::format("{}{} for {} by {}@{} pid {} ({})", claim.token ? "held" : "awaited", shared, age,
-                           client.user, client.host, client.pid, client.command);
+        text = fmt::format("{}{} for {} by {} ({})", claim.token ? "held" : "awaited", shared, age,
+                           client.process(), client.command);
     }
     if (!claim.durable || !claim.token) {
         text += " on " + name_of_member(names, claim.member);

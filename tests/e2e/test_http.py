@@ -214,8 +214,10 @@ def test_terraform_is_told_who_has_the_lock(group, name):
 
 def test_terraforms_force_unlock_ends_no_other_kind_of_hold(group, name):
     group[0].api.hold(name, owner="deployer")
-    busy = group[1].api.call("UNLOCK", f"/v1/terraform/{name}")
-    assert (busy.status, busy.body["ID"]) == (423, "deployer") and claims(group[0], name, "holders")
+    for body in [None, {"ID": "deployer"}]:
+        busy = group[1].api.call("UNLOCK", f"/v1/terraform/{name}", body)
+        assert (busy.status, busy.body["ID"]) == (423, "not Terraform's")
+    assert claims(group[0], name, "holders")
 
 
 def test_a_group_with_no_secret_serves_the_api_too(lab):
@@ -234,7 +236,7 @@ def test_a_token_is_always_needed_and_works_as_a_basic_password(group):
                   "Basic !!!", "Basic " + base64.b64encode(f"{group.token}:".encode()).decode()]:
         assert status(wrong) == 401
     assert group[0].api.call("POST", "/v1/acquire", {"lock": "x", "ttl_ms": 9}, {}).status == 401
-    assert status(f"bearer  {group.token} ") == 200
+    assert status(f"bearer  {group.token} ") == status(f"Bearer \ufeff{group.token}".encode()) == 200
     assert status("Basic " + base64.b64encode(f"anybody:{group.token}".encode()).decode()) == 200
     assert group.token[4:] not in group.keys.list.read_text() + group[0].process.output
 

@@ -95,6 +95,11 @@ def test_mistakes_are_reported_at_once(driver, group, name):
     assert driver.run(name, token=f"\ufeff{group.token}\r\n", nodes=[f" {group.urls[0].upper()}/v1/"]) == ""
 
 
+def test_a_deadline_does_not_hide_that_no_node_was_reached(lab, driver, name):
+    done = driver.start(name, nodes=[f"http://127.0.0.1:{lab.port()}"], cancel=3_000)
+    assert done.wait() == 1 and "refused" in done.out.lower()
+
+
 @pytest.mark.parametrize("force", [[], ["--force"]])
 def test_a_broken_hold_is_lost(group, driver, name, force):
     holder = holding(driver, name)

@@ -1,6 +1,8 @@
-"""The clients for Go and Node.js, installed as the manual says, run the manual's examples."""
+"""The clients for Go and Node.js, installed as the manual says, run the manual's examples. So does bash."""
+import os
 import re
 import shutil
+import signal
 
 import pytest
 
@@ -38,6 +40,18 @@ def shell(lab, group):
 
     run(f"cd ../clone; git init -qb main; git add .; {GIT} commit -qm a")
     return run
+
+
+@pytest.mark.parametrize("ends", ["exit", "sleep 600"])
+def test_the_script_leaves_nothing_running_when_it_releases(lab, group, name, ends):
+    (lab.dir / "token").write_text(group.token)
+    job = lab.start("bash", "-c", PAGE.blocks("bash")[0].text, "with-lock", name, 600, "sh", "-c",
+                    f"exec 9>inside; flock 9; sleep 600 & echo inside; {ends}",
+                    env={"URLS": group.urls[0], "TOKEN_FILE": "token", "no_proxy": "*"})
+    job.wait_for("inside")
+    if ends != "exit":
+        os.kill(job.pid, signal.SIGTERM)
+    assert group[0].client("lock", name, "flock", "-n", lab.dir / "inside", "true").code == 0
 
 
 def test_go_from_the_installed_package(shell):

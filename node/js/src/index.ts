@@ -41,7 +41,9 @@ export interface LockOptions {
   limit?: number;
   /** `raa status` and `raa history` show it. */
   label?: string;
-  /** It ends the wait. The hold does not depend on it. */
+  /**
+   * It ends the wait, with its reason, or as "unavailable" if every node has failed. The hold does not depend on it.
+   */
   signal?: AbortSignal;
 }
 
@@ -63,7 +65,11 @@ export class Client {
 
   /** Waits for its turn in the lock's queue. It fails with "unavailable" if no node can serve it for 30 s. */
   async lock(name: string, options: LockOptions = {}): Promise<Hold> {
-    const { ttl = 10_000, wait = Infinity, signal, ...rest } = options;
+    const { ttl = 10_000, wait = Infinity, shared, limit, label, signal, ...unknown } = options;
+    if (typeof options !== "object" || Object.keys(unknown).length > 0) {
+      const known = "an object with any of ttl, wait, shared, limit, label and signal";
+      throw new RaaError("invalid", `the options must be ${known}, and not ${JSON.stringify(options) ?? "a function"}`);
+    }
     // JSON would turn these into null, and the hold would never expire.
     if (!Number.isFinite(ttl) || !(wait >= -Infinity)) {
       throw new RaaError("invalid", "ttl and wait are numbers of milliseconds, and ttl is finite");
@@ -71,7 +77,7 @@ export class Client {
     const longest = Math.min(Math.max(wait, 0), LONGEST_WAIT);
     const until = performance.now() + longest;
     // Every attempt names the same owner, so a repeat finds a hold whose answer was lost.
-    const fields = { ...rest, lock: name, owner: `js-${randomUUID()}`, ttl_ms: Math.round(ttl) };
+    const fields = { shared, limit, label, lock: name, owner: `js-${randomUUID()}`, ttl_ms: Math.round(ttl) };
     const granted = await this.nodes.call({
       path: "acquire",
       body: () => ({ ...fields, wait_ms: Math.max(Math.floor(until - performance.now()), 0) }),

@@ -44,12 +44,21 @@ export interface Answer {
 
 type Body = Answer & { code?: string; detail?: string };
 
+/** No node has said this. */
+class Silence extends RaaError {
+  constructor(message: string) {
+    super("unavailable", message);
+  }
+}
+
 export class Nodes {
   private readonly urls: string[];
   private readonly agents: Record<string, http.Agent>;
+  private readonly token: () => string; // so that logging a client or a hold does not show it
   private preferred = 0; // the node that answered last
 
-  constructor(urls: readonly string[], private readonly token: string, ca?: string | Uint8Array) {
+  constructor(urls: readonly string[], token: string, ca?: string | Uint8Array) {
+    this.token = () => token;
     this.urls = urls.map((url) => {
       if (/^\s*https?:\/\/[^/]/i.test(url)) return new URL(url).href.replace(/\/*(\/v1)?\/*$/, "/v1/");
       throw new RaaError("invalid", `${JSON.stringify(url)} is no URL; give one such as https://alpha:8443`);
@@ -63,8 +72,8 @@ export class Nodes {
     const open: AbortController[] = [];
     const first = this.preferred;
     const began = performance.now();
-    let [attempts, aliveAt] = [0, began];
-    let failure = new RaaError("unavailable", "no node answers");
+    let [attempts, failures, aliveAt] = [0, 0, began];
+    let failure: RaaError = new Silence("no node answers");
     let next: number | undefined;
     let tick: number | undefined;
     let onAbort = (): void => undefined;
@@ -85,18 +94,24 @@ export class Nodes {
           if (error.code !== "unavailable" && (!call.persists || error.code === "gone")) {
             return settle(() => reject(error));
           }
-          failure = error;
-          call.onFailure?.(error);
-          if (performance.now() - aliveAt > GIVE_UP_AFTER) return reject(error);
+          failures++;
+          // A node's own words say more than another's silence.
+          if (failure instanceof Silence || !(error instanceof Silence)) failure = error;
+          call.onFailure?.(failure);
+          if (performance.now() - aliveAt > GIVE_UP_AFTER) return reject(failure);
           if (number !== attempts - 1 || next !== undefined) return;
           next = setTimeout(attempt, attempts % this.urls.length === 0 ? call.patience / 4 : 0);
         };
-        const stopWatching = this.watch(this.urls[node], call, signal, () => (aliveAt = performance.now()), fail);
+        const onAlive = (): void => {
+          [failures, aliveAt] = [0, performance.now()];
+        };
+        const stopWatching = this.watch(this.urls[node], call, signal, onAlive, fail);
         this.post(this.urls[node] + call.path, call.body(), signal)
           .finally(stopWatching)
           .then((answer) => settle(() => resolve(answer)), fail);
       };
-      onAbort = () => reject(call.signal?.reason as Error);
+      // A bare timeout would suggest that the lock was busy.
+      onAbort = () => reject(failures >= this.urls.length ? failure : (call.signal?.reason as Error));
       call.signal?.addEventListener("abort", onAbort);
       // One timer would overflow after 24 days.
       tick = setInterval(() => performance.now() - began > (call.timeout ?? Infinity) && reject(failure), 500);
@@ -123,7 +138,7 @@ export class Nodes {
     const timer = setInterval(() => {
       if (probe !== undefined || !call.waits || signal.aborted) {
         stop();
-        return onSilent(new RaaError("unavailable", `${node} does not answer`));
+        return onSilent(new Silence(`${node} does not answer`));
       }
       probe = new AbortController();
       this.send("HEAD", node, "", probe.signal).then(() => {
@@ -137,7 +152,7 @@ export class Nodes {
   private async post(url: string, fields: object, signal: AbortSignal): Promise<Answer> {
     const sent = new Stopwatch();
     const [status, text] = await this.send("POST", url, JSON.stringify(fields), signal).catch((error: Error) => {
-      throw new RaaError("unavailable", `${url}: ${error.message || error.name}`);
+      throw new Silence(`${url}: ${error.message || error.name}`);
     });
     let body: Body | undefined;
     try {
@@ -153,7 +168,7 @@ export class Nodes {
 
   private send(method: string, url: string, body: string, signal: AbortSignal): Promise<[number, string]> {
     const secure = url.startsWith("https:");
-    const headers = { Authorization: `Bearer ${this.token}`, "Content-Type": "application/json" };
+    const headers = { Authorization: `Bearer ${this.token()}`, "Content-Type": "application/json" };
     const options = { method, headers, agent: this.agents[secure ? "https" : "http"] };
     let hangUp = (): void => undefined;
     return new Promise<[number, string]>((resolve, reject) => {

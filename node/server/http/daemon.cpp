@@ -47,14 +47,19 @@ std::string_view header(MHD_Connection* handle, const char* name) {
     return value == nullptr ? "" : value;
 }
 
+// It may come straight from a file that an editor has saved.
+std::string bare(std::string_view token) {
+    constexpr std::string_view byte_order_mark = "\ufeff";
+    return std::string{trim(token.substr(token.starts_with(byte_order_mark) ? byte_order_mark.size() : 0))};
+}
+
 std::string token_of(MHD_Connection* handle) {
     constexpr std::string_view bearer = "bearer ";
     const std::string_view given = trim(header(handle, "Authorization"));
-    if (lower_case(given.substr(0, bearer.size())) == bearer)
-        return std::string{trim(given.substr(bearer.size()))};
+    if (lower_case(given.substr(0, bearer.size())) == bearer) return bare(given.substr(bearer.size()));
     char* password = nullptr;
     MHD_free(MHD_basic_auth_get_username_password(handle, &password));
-    std::string token{trim(password == nullptr ? "" : password)};
+    std::string token = bare(password == nullptr ? "" : password);
     MHD_free(password);
     return token;
 }

@@ -83,7 +83,7 @@ func check(err error) {
 	if errors.As(err, &known) {
 		fmt.Printf("%s: %s\n", known.Code, known.Detail)
 	} else if errors.Is(err, context.DeadlineExceeded) {
-		fmt.Println("cancelled:")
+		fmt.Println("cancelled:", err)
 	} else if err != nil {
 		panic(err)
 	}

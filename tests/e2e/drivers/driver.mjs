@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import process from "node:process";
+import { inspect } from "node:util";
 
 import { Client, RaaError } from "raa";
 
@@ -23,6 +24,7 @@ async function runJob({ token, slot, signal, timeLeft }) {
 // It ends by itself, which shows that the client leaves no timer or socket that keeps a program alive.
 try {
   const client = new Client({ nodes, token });
+  if (inspect(client, { depth: 9 }).includes(token.trim())) throw new Error("the client shows its token");
   await Promise.all(Array.from({ length: tasks }, async () => {
     for (let turn = 0; turn < times; turn++) {
       const signal = cancel === undefined ? undefined : globalThis.AbortSignal.timeout(cancel);
