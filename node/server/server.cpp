@@ -294,9 +294,10 @@ private:
                                              "client's key; see what uses that key",
                                              router_.socket().sender()));
         }
+        const Now now = host_now();
         for (const codec::Inbound& one : inbound) {
             if (const auto* from_peer = std::get_if<PeerMessage>(&one))
-                std::visit([&](const auto& kind) { node_.receive(host_now(), kind); }, *from_peer);
+                std::visit([&](const auto& kind) { node_.receive(now, kind); }, *from_peer);
         }
     }
 

@@ -13,6 +13,8 @@
 namespace raa::server {
 namespace {
 
+constexpr std::size_t few_saves = 8;  // between two checks
+
 Failure unusable(const std::string& path, int error) {
     const bool denied = error == EACCES || error == EPERM || error == EROFS;
     const bool mistaken = error == ENOTDIR || error == EEXIST || error == ENOENT || error == ENAMETOOLONG;
@@ -134,6 +136,7 @@ void StateDirectory::save(Save save, Done done) {
 
 std::optional<std::string> StateDirectory::store(Save save) try {
     owner_ = save.state.address;
+    ++saves_since_check_;
     notice_loss();
     // A new database with only some of the registers would look whole to the next process.
     if (lost_ && !save.all_registers) throw codec::Malformed{"it was removed or changed"};
@@ -175,7 +178,9 @@ void StateDirectory::save(LocalState checkpoint, Done done) {
 void StateDirectory::check() {
     if (std::exchange(checking_, true)) return;
     worker_.submit([this] {
-        if (database_ && !abandoned_) database_->file().give_back_space();
+        // A busy log would only grow again, and that makes its syncs slower.
+        const bool busy = std::exchange(saves_since_check_, 0) > few_saves;
+        if (database_ && !abandoned_ && !busy) database_->file().give_back_space();
         return Worker::Completion{[this, lost = notice_loss()] {
             checking_ = false;
             if (lost) on_loss_();

@@ -58,6 +58,7 @@ private:
     std::optional<Address> owner_;
     std::optional<StateDatabase> database_;  // none before the first save, and after a loss
     bool lost_{};
+    std::size_t saves_since_check_{};
 
     Worker worker_;
 };
