@@ -6,8 +6,17 @@ Exchange::Exchange(Kind kind, std::string program) : kind_{kind} {
     calls_.emplace_back(call::Hello{.command = std::move(program)});
 }
 
+bool Exchange::heeds(const call::Reply& reply) {
+    return std::visit(
+        Overloaded{
+            [](const OneOf<call::Stored, call::Value, call::Failed, call::Status> auto&) { return true; },
+            [](const call::Directory& directory) { return directory.leave; },
+            [](const auto& /*about the connection*/) { return false; }},
+        reply);
+}
+
 void Exchange::hear(call::Reply reply) {
-    if (ended_) return;
+    if (ended_ || !heeds(reply)) return;
     std::visit(
         Overloaded{[&](const call::Stored& hold) { on_stored(hold); },
                    [&](const call::Value& value) { on_value(value.value); },
@@ -18,13 +27,13 @@ void Exchange::hear(call::Reply reply) {
                            ? on_status(std::move(status))
                            : on_problem({Code::unavailable, printable(status.summary)});
                    },
-                   [&](const call::Directory& directory) {
-                       if (!directory.leave || kind_ != Kind::wait) return;
+                   [&](const call::Directory& /*that says to leave*/) {
+                       if (kind_ != Kind::wait) return;
                        fail({Code::unavailable,
                              "this node is starting, draining, stopping or out of touch with its group; "
                              "ask another"});
                    },
-                   [](const auto& /*about the connection*/) {}},
+                   [](const auto& /*not heeded*/) {}},
         reply);
 }
 

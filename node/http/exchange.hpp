@@ -18,6 +18,7 @@ public:
     Exchange& operator=(const Exchange&) = delete;
     virtual ~Exchange() = default;
 
+    static bool heeds(const call::Reply& reply);  // no other needs to be brought back
     void hear(call::Reply reply);
     void keep_alive();  // call it every renewal interval
     // The caller has hung up, and was sent nothing. A hold that this exchange has taken is given back.

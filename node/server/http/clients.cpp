@@ -25,12 +25,7 @@ HttpClients::HttpClients(const HttpOptions& options, const net::ClientList& clie
     } else {
         use(nullptr);
     }
-    poller.watch(gateway_->to_loop.descriptor(), [this] {
-        for (Gateway::ToLoop& mail : gateway_->to_loop.take()) {
-            const std::string key = mail.key;
-            unread_.push(key, std::move(mail));
-        }
-    });
+    gateway_->to_loop.wake(poller);
 }
 
 void HttpClients::set_list(net::ClientList list) {
@@ -42,6 +37,10 @@ void HttpClients::check_files() {
 }
 
 void HttpClients::run_due() {
+    for (Gateway::ToLoop& mail : gateway_->to_loop.take()) {
+        const std::string key = mail.key;
+        unread_.push(key, std::move(mail));
+    }
     for (const Instant end = unread_.empty() ? at_once : host_instant() + longest_turn;
          !unread_.empty() && host_instant() < end;)
         serve(unread_.pop().second);
@@ -57,14 +56,15 @@ void HttpClients::serve(const Gateway::ToLoop& mail) {
                           [&](const call::Request& it) { node_.receive(now, mail.client, it); },
                           [&](Gateway::Disconnected it) {
                               node_.disconnected(now, mail.client);
-                              gateway_->from_loop.add(it);
+                              gateway_->from_loop.add(it, false);
                           }},
                mail.what);
 }
 
 void HttpClients::send(std::vector<Outbox::Reply>& replies) {
     for (Outbox::Reply& reply : replies) {
-        if (Gateway::has(reply.to)) gateway_->from_loop.add(Outbox::Reply{reply.to, std::move(reply.reply)});
+        if (Gateway::has(reply.to) && http::Exchange::heeds(reply.reply))
+            gateway_->from_loop.add(Outbox::Reply{reply.to, std::move(reply.reply)});
     }
     gateway_->from_loop.send();
 }

@@ -26,9 +26,7 @@ Gateway::Gateway(const net::Endpoint& endpoint, std::shared_ptr<const Certificat
       clients_{std::move(clients)},
       last_owner_{random_number()},
       daemon_{endpoint, std::move(certificate), poller_, *this} {
-    poller_.watch(from_loop.descriptor(), [this] {
-        for (FromLoop& mail : from_loop.take()) take(std::move(mail));
-    });
+    from_loop.wake(poller_);
     thread_ = std::thread{[this] { run(); }};
 }
 
@@ -44,6 +42,7 @@ void Gateway::run() {
         poller_.wait(std::min({daemon_.next_due(), unheard_.empty() ? never : at_once,
                                sessions_.empty() ? never : keep_alive_at_, stop_at_.value_or(never)}),
                      false);
+        for (FromLoop& mail : from_loop.take()) take(std::move(mail));
         // Writing a large status as JSON takes milliseconds, so the keys take turns.
         for (const Instant end = host_instant() + longest_turn;
              !unheard_.empty() && (stop_at_ || host_instant() < end);) {
@@ -147,7 +146,7 @@ void Gateway::end(Call& call) {
     carry_on(call);
     Session& session = sessions_.at(call.client);
     session.call = nullptr;
-    to_loop.add({call.client, session.key.name, Disconnected{call.client}});
+    to_loop.add({call.client, session.key.name, Disconnected{call.client}}, false);
 }
 
 void Gateway::keep_alive() {
