@@ -80,6 +80,13 @@ def test_a_waiter_that_hangs_up_leaves_the_queue(group, name):
     assert group[2].client("lock", "-w", "5", name, "true").code == 0
 
 
+def test_a_hold_with_no_owner_whose_answer_was_lost_can_be_found_and_released(group, name):
+    group[0].api.hold(name, None)
+    [lock] = group[0].api.call("GET", f"/v1/status?lock={name}").body["locks"]
+    assert [holder["user"] for holder in lock["holders"]] == ["web"]
+    assert group[2].api.release(name, lock["holders"][0]["token"]).status == 200
+
+
 def test_a_request_that_a_frozen_node_reads_after_its_caller_has_gone_leaves_no_hold(lab):
     node, = http_group(lab, 1, lease="4s")
     node.freeze()
