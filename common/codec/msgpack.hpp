@@ -93,7 +93,7 @@ enum class Bulk : std::uint8_t {
     bundle,   // bounded; but up to limits::bundle_bytes there may be several values, which are used in turn
 };
 
-// `bytes` must be exactly one value, within the limits on nesting and length.
+// `bytes` must be exactly one value, or a bundle, within the limits on nesting and length.
 void unpack(std::string_view bytes, const std::function<void(Value)>& use, Bulk bulk = Bulk::bounded);
 
 }  // namespace raa::codec

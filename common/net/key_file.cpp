@@ -44,8 +44,7 @@ KeyFile read_key_file(const std::string& path, std::string_view what, std::strin
         found.text.append(bytes.data(), static_cast<std::size_t>(count));
         found.too_long = found.text.size() > longest;
     }
-    if (constexpr std::string_view mark = "\xEF\xBB\xBF"; found.text.starts_with(mark))
-        found.text.erase(0, mark.size());
+    found.text = std::string{without_byte_order_mark(found.text)};
     return found;
 }
 

@@ -10,6 +10,7 @@
 namespace raa {
 
 std::string_view trim(std::string_view text);
+std::string_view without_byte_order_mark(std::string_view text);
 std::string lower_case(std::string_view text);  // ASCII only
 bool is_utf8(std::string_view text);
 

@@ -48,8 +48,7 @@ Parser::Parser(std::size_t longest_line) {
 }
 
 Value Parser::parse(std::string_view line) {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    const std::string_view text = line.substr(line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+    const std::string_view text = without_byte_order_mark(line);
     simdjson::dom::element root;
     if (const auto error = parser_.parse(text.data(), text.size()).get(root)) explain_refusal(line, error);
     return Value{root};

@@ -43,7 +43,7 @@ std::string config_text(const std::string& path, std::string_view named_by) {
     if (text.size() > longest_config || text.find('\0') != std::string::npos) {
         throw bad_config(quote(path), "it is not UTF-8 text of at most 256 KiB; save it as that");
     }
-    if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) text.erase(0, mark.size());
+    text = std::string{without_byte_order_mark(text)};
     if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     constexpr std::string_view no_break_space = "\u00a0";  // as pasted from a web page
     for (std::size_t at = 0; (at = text.find(no_break_space, at)) != std::string::npos;)

@@ -6,8 +6,8 @@ namespace {
 // Registers, holds and runs. With as many more in its last register, a page still fits a message.
 constexpr std::size_t items_in_a_page = 2'048;
 constexpr std::size_t most_erased_at_once = 8'192;
-constexpr std::uint64_t ballots_reserved = 1U
-                                           << 24U;  // rule 28; the busiest group takes half an hour for them
+// Rule 28. The busiest group takes half an hour to use them up.
+constexpr std::uint64_t ballots_reserved = 1U << 24U;
 
 // Rule 36. The steady clock went on while this member was down, unless the host has rebooted.
 Duration uptime_at_start(const std::optional<Uptime>& stored, const std::string& boot, Instant now) {

@@ -329,8 +329,7 @@ std::string Script::text() const {
 }
 
 Script parse_script(std::string_view text, std::string_view file, const Setup& setup) {
-    constexpr std::string_view byte_order_mark = "\ufeff";
-    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    text = without_byte_order_mark(text);
     Script script{setup};
     for (std::size_t line = 1; !text.empty(); ++line) {
         const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());

@@ -49,8 +49,7 @@ std::string_view header(MHD_Connection* handle, const char* name) {
 
 // It may come straight from a file that an editor has saved.
 std::string bare(std::string_view token) {
-    constexpr std::string_view byte_order_mark = "\ufeff";
-    return std::string{trim(token.substr(token.starts_with(byte_order_mark) ? byte_order_mark.size() : 0))};
+    return std::string{trim(without_byte_order_mark(token))};
 }
 
 std::string token_of(MHD_Connection* handle) {
