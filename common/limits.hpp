@@ -50,6 +50,7 @@ inline constexpr std::size_t history_events = 16'384;  // kept for a monitor tha
 
 // Remote clients, on one node. A key's shares leave room for other keys, and all keys' for local clients.
 inline constexpr std::size_t client_keys = 4'096;
+inline constexpr std::size_t key_prefixes = 16;
 inline constexpr std::size_t remote_clients = 8'192;  // and half of that for one key
 inline constexpr std::size_t remote_requests = requests_per_node / 4 * 3;
 inline constexpr std::size_t requests_per_key = requests_per_node / 4;

@@ -22,6 +22,8 @@ constexpr std::string_view key_file_version = "1";
 constexpr std::string_view listed_key_prefix = "raa1:";
 constexpr std::string_view listed_token_prefix = "raa-http1:";
 
+constexpr std::string_view separators = " \t,;=\"";
+
 constexpr std::size_t longest_key_name = 64;
 constexpr std::size_t longest_key_file = 4 * limits::kib;
 constexpr std::size_t longest_list = limits::mib;
@@ -33,7 +35,6 @@ struct Line {
 
 // Without comments and blank lines.
 std::vector<Line> lines_of(std::string_view text) {
-    constexpr std::string_view separators = " \t,;=\"";
     std::vector<Line> lines;
     for (std::size_t number = 1; !text.empty(); ++number) {
         const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
@@ -60,14 +61,17 @@ std::optional<CurveKey> from_hex(std::string_view text) {
     return key;
 }
 
+// The prefixes come before the key, so a line that is cut short or half commented out admits nobody.
 std::pair<std::string, Admitted> parse_list_line(const std::vector<std::string_view>& words) {
     const auto fault = [](const char* text) { return Failure{ExitCode::damaged, text}; };
     // A word is not shown, in case somebody has pasted a secret here.
     if (lower_case(words.front()) == key_file_head)
         throw fault("this is a client's key file; list only the line that `raa keygen --client` printed");
     const std::string key = lower_case(words.back());
-    if (words.size() != 3 || !key.starts_with("raa") || key.starts_with(token_prefix))
-        throw fault("it is not NAME ROLE KEY; paste the line that `raa keygen --client` printed");
+    if (words.size() < 3 || !key.starts_with("raa") || key.starts_with(token_prefix))
+        throw fault(
+            "it is not NAME ROLE KEY, with any prefix=TEXT before the KEY; paste the line that `raa keygen "
+            "--client` printed");
     const bool of_token = key.starts_with(listed_token_prefix);
     if (!of_token && !key.starts_with(listed_key_prefix)) {
         throw fault(
@@ -78,7 +82,15 @@ std::pair<std::string, Admitted> parse_list_line(const std::vector<std::string_v
     if (!from_hex(digits))
         throw fault("the key does not have its 64 hexadecimal digits; paste the line again");
     check_key_name(words[0]);
-    return {of_token ? key : digits, {std::string{words[0]}, parse_role(words[1])}};
+    Admitted client{std::string{words[0]}, parse_role(words[1])};
+    for (std::size_t word = 2; word + 1 < words.size(); word += 2) {
+        if (lower_case(words[word]) != "prefix" || word + 2 == words.size())
+            throw fault(
+                "only prefix=TEXT may come between ROLE and KEY; give each its own, with a TEXT that has no "
+                "spaces");
+        add_prefix(client.prefixes, words[word + 1]);
+    }
+    return {of_token ? key : digits, std::move(client)};
 }
 
 ClientKey load_client_key(const std::string& path) {
@@ -109,6 +121,26 @@ KeyRole parse_role(std::string_view text) {
     return parse_named<KeyRole>(text, "a role");
 }
 
+void add_prefix(Prefixes& prefixes, std::string_view prefix) {
+    if (!is_name(prefix) || printable(prefix) != prefix ||
+        prefix.find_first_of(std::string{separators} + '#') != std::string_view::npos) {
+        throw Failure{
+            ExitCode::usage,
+            fmt::format(
+                R"({} is not a prefix; give 1 to {} bytes of text, with no spaces, control characters or any of ,;="#\)",
+                quote(prefix), limits::name_bytes)};
+    }
+    if (!prefixes) prefixes.emplace();
+    if (covers(prefixes, prefix)) return;
+    std::erase_if(*prefixes, [&](const std::string& longer) { return longer.starts_with(prefix); });
+    prefixes->emplace(std::ranges::lower_bound(*prefixes, prefix), prefix);
+    if (prefixes->size() > limits::key_prefixes) {
+        throw Failure{ExitCode::usage,
+                      fmt::format("a key has at most {} prefixes; give a shorter one that covers several",
+                                  limits::key_prefixes)};
+    }
+}
+
 std::string key_file_text(const ClientKey& key) {
     std::string text = fmt::format("{} {}\nname {}\nsecret {}\n", key_file_head, key_file_version, key.name,
                                    in_hex(key.secret));
@@ -116,9 +148,15 @@ std::string key_file_text(const ClientKey& key) {
     return text;
 }
 
-std::string list_line(const Admitted& client, const CurveKey& public_key) {
-    return fmt::format("{} {} {}{}", client.name, name_of(client.role), listed_key_prefix,
-                       in_hex(public_key));
+std::string list_line(const Admitted& client, std::string_view listing) {
+    std::string line = fmt::format("{} {} ", client.name, name_of(client.role));
+    for (const std::string& prefix : client.prefixes.value_or(std::vector<std::string>{}))
+        line += fmt::format("prefix={} ", prefix);
+    return line.append(listing);
+}
+
+std::string listing_of_key(const CurveKey& public_key) {
+    return std::string{listed_key_prefix} + in_hex(public_key);
 }
 
 std::string listing_of_hash(const CurveKey& sha256) {
@@ -166,7 +204,7 @@ ClientList parse_client_list(std::string_view text, const std::string& path) {
             const auto [key, client] = parse_list_line(line.words);
             if (list.try_emplace(key, client).first->second != client)
                 throw Failure{ExitCode::damaged,
-                              "an earlier line gives this key another name or role; take one out"};
+                              "an earlier line gives this key another name, role or prefix; take one out"};
             if (list.size() > limits::client_keys) {
                 throw Failure{
                     ExitCode::damaged,

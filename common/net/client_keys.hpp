@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/protocol/prefixes.hpp"
 #include "common/types.hpp"
 
 namespace raa::net {
@@ -48,6 +49,7 @@ inline constexpr std::string_view token_prefix = "raa_";
 struct Admitted {
     std::string name;
     KeyRole role{};
+    Prefixes prefixes;
 
     bool operator==(const Admitted&) const = default;
 };
@@ -57,9 +59,11 @@ using ClientList = std::map<std::string, Admitted, std::less<>>;
 // These throw Failure{usage}.
 void check_key_name(std::string_view name);
 KeyRole parse_role(std::string_view text);
+void add_prefix(Prefixes& prefixes, std::string_view prefix);
 
 std::string key_file_text(const ClientKey& key);
-std::string list_line(const Admitted& client, const CurveKey& public_key);
+std::string list_line(const Admitted& client, std::string_view listing);  // which is one of the next two
+std::string listing_of_key(const CurveKey& public_key);
 std::string listing_of_hash(const CurveKey& sha256);  // of a token for --http
 
 // These throw Failure{damaged}, which names `path` and the line.

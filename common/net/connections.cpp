@@ -40,7 +40,8 @@ constexpr std::string_view no_descriptors = "the node is almost out of descripto
 constexpr std::string_view too_many_silent =
     "too many connections have not finished their handshake or said anything; see what is connecting";
 constexpr std::string_view too_many_keyed = "too many connections have a client's key; see what opens them";
-constexpr std::string_view revoked = "its key may have been taken out of the --clients file";
+constexpr std::string_view revoked =
+    "its key may have been taken out of the --clients file, or changed there";
 constexpr std::string_view too_many_bytes =
     "too much of what it sent is unfinished or unread; see what is sending to this port";
 constexpr std::string_view too_many_topics = "it subscribes to too much; a monitor needs only two topics";
@@ -107,7 +108,7 @@ void Connections::identify(int descriptor, std::string_view route, std::optional
     // Until the socket has been emptied, a message may be from the number's last user. If that one's key was
     // revoked, this connection must not be closed in its place.
     const bool may_be_stale = !setup_.publisher && connection->times_emptied == times_emptied_;
-    if (may_be_stale && key && !setup_.gatekeeper->admits(*key)) return;
+    if (may_be_stale && key && !setup_.gatekeeper->admits(*key, setup_.publisher)) return;
     if (!std::exchange(connection->spoke, true)) connection->close_at = never;
     connection->route = route;
     connection->key = key;
@@ -150,7 +151,7 @@ void Connections::shut_out_revoked(const OldestFirst& all, Instant now) {
     const bool news = std::exchange(revocations_, revocations) != revocations;
     for (Connection* connection : all) {
         Instant& close_at = connection->close_at;
-        if (connection->key && !setup_.gatekeeper->admits(*connection->key))
+        if (connection->key && !setup_.gatekeeper->admits(*connection->key, setup_.publisher))
             close_at = std::min(close_at, setup_.publisher ? now : now + time_for_last_answer);
         // Only a message shows which key a connection has.
         if (news && !connection->spoke)

@@ -20,15 +20,18 @@ Gatekeeper::~Gatekeeper() {
 
 void Gatekeeper::admit(const ClientList& clients) {
     const std::lock_guard guard{mutex_};
-    if (std::ranges::any_of(clients_, [&](const std::string& key) { return !clients.contains(key); }))
-        ++revocations_;
-    clients_.clear();
-    for (const auto& [key, client] : clients) clients_.insert(key);
+    const auto is_shut_out = [&](const ClientList::value_type& before) {
+        const auto now = clients.find(before.first);
+        return now == clients.end() || (now->second.prefixes && !before.second.prefixes);
+    };
+    if (std::ranges::any_of(clients_, is_shut_out)) ++revocations_;
+    clients_ = clients;
 }
 
-bool Gatekeeper::admits(std::string_view client_key) {
+bool Gatekeeper::admits(std::string_view client_key, bool to_events) {
     const std::lock_guard guard{mutex_};
-    return clients_.contains(client_key);
+    const auto listed = clients_.find(client_key);
+    return listed != clients_.end() && !(to_events && listed->second.prefixes);
 }
 
 bool Gatekeeper::admits_any_client() {
@@ -36,22 +39,25 @@ bool Gatekeeper::admits_any_client() {
     return !clients_.empty();
 }
 
-std::string Gatekeeper::user_of(const std::string& public_key) {
+std::string Gatekeeper::user_of(const std::string& public_key, bool to_events) {
     CurveKey key{};
     if (public_key.size() != key.size()) return "";
     std::ranges::copy(public_key, key.begin());
     std::string digits = in_hex(key);
     if (members_.contains(digits)) return member;
-    return admits(digits) ? digits : "";
+    return admits(digits, to_events) ? digits : "";
 }
 
 void Gatekeeper::serve(zmq::socket_t handler) {
     constexpr std::size_t id_frame = 1;
+    constexpr std::size_t domain_frame = 2;
     constexpr std::size_t key_frame = 6;
     for (;;) {
         try {
             zmq::multipart_t request{handler};
-            const std::string user = request.size() > key_frame ? user_of(request.peekstr(key_frame)) : "";
+            const bool to_events = request.peekstr(domain_frame) == events_domain;
+            const std::string user =
+                request.size() > key_frame ? user_of(request.peekstr(key_frame), to_events) : "";
             zmq::multipart_t answer{"1.0"};
             answer.addstr(request.peekstr(id_frame));
             answer.addstr(user.empty() ? "400" : "200");

@@ -119,7 +119,8 @@ Socket Network::listen(ListenerKind kind, const Endpoint& endpoint) try {
     listener.parts_->listens = true;
     listener.parts_->gatekeeper = gatekeeper;
     zmq::socket_t& socket = listener.parts_->socket;
-    socket.set(option::zap_domain, "raa");  // also refuses ZMTP 1.0, as which any junk would be read
+    // A domain also refuses ZMTP 1.0, as which any junk would be read.
+    socket.set(option::zap_domain, router ? "raa" : Gatekeeper::events_domain);
     socket.set(option::sndhwm, router ? queued_answers : queued_publications);
     socket.set(option::backlog, callers_at_once);
     socket.set(option::rcvhwm, router ? queued_from_caller : queued_subscriptions);

@@ -24,11 +24,11 @@ constexpr std::size_t key_characters = 40;
 constexpr std::size_t longest_file = 4096;
 using KeyText = std::array<char, key_characters + 1>;
 
-std::string fingerprint_of(const std::string& public_key) {
+std::string fingerprint_of(const std::string& text) {
     constexpr std::size_t bytes_shown = 4;
     std::array<unsigned char, crypto_generichash_BYTES> hash{};
-    crypto_generichash(hash.data(), hash.size(), reinterpret_cast<const unsigned char*>(public_key.data()),
-                       public_key.size(), nullptr, 0);
+    crypto_generichash(hash.data(), hash.size(), reinterpret_cast<const unsigned char*>(text.data()),
+                       text.size(), nullptr, 0);
     return fmt::format("{:02x}", fmt::join(std::span{hash}.first(bytes_shown), ""));
 }
 
@@ -151,7 +151,7 @@ std::string write_new_client_key(const std::string& path, const Admitted& client
     ClientKey key{client.name, from_z85(pair.secret_key)};
     std::ranges::transform(group, std::back_inserter(key.groups), public_key_of);
     write_key_file(path, key_file_text(key));
-    return list_line(client, public_key_of(pair));
+    return list_line(client, listing_of_key(public_key_of(pair)));
 }
 
 std::string listing_of_token(std::string_view token) {
@@ -160,12 +160,18 @@ std::string listing_of_token(std::string_view token) {
     return listing_of_hash(hash);
 }
 
+std::string fingerprint_of_list(const ClientList& list) {
+    std::string text;
+    for (const auto& [key, client] : list) text += list_line(client, key) + '\n';
+    return fingerprint_of(text);
+}
+
 std::string write_new_token(const std::string& path, const Admitted& client) {
     CurveKey random{};
     arc4random_buf(random.data(), random.size());
     const std::string token = std::string{token_prefix} + in_hex(random);
     write_key_file(path, token + '\n');
-    return fmt::format("{} {} {}", client.name, name_of(client.role), listing_of_token(token));
+    return list_line(client, listing_of_token(token));
 }
 
 }  // namespace raa::net

@@ -37,6 +37,8 @@ Secrets secrets_of(const ClientKey& key);  // to dial with
 CurveKey public_key_of(const Secret& secret);
 
 std::string listing_of_token(std::string_view token);  // its key in a ClientList
+// It is the same for all files that admit the same clients in the same way.
+std::string fingerprint_of_list(const ClientList& list);
 
 // These never overwrite, and throw Failure. The last two return the line for the nodes' list of clients.
 void write_new_secret(const std::string& path);

@@ -39,6 +39,17 @@ struct Rules {
     }
 };
 
+// Each call also declares every lock, job and eventcount that it names, and the node checks those against the
+// prefixes of the caller's key. The empty name is nobody's, so any key may give it.
+using Names = std::vector<std::string>;
+
+inline Names names_of_hold(const std::string& lock, const Remarks& remarks,
+                           const std::optional<Names>& slots_of = {}) {
+    Names names{lock, remarks.given_as.value_or("")};
+    if (slots_of) names.insert(names.end(), slots_of->begin(), slots_of->end());
+    return names;
+}
+
 // The first message. A client need not wait for the Welcome.
 struct Hello {
     static constexpr std::string_view tag = "hello";
@@ -80,6 +91,7 @@ struct Acquire {
                 .needs_state = stored,
                 .needs_marks = stored};
     }
+    [[nodiscard]] Names names() const { return names_of_hold(lock, remarks, slots_of); }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("lock", self.lock);
@@ -109,6 +121,7 @@ struct Reclaim {
     std::optional<std::vector<Ticket>> slot_tickets;
 
     static constexpr Rules rules() { return {.role = Role::lock}; }
+    [[nodiscard]] Names names() const { return names_of_hold(lock, remarks, slots_of); }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("lock", self.lock);
@@ -168,6 +181,7 @@ struct Durable {
                 .kind = "calls on durable holds",
                 .most_open = 4'096};
     }
+    [[nodiscard]] Names names() const { return names_of_hold(lock, remarks); }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("operation", self.operation);
@@ -189,6 +203,7 @@ struct Renew {
     std::optional<bool> leftovers;  // for `raa status`: only what its command left running keeps its holds
 
     static constexpr Rules rules() { return {.role = Role::watch}; }
+    static Names names() { return {}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("resumed", self.resumed);
@@ -204,6 +219,7 @@ struct Drain {
     bool undo{};
 
     static constexpr Rules rules() { return {.role = Role::local_owner, .does = "drain a node"}; }
+    static Names names() { return {}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("undo", self.undo);
@@ -224,6 +240,7 @@ struct Inspect {
                 .most_per_key = SIZE_MAX,
                 .one_for_every_client = true};
     }
+    [[nodiscard]] Names names() const { return {lock.value_or("")}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("lock", self.lock);
@@ -242,6 +259,7 @@ struct Watch {
                 .most_open = limits::clients,
                 .most_per_key = limits::watched_locks / 2};
     }
+    [[nodiscard]] Names names() const { return {lock}; }
 };
 
 // One page of one member's history, answered by Holds or Failed.
@@ -254,6 +272,7 @@ struct History {
     static constexpr Rules rules() {
         return {.role = Role::watch, .kind = "history calls", .most_open = 128};
     }
+    [[nodiscard]] Names names() const { return {filter.lock.value_or("")}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("member", self.member);
@@ -283,6 +302,7 @@ struct Count {
                 .most_open = limits::requests_per_node,
                 .most_per_key = limits::requests_per_key};
     }
+    [[nodiscard]] Names names() const { return {name}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("operation", self.operation);
@@ -307,6 +327,7 @@ struct Checkpoint {
                 .kind = "checkpoints",
                 .most_open = 16};
     }
+    static Names names() { return {}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("at", self.at);
@@ -330,6 +351,7 @@ struct Change {
                 .kind = "changes of members",
                 .most_open = 16};
     }
+    static Names names() { return {}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("add", self.add);
@@ -350,6 +372,7 @@ struct Break {
     std::optional<bool> force;  // a durable hold ends at once, and not at its TTL
 
     static constexpr Rules rules() { return {.role = Role::lock, .kind = "breaks", .most_open = 256}; }
+    [[nodiscard]] Names names() const { return {lock}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("lock", self.lock);
@@ -382,6 +405,7 @@ struct Record {
                 .kind = "calls on records",
                 .most_open = 1'024};
     }
+    [[nodiscard]] Names names() const { return {record.name}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         raa::Record::fields(self.record, field);
@@ -403,6 +427,7 @@ struct Forget {
     std::optional<std::string> key;
 
     static constexpr Rules rules() { return Record::rules(); }
+    [[nodiscard]] Names names() const { return {name}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("name", self.name);
@@ -424,6 +449,7 @@ struct Jobs {
                 .kind = "lists of jobs",
                 .most_open = 16};
     }
+    [[nodiscard]] Names names() const { return {name.value_or("")}; }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("name", self.name);
@@ -664,6 +690,7 @@ struct Status {
     std::optional<bool> watching;                     // more will follow
     std::optional<bool> skipped;                      // changes before this one were left out of the watch
     std::int64_t clock_ahead_us{};                    // `time`, less the wall clock of the node's host
+    Prefixes prefixes;                                // of the caller's key, which is shown no other names
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
@@ -696,6 +723,7 @@ struct Status {
         field("watching", self.watching);
         field("skipped", self.skipped);
         field("clock_ahead_us", self.clock_ahead_us);
+        field("prefixes", self.prefixes);
     }
 };
 

@@ -17,6 +17,7 @@
 #include "common/clock/time.hpp"
 #include "common/limits.hpp"
 #include "common/protocol/address.hpp"
+#include "common/protocol/prefixes.hpp"
 #include "common/text/text.hpp"
 #include "common/types.hpp"
 
@@ -98,6 +99,17 @@ struct Fingerprints {
     }
 };
 
+// The list of clients that a node goes by. It informs the operator and decides nothing.
+struct ClientListState {
+    std::string fingerprint = "none";  // which stands for no list, and for an empty one
+    bool stale{};                      // the file cannot be used, so this is the last good list
+
+    static void fields(auto& self, auto& field) {
+        field("fingerprint", self.fingerprint);
+        field("stale", self.stale);
+    }
+};
+
 // One member, as some node sees it.
 struct MemberView {
     Address address;
@@ -106,7 +118,8 @@ struct MemberView {
     bool up{};
     std::optional<std::string> disk_fault;  // why it cannot write its state directory
     Fingerprints fingerprints;
-    std::optional<Role> role;  // none for a voter
+    std::optional<Role> role;                // none for a voter
+    std::optional<ClientListState> clients;  // none while the member is out of touch
 
     [[nodiscard]] bool removed() const { return role == Role::removed; }
     static void fields(auto& self, auto& field) {
@@ -117,6 +130,7 @@ struct MemberView {
         field("disk_fault", self.disk_fault);
         Fingerprints::fields(self.fingerprints, field);
         field("role", self.role);
+        field("clients", self.clients);
     }
 };
 

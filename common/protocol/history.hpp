@@ -60,6 +60,7 @@ struct HistoryFilter {
     std::optional<std::string> lock;
     std::optional<WallTime> since;
     std::optional<HistoryCursor> from;
+    Prefixes prefixes;  // set by the node, so it is not among the fields that a client sends
 
     static void fields(auto& self, auto& field) {
         field("lock", self.lock);

@@ -117,6 +117,14 @@ struct Fetched {
     }
 };
 
+// The answer to any query of a key that may not see the events.
+struct Refusal {
+    static constexpr std::string_view tag = "REFUSAL";
+    std::string text;
+
+    static void fields(auto& self, auto& field) { field("text", self.text); }
+};
+
 struct Batch {
     static constexpr std::string_view tag = "BATCH";
     std::vector<EventPtr> events;
@@ -125,7 +133,7 @@ struct Batch {
 };
 
 using Query = std::variant<Describe, Fetch>;
-using Answer = std::variant<Description, Fetched>;
+using Answer = std::variant<Description, Fetched, Refusal>;
 using Publication = std::variant<Batch, Heartbeat>;
 
 }  // namespace raa

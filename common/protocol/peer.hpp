@@ -91,9 +91,10 @@ struct Pong {
     bool promised{};                        // rule 26: it has made a promise in this epoch
     bool forgetful{};                       // it may have lost a promise with its member's disk
     std::optional<ChangeCount> registers;   // none if it has none
+    std::optional<ClientListState> clients;
 
     RAA_FIELDS_IN_ORDER(asker, round, sightings, horizon, ceiling, dropped, stored, disk_fault, promised,
-                        forgetful, registers);
+                        forgetful, registers, clients);
 };
 
 // Rule 5: an incarnation's last message, when it stops cleanly.

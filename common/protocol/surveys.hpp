@@ -19,9 +19,11 @@ struct StatusReport {
 struct StatusQuery {
     static constexpr std::string_view tag = "STATUS";
     using Report = StatusReport;
-    std::optional<std::string> lock;
+    std::optional<std::string> lock;  // none for all
+    Prefixes prefixes;
 
-    RAA_FIELDS_IN_ORDER(lock);
+    auto operator<=>(const StatusQuery&) const = default;
+    RAA_FIELDS_IN_ORDER(lock, prefixes);
 };
 
 struct HistoryReport {
@@ -37,7 +39,10 @@ struct HistoryQuery {
     using Report = HistoryReport;
     HistoryFilter filter;
 
-    static void fields(auto& self, auto& field) { HistoryFilter::fields(self.filter, field); }
+    static void fields(auto& self, auto& field) {
+        HistoryFilter::fields(self.filter, field);
+        field("prefixes", self.filter.prefixes);
+    }
 };
 
 struct RoundReport {
@@ -121,11 +126,12 @@ struct BreakOrder {
     Breaker by;
     bool privileged{};           // so any user's hold may be broken
     std::optional<bool> remote;  // as in a Requester: a key is not the user of the same name
+    Prefixes prefixes;           // of the breaker's key
 
     [[nodiscard]] bool covers(const Requester& holder) const {
         return privileged || (holder.user == by.user && holder.remote == remote);
     }
-    RAA_FIELDS_IN_ORDER(lock, token, by, privileged, remote);
+    RAA_FIELDS_IN_ORDER(lock, token, by, privileged, remote, prefixes);
 };
 
 // Every kind of query, each of which names the report that answers it.

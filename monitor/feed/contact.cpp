@@ -119,8 +119,11 @@ Contact::Arrivals Contact::receive(Instant now) {
         Answer& answer = arrivals.answers.emplace_back(codec::decode_answer(body));
         if (auto* description = std::get_if<Description>(&answer)) {
             describe_at_ = now + describe_interval;
-            // Drop the secrets' fingerprints: they would go stale here, and recordings are passed around.
-            for (MemberView& member : description->members) member.fingerprints = {};
+            // Drop the fingerprints: they would go stale here, and recordings are passed around.
+            for (MemberView& member : description->members) {
+                member.fingerprints = {};
+                member.clients.reset();
+            }
         }
     });
     return arrivals;

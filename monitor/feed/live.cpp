@@ -101,9 +101,16 @@ void LiveFeed::receive(Node& node) {
     for (const Answer& answer : arrivals.answers) std::visit([&](const auto& it) { take(node, it); }, answer);
 
     if (arrivals.junk) complain(node, "its message cannot be read: " + *arrivals.junk);
-    if (!arrivals.refusal) return;
-    const std::string reason{net::explain(*arrivals.refusal)};
-    node.locked_out = net::about_secret(*arrivals.refusal);
+    if (const std::optional<net::Handshake>& refusal = arrivals.refusal)
+        note_refusal(node, std::string{net::explain(*refusal)}, net::about_secret(*refusal));
+}
+
+void LiveFeed::take(Node& node, const Refusal& refusal) {
+    note_refusal(node, printable(refusal.text), true);
+}
+
+void LiveFeed::note_refusal(Node& node, const std::string& reason, bool locked_out) {
+    node.locked_out = locked_out;
     if (!reached_ && node.locked_out) {
         throw Failure{ExitCode::denied,
                       fmt::format("cannot talk to {}: {}", node.contact.address().text(), reason)};

@@ -89,6 +89,8 @@ private:
     void take(Node& node, const Heartbeat& heartbeat);
     void take(Node& node, const Description& description);
     void take(Node& node, const Fetched& fetched);
+    void take(Node& node, const Refusal& refusal);
+    void note_refusal(Node& node, const std::string& reason, bool locked_out);
     void see(const EventPtr& event);
     void meet(Node& node, const Heartbeat& first);
     bool add_page(Node& node, const Snapshot& page);

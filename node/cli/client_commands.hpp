@@ -33,9 +33,10 @@ private:
     std::optional<std::string> key_file_;
 };
 
-// The node's status. It asks about one unused lock, so that the members need not list all of theirs.
+// The node's status. It asks about the empty name, which no lock has, so that the members need not list all
+// of theirs.
 inline call::Status glance(Channel& channel) {
-    return expect<call::Status>(channel.call(call::Inspect{.lock = "raa status"}));
+    return expect<call::Status>(channel.call(call::Inspect{.lock = ""}));
 }
 
 }  // namespace raa::cli

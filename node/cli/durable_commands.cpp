@@ -129,8 +129,10 @@ int acquire_command(Words words) {
     if (asked.remarks.limit && asked.mode)
         throw line.misuse(
             "--limit already lets several in, and -s would let in any number; give one of them");
+
+    Channel channel{line.node(), "raa acquire", say_deadlock};
     // A hold has one name, which any host must be able to release. Every spelling waits for the resolved one.
-    if (const std::string resolved = spellings_of(asked.lock).back();
+    if (const std::string resolved = spellings_of(channel, asked.lock).back();
         looks_like_path(asked.lock) && resolved != asked.lock) {
         throw Failure{
             ExitCode::usage,
@@ -142,7 +144,6 @@ int acquire_command(Words words) {
     if (std::vector<std::uint64_t> within = enclosing_holds(); !within.empty())
         asked.remarks.within = std::move(within);
 
-    Channel channel{line.node(), "raa acquire", say_deadlock};
     defer_fatal_signals();
     Notice answer = somebody_watches()
                         ? call_explaining(channel, asked, asked.lock, [](const call::Status&) {})

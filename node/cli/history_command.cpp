@@ -124,7 +124,7 @@ int history_command(Words words) {
 
     Channel channel{line.node(), "raa history"};
     std::vector<HistoryFilter> filters{filter};
-    if (const auto spellings = spellings_of(filter.lock.value_or("")); spellings.size() > 1)
+    if (const auto spellings = spellings_of(channel, filter.lock.value_or("")); spellings.size() > 1)
         filters.push_back({spellings.back()});
     const std::vector<call::Status> before = ask_holders(channel, filters);
     const call::Status& status = before.front();

@@ -82,7 +82,7 @@ void list_jobs(Channel& channel, const std::optional<std::string>& name, bool js
 
 int forget(Channel& channel, const std::string& name, const std::optional<std::string>& key) {
     std::int64_t records = 0;
-    for (const std::string& spelling : spellings_of(name))
+    for (const std::string& spelling : spellings_of(channel, name))
         records = std::max(
             records, expect<call::Value>(channel.call(call::Forget{.name = spelling, .key = key})).value);
     if (records == 0) {

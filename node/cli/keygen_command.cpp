@@ -15,8 +15,8 @@ constexpr const char* keygen_help =
 file, and it never overwrites.
 
 Usage: raa keygen FILE
-       raa keygen --client NAME [--role ROLE] --secret-file SECRET FILE
-       raa keygen --client NAME [--role ROLE] --http FILE
+       raa keygen --client NAME [--role ROLE] [--prefix TEXT]... --secret-file SECRET FILE
+       raa keygen --client NAME [--role ROLE] [--prefix TEXT]... --http FILE
 
 Give a copy of the secret to every node, as --secret-file. A client gets only its key, as
 --key-file, or its token; add the line that this prints to every node's --clients file.
@@ -26,7 +26,7 @@ Give a copy of the secret to every node, as --secret-file. A client gets only it
 Examples:
   raa keygen secret && scp -p secret beta: && scp -p secret gamma:
   raa keygen --client web --secret-file secret web.key >>clients
-  raa keygen --client shop --http shop.token >>clients
+  raa keygen --client shop --prefix shop/ --http shop.token >>clients
 )";
 
 }  // namespace
@@ -37,12 +37,15 @@ void keygen_command(Words words) {
     std::optional<KeyRole> role;
     std::optional<std::string> secret_file;
     std::optional<std::string> also_secret_file;
+    Prefixes prefixes;
     bool http = false;
     line.option("--client", "NAME", "what status and history call the client", name);
     line.option("--role", one_of<KeyRole>(),
                 "watch sees status, history and events; lock (the default) also takes locks and counts; "
                 "admin also breaks others' holds",
                 role, net::parse_role);
+    line.option("--prefix", "TEXT", "it may use and see only names that start with this; may be repeated",
+                [&](const std::string& prefix) { net::add_prefix(prefixes, prefix); });
     line.flag("--http", "write a bearer token for the HTTP API, in place of a key", http);
     line.option("--secret-file", "SECRET", "the group's secret (default: $RAA_SECRET_FILE)", secret_file);
     line.option("--also-secret-file", "FILE",
@@ -53,12 +56,12 @@ void keygen_command(Words words) {
                                                                           : name ? "key"
                                                                                  : "secret"));
     const std::string& path = operands.front();
-    if (!name && (role || http || secret_file || also_secret_file))
+    if (!name && (role || prefixes || http || secret_file || also_secret_file))
         throw line.misuse("those options are for a client's key; add --client NAME");
     if (!name) return net::write_new_secret(path);
 
     net::check_key_name(*name);
-    const net::Admitted client{*name, role.value_or(KeyRole::lock)};
+    const net::Admitted client{*name, role.value_or(KeyRole::lock), prefixes};
     const auto write_key = [&] {
         net::Secrets secrets = net::load_secret(secret_file);
         if (secrets.empty())

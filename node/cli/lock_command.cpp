@@ -119,10 +119,11 @@ int lock_command(Words words) {
         throw line.misuse(
             fmt::format("a job takes at most {} locks together; give fewer", limits::locks_together));
     for (const std::string& name : others) check_name(name, "a lock name");
-    for (const std::string& name : others)
-        std::ranges::copy(spellings_of(name), std::back_inserter(options.also));
 
     Channel channel{line.node(), options.shown(), say_deadlock};
+    options.spellings = spellings_of(channel, options.name);
+    for (const std::string& name : others)
+        std::ranges::copy(spellings_of(channel, name), std::back_inserter(options.also));
     if (reentrant) pass_enclosed(channel, options);
     return run_under_lock(channel, options, words);
 }

@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "common/text/text.hpp"
-#include "node/cli/lock_paths.hpp"
 #include "node/client/program_name.hpp"
 
 namespace raa::cli {
@@ -57,7 +56,6 @@ void parse_lock_options(CommandLine& line, Words words, LockOptions& options) {
     if (operands.empty()) throw line.misuse("give the lock's name, and a command to run under it");
     check_name(operands.front(), "a lock name");
     options.name = options.acquire.lock = operands.front();
-    options.spellings = spellings_of(options.name);
     if (options.bounds.max_hold == Duration::zero()) options.bounds.max_hold.reset();  // as for timeout(1)
 
     options.command.assign(operands.begin() + 1, operands.end());

@@ -45,14 +45,14 @@ bool looks_like_path(std::string_view name) {
            name.ends_with(".lock");
 }
 
-std::vector<std::string> spellings_of(const std::string& name) {
+std::vector<std::string> spellings_of(Channel& channel, const std::string& name) {
     if (!is_path(name)) return {name};
     std::error_code error;
     const fs::path absolute = fs::absolute(name, error);
     if (error) return {name};  // The working directory has been removed, so no other path leads there.
     int links = 0;
     const std::string resolved = name_for(follow({}, absolute, links));
-    if (resolved == name) return {name};
+    if (resolved == name || (channel.has_key() && glance(channel).prefixes)) return {name};
     return {name, resolved};
 }
 
@@ -68,7 +68,7 @@ call::Status inspect_spellings(Channel& channel, const std::string& name) {
     const auto inspect = [&](const std::string& lock) {
         return expect<call::Status>(channel.call(call::Inspect{.lock = lock}));
     };
-    const std::vector<std::string> spellings = spellings_of(name);
+    const std::vector<std::string> spellings = spellings_of(channel, name);
     call::Status status = inspect(name);
     if (spellings.size() > 1) add_claims(status, inspect(spellings.back()));
     return status;

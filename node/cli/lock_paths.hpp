@@ -9,8 +9,9 @@ namespace raa::cli {
 
 bool looks_like_path(std::string_view name);
 
-// The name itself, and then its resolved path if it has one that differs.
-std::vector<std::string> spellings_of(const std::string& name);
+// The name itself, and then its resolved path if it has one that differs. A key with prefixes has only the
+// name. The node's list says which keys have any, so this may ask the node, and throw Failure.
+std::vector<std::string> spellings_of(Channel& channel, const std::string& name);
 
 // Adds the claims on another spelling to a status.
 void add_claims(call::Status& status, call::Status other);

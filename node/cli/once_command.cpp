@@ -5,6 +5,7 @@
 #include "common/text/text.hpp"
 #include "node/cli/deadlocks.hpp"
 #include "node/cli/lock_options.hpp"
+#include "node/cli/lock_paths.hpp"
 #include "node/cli/period.hpp"
 #include "node/job/signals.hpp"
 
@@ -84,6 +85,7 @@ int once_command(Words words) {
         options.acquire.remarks.label = clip("once for " + *key, limits::label_bytes);
 
     Channel channel{line.node(), options.shown(), say_deadlock};
+    options.spellings = spellings_of(channel, options.name);
     const call::Status status = glance(channel);
     // Now, since a caller that finds the lock busy would never learn it.
     if (status.settings.ephemeral) throw Failure{ExitCode::usage, call::Record::rules().why_not_ephemeral()};

@@ -22,6 +22,18 @@ std::string secrets_of(const MemberView& member) {
     return printable(secret.value_or("?") + (also_secret ? ", also " + *also_secret : ""));
 }
 
+void print_list_troubles(const call::Status& status) {
+    if (client_lists_differ(status))
+        fmt::print(
+            "the lists of clients differ, so a revoked key may still work; copy one list to every member\n");
+    for (const MemberView& member : status.members) {
+        if (member.clients && member.clients->stale) {
+            fmt::print("{} cannot use its --clients file, and keeps its last good list; its log says why\n",
+                       printable(member.name));
+        }
+    }
+}
+
 // What follows the holders and waiters.
 void print_caveats(const call::Status& status, const std::vector<Deadlock>& deadlocks) {
     if (status.omitted > 0) fmt::print("{} more holders and waiters are not shown\n", status.omitted);
@@ -43,29 +55,38 @@ void print_members(const call::Status& status) {
     std::size_t name_width = std::string_view{"MEMBER"}.size();
     std::size_t address_width = 0;
     std::size_t version_width = std::string_view{"VERSION"}.size();
+    std::size_t secrets_width = 0;
     bool secured = false;
+    bool lists_clients = false;
     for (const MemberView& member : status.members) {
         name_width = std::max(name_width, printable(member.name).size());
         address_width = std::max(address_width, member.address.text().size());
         version_width = std::max(version_width, printable(member.version).size());
         secured = secured || member.fingerprints.secret.has_value();
+        secrets_width = std::max(secrets_width, secrets_of(member).size());
+        lists_clients =
+            lists_clients || (member.clients && member.clients->fingerprint != ClientListState{}.fingerprint);
     }
     const bool changing =
         std::ranges::any_of(status.members, [](const MemberView& it) { return it.role.has_value(); });
     const auto row = [&](std::string_view name, std::string_view address, std::string_view state,
-                         std::string_view version, std::string_view secrets) {
-        fmt::print(
-            "{:{}}  {:{}}  {:{}}  {}\n", name, name_width, address, address_width, state, changing ? 7 : 5,
-            secured ? fmt::format("{:{}}  {}", version, version_width, secrets) : std::string{version});
+                         std::string_view version, std::string_view secrets, std::string_view clients) {
+        std::string line = fmt::format("{:{}}  {:{}}  {:{}}  {:{}}", name, name_width, address, address_width,
+                                       state, changing ? 7 : 5, version, version_width);
+        if (secured) line += fmt::format("  {:{}}", secrets, secrets_width);
+        if (lists_clients) line += fmt::format("  {}", clients);
+        fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
     };
-    row("MEMBER", "ADDRESS", "STATE", "VERSION", "SECRET");
+    row("MEMBER", "ADDRESS", "STATE", "VERSION", "SECRET", "CLIENTS");
     for (const MemberView& member : status.members) {
         row(printable(member.name), printable(member.address.text()),
             !member.up    ? "DOWN"
             : member.role ? name_of(*member.role)
                           : "up",
-            member.version.empty() ? "?" : printable(member.version), secrets_of(member));
+            member.version.empty() ? "?" : printable(member.version), secrets_of(member),
+            member.clients ? printable(member.clients->fingerprint) : "?");
     }
+    print_list_troubles(status);
     for (const MemberView& member : status.members) {
         if (member.disk_fault) {
             fmt::print("{} cannot write its state directory: {}\n", printable(member.name),
@@ -107,6 +128,9 @@ void print_status(const call::Status& status, const std::vector<Deadlock>& deadl
     fmt::print("group {} of {}, {}, lease {}{}\n", quote(settings.group), settings.size,
                name_of(settings.algorithm), exactly(settings.lease), settings.ephemeral ? ", ephemeral" : "");
     if (!status.quorum.empty()) fmt::print("quorum: {}\n", list_members(status, status.quorum));
+    if (status.prefixes)
+        fmt::print("this key sees only names that start with {}\n",
+                   printable(fmt::format("{}", fmt::join(*status.prefixes, " or "))));
     fmt::print("\n");
     print_members(status);
     fmt::print("\n");

@@ -45,7 +45,7 @@ Notice call_explaining(Channel& channel, Session::Question question, const std::
 bool await_joining(Channel& channel) {
     const Instant start = host_instant();
     for (bool waited = false;; waited = true) {
-        const Notice answer = channel.call(call::Inspect{.lock = "raa joining"});  // no claims are wanted
+        const Notice answer = channel.call(call::Inspect{.lock = ""});  // no claims are wanted
         const auto* status = std::get_if<call::Status>(&answer.what);
         if (status == nullptr || status->readiness != Readiness::ready || status->joined ||
             host_instant() > start + 2 * status->settings.lease) {

@@ -32,6 +32,7 @@ public:
     // It is negative while there is no connection.
     [[nodiscard]] int descriptor() const { return tunnel_ ? tunnel_->descriptor() : socket_.get(); }
     [[nodiscard]] Instant next_exchange() const;
+    [[nodiscard]] bool has_key() const { return std::holds_alternative<RemoteNodes>(node_); }
     [[nodiscard]] std::uint64_t connections() const { return connections_; }  // made so far
 
     // The notices so far, oldest first. Whoever acts on them clears the list.

@@ -4,6 +4,7 @@ add_library(raa_core STATIC
   base/storage.cpp
   calls/gate.cpp
   calls/open_calls.cpp
+  calls/screen.cpp
   locks/admission.cpp
   locks/algorithm_host.cpp
   locks/clearance.cpp

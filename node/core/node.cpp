@@ -115,7 +115,9 @@ public:
 
     void serve(ClientId client, const auto& asked) {
         const ClientSession& session = sessions.at(client);
-        if (std::optional<call::Failed> refusal = refusal_of(asked.rules(), session, config)) {
+        std::optional<call::Failed> refusal = refusal_of(asked.rules(), session, config);
+        if (!refusal && session.origin.prefixes) refusal = refusal_of(asked.names(), session);
+        if (refusal) {
             refusal->id = asked.id;
             return io.reply(client, std::move(*refusal));
         }
@@ -263,6 +265,10 @@ void Node::evicted(Now now, ClientId client) {
 
 void Node::set_congested(ClientId client, bool congested) {
     parts_->services.get<WatchService>().set_congested(client, congested);
+}
+
+void Node::set_client_list(ClientListState list) {
+    parts_->group.set_client_list(std::move(list));
 }
 
 void Node::saved(Now now, const std::optional<std::string>& error) {

@@ -36,6 +36,8 @@ public:
     void evicted(Now now, ClientId client);
     // While replies wait for a client to read, its watches are sent nothing. This leaves the outbox alone.
     void set_congested(ClientId client, bool congested);
+    // For the status and the metrics of every member. This leaves the outbox alone too.
+    void set_client_list(ClientListState list);
 
     // An error is the reason, in words.
     void saved(Now now, const std::optional<std::string>& error);

@@ -44,6 +44,20 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot write its history; `raa history` gives the cause"
 
+      - alert: RaaClientListsDiffer
+        expr: raa_clients_differ{job="raa"} == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} sees different lists of clients, so a revoked key may work; see `raa status`"
+
+      - alert: RaaClientListStale
+        expr: raa_clients_stale{job="raa"} == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot use its list of clients, and keeps an old one; its log says why"
+
       - alert: RaaLeaseLost
         expr: increase(raa_lost_leases_total{job="raa"}[15m]) > 0
         labels: {severity: warning}

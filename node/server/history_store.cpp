@@ -91,16 +91,17 @@ bool decode_records(std::string_view frames, std::vector<HoldRecord>& records) {
 // Adds the rows that come after `from` and have a time up to `until`, and stops if the page is full.
 void fill_page(Database& database, HistoryPage& page, const HistoryFilter& filter,
                std::pair<std::int64_t, std::int64_t> from, std::int64_t until, WallTime now) {
-    Database::Rows rows = filter.lock
-                              ? database.query(
-                                    "SELECT time, id, records FROM holds WHERE lock = ? AND time <= ? AND "
-                                    "(time, id) > (?, ?) ORDER BY time, id",
-                                    {*filter.lock, until, from.first, from.second})
-                              : database.query(
-                                    "SELECT time, id, records FROM holds WHERE time <= ? AND "
-                                    "(time, id) > (?, ?) ORDER BY time, id",
-                                    {until, from.first, from.second});
+    Database::Rows rows =
+        filter.lock ? database.query(
+                          "SELECT time, id, records, lock FROM holds WHERE lock = ? AND time <= ? AND "
+                          "(time, id) > (?, ?) ORDER BY time, id",
+                          {*filter.lock, until, from.first, from.second})
+                    : database.query(
+                          "SELECT time, id, records, lock FROM holds WHERE time <= ? AND "
+                          "(time, id) > (?, ?) ORDER BY time, id",
+                          {until, from.first, from.second});
     for (std::size_t bytes = 0; !page.next && rows.step();) {
+        if (!covers(filter.prefixes, rows.blob(3))) continue;
         const bool open = rows.number(1) < ids_of_a_room;
         if (!decode_records(rows.blob(2), page.records)) {
             page.may_lack_before(open ? now : WallTime{Duration{rows.number(0)}});

@@ -118,6 +118,13 @@ void add_membership(metrics::Page& page, std::vector<MemberView> members, std::s
     page.family("raa_member_up", MetricType::Gauge, "1 if this node takes the member to be up.");
     for (const MemberView& member : members)
         page.series(member.up, {{"member", printable(member.address.text())}});
+    page.family("raa_member_clients_info", MetricType::Gauge,
+                "The fingerprint of the list of clients of each member that answers.");
+    for (const MemberView& member : members) {
+        if (!member.clients) continue;
+        page.series(1, {{"member", printable(member.address.text())},
+                        {"fingerprint", printable(member.clients->fingerprint)}});
+    }
 }
 
 }  // namespace
@@ -136,6 +143,9 @@ metrics::Page page_of(const Sample& sample) {
     flag("raa_disk_fault", "1 while it cannot write its state.",
          status.self && status.members.at(raw(*status.self)).disk_fault);
     flag("raa_history_fault", "1 while it cannot write its history.", sample.history_fault);
+    flag("raa_clients_differ", "1 while the members' lists of clients differ.", client_lists_differ(status));
+    flag("raa_clients_stale", "1 while it cannot use its --clients file, and keeps its last good list.",
+         status.self && status.members.at(raw(*status.self)).clients.value().stale);
     add_membership(page, status.members, status.settings.size);
     add_claims(page, status.claims);
     add_durable_holds(page, status.claims);

@@ -87,7 +87,7 @@ std::optional<ClientId> RemoteClients::accept(std::string_view route, std::strin
     by_route_.emplace(route, id);
     node_->connected(host_now(), id,
                      {.host = router_->socket().sender(), .user = client.name, .remote = true},
-                     origin_of_key(client.role));
+                     origin_of_key(client));
     return id;
 }
 

@@ -14,8 +14,11 @@
 
 namespace raa::server {
 
-inline Origin origin_of_key(KeyRole role) {
-    return {.privileged = role == KeyRole::admin, .remote = true, .only_watches = role == KeyRole::watch};
+inline Origin origin_of_key(const net::Admitted& key) {
+    return {.privileged = key.role == KeyRole::admin,
+            .remote = true,
+            .only_watches = key.role == KeyRole::watch,
+            .prefixes = key.prefixes};
 }
 
 class RemoteClients {
@@ -28,6 +31,9 @@ public:
     // The clients of a key that has been taken out are told so. The listener closes their connections later.
     void set_list(net::ClientList list);
     [[nodiscard]] bool lists(std::string_view key) const { return list_.contains(key); }
+    [[nodiscard]] bool has_prefixes(std::string_view listed_key) const {
+        return list_.find(listed_key)->second.prefixes.has_value();
+    }
 
     void receive(std::string_view key, const net::Message& message);  // the ROUTER's latest
     void send(const std::vector<Outbox::Reply>& replies);

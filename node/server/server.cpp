@@ -179,7 +179,13 @@ private:
                 net::ClientList list = net::parse_client_list(texts.front(), path);
                 network_.admit(list);
                 if (http_) http_->set_list(list);
+                list_in_force_ = {};
+                if (!list.empty()) list_in_force_.fingerprint = net::fingerprint_of_list(list);
+                node_.set_client_list(list_in_force_);
                 remote_clients_.set_list(std::move(list));
+            },
+            [this] {
+                node_.set_client_list({list_in_force_.fingerprint, true});
             });
     }
 
@@ -303,6 +309,13 @@ private:
 
     // An answer may take a thousand times as long as a peer's message, which must not wait for it.
     void enqueue(std::optional<std::string_view> key, std::string_view route, const Query& query) {
+        if (key && remote_clients_.has_prefixes(*key)) {
+            const Refusal refusal{
+                "this key has prefixes, and the events show every name; follow a lock with `raa status NAME "
+                "--watch`, or use a key without prefixes"};
+            router_.socket().reply(route, codec::encode(Answer{refusal}));
+            return;
+        }
         const std::string monitor{key.value_or(route)};
         if (queries_.size_of(monitor) < most_queries_of_a_monitor)
             queries_.push(monitor, {std::string{route}, query});
@@ -387,6 +400,7 @@ private:
     Clients clients_;
     RemoteClients remote_clients_{router_, node_, log_};
     std::optional<HttpClients> http_;
+    ClientListState list_in_force_;
     std::optional<WatchedFiles> client_list_;
     Peers peers_;
     std::optional<DemoLoop> loop_;

@@ -7,8 +7,13 @@
 namespace raa::server {
 
 WatchedFiles::WatchedFiles(std::string_view what, std::function<Texts()> read, Poller& poller, Log& log,
-                           std::function<void(const Texts&)> use)
-    : what_{what}, read_{std::move(read)}, log_{&log}, use_{std::move(use)}, latest_{read_()} {
+                           std::function<void(const Texts&)> use, std::function<void()> on_failure)
+    : what_{what},
+      read_{std::move(read)},
+      log_{&log},
+      use_{std::move(use)},
+      on_failure_{std::move(on_failure)},
+      latest_{read_()} {
     use_(latest_.texts);
     poller.watch(worker_.descriptor(), [this] { worker_.run_completions(); });
 }
@@ -40,6 +45,7 @@ void WatchedFiles::take(Reading reading) {
         use_(latest_.texts);
     } catch (const Failure& failure) {
         log_->problem(fmt::format("keeps its last good {}: {}", what_, failure.what()));
+        on_failure_();
     }
 }
 

@@ -13,8 +13,10 @@ public:
 
     // `read` runs on another thread. `use` gets the first texts at once, and then each new ones. Both may
     // throw Failure, which is passed on only the first time. `what` reads like "list of clients".
-    WatchedFiles(std::string_view what, std::function<Texts()> read, Poller& poller, Log& log,
-                 std::function<void(const Texts&)> use);
+    // After the first time, `on_failure` is called instead.
+    WatchedFiles(
+        std::string_view what, std::function<Texts()> read, Poller& poller, Log& log,
+        std::function<void(const Texts&)> use, std::function<void()> on_failure = [] {});
 
     void check();  // call it now and then
 
@@ -32,6 +34,7 @@ private:
     std::function<Texts()> read_;
     Log* log_;
     std::function<void(const Texts&)> use_;
+    std::function<void()> on_failure_;
     Reading latest_;
     bool acted_on_ = true;
     bool reading_{};

@@ -8,6 +8,14 @@
 
 namespace raa {
 
+bool client_lists_differ(const call::Status& status) {
+    std::set<std::string_view> fingerprints;
+    for (const MemberView& member : status.members) {
+        if (member.clients) fingerprints.insert(member.clients->fingerprint);
+    }
+    return fingerprints.size() > 1;
+}
+
 Names names_in(const call::Status& status) {
     Names names;
     for (const MemberView& member : status.members) names.push_back(member.name);

@@ -15,6 +15,8 @@ inline bool grants(const call::Status& status) {
     return status.readiness == Readiness::ready && !status.draining;
 }
 
+bool client_lists_differ(const call::Status& status);  // among the members that answer
+
 Names names_in(const call::Status& status);
 std::string name_of_member(const Names& names, Member member);
 

@@ -105,6 +105,8 @@ Json members_of(const call::Status& status) {
         const auto& [secret, also_secret] = member.fingerprints;
         if (secret) members.back()["secret_fingerprint"] = *secret;
         if (also_secret) members.back()["also_secret_fingerprint"] = *also_secret;
+        if (member.clients) members.back()["clients_fingerprint"] = member.clients->fingerprint;
+        if (member.clients && member.clients->stale) members.back()["clients_stale"] = true;
     }
     return members;
 }
@@ -171,7 +173,9 @@ std::string to_json(const call::Status& status, const std::vector<Deadlock>& dea
                {"reclaims", status.reclaims},
                {"safe_to_restart", status.restart_obstacles && status.restart_obstacles->empty()},
                {"restart_obstacles", status.restart_obstacles.value_or(std::vector<std::string>{})},
-               {"clock_ahead_us", status.clock_ahead_us}});
+               {"clock_ahead_us", status.clock_ahead_us},
+               {"clients_differ", client_lists_differ(status)}});
+    if (status.prefixes) json["prefixes"] = *status.prefixes;
     // Absent otherwise, so that a search of the output for the word finds only a real one.
     if (!deadlocks.empty()) json["deadlocks"] = deadlocks_of(deadlocks, names);
     return text_of(json);

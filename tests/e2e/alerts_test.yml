@@ -19,6 +19,10 @@ tests:
       - {series: 'raa_disk_fault{job="raa", instance="b"}', values: 0x130}
       - {series: 'raa_history_fault{job="raa", instance="a"}', values: 1x130}
       - {series: 'raa_history_fault{job="raa", instance="b"}', values: 0x130}
+      - {series: 'raa_clients_differ{job="raa", instance="a"}', values: 1x130}
+      - {series: 'raa_clients_differ{job="raa", instance="b"}', values: 0x5 1x5 0x118}
+      - {series: 'raa_clients_stale{job="raa", instance="a"}', values: 1x130}
+      - {series: 'raa_clients_stale{job="raa", instance="b"}', values: 0x5 1x5 0x118}
       - {series: 'raa_lost_leases_total{job="raa", instance="a"}', values: 0 0 1x128}
       - {series: 'raa_lost_leases_total{job="raa", instance="b"}', values: 4 4 0x128}
       - {series: 'raa_lock_oldest_wait_seconds{job="raa", instance="a", lock="x"}', values: 3540+60x130}
@@ -35,6 +39,8 @@ tests:
           - {labels: '{alertname="RaaMemberDown", instance="a", severity="warning"}', value: 1}
           - {labels: '{alertname="RaaDiskFault", instance="a", severity="critical"}', value: 1}
           - {labels: '{alertname="RaaHistoryFault", instance="a", severity="warning"}', value: 1}
+          - {labels: '{alertname="RaaClientListsDiffer", instance="a", severity="warning"}', value: 1}
+          - {labels: '{alertname="RaaClientListStale", instance="a", severity="warning"}', value: 1}
           - {labels: '{alertname="RaaLeaseLost", instance="a", severity="warning"}', value: 1}
           - {labels: '{alertname="RaaLongWait", instance="a", severity="warning"}', value: 1}
           - {labels: '{alertname="RaaLongHold", instance="a", severity="warning"}', value: 1}

@@ -25,7 +25,7 @@ bool run_keys(std::string_view input) {
     });
     const bool is_list = accepts([&] {
         for (const auto& [key, client] : net::parse_client_list(input, "list")) {
-            expect_printable(client.name);
+            expect_printable(net::list_line(client, key));
             expect(key.size() == 64 && key.find_first_not_of("0123456789abcdef") == std::string::npos,
                    "a listed key is spelt as the gatekeeper spells it");
         }
@@ -36,8 +36,9 @@ bool run_keys(std::string_view input) {
 
 std::vector<std::string> keys_seeds() {
     return {net::key_file_text({"web", {1}, {{2}, {3}}}),
-            net::list_line({"web", KeyRole::lock}, {4}) + "\r\n# ops\n\n" +
-                net::list_line({"ops", KeyRole::admin}, {5}),
+            net::list_line({"web", KeyRole::lock}, net::listing_of_key({4})) + "\r\n# ops\n\n" +
+                net::list_line({"ops", KeyRole::admin, std::vector<std::string>{"a/", "b/"}},
+                               net::listing_of_key({5})),
             "# nobody yet\n\n"};
 }
 

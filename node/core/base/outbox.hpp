@@ -17,6 +17,7 @@ struct Origin {
     // Another host. Its clock is not ours, and a closed connection does not show that the client has stopped.
     bool remote{};
     bool only_watches{};
+    Prefixes prefixes;
 };
 
 // The survey that a question belongs to, and so where its answer goes.

@@ -1,6 +1,7 @@
 #include "node/core/calls/gate.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/text/text.hpp"
 
@@ -30,6 +31,20 @@ std::optional<call::Failed> refusal_of(const call::Rules& rules, const ClientSes
     }
     if (rules.role == call::Role::local_owner && !session.origin.privileged)
         return deny(fmt::format("only root and the node's own user may {}; use sudo", rules.does));
+    return std::nullopt;
+}
+
+std::optional<call::Failed> refusal_of(const call::Names& names, const ClientSession& session) {
+    const Prefixes& prefixes = session.origin.prefixes;
+    for (const std::string& name : names) {
+        if (name.empty() || covers(prefixes, name)) continue;
+        return call::Failed{
+            {},
+            call::Error::denied,
+            fmt::format(
+                "{} is outside the prefixes of the key {}; use a name that starts with '{}', or another key",
+                quote(name), quote(session.who->user), fmt::join(*prefixes, "' or '"))};
+    }
     return std::nullopt;
 }
 

@@ -6,10 +6,12 @@
 
 #include "common/invariant.hpp"
 #include "common/text/text.hpp"
+#include "node/core/calls/screen.hpp"
 
 namespace raa {
 
 void OpenCall::send(call::Reply reply, bool ends) const {
+    hide_other_names(reply, prefixes());
     if (is_wanted()) table_->io_.reply(caller_.client, std::move(reply));
     if (ends) table_->close(caller_);
 }
@@ -33,6 +35,10 @@ bool OpenCall::is_wanted() const {
     return table_->at(caller_).wanted;
 }
 
+const Prefixes& OpenCall::prefixes() const {
+    return table_->at(caller_).prefixes;
+}
+
 std::optional<OpenCall> OpenCalls::open(Caller caller, const ClientSession& session,
                                         const call::Rules& rules) {
     const auto refuse = [&](call::Error error, std::string text) {
@@ -42,7 +48,7 @@ std::optional<OpenCall> OpenCalls::open(Caller caller, const ClientSession& sess
     if (entries_.contains(caller))
         return refuse(call::Error::invalid,
                       fmt::format("id {} is in use; give each call a new one", caller.id));
-    Entry entry{.kind = rules.kind};
+    Entry entry{.kind = rules.kind, .prefixes = session.origin.prefixes};
     if (session.origin.remote) entry.key = session.who->user;
     if (std::optional<std::string> excess = over_limit(caller.client, entry, rules))
         return refuse(call::Error::limit, std::move(*excess));

@@ -41,6 +41,7 @@ public:
     [[nodiscard]] bool is_wanted() const;  // false once it has been given up
 
     [[nodiscard]] Caller caller() const { return caller_; }
+    [[nodiscard]] const Prefixes& prefixes() const;  // of the caller's key
 
 private:
     void send(call::Reply reply, bool ends) const;
@@ -67,6 +68,7 @@ private:
     struct Entry {
         std::string_view kind;
         std::optional<std::string> key;  // the name of a remote client's
+        Prefixes prefixes;
         bool wanted = true;
         Instant due = never;
         std::function<void()> on_time_out;

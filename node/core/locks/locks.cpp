@@ -449,7 +449,8 @@ BreakOutcome Locks::obey(const BreakOrder& order) {
     const Breaker by{clip(order.by.user, limits::name_bytes), clip(order.by.host, limits::name_bytes),
                      clip(order.by.reason, limits::name_bytes)};
     for (const RequestNumber number : broken) {
-        if (!table_.at(number).broken) take_back(table_.at(number), by);
+        ClientRequest& part = table_.at(number);
+        if (!part.broken && covers(order.prefixes, part.asked.lock)) take_back(part, by);
     }
     return outcome;
 }

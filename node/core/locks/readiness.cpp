@@ -93,7 +93,12 @@ std::vector<MemberView> ReadinessTracker::members() const {
     for (const Member member : group_.members().ids()) {
         MemberView& view = views.at(raw(member));
         view.up = group_.detector().up(member);
-        if (group_.detector().in_touch(member)) view.disk_fault = group_.detector().disk_fault(member);
+        if (!group_.detector().in_touch(member)) continue;
+        view.disk_fault = group_.detector().disk_fault(member);
+        view.clients = group_.detector().clients(member);
+    }
+    for (MemberView& view : views) {
+        if (view.address == config_.address) view.clients = group_.client_list();
     }
     return views;
 }

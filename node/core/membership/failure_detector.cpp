@@ -42,6 +42,8 @@ void FailureDetector::on_pong(Member witness, const Pong& pong) {
 
     Answer& answer = members_.at(raw(witness)).answer = {io_.now.steady, round->started, pong.stored};
     if (pong.disk_fault) answer.disk_fault = clip(*pong.disk_fault, limits::name_bytes);
+    if (pong.clients)
+        answer.clients = {clip(pong.clients->fingerprint, limits::name_bytes), pong.clients->stale};
     count_majority();
     for (const Sighting& sighting : pong.sightings) {
         const auto peer = peers_.find(sighting.of);

@@ -56,6 +56,9 @@ public:
     [[nodiscard]] const std::optional<std::string>& disk_fault(Member member) const {
         return of(member).disk_fault;
     }
+    [[nodiscard]] const std::optional<ClientListState>& clients(Member member) const {
+        return of(member).clients;
+    }
     [[nodiscard]] bool all_pinged_us_within(Duration span) const;  // every peer
 
     // Which links are too slow for the lease, and which members keep restarting; each after "; ".
@@ -73,6 +76,7 @@ private:
         Instant round_started = Instant::min();
         std::optional<Token> stored;  // none in an ephemeral group, where any ceiling counts as stored
         std::optional<std::string> disk_fault;
+        std::optional<ClientListState> clients;
     };
     struct OfMember {
         Answer answer;

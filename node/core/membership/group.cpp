@@ -130,6 +130,7 @@ void Group::on_ping(const Ping& ping) {
 }
 
 void Group::send(Pong pong) {
+    pong.clients = client_list_;
     for (const Listener* listener : listeners_) listener->add_to_pong(pong);
     const Member asker = pong.asker.member;
     asker == self_.member ? on_pong(asker, pong) : mailer_.mail(asker, std::move(pong));

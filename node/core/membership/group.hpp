@@ -53,6 +53,10 @@ public:
 
     void tell_peers(const Payload& payload);
 
+    // Each PONG tells of it.
+    void set_client_list(ClientListState list) { client_list_ = std::move(list); }
+    [[nodiscard]] const ClientListState& client_list() const { return client_list_; }
+
     [[nodiscard]] bool started() const { return responder_.has_value(); }
     [[nodiscard]] Stage stage() const { return stage_; }
     [[nodiscard]] bool joined() const { return stage_ == Stage::joined; }
@@ -110,6 +114,7 @@ private:
     Deliver deliver_;
     std::vector<Listener*> listeners_;
     Timing timing_;
+    ClientListState client_list_;
 
     Mailer mailer_;
 

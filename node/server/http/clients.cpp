@@ -51,7 +51,7 @@ void HttpClients::serve(const Gateway::ToLoop& mail) {
     std::visit(Overloaded{[&](const Gateway::Connected& it) {
                               node_.connected(now, mail.client,
                                               {.host = it.host, .user = mail.key, .remote = true},
-                                              origin_of_key(it.role));
+                                              origin_of_key(it.key));
                           },
                           [&](const call::Request& it) { node_.receive(now, mail.client, it); },
                           [&](Gateway::Disconnected it) {

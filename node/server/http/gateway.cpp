@@ -108,7 +108,7 @@ void Gateway::begin(Call& call) {
     call.exchange = std::move(exchange);
     call.client = ClientId{++accepted_};
     count(sessions_[call.client] = session, +1);
-    to_loop.add({call.client, session.key.name, Connected{call.host, session.key.role}});
+    to_loop.add({call.client, session.key.name, Connected{call.host, session.key}});
     carry_on(call);
 }
 

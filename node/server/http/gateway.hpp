@@ -17,7 +17,7 @@ class Gateway final : private HttpDaemon::Listener {
 public:
     struct Connected {
         std::string host;
-        KeyRole role{};
+        net::Admitted key;
     };
     struct Disconnected {
         ClientId client{};

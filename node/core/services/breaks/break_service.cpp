@@ -29,7 +29,8 @@ void BreakService::on_call(OpenCall call, const call::Break& asked) {
                            asked.token,
                            {session.who->user, session.who->host, reason},
                            session.origin.privileged,
-                           session.who->remote};
+                           session.who->remote,
+                           session.origin.prefixes};
     const auto outcome = std::make_shared<BreakOutcome>(BreakOutcome::not_held);
     Survey<BreakReport> survey{.deadline = io_.now.steady + config_.settings.lease / 2};
     for (const Member member : group_.members().ids()) {

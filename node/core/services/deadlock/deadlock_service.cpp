@@ -6,6 +6,16 @@ namespace {
 constexpr Duration longest_census_pause = std::chrono::seconds{4};
 constexpr Duration second_look = std::chrono::milliseconds{100};
 
+// What a waiter is told of the deadlock that `text` describes.
+std::string text_for(const Prefixes& prefixes, const Deadlock& deadlock, const std::string& text) {
+    const bool all_own = std::ranges::all_of(deadlock.waits, [&](const Deadlock::Wait& wait) {
+        return covers(prefixes, wait.waiter.lock) && (!wait.holds || covers(prefixes, *wait.holds));
+    });
+    return all_own ? text
+                   : "deadlock: it includes locks outside this key's prefixes, which `raa status` on a "
+                     "member shows";
+}
+
 }  // namespace
 
 void DeadlockService::requested(const ClientRequest& request) {
@@ -38,7 +48,7 @@ void DeadlockService::step() {
                         nested_since <= io_.now.steady - shortest_deadlock;
     if (!wanted || !group_.started()) return;
     counting_ = true;
-    take_census(core_, std::nullopt, [this](const Census& census) { examine(census.claims); });
+    take_census(core_, {}, [this](const Census& census) { examine(census.claims); });
 }
 
 void DeadlockService::examine(const std::vector<Claim>& claims) {
@@ -69,8 +79,11 @@ void DeadlockService::announce(const std::vector<Deadlock>& deadlocks) {
                 const ClientRequest& request = *entry->second;
                 if (!same_waiter(waiter, {request.asked.lock, request.asked.mode, self, request.who}))
                     continue;
-                if (told_.insert(request.number).second && core_.sessions.at(request.caller.client).deadlocks)
-                    io_.reply(request.caller.client, call::Progress{request.caller.id, text});
+                const ClientSession& session = core_.sessions.at(request.caller.client);
+                if (!told_.insert(request.number).second || !session.deadlocks) continue;
+                io_.reply(
+                    request.caller.client,
+                    call::Progress{request.caller.id, text_for(session.origin.prefixes, deadlock, text)});
             }
         }
         const bool news = told_.size() > told_before;

@@ -31,7 +31,9 @@ void HistoryService::on_call(OpenCall call, const call::History& asked) {
                                                 ? "its history could not be read in time"
                                                 : "it is down or out of reach");
     };
-    surveys_.begin(HistoryQuery{asked.filter}, std::move(survey));
+    HistoryQuery query{asked.filter};
+    query.filter.prefixes = call.prefixes();
+    surveys_.begin(query, std::move(survey));
 }
 
 // A group that has just been founded may have replaced one that had other members.

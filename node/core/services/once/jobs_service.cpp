@@ -61,7 +61,9 @@ void JobsService::list(Call& call, const call::Jobs& asked) {
     if (asked.name) {
         add(register_of_job(*asked.name), registers_.replica.peek(register_of_job(*asked.name)));
     } else {
-        registers_.replica.for_each(register_of_job({}), add, register_of_job(asked.after.value_or("")));
+        for (const std::string& prefix : call.open.prefixes().value_or(std::vector<std::string>{""}))
+            registers_.replica.for_each(register_of_job(prefix), add,
+                                        register_of_job(asked.after.value_or("")));
     }
     drop(call).reply(std::move(page));
 }

@@ -63,8 +63,9 @@ void renumber(call::Status& status, const Members& members) {
 
 }  // namespace
 
-StatusReport own_claims(const Locks& locks, const std::optional<std::string>& lock) {
-    StatusReport report{.claims = locks.claims(lock)};
+StatusReport own_claims(const Locks& locks, const StatusQuery& query) {
+    StatusReport report{.claims = locks.claims(query.lock)};
+    keep_covered(report.claims, &Claim::lock, query.prefixes);
     report.omitted = trim(report.claims);
     return report;
 }
@@ -83,8 +84,8 @@ void add_durable_claims(const Core& core, const std::optional<std::string>& lock
     std::ranges::move(durable, std::back_inserter(claims));
 }
 
-void take_census(Core& core, const std::optional<std::string>& lock, std::function<void(Census)> done) {
-    StatusReport own = own_claims(core.locks, lock);
+void take_census(Core& core, const StatusQuery& query, std::function<void(Census)> done) {
+    StatusReport own = own_claims(core.locks, query);
     const auto census = std::make_shared<Census>(Census{std::move(own.claims), own.omitted});
     Survey<StatusReport> survey{.deadline_for_absent = core.io.now.steady};
     Duration round_trip{};
@@ -105,14 +106,15 @@ void take_census(Core& core, const std::optional<std::string>& lock, std::functi
     // The durable holds come from this member's copy. The sweep is sent first, and so is usually answered
     // first.
     core.registers.sweeps.request(Sweeps::When::at_once);
-    survey.on_end = [&core, lock, census, done = std::move(done)] {
-        add_durable_claims(core, lock, census->claims);
+    survey.on_end = [&core, query, census, done = std::move(done)] {
+        add_durable_claims(core, query.lock, census->claims);
+        keep_covered(census->claims, &Claim::lock, query.prefixes);
         census->omitted += trim(census->claims);
         sort_claims(census->claims);
         drop_superseded(census->claims);
         done(std::move(*census));
     };
-    core.surveys.begin(StatusQuery{lock}, std::move(survey));
+    core.surveys.begin(query, std::move(survey));
 }
 
 call::Status status_with(const Core& core, const Census& census) {

@@ -13,10 +13,10 @@ struct Census {
     std::map<Member, std::string> lacks;  // as each other member has reported it
 };
 
+StatusReport own_claims(const Locks& locks, const StatusQuery& query);
 // A null `lock` stands for all of them.
-StatusReport own_claims(const Locks& locks, const std::optional<std::string>& lock);
 void add_durable_claims(const Core& core, const std::optional<std::string>& lock, std::vector<Claim>& claims);
-void take_census(Core& core, const std::optional<std::string>& lock, std::function<void(Census)> done);
+void take_census(Core& core, const StatusQuery& query, std::function<void(Census)> done);
 
 // The status that a client is shown: what this node says of itself, and the census.
 call::Status status_with(const Core& core, const Census& census);

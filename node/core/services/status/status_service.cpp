@@ -3,8 +3,9 @@
 namespace raa {
 
 void StatusService::on_call(OpenCall call, const call::Inspect& asked) {
-    ++topics_[asked.lock].calls;
-    queue({call, asked.lock, censuses_begun_});
+    const StatusQuery filter{asked.lock, call.prefixes()};
+    ++topics_[filter].calls;
+    queue({call, filter, censuses_begun_});
 }
 
 void StatusService::queue(Call call) {
@@ -17,7 +18,7 @@ void StatusService::on_question(Questioner from, const StatusQuery& query) {
     if (!queued_questions_.insert(from).second) return;
     tasks_.push(from.member, [this, from, query] {
         queued_questions_.erase(from);
-        StatusReport report = own_claims(locks_, query.lock);
+        StatusReport report = own_claims(locks_, query);
         report.lack = restart_check_.own_lack();
         surveys_.answer(from, std::move(report));
         return true;

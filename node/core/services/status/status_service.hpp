@@ -1,7 +1,7 @@
 // `raa status`: answers with a census of the group, and reports this node's claims to the other members.
 //
-// A status may list thousands of claims, and anybody may ask for any number. So the calls about one lock, or
-// about all, share a census; a step does one piece of work; and those who ask take turns.
+// A status may list thousands of claims, and anybody may ask for any number. So the calls about the same
+// locks share a census; a step does one piece of work; and those who ask take turns.
 #pragma once
 
 #include "common/clock/pacer.hpp"
@@ -21,13 +21,12 @@ public:
     [[nodiscard]] Instant next_step() const override { return pacer_.next_turn(!tasks_.empty()); }
 
 private:
-    using Filter = std::optional<std::string>;  // a lock, or all
     using Source = std::variant<ClientId, std::optional<Member>>;
     using Task = std::function<bool()>;  // returns false if it turned out to be no work
 
     struct Call {
         OpenCall open;
-        Filter filter;
+        StatusQuery filter;
         // A census up to this one began before the call, and may miss what its client has just done.
         std::uint64_t last_stale{};
     };
@@ -45,7 +44,7 @@ private:
     FairQueue<Source, Task> tasks_;
     std::set<Questioner> queued_questions_;
     Pacer pacer_;
-    std::map<Filter, Topic> topics_;
+    std::map<StatusQuery, Topic> topics_;
     std::uint64_t censuses_begun_{};
 };
 
