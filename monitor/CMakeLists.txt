@@ -14,7 +14,8 @@ add_library(raa_model STATIC
   model/overlap_detector.cpp
   model/registers.cpp
   model/statistics.cpp
-  model/waiters.cpp)
+  model/waiters.cpp
+  model/withdrawals.cpp)
 target_link_libraries(raa_model PUBLIC raa_common)
 add_subdirectory(view/diagram)
 

@@ -58,6 +58,7 @@ struct Hello {
     std::optional<std::uint32_t> pid;    // shown in place of the connecting process's
     std::optional<bool> reclaims;        // it wants tickets, and reclaims its holds when their node has gone
     std::optional<bool> deadlocks;       // it wants a Progress for an Acquire that is part of one
+    std::optional<Duration> lease;       // for its holds, if that is shorter than the group's
 
     static void fields(auto& self, auto& field) {
         field("version", self.version);
@@ -65,6 +66,7 @@ struct Hello {
         field("pid", self.pid);
         field("reclaims", self.reclaims);
         field("deadlocks", self.deadlocks);
+        field("lease_us", self.lease);
     }
 };
 
@@ -83,6 +85,7 @@ struct Acquire {
     std::optional<std::vector<std::string>> slots_of;
     // It fails, and does not wait, on a drained node: its client has other locks that it should give back.
     std::optional<bool> yields;
+    std::optional<std::string> secret;  // with which a Withdraw can end it
 
     [[nodiscard]] Rules rules() const {
         const bool stored = at_least > Duration::zero();
@@ -101,6 +104,7 @@ struct Acquire {
         field("at_least_us", self.at_least);
         field("caller", self.caller);
         field("slots_of", self.slots_of);
+        field("secret", self.secret);
         Remarks::fields(self.remarks, field);
     }
 };
@@ -119,6 +123,7 @@ struct Reclaim {
     Remarks remarks;                   // with the slot, if it has one
     std::optional<std::vector<std::string>> slots_of;
     std::optional<std::vector<Ticket>> slot_tickets;
+    std::optional<std::string> secret;  // as in Acquire
 
     static constexpr Rules rules() { return {.role = Role::lock}; }
     [[nodiscard]] Names names() const { return names_of_hold(lock, remarks, slots_of); }
@@ -132,6 +137,7 @@ struct Reclaim {
         field("slots_of", self.slots_of);
         field("slot_tickets", self.slot_tickets);
         field("at_least_us", self.at_least);
+        field("secret", self.secret);
         Remarks::fields(self.remarks, field);
     }
 };
@@ -147,6 +153,50 @@ struct Release {
         field("id", self.id);
         field("unused", self.unused);
         field("outcome", self.outcome);
+    }
+};
+
+// A hold whose Release the node may not have read. It is only for the history.
+struct Released {
+    std::string lock;
+    Ticket ticket;
+    Duration held{};
+    Remarks remarks;
+    std::optional<JobOutcome> outcome;
+
+    static void fields(auto& self, auto& field) {
+        field("lock", self.lock);
+        field("ticket", self.ticket);
+        field("held_us", self.held);
+        field("outcome", self.outcome);
+        Remarks::fields(self.remarks, field);
+    }
+};
+
+// Rule 39: the client will never again rely on a request that had this secret, at whichever node. Answered by
+// Value once a majority has heard, or by Failed.
+struct Withdraw {
+    static constexpr std::string_view tag = "withdraw";
+    std::uint64_t id{};
+    std::string secret;
+    Token token{};  // the highest that those requests were granted, or 0
+    std::optional<std::vector<Released>> released;
+    std::optional<Duration> wait;  // only a Session uses it
+
+    static constexpr std::size_t most_released = limits::locks_together;
+    static constexpr Rules rules() {
+        return {.role = Role::lock, .kind = "withdrawals", .most_open = limits::remote_clients};
+    }
+    [[nodiscard]] Names names() const {
+        Names all;
+        for (const Released& hold : released.value_or(std::vector<Released>{})) all.push_back(hold.lock);
+        return all;
+    }
+    static void fields(auto& self, auto& field) {
+        field("id", self.id);
+        field("secret", self.secret);
+        field("token", self.token);
+        field("released", self.released);
     }
 };
 
@@ -369,7 +419,8 @@ struct Break {
     std::string lock;
     Token token{};
     std::optional<std::string> reason;
-    std::optional<bool> force;  // a durable hold ends at once, and not at its TTL
+    std::optional<bool> force;      // a durable hold ends at once, and not at its TTL
+    std::optional<Duration> grace;  // an ordinary hold is asked to stop, and is renewed for this much longer
 
     static constexpr Rules rules() { return {.role = Role::lock, .kind = "breaks", .most_open = 256}; }
     [[nodiscard]] Names names() const { return {lock}; }
@@ -379,6 +430,7 @@ struct Break {
         field("token", self.token);
         field("reason", self.reason);
         field("force", self.force);
+        field("grace_us", self.grace);
     }
 };
 
@@ -459,7 +511,7 @@ struct Jobs {
 
 // The calls that a client's Session can be asked to make. It sends the other requests by itself.
 using Question = std::variant<Acquire, Renew, Inspect, Count, Checkpoint, Drain, Change, Break, Record,
-                              History, Durable, Forget, Jobs>;
+                              History, Durable, Forget, Jobs, Withdraw>;
 using Request = EitherOf<std::variant<Release, Hello, Reclaim>, Question>;
 
 struct Welcome {
@@ -575,10 +627,12 @@ struct Revoked {
     static constexpr std::string_view tag = "recalled";
     std::uint64_t id{};
     std::optional<std::string> broken;  // "broken by", whom and why, in one printable line
+    std::optional<Duration> grace;      // it is still renewed for this long, and then revoked again
 
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("broken", self.broken);
+        field("grace_us", self.grace);
     }
 };
 

@@ -53,10 +53,12 @@ struct Request {
     Subject subject;
     RequesterPtr client;
     std::optional<Reclaim> reclaim;
+    std::optional<std::uint64_t> seal;  // Seal::id, if its client can withdraw it
 
     static void fields(auto& self, auto& field) {
         Park::fields(self, field);
         field("reclaim", self.reclaim);
+        field("seal", self.seal);
     }
 };
 
@@ -68,6 +70,7 @@ struct Enter {
     std::optional<std::vector<Incarnation>> passed_over;  // who had not replied
     std::optional<bool> retained;                         // rule 8: it asked nobody
     std::optional<std::uint8_t> slot;                     // of a semaphore
+    std::optional<std::uint64_t> seal;                    // as in its Request
 
     static void fields(auto& self, auto& field) {
         Subject::fields(self.subject, field);
@@ -76,6 +79,7 @@ struct Enter {
         field("passed_over", self.passed_over);
         field("retained", self.retained);
         field("slot", self.slot);
+        field("seal", self.seal);
     }
 };
 
@@ -157,6 +161,43 @@ struct Withdraw {
     static void fields(auto& self, auto& field) {
         Subject::fields(self.subject, field);
         field("reason", self.reason);
+    }
+};
+
+// Rule 40: this node no longer waits for the requests with this seal, since their client has withdrawn them.
+// That ends their sections, although their own node may be dead, or may not know.
+struct SetAside {
+    static constexpr std::string_view tag = "aside";
+    Incarnation peer;  // that has them
+    std::uint64_t seal{};
+    Token token{};  // the client never used a higher one
+
+    static void fields(auto& self, auto& field) {
+        field("peer", self.peer);
+        field("seal", self.seal);
+        field("token", self.token);
+    }
+};
+
+// A client that has moved to this node had released a hold at its old one, which may not have heard.
+struct Released {
+    static constexpr std::string_view tag = "released";
+    std::string lock;
+    Mode mode{};
+    Token token{};
+    Incarnation grantor;
+    RequesterPtr client;
+    Duration held{};
+    std::optional<JobOutcome> outcome;
+
+    static void fields(auto& self, auto& field) {
+        field("lock", self.lock);
+        field("mode", self.mode);
+        field("token", self.token);
+        field("grantor", self.grantor);
+        field("client", self.client);
+        field("held_us", self.held);
+        field("outcome", self.outcome);
     }
 };
 
@@ -316,9 +357,9 @@ struct ClockJump {
     }
 };
 
-using What =
-    std::variant<Request, Enter, Exit, Withdraw, Park, Start, Join, Add, Drop, LeaseExpired, Bye, Send,
-                 Receive, Decide, Advance, Await, Awaited, Checkpoint, ClockJump, Stored, Freed, HandOver>;
+using What = std::variant<Request, Enter, Exit, Withdraw, Park, Start, Join, Add, Drop, LeaseExpired, Bye,
+                          Send, Receive, Decide, Advance, Await, Awaited, Checkpoint, ClockJump, Stored,
+                          Freed, HandOver, SetAside, Released>;
 
 }  // namespace event
 

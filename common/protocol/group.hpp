@@ -25,6 +25,8 @@ namespace raa {
 
 inline constexpr Duration shortest_lease = std::chrono::milliseconds{200};
 inline constexpr Duration longest_lease = std::chrono::hours{24};
+// A client that has moved says how long it has had a hold. This limit keeps that age small enough to encode.
+inline constexpr Duration longest_hold = std::chrono::years{100};
 
 // What every member must have been started with.
 struct Settings {

@@ -23,6 +23,19 @@
 
 namespace raa {
 
+// Rule 39: the hash of a client's secret. Whoever shows that secret withdraws the requests with this seal.
+struct Seal {
+    std::uint64_t high{};
+    std::uint64_t low{};
+
+    [[nodiscard]] std::uint64_t id() const { return high >> 11U; }  // for events; exact in a double
+    auto operator<=>(const Seal&) const = default;
+    static void fields(auto& self, auto& field) {
+        field("high", self.high);
+        field("low", self.low);
+    }
+};
+
 struct LockRequest {
     std::string lock;
     Stamp stamp;
@@ -30,6 +43,7 @@ struct LockRequest {
     bool trying{};                  // refuse it rather than make it wait
     std::optional<Stamp> reclaims;  // the request that first granted the hold which this one takes over
     std::optional<bool> durable;    // rule 33: it may add a hold to the lock's register
+    std::optional<Seal> seal;
 
     [[nodiscard]] Stamp hold() const { return reclaims.value_or(stamp); }
 
@@ -40,6 +54,7 @@ struct LockRequest {
         field("try", self.trying);
         field("reclaims", self.reclaims);
         field("durable", self.durable);
+        field("seal", self.seal);
     }
 };
 

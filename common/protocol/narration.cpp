@@ -98,6 +98,13 @@ public:
     std::string operator()(const event::Withdraw& it) const {
         return fmt::format("gives up on {}{}", lock_of(it.subject), because(it.reason));
     }
+    std::string operator()(const event::SetAside& it) const {
+        return fmt::format("sets aside the requests that a client has withdrawn from {}", peer(it.peer));
+    }
+    std::string operator()(const event::Released& it) const {
+        return fmt::format("hears that a client has released the hold of {} that {} granted (token {})",
+                           printable(it.lock), peer(it.grantor), raw(it.token));
+    }
     std::string operator()(const event::Park& it) const {
         return fmt::format("wants {}, and will ask as soon as it may", lock_of(it.subject));
     }

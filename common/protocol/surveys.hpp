@@ -127,11 +127,28 @@ struct BreakOrder {
     bool privileged{};           // so any user's hold may be broken
     std::optional<bool> remote;  // as in a Requester: a key is not the user of the same name
     Prefixes prefixes;           // of the breaker's key
+    Duration grace{};
 
     [[nodiscard]] bool covers(const Requester& holder) const {
         return privileged || (holder.user == by.user && holder.remote == remote);
     }
-    RAA_FIELDS_IN_ORDER(lock, token, by, privileged, remote, prefixes);
+    RAA_FIELDS_IN_ORDER(lock, token, by, privileged, remote, prefixes, grace);
+};
+
+struct WithdrawalReport {
+    static constexpr std::string_view tag = "WITHDRAWN";
+
+    RAA_FIELDS_IN_ORDER();
+};
+
+// Rule 39.
+struct Withdrawal {
+    static constexpr std::string_view tag = "WITHDRAW";
+    using Report = WithdrawalReport;
+    Seal seal;
+    Token token{};
+
+    RAA_FIELDS_IN_ORDER(seal, token);
 };
 
 // Every kind of query, each of which names the report that answers it.
@@ -140,7 +157,7 @@ struct QueryList {
     using Query = std::variant<Queries...>;
     using Report = std::variant<typename Queries::Report...>;
 };
-using Queries = QueryList<StatusQuery, HistoryQuery, RoundQuery, BreakOrder, SweepQuery>;
+using Queries = QueryList<StatusQuery, HistoryQuery, RoundQuery, BreakOrder, SweepQuery, Withdrawal>;
 
 using SurveyId = std::uint64_t;
 

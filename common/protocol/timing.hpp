@@ -87,7 +87,9 @@ struct Timing {
     [[nodiscard]] constexpr Duration ack_delay() const { return retransmission() / 4; }
 
     // How often the library reads a busy client's socket, for replies that no caller is there to read.
-    [[nodiscard]] constexpr Duration client_poll_interval() const { return lease / 20; }
+    [[nodiscard]] constexpr Duration client_poll_interval() const {
+        return std::min<Duration>(lease / 20, std::chrono::milliseconds{50});
+    }
 };
 
 }  // namespace raa

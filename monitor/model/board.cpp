@@ -126,6 +126,7 @@ void Board::on_event(const EventPtr& event) {
     if (!concerns(*event, only_lock_)) return;
     if (!is_detail(*event) && !holds_.outdated(*event)) add_news(event);
     holds_.note(event);
+    withdrawals_.note(*event);
 
     // After a lease expiry, the next incarnation starts at the same instant.
     const auto* start = std::get_if<event::Start>(&event->what);

@@ -6,6 +6,7 @@
 #include "monitor/model/holds.hpp"
 #include "monitor/model/picture.hpp"
 #include "monitor/model/registers.hpp"
+#include "monitor/model/withdrawals.hpp"
 
 namespace raa::monitor {
 
@@ -83,6 +84,7 @@ private:
     Group group_;
     std::vector<Node> nodes_;
     Holds holds_;
+    Withdrawals withdrawals_;
     Registers registers_;
     std::map<std::string, Picture::Eventcount> eventcounts_;
     std::deque<Picture::News> news_;

@@ -62,6 +62,7 @@ void Board::draw_request(Picture& picture, const Node& node, const Open& open) c
     static const auto unknown = std::make_shared<const Requester>();
     const Event& last = open.last();
     const event::Subject& subject = *subject_of(last);
+    if (withdrawals_.covers(last)) return;
     const bool reclaims = reclaim_of(last) != nullptr;
     if (reclaims && !open.entered) return;  // the hold is shown at its old node until it resumes
 

@@ -95,6 +95,16 @@ VectorClock Deaths::past_of(const Event& event, std::optional<Incarnation> listi
     return past;
 }
 
+bool Deaths::gap_between(const Event& entry, const Event& later) const {
+    const VectorClock before_entry = past_of(entry, std::nullopt);
+    const VectorClock before_later = past_of(later, std::nullopt);
+    return std::ranges::any_of(before_later.entries(), [&](const VectorClock::Entry& seen) {
+        const auto life = lives_.find(seen.of);
+        if (life == lives_.end() || !life->second.gaps) return false;
+        return seen.seq >= life->second.gaps->first && before_entry.at(seen.of) <= life->second.gaps->last;
+    });
+}
+
 bool Deaths::possible_at(const Event& entry, const Event& later) const {
     const Incarnation holder = entry.by;
     if (!later.vector.contains(holder) || !remembers(holder)) return true;

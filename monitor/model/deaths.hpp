@@ -32,6 +32,9 @@ public:
     [[nodiscard]] bool strangers(const Event& one, const Event& other) const;
     // Whether `later` may follow word, which the monitor has not seen, that the maker of `entry` has died.
     [[nodiscard]] bool possible_at(const Event& entry, const Event& later) const;
+    // Whether `later` follows an event that the monitor has not seen, and that need not be older than
+    // `entry`.
+    [[nodiscard]] bool gap_between(const Event& entry, const Event& later) const;
 
 private:
     // Somewhere in these events, their node may have learnt of a death.

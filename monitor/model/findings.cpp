@@ -27,6 +27,12 @@ const event::Reclaim* reclaim_of(const Event& event) {
     return request != nullptr && request->reclaim ? &*request->reclaim : nullptr;
 }
 
+std::optional<std::uint64_t> seal_of(const Event& event) {
+    if (const auto* request = std::get_if<event::Request>(&event.what)) return request->seal;
+    const auto* enter = std::get_if<event::Enter>(&event.what);
+    return enter != nullptr ? enter->seal : std::nullopt;
+}
+
 bool goes_inside(const Event& event) {
     const event::Reclaim* reclaim = reclaim_of(event);
     return reclaim != nullptr ? reclaim->resumed : is<event::Enter>(event);

@@ -95,7 +95,7 @@ struct Alarm {
 
 // What the events leave open about an entry.
 enum class Unknown : std::uint8_t {
-    order,      // an earlier holder's node may have died first, but no word of that was seen
+    order,      // an earlier holder may have withdrawn, or its node have died, but no word of that was seen
     forgotten,  // it is not known to follow every section that the monitor has forgotten
     tokens,     // its token is lower than that of a section which probably came first
 };
@@ -188,6 +188,9 @@ bool is_detail(const Event& event);
 
 // What a Request reclaims, or null.
 const event::Reclaim* reclaim_of(const Event& event);
+
+// The seal in a Request or an Enter, if its client can withdraw that request.
+std::optional<std::uint64_t> seal_of(const Event& event);
 
 // Whether the event begins a hold or resumes one, and which.
 bool goes_inside(const Event& event);

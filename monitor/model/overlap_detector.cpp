@@ -36,6 +36,7 @@ bool plain_to_see(const Alarm& alarm) {
 OverlapDetector::Findings OverlapDetector::check(const EventPtr& event) {
     Findings findings;
     deaths_.note(event);
+    withdrawals_.note(*event);
     if (goes_inside(*event) && concerns(*event, only_lock_)) enter(event, findings);
     find_zombies(*event, findings.alarms);
 
@@ -108,9 +109,12 @@ OverlapDetector::Comparison OverlapDetector::check_tokens(const Section& earlier
 // `earlier` was checked first. That rules out that `later` happened before it, but not that `later` belongs
 // to a dead node whose events came late.
 OverlapDetector::Comparison OverlapDetector::compare(const Section& earlier, const Section& later) const {
+    if (withdrawals_.unused(earlier) || withdrawals_.unused(later)) return {};
     if (earlier.resumed() || later.resumed()) return compare_reclaimed(earlier, later);
     if (deaths_.orders(earlier, later)) return check_tokens(earlier, later);
     if (deaths_.orders(later, earlier)) return check_tokens(later, earlier);
+    if (earlier.token() < later.token() && withdrawals_.orders(earlier, later)) return {};
+    if (later.token() < earlier.token() && withdrawals_.orders(later, earlier)) return {};
     if (deaths_.strangers(*earlier.enter, *later.enter)) {
         // A node that knew both drops the dead one, which settles the order for the entries that follow.
         // After a restart of the whole group there is no such node, and only the order of arrival is left.
@@ -118,6 +122,7 @@ OverlapDetector::Comparison OverlapDetector::compare(const Section& earlier, con
         return Unknown::tokens;
     }
     if (may_precede(earlier, later) || may_precede(later, earlier)) return Unknown::order;
+    if (withdrawals_.orders(earlier, later)) return check_tokens(earlier, later);
     return Alarm{Fault::overlap, earlier, later, nullptr};
 }
 
@@ -130,7 +135,7 @@ OverlapDetector::Comparison OverlapDetector::compare_reclaimed(const Section& ea
     const Section& lower = rising ? earlier : later;
     const Section& higher = rising ? later : earlier;
     if (lower.token() < higher.token()) {
-        if (deaths_.orders(lower, higher)) return {};
+        if (deaths_.orders(lower, higher) || withdrawals_.orders(lower, higher)) return {};
         // A reclaim does not wait for its grantor, whose own sections are compared with the hold's Enter.
         const bool at_grantor = higher.resumed() && lower.by() == hold_of(*higher.enter).grantor;
         if (!lower.began_after(higher) && (at_grantor || deaths_.strangers(*lower.enter, *higher.enter)))
@@ -143,9 +148,14 @@ OverlapDetector::Comparison OverlapDetector::compare_reclaimed(const Section& ea
     return Alarm{Fault::overlap, earlier, later, nullptr};
 }
 
-// Whether the node of `one` may have died before `other` began.
+// Whether `one` may have been withdrawn, or its node have died, before `other` began.
 bool OverlapDetector::may_precede(const Section& one, const Section& other) const {
-    if (one.by() == other.by() || one.began_after(other)) return false;
+    if (one.by() == other.by()) return false;
+    // A node that had everybody's REPLY has not relied on a withdrawal.
+    const auto* enter = std::get_if<event::Enter>(&other.enter->what);
+    const bool passed = enter == nullptr || enter->passed_over || enter->retained;
+    if (passed && seal_of(*one.enter) && deaths_.gap_between(*one.enter, *other.enter)) return true;
+    if (one.began_after(other)) return false;
     // A newcomer may pass over a node that has yet to hear of it, and which lacks it just as it would lack a
     // dead one. With the higher token, though, the newcomer cannot rightly have gone first.
     if (!other.enter->vector.contains(one.by())) return one.token() < other.token();

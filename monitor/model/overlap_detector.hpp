@@ -1,7 +1,7 @@
 // Two conflicting sections of one lock overlap unless the end of one happened before the start of the other
-// (Lamport 1978), or its node's death did. It is given events in causal order, and no physical
-// clock decides anything. A reclaimed hold lasts from its Enter to the end of its last part.
-// An entry that the events do not settle either way is a Doubt.
+// (Lamport 1978), or its node's death or its withdrawal did. It is given events in causal order, and no
+// physical clock decides anything. A reclaimed hold lasts from its Enter to the end of its last part. An
+// entry that the events do not settle either way is a Doubt.
 #pragma once
 
 #include <list>
@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "monitor/model/forgotten.hpp"
+#include "monitor/model/withdrawals.hpp"
 
 namespace raa::monitor {
 
@@ -67,6 +68,7 @@ private:
 
     std::optional<std::string> only_lock_;
     Deaths deaths_;
+    Withdrawals withdrawals_;
     Forgotten forgotten_;
     std::map<Incarnation, std::map<std::uint64_t, Hold>> holds_;  // by request
     Histories in_use_;

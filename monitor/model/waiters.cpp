@@ -7,6 +7,7 @@ namespace raa::monitor {
 void Waiters::note(const EventPtr& event) {
     Life& life = lives_[event->by];
     life.latest = event->time;
+    withdrawals_.note(*event);
     // A client that reclaims is inside already.
     const bool reclaims = reclaim_of(*event) != nullptr;
     if (!reclaims && is<event::Park, event::Request>(*event)) {
@@ -39,7 +40,7 @@ std::vector<Waiting> Waiters::list() const {
         const auto [current, time] = heard != latest_.end() ? heard->second : std::pair{who, life.latest};
         if (life.ended || (current != who && time >= life.latest)) continue;
         for (const auto& [request, wait] : life.waits) {
-            if (wait.asked->by != who) continue;
+            if (wait.asked->by != who || withdrawals_.covers(*wait.asked)) continue;
             all.push_back({wait.asked, std::max(Duration{}, std::max(time, life.latest) - wait.since)});
         }
     }

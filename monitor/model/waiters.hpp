@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "monitor/model/findings.hpp"
+#include "monitor/model/withdrawals.hpp"
 
 namespace raa::monitor {
 
@@ -29,6 +29,7 @@ private:
     };
 
     std::map<Incarnation, Life> lives_;
+    Withdrawals withdrawals_;
     std::map<Member, std::pair<Incarnation, WallTime>> latest_;  // of each member's last heartbeat
 };
 

@@ -23,6 +23,8 @@ The holder's job is ended as for a lost lock, and is dead before the lock moves 
 exits 75. A lock that `raa lock --at-least` still keeps is freed too. Root, the node's user and an
 admin's key may break any hold, and others their own.
 
+With --grace, the job gets TERM at once, and keeps the lock for up to D while it finishes.
+
 Nobody can stop the owner of a durable hold. So that hold can no longer be renewed, and ends at its
 TTL; this command does not wait for that. With --force it ends at once.
 
@@ -75,11 +77,13 @@ void add_kept_with(Channel& channel, const Claim& first, std::map<std::string, s
 // The order is repeated, since a node that restarts meanwhile forgets it.
 void end_holds(Channel& channel, call::Break order, std::set<Token> tokens,
                const std::set<std::string>& members, Duration lease) {
-    const Instant until = host_instant() + 3 * lease;
+    const Instant grace_ends = host_instant() + order.grace.value_or(Duration::zero());
+    const Instant until = grace_ends + 3 * lease;
     std::optional<Failure> denied;
     while (true) {
         std::erase_if(tokens, [&](Token token) {
             order.token = token;
+            order.grace = std::max(grace_ends - host_instant(), Duration::zero());
             const Notice answer = channel.call(order);
             const auto* failed = std::get_if<call::Failed>(&answer.what);
             if (failed != nullptr && failed->error != call::Error::denied) throw failure_of(*failed);
@@ -114,11 +118,13 @@ int break_command(Words words) {
     line.option("--token", "T", "only the hold with this token, as `raa status` shows it", only,
                 integer_from<Token>(1, limits::token));
     line.option("--reason", "TEXT", "for the holder's error, and for `raa history`", order.reason);
+    line.option("--grace", "D", "ask the holder to stop, and give it this long", order.grace, parse_duration);
     line.flag("--force", "end a durable hold at once, although its owner may still be at work",
               [&] { order.force = true; });
     const std::vector<std::string> operands = line.parse(words);
     if (operands.size() != 1)
         throw line.misuse("give the name of one lock, and quote a reason of several words");
+    if (order.grace && order.force) throw line.misuse("--force ends a hold at once; give that or --grace");
     check_name(order.lock = operands.front(), "a lock name");
     if (order.reason && !order.reason->empty()) check_name(*order.reason, "a reason");
 

@@ -120,7 +120,7 @@ int lock_command(Words words) {
             fmt::format("a job takes at most {} locks together; give fewer", limits::locks_together));
     for (const std::string& name : others) check_name(name, "a lock name");
 
-    Channel channel{line.node(), options.shown(), say_deadlock};
+    Channel channel{line.node(), options.shown(), say_deadlock, options.lease};
     options.spellings = spellings_of(channel, options.name);
     for (const std::string& name : others)
         std::ranges::copy(spellings_of(channel, name), std::back_inserter(options.also));

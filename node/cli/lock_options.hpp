@@ -14,6 +14,7 @@ struct LockOptions {
     std::vector<std::string> command;
     std::optional<std::string> shell_line;
     JobBounds bounds;
+    std::optional<Duration> lease;
     int conflict_code = 1;
     bool show_command{};
     bool verbose{};

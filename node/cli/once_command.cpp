@@ -84,7 +84,7 @@ int once_command(Words words) {
     if (!options.acquire.remarks.label)
         options.acquire.remarks.label = clip("once for " + *key, limits::label_bytes);
 
-    Channel channel{line.node(), options.shown(), say_deadlock};
+    Channel channel{line.node(), options.shown(), say_deadlock, options.lease};
     options.spellings = spellings_of(channel, options.name);
     const call::Status status = glance(channel);
     // Now, since a caller that finds the lock busy would never learn it.

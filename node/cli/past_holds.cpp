@@ -21,9 +21,13 @@ bool is_freed(const HoldRecord& record) {
 }
 
 // A node that finds a silent client's hold over may do so after another has reclaimed it, so a record of the
-// reclaim outranks those from before it, whatever their times. So does the end of a durable hold.
+// reclaim outranks those from before it, whatever their times. So does the end of a durable hold. A client
+// may tell two nodes of its release, and then the one that heard first knows best when that was.
 auto recency(const HoldRecord& record) {
-    return std::tuple{is_freed(record), record.reclaimed.has_value(), record.time, record.reason.has_value()};
+    const bool released = record.reason == event::Reason::released && !record.owner;
+    const Duration time = record.time.time_since_epoch();
+    return std::tuple{is_freed(record), released, !released && record.reclaimed, released ? -time : time,
+                      record.reason.has_value()};
 }
 
 bool length_unknown(const HoldRecord& record) {

@@ -1,5 +1,5 @@
 add_library(raa_session STATIC address_book.cpp compound.cpp failover.cpp session.cpp session_compounds.cpp session_durable.cpp
-  session_failover.cpp)
+  session_failover.cpp withdrawals.cpp)
 target_link_libraries(raa_session PUBLIC raa_common)
 
 add_library(raa_channel STATIC channel.cpp destination.cpp dial.cpp program_name.cpp tunnel.cpp)

@@ -7,6 +7,7 @@
 
 #include "common/clock/host.hpp"
 #include "common/error.hpp"
+#include "common/text/duration.hpp"
 #include "common/text/text.hpp"
 #include "node/client/replies.hpp"
 
@@ -18,10 +19,17 @@ using namespace std::chrono_literals;
 constexpr Duration longest_redial_pause = 100ms;
 constexpr Duration rewrite_pause = 2ms;  // when the socket is full
 constexpr Duration longest_hang_up = 100ms;
+constexpr Duration longest_withdrawal = 5s;
 
 bool closed_by_node(const Descriptor& socket) {
     pollfd state{socket.get(), 0};
     return poll(&state, 1, 0) == 1 && (state.revents & POLLHUP) != 0;
+}
+
+std::string new_secret() {
+    std::array<std::uint64_t, 2> random{};
+    arc4random_buf(random.data(), sizeof random);
+    return fmt::format("{:016x}{:016x}", random[0], random[1]);
 }
 
 }  // namespace
@@ -30,6 +38,12 @@ AdvanceId new_caller() {
     AdvanceId id;
     arc4random_buf(&id.caller, sizeof id.caller);
     return id;
+}
+
+Duration checked_lease(Duration lease) {
+    if (lease >= shortest_lease) return std::min(lease, longest_lease);
+    throw Failure{ExitCode::usage,
+                  fmt::format("a lease is at least {}; give a longer one", exactly(shortest_lease))};
 }
 
 std::string new_owner() {
@@ -45,12 +59,14 @@ void poll_until(std::span<pollfd> descriptors, Instant until) {
     ppoll(descriptors.data(), descriptors.size(), &left, nullptr);
 }
 
-Channel::Channel(Destination node, std::string_view command, OnDeadlock on_deadlock)
+Channel::Channel(Destination node, std::string_view command, OnDeadlock on_deadlock,
+                 std::optional<Duration> lease)
     : node_{std::move(node)},
       on_deadlock_{on_deadlock},
       hello_{.command = clip(command, limits::name_bytes),
              .reclaims = true,
-             .deadlocks = on_deadlock != nullptr},
+             .deadlocks = on_deadlock != nullptr,
+             .lease = lease},
       session_{new_session()} {
     const auto* remote = std::get_if<RemoteNodes>(&node_);
     if (remote == nullptr) {
@@ -65,7 +81,7 @@ Session Channel::new_session() const {
     if (remote == nullptr) return Session{hello_};
     call::Hello hello = hello_;
     hello.pid = static_cast<std::uint32_t>(getpid());
-    return Session{hello, Failover{AddressBook{remote->addresses, arc4random()}}};
+    return Session{hello, Failover{AddressBook{remote->addresses, arc4random()}}, Withdrawals{new_secret}};
 }
 
 CallId Channel::ask(Session::Question question) {
@@ -122,7 +138,19 @@ Notice Channel::call(Session::Question question) {
     return next_notice();
 }
 
+// The time is enough to find a node silent, and to move to another.
+void Channel::say_goodbye() {
+    session_.say_goodbye(host_instant());
+    write();
+    for (const Instant until = host_instant() + std::min(session_.lease() / 2, longest_withdrawal);
+         session_.is_saying_goodbye() && host_instant() < until; exchange()) {
+        pollfd readable{descriptor(), POLLIN};
+        poll_until({&readable, 1}, std::min(until, next_exchange()));
+    }
+}
+
 void Channel::hang_up() {
+    say_goodbye();
     if (descriptor() < 0 || shutdown(descriptor(), SHUT_WR) != 0) return;
     pollfd closed{descriptor(), POLLRDHUP};
     poll_until({&closed, 1}, host_instant() + (tunnel_ ? Tunnel::longest_goodbye : longest_hang_up));

@@ -16,8 +16,10 @@ public:
     using OnDeadlock = void (*)(const std::string& text);
 
     // Throws as LocalNode::dial does. Remote nodes are not dialled until the first call, which fails instead.
-    // `command` is what `raa status` shows of this client.
-    Channel(Destination node, std::string_view command, OnDeadlock on_deadlock = nullptr);
+    // `command` is what `raa status` shows of this client. Its holds get `lease`, unless the group's is
+    // shorter.
+    Channel(Destination node, std::string_view command, OnDeadlock on_deadlock = nullptr,
+            std::optional<Duration> lease = {});
 
     // Throws as the constructor does if the node has gone and is not back. A Record waits for the node
     // instead, because a job that succeeds while its node restarts must still be recorded as done.
@@ -42,7 +44,9 @@ public:
     // These block, for a program with nothing else to wait for.
     Notice next_notice();
     Notice call(Session::Question question);
-    // Returns once the node has seen all that was sent, so that a lock is free for the script's next line.
+    void say_goodbye();  // as Session::say_goodbye, and waits for the answer
+    // Says goodbye too. Returns once the node has seen all that was sent, so that a lock is free for the
+    // script's next line.
     void hang_up();
 
     // Forgets every call, and connects again now or later. Call it once a child process has used the
@@ -77,6 +81,9 @@ private:
     Instant write_at_ = never;
     bool dialling_again_{};  // After start_afresh(), a call waits for a missing node and does not fail.
 };
+
+// A lease that a client asks for. Throws Failure if it is too short.
+Duration checked_lease(Duration lease);
 
 // An owner for a durable hold whose caller names none, so that no other call shares it.
 std::string new_owner();

@@ -17,12 +17,15 @@ struct Held {
     std::vector<std::uint64_t> holds;  // of a Compound: the hold_id of each of its locks
 };
 
-// The hold will not be renewed again: stop working, and release it.
+// Stop working, and release the hold. It will not be renewed again, unless it has a grace.
 struct Ending {
     Instant deadline;
     bool revoked{};                     // the group is waiting for this hold
     std::optional<std::string> broken;  // by whom, and why; without this, the node is stopping
     std::optional<std::string> denied;  // why a node refused the client's key, if that kept it from renewing
+    // The hold is broken, and `deadline` is when its grace ends. It is renewed until then, and another Ending
+    // gives its true deadline.
+    bool grace{};
 };
 
 // The deadline has passed, and somebody else may hold the lock.

@@ -52,8 +52,14 @@ void Session::release(CallId id, bool unused, const std::optional<JobOutcome>& o
         return whole.mapped().release(calls_of({}, id, outcome), unused);
     const auto found = calls_.find(id);
     if (found == calls_.end()) return;
+    if (const Call& call = found->second; call.trail && call.ticket && !unused) {
+        const auto& acquire = std::get<call::Acquire>(call.question);
+        call::Released hold{.lock = acquire.lock, .ticket = *call.ticket, .outcome = outcome};
+        hold.remarks = {acquire.remarks.label, acquire.remarks.limit, call.slot, {}, {}, acquire.remarks.job};
+        withdrawals_.released(*call.trail, std::move(hold), call.held_since, last_id_);
+    }
     // A grant that is still on its way will never be used, and neither will the grant of a reclaim.
-    withdraw(found->second, unused || found->second.state == State::asked || orphans_.contains(id), outcome);
+    give_up(found->second, unused || found->second.state == State::asked || orphans_.contains(id), outcome);
     forget(id);
 }
 
@@ -61,6 +67,30 @@ void Session::report_leftovers(Instant now) {
     leftovers_ = true;
     renew_at_ = now;
     if (connected_ && !renewal_) renew(now);
+}
+
+void Session::say_goodbye(Instant now) {
+    const auto is_for_lock = [](const auto& it) {
+        return std::holds_alternative<call::Acquire>(it.second.question);
+    };
+    if (std::ranges::none_of(calls_, is_for_lock)) withdrawals_.leave();
+    send_withdrawals(now);
+}
+
+bool Session::is_saying_goodbye() const {
+    const auto withdraws = [](const auto& it) {
+        return std::holds_alternative<call::Withdraw>(it.second.question);
+    };
+    return std::ranges::any_of(calls_, withdraws) && (!failover_ || failover_->in_first_round());
+}
+
+// After two leases, the group has dropped a dead node anyway.
+void Session::send_withdrawals(Instant now) {
+    while (withdrawals_.has_due()) {
+        call::Withdraw withdrawal = withdrawals_.take_due(now);
+        withdrawal.wait = 2 * timing_.lease;
+        ask(now, std::move(withdrawal));
+    }
 }
 
 void Session::connected(Instant now) {
@@ -103,6 +133,8 @@ void Session::disconnected(Instant now) {
     renew_at_ = never;
     reclaim_at_ = {};
     resumed_.clear();
+    withdrawals_.leave();
+    send_withdrawals(now);
 }
 
 void Session::receive(Instant now, call::Reply reply) {
@@ -117,6 +149,7 @@ void Session::receive(Instant now, call::Reply reply) {
     std::visit(
         Overloaded{[&](const call::Welcome& welcome) { on_welcome(now, welcome); },
                    [&](const call::Granted& granted) {
+                       withdrawals_.answered(granted.id);
                        about(granted.id, State::held, [&](CallId id) { on_reclaimed(now, id, granted); });
                        about(granted.id, State::asked, [&](CallId id) { on_granted(now, id, granted); });
                    },
@@ -126,13 +159,15 @@ void Session::receive(Instant now, call::Reply reply) {
                            finish(id, call::Value{});
                        });
                        if (!renewal_ || renewal_->wire_id != renewed.id) return;
+                       withdrawals_.answered(renewed.id);
+                       withdrawals_.renewed(calls_.empty() && !told_to_leave_);
                        if (failover_ && has_holds()) failover_->keep_names_fresh(now);
                        answered_ = std::exchange(renewal_, std::nullopt);
                        on_renewed(now, answered_->asked_at + renewed.span);  // Rule 3: from when we asked.
                    },
                    [&](const call::Directory& directory) { on_directory(now, directory); },
                    [&](const call::Revoked& revoked) {
-                       about(revoked.id, State::held, [&](CallId id) { warn(id, true, revoked.broken); });
+                       about(revoked.id, State::held, [&](CallId id) { on_revoked(now, id, revoked); });
                    },
                    [&](const call::Lost& lost) {
                        about(lost.id, State::held, [&](CallId id) { finish(id, notice::Lost{}); });
@@ -187,10 +222,11 @@ void Session::run_timers(Instant now) {
         if (keeps_in_touch_ || !fresh_.empty() || !renewed_.empty()) renew(now);
     }
     if (!about_parts_.empty()) tell_assemblies(now);
+    send_withdrawals(now);
 }
 
 Instant Session::next_step() const {
-    if (!about_parts_.empty()) return Instant{};
+    if (!about_parts_.empty() || withdrawals_.has_due()) return Instant{};
     return std::min({timers_.next(), reclaim_at_.next(), next_failover_step(),
                      renewed_.empty() ? never : warning_time(renewed_until_), renewal_ ? never : renew_at_});
 }
@@ -212,6 +248,8 @@ void Session::send(Instant now, CallId id, Call& call) {
                           [&]<class Kind>(const Kind& asked) {
                               Kind question = asked;
                               question.id = call.wire_id;
+                              if constexpr (std::is_same_v<Kind, call::Acquire>)
+                                  question.secret = withdrawals_.secret_for_request();
                               if constexpr (Waits<Kind>) {
                                   if (question.wait)
                                       question.wait = std::max(call.until - now, Duration::zero());
@@ -274,6 +312,7 @@ void Session::reclaim(Instant now, CallId id) {
     if (call.slot) request.remarks.slot = call.slot;
     request.slots_of = acquire.slots_of;
     request.slot_tickets = call.slot_tickets;
+    request.secret = withdrawals_.secret_for_request();
     if (acquire.at_least > request.held) request.at_least = *acquire.at_least - *request.held;
     output_.requests.emplace_back(std::move(request));
 }
@@ -283,7 +322,7 @@ void Session::on_reclaimed(Instant now, CallId id, const call::Granted& granted)
     if (!orphans_.contains(id)) return;
     Call& call = calls_.at(id);
     if (too_short(now, deadline_by(call, granted))) {
-        withdraw(call, true);
+        give_up(call, true);
         return on_not_reclaimed(now, id, true);
     }
     orphans_.erase(id);
@@ -313,6 +352,8 @@ void Session::hold_until(Instant now, CallId id, Call& call, const call::Granted
     call.ticket = granted.ticket;
     call.slot = granted.slot;
     call.slot_tickets = granted.slot_tickets;
+    if (const auto old = std::exchange(call.trail, withdrawals_.granted(granted.token)))
+        withdrawals_.ended(*old);
     denied_.reset();
     fresh_.insert(id);
     timers_.set(id, warning_time(call.deadline));
@@ -322,7 +363,7 @@ void Session::hold_until(Instant now, CallId id, Call& call, const call::Granted
 void Session::on_granted(Instant now, CallId id, const call::Granted& granted) {
     Call& call = calls_.at(id);
     if (too_short(now, deadline_by(call, granted))) {
-        withdraw(call, true);
+        give_up(call, true);
         if (call.until != never && call.asked_at > call.until + timing_.lease) {
             return finish(id, unavailable("the node's grants keep coming too late to use; check its load and "
                                           "its network, or raise --lease"));
@@ -379,7 +420,7 @@ void Session::on_refused(Instant now, const call::Failed& failed) {
 void Session::on_timer(Instant now, CallId id) {
     Call& call = calls_.at(id);
     if (failover_ && !welcomed_ && call.state < State::held) {
-        withdraw(call, true);
+        give_up(call, true);
         return finish(id, failover_->verdict(now));
     }
     switch (call.state) {
@@ -390,22 +431,30 @@ void Session::on_timer(Instant now, CallId id) {
         if (!renewal_) renew(now);
         if (now < renewal_->asked_at + longest_silence)
             return timers_.set(id, renewal_->asked_at + longest_silence);
-        withdraw(call, true);
+        give_up(call, true);
         return finish(id, unavailable("the node does not answer; check whether it is frozen or overloaded"));
     case State::held:
         return warn(id, false);
     case State::ending:
         // Renewals for other holds would keep this one alive at the node.
-        withdraw(call, false);
+        give_up(call, false);
         return finish(id, notice::Lost{});
     }
+}
+
+// During a grace, the hold is renewed and reclaimed as before. The node revokes it again when that is over.
+void Session::on_revoked(Instant now, CallId id, const call::Revoked& revoked) {
+    if (!revoked.grace) return warn(id, true, revoked.broken);
+    notify(id,
+           notice::Ending{
+               .deadline = now + *revoked.grace, .revoked = true, .broken = revoked.broken, .grace = true});
 }
 
 void Session::warn(CallId id, bool revoked, const std::optional<std::string>& broken) {
     Call& call = calls_.at(id);
     call.deadline = *deadline(id);
     call.state = State::ending;
-    if (orphans_.erase(id) != 0) withdraw(call, true);
+    if (orphans_.erase(id) != 0) give_up(call, true);
     reclaim_at_.cancel(id);
     fresh_.erase(id);
     renewed_.erase(id);
@@ -414,11 +463,12 @@ void Session::warn(CallId id, bool revoked, const std::optional<std::string>& br
 }
 
 void Session::finish(CallId id, decltype(Notice::what) what) {
+    const bool own = std::holds_alternative<call::Withdraw>(calls_.at(id).question);
     forget(id);
-    notify(id, std::move(what));
+    if (!own) notify(id, std::move(what));
 }
 
-void Session::withdraw(Call& call, bool unused, const std::optional<JobOutcome>& outcome) {
+void Session::give_up(Call& call, bool unused, const std::optional<JobOutcome>& outcome) {
     if (call.wire_id == 0) return;
     output_.requests.emplace_back(
         call::Release{call.wire_id, unused ? std::optional{true} : std::nullopt, outcome});
@@ -428,6 +478,7 @@ void Session::withdraw(Call& call, bool unused, const std::optional<JobOutcome>&
 void Session::forget(CallId id) {
     Call& call = calls_.at(id);
     if (call.state >= State::held) --holds_;
+    if (call.trail) withdrawals_.ended(*call.trail);
     timers_.cancel(id);
     by_wire_id_.erase(call.wire_id);
     fresh_.erase(id);

@@ -11,6 +11,7 @@
 #include "common/protocol/timing.hpp"
 #include "node/client/compound.hpp"
 #include "node/client/failover.hpp"
+#include "node/client/withdrawals.hpp"
 
 namespace raa {
 
@@ -29,8 +30,10 @@ public:
     };
 
     // A remote client passes `failover`. The session then decides when and where to connect: see orders().
-    explicit Session(call::Hello hello = {.reclaims = true}, std::optional<Failover> failover = {})
-        : hello_{std::move(hello)}, failover_{std::move(failover)} {}
+    // With `withdrawals` that can make secrets, it takes back what it has left at a node when it moves on.
+    explicit Session(call::Hello hello = {.reclaims = true}, std::optional<Failover> failover = {},
+                     Withdrawals withdrawals = {})
+        : hello_{std::move(hello)}, failover_{std::move(failover)}, withdrawals_{std::move(withdrawals)} {}
 
     // A new session with no call and no connection, which knows the members that this one has learnt of.
     [[nodiscard]] Session successor() const;
@@ -41,6 +44,12 @@ public:
 
     // From now on, `raa status` says that the command has ended, and that processes it left keep the holds.
     void report_leftovers(Instant now);
+
+    // Withdraws whatever this client's ended requests may have left in the group, as if it had moved. Without
+    // that, a node that dies just after a release would leave the lock blocked, with nobody left to say so.
+    void say_goodbye(Instant now);
+    // It is false again once a majority has heard, or if no node can be found.
+    [[nodiscard]] bool is_saying_goodbye() const;
 
     void connected(Instant now);
     // The node has closed the connection. Holds are reclaimed on the next, with no notice, if there is time.
@@ -67,6 +76,7 @@ public:
     }
     // A node takes a closed socket for a client that has stopped, so close none that still has holds.
     [[nodiscard]] bool has_holds() const { return holds_ > 0; }
+    [[nodiscard]] bool has_left_traces() const { return withdrawals_.has_traces(); }
     [[nodiscard]] std::optional<Instant> deadline(CallId id) const;  // of a hold
     [[nodiscard]] Duration lease() const { return timing_.lease; }   // as of the last Welcome
 
@@ -88,7 +98,8 @@ private:
         std::optional<Ticket> ticket;
         std::optional<std::uint8_t> slot;
         std::optional<std::vector<Ticket>> slot_tickets;
-        bool renews_grant{};  // a durable hold has come with too little time left
+        std::optional<Withdrawals::Trail> trail;  // of the claim that keeps a hold in place
+        bool renews_grant{};                      // a durable hold has come with too little time left
     };
     struct Renewal {
         std::uint64_t wire_id{};
@@ -102,6 +113,7 @@ private:
     void ask_again(Instant now, CallId id, Call& call);
     void renew(Instant now);
     void reclaim(Instant now, CallId id);
+    void send_withdrawals(Instant now);
 
     void on_granted(Instant now, CallId id, const call::Granted& granted);
     void on_stored(Instant now, CallId id, call::Stored stored);
@@ -132,13 +144,14 @@ private:
     void tell_assemblies(Instant now);
     [[nodiscard]] std::optional<Instant> deadline_of(const Assembly& assembly) const;
 
+    void on_revoked(Instant now, CallId id, const call::Revoked& revoked);
     void warn(CallId id, bool revoked, const std::optional<std::string>& broken = {});
     void notify(CallId id, auto what) {
         (whole_of_.contains(id) ? about_parts_ : output_.notices).emplace_back(Notice{id}).what =
             std::move(what);
     }
     void finish(CallId id, decltype(Notice::what) what);
-    void withdraw(Call& call, bool unused, const std::optional<JobOutcome>& outcome = {});
+    void give_up(Call& call, bool unused, const std::optional<JobOutcome>& outcome = {});
     void forget(CallId id);
     [[nodiscard]] Instant deadline_by(const Call& call, const call::Granted& granted) const;
     void hold_until(Instant now, CallId id, Call& call, const call::Granted& granted);
@@ -154,6 +167,7 @@ private:
     Timing timing_{shortest_lease};
 
     std::optional<Failover> failover_;
+    Withdrawals withdrawals_;
     bool welcomed_{};
     bool told_to_leave_{};  // by the node's latest Directory
     bool told_to_stay_{};   // likewise

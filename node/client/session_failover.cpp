@@ -9,7 +9,7 @@ namespace raa {
 using Need = Failover::Need;
 
 Session Session::successor() const {
-    return failover_ ? Session{hello_, failover_->successor()} : Session{hello_};
+    return failover_ ? Session{hello_, failover_->successor(), withdrawals_.successor()} : Session{hello_};
 }
 
 void Session::hear(Instant now, Report report) {
@@ -57,10 +57,10 @@ void Session::move_to(Instant now, ConnectionId attempt) {
 
 void Session::leave_node(Instant now, const std::optional<call::Failed>& why) {
     if (why && why->error == call::Error::denied) denied_ = why->text;
-    // Withdraw the open requests. If the old node still hears us, it then need not keep a grant that we never
+    // Give the open requests up. If the old node still hears us, it then need not keep a grant that we never
     // saw until its deadline.
     for (auto& [id, call] : calls_) {
-        if (call.state == State::asked) withdraw(call, true);
+        if (call.state == State::asked) give_up(call, true);
     }
     std::erase_if(output_.requests,
                   [](const call::Request& it) { return !std::holds_alternative<call::Release>(it); });
@@ -95,7 +95,7 @@ void Session::on_failed_round(Instant now) {
     std::vector<CallId> over;
     for (auto& [id, call] : calls_) {
         if (call.state >= State::held || (!hopeless && now < call.until)) continue;
-        withdraw(call, true);
+        give_up(call, true);
         over.push_back(id);
     }
     for (const CallId id : over) finish(id, verdict);

@@ -47,12 +47,12 @@ struct SharedChannel::Registry {
 SharedChannel::Registry* const SharedChannel::registry = new Registry;
 const int SharedChannel::Registry::handlers = pthread_atfork(before_fork, in_parent, in_child);
 
-SharedChannel::SharedChannel(Destination node, std::string_view command)
-    : SharedChannel{std::lock_guard{registry->mutex}, std::move(node), command} {}
+SharedChannel::SharedChannel(Destination node, std::string_view command, std::optional<Duration> lease)
+    : SharedChannel{std::lock_guard{registry->mutex}, std::move(node), command, lease} {}
 
 SharedChannel::SharedChannel(const std::lock_guard<std::mutex>& /*no_fork*/, Destination node,
-                             std::string_view command)
-    : channel_{std::move(node), command},
+                             std::string_view command, std::optional<Duration> lease)
+    : channel_{std::move(node), command, nullptr, lease},
       reader_bell_{above_standard_streams(Descriptor{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)})},
       timer_{above_standard_streams(Descriptor{timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK)})} {
     if (!reader_bell_ || !timer_) throw out_of_descriptors();
@@ -64,6 +64,7 @@ SharedChannel::SharedChannel(const std::lock_guard<std::mutex>& /*no_fork*/, Des
 SharedChannel::~SharedChannel() {
     {
         const Guard held = guard();
+        channel_.say_goodbye();
         closing_ = true;
         wake_by(host_instant());
     }
@@ -190,7 +191,9 @@ void SharedChannel::keep_renewed() {
 
         // Polling the socket of a busy client would wake this thread for every grant. So while callers are
         // reading, it only wakes now and then, for a revocation or a renewal that none of them has read.
-        const bool holding = channel_.session().has_holds();
+        // A remote client must also notice at once that its node has died, to withdraw what it has left
+        // there.
+        const bool holding = channel_.session().has_holds() || channel_.session().has_left_traces();
         const bool unattended = !std::exchange(called_, false) && reader_ == nullptr;
         reads_in_background_ =
             (unattended && holding) || !started_.empty() || channel_.session().is_searching();

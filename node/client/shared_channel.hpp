@@ -31,7 +31,7 @@ public:
     using Listener = std::function<void(const Notice&)>;
     using Bell = std::list<Descriptor>::const_iterator;
 
-    SharedChannel(Destination node, std::string_view command);
+    SharedChannel(Destination node, std::string_view command, std::optional<Duration> lease = {});
     SharedChannel(const SharedChannel&) = delete;
     SharedChannel& operator=(const SharedChannel&) = delete;
     ~SharedChannel();
@@ -68,7 +68,8 @@ private:
     struct Registry;
     static Registry* const registry;
 
-    SharedChannel(const std::lock_guard<std::mutex>& no_fork, Destination node, std::string_view command);
+    SharedChannel(const std::lock_guard<std::mutex>& no_fork, Destination node, std::string_view command,
+                  std::optional<Duration> lease);
     void close_descriptors();
     CallId ask(Session::Question&& question);
     void read_for(Guard& guard, Waiter& waiter);

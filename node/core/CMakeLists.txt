@@ -44,6 +44,7 @@ add_library(raa_core STATIC
   mutex/ricart_agrawala.cpp
   mutex/ticket.cpp
   mutex/voting.cpp
+  mutex/withdrawing.cpp
   node.cpp
   registers/replica.cpp
   registers/rounds.cpp
@@ -79,6 +80,7 @@ add_library(raa_core STATIC
   services/watch/holder_feed.cpp
   services/watch/watch_delivery.cpp
   services/watch/watch_service.cpp
+  services/withdrawals/withdrawal_service.cpp
   transport/link.cpp
   transport/transport.cpp)
 target_link_libraries(raa_core PUBLIC raa_common PRIVATE PkgConfig::SODIUM)

@@ -17,13 +17,14 @@
 #include "node/core/services/status/descriptions.hpp"
 #include "node/core/services/status/status_service.hpp"
 #include "node/core/services/watch/watch_service.hpp"
+#include "node/core/services/withdrawals/withdrawal_service.hpp"
 
 namespace raa {
 
 // Every service of a node. They hear each piece of news after the locks, in this order.
-using Services =
-    ServiceList<EventcountService, CheckpointService, OnceService, JobsService, DurableService, ExpiryService,
-                MembersService, BreakService, HistoryService, DeadlockService, StatusService, WatchService>;
+using Services = ServiceList<EventcountService, CheckpointService, OnceService, JobsService, DurableService,
+                             ExpiryService, MembersService, BreakService, HistoryService, DeadlockService,
+                             StatusService, WatchService, WithdrawalService>;
 
 class Node::Parts final : public Locks::Listener {
 public:

@@ -189,7 +189,7 @@ private:
                 kill_at_ = now + kill_interval;
                 first_kill_ = std::min(first_kill_, now);
                 // Another user's process, or one that is stuck in the kernel. While the hold lasts, we wait.
-                if (children && loss_ && now > std::max(deadline_, first_kill_) + 1s) {
+                if (children && loss_ && now - 1s > std::max(deadline_, first_kill_)) {
                     survivors_ = std::max(found, 1);  // we have a child, whatever the search says
                     return;
                 }
@@ -269,6 +269,7 @@ private:
             loss_ = revoked ? JobReport::Kind::revoked : JobReport::Kind::not_renewed;
             if (ending != nullptr) cause_ = (revoked ? ending->broken : ending->denied).value_or("");
         }
+        if (ending != nullptr && ending->grace) return end_by(ending->deadline);
         deadline_ = std::min(deadline_, ending != nullptr ? ending->deadline : now);
         end_by(std::min(deadline_ - timing().job_kill_margin(),
                         revoked ? now + grace(timing().job_revoke_grace()) : never));

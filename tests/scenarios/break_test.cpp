@@ -27,6 +27,33 @@ TEST_CASE("a broken hold lasts until its client has left, or has passed its dead
     CHECK(bystander.holding() == (fault != "cut off"));
 }
 
+TEST_CASE("a hold that is broken with a grace is kept for that long, also through a restart") {
+    Scenario group{3};
+    group.give_disks();
+    group.start_group();
+    Client& holder = group.holder(0);
+    const Client& waiter = group.waiter(1);
+    call::Break order{.lock = "a", .token = holder.token, .grace = 3 * lease};
+    CHECK(group.call(2, order).value == 1);
+    CHECK((holder.broken && holder.holding()));
+    const std::string then = GENERATE("finishes", "goes on", "is broken at once", "is given longer", "moves");
+    CAPTURE(then);
+    if (then == "moves") {
+        group.crash(0);
+        holder.move_to(2);
+    }
+    CHECK(group.stays_out(waiter));  // for two leases
+    CHECK(holder.holding());
+
+    if (then == "finishes") holder.release();
+    order.grace = then == "is given longer" ? 9 * lease : 0s;
+    if (then.starts_with("is ")) group.call(2, order);
+    const Duration waited = group.await([&] { return waiter.holding(); });
+    if (then == "finishes") CHECK(waited < 10ms);
+    if (then == "is broken at once") CHECK(waited <= lease);
+    if (then != "finishes" && then != "is broken at once") CHECK((waited > lease && waited <= 2 * lease));
+}
+
 TEST_CASE("a client that renews its other holds does not renew a broken one") {
     Scenario group{3};
     group.start_group();

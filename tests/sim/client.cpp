@@ -14,6 +14,7 @@ void Client::ask(Session::Question question) {
     progress.clear();
     broken.reset();
     question_ = std::move(question);
+    if (!std::exchange(begun_, true)) session_ = new_session();
     pump();
     if (given_.empty() && connections_.empty() && world_.hosts[node_].node) connect();
     call_ = session_.ask(now(), question_);
@@ -23,7 +24,6 @@ void Client::ask(Session::Question question) {
 void Client::fail_over_among(std::vector<Address> given) {
     remote = true;
     given_ = std::move(given);
-    session_ = new_session();
 }
 
 void Client::fail_over(const std::vector<std::size_t>& given) {
@@ -33,14 +33,24 @@ void Client::fail_over(const std::vector<std::size_t>& given) {
     fail_over_among(std::move(addresses));
 }
 
-Session Client::new_session() const {
-    return given_.empty() ? Session{} : Session{{.reclaims = true}, Failover{AddressBook{given_, host_}}};
+Session Client::new_session() {
+    const call::Hello hello{.reclaims = true, .lease = lease};
+    // Secrets are numbered, so that drawing one changes no other choice of the run.
+    const Withdrawals withdrawals{[this] { return fmt::format("{} {}", name_, ++secrets_); }};
+    return Session{hello, given_.empty() ? std::nullopt : std::optional{Failover{AddressBook{given_, host_}}},
+                   remote && withdraws ? withdrawals : Withdrawals{}};
 }
 
 void Client::release() {
     if (!call_ || silent_) return;
     leave();
     session_.release(*std::exchange(call_, std::nullopt));
+    pump();
+}
+
+void Client::say_goodbye() {
+    if (silent_) return;
+    session_.say_goodbye(now());
     pump();
 }
 
@@ -105,7 +115,7 @@ void Client::clock_changed() {
 }
 
 void Client::pump() {
-    if (silent_) return;
+    if (silent_ || !begun_) return;
     if (given_.empty() && session_.wants_connection() && connections_.empty() && world_.hosts[node_].node)
         connect();
     session_.step(now());

@@ -18,7 +18,8 @@ public:
     void acquire(const std::string& lock, Mode mode = Mode::exclusive, std::optional<Duration> wait = {}) {
         ask(call::Acquire{.lock = lock, .mode = mode, .wait = wait});
     }
-    void release();                  // or gives the call up
+    void release();  // or gives the call up
+    void say_goodbye();
     void die();                      // its socket closes, and a new process takes its place
     void fall_silent();              // it neither renews nor closes, and trusts its hold up to the deadline
     void move_to(std::size_t node);  // a remote client closes its connection, and opens one there
@@ -47,7 +48,10 @@ public:
     std::vector<JobHistory> jobs;
     std::vector<std::string> progress;
 
+    // These three are set before the first call.
     bool remote = false;
+    bool withdraws = true;  // if it is remote
+    std::optional<Duration> lease;
     std::set<std::size_t> unreachable;  // hosts; a connection that loses a message carries none after it
     // By default a member's address is its own number, and leads to its host. One that leads nowhere is
     // silent.
@@ -81,7 +85,7 @@ private:
         Duration last_down{};
     };
 
-    [[nodiscard]] Session new_session() const;
+    [[nodiscard]] Session new_session();
     void connect();
     void carry_out(Order order);
     void dial(ConnectionId id, const Address& numbers);
@@ -113,7 +117,9 @@ private:
     std::optional<CallId> call_;
     Session::Question question_;
     std::vector<std::string> inside_;
+    bool begun_ = false;
     bool silent_ = false;
+    std::uint64_t secrets_ = 0;
     std::uint64_t life_ = 0;  // changes when a new process takes its place
     Duration wake_ = Duration::max();
 };

@@ -108,6 +108,11 @@ void World::observe(std::size_t host, const Outbox& out) {
 
 void World::observe_staying_up(const Event& event) {
     std::visit(Overloaded{[&](const event::Join&) { joined_.insert(event.by); },
+                          [&](const event::SetAside& aside) {
+                              coverage.reach(Path::set_aside);
+                              withdrawn_.insert(aside.seal);
+                          },
+                          [&](const event::Released&) { coverage.reach(Path::release_told_elsewhere); },
                           [&](const event::Request& request) {
                               const bool again = !open_
                                                       .insert_or_assign({event.by, request.subject.request},
@@ -120,6 +125,8 @@ void World::observe_staying_up(const Event& event) {
                           },
                           [&](const event::Enter& entry) {
                               open_.erase({event.by, entry.subject.request});
+                              if (entry.seal && withdrawn_.contains(*entry.seal))
+                                  coverage.reach(Path::withdrawn_grant);
                               if (entry.passed_over) coverage.reach(Path::passed_over);
                               if (!joined_.contains(event.by)) coverage.reach(Path::entry_before_joining);
                           },

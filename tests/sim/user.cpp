@@ -19,6 +19,9 @@ User::User(World& world, const Plan& plan, std::size_t host)
                                                                             : 50us;
     };
     client_.remote = plan.remote_clients && random_.chance(0.6);
+    client_.withdraws = random_.chance(0.9);
+    // A short lease is of no use on a slow socket.
+    if (!plan.slow_sockets && random_.chance(0.15)) client_.lease = plan.shorter_lease() / 2;
     if (client_.remote && random_.chance(0.5)) {
         wander();
     } else if (client_.remote) {
@@ -128,7 +131,8 @@ void User::ask_about_record() {
 void User::break_own_hold() {
     const std::size_t host = random_.below(plan_.hosts);
     world_.log("{}'s hold is BROKEN from n{}", name(), host);
-    world_.add_client(host).ask(call::Break{.lock = acquire()->lock, .token = client_.token});
+    const Duration grace = random_.chance(0.5) ? 0us : random_.up_to(2 * lease_);
+    world_.add_client(host).ask(call::Break{.lock = acquire()->lock, .token = client_.token, .grace = grace});
 }
 
 void User::ask_for_count() {
@@ -182,6 +186,7 @@ void User::leave_if_removed() {
 void User::on_notice(const Notice& notice) {
     if (std::holds_alternative<notice::Held>(notice.what)) return on_held();
     if (std::holds_alternative<notice::Ending>(notice.what)) {
+        if (std::get<notice::Ending>(notice.what).grace) world_.coverage.reach(Path::grace);
         if (client_.broken) world_.coverage.reach(Path::broken_hold);
         if (plan_.calm) throw Violation{fmt::format("{} is about to lose its lock, with no fault", name())};
         return;
@@ -216,6 +221,7 @@ void User::on_held() {
     const bool brief = winding_down_ || random_.chance(0.75);
     later(random_.up_to(brief ? lease_ / 20 : lease_ * 5 / 2), [this] {
         client_.release();
+        if (client_.remote && random_.chance(0.2)) client_.say_goodbye();
         done_ = last_;
         if (!done_) rest();
     });

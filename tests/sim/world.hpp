@@ -158,6 +158,7 @@ private:
     std::set<std::pair<std::size_t, std::size_t>> cuts_;
     std::set<std::pair<Incarnation, Incarnation>> dropped_;
     std::set<Incarnation> joined_;
+    std::set<std::uint64_t> withdrawn_;                           // seals
     std::map<std::pair<Incarnation, std::uint64_t>, bool> open_;  // requests, and whether each is a reclaim
     std::vector<std::unique_ptr<Client>> clients_;
     ClockCondition clock_condition_;

@@ -132,6 +132,7 @@ private:
                 step["lock"] = printable_lock(subject->lock);
                 if (subject->mode == Mode::shared) step["shared"] = true;
             }
+            if (const std::optional<std::uint64_t> seal = seal_of(*event)) step["seal"] = *seal;
             if (goes_inside(*event)) step["hold"] = id_of(hold_of(*event));
             if (registers.note(event)) add_holds(step, value_of(event), event->time);
             std::visit(
@@ -227,6 +228,10 @@ private:
         step["lock"] = printable(it.lock);
         step["label"] =
             fmt::format("{}: {}", printable(it.lock), it.hold->broken ? "broken" : name_of(it.reason));
+    }
+    void add(Json& step, Incarnation by, const event::SetAside& it) {
+        step["seal"] = it.seal;
+        step["label"] = "withdrawn from " + name(it.peer, by);
     }
     void add(Json& step, Incarnation by, const event::Drop& it) {
         step["peer"] = life(it.peer);

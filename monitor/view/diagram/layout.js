@@ -125,7 +125,8 @@ function isOffAxis(step, layout) {
 /** @param {Bar} bar @param {Layout} layout */
 function barEnd(bar, layout) {
   const end = bar.to >= 0 ? layout.at[bar.to] : bar.durable ? Infinity : layout.ends[bar.step.life];
-  return bar.resumed >= 0 ? Math.min(end, layout.at[bar.resumed]) : end;
+  if (bar.resumed >= 0) return Math.min(end, layout.at[bar.resumed]);
+  return bar.withdrawn === undefined ? end : Math.min(end, Math.max(layout.at[bar.from], layout.at[bar.withdrawn]));
 }
 
 /**

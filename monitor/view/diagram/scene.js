@@ -16,6 +16,7 @@
  * @property {boolean} [shared]
  * @property {string} [id] the same for the events of one request, one await or one message
  * @property {string} [hold] on an event that begins a hold or resumes it; the same through its reclaims
+ * @property {number} [seal] of a request that its client can withdraw, and of that withdrawal
  * @property {string} [about] the request that a message or a decision is about
  * @property {string} [verb] a message's kind
  * @property {number} [timestamp] a message's
@@ -48,8 +49,9 @@
  *   `inFlight` has the times of the checkpoints that found it so; an own vote is a message from an event to itself
  * @typedef {{at: number, events: Map<number, number>}} Cut where each life took its state
  * @typedef {{from: number, to: number, holding: boolean, step: Step, overlap: boolean, resumed: number,
- *   durable?: Durable, awaited?: number[]}} Bar
- *   `resumed` is where the hold goes on after a reclaim; `awaited` has the lives that kept a request waiting
+ *   durable?: Durable, awaited?: number[], withdrawn?: number}} Bar
+ *   `resumed` is where the hold goes on after a reclaim; `awaited` has the lives that kept a request waiting;
+ *   `withdrawn` is where another node first heard that the client had withdrawn it
  * @typedef {{first: number, last: number, crashed: boolean, ended: boolean, drop: number}} Life
  *
  * @typedef {object} Scene
@@ -157,6 +159,12 @@ function findBars(events) {
       latestParts.set(step.hold, bar);
     }
   });
+  /** @type {Map<number | undefined, number>} */
+  const withdrawals = new Map();
+  events.forEach((step, index) => {
+    if (step.kind === "aside" && !withdrawals.has(step.seal)) withdrawals.set(step.seal, index);
+  });
+  for (const bar of bars) bar.withdrawn = withdrawals.get(bar.step.seal);
   // The client of a reclaim that came in time never waited.
   const reclaims = new Set(events.filter((step) => step.hold && step.kind === "request").map((step) => step.id));
   return bars.filter((bar) => bar.holding || !reclaims.has(bar.step.id));

@@ -88,6 +88,11 @@ void AlgorithmHost::defers(const LockRequest& request, std::string_view why) {
         journal_.record(event::Decide{request.lock, request.stamp, true, std::string{why}});
 }
 
+void AlgorithmHost::sets_aside(const LockRequest& request, std::optional<Token> token) {
+    if (token) journal_.record(event::SetAside{request.stamp.by, request.seal->id(), *token});
+    on_withdrawn_(request.stamp);
+}
+
 std::map<std::string, std::uint64_t> AlgorithmHost::messages() const {
     std::map<std::string, std::uint64_t> counts;
     if (config_.settings.algorithm != Algorithm::none) {

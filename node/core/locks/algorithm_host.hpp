@@ -18,8 +18,15 @@ public:
         bool must_read{};  // rule 34
     };
 
-    AlgorithmHost(const Io& io, const NodeConfig& config, Group& group, Journal& journal, Marks& marks)
-        : io_{io}, config_{config}, group_{group}, journal_{journal}, marks_{marks} {
+    // `on_withdrawn` is told of each request of a peer that is set aside.
+    AlgorithmHost(const Io& io, const NodeConfig& config, Group& group, Journal& journal, Marks& marks,
+                  std::function<void(Stamp)> on_withdrawn)
+        : io_{io},
+          config_{config},
+          group_{group},
+          journal_{journal},
+          marks_{marks},
+          on_withdrawn_{std::move(on_withdrawn)} {
         group.add_listener(*this);
     }
 
@@ -72,6 +79,7 @@ private:
         next_verdict_ = {.passed_over = passed_over, .must_read = must_read};
     }
     void unanswered(const LockRequest& request) override { judge(request, Outcome::unanswered); }
+    void sets_aside(const LockRequest& request, std::optional<Token> token) override;
 
     void judge(const LockRequest& request, Outcome outcome) {
         RAA_INVARIANT(request.stamp.by == self(), "the algorithm has decided another node's request");
@@ -85,6 +93,7 @@ private:
     Group& group_;
     Journal& journal_;
     Marks& marks_;
+    std::function<void(Stamp)> on_withdrawn_;
     std::unique_ptr<mutex::MutexAlgorithm> algorithm_;
     mutex::Resilience no_resilience_;
     mutex::Resilience* resilience_ = &no_resilience_;  // or the algorithm itself

@@ -31,7 +31,8 @@ bool Directions::reclaim_would_fail(const ClientSession& session) const {
     return std::ranges::any_of(session.requests, [&](const auto& entry) {
         const ClientRequest& request = locks_.requests().all().at(entry.second);
         return request.phase == ClientRequest::Phase::holding &&
-               std::ranges::any_of(locks_.host().resilience().needed_to_reclaim(request.asked), missing);
+               std::ranges::any_of(locks_.host().resilience().in_the_way_of_reclaim(request.asked), missing,
+                                   &Stamp::by);
     });
 }
 

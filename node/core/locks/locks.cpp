@@ -9,10 +9,6 @@
 namespace raa {
 namespace {
 
-// A client that reclaims a hold says how long it has had it. This limit keeps that age small enough to
-// encode.
-constexpr Duration longest_hold = std::chrono::years{100};
-
 // Rule 3: the time from `from` to the session's deadline, which the client adds to its own clock. A remote
 // client is told less, because its clock may run slower than ours.
 Duration span_for(const ClientSession& session, Instant from) {
@@ -36,7 +32,8 @@ Locks::Locks(Io& io, const NodeConfig& config, Group& group, Journal& journal, T
       sessions_{sessions},
       listener_{listener},
       marks_{config, group, registers},
-      host_{io, config, group, journal, marks_},
+      host_{io,      config, group,
+            journal, marks_, [this](Stamp caller) { semaphores_.dealer().remove(caller); }},
       table_{sessions},
       waiters_{io, config, group, journal, host_, marks_, table_, *this, std::move(why_not_ready)},
       semaphores_{io, config, group, registers.replica, table_, waiters_},
@@ -52,7 +49,7 @@ void Locks::on_call(ClientId client, const call::Acquire& call) {
            .yields = call.yields.value_or(false),
            .at_least = call.at_least.value_or(Duration::zero()),
            .at_least_caller = call.caller},
-          call.wait, call.remarks, call.slots_of);
+          call.wait, call.remarks, call.slots_of, call.secret);
 }
 
 void Locks::queue(ClientId client, const call::Durable& call) {
@@ -66,8 +63,9 @@ void Locks::queue(ClientId client, const call::Durable& call) {
 }
 
 void Locks::on_call(ClientId client, const call::Reclaim& call) {
-    if (break_orders_.against(io_.now.steady, call.lock, call.ticket.token, *sessions_.at(client).who) !=
-        nullptr)
+    const BreakOrders::Heard* order =
+        break_orders_.against(io_.now.steady, call.lock, call.ticket.token, *sessions_.at(client).who);
+    if (order != nullptr && order->due <= io_.now.steady)
         return io_.reply(client, call::Failed{call.id, call::Error::busy, "the hold has been broken"});
     admit({.caller = {client, call.id},
            .asked = {.lock = call.lock, .mode = call.mode, .reclaims = call.ticket.hold},
@@ -76,11 +74,12 @@ void Locks::on_call(ClientId client, const call::Reclaim& call) {
            .slot = call.remarks.slot.value_or(0),
            .slot_tickets = call.slot_tickets.value_or(std::vector<Ticket>{}),
            .at_least = call.at_least.value_or(Duration::zero())},
-          std::min(call.wait, config_.settings.lease), call.remarks, call.slots_of);
+          std::min(call.wait, config_.settings.lease), call.remarks, call.slots_of, call.secret);
 }
 
 void Locks::admit(ClientRequest request, std::optional<Duration> wait, Remarks remarks,
-                  const std::optional<std::vector<std::string>>& slots_of) {
+                  const std::optional<std::vector<std::string>>& slots_of,
+                  const std::optional<std::string>& secret) {
     const bool takes_slot = request.ticket
                                 ? !request.slot_tickets.empty()
                                 : remarks.limit && !remarks.slot && !LockName{request.asked.lock}.internal();
@@ -93,6 +92,8 @@ void Locks::admit(ClientRequest request, std::optional<Duration> wait, Remarks r
     }
     if (!request.ticket && (request.durable || request.at_least > Duration::zero()))
         request.asked.durable = true;
+    // Rule 41: a durable request cannot be withdrawn, since this node may still be storing its hold.
+    if (secret && !request.asked.durable) request.asked.seal = mutex::seal_of(*secret);
     if (std::optional<call::Failed> failed = refusal_of(request, remarks, sessions_.at(request.caller.client),
                                                         table_, group_.transport().congested()))
         return io_.reply(request.caller.client, std::move(*failed));
@@ -181,7 +182,7 @@ bool Locks::seems_gone(const ClientRequest& request) const {
     const ClientSession& session = sessions_.at(request.caller.client);
     const Instant heard =
         session.renewal ? std::max(session.renewal->arrived, request.arrived) : request.arrived;
-    return session.origin.remote && io_.now.steady - heard > Timing{config_.settings.lease}.suspicion();
+    return session.origin.remote && io_.now.steady - heard > Timing{session.lease}.suspicion();
 }
 
 // Whether the hold's client will reclaim it at another node, once it hears that this one is stopping.
@@ -189,6 +190,11 @@ bool Locks::can_move(const ClientRequest& request) const {
     const ClientSession& session = sessions_.at(request.caller.client);
     return session.origin.remote && session.reclaims && host_.can_reclaim() &&
            group_.detector().majority_without_us();
+}
+
+// Rule 3: no hold outlasts this node's lease.
+void Locks::extend(ClientSession& session) const {
+    session.deadline = std::min(*group_.lease_end(), io_.now.steady + session.lease);
 }
 
 void Locks::enter(ClientRequest& request) {
@@ -202,13 +208,14 @@ void Locks::enter(ClientRequest& request) {
     event::Enter entry{request.subject(), request.token, request.granted - request.arrived};
     if (!request.passed_over.empty()) entry.passed_over = std::move(request.passed_over);
     if (request.retained) entry.retained = true;
+    if (request.asked.seal) entry.seal = request.asked.seal->id();
     entry.slot = request.who->remarks.slot;
     request.entered = journal_.record(std::move(entry));
 }
 
 void Locks::grant(ClientRequest& request) {
-    const Instant end = group_.lease_end().value_or(Instant::min());
-    RAA_INVARIANT(io_.now.steady < end, "{} would be granted without a lease", quote(request.asked.lock));
+    RAA_INVARIANT(io_.now.steady < group_.lease_end().value_or(Instant::min()),
+                  "{} would be granted without a lease", quote(request.asked.lock));
     // Rule 9: the token is issued here, unless the request has stored one with its hold.
     if (!request.asked.durable) request.token = request.ticket ? request.ticket->token : tokens_.take();
     table_.show_slot(request);
@@ -231,8 +238,8 @@ void Locks::grant(ClientRequest& request) {
     if (!request.ticket) listener_.holders_changed(request);
 
     ClientSession& session = sessions_.at(request.caller.client);
-    session.deadline = end;
-    next_expiry_ = std::min(next_expiry_, end);
+    extend(session);
+    next_expiry_ = std::min(next_expiry_, session.deadline);
     // The span counts from the request's arrival. The client adds it to the earlier moment at which it asked.
     call::Granted granted{request.caller.id, request.token, span_for(session, request.arrived)};
     // A remote client's margin grows with the span, and after a long wait it would leave nothing. So the span
@@ -274,14 +281,14 @@ void Locks::on_call(ClientId client, const call::Renew& call) {
         if (request == nullptr) continue;
         resume(*request);
         // An order to break the hold may have come while its reclaim was under way.
-        const BreakOrder* order =
+        const BreakOrders::Heard* order =
             break_orders_.against(io_.now.steady, request->asked.lock, request->token, *request->who);
         if (order != nullptr && !request->broken) obey(*order);
     }
     ClientSession& session = sessions_.at(client);
     session.leftovers = call.leftovers.value_or(false);
     if (session.origin.remote) session.renewal = {call.id, io_.now.steady};
-    if (!waiters_.stopping() && group_.view().quorum_read()) session.deadline = *group_.lease_end();
+    if (!waiters_.stopping() && group_.view().quorum_read()) extend(session);
     io_.reply(client, call::Renewed{call.id, span_for(session, io_.now.steady)});
 }
 
@@ -310,6 +317,17 @@ void Locks::release(ClientId client, const call::Release& call) {
     // before.
     request->client_left = !unused || !request->ticket;
     let_go(*request, Reason::released);
+}
+
+// Rule 42. The client may be inside through another node, so its claims end by rule 19, and not as a release.
+void Locks::withdraw(const Seal& seal, Token token) {
+    tokens_.observe(token);
+    for (const RequestNumber number : table_.with_seal(seal)) {
+        ClientRequest& request = table_.at(number);
+        if (request.token > token && !request.ticket) request.unused = true;
+        let_go(request, Reason::client_gone);
+    }
+    host_.resilience().withdraw(seal, token);
 }
 
 void Locks::client_stopped(ClientId client) {
@@ -385,10 +403,11 @@ void Locks::expire_silent_clients() {
     next_expiry_ = never;
     table_.for_each([&](ClientRequest& request) {
         if (request.phase != Phase::holding) return;
+        if (io_.now.steady >= request.recall_at) recall(request);
         if (const Instant deadline =
                 std::min(sessions_.at(request.caller.client).deadline, request.last_deadline);
             io_.now.steady < deadline) {
-            next_expiry_ = std::min(next_expiry_, deadline);
+            next_expiry_ = std::min({next_expiry_, deadline, request.recall_at});
             return;
         }
         lose(request, Reason::client_silent, "the client did not renew it in time");
@@ -433,11 +452,11 @@ void Locks::set_role(Role role) {
 }
 
 BreakOutcome Locks::break_hold(const BreakOrder& order) {
-    break_orders_.remember(io_.now.steady, order);
-    return obey(order);
+    return obey(break_orders_.remember(io_.now.steady, order));
 }
 
-BreakOutcome Locks::obey(const BreakOrder& order) {
+BreakOutcome Locks::obey(const BreakOrders::Heard& heard) {
+    const BreakOrder& order = heard.order;
     BreakOutcome outcome = BreakOutcome::not_held;
     std::set<RequestNumber> broken;
     for (const auto& [number, request] : table_.all()) {
@@ -450,20 +469,32 @@ BreakOutcome Locks::obey(const BreakOrder& order) {
                      clip(order.by.reason, limits::name_bytes)};
     for (const RequestNumber number : broken) {
         ClientRequest& part = table_.at(number);
-        if (!part.broken && covers(order.prefixes, part.asked.lock)) take_back(part, by);
+        if (covers(order.prefixes, part.asked.lock)) take_back(part, by, heard.due);
     }
     return outcome;
 }
 
-// The hold lasts until its client has left, or has passed the deadline that it was last told.
-void Locks::take_back(ClientRequest& request, const Breaker& by) {
-    request.broken = by;
-    clearance_.take_out(request.stored_grant(), request.who);
-    const std::string text = tell(by);
-    io_.info(fmt::format("the hold of {} with token {} was {}", quote(request.asked.lock), raw(request.token),
-                         text));
+// Its client is asked to stop, and the hold is renewed until `due`.
+void Locks::take_back(ClientRequest& request, const Breaker& by, Instant due) {
+    if (request.last_deadline != never || due >= request.recall_at) return;
+    if (!request.broken) {
+        request.broken = by;
+        clearance_.take_out(request.stored_grant(), request.who);
+        io_.info(fmt::format("the hold of {} with token {} was {}", quote(request.asked.lock),
+                             raw(request.token), tell(by)));
+    }
+    if (due <= io_.now.steady) return recall(request);
+    request.recall_at = due;
+    next_expiry_ = std::min(next_expiry_, due);
+    io_.reply(request.caller.client,
+              call::Revoked{request.caller.id, tell(*request.broken), due - io_.now.steady});
+}
+
+// The broken hold lasts until its client has left, or has passed the deadline that it was last told.
+void Locks::recall(ClientRequest& request) {
+    request.recall_at = never;
     request.last_deadline = sessions_.at(request.caller.client).deadline;
-    io_.reply(request.caller.client, call::Revoked{request.caller.id, text});
+    io_.reply(request.caller.client, call::Revoked{request.caller.id, tell(*request.broken)});
 }
 
 // Waiters stay, so that they time out as asked, or ask again when the node is back.

@@ -31,6 +31,7 @@ public:
     void on_call(ClientId client, const call::Drain& call);
     void queue(ClientId client, const call::Durable& call);  // an acquire whose owner has no hold yet
     void release(ClientId client, const call::Release& call);
+    void withdraw(const Seal& seal, Token token);  // rules 40 and 42
     BreakOutcome break_hold(const BreakOrder& order);
     void client_stopped(ClientId client);
     void client_evicted(ClientId client);  // it may still be inside
@@ -79,18 +80,21 @@ private:
     }
 
     void admit(ClientRequest request, std::optional<Duration> wait, Remarks remarks,
-               const std::optional<std::vector<std::string>>& slots_of = {});
+               const std::optional<std::vector<std::string>>& slots_of = {},
+               const std::optional<std::string>& secret = {});
     void advance(ClientRequest& request);
     void on_finding(ClientRequest& request, Clearance::Finding finding);
     [[nodiscard]] bool seems_gone(const ClientRequest& request) const;
     [[nodiscard]] bool can_move(const ClientRequest& request) const;
+    void extend(ClientSession& session) const;
     void enter(ClientRequest& request);
     void grant(ClientRequest& request);
     void count_holder(const ClientRequest& request, int change);
     void resume(ClientRequest& request);
     void let_go(ClientRequest& request, event::Reason reason);
-    BreakOutcome obey(const BreakOrder& order);
-    void take_back(ClientRequest& request, const Breaker& by);
+    BreakOutcome obey(const BreakOrders::Heard& heard);
+    void take_back(ClientRequest& request, const Breaker& by, Instant due);
+    void recall(ClientRequest& request);
     void end_hold(ClientRequest& request, event::Reason reason);
     void lose(ClientRequest& request, event::Reason reason, std::string text);
     void expire_silent_clients();
@@ -110,7 +114,7 @@ private:
     Clearance clearance_;
     BreakOrders break_orders_{config_.settings.lease};
 
-    Instant next_expiry_ = never;  // no holder's deadline is earlier
+    Instant next_expiry_ = never;  // no holder's deadline, or end of grace, is earlier
     std::uint64_t entries_ = 0;
     std::size_t holders_ = 0;
     bool drained_ = false;

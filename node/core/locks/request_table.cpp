@@ -18,6 +18,7 @@ bool is_within(const ClientRequest& inner, const ClientRequest& outer) {
 event::Request ClientRequest::request_event(bool resumed) const {
     event::Request made{subject(), who};
     if (ticket) made.reclaim = {ticket->hold.by, ticket->token, resumed};
+    if (asked.seal) made.seal = asked.seal->id();
     return made;
 }
 
@@ -30,8 +31,10 @@ ClientRequest& RequestTable::add(ClientRequest request, const Remarks& remarks) 
     ClientSession& session = sessions_.at(request.caller.client);
     session.requests[request.caller.id] = number;
     request.who = session.who;
+    request.lease = session.lease;
     count_ += 1 + request.slots_of.size();
     if (request.durable) by_owner_.emplace(std::pair{*request.durable->owner, request.asked.lock}, number);
+    if (request.asked.seal) by_seal_.emplace(*request.asked.seal, number);
     if (session.origin.remote) {
         ++remote_;
         ++by_key_[session.who->user];
@@ -53,6 +56,7 @@ ClientRequest& RequestTable::add_part(ClientRequest& whole, LockRequest asked) {
     ClientRequest part{number, whole.caller, whole.who, std::move(asked)};
     part.arrived = whole.arrived;
     part.held_before = whole.held_before;
+    part.lease = whole.lease;
     part.whole = whole.number;
     return requests_.emplace_hint(requests_.end(), number, std::move(part))->second;
 }
@@ -66,6 +70,7 @@ void RequestTable::erase(const ClientRequest& request) {
         by_owner_.erase(
             std::find_if(first, end, [&](const auto& it) { return it.second == request.number; }));
     }
+    if (request.asked.seal) by_seal_.erase({*request.asked.seal, request.number});
     const Caller caller = request.caller;
     ClientSession& session = sessions_.at(caller.client);
     session.requests.erase(caller.id);
@@ -113,6 +118,13 @@ std::vector<RequestNumber> RequestTable::of(ClientId client) const {
 std::vector<RequestNumber> RequestTable::of_owner(const std::string& lock, const std::string& owner) const {
     std::vector<RequestNumber> numbers;
     for (auto [next, end] = by_owner_.equal_range({owner, lock}); next != end; ++next)
+        numbers.push_back(next->second);
+    return numbers;
+}
+
+std::vector<RequestNumber> RequestTable::with_seal(const Seal& seal) const {
+    std::vector<RequestNumber> numbers;
+    for (auto next = by_seal_.lower_bound({seal, {}}); next != by_seal_.end() && next->first == seal; ++next)
         numbers.push_back(next->second);
     return numbers;
 }

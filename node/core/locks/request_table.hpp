@@ -24,6 +24,7 @@ struct ClientRequest {
     LockRequest asked;
     std::optional<Ticket> ticket;  // of a reclaim
     Duration held_before{};        // by a reclaim's client
+    Duration lease{};              // of its client
     bool yields{};
     Instant arrived;
 
@@ -53,7 +54,8 @@ struct ClientRequest {
     std::optional<bool> unused;
     std::optional<JobOutcome> outcome;
     std::optional<Breaker> broken;
-    Instant last_deadline = never;  // that its client was told before the break
+    Instant recall_at = never;      // the end of the break's grace
+    Instant last_deadline = never;  // that its client was told before then
     bool client_left{};             // the client has said so, or its socket has closed (rule 19)
     EventPtr opened;                // Park or Request
     EventPtr entered;               // for a reclaim, only once its client has taken the grant
@@ -92,6 +94,7 @@ public:
     [[nodiscard]] std::vector<RequestNumber> of(ClientId client) const;
     [[nodiscard]] std::vector<RequestNumber> of_owner(const std::string& lock,
                                                       const std::string& owner) const;
+    [[nodiscard]] std::vector<RequestNumber> with_seal(const Seal& seal) const;
     // What a break of this hold ends: itself, and the job's other locks that `--at-least` would keep.
     [[nodiscard]] std::set<RequestNumber> broken_with(const ClientRequest& hold) const;
     [[nodiscard]] std::size_t count() const { return count_; }  // with the parts that they may yet have
@@ -115,6 +118,7 @@ private:
     std::map<RequestNumber, ClientRequest> requests_;  // in order of arrival
     std::uint64_t arrivals_ = 0;
     std::multimap<std::pair<std::string, std::string>, RequestNumber> by_owner_;  // and lock
+    std::set<std::pair<Seal, RequestNumber>> by_seal_;
     std::size_t count_ = 0;
     std::size_t remote_ = 0;
     std::map<std::string, std::size_t> by_key_;

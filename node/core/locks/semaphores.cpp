@@ -38,7 +38,8 @@ void Semaphores::ask_for_slot(ClientRequest& request) {
     for (std::size_t i = 0; i < request.slots_of.size(); ++i) {
         ClientRequest& part = table_.add_part(request, {.lock = slot_of(request.slots_of[i], request.slot),
                                                         .trying = !request.ticket,
-                                                        .durable = request.asked.durable});
+                                                        .durable = request.asked.durable,
+                                                        .seal = request.asked.seal});
         if (request.ticket) part.asked.reclaims = part.ticket.emplace(request.slot_tickets.at(i)).hold;
         waiters_.ask(part);
     }

@@ -44,7 +44,8 @@ SessionTable::Admission SessionTable::greet(ClientId client, const call::Hello& 
     if (hello.command) who.command = clip(*hello.command, limits::name_bytes);
     session.who = std::make_shared<const Requester>(std::move(who));
     session.deadlocks = hello.deadlocks.value_or(false);
-    call::Welcome welcome{.node = config_.name, .lease = config_.settings.lease};
+    session.lease = std::clamp(hello.lease.value_or(longest_lease), shortest_lease, config_.settings.lease);
+    call::Welcome welcome{.node = config_.name, .lease = session.lease};
     session.reclaims = hello.reclaims.value_or(false) && config_.stays_up();
     if (session.reclaims) welcome.reclaims = true;
     io_.reply(client, std::move(welcome));

@@ -23,6 +23,7 @@ struct StoredGrant {
 struct ClientSession {
     RequesterPtr who;
     Origin origin;
+    Duration lease{};  // the group's, or a shorter one that its client has asked for
     bool reclaims{};   // its client can reclaim holds
     bool deadlocks{};  // its client wants to hear of deadlocks
     bool leftovers{};  // its command has ended, and what that left running keeps its holds

@@ -35,7 +35,10 @@ void Waiters::ask(ClientRequest& request) {
     RAA_INVARIANT(is_new, "two requests would have the stamp {}", raw(request.asked.stamp.time));
 
     marks_.note(request.asked);
-    if (request.ticket) return host_.resilience().reclaim(request.asked, *request.ticket);
+    // A reclaim waits just long enough for a FINISHED that may be on its way from the ticket's issuer.
+    if (request.ticket)
+        return host_.resilience().reclaim(request.asked, *request.ticket,
+                                          Timing{request.lease}.retransmission());
     host_.resilience().give_up_unless_for(request.asked.lock, request.caller.client);
     // Rule 8. By rule 35 a durable request always asks, so that the others mark the lock.
     request.retained =

@@ -67,6 +67,8 @@ public:
     [[nodiscard]] std::optional<Instant> lease_end() const { return lease_.end(); }
     // How far back this process's witness can tell (rule 2). Only once started.
     [[nodiscard]] Duration horizon() const { return responder_.value().witness().horizon(io_.now.steady); }
+    // No token that this witness has heard of is higher. Only once started.
+    [[nodiscard]] Token highest_ceiling() const { return responder_.value().witness().ceiling(); }
     // Rule 23: it has read a quorum of the present list, and had that read's highest ceiling confirmed.
     [[nodiscard]] bool has_carried_over() const { return to_carry_ && carried_ >= *to_carry_; }
     [[nodiscard]] MemberSet members_in_view() const;       // this one too

@@ -24,6 +24,7 @@ public:
     // out, and nobody would add it to a view again. So each later PONG tells it that it was dropped.
     void remember_dropped(Incarnation who);
     [[nodiscard]] Pong answer(Instant now, const Ping& ping) const;
+    [[nodiscard]] Token ceiling() const { return ceiling_; }
     [[nodiscard]] Duration horizon(Instant now) const {
         return std::clamp(now - since_, Duration::zero(), timing_.memory());
     }

@@ -6,17 +6,24 @@ void Notes::note(const LockRequest& request) {
     const auto [time, owner] = request.stamp;
     if (!has_seen(request.stamp)) latest_.set(owner, raw(time));
     Lock& lock = locks_[request.lock];
-    const Key key{owner, request.mode, time};
-    const bool added = lock.notes.try_emplace(key, Note{request.trying, request.reclaims}).second;
-    if (added && request.reclaims) lock.reclaims.emplace(*request.reclaims, key);
+    if (lock.contains(request.stamp, request.mode)) return;
+    lock.notes.emplace(Key{true, owner, request.mode, time},
+                       Note{request.trying, request.reclaims, request.seal});
+    if (request.reclaims) lock.reclaims.emplace(*request.reclaims, owner, request.mode, time);
+    if (request.seal) sealed_.emplace(std::pair{*request.seal, request.stamp}, request);
 }
 
 void Notes::erase(const LockRequest& request) {
     const auto found = locks_.find(request.lock);
     if (found == locks_.end()) return;
     Lock& lock = found->second;
-    const auto erased = lock.notes.extract({request.stamp.by, request.mode, request.stamp.time});
-    if (erased && erased.mapped().reclaims) lock.reclaims.erase({*erased.mapped().reclaims, erased.key()});
+    const auto [time, owner] = request.stamp;
+    auto erased = lock.notes.extract({true, owner, request.mode, time});
+    if (!erased) erased = lock.notes.extract({false, owner, request.mode, time});
+    if (!erased) return;
+    const Note& note = erased.mapped();
+    if (note.reclaims) lock.reclaims.erase({*note.reclaims, owner, request.mode, time});
+    if (note.seal) sealed_.erase({*note.seal, request.stamp});
     if (lock.notes.empty()) locks_.erase(found);
 }
 
@@ -24,9 +31,31 @@ void Notes::erase_all_of(Incarnation owner) {
     latest_.erase(owner);
     for (auto& [name, lock] : locks_) {
         std::erase_if(lock.notes, [&](const auto& note) { return note.first.owner == owner; });
-        std::erase_if(lock.reclaims, [&](const auto& reclaim) { return reclaim.second.owner == owner; });
+        std::erase_if(lock.reclaims, [&](const auto& it) { return std::get<Incarnation>(it) == owner; });
     }
     std::erase_if(locks_, [](const auto& named) { return named.second.notes.empty(); });
+    std::erase_if(sealed_, [&](const auto& entry) { return entry.second.stamp.by == owner; });
+}
+
+std::vector<LockRequest> Notes::with_seal(const Seal& seal) const {
+    std::vector<LockRequest> requests;
+    for (auto next = sealed_.lower_bound({seal, {}}); next != sealed_.end() && next->first.first == seal;
+         ++next)
+        requests.push_back(next->second);
+    return requests;
+}
+
+bool Notes::set_aside(const LockRequest& request) {
+    std::map<Key, Note>& notes = locks_.at(request.lock).notes;
+    const auto found = notes.find({true, request.stamp.by, request.mode, request.stamp.time});
+    if (found == notes.end()) return false;
+    const auto later = std::next(found);
+    const bool latest =
+        later == notes.end() || later->first.owner != request.stamp.by || later->first.mode != request.mode;
+    auto note = notes.extract(found);
+    note.key().stands = false;
+    notes.insert(std::move(note));
+    return latest;
 }
 
 std::vector<Stamp> Notes::in_the_way(const LockRequest& request) const {
@@ -38,9 +67,10 @@ std::vector<Stamp> Notes::in_the_way(const LockRequest& request) const {
 
     // Goes backwards, and visits only the latest note of each owner and mode.
     for (auto end = notes.end(); end != notes.begin();) {
-        const auto [owner, mode, time] = (--end)->first;
+        const auto [stands, owner, mode, time] = (--end)->first;
+        if (!stands) break;
         if (end != notes.begin() && std::prev(end)->first.owner == owner)
-            end = notes.lower_bound({owner, mode, LamportTime{}});
+            end = notes.lower_bound({true, owner, mode, LamportTime{}});
         if (owner == request.stamp.by || !conflict(mode, request.mode)) continue;
         // Rule 17: a node's waiters stand behind its claim, and rule 19 has them ask again when that ends.
         if (request.reclaims && found->second.claimed(*request.reclaims, owner, request.mode)) continue;
@@ -55,7 +85,7 @@ bool Notes::has_conflict(const LockRequest& request, Incarnation owner) const {
     if (found == locks_.end()) return false;
     const std::map<Key, Note>& notes = found->second.notes;
     const auto has = [&](Mode mode) {
-        const auto first = notes.lower_bound({owner, mode, LamportTime{}});
+        const auto first = notes.lower_bound({true, owner, mode, LamportTime{}});
         return first != notes.end() && first->first.owner == owner &&
                conflict(first->first.mode, request.mode);
     };
@@ -64,17 +94,15 @@ bool Notes::has_conflict(const LockRequest& request, Incarnation owner) const {
 
 bool Notes::contains(const std::string& lock, Stamp stamp) const {
     const auto found = locks_.find(lock);
-    const auto has = [&](Mode mode) { return found->second.notes.contains({stamp.by, mode, stamp.time}); };
-    return found != locks_.end() && (has(Mode::exclusive) || has(Mode::shared));
+    return found != locks_.end() &&
+           (found->second.contains(stamp, Mode::exclusive) || found->second.contains(stamp, Mode::shared));
 }
 
 bool Notes::Lock::claimed(Stamp hold, Incarnation owner, Mode mode) const {
     // A shared re-entry is noted as the exclusive request that was retained, so that mode counts too.
-    const auto granted = [&](Mode noted) { return notes.contains({owner, noted, hold.time}); };
-    if (owner == hold.by && (granted(mode) || granted(Mode::exclusive))) return true;
-    const auto first = reclaims.lower_bound({hold, {owner, mode}});
-    return first != reclaims.end() && first->first == hold && first->second.owner == owner &&
-           first->second.mode == mode;
+    if (owner == hold.by && (contains(hold, mode) || contains(hold, Mode::exclusive))) return true;
+    return reclaims.lower_bound({hold, owner, mode, LamportTime{}}) !=
+           reclaims.upper_bound({hold, owner, mode, LamportTime{UINT64_MAX}});
 }
 
 void Notes::for_each(const Use& use) const {
@@ -88,9 +116,9 @@ void Notes::for_each_conflict(const LockRequest& request, const Use& use) const 
     for (auto next = notes.begin(); next != notes.end();) {
         const auto& [key, note] = *next++;
         if (conflict(key.mode, request.mode)) {
-            use({request.lock, {key.time, key.owner}, key.mode, note.trying, note.reclaims});
+            use({request.lock, {key.time, key.owner}, key.mode, note.trying, note.reclaims, {}, note.seal});
         } else {
-            next = notes.upper_bound({key.owner, key.mode, LamportTime{UINT64_MAX}});
+            next = notes.upper_bound({key.stands, key.owner, key.mode, LamportTime{UINT64_MAX}});
         }
     }
 }

@@ -19,6 +19,10 @@ public:
     void erase(const LockRequest& request);
     void erase_all_of(Incarnation owner);
 
+    [[nodiscard]] std::vector<LockRequest> with_seal(const Seal& seal) const;
+    // Rule 40: it stays noted, but the next two functions leave it out. True if that changes their answers.
+    bool set_aside(const LockRequest& request);
+
     // Of each owner, the latest request that conflicts with this one. One is enough to show that the owner
     // may be inside, and it keeps a REPLY small however many wait.
     [[nodiscard]] std::vector<Stamp> in_the_way(const LockRequest& request) const;
@@ -36,6 +40,7 @@ public:
 
 private:
     struct Key {
+        bool stands{};  // false once it is set aside
         Incarnation owner;
         Mode mode{};
         LamportTime time{};
@@ -44,16 +49,22 @@ private:
     struct Note {
         bool trying{};
         std::optional<Stamp> reclaims;
+        std::optional<Seal> seal;
     };
     struct Lock {
         std::map<Key, Note> notes;
-        std::set<std::pair<Stamp, Key>> reclaims;  // by hold
+        std::set<std::tuple<Stamp, Incarnation, Mode, LamportTime>> reclaims;  // by hold
 
+        [[nodiscard]] bool contains(Stamp stamp, Mode mode) const {
+            return notes.contains({true, stamp.by, mode, stamp.time}) ||
+                   notes.contains({false, stamp.by, mode, stamp.time});
+        }
         // The owner has granted the hold, or is reclaiming it.
         [[nodiscard]] bool claimed(Stamp hold, Incarnation owner, Mode mode) const;
     };
 
     std::unordered_map<std::string, Lock> locks_;
+    std::map<std::pair<Seal, Stamp>, LockRequest> sealed_;
     VectorClock latest_;  // the time of each owner's latest request
 };
 

@@ -22,7 +22,7 @@ void StayingUp::receive(Incarnation from, const LockMessage& message) {
     switch (message.verb) {
     case Verb::request:
     case Verb::reclaim:
-        if (from != host_.self()) notes_.note(about);  // rule 11
+        if (from != host_.self()) note(about);  // rule 11
         return about.reclaims ? on_reclaim(from, message) : answer(about);
     case Verb::reply:
         count(from, message);
@@ -79,12 +79,11 @@ void StayingUp::count(Incarnation from, const LockMessage& reply) {
     if (reply.vouches) tally.vouchers.insert(from.member);
     tally.honoured |= reply.honours;
     tally.marked |= reply.marked;
+    tally.lists.erase(from);  // rule 40: a sender's later list replaces its earlier one
     if (!reply.noted) return;
-    const std::vector<Incarnation>& view = host_.view();
-    for (const auto& [time, owner] : *reply.noted) {
-        if (notes_.has_seen({time, owner}) || !std::ranges::binary_search(view, owner)) continue;
-        LamportTime& latest = tally.listed[owner];
-        latest = std::max(latest, time);
+    for (const Stamp& stamp : *reply.noted) {
+        if (!notes_.has_seen(stamp) && std::ranges::binary_search(host_.view(), stamp.by))
+            tally.lists[from].push_back(stamp);
     }
 }
 
@@ -104,9 +103,7 @@ void StayingUp::consider(Waiter& waiter) {
     }
     if (outstanding.empty()) return pass_over(waiter);
     if (std::ranges::count(outstanding, host_.self()) != 0) return;
-    // A reclaim waits just long enough for a FINISHED that may be on its way from the ticket's issuer.
-    const Duration patience =
-        request.reclaims ? Timing{config_.settings.lease}.retransmission() : config_.patience;
+    const Duration patience = tally->second.patience.value_or(config_.patience);
     if (patience == endless_patience) return;
 
     // A short cut for a contended lock, where every REPLY gets this far. One obstacle is quicker to find than
@@ -144,9 +141,9 @@ void StayingUp::consider(Waiter& waiter) {
 // still open.
 std::vector<Stamp> StayingUp::obstacles(const Waiter& waiter) const {
     std::vector<Stamp> stamps = notes_.in_the_way(waiter.request);
-    for (const auto& [owner, time] : tallies_.at(waiter.request.stamp.time).listed) {
-        if (!notes_.has_seen({time, owner})) stamps.push_back({time, owner});
-    }
+    for (const auto& [sender, list] : tallies_.at(waiter.request.stamp.time).lists)
+        std::ranges::remove_copy_if(list, std::back_inserter(stamps),
+                                    [&](const Stamp& stamp) { return notes_.has_seen(stamp); });
     std::erase_if(stamps,
                   [&](const Stamp& stamp) { return std::ranges::count(waiter.outstanding, stamp.by) == 0; });
     return stamps;
@@ -263,7 +260,9 @@ void StayingUp::on_finished(const LockRequest& theirs) {
 
 bool StayingUp::reenter(const LockRequest& request) {
     const auto kept = kept_.find(request.lock);
-    if (kept == kept_.end() || !RicartAgrawala::reenter(request)) return false;
+    // Rule 41: only the client that can withdraw a request may enter under it.
+    if (kept == kept_.end() || kept->second.request.seal != request.seal) return false;
+    if (!RicartAgrawala::reenter(request)) return false;
     kept->second.reentered = request.stamp;
     idle_.cancel(request.lock);
     return true;
@@ -301,7 +300,7 @@ void StayingUp::peer_added(Incarnation peer) {
 }
 
 void StayingUp::peer_joined(Incarnation /*peer*/, std::span<const LockRequest> open) {
-    for (const LockRequest& request : open) notes_.note(request);
+    for (const LockRequest& request : open) note(request);
 }
 
 void StayingUp::peer_left(Incarnation peer) {
@@ -321,6 +320,8 @@ std::vector<Stamp> StayingUp::silent_obstacles(const LockRequest& request) const
     if (waiter == waiters_.end() || !tallies_.contains(request.stamp.time)) return {};
     std::vector<Stamp> stamps = obstacles(waiter->second);
     std::erase_if(stamps, [&](const Stamp& stamp) { return !host_.suspects(stamp.by); });
+    std::ranges::sort(stamps);
+    stamps.erase(std::unique(stamps.begin(), stamps.end()), stamps.end());  // several lists may have one
     return stamps;
 }
 

@@ -5,8 +5,8 @@ namespace raa::mutex {
 
 // A reclaim goes before every waiter, so it defers others as a hold does. It also takes back the REPLYs that
 // we have given: each conflicting request that we have noted is deferred, and its owner will await us again.
-void StayingUp::reclaim(const LockRequest& request, const Ticket& ticket) {
-    tallies_[request.stamp.time].ticket = ticket;
+void StayingUp::reclaim(const LockRequest& request, const Ticket& ticket, Duration patience) {
+    tallies_[request.stamp.time] = {.ticket = ticket, .patience = patience};
     reclaimed_[request.stamp.time] = ticket.hold;
     this->request(request);
 
@@ -68,9 +68,13 @@ bool StayingUp::honours(const LockRequest& theirs) const {
     const auto shown = shown_.find(theirs.stamp);
     if (shown == shown_.end()) return false;
     const Ticket& ticket = shown->second;
+    return ticket.hold == theirs.hold() && is_genuine(ticket, theirs) &&
+           notes_.contains(theirs.lock, ticket.claim);
+}
+
+bool StayingUp::is_genuine(const Ticket& ticket, const LockRequest& request) const {
     const auto key = keys_.find(ticket.claim.by);
-    return key != keys_.end() && ticket.hold == theirs.hold() &&
-           ticket.mac == key->second.mac_of(ticket, theirs) && notes_.contains(theirs.lock, ticket.claim);
+    return key != keys_.end() && ticket.mac == key->second.mac_of(ticket, request);
 }
 
 std::optional<Ticket> StayingUp::issue_ticket(const LockRequest& held, Token token, ClientId bearer) {
@@ -97,15 +101,10 @@ Stamp StayingUp::hold_of(const std::string& lock, Stamp own) const {
     return kept != kept_.end() && kept->second.reentered == own ? kept->second.request.stamp : own;
 }
 
-std::set<Incarnation> StayingUp::needed_to_reclaim(const LockRequest& claim) const {
-    const Stamp hold = hold_of(claim.lock, claim.stamp);
-    std::set<Incarnation> owners;
-    std::set<Incarnation> claimants;
-    notes_.for_each_conflict(claim, [&](const LockRequest& theirs) {
-        (theirs.hold() == hold ? claimants : owners).insert(theirs.stamp.by);
-    });
-    std::erase_if(owners, [&](Incarnation owner) { return claimants.contains(owner); });
-    return owners;
+std::vector<Stamp> StayingUp::in_the_way_of_reclaim(const LockRequest& claim) const {
+    LockRequest reclaim = claim;
+    reclaim.reclaims = hold_of(claim.lock, claim.stamp);
+    return notes_.in_the_way(reclaim);
 }
 
 // Another node may have reclaimed this hold and passed our waiters over. The REPLYs that they already have

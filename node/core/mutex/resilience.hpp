@@ -1,9 +1,7 @@
-// What an algorithm can do beyond its paper, so that locks outlast a silent or restarted node: rules 11 to 19
+// What an algorithm can do beyond its paper, so that locks outlast a silent or restarted node: the rules
 // of docs/design/staying-up.md. StayingUp implements it. The defaults describe every other algorithm, which
 // notes no requests, passes nobody over and issues no tickets.
 #pragma once
-
-#include <set>
 
 #include "common/invariant.hpp"
 #include "node/core/base/outbox.hpp"
@@ -29,16 +27,24 @@ public:
         return std::nullopt;
     }
     // Takes the place of MutexAlgorithm::request. The request is refused if no member honours the ticket.
-    virtual void reclaim(const LockRequest& /*request*/, const Ticket& /*ticket*/) {
+    // `patience` is how long it waits for a silent peer.
+    virtual void reclaim(const LockRequest& /*request*/, const Ticket& /*ticket*/, Duration /*patience*/) {
         RAA_INVARIANT(false, "a reclaim has reached an algorithm that issues no tickets");
     }
-    // The nodes whose REPLY a reclaim of this hold could not do without.
-    [[nodiscard]] virtual std::set<Incarnation> needed_to_reclaim(const LockRequest& /*claim*/) const {
+    // Whether a member has issued the ticket for this lock and mode.
+    [[nodiscard]] virtual bool is_genuine(const Ticket& /*ticket*/, const LockRequest& /*request*/) const {
+        return false;
+    }
+    // The requests whose owners a reclaim of this hold could not pass over.
+    [[nodiscard]] virtual std::vector<Stamp> in_the_way_of_reclaim(const LockRequest& /*claim*/) const {
         return {};
     }
     // Rule 19: this node's waiters that must ask again if the claim ends while its client may still be
     // inside.
     [[nodiscard]] virtual std::vector<Stamp> rivals(const LockRequest& /*claim*/) const { return {}; }
+
+    // Rule 40: a client will never use the requests with this seal, and has used no token above `token`.
+    virtual void withdraw(const Seal& /*seal*/, Token /*token*/) {}
 
     // A retained permission stays in the other nodes' notes, and stalls its lock if this node dies. These end
     // one, all, or one for which another client than `client` has a ticket.

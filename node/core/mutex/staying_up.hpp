@@ -1,12 +1,14 @@
-// Ricart-Agrawala that goes on when a node dies: rules 11 to 19 of docs/design/staying-up.md.
+// Ricart-Agrawala that goes on when a node dies: the rules of docs/design/staying-up.md.
 //
 // A REPLY says "I let you go first", and here also who else has asked. If a majority knows of no request by a
 // silent node, then that node is not inside, and it cannot get in: its own majority would tell it of us. So
-// it counts as having replied. passing_over.cpp has that, and reclaiming.cpp how a hold outlives the node
-// that granted it.
+// it counts as having replied. passing_over.cpp has that, reclaiming.cpp how a hold outlives the node
+// that granted it, and withdrawing.cpp how a dead node's requests stop being in the way.
 //
 // Cost: the paper's 2(N-1) messages an entry, and N-1 FINISHED that ride on other frames.
 #pragma once
+
+#include <deque>
 
 #include "common/clock/timer_queue.hpp"
 #include "node/core/base/config.hpp"
@@ -36,6 +38,8 @@ public:
         virtual void entering(const std::vector<Incarnation>& passed_over, bool must_read) = 0;
         // The verdict on a try that a silent node's request keeps out.
         virtual void unanswered(const LockRequest& request) = 0;
+        // Rule 40, for a peer's request. `token` is given for the first request of each withdrawal.
+        virtual void sets_aside(const LockRequest& request, std::optional<Token> token) = 0;
     };
 
     StayingUp(Host& host, const NodeConfig& config);
@@ -55,9 +59,11 @@ public:
     void peer_added(Incarnation peer) override;
     void learn_key(Incarnation peer, std::string_view key) override { keys_.emplace(peer, key); }
     std::optional<Ticket> issue_ticket(const LockRequest& held, Token token, ClientId bearer) override;
-    void reclaim(const LockRequest& request, const Ticket& ticket) override;
-    [[nodiscard]] std::set<Incarnation> needed_to_reclaim(const LockRequest& claim) const override;
+    void reclaim(const LockRequest& request, const Ticket& ticket, Duration patience) override;
+    [[nodiscard]] bool is_genuine(const Ticket& ticket, const LockRequest& request) const override;
+    [[nodiscard]] std::vector<Stamp> in_the_way_of_reclaim(const LockRequest& claim) const override;
     [[nodiscard]] std::vector<Stamp> rivals(const LockRequest& claim) const override;
+    void withdraw(const Seal& seal, Token token) override;
     void give_up(const std::string& lock) override;
     void give_up_all() override;
     void give_up_unless_for(const std::string& lock, ClientId client) override;
@@ -68,11 +74,12 @@ private:
     // What the REPLYs to an own request have said. It still counts after their senders have been dropped.
     struct Tally {
         MemberSet vouchers;
-        std::map<Incarnation, LamportTime> listed;  // each owner's latest request in any of their lists
+        std::map<Incarnation, std::vector<Stamp>> lists;  // by sender; only what our notes have yet to see
         std::optional<Instant> patient_since;
-        std::optional<Ticket> ticket;  // of a reclaim
-        bool honoured{};               // some member has found that ticket good
-        bool marked{};                 // rule 34
+        std::optional<Ticket> ticket;      // of a reclaim
+        std::optional<Duration> patience;  // likewise
+        bool honoured{};                   // some member has found that ticket good
+        bool marked{};                     // rule 34
     };
     // Rule 8. The other nodes still see the retained request as open, so a re-entry counts as part of it.
     struct Retained {
@@ -97,6 +104,10 @@ private:
     [[nodiscard]] std::vector<Stamp> obstacles(const Waiter& waiter) const;
 
     void finish(const LockRequest& request);
+
+    void note(const LockRequest& theirs);
+    bool set_aside(const LockRequest& theirs);
+    void answer_again(const LockRequest& withdrawn);
 
     void on_reclaim(Incarnation from, const LockMessage& message);
     void answer_reclaim(const LockRequest& theirs);
@@ -126,6 +137,11 @@ private:
     std::unordered_map<LamportTime, ClientId> bearers_;  // for each of our claims, who has its ticket
     std::map<Stamp, Ticket> shown_;                      // for each noted reclaim, its ticket
     std::unordered_map<std::string, std::map<Stamp, LockRequest>> deferred_reclaims_;
+
+    // The latest withdrawals, for requests that are still on their way. Each has its token until the host is
+    // told of it.
+    std::map<Seal, std::optional<Token>> withdrawn_;
+    std::deque<Seal> withdrawn_in_order_;
 };
 
 }  // namespace raa::mutex

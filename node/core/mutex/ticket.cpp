@@ -7,6 +7,13 @@
 
 namespace raa::mutex {
 
+Seal seal_of(std::string_view secret) {
+    std::array<std::uint64_t, 2> hash{};
+    crypto_generichash(reinterpret_cast<unsigned char*>(hash.data()), sizeof hash,
+                       reinterpret_cast<const unsigned char*>(secret.data()), secret.size(), nullptr, 0);
+    return {be64toh(hash[0]), be64toh(hash[1])};
+}
+
 TicketKey::TicketKey(std::string_view hex) {
     static_assert(sizeof bytes_ == crypto_shorthash_KEYBYTES);
     for (unsigned char& byte : bytes_) {

@@ -1,10 +1,13 @@
-// Rule 17: the key that signs tickets. A process tells it only to its peers, so a client cannot forge one.
+// What shows that a request is a client's own: the tickets of rule 17, and the seals of rule 39.
 #pragma once
 
 #include "common/protocol/message.hpp"
 
 namespace raa::mutex {
 
+Seal seal_of(std::string_view secret);
+
+// Signs tickets. A process tells it only to its peers, so a client cannot forge one.
 class TicketKey {
 public:
     explicit TicketKey(std::string_view hex);  // 32 digits, as in a HELLO

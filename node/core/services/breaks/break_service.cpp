@@ -30,7 +30,8 @@ void BreakService::on_call(OpenCall call, const call::Break& asked) {
                            {session.who->user, session.who->host, reason},
                            session.origin.privileged,
                            session.who->remote,
-                           session.origin.prefixes};
+                           session.origin.prefixes,
+                           asked.grace.value_or(Duration::zero())};
     const auto outcome = std::make_shared<BreakOutcome>(BreakOutcome::not_held);
     Survey<BreakReport> survey{.deadline = io_.now.steady + config_.settings.lease / 2};
     for (const Member member : group_.members().ids()) {

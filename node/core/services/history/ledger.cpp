@@ -9,6 +9,7 @@ void Ledger::note(const Event& event) {
                           [&](const event::Enter& it) { on_enter(event, it); },
                           [&](const event::Exit& it) { on_exit(event, it); },
                           [&](const event::Freed& it) { on_freed(event, it); },
+                          [&](const event::Released& it) { on_released(event, it); },
                           [&](const event::Withdraw& it) { open_.erase(it.subject.request); },
                           [](const auto& /*not about a hold*/) {}},
                event.what);
@@ -66,6 +67,13 @@ void Ledger::on_freed(const Event& event, const event::Freed& freed) {
     record.reason = freed.reason;
     record.broken = hold.broken;
     record.owner = hold.owner;
+    add_end(std::move(record));
+}
+
+void Ledger::on_released(const Event& event, const event::Released& it) {
+    HoldRecord record{it.lock, it.mode, it.token, it.grantor, it.client, event.time, it.held};
+    record.reason = event::Reason::released;
+    record.outcome = it.outcome;
     add_end(std::move(record));
 }
 

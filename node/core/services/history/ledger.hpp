@@ -46,6 +46,7 @@ private:
     void on_enter(const Event& event, const event::Enter& enter);
     void on_exit(const Event& event, const event::Exit& exit);
     void on_freed(const Event& event, const event::Freed& freed);
+    void on_released(const Event& event, const event::Released& it);
     void add_end(HoldRecord record);
 
     std::size_t most_open_;
