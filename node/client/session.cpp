@@ -78,10 +78,8 @@ void Session::say_goodbye(Instant now) {
 }
 
 bool Session::is_saying_goodbye() const {
-    const auto withdraws = [](const auto& it) {
-        return std::holds_alternative<call::Withdraw>(it.second.question);
-    };
-    return std::ranges::any_of(calls_, withdraws) && (!failover_ || failover_->in_first_round());
+    return std::ranges::any_of(calls_, [](const auto& it) { return it.second.own; }) &&
+           (!failover_ || failover_->in_first_round());
 }
 
 // After two leases, the group has dropped a dead node anyway.
@@ -89,7 +87,7 @@ void Session::send_withdrawals(Instant now) {
     while (withdrawals_.has_due()) {
         call::Withdraw withdrawal = withdrawals_.take_due(now);
         withdrawal.wait = 2 * timing_.lease;
-        ask(now, std::move(withdrawal));
+        calls_.at(ask(now, std::move(withdrawal))).own = true;
     }
 }
 
@@ -463,7 +461,7 @@ void Session::warn(CallId id, bool revoked, const std::optional<std::string>& br
 }
 
 void Session::finish(CallId id, decltype(Notice::what) what) {
-    const bool own = std::holds_alternative<call::Withdraw>(calls_.at(id).question);
+    const bool own = calls_.at(id).own;
     forget(id);
     if (!own) notify(id, std::move(what));
 }

@@ -99,6 +99,7 @@ private:
         std::optional<std::uint8_t> slot;
         std::optional<std::vector<Ticket>> slot_tickets;
         std::optional<Withdrawals::Trail> trail;  // of the claim that keeps a hold in place
+        bool own{};                               // a withdrawal, of which the user knows nothing
         bool renews_grant{};                      // a durable hold has come with too little time left
     };
     struct Renewal {

@@ -8,18 +8,22 @@ from pathlib import Path
 
 import loopback
 from algorithms import measure_algorithms
+from busy import measure_busy
 from distance import DELAYS, measure_distance
 from failures import measure_failures, measure_pauses
 from hosts import why_no_namespaces
 from over_http import measure_http
-from report import Results, print_against, print_failures, print_pauses, print_rates, print_targets
+from report import (Results, print_against, print_busy, print_failures, print_pauses, print_rates,
+                    print_targets)
 from rounds import BenchError
 from scale import measure_crowd, measure_fleet, measure_members
 from servers import OTHER, TOOLS, Build, Servers, say
 
-ROWS = [*loopback.ROWS, "http", *DELAYS, "members", "fleet", "crowd", "pause", "failures", "algorithms"]
+ROWS = [*loopback.ROWS, "http", *DELAYS, "members", "fleet", "crowd", "pause", "busy", "failures",
+        "algorithms"]
 PEERS = ["redis", "redlock", "zookeeper", "flock", "etcd"]
-SLOW_ROWS = ["members", "fleet", "crowd", "failures", "algorithms"]
+SLOW_ROWS = ["members", "fleet", "crowd", "busy", "failures", "algorithms"]
+NEED_ROOT = [*DELAYS, "busy"]
 
 
 def without(*rows: str) -> list[str]:
@@ -31,7 +35,7 @@ def parse_options() -> argparse.Namespace:
         prog="./launch.sh bench", description=__doc__,
         epilog="A quick look: ./launch.sh bench --rows handover single --peers redis --rounds 3 --lease 2s")
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, metavar="ROW",
-                        help=f"of {', '.join(ROWS)} (default: all); {', '.join(DELAYS)} need root")
+                        help=f"of {', '.join(ROWS)} (default: all); {', '.join(NEED_ROOT)} need root")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, metavar="PEER",
                         help=f"of {', '.join(PEERS)} (default: all)")
     parser.add_argument("--build", type=Path, default=TOOLS, metavar="DIR",
@@ -49,7 +53,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--crowd", type=int, default=3000, metavar="N",
                         help="remote clients in the row `crowd` (default: 3000)")
     parser.add_argument("--lease", default="10s",
-                        help="raa's, but for `members` and `algorithms` (default: 10s)")
+                        help="raa's, but for `members`, `busy` and `algorithms` (default: 10s)")
     parser.add_argument("--quick", action="store_true",
                         help=f"3 rounds, 20 s of warm-up, and none of {', '.join(SLOW_ROWS)}")
     parser.add_argument("--smoke", action="store_true", help="only check that raa's rows on loopback run")
@@ -59,8 +63,8 @@ def parse_options() -> argparse.Namespace:
     if given.against:
         parser.set_defaults(rows=loopback.ROWS + ([] if given.quick else ["algorithms"]), peers=[])
     if given.smoke:
-        parser.set_defaults(rows=without("clients", "names", "own-names", *DELAYS), peers=["flock"], rounds=1,
-                            seconds=0.1, sizes=[3], fleet=3, crowd=3, lease="2s")
+        parser.set_defaults(rows=without("clients", "names", "own-names", *NEED_ROOT), peers=["flock"],
+                            rounds=1, seconds=0.1, sizes=[3], fleet=3, crowd=3, lease="2s")
     options = parser.parse_args()
     if options.rounds < 1 or not 0 < options.seconds < 3600:
         parser.error("give at least one round, of more than 0 and less than 3600 seconds")
@@ -72,7 +76,7 @@ def parse_options() -> argparse.Namespace:
 def rows_that_can_run(options: argparse.Namespace) -> list[str]:
     rows = []
     for row in options.rows:
-        if row in DELAYS and (reason := why_no_namespaces()):
+        if row in NEED_ROOT and (reason := why_no_namespaces()):
             print(f"Skipped {row}: {reason}.")
             continue
         for build in options.builds:
@@ -104,6 +108,8 @@ def measure(options: argparse.Namespace, results: Results) -> None:
             measure_crowd(each, options, results)
     if "pause" in rows:
         print_pauses(measure_pauses(options))
+    if "busy" in rows:
+        print_busy(measure_busy(options))
     if "failures" in rows:
         print_failures(measure_failures(build, options.lease, options.smoke))
     if "algorithms" in rows:

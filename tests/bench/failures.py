@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hosts import Partition, why_no_namespaces
+from hosts import Switch, why_no_namespaces
 from peers import Ensemble, Etcd, ZooKeeper
 from rounds import BenchError, run_round
 from servers import LOOPBACK, Build, Group, Servers, say, succeeds
@@ -72,8 +72,8 @@ class Failure:
     def __init__(self, servers: Servers, build: Build, size: int, fault: str, lease: str) -> None:
         self.fault, self.failing = fault, size // 2
         self.name = f"{fault} of {self.failing} of {size}, lease {lease}"
-        self.partition = Partition(servers) if fault == "partition" else None
-        sides = self.partition.sides if self.partition else []
+        self.switch = Switch(servers, 2) if fault == "partition" else None
+        sides = self.switch.hosts if self.switch else []
         hosts = sides[:1] * self.failing + sides[1:] * (size - self.failing)
         self.group = Group(servers, build, size, "--lease", lease, hosts=hosts)
 
@@ -84,8 +84,8 @@ class Failure:
         return (time.monotonic() - asked) * 1e3
 
     def _strike(self) -> None:
-        if self.partition:
-            return self.partition.cut()
+        if self.switch:
+            return self.switch.isolate(self.switch.hosts[0])
         for node in self.group.nodes[:self.failing]:
             node.send_signal(signal.SIGKILL if self.fault == "kill -9" else signal.SIGSTOP)
 

@@ -37,18 +37,20 @@ def bring_up(hosts: Sequence[Host]) -> None:
         configure(host, f"ip address add {host.ip}/24 dev eth0; ip link set eth0 up; ip link set lo up")
 
 
-class Partition:
-    """Two hosts on one cable."""
+class Switch:
+    """Hosts on one bridge."""
 
-    def __init__(self, servers: Servers) -> None:
-        self.sides = make_hosts(servers, 2)
-        configure(self.sides[0], f"ip link add eth0 type veth peer name eth0 netns {self.sides[1].keeper}")
-        bring_up(self.sides)
+    def __init__(self, servers: Servers, count: int) -> None:
+        *self.hosts, self._bridge = make_hosts(servers, count + 1)
+        configure(self._bridge, "ip link add br0 up type bridge")
+        for host in self.hosts:
+            configure(self._bridge,
+                      f"ip link add to{host.keeper} up master br0 type veth peer name eth0 netns {host.keeper}")
+        bring_up(self.hosts)
 
-    def cut(self) -> None:
-        for side in self.sides:
-            configure(side, "nft 'table ip cut { chain input { type filter hook input priority 0; "
-                            "iifname eth0 drop; }; }'")
+    def isolate(self, host: Host) -> None:
+        """Its own interface stays up, so nobody is told."""
+        configure(self._bridge, f"ip link set to{host.keeper} nomaster")
 
 
 class DelayLine:

@@ -17,10 +17,10 @@ def best_of(choices: Iterable[Choice], clients: Callable[[Choice], Sequence[Argv
     return max(choices, key=lambda choice: run_round(clients(choice), seconds).rate)
 
 
-def answers(host: Host, address: str, question: str, answer: str) -> bool:
+def answers(host: Host, address: str, question: str, answer: str, lines: int = 1) -> bool:
     return succeeds(*host.prefix, "timeout", 5, "bash", "-c",
-                    'exec 3<>"/dev/tcp/${0/://}" && echo "$1" >&3 && head -n 1 <&3 | grep -q "$2"',
-                    address, question, answer)
+                    'exec 3<>"/dev/tcp/${0/://}" && echo "$1" >&3 && head -n "$3" <&3 | grep -q "$2"',
+                    address, question, answer, lines)
 
 
 class Redis:
@@ -65,6 +65,9 @@ class Ensemble:
     def wait_for(self, member: int) -> None:
         self.servers.wait_until(lambda: self._serves(self.hosts[member], self.addresses[member]), self.name)
 
+    def leader(self) -> int:
+        return len(self.hosts) - 1
+
     def _commands(self) -> Iterable[Argv]:
         raise NotImplementedError
 
@@ -93,12 +96,16 @@ class ZooKeeper(Ensemble):
             home.mkdir()
             (home / "myid").write_text(str(number))
             (home / "zoo.cfg").write_text("\n".join([
-                "tickTime=2000", "initLimit=20", "syncLimit=10", f"dataDir={home}", f"clientPort={port}",
+                "tickTime=2000", "initLimit=20", "syncLimit=5", f"dataDir={home}", f"clientPort={port}",
                 f"clientPortAddress={ip}", "admin.enableServer=false", "forceSync=no", "skipACL=yes",
                 "preAllocSize=4096", *ensemble]))
             yield [program("java"), "-Xms256m", "-Xmx256m", "-XX:+UseSerialGC", "-cp",
                    "/usr/share/java/zookeeper.jar", "org.apache.zookeeper.server.quorum.QuorumPeerMain",
                    home / "zoo.cfg"]
+
+    def leader(self) -> int:
+        return next(member for member, (host, address) in enumerate(zip(self.hosts, self.addresses))
+                    if answers(host, address, "srvr", "Mode: leader", 20))
 
     def _serves(self, host: Host, address: str) -> bool:
         return answers(host, address, "srvr", "Zookeeper version")

@@ -149,6 +149,20 @@ def print_pauses(pauses: dict[str, list[float]]) -> None:
                  for name, turns in pauses.items()])
 
 
+def print_busy(pauses: dict[str, dict[str, float]]) -> None:
+    systems = list(next(iter(pauses.values())))
+    most = {"kill -9": 300, "SIGSTOP": 1500, "partition": 1500}
+
+    def target(case: str) -> list[str]:
+        if case not in most:
+            return ["", ""]
+        return [f"at most {most[case]:,}", verdict(pauses[case]["raa"] <= most[case])]
+
+    print_table(["A busy lock's longest pause, ms", *systems, "raa's target", "verdict"],
+                [[case, *(f"{took[system]:,.0f}" if system in took else "" for system in systems),
+                  *target(case)] for case, took in pauses.items()])
+
+
 def print_failures(outcomes: dict[str, Outcome]) -> None:
     print_table(["Failure", "longest wait, ms", "on a lock just used", "entries", "growth, MB",
                  f"at most {LONGEST_WAIT_MS} ms"],

@@ -1,8 +1,10 @@
-"""retrying_client.py etcd ADDRESS | zookeeper ADDRESS: a client of a round, as in loop.hpp, that outlasts an
-election. It retries quickly, so that a pause is the servers' and not a back-off's."""
+"""retrying_client.py etcd|zookeeper ADDRESS,...: a client of a round, as in loop.hpp, that outlasts an
+election. It retries quickly, at the next address, so that a pause is the servers' and not a back-off's."""
 import base64
 import http.client
+import itertools
 import json
+import logging
 import struct
 import sys
 import time
@@ -15,11 +17,13 @@ from kazoo.client import KazooClient  # type: ignore
 MakeHold = Callable[[], AbstractContextManager[Any]]
 
 
-def etcd(address: str, _: ExitStack) -> MakeHold:
+def etcd(addresses: str, _: ExitStack) -> MakeHold:
     # What was forwarded to a dead leader gets no answer for 7 s.
-    connection = http.client.HTTPConnection(address, timeout=0.1)
+    connections = itertools.cycle(http.client.HTTPConnection(it, timeout=0.1) for it in addresses.split(","))
+    connection = next(connections)
 
     def call(path: str, **body: object) -> Any:
+        nonlocal connection
         deadline = time.monotonic() + 30
         while time.monotonic() < deadline:
             try:
@@ -28,8 +32,9 @@ def etcd(address: str, _: ExitStack) -> MakeHold:
                 text = response.read()
                 if response.status == 200:
                     return json.loads(text)
-            except TimeoutError:
+            except OSError:
                 connection.close()
+                connection = next(connections)
             time.sleep(0.01)
         raise TimeoutError(f"etcd did not answer {path}")
 
@@ -44,9 +49,11 @@ def etcd(address: str, _: ExitStack) -> MakeHold:
     return hold
 
 
-def zookeeper(address: str, cleanup: ExitStack) -> MakeHold:
+def zookeeper(addresses: str, cleanup: ExitStack) -> MakeHold:
+    logging.disable(logging.WARNING)  # it would tell of every connection that fails
     quickly = {"max_tries": -1, "delay": 0.01, "backoff": 1, "max_delay": 0.01, "deadline": 30}
-    client = KazooClient(address, connection_retry=quickly, command_retry=quickly)
+    client = KazooClient(addresses, timeout=5, randomize_hosts=False, connection_retry=quickly,
+                         command_retry=quickly)
     client.start(30)
     cleanup.callback(client.stop)
     lock: AbstractContextManager[Any] = client.Lock("/pause")

@@ -32,6 +32,7 @@ class Round:
     least_share: float
     most_share: float
     longest_ms: float  # that a client spent between two of its sections
+    idle_ms: float  # the longest time between one section and the next, whoever had them
 
 
 def judge(clients: Sequence[Sequence[Entry]], start: int, end: int, rivals: bool = True) -> Round:
@@ -41,6 +42,8 @@ def judge(clients: Sequence[Sequence[Entry]], start: int, end: int, rivals: bool
     1.0
     >>> judge([[(0, 0, 10**6), (4 * 10**6, 6 * 10**6, 6 * 10**6)]], 0, 10**9).longest_ms
     5.0
+    >>> judge([[(0, 0, 10**6), (0, 9 * 10**6, 9 * 10**6)], [(0, 3 * 10**6, 5 * 10**6)]], 0, 10**9).idle_ms
+    4.0
     >>> judge([[(0, 1, 5)], [(0, 4, 6)]], 0, 10**9)
     Traceback (most recent call last):
     rounds.BenchError: clients 0 and 1 held the lock together
@@ -49,10 +52,11 @@ def judge(clients: Sequence[Sequence[Entry]], start: int, end: int, rivals: bool
     """
     sections = sorted((entered, left, client) for client, entries in enumerate(clients)
                       for _, entered, left in entries)
-    changes = 0
+    changes = idle = 0
     for (_, left, one), (entered, _, other) in zip(sections, sections[1:]):
         if rivals and entered < left:
             raise BenchError(f"clients {one} and {other} held the lock together")
+        idle = max(idle, entered - left)
         changes += one != other and entered < end
     waits = sorted(entered - asked for entries in clients for asked, entered, _ in entries)
     shares = [len(entries) / len(sections) for entries in clients]
@@ -66,7 +70,7 @@ def judge(clients: Sequence[Sequence[Entry]], start: int, end: int, rivals: bool
     else:
         rate = sum(entered < end for entered, _, _ in sections) / (end - start)
     return Round(rate * 1e9, len(sections) + len(clients), waits[len(waits) // 2] / 1e3,
-                 waits[len(waits) * 99 // 100] / 1e3, min(shares), max(shares), longest / 1e6)
+                 waits[len(waits) * 99 // 100] / 1e3, min(shares), max(shares), longest / 1e6, idle / 1e6)
 
 
 def run_round(clients: Sequence[Argv], seconds: float, meanwhile: Callable[[], None] = lambda: None) -> Round:

@@ -102,7 +102,8 @@ LOOPBACK = Host("127.0.0.1")
 class Build:
     """A directory with a raa to measure, which may be older than the benchmark."""
     NEEDS = {"history": "--history-size", "remote": "--clients", "fleet": "--clients", "crowd": "--clients",
-             "far": "--patience", "default secret": "--ephemeral", "http": "--http"}
+             "busy": "--clients", "far": "--patience", "default secret": "--ephemeral",
+             "http": "--http"}
 
     def __init__(self, directory: Path, tag: str = "") -> None:
         self.dir, self.tag = directory.resolve(), tag

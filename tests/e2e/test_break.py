@@ -28,6 +28,18 @@ def test_a_broken_job_is_dead_before_the_next_begins_and_is_told_why(group):
     assert group[2].client("break", "nothing").code == 1
 
 
+def test_a_grace_lets_the_job_finish_and_no_more(group):
+    # It needs more than a lease after its TERM.
+    slow = 'trap "sleep 4; echo finished; exit" TERM; echo inside; while :; do sleep 0.05; done'
+    finishing, stubborn = hold(group[0], "slow", line=slow), hold(group[0], "x", line=STUBBORN)
+    waiter = queue(group[1], "x")
+    breaks = [group[2].start_client("break", name, "--grace", grace)
+              for name, grace in (("slow", "1h"), ("x", "1s"))]
+    assert [process.wait() for process in (stubborn, waiter, finishing, *breaks)] == [75, 0, 75, 0, 0]
+    assert "finished" in finishing.out and "broken by" in finishing.err
+    assert group[2].client("break", "x", "--grace", "1s", "--force").code == 64
+
+
 def test_it_ends_a_mistyped_at_least(group):
     assert group[0].client("lock", "--at-least", "10d", "kept", "true").code == 0
     waiter = queue(group[1], "kept")

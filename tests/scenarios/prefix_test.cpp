@@ -85,6 +85,7 @@ struct Teams : Scenario {
             call::Reclaim{.lock = "a/3", .ticket = ticket, .wait = wait, .remarks = alias},
             call::Reclaim{.lock = "a/4", .ticket = ticket, .wait = wait, .slots_of = call::Names{name}},
             call::Durable{.lock = "a/5", .owner = "ann", .wait = wait, .remarks = alias},
+            call::Withdraw{.released = std::vector{call::Released{name, ticket}}},
             call::Inspect{.lock = name},
             call::History{.member = {"nobody", 1}, .filter = {.lock = name}},
             call::Break{.lock = name, .token = token, .force = true},
