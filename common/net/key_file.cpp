@@ -30,10 +30,12 @@ KeyFile read_key_file(const std::string& path, std::string_view what, std::strin
     if (!file || fstat(file.get(), &status) != 0) throw unreadable(errno);
     const mode_t too_open = status.st_mode & (readers == Readers::trusted ? S_IROTH | S_IWOTH : S_IWOTH);
     if (S_ISREG(status.st_mode) && too_open != 0) {
-        throw Failure{ExitCode::denied,
-                      fmt::format("every user of this host can {} the {} {}; run `chmod {}` on it",
-                                  (too_open & S_IROTH) != 0 ? "read" : "change", what, quote(path),
-                                  readers == Readers::trusted ? "o-rw" : "o-w")};
+        throw Failure{
+            ExitCode::denied,
+            fmt::format(
+                "every user of this host can {} the {} {}; run `chmod {}` on it, or mount it with mode 0440",
+                (too_open & S_IROTH) != 0 ? "read" : "change", what, quote(path),
+                readers == Readers::trusted ? "o-rw" : "o-w")};
     }
     KeyFile found;
     std::array<char, 4096> bytes{};

@@ -27,7 +27,7 @@ std::filesystem::path user_state_home() {
     if (is_absolute(home)) return std::filesystem::path{home} / ".local/state";
     throw Failure{ExitCode::usage,
                   "this user has no home directory for raa's state and secret; set XDG_STATE_HOME to a "
-                  "directory that it can write to"};
+                  "directory that it can write to, or give a node --state-dir and --secret-file"};
 }
 
 }  // namespace

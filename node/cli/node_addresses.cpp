@@ -1,12 +1,17 @@
 #include "node/cli/node_addresses.hpp"
 
 #include <fmt/format.h>
+#include <netdb.h>
 #include <poll.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
 
 #include "common/clock/host.hpp"
 #include "common/limits.hpp"
+#include "common/text/text.hpp"
 
 namespace raa::cli {
 namespace {
@@ -38,6 +43,24 @@ std::vector<Resolution> resolve_all(const std::vector<Address>& addresses, Durat
 
 bool is_here(const Resolution& peer) {
     return std::ranges::any_of(peer.endpoints, net::is_this_host);
+}
+
+// Whether the name is this host's full name, or the first labels of that. A pod's /etc/hosts has its full
+// name from the start, while DNS lacks the shorter ones for a while, or has them at the address of the
+// previous pod. The first label alone would not do, since alpha.east and alpha.west are two hosts.
+bool names_this_host(const Address& peer) {
+    std::array<char, HOST_NAME_MAX + 1> own{};
+    gethostname(own.data(), own.size());
+    const std::string name = lower_case(peer.host) + '.';
+    if (!name.starts_with(lower_case(own.data()) + '.')) return false;
+
+    const addrinfo hints{.ai_flags = AI_CANONNAME};
+    addrinfo* found = nullptr;
+    if (getaddrinfo(own.data(), nullptr, &hints, &found) != 0) return false;
+    const std::string full_name = lower_case(found->ai_canonname) + '.';
+    freeaddrinfo(found);
+    // A copy of a virtual machine may still have the original's name, which then leads to the original.
+    return full_name.starts_with(name) && is_here(net::resolve({own.data(), peer.port}));
 }
 
 bool is_remote(const Resolution& peer) {
@@ -77,7 +100,8 @@ Address listed_as_this_host(const NodeArguments& typed, const Endpoint& listen,
                             const std::vector<Resolution>& peers) {
     std::vector<Address> here;
     for (const Resolution& peer : peers) {
-        if (peer.address.port == listen.port && is_here(peer)) here.push_back(peer.address);
+        if (peer.address.port == listen.port && (is_here(peer) || names_this_host(peer.address)))
+            here.push_back(peer.address);
     }
     if (!std::ranges::all_of(here, is_loopback_literal)) std::erase_if(here, is_loopback_literal);
     if (here.size() == 1) return here.front();

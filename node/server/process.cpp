@@ -26,6 +26,8 @@ Descriptor prepare_process() {
 
     // A write that fails must not end or stop the process.
     for (const int number : {SIGPIPE, SIGXFSZ, SIGTTOU}) std::signal(number, SIG_IGN);
+    // As process 1 of a container, a node inherits every orphan. This makes the kernel reap them.
+    std::signal(SIGCHLD, SIG_IGN);
 
     sigset_t stops;
     sigemptyset(&stops);
