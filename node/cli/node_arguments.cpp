@@ -82,7 +82,8 @@ void declare_addresses(CommandLine& line, NodeArguments& typed) {
     line.option(
         "--events", "PORT", "the port for monitors; 0 for any (default: port + 1000)", typed.events,
         [](std::string_view text) { return trim(text) == "0" ? std::uint16_t{0} : parse_port(text); });
-    line.option("--metrics", "[HOST:]PORT", "serve /metrics and /healthz; a bare port is on loopback only",
+    line.option("--metrics", "[HOST:]PORT",
+                "serve /metrics, /healthz, /livez and /readyz; a bare port is on loopback only",
                 options.metrics,
                 [](std::string_view text) { return metrics::endpoint_of(parse_address(text), "--metrics"); });
     line.option(

@@ -209,7 +209,7 @@ private:
                               options.listen.text(), options.secrets.empty() ? "" : " with a secret",
                               publisher_.port(), printable(socket_.path())));
         if (options.metrics)
-            log_.info(fmt::format("serves /metrics and /healthz on {}", options.metrics->text()));
+            log_.info(fmt::format("serves /metrics and its health checks on {}", options.metrics->text()));
         if (options.http) {
             log_.info(fmt::format("serves the HTTP API at {}://{}/v1/", options.http->tls ? "https" : "http",
                                   options.http->endpoint.text()));
@@ -379,6 +379,7 @@ private:
 
         history_.carry_out(now.steady, outbox);
         if (metrics_) metrics_->note(outbox.events);
+        if (metrics_) metrics_->hear(outbox.replies);
         publisher_.add(outbox.events);
         log_.set_clock_ahead(node_.time() - now.wall);
         log_.tell(outbox, name_of_member_);
