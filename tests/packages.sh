@@ -10,7 +10,7 @@ build_packages=(g++ cmake ninja-build pkg-config libzmq3-dev libsodium-dev cppzm
 test_packages=(catch2 python3-pytest python3-pytest-xdist python3-psutil python3-msgpack python3-zmq
     python3-selenium chromium chromium-driver librsvg2-bin tmux iproute2 nftables procps sqlite3 tcpdump dpkg-dev
     file lintian spin curl jq git python3-pip python3-venv faketime tzdata python3-eventlet python3-gevent
-    python3-gunicorn python3-markdown-it python3-jsonschema openssl golang-go node-typescript)
+    python3-gunicorn python3-markdown-it python3-jsonschema python3-yaml openssl golang-go node-typescript)
 # A Node.js from its makers has npm in it, and conflicts with Debian's.
 command -v npm >/dev/null || test_packages+=(npm)
 
