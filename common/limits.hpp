@@ -32,6 +32,7 @@ inline constexpr std::size_t status_claims = 8'192;       // so that a status fi
 inline constexpr std::size_t watched_locks = 256;         // through one node
 inline constexpr std::size_t watched_holders = status_claims / members;  // of one lock on one node
 inline constexpr std::size_t remembered_breaks = 256;
+inline constexpr std::size_t shortest_secret = 16;  // bytes, with which a client withdraws its requests
 inline constexpr std::size_t remembered_withdrawals = 4'096;
 inline constexpr std::size_t retained_locks = 4'096;  // which a HELLO lists too
 inline constexpr std::size_t eventcounts = 1'024;

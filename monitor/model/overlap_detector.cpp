@@ -177,7 +177,7 @@ void OverlapDetector::close(const Hold& hold, std::uint64_t end, const EventPtr&
     const event::Subject& subject = closed.subject();
     const Histories::iterator history = locks_.at(subject.lock);
     history->open.at(raw(subject.mode)).erase(hold.section);
-    remember(closed, history->closed.at(raw(subject.mode)));
+    if (!withdrawals_.unused(closed)) remember(closed, history->closed.at(raw(subject.mode)));
 
     if (!history->idle()) return;
     idle_.splice(idle_.end(), in_use_, history);

@@ -19,7 +19,6 @@ using namespace std::chrono_literals;
 constexpr Duration longest_redial_pause = 100ms;
 constexpr Duration rewrite_pause = 2ms;  // when the socket is full
 constexpr Duration longest_hang_up = 100ms;
-constexpr Duration longest_withdrawal = 5s;
 
 bool closed_by_node(const Descriptor& socket) {
     pollfd state{socket.get(), 0};
@@ -139,13 +138,13 @@ Notice Channel::call(Session::Question question) {
 }
 
 // The time is enough to find a node silent, and to move to another.
-void Channel::say_goodbye() {
+void Channel::say_goodbye(const std::function<void(std::span<pollfd>, Instant)>& wait) {
     session_.say_goodbye(host_instant());
     write();
-    for (const Instant until = host_instant() + std::min(session_.lease() / 2, longest_withdrawal);
+    for (const Instant until = host_instant() + std::clamp<Duration>(session_.lease() / 2, 1s, 5s);
          session_.is_saying_goodbye() && host_instant() < until; exchange()) {
         pollfd readable{descriptor(), POLLIN};
-        poll_until({&readable, 1}, std::min(until, next_exchange()));
+        wait({&readable, 1}, std::min(until, next_exchange()));
     }
 }
 

@@ -10,6 +10,9 @@
 
 namespace raa {
 
+// poll(2) until a time on the host's clock. A signal may end it early.
+void poll_until(std::span<pollfd> descriptors, Instant until);
+
 class Channel {
 public:
     // Is given a printable line about each deadlock that one of the channel's requests is part of.
@@ -44,7 +47,8 @@ public:
     // These block, for a program with nothing else to wait for.
     Notice next_notice();
     Notice call(Session::Question question);
-    void say_goodbye();  // as Session::say_goodbye, and waits for the answer
+    // As Session::say_goodbye, and waits for the answer.
+    void say_goodbye(const std::function<void(std::span<pollfd>, Instant)>& wait = poll_until);
     // Says goodbye too. Returns once the node has seen all that was sent, so that a lock is free for the
     // script's next line.
     void hang_up();
@@ -90,8 +94,5 @@ std::string new_owner();
 
 // A new, random identity under which to advance eventcounts.
 AdvanceId new_caller();
-
-// poll(2) until a time on the host's clock. A signal may end it early.
-void poll_until(std::span<pollfd> descriptors, Instant until);
 
 }  // namespace raa

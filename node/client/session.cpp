@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 constexpr Duration lateness = 250ms;
 constexpr Duration longest_silence = 1500ms;
 constexpr Duration time_to_find_a_node = 3s;  // enough to try a few silent ones first
+// A withdrawal is of no use once the group has dropped the dead node. Our own lease may be shorter than that.
+constexpr Duration shortest_withdrawal = 20s;
 
 template <class Question>
 concept Waits = requires(Question question) {
@@ -82,11 +84,10 @@ bool Session::is_saying_goodbye() const {
            (!failover_ || failover_->in_first_round());
 }
 
-// After two leases, the group has dropped a dead node anyway.
 void Session::send_withdrawals(Instant now) {
     while (withdrawals_.has_due()) {
         call::Withdraw withdrawal = withdrawals_.take_due(now);
-        withdrawal.wait = 2 * timing_.lease;
+        withdrawal.wait = std::max(2 * timing_.lease, shortest_withdrawal);
         calls_.at(ask(now, std::move(withdrawal))).own = true;
     }
 }
@@ -158,7 +159,7 @@ void Session::receive(Instant now, call::Reply reply) {
                        });
                        if (!renewal_ || renewal_->wire_id != renewed.id) return;
                        withdrawals_.answered(renewed.id);
-                       withdrawals_.renewed(calls_.empty() && !told_to_leave_);
+                       withdrawals_.renewed(now, calls_.empty() && !told_to_leave_, timing_.lease);
                        if (failover_ && has_holds()) failover_->keep_names_fresh(now);
                        answered_ = std::exchange(renewal_, std::nullopt);
                        on_renewed(now, answered_->asked_at + renewed.span);  // Rule 3: from when we asked.
@@ -436,6 +437,7 @@ void Session::on_timer(Instant now, CallId id) {
     case State::ending:
         // Renewals for other holds would keep this one alive at the node.
         give_up(call, false);
+        if (call.trail) withdrawals_.lost(*call.trail);
         return finish(id, notice::Lost{});
     }
 }

@@ -3,14 +3,14 @@
 namespace raa {
 namespace {
 
-// That is half a lease, by which time the node has long told its peers that the last request has finished.
-constexpr unsigned idle_renewals_to_forget = 5;
+// By then the node has long told its peers that the last request has finished, or has found that it cannot.
+constexpr Duration shortest_idleness = std::chrono::seconds{2};
 
 }  // namespace
 
 std::optional<std::string> Withdrawals::secret_for_request() {
     if (!new_secret_) return std::nullopt;
-    idle_renewals_ = 0;
+    idle_since_ = never;
     const auto [traces, first] = trails_.try_emplace(present_);
     if (first) traces->second.secret = new_secret_();
     return traces->second.secret;
@@ -32,9 +32,9 @@ void Withdrawals::answered(std::uint64_t id) {
 }
 
 // A client that has long been idle need not look for another node when its own dies.
-void Withdrawals::renewed(bool idle) {
-    idle_renewals_ = idle ? idle_renewals_ + 1 : 0;
-    if (idle_renewals_ == idle_renewals_to_forget) trails_.erase(present_);
+void Withdrawals::renewed(Instant now, bool idle, Duration lease) {
+    idle_since_ = idle ? std::min(idle_since_, now) : never;
+    if (idle && now - idle_since_ > std::max(lease / 2, shortest_idleness)) trails_.erase(present_);
 }
 
 void Withdrawals::leave() {
@@ -44,6 +44,11 @@ void Withdrawals::leave() {
 void Withdrawals::ended(Trail trail) {
     --trails_.at(trail).holds;
     check(trail);
+}
+
+// Its user may be late in stopping, and should not lose the slack that the old node's lease gives it.
+void Withdrawals::lost(Trail trail) {
+    trails_.at(trail).in_doubt |= trail != present_;
 }
 
 void Withdrawals::released(Trail trail, call::Released hold, Instant since, std::uint64_t last_id) {
@@ -56,7 +61,8 @@ void Withdrawals::released(Trail trail, call::Released hold, Instant since, std:
 void Withdrawals::check(Trail trail) {
     const auto traces = trails_.find(trail);
     if (trail == present_ || traces == trails_.end() || traces->second.holds > 0) return;
-    due_.push_back(std::move(trails_.extract(traces).mapped()));
+    if (!traces->second.in_doubt) due_.push_back(std::move(traces->second));
+    trails_.erase(traces);
 }
 
 call::Withdraw Withdrawals::take_due(Instant now) {

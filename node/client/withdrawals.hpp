@@ -23,12 +23,14 @@ public:
     std::optional<std::string> secret_for_request();
     std::optional<Trail> granted(Token token);
     void answered(std::uint64_t id);  // so the node has read every request before that one
-    void renewed(bool idle);
+    void renewed(Instant now, bool idle, Duration lease);
     void leave();  // No grant under the present secret may be accepted after this.
 
     // A hold no longer rests on the claim that was granted on that trail.
     void ended(Trail trail);
-    // Call this first if the hold was released, just after the request `last_id`.
+    // Call one of these first if the hold has passed its deadline, or was released after the request
+    // `last_id`.
+    void lost(Trail trail);
     void released(Trail trail, call::Released hold, Instant since, std::uint64_t last_id);
 
     [[nodiscard]] bool has_traces() const { return !trails_.empty(); }
@@ -45,6 +47,7 @@ private:
         std::string secret;
         Token token{};  // the highest that was granted
         std::size_t holds{};
+        bool in_doubt{};             // so it is never withdrawn
         std::deque<Release> unread;  // that the node may not have read
     };
 
@@ -53,7 +56,7 @@ private:
     NewSecret new_secret_;
     std::map<Trail, Traces> trails_;
     Trail present_{1};  // it is in `trails_` only once a request has been made
-    unsigned idle_renewals_{};
+    Instant idle_since_ = never;
     std::vector<Traces> due_;
 };
 

@@ -7,7 +7,8 @@
 //     `- bystander     gets the signals that the job gets directly
 //
 // The front and the supervisor both keep the node's socket open and both adopt orphans, so when either is
-// killed, the other ends the job before the node sees the socket close.
+// killed, the other ends the job before the node sees the socket close. The front's copy of the Session is
+// out of date, and would take the hold for lost, so the front does not run it until the job is dead.
 //
 // If the command ends while other processes still have its tether (tether.hpp), the front returns. The
 // supervisor keeps the lock for those leftovers, and a deputy (deputy.hpp) takes the front's place.

@@ -15,8 +15,8 @@ namespace {
 using Response = metrics::HttpServer::Response;
 
 constexpr Duration patience_with_event_loop = std::chrono::seconds{2};
-constexpr ClientId readiness_client{UINT64_MAX -
-                                    1};  // connections count from 1, and the demo loop has the last
+// Connections count from 1, and the demo loop has the last id.
+constexpr ClientId readiness_client{UINT64_MAX - 1};
 
 Response liveness(const Sample& /*that there is one is enough*/) {
     return {"alive\n"};

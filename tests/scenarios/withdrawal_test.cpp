@@ -117,7 +117,8 @@ TEST_CASE_METHOD(Busy,
         if (auto* reclaim = std::get_if<call::Reclaim>(&request)) ++reclaim->ticket.mac;
     };
     inside.move_to(1);
-    CHECK(await([&] { return other.holding(); }) > lease / 2);
+    // It is not withdrawn at its deadline either, since the client has not said that it has stopped.
+    CHECK(await([&] { return other.holding(); }) > lease);
     CHECK(inside.lost);
 }
 
@@ -142,6 +143,12 @@ TEST_CASE_METHOD(Busy, "rule 39: only the client's own secret withdraws a reques
     const Client& other = asks(1);
     crash(0);
     CHECK(call(2, call::Withdraw{.secret = "a guess"}).value == 0);
+    Client& careless = at(2);
+    careless.tamper = [](call::Request& request) {
+        if (auto* acquire = std::get_if<call::Acquire>(&request)) acquire->secret = "a guess";
+    };
+    careless.acquire("b");
+    await([&] { return careless.failed.has_value(); });
     CHECK(await([&] { return other.holding(); }) > lease);
 }
 
@@ -279,16 +286,19 @@ TEST_CASE_METHOD(Busy, "a withdrawn caller of a semaphore frees its slot") {
     CHECK(await([&] { return next.holding(); }) < 500ms);
 }
 
-TEST_CASE_METHOD(Busy, "a release that a dead node never read is told to the next, if its ticket is good") {
+TEST_CASE_METHOD(Busy,
+                 "a release that a node never read is told on the next connection, if its ticket is good") {
     const bool forged = GENERATE(false, true);
+    const std::size_t next = GENERATE(0U, 1U);
     Client& client = asks(0);
     client.tamper = [forged](call::Request& request) {
         auto* withdrawal = std::get_if<call::Withdraw>(&request);
         if (withdrawal != nullptr && forged) withdrawal->released->at(0).lock = "b";
     };
-    pause(0);
+    client.unreachable = {0};
     client.release();
-    slip_away(client, 1);
+    client.unreachable.clear();
+    client.move_to(next);
     run_for(50ms);
     CHECK(coverage[Path::release_told_elsewhere] == (forged ? 0 : 1));
 }

@@ -36,7 +36,7 @@ void Client::fail_over(const std::vector<std::size_t>& given) {
 Session Client::new_session() {
     const call::Hello hello{.reclaims = true, .lease = lease};
     // Secrets are numbered, so that drawing one changes no other choice of the run.
-    const Withdrawals withdrawals{[this] { return fmt::format("{} {}", name_, ++secrets_); }};
+    const Withdrawals withdrawals{[this] { return fmt::format("{} {:016}", name_, ++secrets_); }};
     return Session{hello, given_.empty() ? std::nullopt : std::optional{Failover{AddressBook{given_, host_}}},
                    remote && withdraws ? withdrawals : Withdrawals{}};
 }

@@ -92,6 +92,12 @@ void Locks::admit(ClientRequest request, std::optional<Duration> wait, Remarks r
     }
     if (!request.ticket && (request.durable || request.at_least > Duration::zero()))
         request.asked.durable = true;
+    if (secret && secret->size() < limits::shortest_secret) {
+        return io_.reply(request.caller.client,
+                         call::Failed{request.caller.id, call::Error::invalid,
+                                      fmt::format("a secret has at least {} random bytes; give a longer one",
+                                                  limits::shortest_secret)});
+    }
     // Rule 41: a durable request cannot be withdrawn, since this node may still be storing its hold.
     if (secret && !request.asked.durable) request.asked.seal = mutex::seal_of(*secret);
     if (std::optional<call::Failed> failed = refusal_of(request, remarks, sessions_.at(request.caller.client),
@@ -325,7 +331,9 @@ void Locks::withdraw(const Seal& seal, Token token) {
     for (const RequestNumber number : table_.with_seal(seal)) {
         ClientRequest& request = table_.at(number);
         if (request.token > token && !request.ticket) request.unused = true;
-        let_go(request, Reason::client_gone);
+        const std::string text = "its client has withdrawn it";
+        request.inside() ? lose(request, Reason::client_gone, text)
+                         : waiters_.fail(request, Reason::client_gone, text);
     }
     host_.resilience().withdraw(seal, token);
 }

@@ -7,11 +7,16 @@ void WithdrawalService::on_call(OpenCall call, const call::Withdraw& asked) {
     // Every member's counter will rise to this token, so a client must not be able to make one up.
     if (asked.token > group_.highest_ceiling())
         return call.fail(call::Error::unavailable, "this node knows of no token as high as that");
-    const RequesterPtr client = core_.sessions.at(call.caller().client).who;
-    for (const call::Released& hold : asked.released.value_or(std::vector<call::Released>{}))
-        record(hold, *client);
+    if (asked.released && asked.released->size() > call::Withdraw::most_released)
+        return call.fail(call::Error::invalid, "a withdrawal tells of at most 16 releases; give the latest");
+    if (surveys_open_ >= 2 * call::Withdraw::rules().most_open)
+        return call.fail(call::Error::limit, "too many withdrawals wait for a majority; try again later");
 
     const Withdrawal withdrawal{mutex::seal_of(asked.secret), asked.token};
+    for (const call::Released& hold : asked.released.value_or(std::vector<call::Released>{})) {
+        if (!has_read_release(hold, withdrawal.seal))
+            record(hold, *core_.sessions.at(call.caller().client).who);
+    }
     // If the requests are this node's, their FINISHED goes ahead, and the others need set nothing aside.
     locks_.withdraw(withdrawal.seal, withdrawal.token);
     group_.transport().flush(true);
@@ -48,9 +53,14 @@ void WithdrawalService::on_question(Questioner from, const Withdrawal& withdrawa
     surveys_.answer(from, WithdrawalReport{});
 }
 
+bool WithdrawalService::has_read_release(const call::Released& hold, const Seal& seal) const {
+    const RequestTable& table = locks_.requests();
+    const auto is_that_hold = [&](RequestNumber it) { return table.all().at(it).token == hold.ticket.token; };
+    return hold.ticket.claim.by == group_.self() && std::ranges::none_of(table.with_seal(seal), is_that_hold);
+}
+
 // For the history. The ticket shows that the hold was this client's, and in which mode.
 void WithdrawalService::record(const call::Released& hold, const Requester& client) {
-    if (hold.ticket.claim.by == group_.self()) return;
     for (const Mode mode : {Mode::exclusive, Mode::shared}) {
         if (!locks_.host().resilience().is_genuine(hold.ticket, {.lock = hold.lock, .mode = mode})) continue;
         Requester who = client;

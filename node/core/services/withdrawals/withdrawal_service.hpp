@@ -13,6 +13,7 @@ public:
     void on_question(Questioner from, const Withdrawal& withdrawal);
 
 private:
+    [[nodiscard]] bool has_read_release(const call::Released& hold, const Seal& seal) const;
     void record(const call::Released& hold, const Requester& client);
 
     std::size_t surveys_open_{};
