@@ -51,6 +51,15 @@ SAFEGUARDS = {
     "reclaim-leaves-replies": ("reclaim", "no_overlap"),
     "accept-after-deadline": ("reclaim", "token_order"),
     "expiry-keeps-replies": ("reclaim", "no_overlap"),
+    "grant-used-after-withdrawal": ("withdraw_from_dead", "no_overlap"),
+    "withdrawn-before-reclaim": ("withdraw_reclaimed", "no_overlap"),
+    "withdrawal-without-token": ("withdraw_from_dead", "token_order"),
+    "withdrawal-erases-note": ("withdraw_unheard", "no_deadlock"),
+    "withdrawal-is-a-reply": ("withdraw_one_of_two", "no_overlap"),
+    "no-answer-on-withdrawal": ("withdraw_from_dead", "no_deadlock"),
+    "receiver-strikes-listed": ("withdraw_one_of_two", "no_overlap"),
+    "another-client-reenters": ("withdraw_from_dead", "no_overlap"),
+    "withdrawal-is-a-release": ("withdraw_reclaimed", "no_overlap"),
     "two-voters-at-once": ("grow", "no_overlap"),
     "adopt-before-store": ("shrink", "read_finds_all"),
     "ping-from-earlier": ("shrink", "read_finds_all"),
@@ -128,6 +137,7 @@ SAFEGUARDS = {
     "durable-uses-retained": ("marks_of_ordinary", "no_overlap"),
     "durable-retained": ("marks_of_two_nodes", "no_overlap"),
     "ungranted-retained": ("marks_of_two_nodes", "no_overlap"),
+    "durable-withdrawn": ("marks_of_two_nodes", "no_overlap"),
     "expiry-without-margin": ("expiry_renewed", "never_early"),
     "rely-without-margin": ("expiry_two_ttls", "held_while_relied_on"),
     "rely-from-answer": ("expiry_renewed", "held_while_relied_on"),
@@ -146,10 +156,11 @@ SAFEGUARDS = {
 
 QUICK_CONFIGURATIONS = ["contention", "restart", "reclaim", "timed_passing_over", "timed_reclaim",
                         "move", "choose_of_three", "re_form", "register_restart", "register_lost_release",
-                        "marks_of_two_nodes", "expiry_two_ttls"]
+                        "marks_of_two_nodes", "expiry_two_ttls", "withdraw_from_dead"]
 QUICK_SAFEGUARDS = ["threshold-without-round-trip", "hold-without-margin", "ignore-lists",
                     "expiry-keeps-replies", "settle-without-ceiling", "old-lease-ignored",
-                    "complete-on-majority", "promise-leaves-no-mark", "retry-renames"]
+                    "complete-on-majority", "promise-leaves-no-mark", "retry-renames",
+                    "no-answer-on-withdrawal", "receiver-strikes-listed"]
 
 
 @dataclass(frozen=True)

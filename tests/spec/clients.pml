@@ -6,8 +6,13 @@ byte via[REQUESTS] = NOWHERE;    /* the claim through which a hold's client rene
 byte deadline[REQUESTS];         /* ticks until that client leaves */
 byte answer[REQUESTS];           /* the deadline in an answer about this claim, on its way to the client; or 0 */
 byte token[REQUESTS], tokens, exclusive_tokens;
+byte withdrawn;                  /* a set of requests */
 
 #define USED(r) (HAS(inside, hold[r]) && via[hold[r]] == r)
+
+/* Rules 39 and 41: whether any client would act on a grant of r, or on a re-entry under it. */
+#define WANTED(r) (!HAS(withdrawn, r) || \
+    (HAS(retained, r) -> MUTANT(another_client_reenters) : MUTANT(grant_used_after_withdrawal)))
 
 inline be_inside(r, ticks) {
     printf("the client of hold %d is inside, through %c%d\n", hold[r], NAME(owner[r]));

@@ -125,6 +125,88 @@
 #define RELEASES false
 #define BACKLOG 2
 
+/* With leases as an oracle, and withdrawals. */
+
+#elif defined withdraw_from_dead
+/* A and C ask, with retention, and A's client withdraws. A crashes, is never dropped, and cannot reach C. */
+#define WITHDRAWERS A
+#define MORTAL A
+#define DROPS false
+#define CUT(pair) ((pair) == (A | C))
+#define ASKERS(i) (A | C)
+#define REENTRIES 1
+#define TOKENS true
+
+#elif defined withdraw_unheard
+/* A and B ask, and A never hears that its client has withdrawn. C crashes, so they need each other's replies. */
+#define WITHDRAWERS A
+#define DEAF A
+#define MORTAL C
+#define ASKERS(i) (A | B)
+#define TOKENS true
+
+#elif defined withdraw_one_of_two
+/* A makes two of three requests, and its clients withdraw. C makes the other, and is cut off from A. */
+#define WITHDRAWERS A
+#define STAMPS 3
+#define ASKERS(i) (i == 0 -> A : A | C)
+#define CUT(pair) ((pair) == (A | C))
+#define RELEASES false
+#define TOKENS true
+#define BACKLOG 7
+
+#elif defined withdraw_mixed
+/* A crashes. A and C ask and withdraw, with shared holds, time-outs and retention. */
+#define WITHDRAWERS (A | C)
+#define MORTAL A
+#define ASKERS(i) (A | C)
+#define SHARED true
+#define TIME_OUTS true
+#define REENTRIES 1
+#define TOKENS true
+
+#elif defined withdraw_reclaimed
+/* A's hold is reclaimed at B, while A or C asks. The clients of A and B withdraw. */
+#define WITHDRAWERS (A | B)
+#define RECLAIMS 1
+#define ASKERS(i) (i == 0 -> A : A | C)
+#define RECLAIMERS(i) B
+#define TOKENS true
+#define BACKLOG 7
+
+#elif defined withdraw_retained
+/* A crashes, and its hold is reclaimed at B, while C asks. A's client may have re-entered, and it withdraws. */
+#define WITHDRAWERS A
+#define MORTAL A
+#define RECLAIMS 1
+#define ASKERS(i) (i == 0 -> A : C)
+#define RECLAIMERS(i) B
+#define REENTRIES 1
+#define TOKENS true
+#define BACKLOG 7
+
+#elif defined withdraw_reclaimed_twice
+/* A's hold is reclaimed at B and then at C, while a second client waits at A. A never hears of a withdrawal. */
+#define WITHDRAWERS (A | B)
+#define DEAF A
+#define RECLAIMS 2
+#define ASKERS(i) A
+#define RECLAIMERS(i) (i == 0 -> B : C)
+#define CUT(pair) ((pair) == (A | C))
+#define RELEASES false
+#define BACKLOG 8
+
+#elif defined withdraw_restart
+/* B and C ask and are cut off from each other, B's client withdraws, and A restarts. */
+#define WITHDRAWERS B
+#define RESTARTS 1
+#define MORTAL A
+#define ASKERS(i) (B | C)
+#define CUT(pair) ((pair) == (B | C))
+#define RELEASES false
+#define TOKENS true
+#define BACKLOG 7
+
 /* With clocks, and no requests: the lemmas alone. */
 
 #elif defined leases

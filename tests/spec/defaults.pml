@@ -42,6 +42,15 @@
 #ifndef REENTRIES
 #define REENTRIES 0        /* how often a retained permission may be used; 0 for no retention */
 #endif
+#ifndef WITHDRAWERS
+#define WITHDRAWERS 0      /* whose clients may withdraw their requests */
+#endif
+#ifndef DEAF
+#define DEAF 0             /* who never hears of a withdrawal; anybody else may take any time to hear */
+#endif
+#ifndef DROPS
+#define DROPS true         /* whether the dead are dropped; if not, only a withdrawal can end a wait for them */
+#endif
 #ifndef TOKENS
 #define TOKENS false       /* whether token order is checked */
 #endif

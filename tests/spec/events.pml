@@ -24,19 +24,17 @@ proctype Request(byte n, r, h) {
             d_step { ask(n, r, h) }
         :: d_step {  /* a grant, or a re-entry (rule 8) */
             OURS(allowed) && !IS_RECLAIM(r) || OURS(retained) && reentries < REENTRIES ->
-            when(HAS(retained, r), reentries++; erase(retained, r));
             stop_waiting(r);
             promise(n, r);
-            insert(granted, h);
-            be_inside(r, SPAN(n));
-            issue_token(n, h)
+            when(WANTED(r), insert(granted, h); be_inside(r, SPAN(n)); issue_token(n, h));
+            when(HAS(retained, r), reentries++; erase(retained, r))
         }
         :: d_step {  /* the node answers a reclaim or a renewal */
             OURS(allowed) && IS_RECLAIM(r) ||
             HELD && USED(r) && LONG_JOB && SPAN(n) > deadline[h] && SPAN(n) > answer[r] ->
             stop_waiting(r);
             promise(n, r);
-            answer[r] = SPAN(n)
+            when(WANTED(r), answer[r] = SPAN(n))
         }
         :: d_step { OURS(made) && MAY_ACCEPT(r) -> accept_answer(r) }
         :: d_step {  /* a release */
@@ -95,6 +93,7 @@ init {
             when(HAS(MORTAL | ~started, n), run Incarnation(n));
             each(i, BELOW(INCARNATIONS) & ~ONLY(n), run Peer(n, i));
             each(i, BELOW(REQUESTS) & ~BELOW(RECLAIMS), when(HAS(ASKERS(i - RECLAIMS), n), run Request(n, i, i)));
+            when(WITHDRAWERS, each(i, BELOW(REQUESTS), run Withdrawal(n, i)));
             each(i, BELOW(RECLAIMS), when(HAS(RECLAIMERS(i), n),
                 each(h, BELOW(REQUESTS) & ~BELOW(RECLAIMS), run Request(n, i, h)))))
     }

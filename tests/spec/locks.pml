@@ -1,4 +1,5 @@
-/* What a node does: Ricart-Agrawala over a view (rules 6 to 8), with notes, passing over and reclaiming (11 to 19). */
+/* What a node does: Ricart-Agrawala over a view (rules 6 to 8), with notes, passing over and reclaiming (11 to 19).
+ * The lists of rule 40 are here too, and the rest of withdrawing is in withdrawals.pml. */
 
 /* Incarnations. */
 #define MEMBER(n) ((n) % MEMBERS)
@@ -17,6 +18,13 @@ byte awaited[REQUESTS], vouchers[REQUESTS], listed[REQUESTS];
 
 /* What each incarnation knows of the others' requests. */
 byte notes[INCARNATIONS], deferred[INCARNATIONS], finished[INCARNATIONS];
+
+/* Rule 40. These stay empty in a configuration with no withdrawals. */
+byte aside[INCARNATIONS];                          /* the withdrawn requests that each has heard of */
+byte later[REQUESTS];                              /* the requests that the same owner has made since */
+byte last_lists[REQUESTS * INCARNATIONS];          /* the latest list that a request has from each sender */
+#define LAST_LIST(r, sender) last_lists[(r) * INCARNATIONS + sender]
+#define STANDING(n) (notes[n] & ~aside[n])
 
 /* Other locks raise a counter by any amount, so all that is sure of one is the set of tokens that it has reached. */
 byte counter[INCARNATIONS], last_token[INCARNATIONS];
@@ -82,6 +90,7 @@ inline stop_waiting(r) {
         od);
     erase(waiting, r);
     erase(allowed, r);
+    when(WITHDRAWERS, each(p, started, LAST_LIST(r, p) = 0));
     awaited[r] = 0; vouchers[r] = 0; listed[r] = 0
 }
 
@@ -99,6 +108,7 @@ inline finish(n, requests) {
 inline ask(n, r, h) {
     printf("%c%d makes request %d, for hold %d\n", NAME(n), r, h);
     finish(n, OWN(n) & retained);
+    when(WITHDRAWERS, each(q, made_by[n], insert(later[q], r)));
     owner[r] = n; hold[r] = h; awaited[r] = view[n];
     insert(made, r); insert(made_by[n], r); insert(claims[h], r); insert(outstanding, r); insert(waiting, r);
     when(IS_RECLAIM(r), include(deferred[n], notes[n] & CONFLICTS(r)));  /* rule 17: it takes back our replies */
@@ -133,21 +143,35 @@ inline receive(n, from) {
     :: kind == FINISHED ->
         erase(notes[n], about);
         erase(deferred[n], about);
+        erase(aside[n], about);
         insert(finished[n], about)
     :: kind == REPLY ->
         erase(awaited[about], from);
-        include(listed[about], carried);
+        if
+        :: WITHDRAWERS -> LAST_LIST(about, from) = carried  /* rule 40: it replaces the sender's earlier list */
+        :: else -> include(listed[about], carried)
+        fi;
         when(vouches, insert(vouchers[about], MEMBER(from)));
         when(!MUTANT(listed_stranger_ignored), each(other, carried, add_to_view(n, owner[other])))  /* rule 14 */
     fi
 }
 
-/* Rule 13: what n knows that conflicts with r. Rule 17: less all from those that claim the same hold. */
+/* Rule 13: what n knows that conflicts with r. Rule 17: less all from those that claim the same hold, even if that
+ * claim is withdrawn. Rule 40: of each owner, only the latest request that is not withdrawn. */
 inline make_list(n, r) {
-    list = (notes[n] | OWN(n)) & CONFLICTS(r);
+    list = (STANDING(n) | OWN(n)) & CONFLICTS(r);
+    when(WITHDRAWERS, each(other, list, when(list & later[other], erase(list, other))));
     when(IS_RECLAIM(r),
         each(other, (notes[n] | OWN(n)) & claims[hold[r]] & ~ONLY(r), exclude(list, made_by[owner[other]]));
         when(MUTANT(reclaim_ignores_all_waiters), list = 0))
+}
+
+/* Rules 15 and 40: a listed request is disregarded only once n has heard of it from its owner. */
+inline add_last_lists(n, r) {
+    each(other, started,
+        exclude(LAST_LIST(r, other), notes[n] | finished[n]);
+        when(MUTANT(receiver_strikes_listed), exclude(LAST_LIST(r, other), aside[n]));
+        include(list, LAST_LIST(r, other)))
 }
 
 /* Rule 15. Patience is absent: a request that is allowed may enter at any moment, or go on waiting. */
@@ -157,6 +181,7 @@ inline decide(n, r) {
     when(MUTANT(all_replies_suffice) && HAS(joined, n) && !awaited[r], votes = MEMBERS);
     make_list(n, r);
     list = (MUTANT(ignore_own_notes) -> 0 : list) | (MUTANT(ignore_lists) -> 0 : listed[r]);
+    when(WITHDRAWERS, add_last_lists(n, r));
 
     erase(allowed, r);
     when(MAJORITY(votes) && !AHEAD(n, r), insert(allowed, r));
@@ -165,6 +190,7 @@ inline decide(n, r) {
 
 /* After each event a node joins if it can, answers what it can, and looks again at its own requests. */
 inline react(n) {
+    when(MUTANT(withdrawal_erases_note), exclude(notes[n], aside[n]); exclude(deferred[n], aside[n]));
     when(HAS(has_read & ~joined, n) && greeted[n] == view[n],
         insert(joined, n);
         when(!MUTANT(no_vouch_on_joining), include(deferred[n], notes[n])));  /* rule 13: it answers again */
@@ -182,5 +208,6 @@ inline die(n) {
     erase(joined, n);
     each(q, OWN(n), stop_waiting(q); erase(outstanding, q); erase(retained, q));
     each(p, started & ~ONLY(n), discard(p, n));
+    aside[n] = 0;
     view[n] = 0; greeted[n] = 0; dropped[n] = 0; notes[n] = 0; deferred[n] = 0; finished[n] = 0; counter[n] = 0
 }

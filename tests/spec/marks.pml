@@ -1,4 +1,5 @@
-/* Rules 33 to 35 of docs/design/durable-holds.md: an ordinary hold never overlaps a durable one.
+/* Rules 33 to 35 of docs/design/durable-holds.md: an ordinary hold never overlaps a durable one. It also shows why
+ * rule 41 of staying-up.md lets nobody withdraw a durable request.
  *
  * There is one lock, every request is exclusive, and the members do not change. These things are taken on trust:
  * - From raa.pml: one request is permitted at a time, and the requests of a crashed node have ended when it is dropped.
@@ -66,7 +67,8 @@ mtype:safeguard = {
     add_after_end,              /* 35: a node adds the hold after the request has ended */
     durable_uses_retained,      /* 35: a further, durable request uses a retained permission */
     durable_retained,           /* 35: a durable request's permission is retained */
-    ungranted_retained          /* 35: the permission of a request that got no grant is retained */
+    ungranted_retained,         /* 35: the permission of a request that got no grant is retained */
+    durable_withdrawn           /* 41: a durable request is withdrawn, while its node goes on to add the hold */
 };
 #define MUTANT(name) (REMOVED == name)
 #define EVERYBODY BELOW(MEMBERS)
@@ -87,6 +89,7 @@ byte swept_early; /* for older_sweep_clears_mark: who has swept while a durable 
 
 /* Requests. */
 byte made, open;
+byte withdrawn;        /* for durable_withdrawn; an ordinary request that is withdrawn simply ends */
 byte noted[REQUESTS], replied[REQUESTS], vouched[REQUESTS];
 byte listed[REQUESTS]; /* the open requests in the lists that it was sent */
 byte told;             /* the requests that have had a REPLY with a mark */
@@ -120,12 +123,12 @@ inline request(r) {
     note(_pid, r)
 }
 
-#define WAITS(r) (HAS(open, r) && (phase == nobody || head != r))
+#define WAITS(r) (HAS(open & ~withdrawn, r) && (phase == nobody || head != r))
 #define MAY_NOTE(m, r) (HAS(open, r) && !HAS(noted[r], m))
 
 /* Rules 7 and 13. A node that joins answers again. */
 #define MAY_REPLY(m, r) (WAITS(r) && m != OWNER(r) && HAS(noted[r] & (~replied[r] | joined & ~vouched[r]), m) && \
-    (phase == nobody || OWNER(head) != m))
+    (phase == nobody || OWNER(head) != m) && !(withdrawn && in_round && OWNER(adder) == m))
 inline reply(m, r) {
     printf("%d replies to request %d; marked: %d, vouches: %d\n", m, r, MARKED(m), HAS(joined, m));
     insert(replied[r], m);
@@ -136,10 +139,10 @@ inline reply(m, r) {
 
 /* Rules 15 and 16. A view may lack any incarnation that has yet to join. */
 #define HEARD(r) (replied[r] | ONLY(OWNER(r)))
-#define BLOCKS(q, r) (q < REQUESTS && HAS(open, q) && (HAS(listed[r], q) || HAS(noted[q % REQUESTS], OWNER(r))) && \
-    !HAS(HEARD(r), OWNER(q)))
+#define BLOCKS(q, r) (q < REQUESTS && HAS(open & ~withdrawn, q) && \
+    (HAS(listed[r], q) || HAS(noted[q % REQUESTS], OWNER(r))) && !HAS(HEARD(r), OWNER(q)))
 #define VOUCHED(r) MAJORITY(SIZE(vouched[r] | joined & ONLY(OWNER(r))))
-#define MAY_PERMIT(r) (HAS(open, r) && phase == nobody && !BLOCKS(0, r) && !BLOCKS(1, r) && !BLOCKS(2, r) && \
+#define MAY_PERMIT(r) (WAITS(r) && phase == nobody && !BLOCKS(0, r) && !BLOCKS(1, r) && !BLOCKS(2, r) && \
     (VOUCHED(r) || HAS(joined, OWNER(r)) && !(joined & ~HEARD(r))))
 inline forget_replies(r) { replied[r] = 0; vouched[r] = 0; listed[r] = 0; erase(told, r) }
 inline begin_add(r) { phase = adding; in_round = 1; adder = r; promised = 0 }
@@ -255,5 +258,7 @@ active proctype Lock() {
     :: d_step { MAY_RETAIN -> printf("request %d is retained\n", head); phase = retained }
     :: d_step { phase == retained -> printf("a client enters under it\n"); phase = inside; check_overlap() }
     :: d_step { phase == retained && MUTANT(durable_uses_retained) -> use_retained_durably() }
+    :: d_step { phase == adding && MUTANT(durable_withdrawn) ->
+                printf("request %d is withdrawn\n", head); insert(withdrawn, head); phase = nobody; head = 0 }
     od
 }

@@ -16,7 +16,7 @@ inline before_expiry(r) {
 }
 
 /* dropped_is_over: only the dead are dropped, and by then their clients have stopped counting on them. */
-#define MAY_DROP(n) (!HAS(alive, n))
+#define MAY_DROP(n) (DROPS && !HAS(alive, n))
 inline before_drop(n) { each(q, made_by[n], before_expiry(q)) }
 
 inline crash(n) { die(n) }
@@ -24,9 +24,15 @@ inline crash(n) { die(n) }
 inline promise(n, r) { skip }
 inline forget_promise(r) { skip }
 
-/* When nothing more can happen, nobody is left waiting while a majority is alive. */
+/* When nothing more can happen, no client is left waiting while a majority is alive. A node does not answer again on
+ * FINISHED, so a request may rightly wait for a drop if a list names a request whose end only the sender has seen. */
 proctype Progress() {
-    atomic { timeout -> check(no_deadlock, !waiting || !MAJORITY(SIZE(alive)) || !RELEASES) }
+    d_step {
+        timeout ->
+        list = waiting & ~withdrawn;
+        when(!DROPS, each(q, waiting, each(p, alive, when(LAST_LIST(q, p) & finished[p], erase(list, q)))));
+        check(no_deadlock, !list || !MAJORITY(SIZE(alive)) || !RELEASES)
+    }
 }
 
 inline set_up() { run Progress() }

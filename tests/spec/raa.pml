@@ -1,12 +1,13 @@
 /* raa's protocol, for one lock name. docs/design/model.md says how to run it.
- * Rules 1 to 9 are in docs/design/protocol.md, and rules 11 to 19 in docs/design/staying-up.md. Each option in a
- * process is one event, and Spin tries them in every order.
+ * Rules 1 to 9 are in docs/design/protocol.md, and rules 11 to 19 and 39 to 42 in docs/design/staying-up.md. Each
+ * option in a process is one event, and Spin tries them in every order.
  *
  * It differs from the code in these small ways:
  * - A PING may be late or lost, but its PONG is counted at once, and a node has one round at a time.
  * - A dropped peer is never added again.
  * - There are no ceilings. A counter simply jumps above a dropped node's tokens, and at a quorum read above all.
  * - A node learns of strangers from a REPLY's list, where the code uses its vector clock.
+ * - Unless a configuration has withdrawals, a list names every conflicting request, and lists add up.
  * - A node waits longer for a remote client, where the code tells that client a shorter time. */
 
 #include "sets.pml"
@@ -42,7 +43,16 @@ mtype:safeguard = {
     reclaim_ignores_all_waiters,       /* 17: a reclaim passes over the waiters of any peer */
     reclaim_leaves_replies,            /* 17: a waiter keeps the reply that a reclaim takes back */
     accept_after_deadline,             /* 18: a client accepts an answer after its old deadline */
-    expiry_keeps_replies               /* 19: waiters keep their replies when their node's claim expires */
+    expiry_keeps_replies,              /* 19: waiters keep their replies when their node's claim expires */
+    grant_used_after_withdrawal,       /* 39: a client acts on the grant of a request that it has withdrawn */
+    withdrawn_before_reclaim,          /* 39: a client withdraws the claim of a hold that awaits its reclaim */
+    withdrawal_without_token,          /* 39: a withdrawal carries no token */
+    withdrawal_erases_note,            /* 40: a node forgets a withdrawn request, and so never answers it */
+    withdrawal_is_a_reply,             /* 40: a withdrawal counts as a REPLY from the old node */
+    no_answer_on_withdrawal,           /* 40: a node does not answer again, so its old list keeps a request out */
+    receiver_strikes_listed,           /* 40: a node disregards a listed stamp that it knows to be withdrawn */
+    another_client_reenters,           /* 41: a second client enters under a retained request that is withdrawn */
+    withdrawal_is_a_release            /* 42: waiters keep their replies when their node's claim is withdrawn */
 };
 #define MUTANT(name) (REMOVED == name)
 
@@ -58,4 +68,5 @@ hidden byte dropped_is_over, expired_is_unused, read_finds_all;
 #else
 #include "oracle.pml"
 #endif
+#include "withdrawals.pml"
 #include "events.pml"
