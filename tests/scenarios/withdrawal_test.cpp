@@ -218,6 +218,10 @@ TEST_CASE_METHOD(
 
 TEST_CASE_METHOD(
     Busy, "rule 40: a withdrawn request is still answered after a reclaim [withdrawal-erases-the-note]") {
+    hosts[0].config.patience = endless_patience;  // so that it cannot do without a REPLY
+    crash(0);
+    start(0);
+    run_for(2 * lease);
     keep_withdrawals_from(0);
     Client& inside = asks(2);
     Client& mover = asks(0);
