@@ -12,7 +12,8 @@ from harness.api import DOCUMENT, http_group
 from harness.ports import EVENTS
 from jobs import SANITIZED, claims, hold
 
-HELD, STORED, JOB, COUNT, STATE = THEIRS = [f"theirs/{name}" for name in "held stored job count state".split()]
+THEIRS = ["theirs/held", "theirs/stored", "theirs/job", "theirs/count", "theirs/state"]
+HELD, STORED, JOB, COUNT, STATE = THEIRS
 OURS = ["--prefix", "ours/", "--prefix", "also-ours."]
 PRIVATE = "private"  # in all that the other team says of its holds and jobs
 
@@ -20,6 +21,10 @@ PRIVATE = "private"  # in all that the other team says of its holds and jobs
 def all_admit(group, key):
     for node in group:
         wait_until(lambda: key.at(node).client("status").code == 0, "the new list")
+
+
+def locks_at(node):
+    return {lock["name"] for lock in node.status()["locks"]}
 
 
 @pytest.fixture(scope="module")
@@ -35,14 +40,14 @@ def teams(shared_lab):
     assert node.api.call("LOCK", f"/v1/terraform/{STATE}", {"ID": PRIVATE}).status == 200
     node.client("once", "--key", PRIVATE, JOB, "true", check=True)
     node.client("eventcount", "advance", COUNT, check=True)
-    wait_until(lambda: all(other.status()["once"] for other in group), "every node to have the record")
+    wait_until(lambda: all(other.status()["once"] and len(locks_at(other)) == 3 for other in group))
     return SimpleNamespace(lab=shared_lab, group=group, key=key, ours=key.at(group[0]), stored=stored,
                            holder=holder, api=group[0].api.using(token))
 
 
 def others_state(teams):
     node = teams.group[2]
-    locks = {lock["name"]: [(claim.get("token"), claim.get("broken")) for claim in lock["holders"] + lock["waiters"]]
+    locks = {lock["name"]: [(it.get("token"), it.get("broken")) for it in lock["holders"] + lock["waiters"]]
              for lock in node.status()["locks"] if lock["name"] in THEIRS}
     past = [hold["token"] for hold in node.client("history", "--json").json_lines() if hold["lock"] in THEIRS]
     return locks, past, node.client("jobs", JOB, "--json").out, node.client("eventcount", "read", COUNT).out
@@ -140,6 +145,7 @@ def test_a_key_uses_and_lists_its_own_names_and_no_others(teams, unchanged):
     ours.start_client("status", "--watch", "ours/held").wait_for("web@127.0.0.1")
 
     for node in teams.group:  # since each shows the eventcounts that it owns
+        wait_until(lambda: "ours/stored" in locks_at(node))
         remote = teams.key.at(node)
         shown = {words: remote.client(*words.split(), check=True).output
                  for words in ("status", "status --json", "history", "history --json", "jobs", "jobs --json")}
@@ -174,7 +180,7 @@ def test_its_names_are_never_resolved_as_paths(teams, name):
     (teams.lab.dir / "ours/file").touch()
     ours = teams.ours
     job = hold(ours, name, "--also", "ours/b.lock", line="echo inside; exec sleep 600")
-    assert {lock["name"] for lock in teams.group[0].status()["locks"] if lock["name"].endswith(name)} == {name}
+    assert [lock for lock in locks_at(teams.group[0]) if lock.endswith(name)] == [name]
     assert teams.group[1].client("lock", "-n", name, "true").code == 1
     for words in (["status", name], ["history", name], ["break", name], ["once", "--key", "k", name, "true"],
                   ["jobs", "forget", name], ["acquire", "--ttl", "1s", name]):
@@ -234,7 +240,8 @@ def test_the_sample_with_prefixes_opens(lab):
 
 
 @pytest.mark.parametrize("prefixes, advice", [
-    *(([prefix], "is not a prefix") for prefix in ("", "team A/", "a/\r", "a#b", "a/,b/", "x" * 256, "\udcff")),
+    *(([prefix], "is not a prefix")
+      for prefix in ("", "team A/", "a/\r", "a#b", "a/,b/", "x" * 256, "\udcff")),
     ([f"{number}/" for number in range(17)], "at most 16 prefixes")])
 def test_keygen_refuses_a_bad_prefix(lab, prefixes, advice):
     options = [word for prefix in prefixes for word in ("--prefix", prefix)]
@@ -244,9 +251,10 @@ def test_keygen_refuses_a_bad_prefix(lab, prefixes, advice):
 
 
 @pytest.mark.parametrize("line", [
-    "web lock prefix= KEY", 'web lock prefix="" KEY', "web lock prefix=team A/ KEY", "web lock prefix=a/,b/ KEY",
-    "web lock a/ KEY", "web lock prefix=#a KEY", "web lock KEY prefix=a/", "web lock KEY\nprefix=a/",
-    "web lock prefix=a/ KEY\nweb lock KEY", f"web lock prefix={'x' * 256} KEY"])
+    "web lock prefix= KEY", 'web lock prefix="" KEY', "web lock prefix=team A/ KEY",
+    "web lock prefix=a/,b/ KEY", "web lock a/ KEY", "web lock prefix=#a KEY", "web lock KEY prefix=a/",
+    "web lock KEY\nprefix=a/", "web lock prefix=a/ KEY\nweb lock KEY",
+    f"web lock prefix={'x' * 256} KEY"])
 def test_a_damaged_prefix_never_leaves_a_key_unlimited(lab, line):
     keys = Keys(lab)
     keys.list.write_text(line.replace("KEY", "raa1:" + "0" * 64))
