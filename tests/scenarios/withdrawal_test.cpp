@@ -280,6 +280,33 @@ TEST_CASE_METHOD(
     CHECK(await([&] { return local.holding(); }) < lease / 5);
 }
 
+TEST_CASE_METHOD(Busy,
+                 "a watch shows the true holder although a dead node's unused grant had a higher token") {
+    Client& first = holder(1);
+    Client& mover = asks(0);
+    Client& watcher = add_client(1);
+    watcher.ask(call::Inspect{.lock = "a", .watch = true});
+    Client& other = holder(0, "b");
+    stall(0, 1);
+    stall(0, 2);
+    for (int turn = 0; turn < 5; ++turn) {  // by retention, so only the counter of n0 rises
+        other.release();
+        other.acquire("b");
+        await([&] { return other.holding(); });
+    }
+    mover.unreachable = {0};
+    first.release();
+    run_for(lease / 20);
+    const Token unused = watcher.status.value().claims.at(0).token.value();
+    crash(0);
+    mover.move_to(2);
+    await([&] { return mover.holding(); });
+    REQUIRE(mover.token < unused);
+    run_for(2 * lease);
+    REQUIRE(watcher.status->claims.size() == 1);
+    CHECK(watcher.status->claims[0].token == mover.token);
+}
+
 TEST_CASE_METHOD(Busy, "a withdrawn caller of a semaphore frees its slot") {
     const call::Acquire slot{.lock = "a", .remarks = {.limit = 1}};
     Client& gone = asks(0, slot);

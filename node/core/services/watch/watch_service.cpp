@@ -69,6 +69,12 @@ void WatchService::view_changed() {
     }
 }
 
+// It may have granted a withdrawn request, whose token says nothing about the next holders' (rule 40).
+void WatchService::peer_left(Incarnation /*peer*/) {
+    for (auto& [number, topic] : topics_) topic.highest = topic.highest_exclusive = {};
+    view_changed();
+}
+
 void WatchService::register_changed(RegisterKind kind, const std::string& name) {
     for (const auto& [number, topic] : topics_) {
         if (kind == RegisterKind::lock && topic.lock == name)

@@ -21,7 +21,7 @@ public:
     void joined() override { view_changed(); }
     void peer_added(Incarnation /*peer*/) override { view_changed(); }
     void peer_joined(Incarnation /*peer*/, const PeerHello& /*hello*/) override { view_changed(); }
-    void peer_left(Incarnation /*peer*/) override { view_changed(); }
+    void peer_left(Incarnation peer) override;
     void holders_changed(const ClientRequest& request) override { feed_.holders_changed(request); }
     void register_changed(RegisterKind kind, const std::string& name) override;
     void step() override;
