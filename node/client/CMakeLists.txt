@@ -11,8 +11,8 @@ target_link_libraries(raa_bridge PUBLIC raa_channel raa_net)
 # Shared, so that a program that links it needs none of raa's dependencies to build.
 find_package(Threads REQUIRED)
 include(GNUInstallDirs)
-add_library(raa_client SHARED c_api.cpp client.cpp durable.cpp hold.cpp last_error.cpp mutex.cpp once.cpp owned_hold.cpp
-  shared_channel.cpp)
+add_library(raa_client SHARED c_api.cpp c_api_status.cpp client.cpp durable.cpp hold.cpp last_error.cpp mutex.cpp once.cpp
+  owned_hold.cpp shared_channel.cpp watch.cpp)
 add_library(raa::client ALIAS raa_client)
 target_link_libraries(raa_client PRIVATE raa_bridge Threads::Threads)
 target_link_options(raa_client PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)

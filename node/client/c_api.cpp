@@ -1,5 +1,5 @@
-// <raa/client.h>: checks arguments, and turns exceptions into results.
-#include <raa/client.h>
+// <raa/client.h>: clients and holds.
+#include "node/client/c_api.hpp"
 
 #include <fmt/format.h>
 #include <sys/eventfd.h>
@@ -8,13 +8,8 @@
 
 #include "common/text/text.hpp"
 #include "common/version.hpp"
-#include "node/client/client_parts.hpp"
 #include "node/client/hold.hpp"
-#include "node/client/last_error.hpp"
-
-struct raa_client {
-    std::shared_ptr<raa::SharedChannel> channel;
-};
+#include "node/client/once.hpp"
 
 struct raa_hold {
     raa_hold(const raa_client& client, raa::call::Acquire request)
@@ -26,20 +21,22 @@ struct raa_hold {
         hold.has_news() ? eventfd_write((*bell)->get(), 1) : eventfd_read((*bell)->get(), &rings);
     }
 
-    // The channel's guard protects both.
+    // The channel's guard protects these.
     raa::Hold hold;
     std::optional<raa::SharedChannel::Bell> bell;  // the descriptor of raa_fd, once it has been asked for
+    std::optional<raa::JobAttempt> attempt;        // from raa_once_begin to raa_once_end
 };
 
 namespace raa {
 inline namespace v1 {
 
 struct CInterface {
-    static std::shared_ptr<SharedChannel> open(const char* node, const char* key_file) {
+    static std::shared_ptr<SharedChannel> open(const char* node, const char* key_file,
+                                               std::optional<Timeout> lease) {
         const auto text = [](const char* given) {
             return given != nullptr ? std::optional<std::string>{given} : std::nullopt;
         };
-        const std::shared_ptr<Client::Parts> parts = Client::Parts::make(text(node), text(key_file));
+        const std::shared_ptr<Client::Parts> parts = Client::Parts::make(text(node), text(key_file), lease);
         return {parts, &parts->channel};
     }
 };
@@ -48,50 +45,8 @@ struct CInterface {
 
 namespace {
 
-// Returns `result`, and keeps `text` for raa_last_error.
-raa_result fail(raa_result result, std::string_view text) noexcept {
-    note_error(text);
-    return result;
-}
-
-raa_result fail(const call::Failed& failed) noexcept {
-    return fail(forms_of(failed.error).result, failed.text);
-}
-
-// Runs `action`, and turns an exception into a result.
-raa_result reported(const auto& action) noexcept try {
-    try {
-        return action();
-    } catch (const Failure& failure) {
-        return fail(failed_of(failure));
-    }
-} catch (const std::invalid_argument& error) {
-    return fail(RAA_INVALID, error.what());
-} catch (const std::bad_alloc&) {
-    return fail(RAA_SYSTEM, "out of memory");
-} catch (const std::exception& error) {
-    return fail(RAA_SYSTEM, error.what());
-}
-
-raa_result refuse_in_child() {
-    return fail(RAA_FORKED, "a client and its holds do not survive fork(); open a new one in the child");
-}
-
-// Runs `action` under the channel's guard, unless the channel is the parent's.
-raa_result guarded(SharedChannel& channel, const auto& action) {
-    if (channel.inherited()) return refuse_in_child();
-    SharedChannel::Guard guard = channel.guard();
-    return action(guard);
-}
-
-template <class Value>
-Value* given(Value* pointer, std::string_view parameter) {
-    if (pointer == nullptr) throw std::invalid_argument{"`" + std::string{parameter} + "` is a null pointer"};
-    return pointer;
-}
-
-std::string lock_named(const char* name) {
-    return checked_name(given(name, "name"), "a lock name");
+std::optional<Timeout> unless_forever(std::int64_t span_ms) {
+    return span_ms == RAA_FOREVER ? std::nullopt : std::optional<Timeout>{std::chrono::milliseconds{span_ms}};
 }
 
 call::Acquire request_for(const char* name, std::int64_t timeout_ms, const raa_options& options) {
@@ -218,9 +173,14 @@ const char* raa_last_error() {
 }
 
 raa_result raa_open(const char* node, const char* key_file, raa_client** client) {
+    return raa_open_with_lease(node, key_file, RAA_FOREVER, client);
+}
+
+raa_result raa_open_with_lease(const char* node, const char* key_file, int64_t lease_ms,
+                               raa_client** client) {
     return raa::reported([&] {
         *raa::given(client, "client") = nullptr;
-        *client = new raa_client{raa::CInterface::open(node, key_file)};
+        *client = new raa_client{raa::CInterface::open(node, key_file, raa::unless_forever(lease_ms))};
         return RAA_OK;
     });
 }
@@ -249,7 +209,7 @@ raa_result raa_fd(raa_hold* hold, int* fd) {
         raa::SharedChannel& channel = raa::given(hold, "hold")->hold.channel();
         return raa::guarded(channel, [&](raa::SharedChannel::Guard& /*guard*/) {
             if (!hold->bell) {
-                hold->bell = channel.open_bell();
+                hold->bell = channel.open_bell(raa::Descriptor{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)});
                 hold->update_bell();
             }
             *fd = (*hold->bell)->get();
@@ -323,10 +283,9 @@ raa_result raa_acquire(raa_client* client, const char* name, const char* owner, 
         *given(hold, "hold") = {};
         const call::Acquire plain =
             request_for(name, timeout_ms, options != nullptr ? *options : raa_options{});
-        const auto ttl =
-            ttl_ms == RAA_FOREVER ? std::nullopt : std::optional<Timeout>{std::chrono::milliseconds{ttl_ms}};
-        call::Durable asked = durable_acquire(
-            plain.lock, ttl, {.owner = owner != nullptr ? checked_name(owner, "an owner") : ""});
+        call::Durable asked =
+            durable_acquire(plain.lock, unless_forever(ttl_ms),
+                            {.owner = owner != nullptr ? checked_name(owner, "an owner") : ""});
         asked.wait = plain.wait;
         asked.mode = plain.mode;
         asked.remarks = plain.remarks;
@@ -341,4 +300,40 @@ raa_result raa_renew(raa_client* client, const char* name, int64_t token, const 
 
 raa_result raa_release(raa_client* client, const char* name, int64_t token, const char* owner) {
     return raa::change_durable(raa::call::DurableOperation::release, client, name, token, owner, nullptr);
+}
+
+raa_result raa_once_begin(raa_hold* hold, const char* key, int* done) {
+    using namespace raa;
+    return reported([&] {
+        *given(done, "done") = 0;
+        Hold& lock = given(hold, "hold")->hold;
+        return guarded(lock.channel(), [&](SharedChannel::Guard& guard) {
+            if (lock.request().mode != Mode::exclusive || lock.check() == Hold::State::waiting)
+                return fail(RAA_INVALID, "a job needs an exclusive hold that has been granted; use raa_lock");
+            if (const raa_result result = check(lock); result != RAA_OK) return result;
+            hold->attempt.reset();
+            JobAttempt attempt{lock.channel(),
+                               {lock.request().lock, checked_name(given(key, "key"), "a key"), lock.token()}};
+            *done = attempt.look_up(guard) ? 1 : 0;
+            if (*done != 0) return RAA_OK;
+            hold->attempt = std::move(attempt);
+            return check(lock);
+        });
+    });
+}
+
+raa_result raa_once_end(raa_hold* hold, int exit_code) {
+    using namespace raa;
+    return reported([&] {
+        Hold& lock = given(hold, "hold")->hold;
+        if (!std::in_range<std::uint8_t>(exit_code))
+            return fail(RAA_INVALID, "an exit code is from 0 to 255");
+        return guarded(lock.channel(), [&](SharedChannel::Guard& guard) {
+            std::optional<JobAttempt> attempt = std::exchange(hold->attempt, std::nullopt);
+            if (!attempt) return fail(RAA_INVALID, "no job runs under this hold; call raa_once_begin first");
+            const bool held = lock.check() == Hold::State::held;
+            const auto unrecorded = attempt->end(guard, static_cast<std::uint8_t>(exit_code), held);
+            return unrecorded ? fail(*unrecorded) : RAA_OK;
+        });
+    });
 }

@@ -17,6 +17,10 @@ std::string own_name() {
     return program_name(first_word);
 }
 
+std::optional<std::string> unless_empty(const std::string& text) {
+    return text.empty() ? std::nullopt : std::optional{text};
+}
+
 }  // namespace
 
 void throw_exception(const call::Failed& failed) {
@@ -50,17 +54,20 @@ std::optional<std::string> checked_label(std::string label) {
     return label.empty() ? std::nullopt : std::optional{std::move(label)};
 }
 
-Client::Parts::Parts(Destination node) : channel{std::move(node), own_name()} {}
+Client::Parts::Parts(Destination node, std::optional<Duration> lease)
+    : channel{std::move(node), own_name(), lease} {}
 
 std::shared_ptr<Client::Parts> Client::Parts::make(std::optional<std::string> node,
-                                                   const std::optional<std::string>& key_file) {
+                                                   const std::optional<std::string>& key_file,
+                                                   std::optional<Timeout> lease) {
     const auto destroy = [](const Parts* parts) {
         const Uncancellable destroying;
         if (!parts->channel.inherited()) delete parts;
     };
     const Uncancellable making;
+    const auto checked = lease ? std::optional{checked_lease(lease->get())} : std::nullopt;
     const Destination destination = destination_of(std::move(node), key_file, make_bridge);
-    std::shared_ptr<Parts> parts{new Parts{destination}, destroy};
+    std::shared_ptr<Parts> parts{new Parts{destination, checked}, destroy};
     if (std::holds_alternative<RemoteNodes>(destination)) {
         // Ask for a sign of life, so that a wrong key or address fails here, as a missing local node does.
         SharedChannel::Guard guard = parts->channel.guard();
@@ -108,8 +115,10 @@ Client::Client() : parts_{translated([] { return Parts::make(std::nullopt); })} 
 Client::Client(const std::string& node) : Client{node, ""} {}
 
 Client::Client(const std::string& nodes, const std::string& key_file)
-    : parts_{translated(
-          [&] { return Parts::make(nodes, key_file.empty() ? std::nullopt : std::optional{key_file}); })} {}
+    : parts_{translated([&] { return Parts::make(nodes, unless_empty(key_file)); })} {}
+
+Client::Client(const std::string& nodes, const std::string& key_file, Timeout lease)
+    : parts_{translated([&] { return Parts::make(unless_empty(nodes), unless_empty(key_file), lease); })} {}
 
 Eventcount::Eventcount(const Client& client, std::string name)
     : client_{client.parts_}, name_{checked_name(std::move(name), "an eventcount's name")} {}

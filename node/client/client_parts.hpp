@@ -10,10 +10,11 @@
 namespace raa {
 
 struct __attribute__((visibility("hidden"))) Client::Parts {
-    explicit Parts(Destination node);
+    Parts(Destination node, std::optional<Duration> lease);
     // Throws Failure. The other functions throw the exceptions of <raa/client.hpp>.
     static std::shared_ptr<Parts> make(std::optional<std::string> node,
-                                       const std::optional<std::string>& key_file = {});
+                                       const std::optional<std::string>& key_file = {},
+                                       std::optional<Timeout> lease = {});
 
     // Takes the channel's guard, to begin a call. Throws Unavailable in a child of fork().
     SharedChannel::Guard begin();

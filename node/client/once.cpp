@@ -1,58 +1,71 @@
-// raa::Client::once.
+// JobAttempt, and raa::Client::once on top of it.
+#include "node/client/once.hpp"
+
 #include "common/clock/host.hpp"
 #include "common/text/text.hpp"
 #include "node/client/client_parts.hpp"
 
 namespace raa {
 
+JobAttempt::JobAttempt(SharedChannel& channel, Record record)
+    : channel_{&channel},
+      question_{.record = std::move(record), .wait = call::Durable::usual_wait, .starts = true} {}
+
+bool JobAttempt::look_up(SharedChannel::Guard& guard) {
+    const bool done = expect<call::Value>(channel_->call(guard, question_)).value != 0;
+    began_ = host_instant();
+    return done;
+}
+
+std::optional<call::Failed> JobAttempt::end(SharedChannel::Guard& guard, std::uint8_t exit_code, bool held) {
+    // A job that watches its hold returns early when that is lost, and that is no success.
+    constexpr JobOutcome lost{static_cast<std::uint8_t>(ExitCode::lock_lost), JobEnd::lock_lost};
+    question_.outcome = held ? JobOutcome{exit_code} : lost;
+    question_.write = question_.outcome->succeeded();
+    question_.took = host_instant() - began_;
+    if (!question_.write) {
+        // A failure is only for `raa jobs`, so nobody waits for it to be stored.
+        channel_->start(question_, [](const Notice& /*answer*/) {});
+        if (held) return std::nullopt;
+        return call::Failed{0, call::Error::broken,
+                            "lost the lock " + quote(question_.record.name) + " while the job ran, so " +
+                                quote(question_.record.key) +
+                                " is not recorded as done; the next caller runs it again"};
+    }
+    Notice answer = channel_->call(guard, question_);
+    auto* failed = std::get_if<call::Failed>(&answer.what);
+    if (failed == nullptr) return std::nullopt;
+    failed->text = "the job has run, but that may not be recorded, so it may run again: " + failed->text;
+    return *failed;
+}
+
 bool Client::once(const std::string& name, const std::string& key,
                   const std::function<void(const Mutex&)>& job) const {
-    const auto ask = [&](const auto& question) {
-        SharedChannel::Guard guard = parts_->begin();
-        return parts_->call(guard, question).what;
-    };
     Mutex mutex{*this, name};
-    call::Record question{.record = {name, checked_name(key, "a key")}, .starts = true};
-    const auto status = std::get<call::Status>(ask(call::Inspect{.lock = name}));
-    question.wait = 3 * status.settings.lease;
+    checked_name(key, "a key");
 
     // There is a second round only if the hold went bad before the job could start.
     while (true) {
-        const std::unique_lock guard{mutex};
-        question.record.token = Token{mutex.token()};
-        if (std::get<call::Value>(ask(question)).value != 0) return false;
+        const std::unique_lock holding{mutex};
+        JobAttempt attempt{parts_->channel, {name, key, Token{mutex.token()}}};
+        const auto look_up = [&] {
+            SharedChannel::Guard guard = parts_->begin();
+            return attempt.look_up(guard);
+        };
+        const auto end = [&](std::uint8_t exit_code) {
+            const bool held = mutex.held();
+            SharedChannel::Guard guard = parts_->begin();
+            return attempt.end(guard, exit_code, held);
+        };
+        if (translated(look_up)) return false;
         if (!mutex.held()) continue;
-        const auto report = [&, began = host_instant()](JobOutcome outcome) {
-            question.write = outcome.succeeded();
-            question.outcome = outcome;
-            question.took = host_instant() - began;
-            return question;
-        };
-        // A failure is only for `raa jobs`, so nobody waits for it to be stored.
-        const auto report_failure = [&](JobOutcome outcome) {
-            if (parts_->channel.inherited()) return;
-            const SharedChannel::Guard sending = parts_->channel.guard();
-            parts_->channel.start(report(outcome), [](const Notice& /*answer*/) {});
-        };
         try {
             job(mutex);
         } catch (...) {
-            report_failure({1});
+            if (!parts_->channel.inherited()) end(1);
             throw;
         }
-        // A job that watches held() returns early when it turns false, and that is no success.
-        if (!mutex.held()) {
-            report_failure({static_cast<std::uint8_t>(ExitCode::lock_lost), JobEnd::lock_lost});
-            throw Unavailable{"lost the lock " + quote(name) + " while the job ran, so " + quote(key) +
-                              " is not recorded as done; the next caller runs it again"};
-        }
-        try {
-            ask(report({}));
-        } catch (const Unavailable& error) {
-            throw Unavailable{
-                std::string{"the job has run, but that may not be recorded, so it may run again: "} +
-                error.what()};
-        }
+        if (const std::optional<call::Failed> unrecorded = end(0)) throw_exception(*unrecorded);
         return true;
     }
 }

@@ -129,8 +129,8 @@ void SharedChannel::release(CallId hold, bool unused) {
     wake_by(channel_.next_exchange());
 }
 
-SharedChannel::Bell SharedChannel::open_bell() {
-    Descriptor bell = above_standard_streams(Descriptor{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)});
+SharedChannel::Bell SharedChannel::open_bell(Descriptor made) {
+    Descriptor bell = above_standard_streams(std::move(made));
     if (!bell) throw std::runtime_error{"no descriptor to poll: " + error_text() + "; raise `ulimit -n`"};
     return bells_.insert(bells_.end(), std::move(bell));
 }
@@ -163,7 +163,9 @@ void SharedChannel::exchange() {
 
 void SharedChannel::deliver(Notice notice) {
     if (std::holds_alternative<notice::Held>(notice.what)) trusted_.try_emplace(notice.call);
-    if (const auto waiter = waiters_.extract(notice.call)) {
+    if (const auto* status = std::get_if<call::Status>(&notice.what); status != nullptr && status->watching) {
+        if (const auto watch = started_.find(notice.call); watch != started_.end()) watch->second(notice);
+    } else if (const auto waiter = waiters_.extract(notice.call)) {
         waiter.mapped()->answer = std::move(notice);
         waiter.mapped()->turn.notify_one();
     } else if (const auto call = started_.extract(notice.call)) {

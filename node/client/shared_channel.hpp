@@ -45,7 +45,7 @@ public:
 
     // Lets go of the guard while it waits for the answer.
     Notice call(Guard& guard, Session::Question&& question);
-    // Does not wait. `listener` gets the answer, unless the call is released first.
+    // Does not wait. `listener` gets the answer, or each one of a watch, until the call is released.
     CallId start(Session::Question&& question, Listener listener);
 
     // Whether the hold is being renewed and its deadline is still ahead.
@@ -54,8 +54,9 @@ public:
     void on_distrust(CallId hold, Listener listener);
     void release(CallId hold, bool unused = false);  // as Session::release
 
-    // An eventfd for the program to poll. It is kept here so that a child of fork() closes it.
-    Bell open_bell();
+    // Takes a new descriptor that the program is to poll. It is kept here so that a child of fork() closes
+    // it.
+    Bell open_bell(Descriptor made);
     void close_bell(Bell bell) { bells_.erase(bell); }
 
 private:
@@ -82,7 +83,7 @@ private:
     std::mutex mutex_;
     Channel channel_;
     std::map<CallId, Waiter*> waiters_;
-    std::map<CallId, Listener> started_;  // the calls of start() that have no answer yet
+    std::map<CallId, Listener> started_;  // the calls of start() that have not ended
     std::map<CallId, Listener> trusted_;
     std::list<Descriptor> bells_;
     const Waiter* reader_{};  // the caller that is polling the socket

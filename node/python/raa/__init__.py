@@ -12,9 +12,12 @@ from ._errors import Deadlock, Denied, Error, LockLost, NoAnswer, NotHeld, Timeo
 from ._hold import Hold
 from ._library import library as _c
 from ._lock import Lock
+from ._once import Once
+from ._status import Claim, Status
+from ._watch import Watch
 
-__all__ = ["Client", "Deadlock", "Denied", "DurableHold", "Error", "Hold", "Lock", "LockLost", "NoAnswer",
-           "NotHeld", "Timeout", "Unavailable"]
+__all__ = ["Claim", "Client", "Deadlock", "Denied", "DurableHold", "Error", "Hold", "Lock", "LockLost",
+           "NoAnswer", "NotHeld", "Once", "Status", "Timeout", "Unavailable", "Watch"]
 __version__: str = _c.raa_version().decode()
 
 # So that tracebacks and help() say raa.Timeout.

@@ -1,4 +1,5 @@
 """A raa_client that outlives fork(), and the requests made through it."""
+import weakref
 from collections.abc import Callable
 from ctypes import byref, c_int
 
@@ -27,8 +28,9 @@ _granted: dict[bytes, set[Request]] = {}
 
 
 class Connection:
-    def __init__(self, node: bytes | None, key_file: bytes | None) -> None:
-        self._node, self._key_file = node, key_file
+    def __init__(self, node: bytes | None, key_file: bytes | None, lease_ms: int) -> None:
+        self._node, self._key_file, self._lease_ms = node, key_file, lease_ms
+        self._watches: set[weakref.ref[Handle]] = set()  # weak, so that a watch ends when it is dropped
         self._closed = False
         self._client: Handle | None = self._open()
 
@@ -37,6 +39,13 @@ class Connection:
         self.call(library.raa_request, request.name, milliseconds, byref(request.options), request.address)
         _requests.add(request)
         self.check_open()  # Another thread's close() may have missed it.
+
+    def open_watch(self, name: bytes) -> Handle:
+        watch = Handle(library.raa_watch_close)
+        self.call(library.raa_watch_open, name, watch.address)
+        self._watches.add(weakref.ref(watch, self._watches.discard))
+        self.check_open()  # Another thread's close() may have missed it.
+        return watch
 
     def is_locked(self, name: bytes) -> bool:
         locked = c_int()
@@ -59,6 +68,8 @@ class Connection:
 
     def close(self) -> None:
         self._closed, self._client = True, None
+        for watch in self._watches.copy():
+            library.raa_watch_cancel(watch())
         # Waits end first, or one could be granted the lock that a hold has just given up.
         for request in sorted(_requests.copy(), key=lambda it: it.owner is not None):
             if request.connection is self:
@@ -74,7 +85,7 @@ class Connection:
 
     def _open(self) -> Handle:
         client = Handle(library.raa_close)
-        raise_for(library.raa_open(self._node, self._key_file, client.address))
+        raise_for(library.raa_open_with_lease(self._node, self._key_file, self._lease_ms, client.address))
         return client
 
 

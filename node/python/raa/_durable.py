@@ -4,12 +4,11 @@ import operator
 from concurrent.futures import ThreadPoolExecutor, wait
 from ctypes import byref, c_int
 from dataclasses import dataclass
-from datetime import timedelta
 
 from ._connection import Connection
 from ._errors import Error, LockLost
 from ._library import FOREVER, Durable, Options, c_text, library
-from ._waiting import Seconds, milliseconds
+from ._waiting import Seconds, span_ms
 
 
 @dataclass(frozen=True)
@@ -35,18 +34,9 @@ def _c_token(token: int | None) -> int:
     return 0 if token is None else operator.index(token)
 
 
-def _ttl_ms(ttl: Seconds | None) -> int:
-    seconds = ttl.total_seconds() if isinstance(ttl, timedelta) else ttl
-    if not isinstance(seconds, (int, float, type(None))):
-        raise TypeError(f"a TTL is a number of seconds, a timedelta, or None for never, not {ttl!r}")
-    if seconds is not None and not seconds > 0:
-        raise ValueError(f"a TTL is above 0, or None for never, not {ttl}")
-    return milliseconds(seconds)
-
-
 def acquire(connection: Connection, name: str, owner: str | None, ttl: Seconds | None, timeout_ms: int,
             options: Options) -> DurableHold:
-    ttl_ms = _ttl_ms(ttl)
+    ttl_ms = span_ms(ttl, "a TTL", "never")
     hold, cancel = Durable(), c_int()
     # The C call waits on a thread of its own, because only Python's own wait here can be ended by Ctrl-C.
     with ThreadPoolExecutor(1) as thread:

@@ -4,6 +4,7 @@ from types import TracebackType
 from ._connection import Request, descriptor, end
 from ._errors import Deadlock, LockLost, NotHeld
 from ._library import Result, last_error, library
+from ._status import inspect
 
 
 class Hold:
@@ -46,6 +47,11 @@ class Hold:
             raise LockLost(f"the lock {self._name!r} is the parent's; acquire it again after fork()")
         if result != Result.OK:
             raise LockLost(last_error())
+
+    def awaited(self) -> bool:
+        """Asks the group whether somebody waits for the lock. It cannot see a waiter at a silent member."""
+        self.check()
+        return bool(inspect(self._request.connection, self._request.name).waiters)
 
     def fileno(self) -> int:
         """A descriptor that turns readable when `held` turns false. It is closed when this object is gone."""
@@ -106,5 +112,9 @@ class Hold:
         finally:
             del self._entries[-1:]
             if not self._entries:
-                end(self._request)
-                self._on_release(self)
+                self._end()
+
+    def _end(self) -> None:
+        self._entries.clear()
+        end(self._request)
+        self._on_release(self)

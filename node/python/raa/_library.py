@@ -34,8 +34,18 @@ class Durable(ctypes.Structure):
     _fields_ = [("token", c_int64), ("valid_for_ms", c_int64), ("slot", c_int)]
 
 
+class CClaim(ctypes.Structure):
+    _fields_ = [("next", c_void_p), ("token", c_int64), ("age_ms", c_int64), ("label", c_char_p),
+                ("owner", c_char_p), ("host", c_char_p), ("user", c_char_p), ("pid", c_int),
+                ("shared", c_int), ("slot", c_int)]
+
+
+class CStatus(ctypes.Structure):
+    _fields_ = [("holders", c_void_p), ("waiters", c_void_p), ("complete", c_int), ("skipped", c_int)]
+
+
 class Handle:
-    """Owns a raa_client or a raa_hold. A call's arguments keep it alive, so no thread frees one in use."""
+    """Owns what the library has made. A call's arguments keep it alive, so no thread frees one in use."""
 
     def __init__(self, free: Callable[[c_void_p], object]) -> None:
         self._as_parameter_ = c_void_p()
@@ -61,7 +71,7 @@ def _load() -> ctypes.CDLL:
 
     declare("raa_version", c_char_p)
     declare("raa_last_error", c_char_p)
-    declare("raa_open", c_int, c_char_p, c_char_p, POINTER(c_void_p))
+    declare("raa_open_with_lease", c_int, c_char_p, c_char_p, c_int64, POINTER(c_void_p))
     declare("raa_close", None, c_void_p)
     declare("raa_request", c_int, c_void_p, c_char_p, c_int64, POINTER(Options), POINTER(c_void_p))
     declare("raa_check", c_int, c_void_p)
@@ -77,6 +87,15 @@ def _load() -> ctypes.CDLL:
             POINTER(c_int), POINTER(Durable))
     declare("raa_renew", c_int, c_void_p, c_char_p, c_int64, c_char_p, POINTER(Durable))
     declare("raa_release", c_int, c_void_p, c_char_p, c_int64, c_char_p)
+    declare("raa_once_begin", c_int, c_void_p, c_char_p, POINTER(c_int))
+    declare("raa_once_end", c_int, c_void_p, c_int)
+    declare("raa_inspect", c_int, c_void_p, c_char_p, POINTER(c_void_p))
+    declare("raa_free_status", None, c_void_p)
+    declare("raa_watch_open", c_int, c_void_p, c_char_p, POINTER(c_void_p))
+    declare("raa_watch_next", c_int, c_void_p, c_int64, POINTER(c_void_p))
+    declare("raa_watch_fd", c_int, c_void_p, POINTER(c_int))
+    declare("raa_watch_cancel", None, c_void_p)
+    declare("raa_watch_close", None, c_void_p)
     return loaded
 
 

@@ -1,15 +1,18 @@
-"""Waiting for a request's answer, in Python's own poll, where signals and cancellations are delivered."""
+"""Waiting for the library's news, in Python's own poll, where signals and cancellations are delivered."""
 import asyncio
 import math
 import selectors
 import time
+from collections.abc import Callable
 from datetime import timedelta
+from typing import TypeVar
 
 from ._connection import Request, descriptor
 from ._errors import Error, NoAnswer
 from ._library import FOREVER, Result, last_error, library, raise_for
 
 Seconds = float | timedelta
+News = TypeVar("News")
 
 
 def milliseconds(timeout: Seconds | None) -> int:
@@ -23,6 +26,39 @@ def milliseconds(timeout: Seconds | None) -> int:
     return FOREVER if seconds == math.inf else math.ceil(min(seconds * 1000, 2 ** 62))
 
 
+def span_ms(span: Seconds | None, what: str, none_means: str) -> int:
+    """Unlike a timeout, a TTL or a lease cannot be 0 or -1."""
+    seconds = span.total_seconds() if isinstance(span, timedelta) else span
+    if not isinstance(seconds, (int, float, type(None))):
+        raise TypeError(f"{what} is a number of seconds, a timedelta, or None for {none_means}, not {span!r}")
+    if seconds is not None and not seconds > 0:
+        raise ValueError(f"{what} is above 0, or None for {none_means}, not {span}")
+    return milliseconds(seconds)
+
+
+def block_for(look: Callable[[], News | None], number: int) -> News:
+    """Returns the first true result of `look`, and sleeps in between until that descriptor is readable."""
+    # eventlet and gevent put one here that lets their other threads run.
+    with selectors.DefaultSelector() as selector:
+        selector.register(number, selectors.EVENT_READ)
+        while not (news := look()):
+            selector.select()
+        return news
+
+
+async def suspend_for(look: Callable[[], News | None], number: int) -> News:
+    """As block_for(), for asyncio. Only one task at a time can wait for a descriptor."""
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(number, readable.set)
+    try:
+        while not (news := look()):
+            await readable.wait()
+            readable.clear()
+        return news
+    finally:
+        loop.remove_reader(number)
+
+
 class Wait:
     """Make it before the request is sent."""
 
@@ -32,23 +68,14 @@ class Wait:
 
     def block(self) -> None:
         try:
-            # eventlet and gevent put one here that lets their other threads run.
-            with selectors.DefaultSelector() as selector:
-                selector.register(descriptor(self.request), selectors.EVENT_READ)
-                while not self._granted():
-                    selector.select()
+            block_for(self._granted, descriptor(self.request))
         finally:
             library.raa_close_fd(self.request)
 
     async def suspend(self) -> None:
-        loop, news, number = asyncio.get_running_loop(), asyncio.Event(), descriptor(self.request)
-        loop.add_reader(number, news.set)
         try:
-            while not self._granted():
-                await news.wait()
-                news.clear()
+            await suspend_for(self._granted, descriptor(self.request))
         finally:
-            loop.remove_reader(number)
             library.raa_close_fd(self.request)
 
     def _granted(self) -> bool:

@@ -62,6 +62,78 @@ TEST_CASE("C: a durable hold is taken, renewed and released, and the wait for on
     CHECK_NOTHROW(take(raa_lock, here, "c-durable", 5000));
 }
 
+TEST_CASE("C: a job runs until it has succeeded, and is then done in C++ too") {
+    const OpenClient client = open_client(healthy(), 0);
+    const OpenHold hold = take(raa_lock, client, "c-once");
+    CHECK(raa_once_end(hold.get(), 0) == RAA_INVALID);
+    int done = -1;
+    for (const int exit_code : {3, 0}) {
+        REQUIRE(raa_once_begin(hold.get(), "v1", &done) == RAA_OK);
+        CHECK(done == 0);
+        CHECK(raa_once_end(hold.get(), 256) == RAA_INVALID);
+        CHECK(raa_once_end(hold.get(), exit_code) == RAA_OK);
+    }
+    CHECK(raa_once_begin(hold.get(), "v1", &done) == RAA_OK);
+    CHECK(done == 1);
+    CHECK(raa_once_end(hold.get(), 0) == RAA_INVALID);
+    CHECK(raa_once_begin(hold.get(), nullptr, &done) == RAA_INVALID);
+    CHECK(raa_once_begin(take(raa_request, client, "c-once").get(), "v2", &done) == RAA_INVALID);
+    const OpenHold shared = take(raa_lock, client, "c-once-shared", RAA_FOREVER, {.flags = RAA_SHARED});
+    CHECK(raa_once_begin(shared.get(), "v2", &done) == RAA_INVALID);
+
+    CHECK(raa_cancel(hold.get()) == RAA_OK);
+    CHECK(raa_once_begin(hold.get(), "v2", &done) == RAA_CANCELLED);
+    CHECK_FALSE(healthy().client(1).once("c-once", "v1", [](const raa::Mutex& /*mutex*/) {}));
+}
+
+TEST_CASE("C: a watch and a question name the holder, and another thread ends the watch") {
+    const OpenClient here = open_client(healthy(), 0);
+    const OpenClient there = open_client(healthy(), 1);
+    raa_watch* watch = nullptr;
+    const raa_status* status = nullptr;
+    const auto next_token = [&] {
+        do {
+            raa_free_status(status);
+            REQUIRE(raa_watch_next(watch, patience / 1ms, &status) == RAA_OK);
+        } while (status->complete == 0);
+        return status->holders != nullptr ? status->holders->token : 0;
+    };
+    REQUIRE(raa_watch_open(there.get(), "c-watched", &watch) == RAA_OK);
+    CHECK(next_token() == 0);
+    const OpenHold hold = take(raa_lock, here, "c-watched", RAA_FOREVER, {.label = "first"});
+    CHECK(next_token() == raa_token(hold.get()));
+    raa_free_status(status);
+    CHECK(raa_watch_next(watch, 20, &status) == RAA_PENDING);
+    CHECK(status == nullptr);
+
+    const OpenHold waiter = take(raa_request, there, "c-watched");
+    REQUIRE(raa_inspect(there.get(), "c-watched", &status) == RAA_OK);
+    REQUIRE((status->holders != nullptr && status->waiters != nullptr));
+    CHECK(std::string_view{status->holders->label} == "first");
+    CHECK((status->holders->next == nullptr && status->holders->owner == nullptr));
+    CHECK((status->waiters->token == 0 && status->waiters->pid == getpid()));
+    raa_free_status(status);
+
+    auto waiting = in_thread([&] { return raa_watch_next(watch, RAA_FOREVER, &status); });
+    CHECK(waiting.wait_for(50ms) == std::future_status::timeout);
+    raa_watch_cancel(watch);
+    CHECK(waiting.get() == RAA_CANCELLED);
+    raa_watch_close(watch);
+    CHECK(raa_watch_open(there.get(), "", &watch) == RAA_INVALID);
+    CHECK(raa_inspect(nullptr, "c-watched", &status) == RAA_INVALID);
+}
+
+TEST_CASE("C and C++: a client may ask for any lease but one that is too short") {
+    const std::string node = healthy().address(0);
+    raa_client* client = nullptr;
+    CHECK(raa_open_with_lease(node.c_str(), nullptr, 0, &client) == RAA_INVALID);
+    CHECK(last_error_has("a lease is at least"));
+    CHECK_THROWS_AS(raa::Client(node, "", 199ms), std::invalid_argument);
+    raa::Mutex mutex{raa::Client{node, "", std::chrono::hours::max()}, "c-lease"};
+    const std::unique_lock guard{mutex};
+    CHECK(mutex.held());
+}
+
 TEST_CASE("C: a request's descriptor tells of its grant, and is then quiet") {
     const OpenClient here = open_client(healthy(), 0);
     const OpenClient there = open_client(healthy(), 1);

@@ -31,10 +31,10 @@ typedef struct raa_hold raa_hold;
 /* NOLINTNEXTLINE(performance-enum-size) */
 typedef enum raa_result {
     RAA_OK = 0,
-    RAA_PENDING = 1,     /* the request still waits */
+    RAA_PENDING = 1,     /* the request still waits, or a watch has no news */
     RAA_BUSY = 2,        /* the time ran out while somebody else held or awaited the lock */
     RAA_LOST = 3,        /* the hold can no longer be trusted: stop working, and unlock or release */
-    RAA_CANCELLED = 4,   /* raa_cancel, or the `cancel` of raa_acquire, has ended it */
+    RAA_CANCELLED = 4,   /* raa_cancel, raa_watch_cancel or the `cancel` of raa_acquire has ended it */
     RAA_UNAVAILABLE = 5, /* there is no node, its group gave no answer in time, or a limit is reached */
     RAA_DENIED = 6,      /* this user or key may not do that */
     RAA_INVALID = 7,     /* a wrong argument */
@@ -68,7 +68,13 @@ RAA_EXPORT const char* raa_last_error(void);
  */
 RAA_EXPORT raa_result raa_open(const char* node, const char* key_file, raa_client** client);
 
-/* Frees the handle, which may be null. The connection stays until its last hold is freed too. */
+/* As raa_open, with a shorter lease than the group's: the locks of a dead client move on sooner, and a
+ * shorter pause loses them. It is at least 200 ms. A longer one than the group's, such as RAA_FOREVER, stands
+ * for the group's. */
+RAA_EXPORT raa_result raa_open_with_lease(const char* node, const char* key_file, int64_t lease_ms,
+                                          raa_client** client);
+
+/* Frees the handle, which may be null. The connection stays until its last hold or watch is freed too. */
 RAA_EXPORT void raa_close(raa_client* client);
 
 /* Waits for the lock; a timeout of 0 is a try. No signal ends the wait. After a failure `*hold` is null. */
@@ -128,6 +134,61 @@ RAA_EXPORT raa_result raa_acquire(raa_client* client, const char* name, const ch
 RAA_EXPORT raa_result raa_renew(raa_client* client, const char* name, int64_t token, const char* owner,
                                 raa_durable* hold);
 RAA_EXPORT raa_result raa_release(raa_client* client, const char* name, int64_t token, const char* owner);
+
+/* `raa once --key` is raa_lock, raa_once_begin, the job unless `*done`, raa_once_end, and raa_unlock. The
+ * hold must be exclusive, and its lock's name is the job's. Each call waits up to 30 seconds for the group.
+ * After any result but RAA_OK, do not run the job; after RAA_LOST, unlock and start again. */
+RAA_EXPORT raa_result raa_once_begin(raa_hold* hold, const char* key, int* done);
+
+/* An `exit_code` of 0 records the key as done. One from 1 to 255 is only shown by `raa jobs`, and the next
+ * caller runs the job again. So it does after RAA_LOST, since the job may have stopped early. */
+RAA_EXPORT raa_result raa_once_end(raa_hold* hold, int exit_code);
+
+/* A holder of a lock, or a waiter. Only the library makes this struct and the next, and they may grow. */
+typedef struct raa_claim {
+    const struct raa_claim* next;
+    int64_t token;     /* 0 for a waiter */
+    int64_t age_ms;    /* since the grant, or since a waiter asked */
+    const char* label; /* null if it has none */
+    const char* owner; /* null unless it is durable */
+    const char* host;  /* of a remote client, the address that it came from */
+    const char* user;  /* of a remote client, the name of its key */
+    int pid;           /* 0 over HTTP */
+    int shared;        /* true for a semaphore too */
+    int slot;          /* of a semaphore's holder, or else 0 */
+} raa_claim;
+
+typedef struct raa_status {
+    const raa_claim* holders;
+    const raa_claim* waiters; /* in their order; a watch does not list them */
+    int complete;             /* false if some may be missing, as when a member is silent */
+    int skipped;              /* a watch has left changes out before this one */
+} raa_status;
+
+/* Asks the group who holds the lock and who waits for it. If it finds no holder and cannot be sure of that,
+ * the result is RAA_UNAVAILABLE. Free `*status`, which is null after a failure, with raa_free_status. */
+RAA_EXPORT raa_result raa_inspect(raa_client* client, const char* name, const raa_status** status);
+RAA_EXPORT void raa_free_status(const raa_status* status);
+
+/* The holders of one lock, now and after each change of them or of `complete`. It goes on through a restart
+ * of its node or a move to another. While it has no node, its status is empty and not `complete`. */
+typedef struct raa_watch raa_watch;
+
+RAA_EXPORT raa_result raa_watch_open(raa_client* client, const char* name, raa_watch** watch);
+
+/* Waits for the next status, which you free as above. RAA_PENDING if the time runs out; any other result but
+ * RAA_OK is final. A reader that falls 64 behind is given the latest, with `skipped`. */
+RAA_EXPORT raa_result raa_watch_next(raa_watch* watch, int64_t timeout_ms, const raa_status** status);
+
+/* For an event loop: while this is readable, call raa_watch_next with a timeout of 0. Neither read nor close
+ * it. */
+RAA_EXPORT raa_result raa_watch_fd(raa_watch* watch, int* fd);
+
+/* Ends the watch and every wait for it. The handle stays valid, so other threads may be using it. */
+RAA_EXPORT void raa_watch_cancel(raa_watch* watch);
+
+/* raa_watch_cancel, and frees the handle. Both take a null pointer. */
+RAA_EXPORT void raa_watch_close(raa_watch* watch);
 
 #undef RAA_EXPORT
 

@@ -79,6 +79,9 @@ public:
     // From any host: "alpha:1234,beta:1234". It learns the other members, and moves when its node fails. With
     // one argument or an empty `key_file`, such addresses take the key that RAA_KEY_FILE names.
     Client(const std::string& nodes, const std::string& key_file);
+    // With a shorter lease than the group's, the locks of a dead client move on sooner, and a shorter pause
+    // loses them. It is at least 200 ms. Here an empty `nodes` stands for RAA_NODE.
+    Client(const std::string& nodes, const std::string& key_file, Timeout lease);
 
     // Takes the lock `name`, and runs the job unless the group has recorded `key` as done. True if it ran
     // here. If the job returns while held() is true, that is recorded before the lock moves on. If it throws,
