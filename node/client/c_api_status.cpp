@@ -16,7 +16,9 @@ namespace {
 class OwnedStatus : public raa_status {
 public:
     explicit OwnedStatus(LockStatus status)
-        : raa_status{.complete = status.complete ? 1 : 0, .skipped = status.skipped ? 1 : 0},
+        : raa_status{.omitted = static_cast<std::int64_t>(status.omitted),
+                     .complete = status.complete ? 1 : 0,
+                     .skipped = status.skipped ? 1 : 0},
           source_{std::move(status.claims)} {
         // Backwards, because each claim is put at the front of its list.
         for (auto claim = source_.rbegin(); claim != source_.rend(); ++claim) {

@@ -18,6 +18,7 @@ LockStatus LockStatus::of(const call::Status& status) {
     // sends no new status merely because it has become ready.
     const bool asked_all = status.self && (status.watching || status.readiness == Readiness::ready);
     return {.claims = status.claims,
+            .omitted = status.omitted,
             .complete = asked_all && status.unanswered.empty() && status.omitted == 0,
             .skipped = status.skipped.value_or(false)};
 }
@@ -84,6 +85,7 @@ void Watch::on_failed(const call::Failed& failed) {
 void Watch::keep(LockStatus status) {
     // Each new node begins with the present holders, which need not be news.
     if (latest_ && !status.skipped && status.complete == latest_->complete &&
+        status.omitted == latest_->omitted &&
         std::ranges::equal(status.claims, latest_->claims, {}, &Claim::token, &Claim::token))
         return;
     if (unread_.size() == most_unread) {

@@ -9,6 +9,7 @@ namespace raa {
 // What a program is told of one lock.
 struct LockStatus {
     std::vector<Claim> claims;  // holders first
+    std::uint64_t omitted{};    // claims past the limit of one status
     bool complete{};            // no claim can be missing
     bool skipped{};             // a watch has left changes out before this one
 

@@ -164,7 +164,7 @@ def test_once_refuses_misuse_and_keeps_no_lock(client, name):
 
 
 def test_a_status_lists_holders_and_waiters_as_the_command_does(group, client, name):
-    assert client.status(name) == raa.Status((), (), complete=True, skipped=False)
+    assert client.status(name) == raa.Status((), (), omitted=0, complete=True, skipped=False)
     began = time.monotonic()
     durable = client.acquire(name, ttl=None, owner="ann", limit=2)
     job = hold_by_command(group[1], name, "--limit", "2", "--label", "größe")
@@ -192,7 +192,7 @@ def test_a_holder_learns_that_somebody_waits(group, client, name):
 
 
 def test_a_silent_member_is_no_sure_nobody(lab):
-    group = lab.group(3, lease="60s")
+    group = lab.group(3, lease="10s")
     hold_by_command(group[2], "there")
     with raa.Client(group[0].socket) as client, client.lock("here") as hold:
         group[2].freeze()
@@ -201,8 +201,12 @@ def test_a_silent_member_is_no_sure_nobody(lab):
         status = client.status("here")
         assert (tokens(status), status.complete) == ([hold.token], False)
         with watching(client, "there") as watch:
-            assert next(watch) == raa.Status((), (), complete=False, skipped=False)
+            assert next(watch) == raa.Status((), (), omitted=0, complete=False, skipped=False)
             group[2].thaw()
+            assert len(next_sure(watch)) == 1
+            group[0].freeze()
+            assert not next(watch).complete
+            group[0].thaw()
             assert len(next_sure(watch)) == 1
 
 
@@ -218,6 +222,16 @@ def test_a_watch_gives_the_present_holders_and_each_change(client, name):
         second.release()
         assert next_sure(watch) == []
     assert list(watch) == []
+
+
+def test_a_watch_counts_the_holders_that_it_cannot_list(client, name):
+    holds = [client.lock(name, shared=True).acquire() for _ in range(130)]
+    assert len(client.status(name).holders) == 130
+    with watching(client, name) as watch:
+        status = next(status for status in watch if status.holders)
+        assert (len(status.holders), status.omitted, status.complete) == (128, 2, False)
+        holds.pop().release()
+        assert any(status.omitted == 1 for status in watch)
 
 
 def test_a_watch_that_nobody_reads_skips_to_the_latest(client, name):
@@ -321,7 +335,7 @@ def test_a_watch_goes_on_after_a_restart_and_at_another_node(lab):
 
 
 def test_a_key_is_denied_outside_its_prefixes(lab):
-    group, key = keyed_group(lab, "10s", "--prefix", "ours/")
+    group, key = keyed_group(lab, "3s", "--prefix", "ours/")
     with raa.Client(*key.at(group[0]).env.values()) as client:
         def watch(name):
             with watching(client, name) as statuses:
@@ -362,10 +376,10 @@ def test_a_holder_that_outstays_its_grace_loses_the_lock(group, env, name):
         assert not hold.held
 
 
-def test_the_manuals_standby_takes_over_within_its_own_lease(lab):
+def test_the_manuals_standby_takes_over_within_its_own_lease(lab, group_and_key):
     section = Page("docs/manual/programs.md").section("Elect a leader")
     candidate, follower = (block.text for block in section.blocks())
-    group, key = keyed_group(lab, "60s")
+    group, key = group_and_key
     follows = python(lab, key.at(group[2]).env, follower)
     follows.wait_for("there is no leader")
     leader = python(lab, key.at(group[0]).env, candidate, "alpha:8080")
@@ -376,8 +390,8 @@ def test_the_manuals_standby_takes_over_within_its_own_lease(lab):
     assert standby.out == ""
 
     leader.kill()
-    # The group's lease would take a minute.
-    assert int(standby.wait_for(r"leading with token (\d+)", timeout=20)[1]) > first
+    # The group's lease would take 9 seconds or more.
+    assert int(standby.wait_for(r"leading with token (\d+)", timeout=8)[1]) > first
     follows.wait_for("the leader is beta:8080")
 
     group[2].client("break", "leader", check=True)

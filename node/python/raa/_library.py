@@ -41,7 +41,8 @@ class CClaim(ctypes.Structure):
 
 
 class CStatus(ctypes.Structure):
-    _fields_ = [("holders", c_void_p), ("waiters", c_void_p), ("complete", c_int), ("skipped", c_int)]
+    _fields_ = [("holders", c_void_p), ("waiters", c_void_p), ("omitted", c_int64), ("complete", c_int),
+                ("skipped", c_int)]
 
 
 class Handle:

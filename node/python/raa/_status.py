@@ -27,6 +27,7 @@ class Status:
 
     holders: tuple[Claim, ...]
     waiters: tuple[Claim, ...]  # in their order; a watch does not list them
+    omitted: int  # how many more there are; a watch lists up to 128 holders from each member
     complete: bool
     skipped: bool  # a watch has left changes out before this one
 
@@ -55,8 +56,8 @@ class Answer(Handle):
 
     def read(self) -> Status:
         status = CStatus.from_address(self._as_parameter_.value or 0)
-        return Status(_claims(status.holders), _claims(status.waiters), bool(status.complete),
-                      bool(status.skipped))
+        return Status(_claims(status.holders), _claims(status.waiters), status.omitted,
+                      bool(status.complete), bool(status.skipped))
 
 
 def inspect(connection: Connection, name: bytes) -> Status:

@@ -161,7 +161,8 @@ typedef struct raa_claim {
 typedef struct raa_status {
     const raa_claim* holders;
     const raa_claim* waiters; /* in their order; a watch does not list them */
-    int complete;             /* false if some may be missing, as when a member is silent */
+    int64_t omitted;          /* how many more there are; a watch lists up to 128 holders from each member */
+    int complete;             /* false if some are omitted, or may be missing because a member is silent */
     int skipped;              /* a watch has left changes out before this one */
 } raa_status;
 
