@@ -270,13 +270,16 @@ def test_a_watch_under_asyncio(client, name):
     async def rest_of(watch):
         return [status async for status in watch]
 
+    async def sure_tokens(watch):
+        return tokens(await anext(status async for status in watch if status.complete))
+
     async def main():
         async with client.watch(name) as watch:
-            assert tokens(await anext(watch)) == []
+            assert await sure_tokens(watch) == []
             with pytest.raises(TimeoutError):
                 await asyncio.wait_for(anext(watch), 0.05)
             async with client.lock(name) as hold:
-                assert tokens(await anext(watch)) == [hold.token]
+                assert await sure_tokens(watch) == [hold.token]
                 readers = asyncio.gather(rest_of(watch), rest_of(watch))
                 await asyncio.sleep(0)
                 watch.close()
