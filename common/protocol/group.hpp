@@ -225,6 +225,8 @@ struct Claim {
     std::optional<std::vector<Stamp>> blocked_by;  // silent members' requests that a waiter cannot pass over
     std::optional<bool> leftovers;  // its command has ended, and what that left running keeps the lock
     std::optional<DurableClaim> durable;
+    std::optional<std::uint64_t>
+        seal;  // Seal::id, if its client can withdraw it, perhaps unknown to its node
 
     // A watch reports a change of this.
     [[nodiscard]] auto holder() const { return std::pair{token, durable && durable->broken}; }
@@ -240,6 +242,7 @@ struct Claim {
         field("blocked_by", self.blocked_by);
         field("leftovers", self.leftovers);
         field("durable", self.durable);
+        field("seal", self.seal);
     }
 };
 

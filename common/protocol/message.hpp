@@ -29,6 +29,7 @@ struct Seal {
     std::uint64_t low{};
 
     [[nodiscard]] std::uint64_t id() const { return high >> 11U; }  // for events; exact in a double
+    static Seal first_with_id(std::uint64_t id) { return {id << 11U}; }
     auto operator<=>(const Seal&) const = default;
     static void fields(auto& self, auto& field) {
         field("high", self.high);

@@ -248,23 +248,6 @@ raa_result raa_unlock(raa_hold* hold) {
     return result;
 }
 
-raa_result raa_is_locked(raa_client* client, const char* name, int* locked) {
-    using namespace raa;
-    return reported([&] {
-        *given(locked, "locked") = 0;
-        SharedChannel& channel = *given(client, "client")->channel;
-        const call::Inspect question{.lock = lock_named(name)};
-        return guarded(channel, [&](SharedChannel::Guard& guard) {
-            const auto status = expect<call::Status>(channel.call(guard, question));
-            *locked =
-                std::ranges::any_of(status.claims, [](const auto& claim) { return claim.token.has_value(); });
-            if (*locked == 0 && status.readiness != Readiness::ready)
-                return fail(RAA_UNAVAILABLE, status.summary);
-            return RAA_OK;
-        });
-    });
-}
-
 raa_result raa_same_group(raa_client* client, raa_hold* hold, int* same) {
     return raa::reported([&] {
         *raa::given(same, "same") = 0;

@@ -71,6 +71,17 @@ void raa_free_status(const raa_status* status) {
     delete static_cast<const raa::OwnedStatus*>(status);
 }
 
+raa_result raa_is_locked(raa_client* client, const char* name, int* locked) {
+    return raa::reported([&] {
+        *raa::given(locked, "locked") = 0;
+        const raa_status* status = nullptr;
+        const raa_result result = raa_inspect(client, name, &status);
+        if (result == RAA_OK && status->holders != nullptr) *locked = 1;
+        raa_free_status(status);
+        return result;
+    });
+}
+
 raa_result raa_watch_open(raa_client* client, const char* name, raa_watch** watch) {
     using namespace raa;
     return reported([&] {

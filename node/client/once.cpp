@@ -8,10 +8,10 @@
 namespace raa {
 
 JobAttempt::JobAttempt(SharedChannel& channel, Record record)
-    : channel_{&channel},
-      question_{.record = std::move(record), .wait = call::Durable::usual_wait, .starts = true} {}
+    : channel_{&channel}, question_{.record = std::move(record), .starts = true} {}
 
 bool JobAttempt::look_up(SharedChannel::Guard& guard) {
+    question_.wait = std::max(call::Durable::usual_wait, 3 * channel_->lease());
     const bool done = expect<call::Value>(channel_->call(guard, question_)).value != 0;
     began_ = host_instant();
     return done;

@@ -64,11 +64,19 @@ SharedChannel::SharedChannel(const std::lock_guard<std::mutex>& /*no_fork*/, Des
 SharedChannel::~SharedChannel() {
     {
         const Guard held = guard();
-        channel_.say_goodbye();
         closing_ = true;
         wake_by(host_instant());
     }
     background_.join();
+    {
+        // It waits without the guard, for which a fork() would wait with every other channel stopped.
+        Guard held = guard();
+        channel_.say_goodbye([&](std::span<pollfd> descriptors, Instant until) {
+            held.unlock();
+            poll_until(descriptors, until);
+            held.lock();
+        });
+    }
     const std::lock_guard no_fork{registry->mutex};
     close_descriptors();
     std::erase(registry->channels, this);

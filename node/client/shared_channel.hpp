@@ -48,6 +48,8 @@ public:
     // Does not wait. `listener` gets the answer, or each one of a watch, until the call is released.
     CallId start(Session::Question&& question, Listener listener);
 
+    [[nodiscard]] Duration lease() const { return channel_.session().lease(); }
+
     // Whether the hold is being renewed and its deadline is still ahead.
     [[nodiscard]] bool trusted(CallId hold) const;
     // The hold must be trusted now. `listener` is told once, when it no longer is.

@@ -198,6 +198,8 @@ def test_a_silent_member_is_no_sure_nobody(lab):
         group[2].freeze()
         with pytest.raises(raa.Unavailable, match="cannot tell whether anybody holds 'there'"):
             client.status("there")
+        with pytest.raises(raa.Unavailable, match="cannot tell"):
+            client.lock("there").locked()
         status = client.status("here")
         assert (tokens(status), status.complete) == ([hold.token], False)
         with watching(client, "there") as watch:

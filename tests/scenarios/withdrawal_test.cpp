@@ -1,5 +1,6 @@
 // Rules 39 to 42, and clients that ask for a shorter lease.
 #include "node/core/base/tokens.hpp"
+#include "node/core/services/checkpoint/global_state.hpp"
 #include "tests/scenarios/scenario.hpp"
 
 namespace raa::sim {
@@ -302,9 +303,23 @@ TEST_CASE_METHOD(Busy,
     mover.move_to(2);
     await([&] { return mover.holding(); });
     REQUIRE(mover.token < unused);
-    run_for(2 * lease);
+    run_for(100ms);
     REQUIRE(watcher.status->claims.size() == 1);
     CHECK(watcher.status->claims[0].token == mover.token);
+}
+
+TEST_CASE_METHOD(Busy, "a checkpoint that has a withdrawn hold beside the next is sound") {
+    keep_withdrawals_from(0);
+    Client& gone = asks(0);
+    gone.unreachable = {0};
+    gone.release();
+    gone.move_to(1);
+    holder(2);
+    const auto at = static_cast<LamportTime>(call(1, call::Checkpoint{}).value.value());
+    std::vector<LocalState> states;
+    for (const auto& [host, state] : checkpoints[at]) states.push_back(state);
+    const GlobalState global = assemble(states);
+    CHECK((global.claims.size() == 2 && global.problems.empty()));
 }
 
 TEST_CASE_METHOD(Busy, "a withdrawn caller of a semaphore frees its slot") {

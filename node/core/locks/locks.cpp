@@ -214,7 +214,7 @@ void Locks::enter(ClientRequest& request) {
     event::Enter entry{request.subject(), request.token, request.granted - request.arrived};
     if (!request.passed_over.empty()) entry.passed_over = std::move(request.passed_over);
     if (request.retained) entry.retained = true;
-    if (request.asked.seal) entry.seal = request.asked.seal->id();
+    entry.seal = request.seal_id();
     entry.slot = request.who->remarks.slot;
     request.entered = journal_.record(std::move(entry));
 }
@@ -541,6 +541,7 @@ std::vector<Claim> Locks::claims(const std::optional<std::string>& only) const {
         if (request.durable) claim.durable = {*request.durable->owner, request.durable->ttl};
         if (request.phase != Phase::parked) claim.stamp = request.asked.stamp.time;
         if (holds) claim.token = request.token;
+        claim.seal = request.seal_id();
         claim.age = io_.now.steady - (holds ? request.granted : request.arrived);
         if (holds && sessions_.at(request.caller.client).leftovers) claim.leftovers = true;
         if (request.phase != Phase::asking || !suspects_any) continue;

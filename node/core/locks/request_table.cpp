@@ -18,7 +18,7 @@ bool is_within(const ClientRequest& inner, const ClientRequest& outer) {
 event::Request ClientRequest::request_event(bool resumed) const {
     event::Request made{subject(), who};
     if (ticket) made.reclaim = {ticket->hold.by, ticket->token, resumed};
-    if (asked.seal) made.seal = asked.seal->id();
+    made.seal = seal_id();
     return made;
 }
 

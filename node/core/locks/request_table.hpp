@@ -74,6 +74,9 @@ struct ClientRequest {
         return asked.durable || at_least > Duration::zero() ? StoredGrant{token, registers(), added}
                                                             : StoredGrant{};
     }
+    [[nodiscard]] std::optional<std::uint64_t> seal_id() const {
+        return asked.seal ? std::optional{asked.seal->id()} : std::nullopt;
+    }
     [[nodiscard]] std::string all_slots_taken() const;  // in words
     [[nodiscard]] event::Subject subject() const { return {raw(number), asked.lock, asked.mode}; }
     [[nodiscard]] event::Request request_event(bool resumed) const;

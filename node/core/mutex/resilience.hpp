@@ -45,6 +45,7 @@ public:
 
     // Rule 40: a client will never use the requests with this seal, and has used no token above `token`.
     virtual void withdraw(const Seal& /*seal*/, Token /*token*/) {}
+    [[nodiscard]] virtual bool is_withdrawn(std::uint64_t /*seal_id*/) const { return false; }
 
     // A retained permission stays in the other nodes' notes, and stalls its lock if this node dies. These end
     // one, all, or one for which another client than `client` has a ticket.

@@ -64,6 +64,7 @@ public:
     [[nodiscard]] std::vector<Stamp> in_the_way_of_reclaim(const LockRequest& claim) const override;
     [[nodiscard]] std::vector<Stamp> rivals(const LockRequest& claim) const override;
     void withdraw(const Seal& seal, Token token) override;
+    [[nodiscard]] bool is_withdrawn(std::uint64_t seal_id) const override;
     void give_up(const std::string& lock) override;
     void give_up_all() override;
     void give_up_unless_for(const std::string& lock, ClientId client) override;

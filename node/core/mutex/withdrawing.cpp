@@ -18,6 +18,11 @@ void StayingUp::withdraw(const Seal& seal, Token token) {
     withdrawn_in_order_.pop_front();
 }
 
+bool StayingUp::is_withdrawn(std::uint64_t seal_id) const {
+    const auto found = withdrawn_.lower_bound(Seal::first_with_id(seal_id));
+    return found != withdrawn_.end() && found->first.id() == seal_id;
+}
+
 // A withdrawal takes another path than its requests, and may come first.
 void StayingUp::note(const LockRequest& theirs) {
     notes_.note(theirs);

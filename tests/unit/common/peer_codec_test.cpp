@@ -175,7 +175,7 @@ TEST_CASE("a node's message is its fields in order, without the absent and false
 }
 
 TEST_CASE("fields that a later release adds at the end of any list are ignored") {
-    const OrderedJson longer{1,       0,     {"x", at(17), 0, false, nullptr, nullptr, "later"},
+    const OrderedJson longer{1,       0,     {"x", at(17), 0, false, nullptr, nullptr, nullptr, "later"},
                              nullptr, false, nullptr,
                              false,   false, {1, 2.5}};
     OrderedJson message = segment({longer});
@@ -199,8 +199,9 @@ TEST_CASE("a frame of an unknown kind is no junk") {
 
 TEST_CASE("a segment is written again with all that was unknown in it") {
     const OrderedJson message =
-        segment({request(), GENERATE(OrderedJson{99, "later"}, OrderedJson{1, 99, {"x", at(17), 0}},
-                                     OrderedJson{1, 0, {"x", at(17), 0, false, nullptr, nullptr, "later"}})});
+        segment({request(),
+                 GENERATE(OrderedJson{99, "later"}, OrderedJson{1, 99, {"x", at(17), 0}},
+                          OrderedJson{1, 0, {"x", at(17), 0, false, nullptr, nullptr, nullptr, "later"}})});
     CHECK(written(frame_in(message)) == message);
 }
 

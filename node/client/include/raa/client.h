@@ -108,7 +108,8 @@ RAA_EXPORT raa_result raa_cancel(raa_hold* hold);
 /* raa_cancel, and frees the handle whatever the result. It may be null. */
 RAA_EXPORT raa_result raa_unlock(raa_hold* hold);
 
-/* Asks the group whether anybody holds the lock. The answer may be out of date when it comes. */
+/* Asks the group whether anybody holds the lock. The answer may be out of date when it comes. If it finds
+ * no holder and cannot be sure of that, the result is RAA_UNAVAILABLE. */
 RAA_EXPORT raa_result raa_is_locked(raa_client* client, const char* name, int* locked);
 
 /* Whether `hold` is held in the group of `client`, so that a request through that client could wait for it.
@@ -136,8 +137,9 @@ RAA_EXPORT raa_result raa_renew(raa_client* client, const char* name, int64_t to
 RAA_EXPORT raa_result raa_release(raa_client* client, const char* name, int64_t token, const char* owner);
 
 /* `raa once --key` is raa_lock, raa_once_begin, the job unless `*done`, raa_once_end, and raa_unlock. The
- * hold must be exclusive, and its lock's name is the job's. Each call waits up to 30 seconds for the group.
- * After any result but RAA_OK, do not run the job; after RAA_LOST, unlock and start again. */
+ * hold must be exclusive, and its lock's name is the job's. Each call waits for the group for 30 seconds,
+ * or three leases if that is longer. After any result but RAA_OK, do not run the job; after RAA_LOST, unlock
+ * and start again. */
 RAA_EXPORT raa_result raa_once_begin(raa_hold* hold, const char* key, int* done);
 
 /* An `exit_code` of 0 records the key as done. One from 1 to 255 is only shown by `raa jobs`, and the next

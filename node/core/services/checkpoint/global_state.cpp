@@ -64,9 +64,13 @@ void check_link(const LocalState& from, const LocalState& to, GlobalState& globa
 
 // Holders of one lock are neighbours, so a conflict among them shows in some adjacent pair.
 void check_holders(GlobalState& global, Algorithm algorithm) {
-    for (std::size_t i = 1; i < global.claims.size(); ++i) {
-        const Claim& one = global.claims[i - 1];
-        const Claim& other = global.claims[i];
+    std::vector<Claim> claims = global.claims;
+    // Rule 40: the others may rightly have passed over a withdrawn hold that its own node still has.
+    if (algorithm == Algorithm::ricart_agrawala)
+        std::erase_if(claims, [](const Claim& it) { return it.seal.has_value(); });
+    for (std::size_t i = 1; i < claims.size(); ++i) {
+        const Claim& one = claims[i - 1];
+        const Claim& other = claims[i];
         if (one.lock != other.lock || !one.token || !other.token || !conflict(one.mode, other.mode)) continue;
         if (algorithm == Algorithm::ricart_agrawala && one.token == other.token)
             continue;  // one hold, which is being reclaimed at another member

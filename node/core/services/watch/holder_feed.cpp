@@ -97,6 +97,7 @@ bool HolderFeed::refresh(const std::string& lock, Topic& topic) {
         }
         report.holders.push_back({lock, request.asked.mode, group_.self().member, request.who,
                                   request.asked.stamp.time, request.token, io_.now.steady - request.granted});
+        report.holders.back().seal = request.seal_id();
     }
     topic.latest = std::move(report);
     return true;

@@ -53,8 +53,9 @@ void WatchService::on_mail(Member from, const HolderReport& report) {
     if (found == topics_.end() || report.as_of.by.member != from) return;
     Topic& topic = found->second;
     Report taken{report, io_.now.steady};
-    std::erase_if(taken.holders,
-                  [&](const Claim& claim) { return !claim.token || claim.lock != topic.lock; });
+    std::erase_if(taken.holders, [&](const Claim& claim) {
+        return !claim.token || claim.lock != topic.lock || is_withdrawn(claim);
+    });
     taken.holders.resize(std::min(taken.holders.size(), limits::watched_holders));
     for (Claim& claim : taken.holders) claim.member = from;
     if (topic.inbox.empty()) timers_.set(found->first, std::max(io_.now.steady, topic.rest_until));
@@ -67,12 +68,6 @@ void WatchService::view_changed() {
         topic.renew_at = io_.now.steady;
         timers_.set(number, io_.now.steady);
     }
-}
-
-// It may have granted a withdrawn request, whose token says nothing about the next holders' (rule 40).
-void WatchService::peer_left(Incarnation /*peer*/) {
-    for (auto& [number, topic] : topics_) topic.highest = topic.highest_exclusive = {};
-    view_changed();
 }
 
 void WatchService::register_changed(RegisterKind kind, const std::string& name) {
@@ -104,10 +99,12 @@ void WatchService::serve(std::uint64_t number, Topic& topic) {
     }
     while (topic.inbox.begin() != ripe_end) {
         Report report = std::move(topic.inbox.extract(topic.inbox.begin()).mapped());
+        const auto known = topic.reports.find(report.as_of.by);
+        const bool is_news = known == topic.reports.end() || known->second.changes != report.changes;
         if (may_hold(report.as_of.by)) apply(topic, std::move(report));
         if (topic.inbox.begin() == ripe_end) break;
         if (topic.holders > crowd) {
-            topic.skipped = true;
+            topic.skipped |= is_news;
         } else {
             publish(number, topic);
         }
@@ -197,8 +194,17 @@ WatchedState WatchService::sum_of(Topic& topic) const {
     return sum;
 }
 
+bool WatchService::is_withdrawn(const Claim& claim) const {
+    return claim.seal && locks_.host().resilience().is_withdrawn(*claim.seal);
+}
+
 void WatchService::publish(std::uint64_t number, Topic& topic) {
     if (!group_.started()) return;
+    for (auto& [node, report] : topic.reports) {
+        // Rule 40. Such a hold may never have been used, so its token says nothing about the next holders'.
+        if (std::erase_if(report.holders, [&](const Claim& it) { return is_withdrawn(it); }) > 0)
+            topic.highest = topic.highest_exclusive = {};
+    }
     WatchedState sum = sum_of(topic);
     topic.holders = sum.holders.size();
     if (io_.now.steady < topic.patient_until && !sum.unanswered.empty()) return;

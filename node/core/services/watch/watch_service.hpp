@@ -21,7 +21,7 @@ public:
     void joined() override { view_changed(); }
     void peer_added(Incarnation /*peer*/) override { view_changed(); }
     void peer_joined(Incarnation /*peer*/, const PeerHello& /*hello*/) override { view_changed(); }
-    void peer_left(Incarnation peer) override;
+    void peer_left(Incarnation /*peer*/) override { view_changed(); }
     void holders_changed(const ClientRequest& request) override { feed_.holders_changed(request); }
     void register_changed(RegisterKind kind, const std::string& name) override;
     void step() override;
@@ -53,6 +53,7 @@ private:
     static void note_token(Topic& topic, const Claim& claim);
     static bool is_over(const Topic& topic, const Claim& claim);
     [[nodiscard]] WatchedState sum_of(Topic& topic) const;
+    [[nodiscard]] bool is_withdrawn(const Claim& claim) const;
     void publish(std::uint64_t number, Topic& topic);
 
     HolderFeed feed_{io_, group_, core_.clock, locks_,
