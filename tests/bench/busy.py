@@ -41,7 +41,8 @@ class Raa:
 
     def pause(self, victim: int, fault: str) -> float:
         self.group.wait_ready()
-        clients = [[*self.with_key, CLIENT, "lock", nodes, "bench"] for nodes in lists_of(self.group.addresses)]
+        clients = [[*self.with_key, CLIENT, "lock", nodes, "bench"]
+                   for nodes in lists_of(self.group.addresses)]
         took = pause(self.switch, self.group.nodes, victim, fault, clients)
         self.group.kill()
         return took
@@ -72,7 +73,8 @@ def peer_pause(kind: type[Ensemble], fault: str, leads: bool) -> float:
         switch = Switch(servers, 4)
         ensemble = kind(servers, switch.hosts[:3])
         clients = [[*RETRYING_CLIENT, kind.name.lower(), members] for members in lists_of(ensemble.addresses)]
-        return pause(switch, ensemble.members, (ensemble.leader() + (not leads)) % 3, fault, clients)
+        took = pause(switch, ensemble.members, (ensemble.leader() + (not leads)) % 3, fault, clients)
+    return took
 
 
 def measure_busy(options: Namespace) -> Pauses:

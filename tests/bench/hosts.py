@@ -44,8 +44,8 @@ class Switch:
         *self.hosts, self._bridge = make_hosts(servers, count + 1)
         configure(self._bridge, "ip link add br0 up type bridge")
         for host in self.hosts:
-            configure(self._bridge,
-                      f"ip link add to{host.keeper} up master br0 type veth peer name eth0 netns {host.keeper}")
+            configure(self._bridge, f"ip link add to{host.keeper} up master br0 type veth "
+                                    f"peer name eth0 netns {host.keeper}")
         bring_up(self.hosts)
 
     def isolate(self, host: Host) -> None:

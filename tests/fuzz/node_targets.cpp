@@ -194,6 +194,7 @@ bool run_remote(std::string_view input) {
 std::vector<std::string> client_seeds() {
     using namespace call;
     const call::Reclaim reclaim = Trio{Algorithm::ricart_agrawala}.reclaim(1);
+    const std::string secret(limits::shortest_secret, 's');
     const std::vector<std::vector<Request>> talks{
         {Acquire{1, "b", Mode::exclusive, 1s, 50ms}, Renew{2}, Inspect{3, "b"}, Release{1, false}},
         {Acquire{1, "a", Mode::shared, 0s}, Acquire{2, "a"}, Acquire{3, "b"}, Acquire{4, "b"}, Release{3}},
@@ -205,11 +206,15 @@ std::vector<std::string> client_seeds() {
         {Break{1, "a", reclaim.ticket.token, "why"}, Inspect{2, "a", true},
          call::Record{3, {"job", "day"}, true},
          call::History{4, Trio::config(0, Algorithm::ricart_agrawala).address}, Release{2}},
+        {Acquire{.id = 1, .lock = "b", .secret = secret}, Acquire{.id = 2, .lock = "a", .secret = secret},
+         Break{.id = 3, .lock = "a", .token = reclaim.ticket.token, .grace = 1s},
+         Withdraw{4, secret, reclaim.ticket.token, std::vector{Released{"a", reclaim.ticket, 1s}}}},
         {Acquire{2, "b"}, Drain{3}, Acquire{4, "c"}, reclaim, Inspect{5}, Drain{6, true}}};
     std::vector<std::string> seeds;
     for (char algorithm = 0; algorithm < algorithms; ++algorithm) {
         for (std::vector<Request> talk : talks) {
-            talk.insert(talk.begin(), call::Hello{.command = "make", .pid = 7, .reclaims = true});
+            talk.insert(talk.begin(),
+                        call::Hello{.command = "make", .pid = 7, .reclaims = true, .lease = 1h});
             std::vector<std::string> parts{{algorithm}};
             for (const Request& request : talk) {
                 std::string bytes;
