@@ -48,8 +48,8 @@ void parse_lock_options(CommandLine& line, Words words, LockOptions& options) {
                 parse_duration);
     line.option("--kill-after", "D", "the time between TERM and KILL, where the lease allows it",
                 options.bounds.kill_after, parse_duration);
-    line.option("--lease", "D", "free the lock this soon if we are killed or cut off (at most the group's)",
-                options.lease, [](std::string_view text) { return checked_lease(parse_duration(text)); });
+    line.option("--lease", "D", "a shorter lease than the group's, for a quicker take-over", options.lease,
+                [](std::string_view text) { return checked_lease(parse_duration(text)); });
     line.flag("--show-command", "show the command's arguments in status and history too",
               options.show_command);
     line.flag("--verbose", "say who is ahead, and how long the wait took", options.verbose);
