@@ -7,6 +7,7 @@ add_library(raa_core STATIC
   calls/screen.cpp
   locks/admission.cpp
   locks/algorithm_host.cpp
+  locks/breaking.cpp
   locks/clearance.cpp
   locks/directions.cpp
   locks/locks.cpp

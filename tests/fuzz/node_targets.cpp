@@ -148,7 +148,7 @@ void expect_sound(Trio& trio) {
 bool talk_as(Trio& trio, std::string_view input, Requester who, Origin origin) {
     Node& node = *trio.nodes[1];
     constexpr ClientId stranger{2};
-    node.connected(trio.now, stranger, std::move(who), origin);
+    node.connected(trio.now, stranger, std::move(who), std::move(origin));
     const bool decoded = feed(trio, input, [&](const std::string& body) {
         // A part that starts as a map does gets its length; any other is the stream itself.
         std::string bytes = body;

@@ -8,7 +8,7 @@ namespace raa {
 
 void SessionTable::connected(ClientId client, Requester who, Origin origin) {
     connections_[client] = false;
-    sessions_[client] = {std::make_shared<const Requester>(std::move(who)), origin};
+    sessions_[client] = {std::make_shared<const Requester>(std::move(who)), std::move(origin)};
 }
 
 void SessionTable::prune(ClientId client) {
