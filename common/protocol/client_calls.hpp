@@ -81,6 +81,7 @@ struct Acquire {
     // It fails, and does not wait, on a drained node: its client has other locks that it should give back.
     std::optional<bool> yields;
     std::optional<std::string> secret;  // with which a Withdraw can end it
+    std::optional<Names> others;  // that its client needs too, so that one denial comes before any grant
 
     [[nodiscard]] Rules rules() const {
         const bool stored = at_least > Duration::zero();
@@ -89,13 +90,18 @@ struct Acquire {
                 .needs_state = stored,
                 .needs_marks = stored};
     }
-    [[nodiscard]] Names names() const { return names_of_hold(lock, remarks, slots_of); }
+    [[nodiscard]] Names names() const {
+        Names all = names_of_hold(lock, remarks, slots_of);
+        if (others) all.insert(all.end(), others->begin(), others->end());
+        return all;
+    }
     static void fields(auto& self, auto& field) {
         field("id", self.id);
         field("lock", self.lock);
         field("mode", self.mode);
         field("wait_us", self.wait);
         field("yields", self.yields);
+        field("others", self.others);
         field("at_least_us", self.at_least);
         field("caller", self.caller);
         field("slots_of", self.slots_of);

@@ -224,6 +224,7 @@ struct Claim {
     std::optional<Duration> kept;  // its client is done, and `--at-least` keeps the lock for this much longer
     std::optional<std::vector<Stamp>> blocked_by;  // silent members' requests that a waiter cannot pass over
     std::optional<bool> leftovers;  // its command has ended, and what that left running keeps the lock
+    std::optional<bool> stopping;   // it is no durable hold, and `raa break` has told its client to stop
     std::optional<DurableClaim> durable;
     std::optional<std::uint64_t>
         seal;  // Seal::id, if its client can withdraw it, perhaps unknown to its node
@@ -241,6 +242,7 @@ struct Claim {
         field("kept_us", self.kept);
         field("blocked_by", self.blocked_by);
         field("leftovers", self.leftovers);
+        field("stopping", self.stopping);
         field("durable", self.durable);
         field("seal", self.seal);
     }

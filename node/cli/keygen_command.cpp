@@ -44,8 +44,14 @@ void keygen_command(Words words) {
                 "watch sees status, history and events; lock (the default) also takes locks and counts; "
                 "admin also breaks others' holds",
                 role, net::parse_role);
-    line.option("--prefix", "TEXT", "it may use and see only names that start with this; may be repeated",
-                [&](const std::string& prefix) { net::add_prefix(prefixes, prefix); });
+    line.option(
+        "--prefix", "TEXT", "it may use and see only names that start with this; may be repeated",
+        [&](const std::string& prefix) {
+            if (prefix.ends_with('*'))
+                throw line.misuse(quote(prefix) +
+                                  " would match only a real *; a prefix is no pattern, so leave the * out");
+            net::add_prefix(prefixes, prefix);
+        });
     line.flag("--http", "write a bearer token for the HTTP API, in place of a key", http);
     line.option("--secret-file", "SECRET", "the group's secret (default: $RAA_SECRET_FILE)", secret_file);
     line.option("--also-secret-file", "FILE",

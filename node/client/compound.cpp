@@ -47,7 +47,9 @@ void Assembly::ask_next(const Calls& calls) {
         if (own) part.mode = Mode::shared;
         part.slots_of = last ? spellings_ : std::vector<std::string>{};
     }
-    if (!holds_.empty()) {
+    if (holds_.empty()) {
+        part.others = locks_;
+    } else {
         part.yields = true;
         std::vector<std::uint64_t> within = part.remarks.within.value_or(std::vector<std::uint64_t>{});
         within.insert(within.end(), held_.holds.begin(), held_.holds.end());

@@ -55,6 +55,7 @@ std::string describe(const Claim& claim, const Names& names) {
     if (remarks.limit && !remarks.slot) text += fmt::format(", as one of {}", *remarks.limit);
     if (remarks.label) text += fmt::format(", label '{}'", *remarks.label);
     if (claim.token) text += fmt::format(", token {}", raw(*claim.token));
+    if (claim.stopping) text += "; told to stop by raa break";
     for (const Stamp& request : claim.blocked_by.value_or(std::vector<Stamp>{})) {
         text += fmt::format("; behind the request t={} of {}, which is silent", raw(request.time),
                             name_of_member(names, request.by.member));

@@ -50,6 +50,7 @@ Json locks_of(const std::vector<Claim>& claims, const Names& names, TokenForm fo
         if (claim.token) entry["token"] = json_of(*claim.token, form);
         if (claim.kept) entry["kept_us"] = claim.kept->count();
         if (claim.leftovers) entry["leftovers"] = true;
+        if (claim.stopping) entry["stopping"] = true;
         if (const std::optional<DurableClaim>& durable = claim.durable) {
             entry["owner"] = durable->owner;
             entry["left_us"] = microseconds_or_null(durable->left);

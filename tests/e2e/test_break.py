@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from harness import RAA
+from harness import RAA, wait_until
 from jobs import STUBBORN, claims, hold, queue
 
 
@@ -35,6 +35,7 @@ def test_a_grace_lets_the_job_finish_and_no_more(group):
     waiter = queue(group[1], "x")
     breaks = [group[2].start_client("break", name, "--grace", grace)
               for name, grace in (("slow", "1h"), ("x", "1s"))]
+    wait_until(lambda: "told to stop by raa break" in group[1].client("status", "slow").out)
     assert [process.wait() for process in (stubborn, waiter, finishing, *breaks)] == [75, 0, 75, 0, 0]
     assert "finished" in finishing.out and "broken by" in finishing.err
     assert group[2].client("break", "x", "--grace", "1s", "--force").code == 64

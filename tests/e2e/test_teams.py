@@ -82,6 +82,12 @@ def test_every_command_is_exit_77_outside_the_prefixes(teams, unchanged):
     assert "use a name that starts with 'also-ours.' or 'ours/'" in teams.ours.client("status", HELD).err
 
 
+def test_a_name_outside_the_prefixes_is_denied_before_any_wait(teams, unchanged):
+    job = hold(teams.ours, "ours/busy", line="echo inside; exec sleep 600")
+    assert teams.ours.client("lock", "-w", "1s", "--also", HELD, "ours/busy", "true").code == 77
+    job.stop()
+
+
 def test_every_message_is_denied_outside_the_prefixes(teams, unchanged):
     token = claims(teams.group[0], HELD, "holders")[0]["token"]
     with teams.key.dial(teams.group[1].port) as socket:
@@ -242,7 +248,7 @@ def test_the_sample_with_prefixes_opens(lab):
 @pytest.mark.parametrize("prefixes, advice", [
     *(([prefix], "is not a prefix")
       for prefix in ("", "team A/", "a/\r", "a#b", "a/,b/", "x" * 256, "\udcff")),
-    ([f"{number}/" for number in range(17)], "at most 16 prefixes")])
+    (["team/*"], "leave the * out"), ([f"{number}/" for number in range(17)], "at most 16 prefixes")])
 def test_keygen_refuses_a_bad_prefix(lab, prefixes, advice):
     options = [word for prefix in prefixes for word in ("--prefix", prefix)]
     done = lab.run(RAA, "keygen", "--client", "web", *options, "--http", "token")

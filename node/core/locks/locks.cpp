@@ -498,6 +498,7 @@ std::vector<Claim> Locks::claims(const std::optional<std::string>& only) const {
         claim.seal = request.seal_id();
         claim.age = io_.now.steady - (holds ? request.granted : request.arrived);
         if (holds && sessions_.at(request.caller.client).leftovers) claim.leftovers = true;
+        if (request.broken) claim.stopping = true;
         if (request.phase != Phase::asking || !suspects_any) continue;
         std::vector<Stamp> obstacles = host_.resilience().silent_obstacles(request.asked);
         obstacles.resize(std::min<std::size_t>(obstacles.size(), 2));  // so that a status fits a message
