@@ -49,7 +49,7 @@ def test_a_c99_program_holds_a_lock_and_learns_of_its_loss(lab, node, prefix):
 
 def check_example(lab, node, python, below, **env):
     """Runs the manual's example, and checks that the library came from below that directory."""
-    [example] = Page("docs/manual/programs.md").blocks("python")
+    example = Page("docs/manual/programs.md").blocks("python")[0]
     source = example.text + "print(open('/proc/self/maps').read())"
     env = {"PYTHONPATH": None, "RAA_NODE": node.socket} | env
     out = lab.run(python, "-Bc", source, env=env, check=True).out
