@@ -125,7 +125,8 @@ private:
 // Three `raa serve`, with state directories. They are ready a lease after they start.
 class Group {
 public:
-    explicit Group(std::vector<std::string> options = {}) : options_{std::move(options)} {
+    explicit Group(std::vector<std::string> options = {}, std::string lease = "2s")
+        : options_{std::move(options)}, lease_{std::move(lease)} {
         REQUIRE(mkdtemp(directory_.data()) != nullptr);
         for (std::size_t node = 0; node < pids_.size(); ++node) start(node);
     }
@@ -151,7 +152,7 @@ public:
         std::vector<std::string> words{raa_program(),
                                        "serve",
                                        "-q",
-                                       "--lease=2s",
+                                       "--lease=" + lease_,
                                        "--events=0",
                                        keys.secret_option(),
                                        keys.clients_option(),
@@ -196,6 +197,7 @@ public:
 
 private:
     std::vector<std::string> options_;
+    std::string lease_;
     std::string directory_ = "/tmp/raa-library-XXXXXX";
     std::array<Port, 3> ports_{free_port(), free_port(), free_port()};
     std::array<pid_t, 3> pids_{};

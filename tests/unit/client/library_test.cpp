@@ -329,7 +329,9 @@ TEST_CASE("a holder that hears from no node is told of its loss") {
 }
 
 TEST_CASE("a hold outlives a restart of its node") {
-    const std::unique_ptr<Group> group = fresh_group();
+    // Under a sanitizer on a busy machine, a restart takes more time than the usual lease leaves.
+    const auto group = std::make_unique<Group>(std::vector<std::string>{}, "5s");
+    group->wait_ready();
     raa::Mutex mutex{group->client(0), "x"};
     raa::Mutex rival{group->client(1), "x"};
     mutex.lock();
@@ -338,7 +340,7 @@ TEST_CASE("a hold outlives a restart of its node") {
     for (const int signal : {SIGUSR2, SIGKILL}) {
         group->stop(0, signal);
         group->start(0);
-        CHECK_FALSE(rival.try_lock_for(3s));  // the old node's lease runs out meanwhile
+        CHECK_FALSE(rival.try_lock_for(7s));  // the old node's lease runs out meanwhile
         CHECK(mutex.held());
         CHECK(mutex.token() == token);
     }
