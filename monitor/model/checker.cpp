@@ -105,7 +105,8 @@ void Checker::check(const EventPtr& event) {
     const bool in_scope = concerns(*event, scope_.lock);
     if (in_scope && is<event::Enter>(*event) && !is_internal(*event)) ++summary_.entries;
     auto [alarms, doubt] = detector_.check(event);
-    if (auto alarm = in_scope ? durable_detector_.check(event) : std::nullopt)
+    if (auto alarm = in_scope ? durable_detector_.check(event) : std::nullopt;
+        alarm && !detector_.withdrawals().unused(*alarm->second))
         alarms.push_back(std::move(*alarm));
     waiters_.note(event);
     if (summary_.alarm) {

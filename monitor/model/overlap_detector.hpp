@@ -31,6 +31,7 @@ public:
     Findings check(const EventPtr& event);
     void forget(Incarnation who);
 
+    [[nodiscard]] const Withdrawals& withdrawals() const { return withdrawals_; }
     [[nodiscard]] std::size_t sections_kept() const;
 
 private:

@@ -43,6 +43,15 @@ TEST_CASE_METHOD(Sealed, "withdrawal: an entry that does not follow it, or follo
     CHECK(verdict(events) == "overlap");
 }
 
+TEST_CASE_METHOD(Sealed, "withdrawal: a grant that its client never used overlaps no durable hold") {
+    const bool withdrawn = GENERATE(false, true);
+    set_aside_at_b(Token{}, withdrawn ? seal : seal + 1);
+    const DurableHold hold = b.acquire(1);
+    a.hear(b).store(1, {hold});
+    enter_at_a();
+    CHECK(verdict(events) == (withdrawn ? "clean" : "overlap"));
+}
+
 TEST_CASE_METHOD(Sealed, "withdrawal: the next token must pass the client's, but not an unused one") {
     const bool used = GENERATE(false, true);
     last_token = 9;
