@@ -62,12 +62,14 @@ bool is_this_host(const Endpoint& endpoint) {
 
 void Resolver::ask(const Address& address) {
     if (!asked_.insert(address).second) return;
-    worker_.submit([this, address]() -> Worker::Completion {
+    const auto look_up = [this, address]() -> Worker::Completion {
         return [this, answer = resolve(address)] {
             asked_.erase(answer.address);
             answers_.push_back(answer);
         };
-    });
+    };
+    if (as_numbers(address)) return worker_.post(look_up());
+    worker_.submit(look_up);
 }
 
 std::vector<Resolution> Resolver::take() {

@@ -90,6 +90,10 @@ void Worker::submit(Job job) {
     queue_->submitted.notify_one();
 }
 
+void Worker::post(Completion completion) {
+    queue_->hand_back(std::move(completion));
+}
+
 int Worker::descriptor() const {
     return queue_->bell.get();
 }

@@ -27,6 +27,7 @@ public:
     ~Worker();  // drops the jobs that have not begun
 
     void submit(Job job);
+    void post(Completion completion);  // for a result that needs no thread
 
     [[nodiscard]] int descriptor() const;  // readable: call run_completions()
     void run_completions();

@@ -9,6 +9,7 @@
 
 #include "common/net/async_log.hpp"
 #include "common/net/descriptor.hpp"
+#include "common/net/resolver.hpp"
 #include "tests/unit/catch.hpp"
 
 namespace raa {
@@ -39,6 +40,16 @@ TEST_CASE("a worker completes its jobs in order, and only when asked") {
     CHECK(becomes_readable(worker.descriptor()));
     worker.run_completions();
     CHECK(completed == std::vector{1, 2, 3});
+}
+
+TEST_CASE("an address in numbers is resolved at once, with no thread") {
+    net::Resolver resolver;
+    for (std::uint16_t port = 1; port <= 200; ++port) {
+        resolver.ask(Address{"127.0.0.1", port});
+        const auto answers = resolver.take();
+        REQUIRE(answers.size() == 1);
+        CHECK(answers.front().endpoints == std::vector{net::Endpoint{"127.0.0.1", port}});
+    }
 }
 
 TEST_CASE("a blocked job holds up neither a second thread nor the worker's end") {
