@@ -17,6 +17,7 @@ constexpr std::size_t largest_early = 64 * limits::kib;
 constexpr Duration between_failed_look_ups = 1s;
 constexpr Duration between_checks = 1s;
 constexpr Duration between_look_ups = 30s;
+constexpr Duration in_use_for = 2s;
 constexpr Duration unused_for_too_long = 60s;
 constexpr Duration time_to_leave = 250ms;
 
@@ -48,7 +49,8 @@ void Peers::flush(Instant now) {
 }
 
 void Peers::send(Instant now, const Address& to, std::string frame) {
-    Peer& peer = peer_at(to);
+    if (!make_room_for(now, to)) return;
+    Peer& peer = peers_[to];
     const bool taken = peer.socket && peer.socket->send(frame);
     if (!taken && frame.size() <= largest_early) peer.early.push_back(std::move(frame));
     if (peer.early.size() > most_early) peer.early.pop_front();
@@ -56,7 +58,8 @@ void Peers::send(Instant now, const Address& to, std::string frame) {
 }
 
 void Peers::keep_open(Instant now, const Address& to) {
-    Peer& peer = peer_at(to);
+    if (!make_room_for(now, to)) return;
+    Peer& peer = peers_[to];
     peer.used = now;
     // Asking ZeroMQ takes system calls, and its monitor tells of any change in the connection.
     const bool may_have_changed =
@@ -80,15 +83,15 @@ void Peers::tend(Instant now, const Address& address, Peer& peer, bool open) {
     }
 }
 
-Peers::Peer& Peers::peer_at(const Address& address) {
-    if (const auto known = peers_.find(address); known != peers_.end()) return known->second;
-    if (peers_.size() >= most_peers) {
-        const auto oldest =
-            std::ranges::min_element(peers_, {}, [](const auto& it) { return it.second.used; });
-        hang_up(oldest->second);
-        peers_.erase(oldest);
-    }
-    return peers_[address];
+// A peer that is in use keeps its place. ZeroMQ frees a closed socket later, on another thread, so replacing
+// peers as fast as new addresses come would take memory without a limit.
+bool Peers::make_room_for(Instant now, const Address& address) {
+    if (peers_.size() < most_peers || peers_.contains(address)) return true;
+    const auto oldest = std::ranges::min_element(peers_, {}, [](const auto& it) { return it.second.used; });
+    if (now - oldest->second.used < in_use_for) return false;
+    hang_up(oldest->second);
+    peers_.erase(oldest);
+    return true;
 }
 
 void Peers::on_resolved(const net::Resolution& resolution) {

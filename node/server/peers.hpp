@@ -40,7 +40,7 @@ private:
         std::string trouble;  // as last reported
     };
 
-    Peer& peer_at(const Address& address);
+    bool make_room_for(Instant now, const Address& address);
     void send(Instant now, const Address& to, std::string frame);
     void tend(Instant now, const Address& address, Peer& peer, bool open);
     void on_resolved(const net::Resolution& resolution);
