@@ -46,7 +46,8 @@ def test_the_alarm_stays_after_the_nodes_have_gone_and_needs_no_colour(lab):
     pane = lab.pane(MONITOR, group[0].address, env={"NO_COLOR": "1"})
     pane.wait_for(r"\A OVERLAP")
     group.stop()
-    screen = pane.wait_for("0/2 up")
+    # "0/2 up" shows sooner, while the last node is cut off and still holds.
+    screen = pane.wait_for(r"(?s)0/2 up.*^a +stopped.*^b +stopped")
     assert re.match(r" OVERLAP.*\n [ab] and [ab] both held demo\n( +[ab] from .* to .*\n){2}", screen)
     assert not COLOUR.search(pane.screen(escapes=True))
     pane.keys("C-c")
