@@ -62,6 +62,7 @@ struct Options {
     std::optional<std::string> submissions;
     std::optional<std::string> sheet;
     std::optional<std::string> save;
+    std::optional<Duration> duration;
     Drawings drawings;
 
     void declare(CommandLine& line) {
@@ -86,13 +87,13 @@ struct Options {
                     effort.max_states, integer_from<std::size_t>(1, 2'000'000'000));
         line.option("--timeout", "D", "for one answer (default 5s, and twice that for the first)",
                     effort.timeout, parse_duration);
-        line.option("--duration", "D", "for all the schedules, or the live run (default 20s)",
-                    effort.duration, parse_duration);
+        line.option("--duration", "D", "for all the schedules (default 2m), or the live run (default 20s)",
+                    duration, parse_duration);
         drawings.declare(line);
     }
 
     void check(const CommandLine& line) const {
-        if (effort.timeout == Duration{} || effort.duration == Duration{})
+        if (effort.timeout == Duration{} || duration == Duration{})
             throw line.misuse("--timeout and --duration must be more than 0");
         if (submissions.has_value() != sheet.has_value())
             throw line.misuse("--class and --csv go together; give both");
@@ -115,6 +116,8 @@ Outcome grade_command(Words words) {
     options.check(line);
     Effort& effort = options.effort;
     if (effort.groups.empty()) effort.groups = usual_sizes(effort.assignment, options.live);
+    // Schedules end once all have run, so their limit only has to leave a slow or busy machine enough time.
+    effort.duration = options.duration.value_or(std::chrono::seconds{options.live ? 20 : 120});
     const auto judge = [&](const std::string& folder) {
         return (options.live ? grade_live : grade)({command, folder}, effort);
     };

@@ -15,7 +15,7 @@ struct Effort {
     std::size_t seed = 1;
     std::size_t max_states = 200'000;            // of each search
     Duration timeout = std::chrono::seconds{5};  // for one answer
-    Duration duration = std::chrono::seconds{20};
+    Duration duration{};                         // for all the schedules, or the live run
 };
 
 enum class Verdict : std::uint8_t { pass, fail, incomplete };
