@@ -19,9 +19,9 @@ if(RAA_SANITIZE)
   set(workers 4)
 else()
   set(selection .)
-  # A test that waits uses about a twentieth of a core. conftest.py keeps those that use more apart.
-  set(workers 14)
+  # Most tests wait, and conftest.py keeps those that compute apart. More workers only queue for two cores.
+  set(workers 8)
 endif()
 add_test(NAME e2e COMMAND ${RAA_PYTHON} -B -m pytest -q -n ${workers} --dist loadgroup ${selection}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(e2e PROPERTIES ENVIRONMENT RAA_BUILD=${PROJECT_BINARY_DIR} LABELS processes COST 300 TIMEOUT 1200)
+set_tests_properties(e2e PROPERTIES ENVIRONMENT RAA_BUILD=${PROJECT_BINARY_DIR} LABELS processes COST 300 TIMEOUT 2400)
